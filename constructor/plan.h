@@ -1,0 +1,59 @@
+/*
+ * The composer's plan: the system that the constructor builds. It travels in the same image as
+ * its reader, so it is no stored format. Offsets count from the start of the payload.
+ */
+#pragma once
+
+#include "kernel/abi/boot.h"
+
+/* A component's id is its place in the plan, from 1. After these two, servers precede clients. */
+enum {
+    SCHEDULER_ID = CONSTRUCTOR_ID + 1,
+};
+
+enum {
+    NO_PARENT = 0xffffffff,
+};
+
+enum plan_flag {
+    PLAN_HAS_MAIN = 1 << 0,
+    PLAN_SERVES = 1 << 1, /* it implements an interface */
+    PLAN_GRANTS_NIC = 1 << 2,
+    PLAN_GRANTS_COUNTERS = 1 << 3,
+};
+
+/* Space 0 is the constructor's alone. Parents precede the spaces split from them. */
+struct plan_space {
+    uint32_t name; /* offset of a C string */
+    uint32_t parent;
+};
+
+/* One function that a component imports. */
+struct plan_link {
+    uint32_t import;   /* janus_import_INTERFACE_FUNCTION in the client's program */
+    uint32_t server;   /* component id */
+    uint32_t function; /* janus_export_INTERFACE_FUNCTION in the server's program */
+};
+
+struct plan_component {
+    uint32_t name;
+    uint32_t space;
+    uint32_t key;
+    uint32_t flags;
+    uint32_t priority;
+    uint32_t memory_pages; /* its pool, not counting its program's data and bss */
+    uint32_t stack_pages;  /* for main, and for each thread that calls it */
+    uint32_t thread_limit;
+    uint32_t params; /* offset of "key=value" C strings, one after the other */
+    uint32_t params_bytes;
+    uint32_t links; /* offset of an array of struct plan_link */
+    uint32_t link_count;
+    struct program program;
+};
+
+struct plan {
+    uint32_t spaces; /* offset of an array of struct plan_space */
+    uint32_t space_count;
+    uint32_t components; /* offset of an array of struct plan_component */
+    uint32_t component_count;
+};

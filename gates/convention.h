@@ -1,0 +1,54 @@
+/*
+ * What a component needs to know to use the gates. The kernel's call, return and dispatch
+ * system calls take the same registers, so that a gate can hand any case over to the kernel.
+ *
+ *   call      in: r10 capability slot; rdi, rsi, r8, r9 arguments
+ *   server    in: rdi, rsi, r8, r9 arguments; r12 caller; r15 function; r11 its own entry point
+ *   return    in: rdi status; rsi, r8 results. The client gets the same three.
+ *   dispatch  in: rdi thread id; rsi where to resume. Out: rdi status.
+ *
+ * A call or a return clears every other general and vector register.
+ */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    MAX_CORES = 64,
+    MAX_COMPONENTS = 2048,
+    MAX_THREADS = 4096,
+    /* Calls that one thread may have in progress. */
+    MAX_CALL_DEPTH = 24,
+    /* Capability slots that can have a gate. A call through a later slot goes by the kernel. */
+    GATE_SLOTS = 256,
+    /* A scheduler holds its capability to thread n in slot THREAD_SLOTS + n. */
+    THREAD_SLOTS = GATE_SLOTS,
+    /* Distance between the stacks of consecutive threads in one component. */
+    STACK_STRIDE = 16 << 20,
+    /* Every exception masked, round to nearest: what both sides find after a crossing. */
+    DEFAULT_MXCSR = 0x1f80,
+};
+
+/* Far above Linux's system call numbers, which go back to the component's libc port. */
+enum {
+    SYS_FIRST = 0x4a00,
+    SYS_CALL = SYS_FIRST,
+    SYS_RETURN,
+    SYS_DISPATCH,
+};
+
+/* Entry points, where the gates are mapped. */
+enum {
+    GATES_ADDRESS = 0x40000000,
+    CALLGATE_ADDRESS = GATES_ADDRESS + 0x40,
+    DISPATCH_GATE_ADDRESS = GATES_ADDRESS + 0x400,
+};
+
+/*
+ * The page at the GS base: all that components can read of the system domain. Both words are
+ * caches, which the kernel recomputes on each exit to user mode.
+ */
+struct active {
+    uint32_t rights; /* the PKRU value of the active component */
+    uint32_t thread;
+};

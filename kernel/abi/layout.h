@@ -1,0 +1,27 @@
+/* Where things lie within a component's 512 GiB of addresses, as offsets from its base. */
+#pragma once
+
+#include "gates/convention.h"
+
+enum {
+    HEAP_AREA = 4ULL << 30, /* backed on request; the program lies below it */
+    HEAP_AREA_END = 96ULL << 30,
+    DEVICE_AREA = HEAP_AREA_END,
+    STACK_AREA = 128ULL << 30,
+    REGION_AREA = 256ULL << 30,
+};
+
+enum {
+    MAX_REGIONS = 4096,
+    REGION_STRIDE = 64 << 20,
+    /* Above each stack: this much for the thread's context and libc, plus the program's TLS. */
+    THREAD_AREA_BYTES = 2048,
+    /* A stack and what lies above it take at most half a stride; the rest is its guard. */
+    MAX_STACK_BYTES = STACK_STRIDE / 2,
+};
+
+/* Where thread 0's stack starts in a component with that much TLS. */
+static inline uint64_t first_stack_top(uint64_t tls_bytes)
+{
+    return (STACK_AREA + STACK_STRIDE - THREAD_AREA_BYTES - tls_bytes) & ~63ULL;
+}

@@ -1,0 +1,43 @@
+/* What Janus offers a component beyond the C library and its interfaces. All of it is public. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "kernel/abi/errors.h"
+
+/* A deadline that never comes. */
+#define JANUS_FOREVER UINT64_MAX
+
+/*
+ * Define this to prepare a component. It runs once, after the C constructors and before main.
+ * No client starts until it has returned; to give up, call exit with a status other than 0.
+ */
+void janus_init(void);
+
+/* Nanoseconds since boot: CLOCK_MONOTONIC, and the clock of every deadline. */
+uint64_t janus_now(void);
+
+/* The running thread's id, which is the same in every component that the thread calls. */
+uint32_t janus_thread(void);
+
+/* In a server function: who called. No other component, past or future, has the same value. */
+uint64_t janus_caller(void);
+
+/* Words for a negative status: a transport error or a negated errno value. */
+const char *janus_strerror(long status);
+
+/* Memory that a client shares with one server. INTERFACE_share makes it, filled with zeros. */
+struct janus_region {
+    uint32_t id;
+    void *base;
+    size_t size;
+};
+
+/*
+ * In a server function: the address of bytes that the caller passed, or NULL unless all of them
+ * lie in a region that this caller shares with this server. The caller can change them at any
+ * time: copy before you validate.
+ */
+void *janus_region_bytes(uint32_t region, uint64_t offset, uint64_t length);

@@ -1,0 +1,56 @@
+/* Internal: what generated stubs are made of. */
+#pragma once
+
+#include <janus.h>
+
+/* One imported function. The constructor fills it in; the composer finds it by its name. */
+struct janus_import {
+    uint64_t path; /* the callgate, or janus_call_kernel */
+    uint64_t slot;
+};
+
+#define JANUS_IMPORT(name)                                                                         \
+    __attribute__((weak, visibility("hidden"),                                                     \
+                   section(".data.janus_import_" #name))) struct janus_import janus_import_##name
+
+struct janus_answer {
+    long status;
+    uint64_t first;
+    uint64_t second;
+};
+
+/* No register survives a call, so the compiler saves just those that it needs afterwards. */
+static inline __attribute__((always_inline)) struct janus_answer
+janus_call(const struct janus_import *import, uint64_t a, uint64_t b, uint64_t c, uint64_t d)
+{
+    register uint64_t r8 __asm__("r8") = c;
+    register uint64_t r9 __asm__("r9") = d;
+
+    __asm__ volatile("call janus_cross"
+                     : "+a"(import), "+D"(a), "+S"(b), "+r"(r8), "+r"(r9)
+                     :
+                     : "rbx", "rcx", "rdx", "r10", "r11", "r12", "r13", "r14", "r15", "cc", "memory"
+#ifdef __SSE__
+                       ,
+                       "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
+                       "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15"
+#endif
+    );
+    return (struct janus_answer){(long)a, b, r8};
+}
+
+/* What an export returns. It must also store its second result, or 0, through `second`. */
+struct janus_reply {
+    long status;
+    uint64_t first;
+};
+
+/* Opens the definition of an export. The arguments are a, b, c and d, as in janus_call. */
+#define JANUS_EXPORT(name)                                                                         \
+    __attribute__((used, section(".text.janus_export"))) struct janus_reply janus_export_##name(   \
+        __attribute__((unused)) uint64_t a, __attribute__((unused)) uint64_t b, uint64_t *second,  \
+        __attribute__((unused)) uint64_t padding, __attribute__((unused)) uint64_t c,              \
+        __attribute__((unused)) uint64_t d)
+
+/* Makes a region of `size` bytes, shared with the server behind `import`. 0 or an error. */
+long janus_share(const struct janus_import *import, size_t size, struct janus_region *region);

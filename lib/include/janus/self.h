@@ -1,0 +1,72 @@
+/* Internal: what a component's runtime knows about the component and its threads. */
+#pragma once
+
+#include <stdint.h>
+
+#include "kernel/abi/boot.h"
+#include "kernel/abi/layout.h"
+
+/* The constructor fills this in before the component's first instruction. */
+struct janus_self {
+    uint32_t features; /* enum program_feature */
+    uint32_t machine;  /* enum machine_feature */
+    uint64_t base;     /* where the program is loaded; the areas count from here */
+    uint64_t first_context;
+    uint64_t ticks_per_second;
+    uint64_t boot_ticks;        /* the time stamp counter when janus_now was 0 */
+    uint64_t boot_unix_seconds; /* the date then */
+    const char *name;
+    char *params; /* "key=value" C strings, one after the other */
+    uint32_t params_bytes;
+    uint32_t serves;    /* other components' threads may enter */
+    uint32_t tls_bytes; /* as in struct program */
+};
+
+extern struct janus_self janus_self __attribute__((visibility("hidden")));
+
+/*
+ * One for each thread in each component, just above its stack there; zero at first. The libc
+ * port has the rest of the THREAD_AREA_BYTES + tls_bytes that start here.
+ */
+struct janus_context {
+    uint64_t caller;
+    uint64_t second_result;
+    uintptr_t thread_pointer; /* libc's; 0 until janus_libc_adopt_thread */
+} __attribute__((aligned(64)));
+
+static inline uint32_t janus_active_thread(void)
+{
+    return ((const struct active __seg_gs *)0)->thread;
+}
+
+static inline struct janus_context *janus_context(void)
+{
+    return (struct janus_context *)(janus_self.first_context +
+                                    (uint64_t)janus_active_thread() * STACK_STRIDE);
+}
+
+/* The id within a janus_caller value: from 1, below MAX_COMPONENTS, kept over a restart. */
+static inline uint32_t janus_component_id(uint64_t identity)
+{
+    return (uint32_t)identity;
+}
+
+/* Makes `pointer` this thread's thread pointer here, and its FS base if the program uses that. */
+void janus_set_thread_pointer(uintptr_t pointer);
+
+/* Stops the component with a fault whose cause is "abort". */
+_Noreturn void janus_abort(void);
+
+/* The libc port provides the rest. */
+
+/* Runs on the component's first thread, once the program is relocated. */
+_Noreturn void janus_libc_start(void);
+
+/* Runs on a thread made by system_thread_create. */
+_Noreturn void janus_libc_start_thread(uint64_t argument);
+
+/* Gives a thread that has no thread pointer here its libc state and TLS; returns the pointer. */
+uintptr_t janus_libc_adopt_thread(void);
+
+/* Serves a Linux system call: its result, or a negated errno value. */
+long janus_linux_call(long number, long a, long b, long c, long d, long e, long f);

@@ -1,0 +1,52 @@
+/* Text, read-only data and data each start a page, so that each gets its own permissions. */
+ENTRY(janus_start)
+EXTERN(janus_serve janus_serve_from_kernel janus_call_kernel janus_linux_entry janus_self)
+
+PHDRS {
+    text PT_LOAD FLAGS(5);
+    rodata PT_LOAD FLAGS(4);
+    data PT_LOAD FLAGS(6);
+    dynamic PT_DYNAMIC;
+    tls PT_TLS;
+}
+
+SECTIONS {
+    . = 0;
+    /* Apart from .text: what the crossing code uses says nothing about what the program uses. */
+    .janus.crossing : { KEEP(*(.janus.crossing)) } :text
+    .text : { KEEP(*(.text.janus_export)) *(.text .text.* .plt .plt.* .iplt) } :text
+
+    . = ALIGN(4096);
+    .rodata : { *(.rodata .rodata.*) } :rodata
+    .rela.dyn : {
+        HIDDEN(janus_relocations = .);
+        *(.rela.*)
+        HIDDEN(janus_relocations_end = .);
+    }
+    .dynsym : { *(.dynsym) }
+    .dynstr : { *(.dynstr) }
+    .gnu.hash : { *(.gnu.hash) }
+    .hash : { *(.hash) }
+    .eh_frame : { *(.eh_frame) }
+
+    . = ALIGN(4096);
+    .data : { *(.data.rel.ro .data.rel.ro.* .got .got.* .data .data.*) } :data
+    .init_array : {
+        HIDDEN(__init_array_start = .);
+        KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*)))
+        KEEP(*(.init_array))
+        HIDDEN(__init_array_end = .);
+    }
+    .fini_array : {
+        HIDDEN(__fini_array_start = .);
+        KEEP(*(SORT_BY_INIT_PRIORITY(.fini_array.*)))
+        KEEP(*(.fini_array))
+        HIDDEN(__fini_array_end = .);
+    }
+    .dynamic : { *(.dynamic) } :data :dynamic
+    .tdata : { *(.tdata .tdata.*) } :data :tls
+    .tbss : { *(.tbss .tbss.* .tcommon) } :data :tls
+    .bss : { *(.bss .bss.* COMMON) } :data
+
+    /DISCARD/ : { *(.note.* .comment .interp) }
+}
