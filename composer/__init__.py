@@ -1,0 +1,1 @@
+"""Turns a system spec into a boot image."""
