@@ -1,0 +1,82 @@
+#!/bin/sh
+# Installs whatever is missing to build, run and test Janus, and leaves the tool at .venv/bin/janus.
+set -eu
+cd "$(dirname "$0")/.."
+
+PYTHON=/usr/bin/python3 # Debian's own: the one that python3-venv serves
+PACKAGES="
+    gcc libc6-dev binutils-x86-64-linux-gnu nasm ninja-build
+    dpkg-dev xz-utils debian-archive-keyring
+    python3 python3-venv ca-certificates
+    qemu-system-x86
+    libasan8 libubsan1 libmemcached-tools
+    clang-format clang-tidy
+"
+
+say() {
+    echo "setup: $*" >&2
+}
+
+fail() {
+    say "$@"
+    exit 2
+}
+
+missing_packages() {
+    # shellcheck disable=SC2016
+    installed=$(dpkg-query --show --showformat='${db:Status-Status}:${Package} ' "$@" 2>/dev/null) ||
+        true
+    for package; do
+        case " $installed" in
+        *" installed:$package "*) ;;
+        *) printf ' %s' "$package" ;;
+        esac
+    done
+}
+
+install_packages() {
+    say "installing system packages: $*"
+    sudo=
+    if [ "$(id -u)" != 0 ]; then
+        command -v sudo >/dev/null ||
+            fail "sudo is not installed; as root, run: apt-get install $*"
+        say "using sudo for apt-get"
+        sudo=sudo
+    fi
+    # One unreachable third-party repository should not stop an install from Debian's.
+    $sudo apt-get update -qq || say "could not update every package list; trying with what there is"
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        -o DPkg::Lock::Timeout=300 "$@" || fail "could not install: $*"
+}
+
+# A virtual environment holds absolute paths, so it goes stale when the checkout moves.
+environment_stamp() {
+    pwd -P
+    cksum <pyproject.toml
+}
+
+install_environment() {
+    "$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+        fail "Janus needs Python 3.11 or later, and $PYTHON is $("$PYTHON" --version)"
+    say "installing the janus command and its Python packages into .venv"
+    if [ "$(head -n 1 .venv/stamp 2>/dev/null)" != "$(pwd -P)" ] || [ ! -x .venv/bin/python ]; then
+        "$PYTHON" -m venv --clear .venv || fail "could not create .venv"
+    fi
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]' ||
+        fail "pip could not install the Python packages; is PyPI reachable?"
+    environment_stamp >.venv/stamp
+}
+
+command -v dpkg-query >/dev/null ||
+    fail "Janus builds on Debian 12, whose source packages it uses; this system has no dpkg"
+[ "$(dpkg --print-architecture)" = amd64 ] || PACKAGES="$PACKAGES gcc-x86-64-linux-gnu"
+
+# shellcheck disable=SC2086
+missing=$(missing_packages $PACKAGES)
+# shellcheck disable=SC2086
+[ -z "$missing" ] || install_packages $missing
+
+if [ ! -x .venv/bin/janus ] || [ ! -x .venv/bin/python ] ||
+    [ "$(cat .venv/stamp 2>/dev/null)" != "$(environment_stamp)" ]; then
+    install_environment
+fi
