@@ -1,0 +1,115 @@
+"""Which of musl's files make up a component's C library, and the headers that they need."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from composer.paths import SOURCE_ROOT
+
+PORT = SOURCE_ROOT / "lib" / "libc"
+
+# Asynchronous I/O and System V and POSIX IPC have nothing to work on.
+OMITTED_FOLDERS = {"aio", "ipc", "mq"}
+
+# What lib/libc does in its own way, by path below musl's src/ without the suffix.
+REPLACED = {
+    "env/__libc_start_main",
+    "fenv/fenv",
+    "malloc/mallocng/malloc",
+    "string/memcmp",
+    "string/memcpy",
+    "string/memmove",
+    "string/memset",
+    "thread/__unmapself",
+    "thread/clone",
+    "thread/pthread_spin_lock",
+    "thread/pthread_spin_unlock",
+}
+
+# The x86-64 files that use no x87, FS or `syscall`. Portable C stands in for all the others.
+MACHINE_FILES = [
+    *(
+        f"math/x86_64/{name}{precision}.c"
+        for name in ("fabs", "llrint", "lrint", "sqrt")
+        for precision in ("", "f")
+    ),
+    "setjmp/x86_64/longjmp.s",
+    "setjmp/x86_64/setjmp.s",
+    "signal/x86_64/sigsetjmp.s",
+]
+
+CFLAGS = [
+    "-D_XOPEN_SOURCE=700",
+    "-ffreestanding",
+    "-fexcess-precision=standard",
+    "-frounding-math",
+    "-fno-strict-aliasing",
+    "-fno-tree-loop-distribute-patterns",
+    "-fno-asynchronous-unwind-tables",
+    "-Wa,--noexecstack",
+    "-g1",
+]
+
+
+@dataclass(frozen=True)
+class Libc:
+    include: list[Path]  # the public headers, in order; pass them with -isystem
+    sources: list[Path]
+    cflags: list[str]  # for the sources only
+
+
+def prepare(source: Path, out: Path) -> Libc:
+    """Generates musl's headers from the tree at `source` into `out`, and describes the build."""
+    machine = source / "arch" / "x86_64"
+    types = (machine / "bits/alltypes.h.in").read_text()
+    types += (source / "include/alltypes.h.in").read_text()
+    version = (source / "VERSION").read_text().strip()
+    _update(out / "include/bits/alltypes.h", "".join(map(_guard_type, types.splitlines())))
+    _update(out / "include/bits/syscall.h", _call_numbers(machine / "bits/syscall.h.in"))
+    _update(out / "internal/version.h", f'#define VERSION "{version}"\n')
+
+    public = [PORT / "include", machine, source / "arch/generic", out / "include"]
+    internal = [PORT / "arch", out / "internal", source / "src/include", source / "src/internal"]
+    return Libc(
+        include=[*public, source / "include"],
+        sources=_upstream_sources(source / "src") + sorted(PORT.glob("*.c")),
+        cflags=CFLAGS + [f"-I{folder}" for folder in internal],
+    )
+
+
+def _upstream_sources(root: Path) -> list[Path]:
+    left_out = REPLACED | {name.replace("/x86_64", "").rsplit(".")[0] for name in MACHINE_FILES}
+    portable = [
+        root / folder / path.name
+        for folder in [*sorted(entry.name for entry in root.iterdir()), "malloc/mallocng"]
+        if folder not in OMITTED_FOLDERS
+        for path in sorted((root / folder).glob("*.c"))
+        if f"{folder}/{path.stem}" not in left_out
+    ]
+    return portable + [root / name for name in MACHINE_FILES]
+
+
+def _guard_type(line: str) -> str:
+    """Turns a line of alltypes.h.in into a definition that appears once, and only on request."""
+    if match := re.fullmatch(r"TYPEDEF (.*) (\w+);", line):
+        name, definition = match[2], f"typedef {match[1]} {match[2]};"
+    elif match := re.fullmatch(r"(STRUCT|UNION) +(\w+) (.*);", line):
+        kind = match[1].lower()
+        name, definition = f"{kind}_{match[2]}", f"{kind} {match[2]} {match[3]};"
+    else:
+        return line + "\n"
+    return (
+        f"#if defined(__NEED_{name}) && !defined(__DEFINED_{name})\n"
+        f"#define __DEFINED_{name}\n{definition}\n#endif\n"
+    )
+
+
+def _call_numbers(template: Path) -> str:
+    numbers = template.read_text()
+    return numbers + numbers.replace("__NR_", "SYS_")
+
+
+def _update(path: Path, text: str) -> None:
+    if not path.exists() or path.read_text() != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
