@@ -1,0 +1,154 @@
+"""From a spec to a boot image: runs the composer's passes in order."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from composer import toolchain
+from composer.component_steps import ComponentSteps
+from composer.errors import JanusError
+from composer.files import locked, unique_name, write_atomically, write_if_changed
+from composer.kernel_steps import add_kernel
+from composer.links import resolve_links
+from composer.ninja import StepFailed
+from composer.objects import Compiler
+from composer.paths import cache_dir
+from composer.payload import pack_payload
+from composer.program import Program, read_program
+from composer.spec import CONSTRUCTOR, SCHEDULER
+from composer.system import System, read_system
+
+# The kernel's and the constructor's own needs, and their page and capability tables for others.
+_SYSTEM_BYTES = 48 << 20
+_BYTES_PER_COMPONENT = 128 << 10
+
+
+@dataclass(frozen=True)
+class BuiltSystem:
+    image: Path
+    memory_mib: int  # the RAM that the machine needs
+    has_nic: bool
+    publish: list[tuple[int, int]]  # (host port, guest port)
+    programs: dict[str, Path]  # component -> linked ELF file
+    kernel: Path  # ELF file
+
+
+def build_image(spec: Path, output: Path | None = None) -> BuiltSystem:
+    """Builds what changed, and writes the image to `output` or into the cache."""
+    with _explained():
+        system = _read(spec)
+        if output:
+            _check_output(output, spec)
+        with locked(cache_dir()):
+            compiler = Compiler()
+            files = _add_programs(compiler, system, system.components)
+            kernel, flat_kernel = add_kernel(compiler)
+            programs = _run(compiler, system, files)
+            payload = pack_payload(system, files, programs, resolve_links(system, programs))
+            head = flat_kernel.read_bytes()
+            image = head + bytes(-len(head) % system.layout["PAGE_BYTES"]) + payload
+            if output:
+                write_atomically(output.resolve(), image)
+            else:
+                output = cache_dir() / "images" / f"{unique_name(spec.stem, spec.resolve())}.img"
+                write_if_changed(output, image)
+    return BuiltSystem(
+        image=output,
+        memory_mib=_memory_mib(system, programs, len(image)),
+        has_nic=any("nic" in each.grants for each in system.components.values()),
+        publish=system.publish,
+        programs=files,
+        kernel=kernel,
+    )
+
+
+def build_programs(spec: Path) -> dict[str, Path]:
+    """Internal: links, scans and checks the spec's own components, and makes no image."""
+    with _explained():
+        system = _read(spec)
+        names = [name for name in system.components if name not in (CONSTRUCTOR, SCHEDULER)]
+        with locked(cache_dir()):
+            compiler = Compiler()
+            files = _add_programs(compiler, system, names)
+            resolve_links(system, _run(compiler, system, files))
+    return files
+
+
+def compile_commands(specs: Sequence[Path]) -> list[tuple[Path, list[str]]]:
+    """How each C file that is not upstream's is compiled. Generated headers are made."""
+    with _explained():
+        systems = [_read(spec) for spec in specs]
+        with locked(cache_dir()):
+            compiler = Compiler()
+            add_kernel(compiler)
+            for system in systems:
+                _add_programs(compiler, system, system.components)
+    return sorted(compiler.commands.items())
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """A full disk or a read-only cache is no bug of ours, and gets no traceback."""
+    try:
+        yield
+    except OSError as error:
+        raise JanusError(f"{error.filename or cache_dir()}: {error.strerror}") from error
+
+
+def _read(spec: Path) -> System:
+    toolchain.require(
+        toolchain.GCC, toolchain.AR, toolchain.OBJCOPY, toolchain.NASM, toolchain.NINJA
+    )
+    system = read_system(spec)
+    for note in system.notes:
+        print(note, file=sys.stderr)
+    return system
+
+
+def _check_output(output: Path, spec: Path) -> None:
+    if not output.parent.is_dir():
+        raise JanusError(f"cannot write {output}: there is no folder {output.parent}")
+    if output.exists() and not output.is_file():
+        raise JanusError(f"cannot write {output}: it is not a regular file")
+    if output.exists() and os.path.samefile(output, spec):
+        raise JanusError(f"cannot write {output}: it is the spec")
+
+
+def _add_programs(compiler: Compiler, system: System, names: Iterable[str]) -> dict[str, Path]:
+    steps = ComponentSteps(compiler, system)
+    by_entry: dict[str, Path] = {}
+    files = {}
+    for component in (system.components[name] for name in names):
+        if component.entry not in by_entry:
+            assert component.recipe
+            implements = component.settings.implements
+            by_entry[component.entry] = steps.add_program(component.recipe, implements)
+        files[component.name] = by_entry[component.entry]
+    return files
+
+
+def _run(compiler: Compiler, system: System, files: dict[str, Path]) -> dict[str, Program]:
+    try:
+        compiler.graph.run()
+    except StepFailed as failure:
+        unserved = [
+            f'{failure}: it implements "{system.catalog.owners[symbol]}", '
+            f"but does not define serve_{symbol}"
+            for symbol in dict.fromkeys(re.findall(r"undefined.* `serve_(\w+)'", failure.output))
+            if symbol in system.catalog.owners
+        ]
+        raise JanusError("\n".join(unserved) or str(failure)) from failure
+    described = {file: read_program(file) for file in set(files.values())}
+    return {name: described[file] for name, file in files.items()}
+
+
+def _memory_mib(system: System, programs: dict[str, Program], image_bytes: int) -> int:
+    total = _SYSTEM_BYTES + image_bytes
+    for name, program in programs.items():
+        private = (program.pages["data"] + program.pages["bss"]) * system.layout["PAGE_BYTES"]
+        total += system.components[name].settings.memory + private + _BYTES_PER_COMPONENT
+    return -(-total >> 20)

@@ -1,0 +1,166 @@
+"""The steps that build components' programs, and all that they link."""
+
+import functools
+import importlib.util
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from composer import musl, stubs
+from composer.errors import JanusError
+from composer.files import unique_name, write_if_changed
+from composer.ninja import quote
+from composer.objects import OUR_INCLUDE, WARNINGS, Compiler
+from composer.paths import SOURCE_ROOT
+from composer.program import description_file, flat_file
+from composer.recipe import Recipe, Upstream
+from composer.sources import unpacked_source
+from composer.system import System
+from composer.toolchain import GCC, gcc_include
+
+_FLAGS = (
+    *("-std=gnu11", "-O2", "-g", "-fPIE", "-fvisibility=hidden", "-ffunction-sections"),
+    *("-fdata-sections", "-fno-omit-frame-pointer", "-fstack-clash-protection"),
+    *("-fno-stack-protector", "-fcf-protection=none", "-ftls-model=local-exec", "-nostdinc"),
+)
+# These are part of the ABI, so they come after a component's own flags.
+_LAST_FLAGS = ("-mno-red-zone", "-mlong-double-64")
+_LINK_FLAGS = (
+    *("-static-pie", "-nostdlib", "-Wl,--gc-sections,--no-dynamic-linker,--build-id=none"),
+    *("-Wl,-z,text,-z,max-page-size=4096,-z,noexecstack,-z,norelro", "-u", "janus_libc_start"),
+)
+_SCRIPT = SOURCE_ROOT / "lib/runtime/component.ld"
+
+
+class ComponentSteps:
+    def __init__(self, compiler: Compiler, system: System) -> None:
+        self._compiler = compiler
+        self._system = system
+        self._libc = musl.prepare(unpacked_source("musl"), compiler.cache / "generated/musl")
+        self._objects: dict[Recipe, list[Path]] = {}
+        # What Janus ships never sees a project's interfaces, so all projects share its objects.
+        catalog = system.catalog
+        own = sorted(
+            str(path) for name, path in catalog.files.items() if not catalog.is_shipped(name)
+        )
+        self._shipped_stubs = compiler.cache / "generated/shipped"
+        self._project_stubs = compiler.cache / "generated" / unique_name("project", *own)
+        for name, interface in catalog.interfaces.items():
+            folder = self._stub_folder(name)
+            write_if_changed(folder / f"interfaces/{name}.h", stubs.header(interface))
+            write_if_changed(folder / f"{name}_server.c", stubs.server(interface))
+
+    def add_program(self, recipe: Recipe, implements: Sequence[str]) -> Path:
+        """Returns the ELF file. It is fit to run only once its description exists."""
+        compiler, graph = self._compiler, self._compiler.graph
+        exports = [path for name in implements for path in self._exports(name)]
+        objects = [*self._folder(self._system.runtime), *self._folder(recipe), *exports]
+        archives = [self._library(library) for library in recipe.libraries]
+        archives.append(
+            self._libc_archive if recipe.libc else self._library(self._system.freestanding)
+        )
+        label = recipe.folder.name
+        elf = (
+            compiler.cache / "programs" / f"{unique_name(label, self._group(recipe), *exports)}.elf"
+        )
+        link = graph.words([GCC, *_LINK_FLAGS, "-T", str(_SCRIPT)])
+        ldflags = [flag for each in (recipe, *recipe.libraries) for flag in each.ldflags]
+        libraries = ["-Wl,--start-group", *map(str, archives), "-lgcc", "-Wl,--end-group"]
+        command = f"{link} $in {graph.words([*ldflags, *libraries])} -o $out"
+        graph.step(f"link {label}", command, [elf], objects, [_SCRIPT, *archives])
+        scan, tools = self._scanner
+        outputs = [description_file(elf), flat_file(elf)]
+        layout = self._system.layout
+        arguments = quote(
+            [" ".join(label.split()), str(layout["PAGE_BYTES"]), str(layout["HEAP_AREA"])]
+        )
+        graph.step(f"scan {label}", f"{scan} $in {arguments}", outputs, [elf], tools)
+        return elf
+
+    @functools.cached_property
+    def _scanner(self) -> tuple[str, list[Path]]:
+        """The post-link command, and the files whose change calls for scanning again."""
+        found = importlib.util.find_spec("binscan")
+        if not found or not found.origin:
+            raise JanusError("the Python package binscan is not installed: run `make setup`")
+        binscan = Path(found.origin).parent
+        graph = self._compiler.graph
+        search = f"PYTHONPATH={graph.name(SOURCE_ROOT)}:{graph.name(binscan.parent)}"
+        python = quote(["env", search, sys.executable])
+        tools = [*sorted(binscan.glob("*.py")), SOURCE_ROOT / "composer/postlink.py"]
+        return f"{python} -m composer.postlink", [*tools, SOURCE_ROOT / "composer/program.py"]
+
+    @functools.cached_property
+    def _libc_archive(self) -> Path:
+        ours = [path for path in self._libc.sources if self._compiler.cache not in path.parents]
+        upstream = [path for path in self._libc.sources if path not in ours]
+        flags = [*_FLAGS, *self._libc.cflags, *self._include([self._shipped_stubs]), *_LAST_FLAGS]
+        objects = self._compiler.compile(upstream, ["-w", *flags], "libc")
+        objects += self._compiler.compile(ours, [*WARNINGS, *flags], "libc")
+        return self._compiler.archive(objects, "libc")
+
+    def _library(self, recipe: Recipe) -> Path:
+        return self._compiler.archive(self._folder(recipe), recipe.folder.name)
+
+    def _exports(self, interface: str) -> list[Path]:
+        folder = self._stub_folder(interface)
+        flags = [*_FLAGS, *WARNINGS, "-fomit-frame-pointer", *self._include([folder]), *_LAST_FLAGS]
+        return self._compiler.compile([folder / f"{interface}_server.c"], flags, "exports")
+
+    def _folder(self, recipe: Recipe) -> list[Path]:
+        if recipe in self._objects:
+            return self._objects[recipe]
+        everyone = (recipe, *recipe.libraries)
+        include = [f"-I{folder}" for each in everyone for folder in each.include]
+        for upstream in (each.upstream for each in everyone if each.upstream):
+            for folder in upstream.include:
+                include += ["-isystem", str(unpacked_source(upstream.package) / folder)]
+        include += self._include(self._visible_stubs(recipe), recipe.libc)
+        if not _is_shipped(recipe):
+            include.append(f"-ffile-prefix-map={self._compiler.graph.name(recipe.folder)}=.")
+        base = [*_FLAGS, *([] if recipe.libc else ["-ffreestanding"])]
+        flags = [*base, *WARNINGS, *recipe.cflags, *include, *_LAST_FLAGS]
+        objects = self._compiler.compile(recipe.sources, flags, self._group(recipe))
+        if recipe.upstream:
+            flags = [*base, "-w", *recipe.cflags, *recipe.upstream.cflags, *include, *_LAST_FLAGS]
+            sources = _upstream_sources(recipe.upstream)
+            objects += self._compiler.compile(sources, flags, self._group(recipe))
+        self._objects[recipe] = objects
+        return objects
+
+    def _include(self, stub_folders: Sequence[Path], hosted: bool = True) -> list[str]:
+        libc, gcc = self._libc.include, [gcc_include()]
+        flags = [f"-I{folder}" for folder in (*OUR_INCLUDE, *stub_folders)]
+        for folder in [*libc, *gcc] if hosted else [*gcc, *libc]:
+            flags += ["-isystem", str(folder)]
+        return flags
+
+    def _group(self, recipe: Recipe) -> str:
+        return unique_name(recipe.folder.name, recipe.folder, *self._visible_stubs(recipe))
+
+    def _visible_stubs(self, recipe: Recipe) -> list[Path]:
+        return [self._shipped_stubs, *([] if _is_shipped(recipe) else [self._project_stubs])]
+
+    def _stub_folder(self, interface: str) -> Path:
+        shipped = self._system.catalog.is_shipped(interface)
+        return self._shipped_stubs if shipped else self._project_stubs
+
+
+def _is_shipped(recipe: Recipe) -> bool:
+    homes = (SOURCE_ROOT, SOURCE_ROOT / "components", SOURCE_ROOT / "lib")
+    return recipe.folder.parent in homes and not any(recipe.folder.glob("*.idl"))
+
+
+def _upstream_sources(upstream: Upstream) -> list[Path]:
+    root = unpacked_source(upstream.package)
+
+    def matches(patterns: Sequence[str]) -> set[Path]:
+        found: set[Path] = set()
+        for pattern in patterns:
+            inside = pattern and not pattern.startswith("/") and ".." not in pattern
+            if not inside or not (paths := list(root.glob(pattern))):
+                raise JanusError(f'{upstream.where}: "{pattern}" matches no file in {root}')
+            found.update(paths)
+        return found
+
+    return sorted(matches(upstream.sources) - matches(upstream.exclude))

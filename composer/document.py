@@ -1,0 +1,154 @@
+"""TOML files whose values are taken by type, and whose errors cite a line."""
+
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from composer.errors import JanusError
+from composer.files import read_text
+from composer.problems import Problems, near_miss, quoted
+
+T = TypeVar("T")
+Address = tuple[str | int, ...]
+
+_KINDS: dict[type, str] = {
+    str: "a string",
+    int: "a whole number",
+    float: "a fraction",
+    bool: "true or false",
+    list: "a list",
+    dict: "a table",
+}
+_HEADER = re.compile(r"\s*(\[\[?)\s*([\w.-]+)\s*\]\]?\s*(#.*)?")
+_KEY = re.compile(r"""\s*["']?([\w-]+)["']?\s*[=.]""")
+
+
+def kind_of(value: object) -> str:
+    return _KINDS.get(type(value), "a date or time")
+
+
+@dataclass(frozen=True)
+class Table:
+    """One table. A getter reports a wrong value, and then acts as if the key were absent."""
+
+    values: dict[str, object]
+    problems: Problems
+    path: Path
+    lines: dict[Address, int]
+    address: Address = ()
+
+    def where(self, key: str = "") -> str:
+        address = (*self.address, key)
+        while address and address not in self.lines:
+            address = address[:-1]
+        return f"{self.path}:{self.lines[address]}" if address else str(self.path)
+
+    def complain(self, key: str, message: str) -> None:
+        self.problems.add(self.where(key), message)
+
+    def allow(self, keys: Collection[str]) -> None:
+        for key in self.values:
+            if key not in keys:
+                self.complain(key, f"unknown key {quoted(key)}{near_miss(key, keys)}")
+
+    def get(self, key: str, kind: type[T]) -> T | None:
+        value = self.values.get(key)
+        if type(value) is kind:
+            return value
+        if value is not None:
+            self.complain(key, f'"{key}" must be {_KINDS[kind]}, not {kind_of(value)}')
+        return None
+
+    def require(self, key: str, kind: type[T]) -> T | None:
+        if key not in self.values:
+            self.complain(key, f'"{key}" is missing')
+        return self.get(key, kind)
+
+    def number(self, key: str, lowest: int, highest: int) -> int | None:
+        value = self.get(key, int)
+        if value is None or lowest <= value <= highest:
+            return value
+        self.complain(key, f'"{key}" must be from {lowest} to {highest}')
+        return None
+
+    def list_of(self, key: str, kind: type[T]) -> list[T]:
+        found = []
+        for item in self.get(key, list) or []:
+            if type(item) is not kind:
+                self.complain(key, f'each of "{key}" must be {_KINDS[kind]}, not {kind_of(item)}')
+            elif isinstance(item, str) and re.search(r"[\0\n\r]", item):
+                self.complain(key, f'{quoted(item)} in "{key}" holds a line break or a NUL')
+            else:
+                found.append(item)
+        return found
+
+    def table(self, key: str) -> "Table":
+        return self._child(self.get(key, dict) or {}, key)
+
+    def tables(self, key: str, shorthand: str | None = None) -> list["Table"]:
+        """A list of tables, in which a bare string stands for {shorthand = string}."""
+        if isinstance(self.values.get(key), dict) and not self.address and not shorthand:
+            self.complain(key, f'"{key}" must be a list of tables: write [[{key}]]')
+            return []
+        found = []
+        for index, item in enumerate(self.get(key, list) or []):
+            if shorthand and isinstance(item, str):
+                found.append(self._child({shorthand: item}, key, index))
+            elif isinstance(item, dict):
+                found.append(self._child(item, key, index))
+            else:
+                wanted = "a string or a table" if shorthand else "a table"
+                self.complain(key, f'each of "{key}" must be {wanted}, not {kind_of(item)}')
+        return found
+
+    def _child(self, values: dict[str, object], *steps: str | int) -> "Table":
+        return Table(values, self.problems, self.path, self.lines, (*self.address, *steps))
+
+
+def read_document(path: Path, problems: Problems) -> Table:
+    text = read_text(path)
+    try:
+        values = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise JanusError(_syntax_message(path, text, str(error))) from error
+    except RecursionError as error:
+        raise JanusError(f"{path}: lists or tables are nested too deeply") from error
+    except ValueError as error:
+        raise JanusError(f"{path}: a number has too many digits") from error
+    return Table(values, problems, path, _find_lines(text))
+
+
+def _syntax_message(path: Path, text: str, complaint: str) -> str:
+    place = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", complaint, re.DOTALL)
+    if not place:
+        return f"{path}: not valid TOML: {complaint}"
+    line = text.split("\n")[int(place[2]) - 1]
+    return f"{path}:{place[2]}:{place[3]}: not valid TOML: {place[1]}, in {quoted(line)}"
+
+
+def _find_lines(text: str) -> dict[Address, int]:
+    """Where headers and keys stand. tomllib keeps no positions, and only messages use these."""
+    lines: dict[Address, int] = {}
+    entries: Counter[Address] = Counter()
+    table: Address = ()
+    for number, line in enumerate(text.split("\n"), 1):
+        if header := _HEADER.fullmatch(line):
+            table = ()
+            *outer, last = header[2].split(".")
+            for name in outer:
+                table += (name,)
+                if entries[table]:
+                    table += (entries[table] - 1,)
+            table += (last,)
+            lines.setdefault(table, number)
+            if header[1] == "[[":
+                entries[table] += 1
+                table += (entries[table] - 1,)
+                lines[table] = number
+        elif key := _KEY.match(line):
+            lines.setdefault((*table, key[1]), number)
+    return lines

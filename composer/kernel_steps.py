@@ -1,0 +1,32 @@
+"""The steps that build the kernel, with the gates."""
+
+from pathlib import Path
+
+from composer.objects import WARNINGS, Compiler
+from composer.paths import SOURCE_ROOT
+from composer.recipe import find_sources
+from composer.toolchain import GCC, OBJCOPY, gcc_include
+
+_FLAGS = (
+    *("-std=gnu11", "-O2", "-g", *WARNINGS, "-ffreestanding", "-mcmodel=kernel"),
+    *("-fno-pic", "-fno-pie", "-mno-red-zone", "-mgeneral-regs-only", "-fno-stack-protector"),
+    *("-fcf-protection=none", "-fno-asynchronous-unwind-tables", "-fno-strict-aliasing", "-flto"),
+)
+_LINK_FLAGS = (
+    *("-nostdlib", "-static", "-no-pie"),
+    "-Wl,-z,max-page-size=4096,-z,noexecstack,--build-id=none",
+)
+
+
+def add_kernel(compiler: Compiler) -> tuple[Path, Path]:
+    """Returns the ELF file and the flat one."""
+    sources = find_sources(SOURCE_ROOT / "kernel") + find_sources(SOURCE_ROOT / "gates", (".asm",))
+    include = ["-nostdinc", "-isystem", str(gcc_include()), f"-I{SOURCE_ROOT}"]
+    objects = compiler.compile(sources, [*_FLAGS, *include], "kernel")
+    script = SOURCE_ROOT / "kernel/x86/kernel.ld"
+    elf, flat = compiler.cache / "kernel/kernel.elf", compiler.cache / "kernel/kernel.bin"
+    graph = compiler.graph
+    link = graph.words([GCC, *_FLAGS, *_LINK_FLAGS, "-T", str(script)])
+    graph.step("link the kernel", f"{link} $in -o $out", [elf], objects, [script])
+    graph.step("flatten the kernel", f"{OBJCOPY} -O binary $in $out", [flat], [elf])
+    return elf, flat

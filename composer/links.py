@@ -1,0 +1,92 @@
+"""Finds the server of each function that a linked program still imports."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from composer.problems import Problems
+from composer.program import Program
+from composer.spec import CONSTRUCTOR, SCHEDULER, Component
+from composer.system import IMPLIED_SERVERS, System
+
+
+@dataclass(frozen=True)
+class Link:
+    symbol: str  # INTERFACE_FUNCTION
+    server: str
+
+
+def resolve_links(system: System, programs: Mapping[str, Program]) -> dict[str, list[Link]]:
+    """Also refuses the programs that cannot work as the spec has them."""
+    problems = Problems()
+    links: dict[str, list[Link]] = {}
+    for name, program in programs.items():
+        client = system.components[name]
+        _check_program(system, client, program, problems)
+        links[name] = []
+        for symbol in program.imports:
+            interface = system.catalog.owners.get(symbol)
+            servers = _servers(system, client, interface) if interface else []
+            if len(servers) == 1:
+                links[name].append(Link(symbol, servers[0]))
+            else:
+                reason = _why_unlinked(system, client, interface, servers)
+                problems.add(
+                    client.table.where("deps"), f'"{client.entry}" calls {symbol}, {reason}'
+                )
+    problems.raise_if_any()
+    return links
+
+
+def _servers(system: System, client: Component, interface: str) -> list[str]:
+    if interface in IMPLIED_SERVERS:
+        allowed = {"device": "nic" in client.grants, "sched_admin": client.name == CONSTRUCTOR}
+        return [IMPLIED_SERVERS[interface]] if allowed.get(interface, True) else []
+    servers = (
+        dep.server
+        for dep in client.deps
+        if dep.interface in (None, interface)
+        and interface in system.components[dep.server].settings.implements
+    )
+    return list(dict.fromkeys(servers))
+
+
+def _why_unlinked(
+    system: System, client: Component, interface: str | None, servers: list[str]
+) -> str:
+    if interface is None:
+        return "which no interface declares"
+    if servers:
+        return (
+            f'which both "{servers[0]}" and "{servers[1]}" serve: drop one from its deps, or '
+            f'narrow it to another interface with {{srv = "{servers[1]}", interface = "..."}}'
+        )
+    if interface == "device":
+        return 'which needs grants = ["nic"]'
+    if interface == "sched_admin":
+        return "which only the constructor may call"
+    for server in system.components.values():
+        if interface in server.settings.implements and server.entry != client.entry:
+            return f'but none of its deps serves "{interface}": add "{server.name}" to its deps'
+    if interface in client.settings.implements:
+        return "which it serves itself: call its serve_ function directly"
+    return f'but no component implements "{interface}": add one, and name it in these deps'
+
+
+def _check_program(
+    system: System, component: Component, program: Program, problems: Problems
+) -> None:
+    settings, layout = component.settings, system.layout
+    implied = component.name in (CONSTRUCTOR, SCHEDULER)
+    if not (implied or program.has_main or program.has_init or settings.implements):
+        problems.add(
+            component.table.where(),
+            f'"{component.entry}" would never run: it has no main, no janus_init, and implements '
+            "no interface",
+        )
+    room = layout["MAX_STACK_BYTES"] - layout["THREAD_AREA_BYTES"]
+    if settings.stack + program.tls_bytes > room:
+        problems.add(
+            component.table.where("stack"),
+            f'the stack and the {program.tls_bytes} thread-local bytes of "{component.entry}" '
+            f"exceed the limit of {room} bytes",
+        )

@@ -1,0 +1,179 @@
+"""Writes a ninja file and runs it, showing progress.
+
+Every spec's steps run in the cache with one log, so they share what they have in common.
+Headers are tracked in plain dependency files: ninja's own database of them forgets the steps
+that the current spec lacks.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from composer import toolchain
+from composer.errors import JanusError
+from composer.files import unique_name, write_if_changed
+
+# A step's lines that start with this become the build's error message.
+REFUSAL = "janus-refusal: "
+
+_STATUS = "janus-status: "
+_SECONDS_BETWEEN_LINES = 5
+_ODD = re.compile(r"[^\w/.+-]")
+_PATH_FLAG = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include|)(/[^\n]*)")
+
+
+class StepFailed(JanusError):
+    def __init__(self, message: str, output: str) -> None:
+        super().__init__(message)
+        self.output = output
+
+
+def quote(argv: Iterable[str]) -> str:
+    """Keeps arguments text, to both ninja and the shell."""
+    return shlex.join(argv).replace("$", "$$")
+
+
+class Graph:
+    def __init__(self, cache: Path) -> None:
+        self._cache = cache
+        self._lines = ["ninja_required_version = 1.10"]
+        self._rules: dict[tuple[str, bool], str] = {}
+        self._outputs: set[str] = set()
+        self._aliases: dict[str, str] = {}
+
+    def name(self, path: Path | str) -> str:
+        """What steps call this file or folder.
+
+        Ninja cannot read quotes and the like in dependency files, so folders that have them are
+        reached through links in the cache.
+        """
+        text = str(path).removeprefix(f"{self._cache}/")
+        if not _ODD.search(text):
+            return text
+        folder = Path(path) if os.path.isdir(path) else Path(path).parent
+        odd = next((each for each in [folder, *folder.parents] if _ODD.search(each.name)), None)
+        if odd is None or text != str(path):
+            return text
+        alias = f"links/{unique_name('folder', odd)}"
+        self._aliases[alias] = str(odd)
+        return alias + text.removeprefix(str(odd))
+
+    def words(self, argv: Sequence[str]) -> str:
+        """Arguments as part of a command, with the paths among them renamed."""
+        return quote(
+            flag[1] + self.name(flag[2]) if (flag := _PATH_FLAG.fullmatch(word)) else word
+            for word in argv
+        )
+
+    def step(
+        self,
+        description: str,
+        command: str,
+        outputs: Sequence[Path],
+        inputs: Sequence[Path],
+        also_needs: Sequence[Path] = (),
+        depfile: bool = False,
+    ) -> None:
+        """`command` may use $in and $out, and writes $out.d if `depfile`. Repeats are dropped."""
+        targets = self._paths(outputs)
+        if targets in self._outputs:
+            return
+        self._outputs.add(targets)
+        if (command, depfile) not in self._rules:
+            self._rules[command, depfile] = f"rule{len(self._rules)}"
+            self._lines += [f"rule {self._rules[command, depfile]}", f"  command = {command}"]
+            self._lines += ["  depfile = $out.d"] if depfile else []
+        needs = f"{self._paths(inputs)} | {self._paths(also_needs)}"
+        self._lines.append(f"build {targets}: {self._rules[command, depfile]} {needs}")
+        self._lines.append("  description = " + " ".join(description.replace("$", "$$").split()))
+
+    def run(self) -> None:
+        for alias, folder in self._aliases.items():
+            link = self._cache / alias
+            if not link.is_symlink():
+                link.parent.mkdir(exist_ok=True)
+                link.symlink_to(folder)
+        write_if_changed(self._cache / "build.ninja", "\n".join(self._lines) + "\n")
+        report = _Report(self._aliases)
+        with subprocess.Popen(
+            [toolchain.NINJA, "-j", str(len(os.sched_getaffinity(0)))],
+            cwd=self._cache,
+            env=toolchain.environment() | {"NINJA_STATUS": f"{_STATUS}[%f/%t] "},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        ) as ninja:
+            try:
+                for line in ninja.stdout or ():
+                    report.take(line.rstrip("\n"))
+            except BaseException:
+                ninja.terminate()
+                ninja.wait()
+                raise
+            finally:
+                report.erase_status()
+        if ninja.returncode:
+            raise report.failure()
+
+    def _paths(self, paths: Sequence[Path]) -> str:
+        names = [self.name(path) for path in paths]
+        for name in names:
+            if re.search(r"[|\n\r]", name):
+                raise JanusError(f"cannot build {name!r}: a file's name holds | or a line break")
+        return " ".join(re.sub(r"[$ :]", r"$\g<0>", name) for name in names)
+
+
+class _Report:
+    """Turns ninja's output into progress and diagnostics on standard error."""
+
+    def __init__(self, aliases: dict[str, str]) -> None:
+        self._aliases = aliases
+        self._terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._last_shown = float("-inf")
+        self._step = ""
+        self._command_follows = False
+        self._failed: list[str] = []
+        self._refusals: list[str] = []
+        self._output: list[str] = []
+
+    def take(self, line: str) -> None:
+        for alias, folder in self._aliases.items():
+            line = line.replace(alias, folder)
+        if line.startswith(_STATUS):
+            self._step = line.partition("] ")[2]
+            self._show_status(line.removeprefix(_STATUS))
+        elif line.startswith("FAILED: "):
+            self._failed.append(self._step)
+            self._command_follows = True
+        elif self._command_follows:
+            self._command_follows = False
+        elif line.startswith(REFUSAL):
+            self._refusals.append(line.removeprefix(REFUSAL))
+        elif not line.startswith(("ninja: no work", "ninja: build stopped: subcommand")):
+            self.erase_status()
+            self._output.append(line)
+            print(line, file=sys.stderr, flush=True)
+
+    def erase_status(self) -> None:
+        if self._terminal:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    def failure(self) -> StepFailed:
+        summary = f"could not {self._failed[0]}" if self._failed else "the build failed"
+        return StepFailed("\n".join(self._refusals) or summary, "\n".join(self._output))
+
+    def _show_status(self, status: str) -> None:
+        if self._terminal:
+            width = shutil.get_terminal_size().columns - 1
+            print(f"\r{status[:width]}\x1b[K", end="", file=sys.stderr, flush=True)
+        elif time.monotonic() - self._last_shown >= _SECONDS_BETWEEN_LINES:
+            self._last_shown = time.monotonic()
+            print(status, file=sys.stderr, flush=True)

@@ -1,0 +1,72 @@
+"""The steps that turn source files into objects and archives."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from composer import nasm
+from composer.files import unique_name
+from composer.ninja import Graph
+from composer.paths import SOURCE_ROOT, cache_dir
+from composer.toolchain import AR, GCC, NASM
+
+OUR_INCLUDE = (SOURCE_ROOT, SOURCE_ROOT / "lib/include")
+WARNINGS = ("-Wall", "-Wextra")
+
+
+class Compiler:
+    def __init__(self) -> None:
+        self.cache = cache_dir()
+        self.graph = Graph(self.cache)
+        self.commands: dict[Path, list[str]] = {}  # for the C files that are not upstream's
+        self._upstream = f"{self.cache}/"
+
+    def compile(self, sources: Sequence[Path], flags: Sequence[str], group: str) -> list[Path]:
+        """Objects of .c, .s and .asm files. A file is built once in each `group`."""
+        # The checkout's and the cache's places must not show in the image.
+        prefixes = [
+            f"-ffile-prefix-map={self.graph.name(SOURCE_ROOT)}/=",
+            f"-fdebug-prefix-map={self.cache}=.".replace("\n", "?"),
+        ]
+        gcc = f"{GCC} {self.graph.words([*flags, *prefixes])} -c $in -o $out"
+        folder = self.cache / "objects" / group
+        objects = []
+        for source in sources:
+            output = folder / f"{unique_name(source.stem, source)}.o"
+            description = f"compile {self._shown(source)}"
+            if source.suffix == ".asm":
+                self._assemble(source, output)
+            elif source.suffix == ".s":
+                self.graph.step(description, gcc, [output], [source])
+            else:
+                self.graph.step(description, f"{gcc} -MD -MF $out.d", [output], [source], (), True)
+                if not str(source).startswith(self._upstream):
+                    self.commands[source] = [GCC, *flags, "-c", str(source)]
+            objects.append(output)
+        return objects
+
+    def archive(self, objects: Sequence[Path], name: str) -> Path:
+        output = self.cache / "libraries" / f"{name}.a"
+        # Appending keeps members of the same name; D leaves out time stamps.
+        command = f"rm -f $out && {AR} qcD $out $in"
+        self.graph.step(f"archive {name}", command, [output], objects)
+        return output
+
+    def _assemble(self, source: Path, output: Path) -> None:
+        search = [*OUR_INCLUDE, source.parent]
+        generated = self.cache / "generated/nasm" / unique_name(source.parent.name, source.parent)
+        included = nasm.prepare_includes(source, search, generated)
+        flags = [
+            "-f",
+            "elf64",
+            "-g",
+            "-F",
+            "dwarf",
+            *(f"-I{each}" for each in [*search, generated]),
+        ]
+        command = f"{NASM} {self.graph.words(flags)} -MD $out.d -o $out $in"
+        description = f"assemble {self._shown(source)}"
+        self.graph.step(description, command, [output], [source], included, depfile=True)
+
+    def _shown(self, source: Path) -> str:
+        text = str(source).removeprefix(f"{self.cache}/sources/")
+        return text.removeprefix(f"{SOURCE_ROOT}/")

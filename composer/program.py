@@ -1,0 +1,31 @@
+"""What the rest of a build needs to know of a linked, scanned component."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Program:
+    pages: dict[str, int]  # text, rodata, data and bss
+    tls_bytes: int
+    uses_fs: bool
+    uses_legacy_state: bool
+    entries: dict[str, int]  # the runtime's symbols, by their field in struct program
+    imports: dict[str, int]  # by INTERFACE_FUNCTION
+    exports: dict[str, int]
+    has_main: bool
+    has_init: bool
+
+
+def description_file(elf: Path) -> Path:
+    return elf.with_suffix(".json")
+
+
+def flat_file(elf: Path) -> Path:
+    """Text, read-only data and data, in whole pages."""
+    return elf.with_suffix(".flat")
+
+
+def read_program(elf: Path) -> Program:
+    return Program(**json.loads(description_file(elf).read_text()))

@@ -1,0 +1,198 @@
+"""Reads a spec's entries, each by itself. How they fit together is for system.py."""
+
+import os
+import re
+from dataclasses import dataclass, replace
+
+from composer.document import Table, kind_of
+from composer.errors import JanusError
+from composer.paths import SOURCE_ROOT
+from composer.problems import near_miss, quoted
+from composer.recipe import Recipe, Recipes
+from composer.settings import SETTING_KEYS, Limits, Settings, read_settings
+
+CONSTRUCTOR = "constructor"
+SCHEDULER = "sched"
+GRANTS = ("nic", "counters")
+MAX_NAME_BYTES = 32
+MAX_PARAMS_BYTES = 64 << 10
+MAX_PORT = 65535
+
+_SHIPPED_COMPONENTS = SOURCE_ROOT / "components"
+_KEYS = ("name", "img", "deps", "params", "ports", "grants", "count", *SETTING_KEYS)
+_COMPOSITE_KEYS = ("constructor", "baseaddr")
+
+
+@dataclass(frozen=True)
+class Dependency:
+    server: str
+    interface: str | None  # None: all that the server implements
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    entry: str  # the name in the spec, which replicas share
+    table: Table
+    recipe: Recipe | None  # None only beside a reported problem
+    settings: Settings
+    deps: tuple[Dependency, ...]
+    params: dict[str, str]
+    ports: tuple[int, ...]
+    grants: frozenset[str]
+
+
+def read_publish(system: Table) -> list[tuple[int, int]]:
+    system.allow(["description", "publish"])
+    system.get("description", str)
+    forwards: dict[int, int] = {}
+    for text in system.list_of("publish", str):
+        match = re.fullmatch(r"([0-9]{1,5}):([0-9]{1,5})", text)
+        if not match or not all(1 <= int(port) <= MAX_PORT for port in match.groups()):
+            wanted = f'"HOST:GUEST", two ports from 1 to {MAX_PORT}'
+            system.complain("publish", f"cannot publish {quoted(text)}: expected {wanted}")
+        elif int(match[1]) in forwards:
+            system.complain("publish", f"the host's port {match[1]} is published twice")
+        else:
+            forwards[int(match[1])] = int(match[2])
+    return list(forwards.items())
+
+
+def read_name(table: Table) -> str | None:
+    name = table.require("name", str)
+    if name is None or re.fullmatch(rf"[A-Za-z0-9][\w.-]{{0,{MAX_NAME_BYTES - 1}}}", name, re.A):
+        return name
+    table.complain(
+        "name",
+        f"{quoted(name)} is no name: use up to {MAX_NAME_BYTES} ASCII letters, digits, _, . and -, "
+        "starting with a letter or digit",
+    )
+    return None
+
+
+def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Component]:
+    """One [[components]] entry: a component, or its replicas."""
+    table.allow(_KEYS + _COMPOSITE_KEYS)
+    for key in _COMPOSITE_KEYS:
+        if key in table.values:
+            table.problems.note(table.where(key), f'Janus does not need "{key}", and ignores it')
+    name = read_name(table)
+    implied = name == SCHEDULER and "img" not in table.values
+    recipe = _recipe(table, SCHEDULER if implied else table.require("img", str), recipes)
+    component = Component(
+        name=name or "",
+        entry=name or "",
+        table=table,
+        recipe=recipe,
+        settings=read_settings(table, recipe.defaults if recipe else Settings(), limits),
+        deps=_deps(table),
+        params=_params(table),
+        ports=_ports(table),
+        grants=_grants(table),
+    )
+    count = table.number("count", 1, limits.components)
+    if name is None:
+        return []
+    return [component] if count is None else _replicas(component, count)
+
+
+def _replicas(component: Component, count: int) -> list[Component]:
+    if len(last := f"{component.name}-{count - 1}") > MAX_NAME_BYTES:
+        component.table.complain("name", f'"{last}" is longer than {MAX_NAME_BYTES} bytes')
+    ports = component.ports
+    if max(ports, default=0) + count - 1 > MAX_PORT or len(ports) * count > MAX_PORT:
+        component.table.complain("ports", f"{count} replicas need ports beyond {MAX_PORT}")
+        ports = ()
+    return [
+        replace(component, name=f"{component.name}-{i}", ports=tuple(port + i for port in ports))
+        for i in range(count)
+    ]
+
+
+def _recipe(table: Table, img: str | None, recipes: Recipes) -> Recipe | None:
+    if img is None:
+        return None
+    is_path = img in (".", "..") or img.startswith(("./", "../", "/"))
+    beside = table.path.parent / img
+    if is_path:
+        if not os.path.isdir(beside):
+            table.complain("img", f"{quoted(img)} is no folder (paths count from the spec)")
+            return None
+        folder = beside.resolve()
+    else:
+        shipped = [path.name for path in _SHIPPED_COMPONENTS.glob("*/")]
+        if img not in shipped:
+            local = bool(img) and os.path.isdir(beside)
+            hint = f"; for your folder write {quoted('./' + img)}" if local else None
+            hint = hint or near_miss(img, shipped)
+            table.complain("img", f"Janus ships no component {quoted(img)}{hint}")
+            return None
+        folder = _SHIPPED_COMPONENTS / img
+    try:
+        recipe = recipes.component(folder)
+    except JanusError as error:
+        table.problems.absorb(error)
+        return None
+    if not recipe.sources and not recipe.upstream:
+        table.complain("img", f"{quoted(img)} holds no .c or .asm file")
+    return recipe
+
+
+def _deps(table: Table) -> tuple[Dependency, ...]:
+    deps = []
+    for entry in table.tables("deps", shorthand="srv"):
+        entry.allow(["srv", "interface"])
+        interface = entry.get("interface", str)
+        if (server := entry.require("srv", str)) is not None:
+            deps.append(Dependency(server, interface))
+    return tuple(dict.fromkeys(deps))
+
+
+def _params(table: Table) -> dict[str, str]:
+    pairs: list[tuple[str, object]] = []
+    if isinstance(table.values.get("params"), list):
+        for entry in table.tables("params"):
+            entry.allow(["key", "value"])
+            if "value" not in entry.values:
+                entry.complain("value", '"value" is missing')
+            elif (key := entry.require("key", str)) is not None:
+                pairs.append((key, entry.values["value"]))
+    else:
+        pairs += table.table("params").values.items()
+    params: dict[str, str] = {}
+    for key, value in pairs:
+        if problem := "is given twice" if key in params else _param_problem(key, value):
+            table.complain("params", f"the param {quoted(key)} {problem}")
+        else:
+            params[key] = str(value).lower() if isinstance(value, bool) else str(value)
+    if sum(len(f"{key}={value}\0".encode()) for key, value in params.items()) > MAX_PARAMS_BYTES:
+        table.complain("params", f'"params" is larger than the limit of {MAX_PARAMS_BYTES >> 10}K')
+    return params
+
+
+def _param_problem(key: str, value: object) -> str | None:
+    if not key or "=" in key or "\0" in key:
+        return "needs a name that is not empty and holds no = or NUL"
+    if key.startswith("janus."):
+        return 'is reserved, like all that start with "janus."'
+    if not isinstance(value, str | int | float):
+        return f"must be a string, a number, true or false, not {kind_of(value)}"
+    if isinstance(value, int) and value.bit_length() > 64:
+        return "does not fit 64 bits; write it as a string"
+    return "holds a NUL" if "\0" in str(value) else None
+
+
+def _ports(table: Table) -> tuple[int, ...]:
+    ports = table.list_of("ports", int)
+    if all(1 <= port <= MAX_PORT for port in ports):
+        return tuple(ports)
+    table.complain("ports", f'each of "ports" must be from 1 to {MAX_PORT}')
+    return ()
+
+
+def _grants(table: Table) -> frozenset[str]:
+    grants = table.list_of("grants", str)
+    for grant in grants:
+        if grant not in GRANTS:
+            table.complain("grants", f"unknown grant {quoted(grant)}{near_miss(grant, GRANTS)}")
+    return frozenset(grants)
