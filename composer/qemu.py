@@ -1,0 +1,136 @@
+"""Boots an image in a QEMU process that cannot outlive its parent."""
+
+import ctypes
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from composer.errors import JanusError
+from composer.qemu_accelerator import Accelerator
+
+_QEMU = "qemu-system-x86_64"
+_MAC_ADDRESS = "52:54:00:12:34:56"
+_PR_SET_PDEATHSIG = 1
+_prctl = ctypes.CDLL(None).prctl
+
+
+@dataclass(frozen=True)
+class Machine:
+    image: Path
+    memory_mib: int
+    accelerator: Accelerator
+    cores: int = 1
+    mpk: bool = True
+    network: str | None = None  # a -netdev back end; without one there is no NIC
+    icount: bool = False  # the guest's clock counts instructions; needs the emulator
+
+
+@dataclass(frozen=True)
+class Guest:
+    """A running machine. It stalls if nobody reads its console, which ends when QEMU does."""
+
+    console: BinaryIO
+    _process: subprocess.Popen[bytes]
+    _status: BinaryIO
+    _messages: BinaryIO
+
+    def wait(self) -> int:
+        """The system's status. Raises JanusError if QEMU ends without one."""
+        code = self._process.wait()
+        if status := _contents(self._status):
+            return status[-1]
+        if messages := _contents(self._messages).decode(errors="replace").strip():
+            cause = messages
+        elif code == 0:
+            cause = "the machine reset itself, as it does on a triple fault"
+        elif code < 0:
+            cause = f"it got signal {-code} ({signal.strsignal(-code)})"
+        else:
+            cause = f"its exit status was {code}"
+        raise JanusError(f"QEMU ended before the system gave a status: {cause}")
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+
+def find_qemu() -> str:
+    path = shutil.which(_QEMU)
+    if path is None:
+        raise JanusError(f"{_QEMU} is not installed; `make setup` installs it (qemu-system-x86)")
+    return path
+
+
+@contextmanager
+def start(machine: Machine) -> Iterator[Guest]:
+    """QEMU stops when the block is left, or when the calling thread dies, however it dies."""
+    with ExitStack() as stack:
+        image = stack.enter_context(machine.image.open("rb"))
+        status = stack.enter_context(open(os.memfd_create("status"), "rb"))
+        messages = stack.enter_context(open(os.memfd_create("messages"), "rb"))
+        read_end, write_end = os.pipe()
+        console = stack.enter_context(open(read_end, "rb", buffering=0))
+        try:
+            process = subprocess.Popen(
+                _command(machine, image.fileno(), write_end, status.fileno()),
+                pass_fds=[image.fileno(), write_end, status.fileno()],
+                # QEMU never sees the terminal, so it cannot leave it in a bad state.
+                stdin=subprocess.DEVNULL,
+                stdout=messages,
+                stderr=messages,
+                start_new_session=True,
+                preexec_fn=partial(_die_with, os.getpid()),
+            )
+        finally:
+            os.close(write_end)
+        guest = Guest(console, process, status, messages)
+        stack.callback(guest.stop)
+        yield guest
+
+
+def _command(machine: Machine, image: int, console: int, status: int) -> list[str]:
+    # Files go by descriptor: QEMU would copy the image's path into the kernel's command line.
+    options = [
+        ("-name", "janus"),
+        ("-machine", "q35"),
+        ("-accel", machine.accelerator.name),
+        ("-cpu", machine.accelerator.cpu),
+        ("-smp", str(machine.cores)),
+        ("-m", f"{machine.memory_mib}M"),
+        ("-display", "none"),
+        ("-kernel", f"/dev/fd/{image}"),
+        ("-append", "exit=qemu" if machine.mpk else "exit=qemu mpk=off"),
+        ("-chardev", f"file,id=console,path=/dev/fd/{console}"),
+        ("-serial", "chardev:console"),
+        # QEMU's own exit status has room for only seven bits, and is ambiguous.
+        ("-chardev", f"file,id=status,path=/dev/fd/{status}"),
+        ("-device", "isa-debugcon,iobase=0xe9,chardev=status"),
+        ("-device", "isa-debug-exit,iobase=0xf4,iosize=4"),
+    ]
+    if machine.network is not None:
+        options += [
+            ("-netdev", f"{machine.network},id=net"),
+            ("-device", f"virtio-net-pci,netdev=net,mac={_MAC_ADDRESS},disable-legacy=on,romfile="),
+        ]
+    if machine.icount:
+        options.append(("-icount", "shift=0,sleep=off"))
+    words = [word for option in options for word in option]
+    return [find_qemu(), "-nodefaults", "-no-user-config", "-no-reboot", *words]
+
+
+def _die_with(parent: int) -> None:
+    _prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    if os.getppid() != parent:  # it died before the request took effect
+        os._exit(1)
+
+
+def _contents(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read()

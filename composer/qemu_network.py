@@ -1,0 +1,49 @@
+"""Forwards ports of the host's loopback address into the guest."""
+
+import errno
+import socket
+from collections.abc import Sequence
+
+from composer.errors import JanusError
+
+LOOPBACK = "127.0.0.1"
+_GUEST_ADDRESS = "10.0.2.15"
+_PROTOCOLS = {"tcp": socket.SOCK_STREAM, "udp": socket.SOCK_DGRAM}
+
+Forward = tuple[int, int]  # host port, guest port
+
+
+def user_network(forwards: Sequence[Forward]) -> str:
+    """The -netdev back end. Not restrict=on, which drops the replies to forwarded UDP."""
+    rules = [
+        f"hostfwd={protocol}:{LOOPBACK}:{host}-{_GUEST_ADDRESS}:{guest}"
+        for host, guest in forwards
+        for protocol in _PROTOCOLS
+    ]
+    return ",".join(["user", "ipv6=off", *rules])
+
+
+def require_free_ports(forwards: Sequence[Forward]) -> None:
+    seen = set()
+    for host, guest in forwards:
+        if host in seen:
+            raise JanusError(f"host port {host} is published twice")
+        seen.add(host)
+        for protocol, kind in _PROTOCOLS.items():
+            try:
+                _try_to_bind(kind, host)
+            except OSError as error:
+                in_use = error.errno == errno.EADDRINUSE
+                cause = "is already in use" if in_use else f"cannot be used ({error.strerror})"
+                raise JanusError(
+                    f"{protocol.upper()} port {host} on {LOOPBACK} {cause}; "
+                    f"choose another with --publish PORT:{guest}"
+                ) from error
+
+
+def _try_to_bind(kind: socket.SocketKind, port: int) -> None:
+    with socket.socket(socket.AF_INET, kind) as probe:
+        if kind == socket.SOCK_STREAM:
+            # As QEMU does, so that connections left over from the last run do not count.
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        probe.bind((LOOPBACK, port))

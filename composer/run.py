@@ -1,0 +1,97 @@
+"""`janus run`: builds a system, boots it, and shows its console until it ends."""
+
+import errno
+import os
+import select
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from composer import qemu
+from composer.build import build_image
+from composer.console import ConsoleFilter
+from composer.errors import JanusError
+from composer.qemu_accelerator import choose_accelerator
+from composer.qemu_network import LOOPBACK, Forward, require_free_ports, user_network
+from composer.system import read_system
+
+_TIMEOUT_STATUS = 124
+_ACCELERATOR_TITLES = {"kvm": "KVM", "tcg": "TCG (QEMU's emulator)"}
+
+
+class _TimeIsUp(BaseException):
+    pass
+
+
+def run_spec(
+    spec: Path, *, cores: int, mpk: bool, publish: Sequence[Forward], timeout: float | None
+) -> int:
+    """Returns the system's status. `publish`, unless empty, replaces the spec's forwards."""
+    # What can be refused without building is refused first: a first build takes minutes.
+    forwards = _choose_forwards(spec, publish)
+    qemu.find_qemu()
+    require_free_ports(forwards)
+    system = build_image(spec)
+    require_free_ports(forwards)
+
+    accelerator = choose_accelerator()
+    _remark(f"accelerator: {_ACCELERATOR_TITLES[accelerator.name]}, because {accelerator.reason}")
+    for host, guest_port in forwards:
+        _remark(f"forwarding {LOOPBACK}:{host} to port {guest_port}, TCP and UDP")
+    network = user_network(forwards) if system.has_nic else None
+    machine = qemu.Machine(system.image, system.memory_mib, accelerator, cores, mpk, network)
+    try:
+        with qemu.start(machine) as guest, _time_limit(timeout):
+            _show(guest.console, ConsoleFilter(system.programs))
+            return guest.wait()
+    except _TimeIsUp:
+        _remark(f"timeout: stopped the system after {timeout:g} s")
+        return _TIMEOUT_STATUS
+
+
+def _choose_forwards(path: Path, publish: Sequence[Forward]) -> Sequence[Forward]:
+    system = read_system(path)
+    forwards = publish or system.publish
+    if forwards and not any("nic" in each.grants for each in system.components.values()):
+        raise JanusError(f'cannot publish a port: {path} has no component with grants = ["nic"]')
+    return forwards
+
+
+@contextmanager
+def _time_limit(seconds: float | None) -> Iterator[None]:
+    """A signal rather than a deadline, so that it also ends a write that nobody is reading."""
+
+    def expire(*_: object) -> None:
+        raise _TimeIsUp
+
+    previous = signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, seconds or 0)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+def _show(console: BinaryIO, console_filter: ConsoleFilter) -> None:
+    output = sys.stdout.fileno()
+    events = select.poll()
+    events.register(console, select.POLLIN)
+    events.register(output, 0)  # reports only that the reader has gone, even if the guest is quiet
+    while True:
+        if output in dict(events.poll()):
+            raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE))
+        data = console.read(1 << 16)
+        if not data:
+            return
+        text = console_filter.feed(data)
+        while text:
+            select.select([], [output], [])  # the descriptor may have come to us non-blocking
+            text = text[os.write(output, text) :]
+
+
+def _remark(text: str) -> None:
+    print(f"janus: {text}", file=sys.stderr, flush=True)

@@ -1,0 +1,152 @@
+"""Builds specs and boots them, through the code that `janus run` uses."""
+
+import re
+import threading
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+
+import pytest
+
+from composer import qemu
+from composer.build import build_image
+from composer.console import ConsoleFilter
+from composer.errors import JanusError
+from composer.paths import SOURCE_ROOT
+from composer.qemu_accelerator import choose_accelerator, emulator
+from composer.qemu_network import user_network
+from tests.support.network import FrameLink, free_port
+
+_EXCERPT_CHARACTERS = 20_000
+
+recent = []  # the systems whose consoles a failure of the current test shows
+
+
+@dataclass(frozen=True)
+class Result:
+    status: int
+    console: str
+
+
+class System:
+    """A booted system. `ports` maps guest ports to the host's; `frames` is its raw link."""
+
+    def __init__(self, title, guest, programs, ports, frames, timeout):
+        self.title = title
+        self.ports = ports
+        self.frames = frames
+        self.in_use = True
+        self._guest = guest
+        self._timeout = timeout
+        self._output = bytearray()
+        self._ended = False
+        self._changed = threading.Condition()
+        self._reader = threading.Thread(target=self._read, args=[programs], daemon=True)
+        self._reader.start()
+
+    @property
+    def console(self):
+        """Everything so far, as `janus run` would show it."""
+        with self._changed:
+            return self._output.decode(errors="replace")
+
+    def console_excerpt(self):
+        return self.console[-_EXCERPT_CHARACTERS:]
+
+    def wait_for(self, pattern, count=1, timeout=None):
+        """The count-th match in the console. Only whole lines count, so no number is cut short."""
+        __tracebackhide__ = True
+        expression = re.compile(pattern, re.MULTILINE)
+
+        def find():
+            text = self.console
+            text = text if self._ended else text[: text.rfind("\n") + 1]
+            return next(islice(expression.finditer(text), count - 1, None), None)
+
+        with self._changed:
+            self._changed.wait_for(lambda: self._ended or find(), timeout or self._timeout)
+            match = find()
+        if match is None and self._ended:
+            pytest.fail(f"{self.title} ended with {self.wait().status} before showing {pattern!r}")
+        if match is None:
+            pytest.fail(f"{self.title} did not show {pattern!r} in {timeout or self._timeout} s")
+        return match
+
+    def wait(self, timeout=None):
+        """Waits for the system to end."""
+        __tracebackhide__ = True
+        self._reader.join(timeout or self._timeout)
+        if self._reader.is_alive():
+            pytest.fail(f"{self.title} did not end in {timeout or self._timeout} s")
+        try:
+            return Result(self._guest.wait(), self.console)
+        except JanusError as error:
+            cause = str(error)
+        pytest.fail(f"{self.title}: {cause}")
+
+    def close(self):
+        self._guest.stop()
+        self._reader.join()
+        self.in_use = False
+
+    def _read(self, programs):
+        console_filter = ConsoleFilter(programs)
+        while not self._ended:
+            data = self._guest.console.read(1 << 16)
+            text = console_filter.feed(data)
+            with self._changed:
+                self._output += text
+                self._ended = not data
+                self._changed.notify_all()
+
+
+def build(spec):
+    """Builds a spec, given whole or from the repository's root. Ours are built once a session."""
+    path = (SOURCE_ROOT / spec).resolve()
+    return _build_once(path) if path.is_relative_to(SOURCE_ROOT) else build_image(path)
+
+
+_build_once = cache(build_image)
+
+
+@contextmanager
+def booted(
+    spec, *, mpk=True, icount=False, cpu=None, cores=1, publish=(), raw_frames=False, timeout=60
+):
+    """Yields a System, and stops it afterwards. `timeout` bounds each wait, and not the build.
+
+    `publish` lists guest ports, which get free host ports; the spec's own forwards are not used.
+    `icount` and `cpu` (a QEMU model, such as "max,-pku") imply the emulator.
+    """
+    built = build(spec)
+    assert built.has_nic or not (publish or raw_frames), f"{spec} has no NIC"
+    assert not (publish and raw_frames), "a NIC has either forwarded ports or raw frames"
+    ports = {guest_port: free_port() for guest_port in publish}
+    with ExitStack() as stack:
+        frames = stack.enter_context(closing(FrameLink())) if raw_frames else None
+        forwards = [(host_port, guest_port) for guest_port, host_port in ports.items()]
+        network = frames.netdev if frames else user_network(forwards)
+        emulated = icount or cpu
+        machine = qemu.Machine(
+            image=built.image,
+            memory_mib=built.memory_mib,
+            accelerator=emulator("a test asks", cpu or "max") if emulated else choose_accelerator(),
+            cores=cores,
+            mpk=mpk,
+            network=network if built.has_nic else None,
+            icount=icount,
+        )
+        guest = stack.enter_context(qemu.start(machine))
+        title = f"{(SOURCE_ROOT / spec).name} ({'gates' if mpk else 'no-mpk'})"
+        system = System(title, guest, built.programs, ports, frames, timeout)
+        stack.callback(system.close)
+        recent.append(system)
+        yield system
+
+
+def run_system(spec, **options):
+    """Boots a spec with booted()'s options, and waits for it to end."""
+    __tracebackhide__ = True
+    with booted(spec, **options) as system:
+        return system.wait()
