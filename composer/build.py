@@ -100,9 +100,7 @@ def _explained() -> Iterator[None]:
 
 
 def _read(spec: Path) -> System:
-    toolchain.require(
-        toolchain.GCC, toolchain.AR, toolchain.OBJCOPY, toolchain.NASM, toolchain.NINJA
-    )
+    toolchain.require(*toolchain.BUILD_TOOLS)
     system = read_system(spec)
     for note in system.notes:
         print(note, file=sys.stderr)

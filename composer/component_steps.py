@@ -56,25 +56,31 @@ class ComponentSteps:
         exports = [path for name in implements for path in self._exports(name)]
         objects = [*self._folder(self._system.runtime), *self._folder(recipe), *exports]
         archives = [self._library(library) for library in recipe.libraries]
-        archives.append(
-            self._libc_archive if recipe.libc else self._library(self._system.freestanding)
-        )
+        libc = self._libc_archive if recipe.libc else self._library(self._system.freestanding)
         label = recipe.folder.name
         elf = (
             compiler.cache / "programs" / f"{unique_name(label, self._group(recipe), *exports)}.elf"
         )
         link = graph.words([GCC, *_LINK_FLAGS, "-T", str(_SCRIPT)])
         ldflags = [flag for each in (recipe, *recipe.libraries) for flag in each.ldflags]
-        libraries = ["-Wl,--start-group", *map(str, archives), "-lgcc", "-Wl,--end-group"]
+        libraries = [
+            "-Wl,--start-group",
+            *map(str, archives),
+            str(libc),
+            "-lgcc",
+            "-Wl,--end-group",
+        ]
         command = f"{link} $in {graph.words([*ldflags, *libraries])} -o $out"
-        graph.step(f"link {label}", command, [elf], objects, [_SCRIPT, *archives])
+        graph.step(f"link {label}", command, [elf], objects, [_SCRIPT, *archives, libc])
         scan, tools = self._scanner
         outputs = [description_file(elf), flat_file(elf)]
         layout = self._system.layout
         arguments = quote(
             [" ".join(label.split()), str(layout["PAGE_BYTES"]), str(layout["HEAP_AREA"])]
         )
-        graph.step(f"scan {label}", f"{scan} $in {arguments}", outputs, [elf], tools)
+        graph.step(
+            f"scan {label}", f"{scan} {arguments} $in", outputs, [elf, *objects, *archives], tools
+        )
         return elf
 
     @functools.cached_property

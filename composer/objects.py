@@ -54,6 +54,7 @@ class Compiler:
     def _assemble(self, source: Path, output: Path) -> None:
         search = [*OUR_INCLUDE, source.parent]
         generated = self.cache / "generated/nasm" / unique_name(source.parent.name, source.parent)
+        # NASM 2.16 leaves %include files out of its dependency file, so they are listed here.
         included = nasm.prepare_includes(source, search, generated)
         flags = [
             "-f",

@@ -1,7 +1,7 @@
 """The build step after each link: scans a component, checks its shape, flattens and describes it.
 
-Run as `python -m composer.postlink ELF LABEL PAGE LIMIT`. A refused program gets no description
-and no flat file, and nothing else goes into an image.
+Run as `python -m composer.postlink LABEL PAGE LIMIT ELF OBJECT...`. A refused program gets no
+description and no flat file, and nothing else goes into an image.
 """
 
 import json
@@ -14,6 +14,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.enums import ENUM_RELOC_TYPE_x64
 
 import binscan
+from composer import toolchain
 from composer.errors import JanusError
 from composer.files import write_atomically
 from composer.ninja import REFUSAL
@@ -24,7 +25,7 @@ _PERMISSIONS = [P_FLAGS.PF_R | P_FLAGS.PF_X, P_FLAGS.PF_R, P_FLAGS.PF_R | P_FLAG
 _MAX_REPORTED_HITS = 20
 
 
-def process(path: Path, page: int, limit: int) -> None:
+def process(path: Path, objects: list[str], page: int, limit: int) -> None:
     """`page` is the page size, and `limit` the most bytes that a loaded program may span."""
     description_file(path).unlink(missing_ok=True)
     flat_file(path).unlink(missing_ok=True)
@@ -49,6 +50,8 @@ def process(path: Path, page: int, limit: int) -> None:
         tls = [each for each in elf.iter_segments("PT_TLS") if each["p_memsz"]]
     if missing := [name for name in _ENTRIES if f"janus_{name}" not in symbols]:
         raise JanusError(f"it lacks the runtime's symbol janus_{missing[0]}")
+    # libc has defaults for main and janus_init, which the linked file does not tell apart.
+    own = toolchain.run([toolchain.NM, "-g", "--defined-only", "-j", *objects]).stdout.split()
     sizes = (end - start for start, end in zip([0, *ends], ends, strict=False))
     program = Program(
         pages=dict(zip(("text", "rodata", "data", "bss"), sizes, strict=True)),
@@ -58,8 +61,8 @@ def process(path: Path, page: int, limit: int) -> None:
         entries={name: symbols[f"janus_{name}"] for name in _ENTRIES},
         imports=_with_prefix(symbols, "janus_import_"),
         exports=_with_prefix(symbols, "janus_export_"),
-        has_main="main" in symbols,
-        has_init="janus_init" in symbols,
+        has_main="main" in own,
+        has_init="janus_init" in own,
     )
     write_atomically(flat_file(path), bytes(flat))
     write_atomically(description_file(path), json.dumps(vars(program)).encode())
@@ -127,9 +130,9 @@ def _with_prefix(symbols: dict[str, int], prefix: str) -> dict[str, int]:
 
 
 def main() -> int:
-    path, label, page, limit = sys.argv[1:]
+    label, page, limit, path, *objects = sys.argv[1:]
     try:
-        process(Path(path), int(page), int(limit))
+        process(Path(path), objects, int(page), int(limit))
     except (JanusError, binscan.NotElfError) as error:
         for line in f'the component "{label}" is refused: {error}'.splitlines():
             print(REFUSAL + line)

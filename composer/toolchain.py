@@ -10,13 +10,16 @@ from composer.errors import JanusError
 
 GCC = "x86_64-linux-gnu-gcc"
 AR = "x86_64-linux-gnu-ar"
+NM = "x86_64-linux-gnu-nm"
 OBJCOPY = "x86_64-linux-gnu-objcopy"
 NASM = "nasm"
 NINJA = "ninja"
+BUILD_TOOLS = (GCC, AR, NM, OBJCOPY, NASM, NINJA)
 
 _DEBIAN_PACKAGES = {
     GCC: "gcc" if os.uname().machine == "x86_64" else "gcc-x86-64-linux-gnu",
     AR: "binutils-x86-64-linux-gnu",
+    NM: "binutils-x86-64-linux-gnu",
     OBJCOPY: "binutils-x86-64-linux-gnu",
     NASM: "nasm",
     NINJA: "ninja-build",
