@@ -17,7 +17,14 @@ SECTIONS {
     .text : { KEEP(*(.text.janus_export)) *(.text .text.* .plt .plt.* .iplt) } :text
 
     . = ALIGN(4096);
-    .rodata : { *(.rodata .rodata.*) } :rodata
+    .rodata : {
+        *(.rodata .rodata.*)
+        /* For libc, since the program headers are not loaded. */
+        . = ALIGN(8);
+        HIDDEN(janus_tls_sections = .);
+        QUAD(ADDR(.tdata)) QUAD(SIZEOF(.tdata)) QUAD(ALIGNOF(.tdata))
+        QUAD(ADDR(.tbss)) QUAD(SIZEOF(.tbss)) QUAD(ALIGNOF(.tbss))
+    } :rodata
     .rela.dyn : {
         HIDDEN(janus_relocations = .);
         *(.rela.*)

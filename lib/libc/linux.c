@@ -1,0 +1,165 @@
+/* Where every Linux system call arrives: from musl directly, or reflected by the kernel. */
+#include <errno.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/uio.h>
+#include <time.h>
+
+#include "linux.h"
+#include "services.h"
+#include "thread_state.h"
+
+enum {
+    PROCESS_ID = 1,
+    /* Not root, which many servers refuse to run as. */
+    NOBODY = 65534,
+};
+
+static long sleep_for(const struct timespec *span)
+{
+    return janus_linux_sleep(CLOCK_MONOTONIC, 0, span, NULL);
+}
+
+static long poll_nothing(int milliseconds)
+{
+    struct timespec span = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+
+    return sleep_for(milliseconds < 0 ? NULL : &span);
+}
+
+static long select_nothing(const struct timeval *time)
+{
+    return sleep_for(time ? &(struct timespec){time->tv_sec, time->tv_usec * 1000} : NULL);
+}
+
+static long serve(long number, long a, long b, long c, long d, long e)
+{
+    switch (number) {
+    case SYS_futex:
+        return janus_linux_futex((volatile int *)a, (int)b, (int)c, d);
+    case SYS_sched_yield:
+        return sched_yield_now();
+
+    case SYS_clock_getres:
+        return janus_linux_clock_getres((int)a, (struct timespec *)b);
+    case SYS_clock_nanosleep:
+        return janus_linux_sleep((int)a, (int)b, (struct timespec *)c, (struct timespec *)d);
+    case SYS_nanosleep:
+        return janus_linux_sleep(CLOCK_MONOTONIC, 0, (struct timespec *)a, (struct timespec *)b);
+    case SYS_pause:
+        return sleep_for(NULL);
+    case SYS_poll:
+        return b == 0 ? poll_nothing((int)c) : -ENOSYS;
+    case SYS_select:
+        return (int)a == 0 ? select_nothing((struct timeval *)e) : -ENOSYS;
+
+    case SYS_mmap:
+        return janus_linux_mmap(a, b, (int)c, (int)d);
+    case SYS_munmap:
+        return janus_linux_munmap(a, b);
+    case SYS_mprotect:
+        return janus_linux_mprotect(a, b, (int)c);
+    case SYS_mremap:
+        return janus_linux_mremap(a, b, c, (int)d);
+    case SYS_madvise:
+        return janus_linux_madvise(a, b, (int)c);
+    case SYS_brk:
+        /* The break never moves, so allocators turn to mmap, whose pages all of them can reuse. */
+        return (long)(janus_self.base + HEAP_AREA);
+    case SYS_mlock:
+    case SYS_munlock:
+    case SYS_mlockall:
+    case SYS_munlockall:
+        return 0; /* nothing is ever paged out */
+
+    case SYS_write:
+        return janus_linux_writev((int)a, &(struct iovec){(void *)b, c}, 1);
+    case SYS_writev:
+        return janus_linux_writev((int)a, (struct iovec *)b, (int)c);
+    case SYS_read:
+    case SYS_readv:
+        return janus_linux_read((int)a);
+    case SYS_ioctl:
+        return janus_linux_ioctl((int)a, b, (void *)c);
+    case SYS_fstat:
+        return janus_linux_fstat((int)a, (struct stat *)b);
+    case SYS_lseek:
+        return janus_linux_if_console((int)a, -ESPIPE);
+    case SYS_close:
+        return janus_linux_if_console((int)a, 0);
+
+    case SYS_access:
+    case SYS_chdir:
+    case SYS_faccessat:
+    case SYS_lstat:
+    case SYS_mkdir:
+    case SYS_newfstatat:
+    case SYS_open:
+    case SYS_openat:
+    case SYS_readlink:
+    case SYS_rename:
+    case SYS_rmdir:
+    case SYS_stat:
+    case SYS_unlink:
+        return -ENOENT;
+
+    case SYS_rt_sigaction:
+        return janus_linux_sigaction((int)a, (struct k_sigaction *)b, (struct k_sigaction *)c);
+    case SYS_rt_sigprocmask:
+        return janus_linux_sigprocmask((int)a, (uint64_t *)b, (uint64_t *)c);
+    case SYS_rt_sigpending:
+        *(uint64_t *)a = own_state()->pending_signals;
+        return 0;
+    case SYS_tkill:
+        return janus_linux_tkill((int)a, (int)b);
+    case SYS_kill:
+        return (int)a == 0 || (int)a == PROCESS_ID ? janus_linux_tkill(own_tid(), (int)b) : -ESRCH;
+
+    case SYS_gettid:
+        return own_tid();
+    case SYS_set_tid_address:
+        own_state()->cleared_at_exit = (volatile int *)a;
+        return own_tid();
+    case SYS_get_robust_list:
+    case SYS_set_robust_list:
+        return 0; /* musl walks the list itself when a thread ends */
+    case SYS_exit:
+        janus_linux_exit_thread();
+    case SYS_exit_group:
+        return system_exit((int)a);
+
+    case SYS_getpid:
+        return PROCESS_ID;
+    case SYS_getppid:
+        return 0;
+    case SYS_getuid:
+    case SYS_geteuid:
+    case SYS_getgid:
+    case SYS_getegid:
+        return NOBODY;
+    case SYS_getrandom:
+        return janus_linux_getrandom((void *)a, b);
+    default:
+        return -ENOSYS;
+    }
+}
+
+/* A crossing resets MXCSR, but C promises that printf or a lock keeps the rounding mode. */
+static __attribute__((noinline)) long serve_keeping_mxcsr(long number, long a, long b, long c,
+                                                          long d, long e)
+{
+    unsigned mxcsr = __builtin_ia32_stmxcsr();
+    long result = serve(number, a, b, c, d, e);
+
+    if (__builtin_ia32_stmxcsr() != mxcsr)
+        __builtin_ia32_ldmxcsr(mxcsr);
+    return result;
+}
+
+long janus_linux_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    (void)f;
+    if (number == SYS_clock_gettime)
+        return janus_linux_clock_gettime((int)a, (struct timespec *)b);
+    return serve_keeping_mxcsr(number, a, b, c, d, e);
+}

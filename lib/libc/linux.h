@@ -1,0 +1,46 @@
+/* The Linux system calls that the port serves. Each returns a result or a negated errno value. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct iovec;
+struct k_sigaction;
+struct stat;
+struct timespec;
+
+/* console.c */
+long janus_linux_writev(int descriptor, const struct iovec *parts, int count);
+long janus_linux_read(int descriptor);
+long janus_linux_ioctl(int descriptor, unsigned request, void *argument);
+long janus_linux_fstat(int descriptor, struct stat *status);
+/* For a call that has nothing to do on the console: `result`, or -EBADF for anything else. */
+long janus_linux_if_console(int descriptor, long result);
+
+/* clock.c */
+long janus_linux_clock_gettime(int clock, struct timespec *time);
+long janus_linux_clock_getres(int clock, struct timespec *resolution);
+long janus_linux_sleep(int clock, int flags, const struct timespec *time, struct timespec *left);
+/* When a span that starts now ends; NULL never does. Returns 0 or -EINVAL. */
+long janus_deadline_after(const struct timespec *span, uint64_t *deadline);
+
+/* futex.c */
+long janus_linux_futex(volatile int *word, int operation, int value, long timeout_or_count);
+
+/* mapping.c */
+long janus_linux_mmap(uintptr_t address, size_t length, int protection, int flags);
+long janus_linux_munmap(uintptr_t address, size_t length);
+long janus_linux_mprotect(uintptr_t address, size_t length, int protection);
+long janus_linux_mremap(uintptr_t address, size_t length, size_t new_length, int flags);
+long janus_linux_madvise(uintptr_t address, size_t length, int advice);
+
+/* random.c */
+long janus_linux_getrandom(void *buffer, size_t length);
+
+/* signals.c */
+long janus_linux_sigaction(int signal, const struct k_sigaction *action, struct k_sigaction *old);
+long janus_linux_sigprocmask(int how, const uint64_t *set, uint64_t *old);
+long janus_linux_tkill(int tid, int signal);
+
+/* threads.c */
+_Noreturn void janus_linux_exit_thread(void);

@@ -1,0 +1,16 @@
+/*
+ * musl's malloc, with one difference. It would keep its bookkeeping in PROT_NONE reservations,
+ * whose pages can only come fresh from the pool; so a program that had once used up the pool
+ * could not allocate again, however much it freed. Here the bookkeeping is ordinary memory.
+ */
+#include <sys/mman.h>
+
+#undef PROT_NONE
+#define PROT_NONE (PROT_READ | PROT_WRITE)
+
+/* Found from musl's src/internal. Its warnings are not ours to mend. */
+#pragma GCC diagnostic ignored "-Wparentheses"
+#pragma GCC diagnostic ignored "-Wsign-compare"
+#pragma GCC diagnostic ignored "-Wempty-body"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#include <../malloc/mallocng/malloc.c> // NOLINT(bugprone-suspicious-include)

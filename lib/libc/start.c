@@ -1,0 +1,80 @@
+/* A component's life from its first C instruction to the end of main. */
+#include <elf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "life.h"
+#include "linux.h"
+#include "musl.h"
+#include "services.h"
+
+typedef void constructor(int, char **, char **);
+extern hidden constructor *const __init_array_start[], *const __init_array_end[];
+
+/* The defaults for a component that leaves out one or the other. */
+weak void janus_init(void)
+{
+}
+
+static int serve_only(int count, char **arguments, char **environment)
+{
+    (void)count, (void)arguments, (void)environment;
+    (void)fflush(NULL);
+    janus_park();
+}
+weak_alias(serve_only, main);
+
+/* Returns how many params there are, and stores their addresses if `list` is not NULL. */
+static size_t list_params(char **list)
+{
+    size_t count = 0;
+
+    for (size_t at = 0; at < janus_self.params_bytes; at += strlen(janus_self.params + at) + 1) {
+        if (list)
+            list[count] = janus_self.params + at;
+        count++;
+    }
+    return count;
+}
+
+static void prepare_musl(void)
+{
+    static uint64_t seed[2]; /* for the stack protector and malloc's checks */
+    static size_t auxiliary[] = {AT_PAGESZ, PAGESIZE, AT_RANDOM, (size_t)seed, AT_NULL, 0};
+
+    if (janus_linux_getrandom(seed, sizeof(seed)) != sizeof(seed))
+        seed[0] = seed[1] = __builtin_ia32_rdtsc() * 0x9e3779b97f4a7c15;
+    libc.auxv = auxiliary;
+    libc.page_size = PAGESIZE;
+    __progname = __progname_full = (char *)janus_self.name;
+    janus_adopt_first_thread();
+    __init_ssp(seed);
+    /* These start out as "needs no lock", which pthread_create would be too late to change. */
+    stdin->lock = stdout->lock = stderr->lock = 0;
+}
+
+_Noreturn void janus_libc_start(void)
+{
+    /* This frame lasts as long as the component. */
+    char *arguments[] = {(char *)janus_self.name, NULL};
+    char *environment[list_params(NULL) + 1];
+
+    environment[list_params(environment)] = NULL;
+    __environ = environment;
+    janus_note_first_thread();
+    prepare_musl();
+
+    for (constructor *const *next = __init_array_start; next != __init_array_end; next++)
+        (*next)(1, arguments, __environ);
+    janus_init();
+    unsigned mxcsr = __builtin_ia32_stmxcsr();
+    system_ready();
+    __builtin_ia32_ldmxcsr(mxcsr);
+
+    int status = main(1, arguments, __environ);
+    if (status != 0 || !janus_self.serves)
+        exit(status);
+    (void)fflush(NULL);
+    system_main_ended();
+    janus_park();
+}

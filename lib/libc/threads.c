@@ -1,0 +1,159 @@
+/*
+ * Runs pthreads on workers. A thread from the constructor lasts as long as the component, so when
+ * its pthread ends it goes back to its own small stack and waits there for the next one.
+ */
+#define _GNU_SOURCE
+#include <sched.h>
+#include <stdarg.h>
+
+#include "life.h"
+#include "linux.h"
+#include "musl.h"
+#include "services.h"
+#include "thread_state.h"
+
+static struct janus_lock idle_lock;
+static struct thread_state *idle_workers;
+static uint32_t first_thread;
+/* The first thread and the pthreads that have not ended. */
+static atomic_uint running = 1;
+
+void janus_note_first_thread(void)
+{
+    first_thread = janus_active_thread();
+}
+
+_Noreturn void janus_park(void)
+{
+    for (;;)
+        sched_block(JANUS_FOREVER);
+}
+
+static void announce_end(volatile int *cleared)
+{
+    if (cleared) {
+        a_store(cleared, 0);
+        janus_linux_futex(cleared, FUTEX_WAKE, 1, 0);
+    }
+}
+
+static _Noreturn void run(const struct thread_job *job)
+{
+    janus_set_thread_pointer(job->thread_pointer);
+    __builtin_ia32_ldmxcsr(job->mxcsr);
+    __asm__ volatile("mov %[stack], %%rsp\n"
+                     "xor %%ebp, %%ebp\n"
+                     "call *%[function]\n"
+                     "call janus_linux_exit_thread"
+                     :
+                     : [stack] "S"((uintptr_t)job->stack & -16), [function] "a"(job->function),
+                       "D"(job->argument)
+                     : "memory");
+    __builtin_unreachable();
+}
+
+/* The worker is idle before its end is announced, so that a create after a join finds it. */
+static void retire(struct thread_state *self)
+{
+    volatile int *cleared = self->cleared_at_exit;
+
+    if (self->dead_stack)
+        janus_linux_munmap((uintptr_t)self->dead_stack, self->dead_stack_bytes);
+    self->dead_stack = NULL;
+    self->pending_signals = 0;
+
+    janus_lock(&idle_lock);
+    self->next_idle = idle_workers;
+    idle_workers = self;
+    janus_unlock(&idle_lock);
+    announce_end(cleared);
+}
+
+_Noreturn void janus_libc_start_thread(uint64_t argument)
+{
+    jmp_buf home;
+
+    (void)argument;
+    own_state()->home = &home;
+    if (setjmp(home))
+        retire(own_state());
+    while (!atomic_exchange(&own_state()->has_job, false))
+        sched_block(JANUS_FOREVER);
+    run(&own_state()->job);
+}
+
+__attribute__((used)) _Noreturn void janus_linux_exit_thread(void)
+{
+    struct thread_state *self = own_state();
+
+    if (!self->home && janus_active_thread() != first_thread)
+        janus_fail("a server function tried to end its caller's thread");
+    /* Only a server gets to 0: elsewhere musl turns the last pthread_exit into exit. */
+    if (atomic_fetch_sub(&running, 1) == 1) {
+        janus_flush_if_safe();
+        system_main_ended();
+    }
+    if (self->home)
+        longjmp(*self->home, 1);
+    announce_end(self->cleared_at_exit);
+    janus_park();
+}
+
+void __unmapself(void *base, size_t bytes)
+{
+    own_state()->dead_stack = base;
+    own_state()->dead_stack_bytes = bytes;
+    janus_linux_exit_thread();
+}
+
+static struct thread_state *find_worker(void)
+{
+    janus_lock(&idle_lock);
+    struct thread_state *worker = idle_workers;
+    if (worker)
+        idle_workers = worker->next_idle;
+    janus_unlock(&idle_lock);
+
+    uint32_t thread;
+    if (!worker && system_thread_create(0, &thread) >= 0) {
+        worker = state_of(thread);
+        worker->thread = thread;
+    }
+    return worker;
+}
+
+static int start_job(const struct thread_job *job, int *tid, volatile int *cleared_at_exit)
+{
+    struct thread_state *worker = find_worker();
+
+    if (!worker)
+        return -EAGAIN;
+    *tid = tid_of(worker->thread);
+    worker->job = *job;
+    worker->cleared_at_exit = cleared_at_exit;
+    atomic_fetch_add(&running, 1);
+    atomic_store(&worker->has_job, true);
+    sched_wake(worker->thread);
+    return tid_of(worker->thread);
+}
+
+/* Only as pthread_create calls it: there are no processes to make. */
+int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...)
+{
+    const int needed =
+        CLONE_VM | CLONE_THREAD | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
+    struct thread_job job = {function, argument, stack, .mxcsr = __builtin_ia32_stmxcsr()};
+    va_list rest;
+
+    if ((flags & needed) != needed)
+        return -ENOSYS;
+    va_start(rest, argument);
+    int *tid = va_arg(rest, int *);
+    job.thread_pointer = (uintptr_t)va_arg(rest, void *);
+    volatile int *cleared_at_exit = va_arg(rest, volatile int *);
+    va_end(rest);
+
+    int result = start_job(&job, tid, cleared_at_exit);
+    __builtin_ia32_ldmxcsr(job.mxcsr);
+    return result;
+}
