@@ -15,6 +15,7 @@ from composer.toolchain import gcc_include
 
 _TESTS = SOURCE_ROOT / "tests"
 _SHIPPED_SPECS = SOURCE_ROOT / "composer-specs"
+_CLANG_TIDY = ("clang-tidy", "--quiet", f"--config-file={SOURCE_ROOT / '.clang-tidy'}")
 # The build's flags are GCC's; clang may not know all of them.
 _CLANG_LENIENCY = ("-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument")
 
@@ -50,7 +51,7 @@ def _findings(file: Path, command: list[str] | None) -> str:
     flags = [word for word in command[1:] if word not in ("-c", str(file))]
     # A whole compilation: some of GCC's warnings come from its optimiser, which LTO postpones.
     gcc = [*command, "-Werror", "-fno-lto", "-o", os.devnull]
-    tidy = ["clang-tidy", "--quiet", str(file), "--", *_for_clang(flags, command[0])]
+    tidy = [*_CLANG_TIDY, str(file), "--", *_for_clang(flags, command[0])]
     return _complaints(gcc) + _complaints(tidy)
 
 

@@ -31,8 +31,8 @@ def run_spec(
 ) -> int:
     """Returns the system's status. `publish`, unless empty, replaces the spec's forwards."""
     # What can be refused without building is refused first: a first build takes minutes.
-    forwards = _choose_forwards(spec, publish)
     qemu.find_qemu()
+    forwards = _choose_forwards(spec, publish)
     require_free_ports(forwards)
     system = build_image(spec)
     require_free_ports(forwards)
