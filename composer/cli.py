@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -18,7 +17,7 @@ from composer.run import run_spec
 
 _HIT_STATUS = 1
 _ERROR_STATUS = 2
-_SIGNAL_STATUS = 128  # plus the signal's number, as shells report it
+_CLOSED_OUTPUT_STATUS = 128 + signal.SIGPIPE
 _MAX_CORES = 64
 _MAX_TIMEOUT_SECONDS = 10**8
 
@@ -29,9 +28,8 @@ _EXAMPLES = """examples:
   janus scan program.elf"""
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    _unwind_on_signals()
-    options = _parser().parse_args(arguments)
+def main() -> int:
+    options = _parser().parse_args()
     try:
         if sys.stdout is None:
             raise JanusError("standard output is closed")
@@ -42,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _complain(error)
     except BrokenPipeError:
         _discard_output()
-        return _SIGNAL_STATUS + signal.SIGPIPE
+        return _CLOSED_OUTPUT_STATUS
     except OSError as error:
         _complain(f"{error.filename}: {error.strerror}" if error.filename else error)
         _discard_output()
@@ -150,18 +148,6 @@ def _seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(
         f"{text!r} is not a number of seconds above 0 and up to {_MAX_TIMEOUT_SECONDS}"
     )
-
-
-def _unwind_on_signals() -> None:
-    """Makes a signal leave through the `with` blocks that stop our child processes."""
-
-    def leave(number: int, _frame: object) -> None:
-        raise SystemExit(_SIGNAL_STATUS + number)
-
-    signal.signal(signal.SIGINT, leave)
-    signal.signal(signal.SIGTERM, leave)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
-        signal.signal(signal.SIGHUP, leave)
 
 
 def _say(text: object) -> None:
