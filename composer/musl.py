@@ -44,7 +44,6 @@ CFLAGS = [
     "-fexcess-precision=standard",
     "-frounding-math",
     "-fno-strict-aliasing",
-    "-fno-tree-loop-distribute-patterns",
     "-fno-asynchronous-unwind-tables",
     "-Wa,--noexecstack",
     "-g1",
@@ -55,7 +54,7 @@ CFLAGS = [
 class Libc:
     include: list[Path]  # the public headers, in order; pass them with -isystem
     sources: list[Path]
-    cflags: list[str]  # for the sources only
+    cflags: list[str]  # for the sources only, and ahead of the public headers
 
 
 def prepare(source: Path, out: Path) -> Libc:
@@ -69,11 +68,12 @@ def prepare(source: Path, out: Path) -> Libc:
     _update(out / "internal/version.h", f'#define VERSION "{version}"\n')
 
     public = [PORT / "include", machine, source / "arch/generic", out / "include"]
-    internal = [PORT / "arch", out / "internal", source / "src/include", source / "src/internal"]
+    internal = [out / "internal", source / "src/include", source / "src/internal"]
     return Libc(
         include=[*public, source / "include"],
         sources=_upstream_sources(source / "src") + sorted(PORT.glob("*.c")),
-        cflags=CFLAGS + [f"-I{folder}" for folder in internal],
+        cflags=[*CFLAGS, f"-I{PORT / 'arch'}"]
+        + [word for folder in internal for word in ("-isystem", str(folder))],
     )
 
 

@@ -119,7 +119,11 @@ void *memmove(void *to, const void *from, size_t length)
     return to;
 }
 
-void *memcpy(void *restrict, const void *restrict, size_t) __attribute__((alias("memmove")));
+/* By way of a macro, so that the alias follows if a test renames the functions. */
+#define QUOTED(name) #name
+#define ALIAS_OF(name) __attribute__((alias(QUOTED(name))))
+
+void *memcpy(void *restrict to, const void *restrict from, size_t length) ALIAS_OF(memmove);
 
 static inline void fill_long(char *to, uint64_t word, size_t length)
 {

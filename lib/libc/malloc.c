@@ -8,9 +8,5 @@
 #undef PROT_NONE
 #define PROT_NONE (PROT_READ | PROT_WRITE)
 
-/* Found from musl's src/internal. Its warnings are not ours to mend. */
-#pragma GCC diagnostic ignored "-Wparentheses"
-#pragma GCC diagnostic ignored "-Wsign-compare"
-#pragma GCC diagnostic ignored "-Wempty-body"
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* Found from musl's src/internal. */
 #include <../malloc/mallocng/malloc.c> // NOLINT(bugprone-suspicious-include)

@@ -1,6 +1,5 @@
-/* musl's internal headers. Their warnings are not ours to mend. */
+/* musl's internal headers. */
 #pragma once
-#pragma GCC system_header
 
 #include "pthread_impl.h"
 

@@ -31,7 +31,9 @@ long janus_linux_sigaction(int signal, const struct k_sigaction *action, struct 
 /* Carries out the action if that is to ignore or to die. Otherwise it needs its handler run. */
 static bool needs_handler(int signal, struct k_sigaction *action)
 {
-    janus_linux_sigaction(signal, NULL, action);
+    janus_lock(&actions_lock);
+    *action = actions[signal];
+    janus_unlock(&actions_lock);
     if (action->handler == SIG_DFL && !(BIT(signal) & HARMLESS))
         janus_fail(NULL);
     return action->handler != SIG_DFL && action->handler != SIG_IGN;

@@ -114,7 +114,7 @@ static struct thread_state *find_worker(void)
         idle_workers = worker->next_idle;
     janus_unlock(&idle_lock);
 
-    uint32_t thread;
+    uint32_t thread = 0;
     if (!worker && system_thread_create(0, &thread) >= 0) {
         worker = state_of(thread);
         worker->thread = thread;
