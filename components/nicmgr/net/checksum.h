@@ -1,0 +1,47 @@
+/* The Internet checksum. Words are summed as they lie in memory, so the result needs no swap. */
+#pragma once
+
+#include "wire.h"
+
+/* Only the last piece of a sum may have an odd length. */
+static inline uint64_t checksum_add(uint64_t sum, const void *bytes, size_t length)
+{
+    const uint8_t *next = bytes;
+    uint32_t word;
+
+#pragma GCC unroll 5
+    for (size_t i = 0; i < length / sizeof word; i++, next += sizeof word) {
+        __builtin_memcpy(&word, next, sizeof word);
+        sum += word;
+    }
+    for (size_t i = 0; i < length % sizeof word; i++)
+        sum += (uint32_t)next[i] << (8 * i);
+    return sum;
+}
+
+/* The value for a checksum field that was summed as 0; or 0 if the field was already right. */
+static inline uint16_t checksum_finish(uint64_t sum)
+{
+    return sum == 0 ? 0xffff : (uint16_t)(0xfffe - (sum - 1) % 0xffff);
+}
+
+static inline uint16_t checksum(const void *bytes, size_t length)
+{
+    return checksum_finish(checksum_add(0, bytes, length));
+}
+
+/* For a header without options. */
+static inline void ipv4_set_checksum(struct ipv4 *ip)
+{
+    ip->checksum = 0;
+    ip->checksum = checksum(ip, sizeof *ip);
+}
+
+static inline uint16_t tcp_checksum(const struct ipv4 *ip)
+{
+    uint32_t bytes = ipv4_payload_bytes(ip);
+    uint64_t pseudo_header =
+        (uint64_t)ip->source + ip->destination + swap16(PROTOCOL_TCP) + swap16((uint16_t)bytes);
+
+    return checksum_finish(checksum_add(pseudo_header, ipv4_payload(ip), bytes));
+}

@@ -1,0 +1,32 @@
+#include "neighbours.h"
+
+static struct neighbour table[1 << NEIGHBOUR_SET_BITS][NEIGHBOUR_WAYS];
+
+/* Fibonacci hashing, which spreads a subnet's consecutive addresses evenly. */
+static struct neighbour *set_of(uint32_t address)
+{
+    return table[(swap32(address) * 0x9e3779b9U) >> (32 - NEIGHBOUR_SET_BITS)];
+}
+
+struct neighbour *neighbour_find(uint32_t address)
+{
+    struct neighbour *set = set_of(address);
+
+    for (int way = 0; way < NEIGHBOUR_WAYS; way++) {
+        if (set[way].address == address)
+            return &set[way];
+    }
+    return NULL;
+}
+
+struct neighbour *neighbour_make_room(uint32_t address)
+{
+    struct neighbour *set = set_of(address);
+    struct neighbour *oldest = set;
+
+    for (int way = 1; way < NEIGHBOUR_WAYS; way++) {
+        if (set[way].check_at < oldest->check_at)
+            oldest = &set[way];
+    }
+    return oldest;
+}

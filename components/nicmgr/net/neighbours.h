@@ -1,0 +1,22 @@
+/* The MAC addresses that ARP has found, in a table of fixed size. */
+#pragma once
+
+#include "wire.h"
+
+enum {
+    NEIGHBOUR_SET_BITS = 8,
+    NEIGHBOUR_WAYS = 4,
+};
+
+struct neighbour {
+    uint64_t check_at; /* when to ask whether the MAC address still holds */
+    uint32_t address;  /* 0 in an unused entry, which is all zeros */
+    struct mac mac;
+    uint8_t unanswered;
+};
+
+/* NULL if the address, which must not be 0, is unknown. */
+struct neighbour *neighbour_find(uint32_t address);
+
+/* An entry for a new address. In a full set, it is the one that was confirmed longest ago. */
+struct neighbour *neighbour_make_room(uint32_t address);

@@ -1,0 +1,97 @@
+#include "outbound.h"
+
+#include <string.h>
+
+#include "arp.h"
+#include "checksum.h"
+#include "host.h"
+
+/*
+ * A peer reassembles by identification, and all tenants have one source address. So each tenant
+ * gets its own identifications, and no fragment of its can land in another's datagram.
+ */
+static uint16_t take_id(struct tenant *tenant)
+{
+    uint32_t id = tenant->next_id;
+
+    tenant->next_id = id + tenant_count <= UINT16_MAX ? id + tenant_count : tenant->index;
+    return swap16(id);
+}
+
+static bool may_start_datagram(const struct tenant *tenant, const struct ipv4 *ip)
+{
+    const struct ports *ports = ipv4_ports(ip);
+
+    if (!ports || tenant_of_port(ports->source) != tenant)
+        return false;
+    if (ip->protocol != PROTOCOL_UDP)
+        return true;
+
+    uint32_t claimed = swap16(((const struct udp *)ports)->length);
+    return ipv4_has_more(ip) ? claimed > ipv4_payload_bytes(ip) : claimed == ipv4_payload_bytes(ip);
+}
+
+static bool continues(const struct open_datagram *datagram, const struct ipv4 *ip)
+{
+    return ipv4_offset(ip) == datagram->next_offset && ip->id == datagram->tenant_id &&
+           ip->destination == datagram->destination && ip->protocol == datagram->protocol;
+}
+
+static bool admit_fragment(struct tenant *tenant, struct ipv4 *ip)
+{
+    struct open_datagram *datagram = &tenant->datagram;
+    bool is_first = ipv4_offset(ip) == 0;
+
+    if (!ipv4_fragment_fits(ip) ||
+        !(is_first ? may_start_datagram(tenant, ip) : continues(datagram, ip)))
+        return false;
+    if (is_first) {
+        *datagram = (struct open_datagram){
+            .destination = ip->destination,
+            .tenant_id = ip->id,
+            .wire_id = take_id(tenant),
+            .protocol = ip->protocol,
+        };
+    }
+    datagram->next_offset = ipv4_has_more(ip) ? ipv4_offset(ip) + ipv4_payload_bytes(ip) : 0;
+    ip->id = datagram->wire_id;
+    return true;
+}
+
+/* Whether the tenant may send the packet. If so, it has its identification. */
+static bool admit(struct tenant *tenant, struct ipv4 *ip, uint32_t bytes)
+{
+    if (ip->version_and_words != IPV4_WITHOUT_OPTIONS || swap16(ip->length) != bytes ||
+        ip->source != host.address || !host_is_peer(ip->destination))
+        return false;
+    if (ipv4_is_fragment(ip))
+        return admit_fragment(tenant, ip);
+    if (!may_start_datagram(tenant, ip))
+        return false;
+    ip->id = take_id(tenant); /* a router may yet fragment it */
+    return true;
+}
+
+bool outbound_packet(struct tenant *tenant, const void *packet, uint32_t bytes, uint64_t now)
+{
+    if (bytes < sizeof(struct ipv4) || bytes > ETHERNET_MTU)
+        return false;
+
+    struct frame *frame = link_allocate();
+    if (!frame)
+        return false;
+
+    struct ipv4 *ip = frame_payload(frame);
+    memcpy(ip, packet, bytes);
+    /* The compiler must not check the tenant's bytes in place of their copy. */
+    __asm__ volatile("" ::: "memory");
+    frame->payload_bytes = bytes;
+
+    uint32_t next_hop = host_is_on_link(ip->destination) ? ip->destination : host.gateway;
+    if (next_hop == 0 || !admit(tenant, ip, bytes)) {
+        link_free(frame);
+        return false;
+    }
+    ipv4_set_checksum(ip);
+    return arp_send(tenant, frame, next_hop, now);
+}

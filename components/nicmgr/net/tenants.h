@@ -1,0 +1,86 @@
+/* The components that have ports: who has which, and the buffers that each may hold. */
+#pragma once
+
+#include "gates/convention.h"
+#include "platform.h"
+
+enum {
+    /* Buffers that a tenant can always get, and further ones for which tenants compete. */
+    TENANT_RESERVED_BUFFERS = 8,
+    SHARED_BUFFERS = 1024,
+    /* Neighbours whose MAC addresses one tenant may be waiting for. */
+    TENANT_RESOLUTIONS = 4,
+};
+
+/* A thread that is blocked until its tenant has a packet. */
+struct waiter {
+    struct waiter *next;
+    uint32_t thread;
+};
+
+/* Packets that wait for an ARP reply. It is in use while there are any. */
+struct resolution {
+    struct resolution *next;
+    struct tenant *tenant;
+    struct frame_queue frames;
+    uint64_t retry_at;
+    uint32_t address;
+    uint32_t requests;
+};
+
+/* The datagram of which a tenant has sent the first fragment but not the last. */
+struct open_datagram {
+    uint32_t next_offset; /* 0 if there is none */
+    uint32_t destination;
+    uint16_t tenant_id; /* the identification as the tenant wrote it */
+    uint16_t wire_id;
+    uint8_t protocol;
+};
+
+struct tenant {
+    struct frame_queue inbox;
+    struct waiter *waiters;
+    uint32_t buffers; /* in the inbox and the resolutions */
+    uint32_t index;   /* from 0, below tenant_count */
+    uint32_t next_id;
+    uint32_t port_count;
+    uint16_t *ports;
+    uint64_t dropped_inbound;
+    uint64_t dropped_outbound;
+    struct open_datagram datagram;
+    struct resolution resolutions[TENANT_RESOLUTIONS];
+};
+
+/* None of these changes after tenants_configure, so reading them takes no lock. */
+extern uint32_t tenant_count;
+extern struct tenant *tenant_by_component[MAX_COMPONENTS];
+extern uint16_t component_by_port[UINT16_MAX + 1]; /* ports in network order; 0 for nobody */
+
+/* Takes "PORT:COMPONENT,PORT:COMPONENT". Returns NULL, or what is wrong. */
+const char *tenants_configure(const char *grants);
+
+/* NULL if nobody has the port, which is in network order. */
+static inline struct tenant *tenant_of_port(uint16_t port)
+{
+    return tenant_by_component[component_by_port[port]];
+}
+
+/* The most buffers that all tenants together can hold. */
+static inline uint32_t tenants_buffer_limit(void)
+{
+    return tenant_count * TENANT_RESERVED_BUFFERS + SHARED_BUFFERS;
+}
+
+/* Counts one more buffer against the tenant; false if it has had its share. */
+bool tenant_charge(struct tenant *tenant);
+void tenant_refund(struct tenant *tenant);
+
+/* Takes the frame, whose payload is one IPv4 packet. False if the tenant had no room for it. */
+bool tenant_deliver(struct tenant *tenant, struct frame *frame);
+
+/* Removes the first frame from an inbox that is not empty. */
+struct frame *tenant_take(struct tenant *tenant);
+
+/* Each delivery wakes and removes one waiter. Removing one that has gone already is harmless. */
+void tenant_add_waiter(struct tenant *tenant, struct waiter *waiter);
+void tenant_remove_waiter(struct tenant *tenant, const struct waiter *waiter);

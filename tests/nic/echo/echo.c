@@ -1,0 +1,122 @@
+/*
+ * A tenant without a network stack. It sends each packet back with its addresses and ports
+ * swapped, which keeps the checksums right. A UDP payload can be a command instead:
+ *   "!send" BATCH    passes the batch to nic_send as it is, and prints the result
+ *   "!burst" COUNT   is echoed that many times, in one batch
+ *   "!dropped"       prints the drop counters
+ * With the param `late`, it does not call nic_receive until its queue has overflowed.
+ */
+#include <interfaces/nic.h>
+#include <netinet/in.h>
+#include <netinet/ip.h>
+#include <netinet/udp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    HALF = 128 * 1024
+}; /* of the region: the first for receiving, the second for sending */
+
+static struct janus_region region;
+static uint32_t outgoing_bytes;
+
+static uint32_t record_bytes(uint32_t packet_bytes)
+{
+    return (NIC_RECORD_HEADER + packet_bytes + NIC_RECORD_ALIGN - 1) & -NIC_RECORD_ALIGN;
+}
+
+static long flush(void)
+{
+    long accepted = nic_send(region.id, HALF, outgoing_bytes);
+
+    outgoing_bytes = 0;
+    return accepted;
+}
+
+static void echo(const struct iphdr *request, uint32_t bytes)
+{
+    if (outgoing_bytes + record_bytes(bytes) > HALF)
+        flush();
+
+    char *record = (char *)region.base + HALF + outgoing_bytes;
+    struct iphdr *reply = memcpy(record + NIC_RECORD_HEADER, request, bytes);
+    memcpy(record, &bytes, sizeof bytes);
+    outgoing_bytes += record_bytes(bytes);
+    reply->saddr = request->daddr;
+    reply->daddr = request->saddr;
+    if ((ntohs(request->frag_off) & IP_OFFMASK) == 0) {
+        ((struct udphdr *)(reply + 1))->uh_sport = ((const struct udphdr *)(request + 1))->uh_dport;
+        ((struct udphdr *)(reply + 1))->uh_dport = ((const struct udphdr *)(request + 1))->uh_sport;
+    }
+}
+
+/* What follows the command in the packet, or NULL if it is not that command. */
+static const char *match(const struct iphdr *ip, uint32_t bytes, const char *command)
+{
+    const char *payload = (const char *)(ip + 1) + sizeof(struct udphdr);
+    const char *rest = payload + strlen(command);
+
+    if (ip->protocol != IPPROTO_UDP || ntohs(ip->frag_off) & IP_OFFMASK ||
+        rest > (const char *)ip + bytes)
+        return NULL;
+    return memcmp(payload, command, strlen(command)) == 0 ? rest : NULL;
+}
+
+static void handle(const struct iphdr *ip, uint32_t bytes)
+{
+    const char *batch = match(ip, bytes, "!send");
+    const char *count = match(ip, bytes, "!burst");
+
+    if (batch) {
+        flush();
+        outgoing_bytes = (const char *)ip + bytes - batch;
+        memcpy((char *)region.base + HALF, batch, outgoing_bytes);
+        printf("accepted %ld\n", flush());
+    } else if (count) {
+        for (long i = strtol(count, NULL, 10); i > 0; i--)
+            echo(ip, bytes);
+        printf("accepted %ld\n", flush());
+    } else if (match(ip, bytes, "!dropped")) {
+        uint64_t inbound = 0;
+        uint64_t outbound = 0;
+
+        nic_dropped(&inbound, &outbound);
+        printf("dropped %lu in, %lu out\n", inbound, outbound);
+    } else {
+        echo(ip, bytes);
+    }
+}
+
+static void wait_for_overflow(void)
+{
+    uint64_t inbound = 0;
+    uint64_t outbound = 0;
+
+    while (nic_dropped(&inbound, &outbound) == 0 && inbound == 0)
+        usleep(50000);
+}
+
+int main(void)
+{
+    if (nic_share((size_t)2 * HALF, &region) < 0)
+        return 1;
+    printf("ready with region %u\n", region.id);
+    if (getenv("late"))
+        wait_for_overflow();
+    for (;;) {
+        long received = nic_receive(region.id, 0, HALF, JANUS_FOREVER);
+
+        if (received < 0)
+            return 1;
+        for (long offset = 0; offset < received;) {
+            const char *record = (const char *)region.base + offset;
+            uint32_t bytes = *(const uint32_t *)record;
+
+            handle((const struct iphdr *)(record + NIC_RECORD_HEADER), bytes);
+            offset += record_bytes(bytes);
+        }
+        flush();
+    }
+}

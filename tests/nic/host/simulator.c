@@ -1,0 +1,186 @@
+/*
+ * Runs the manager's net/ folder on the host, one command a line:
+ *   address TEXT | gateway TEXT | grants TEXT | in HEX | time NANOSECONDS | frames
+ *   throttle FRAMES DELIVERED | send COMPONENT HEX | receive COMPONENT ROOM | state COMPONENT
+ *   wait COMPONENT THREAD | leave COMPONENT THREAD
+ * It prints "out HEX" for each frame sent, "wake THREAD" for each wake, and then "= RESULT".
+ * Received frames and batches are allocated at their exact size, so that ASan sees any overrun.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "components/nicmgr/net/arp.h"
+#include "components/nicmgr/net/batch.h"
+#include "components/nicmgr/net/host.h"
+#include "components/nicmgr/net/inbound.h"
+#include "components/nicmgr/net/throttle.h"
+
+enum {
+    LEFTOVER = 0xa5,
+    THREADS = 8
+};
+
+static uint64_t now;
+static long live_frames;
+
+static struct frame *make_frame(uint8_t *bytes, size_t length)
+{
+    struct frame *frame = malloc(sizeof *frame);
+
+    *frame = (struct frame){NULL, (struct ethernet *)bytes, length - sizeof(struct ethernet)};
+    live_frames++;
+    return frame;
+}
+
+struct frame *link_allocate(void)
+{
+    size_t length = sizeof(struct ethernet) + ETHERNET_MTU;
+
+    return make_frame(memset(malloc(length), LEFTOVER, length), length);
+}
+
+void link_free(struct frame *frame)
+{
+    free(frame->ethernet);
+    free(frame);
+    live_frames--;
+}
+
+static void print_hex(const void *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        putchar("0123456789abcdef"[((const uint8_t *)bytes)[i] >> 4]);
+        putchar("0123456789abcdef"[((const uint8_t *)bytes)[i] & 15]);
+    }
+    putchar('\n');
+}
+
+bool link_transmit(struct frame *frame)
+{
+    printf("out ");
+    print_hex(frame->ethernet, sizeof(struct ethernet) + frame->payload_bytes);
+    link_free(frame);
+    return true;
+}
+
+void wake_thread(uint32_t thread)
+{
+    printf("wake %u\n", thread);
+}
+
+static uint8_t *from_hex(const char *text, size_t *length)
+{
+    *length = strlen(text) / 2;
+
+    uint8_t *bytes = malloc(*length);
+    for (size_t i = 0; i < *length; i++)
+        bytes[i] = strtoul((char[]){text[2 * i], text[2 * i + 1], 0}, NULL, 16);
+    return bytes;
+}
+
+static uint64_t take(char **text)
+{
+    uint64_t number = strtoull(*text, text, 10);
+
+    *text += **text == ' ';
+    return number;
+}
+
+static void send_batch(struct tenant *tenant, const char *hex)
+{
+    size_t length = 0;
+    uint8_t *records = from_hex(hex, &length);
+    struct batch batch = {records, length};
+    uint32_t accepted = 0;
+
+    while (batch.bytes)
+        accepted += batch_send(tenant, &batch, now);
+    free(records);
+    printf("= %u\n", accepted);
+}
+
+static void run_for_tenant(const char *command, struct tenant *tenant, char *rest)
+{
+    static struct waiter waiters[THREADS];
+
+    if (strcmp(command, "send") == 0) {
+        send_batch(tenant, rest);
+    } else if (strcmp(command, "receive") == 0) {
+        uint32_t room = take(&rest);
+        uint8_t *records = calloc(room, 1);
+
+        printf("= ");
+        print_hex(records, batch_fill(tenant, records, room));
+        free(records);
+    } else if (strcmp(command, "state") == 0) {
+        printf("= %u %" PRIu64 " %" PRIu64 "\n", tenant->buffers, tenant->dropped_inbound,
+               tenant->dropped_outbound);
+    } else {
+        uint32_t thread = take(&rest);
+
+        waiters[thread].thread = thread;
+        if (strcmp(command, "wait") == 0)
+            tenant_add_waiter(tenant, &waiters[thread]);
+        else
+            tenant_remove_waiter(tenant, &waiters[thread]);
+        puts("= ");
+    }
+}
+
+static void print_problem(const char *problem)
+{
+    printf("= %s\n", problem ? problem : "");
+}
+
+static void run(const char *command, char *rest)
+{
+    static struct throttle throttle;
+
+    if (strcmp(command, "address") == 0) {
+        print_problem(host_set_address(rest));
+    } else if (strcmp(command, "gateway") == 0) {
+        print_problem(host_set_gateway(rest));
+    } else if (strcmp(command, "grants") == 0) {
+        print_problem(tenants_configure(rest));
+    } else if (strcmp(command, "in") == 0) {
+        size_t length = 0;
+        uint8_t *bytes = from_hex(rest, &length);
+
+        printf("= %d\n", inbound_frame(make_frame(bytes, length), now));
+    } else if (strcmp(command, "time") == 0) {
+        now = take(&rest);
+        if (now >= arp_deadline)
+            arp_retry(now);
+        printf("= %" PRIu64 "\n", arp_deadline);
+    } else if (strcmp(command, "frames") == 0) {
+        printf("= %ld\n", live_frames);
+    } else if (strcmp(command, "throttle") == 0) {
+        uint32_t frames = take(&rest);
+
+        printf("= %" PRIu64 "\n", throttle_count(&throttle, frames, take(&rest), now));
+    } else {
+        struct tenant *tenant = tenant_by_component[take(&rest)];
+
+        run_for_tenant(command, tenant, rest);
+    }
+}
+
+int main(void)
+{
+    char *line = NULL;
+    size_t capacity = 0;
+
+    host.mac = (struct mac){{0x52, 0x54, 0x00, 0x12, 0x34, 0x56}};
+    while (getline(&line, &capacity, stdin) > 0) {
+        char *rest = line;
+
+        line[strcspn(line, "\n")] = '\0';
+        const char *command = strsep(&rest, " ");
+        run(command, rest);
+        (void)fflush(stdout);
+    }
+    free(line);
+    return 0;
+}

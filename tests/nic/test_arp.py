@@ -1,0 +1,109 @@
+"""ARP, on the host."""
+
+from scapy.layers.l2 import ARP, Ether
+
+from tests.nic.packets import (
+    ADDRESS,
+    BROADCAST,
+    FAR,
+    GATEWAY,
+    GATEWAY_MAC,
+    MAC,
+    PEER,
+    PEER_MAC,
+    arp,
+    frame,
+    is_sent_copy,
+    udp_from,
+)
+from tests.nic.simulator import ALICE, BOB, NEVER, SECOND, unconfigured
+
+OTHER, OTHER_MAC = "10.0.2.77", "02:00:00:00:00:77"
+
+
+def request_for(address):
+    request = ARP(op="who-has", hwsrc=MAC, psrc=ADDRESS, pdst=address)
+    return frame(request, src=MAC, dst=BROADCAST, type=0x806).ljust(60, b"\0")
+
+
+def destinations(frames):
+    return [Ether(each).dst for each in frames]
+
+
+def test_a_request_is_answered_and_its_sender_remembered(manager):
+    manager.arrive(arp("who-has", OTHER, OTHER_MAC))
+    reply = ARP(op="is-at", hwsrc=MAC, psrc=ADDRESS, hwdst=OTHER_MAC, pdst=OTHER)
+    assert manager.sent() == [frame(reply, src=MAC, dst=OTHER_MAC, type=0x806).ljust(60, b"\0")]
+    manager.send(ALICE, udp_from(7000, dst=OTHER))
+    assert destinations(manager.sent()) == [OTHER_MAC]
+
+
+def test_a_probe_for_our_address_is_answered(manager):
+    manager.arrive(arp("who-has", "0.0.0.0", OTHER_MAC))
+    assert destinations(manager.sent()) == [OTHER_MAC]
+
+
+def test_others_talk_updates_entries_but_makes_none(manager):
+    manager.arrive(arp("who-has", PEER, OTHER_MAC, target=PEER))
+    manager.arrive(arp("who-has", OTHER, OTHER_MAC, target=PEER))
+    manager.send(ALICE, udp_from(7000), udp_from(7000, dst=OTHER))
+    assert destinations(manager.sent()) == [OTHER_MAC, BROADCAST]
+
+
+def test_packets_for_far_machines_wait_for_the_gateway_and_keep_their_order(manager):
+    packets = [udp_from(7000, bytes([number]), dst=FAR) for number in range(65)]
+    assert manager.send(ALICE, *packets) == 64
+    assert manager.sent() == [request_for(GATEWAY)]
+    manager.arrive(arp("is-at", GATEWAY, GATEWAY_MAC))
+    sent = manager.sent()
+    assert all(is_sent_copy(*pair) for pair in zip(sent, packets[:64], strict=True))
+    assert set(destinations(sent)) == {GATEWAY_MAC}
+    assert (manager.state(ALICE), manager.set_time(0)) == ((0, 0, 1), NEVER)
+
+
+def test_a_silent_neighbour_is_asked_three_times(manager):
+    manager.send(ALICE, *[udp_from(7000, dst=OTHER)] * 2)
+    for second in [1, 2, 3]:
+        assert manager.set_time(second * SECOND - 1) == second * SECOND
+        assert manager.sent() == [request_for(OTHER)]
+        manager.set_time(second * SECOND)
+    assert (manager.sent(), manager.set_time(3 * SECOND)) == ([], NEVER)
+    assert (manager.state(ALICE), manager.live_frames()) == ((0, 0, 2), 0)
+
+
+def test_one_tenants_silent_neighbours_do_not_hold_up_another(manager):
+    assert manager.send(ALICE, *(udp_from(7000, dst=f"10.0.2.{x}") for x in range(20, 99))) == 4
+    assert manager.send(BOB, udp_from(8000, dst=OTHER)) == 1
+    manager.sent()
+    manager.arrive(arp("is-at", OTHER, OTHER_MAC))
+    assert destinations(manager.sent()) == [OTHER_MAC]
+
+
+def test_an_old_entry_is_used_while_it_is_checked_and_then_forgotten(manager):
+    def send_at(second):
+        manager.set_time(second * SECOND)
+        manager.send(ALICE, udp_from(7000))
+        return destinations(manager.sent())
+
+    assert send_at(59) == [PEER_MAC]
+    assert send_at(60) == [BROADCAST, PEER_MAC]
+    assert send_at(60) == [PEER_MAC]
+    manager.arrive(arp("is-at"))
+    assert send_at(119) == [PEER_MAC]
+    assert [send_at(second) for second in [120, 121, 122]] == [[BROADCAST, PEER_MAC]] * 3
+    assert send_at(123) == [BROADCAST]
+
+
+def test_a_full_table_keeps_the_newest_and_never_gives_a_wrong_address():
+    template = arp("is-at")
+    with unconfigured() as manager:
+        manager.command("address", f"{ADDRESS}/8")
+        manager.command("grants", f"7000:{ALICE}")
+        for number in range(3000):
+            sender = b"\2\0\0\0" + number.to_bytes(2) + b"\x0a\1" + number.to_bytes(2)
+            manager.set_time(number)
+            manager.arrive(template[:22] + sender + template[32:])
+        for number in [*range(2999, 2500, -7), 0]:
+            manager.send(ALICE, udp_from(7000, dst=f"10.1.{number >> 8}.{number & 255}"))
+            (sent,) = manager.sent()
+            assert sent[:6] == (b"\2\0\0\0" + number.to_bytes(2) if number else b"\xff" * 6)

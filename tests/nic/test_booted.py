@@ -1,0 +1,185 @@
+"""The whole manager, with DPDK's driver and QEMU's NIC, exchanging raw frames with the test."""
+
+import random
+import socket
+
+import pytest
+from scapy.layers.inet import ICMP, IP, TCP, defragment
+from scapy.layers.l2 import ARP, Ether
+
+from tests.nic.cases import IGNORED, NOBODYS, REFUSED
+from tests.nic.packets import (
+    ADDRESS,
+    BROADCAST,
+    FAR,
+    GATEWAY,
+    GATEWAY_MAC,
+    MAC,
+    PEER_MAC,
+    arp,
+    batch,
+    fragments,
+    frame,
+    has_right_checksums,
+    inward,
+    is_sent_copy,
+    tcp_from,
+    tcp_to,
+    udp_from,
+    udp_to,
+)
+from tests.support import booted
+
+SPEC = "tests/nic/echo.toml"
+ALICE, BOB, LATE = 7000, 8000, 9000  # ports
+
+
+@pytest.fixture(scope="module")
+def system(mpk):
+    with booted(SPEC, mpk=mpk, raw_frames=True) as running:
+        running.wait_for(r"\] ready", count=3)
+        running.first_frame = running.frames.receive()
+        running.frames.send(arp("is-at"))
+        yield running
+
+
+def exchange(system, *frames, replies=1):
+    for each in frames:
+        system.frames.send(each)
+    return [system.frames.receive() for _ in range(replies)]
+
+
+def assert_quiet(system, port=ALICE):
+    """The next frame out is the echo of this one, so the earlier ones caused none."""
+    system.frames.send(arp("is-at"))  # so that the entry is never due for a check
+    (reply,) = exchange(system, frame(udp_to(port, b"marker")))
+    assert is_sent_copy(reply, udp_from(port, b"marker"))
+
+
+def command(system, port, text, answer):
+    """Has a tenant run a command, and returns the numbers in its answer."""
+    earlier = system.console.count(f"] {answer} ")
+    system.frames.send(frame(udp_to(port, text)))
+    line = system.wait_for(rf"\] {answer} (.*)", count=earlier + 1)[1]
+    return [int(word) for word in line.split() if word.lstrip("-").isdigit()]
+
+
+def send_as(system, port, *packets):
+    return command(system, port, b"!send" + batch(*packets), "accepted")[0]
+
+
+@pytest.fixture(autouse=True)
+def leave_no_frames(request):
+    system = request.getfixturevalue("system") if "system" in request.fixturenames else None
+    yield
+    if system:
+        assert_quiet(system)
+
+
+def test_it_announces_itself(system):
+    assert f"[nicmgr] net_virtio {MAC} is up at {ADDRESS}/24" in system.console
+    announcement = Ether(system.first_frame)
+    assert (announcement.dst, announcement.hwsrc) == (BROADCAST, MAC)
+    assert announcement.psrc == announcement.pdst == ADDRESS
+
+
+def test_it_answers_arp_and_ping_and_resets_tcp_to_nobody(system):
+    payload = random.Random(0).randbytes(1472)
+    ping = frame(inward() / ICMP() / payload)
+    found, pong, reset = exchange(system, arp("who-has"), ping, frame(tcp_to(NOBODYS)), replies=3)
+    assert (Ether(found).dst, Ether(found).op, Ether(found).hwsrc) == (PEER_MAC, 2, MAC)
+    assert (Ether(pong)[ICMP].type, Ether(pong).load) == (0, payload)
+    assert Ether(reset)[TCP].flags == "RA"
+    assert has_right_checksums(pong) and has_right_checksums(reset)
+
+
+def test_each_tenant_echoes_on_its_own_ports(system):
+    """A tenant can answer only from its own ports, so an echo shows who got the packet."""
+    for port in [ALICE, ALICE + 1, BOB]:
+        for size in [0, 1, 17, 1472]:
+            payload = random.Random(size).randbytes(size)
+            (reply,) = exchange(system, frame(udp_to(port, payload)))
+            assert is_sent_copy(reply, udp_from(port, payload))
+        (reply,) = exchange(system, frame(tcp_to(port, b"data")))
+        assert is_sent_copy(reply, tcp_from(port, b"data"))
+
+
+def test_no_wake_up_is_lost_whatever_the_burst(system):
+    """Runts are dropped inside the driver, so bursts of them look like an empty ring."""
+    request, runt = frame(udp_to(BOB)), bytes(13)
+    for count in [1] * 100 + list(range(1, 70, 3)):
+        assert len(set(exchange(system, *[request] * count, replies=count))) == count
+        exchange(system, *[runt] * count, request)
+
+
+def test_the_largest_datagram_is_echoed_in_fragments(system):
+    payload = random.Random(0).randbytes(65507)
+    pieces = fragments(udp_to(BOB, payload))
+    replies = exchange(system, *map(frame, pieces), replies=len(pieces))
+    (whole,) = defragment([IP(each[14:]) for each in replies])
+    assert (whole.sport, whole.load) == (BOB, payload)
+
+
+def test_two_tenants_fragments_stay_apart(system):
+    alices = fragments(udp_to(ALICE, b"a" * 2000, id=1))
+    bobs = fragments(udp_to(BOB, b"b" * 2000, id=2))
+    replies = exchange(system, *map(frame, [bobs[1], alices[0], bobs[0], alices[1]]), replies=4)
+    wholes = defragment([IP(each[14:]) for each in replies])
+    assert {each.sport: each.load for each in wholes} == {ALICE: b"a" * 2000, BOB: b"b" * 2000}
+
+
+def test_bad_frames_reach_nobody(system):
+    before = command(system, ALICE, b"!dropped", "dropped")
+    exchange(system, *IGNORED.values(), replies=0)
+    assert_quiet(system)
+    assert command(system, ALICE, b"!dropped", "dropped") == before
+
+
+def test_a_tenant_sends_only_what_is_its_own(system):
+    _, before = command(system, ALICE, b"!dropped", "dropped")
+    for name, packet in REFUSED.items():
+        assert send_as(system, ALICE, packet) == 0, name
+    assert_quiet(system)
+    assert command(system, ALICE, b"!dropped", "dropped") == [0, before + len(REFUSED)]
+
+    assert send_as(system, BOB, REFUSED["another's UDP port"]) == 1
+    assert is_sent_copy(system.frames.receive(), udp_from(BOB))
+
+
+def test_a_batch_longer_than_the_ring_is_sent_whole(system):
+    assert command(system, BOB, b"!burst400 ", "accepted") == [400]
+    assert len(set(exchange(system, replies=400))) == 400
+
+
+def test_an_idle_manager_repeats_its_arp_request_and_then_sends(system):
+    for request in exchange(system, frame(udp_to(ALICE, b"far", src=FAR)), replies=2):
+        assert (Ether(request)[ARP].op, Ether(request)[ARP].pdst) == (1, GATEWAY)
+    system.frames.send(arp("is-at", GATEWAY, GATEWAY_MAC))
+    while ARP in Ether(reply := system.frames.receive()):
+        pass
+    assert Ether(reply).dst == GATEWAY_MAC
+    assert is_sent_copy(reply, udp_from(ALICE, b"far", dst=FAR))
+
+
+def test_packets_wait_for_a_tenant_that_has_not_read_yet_and_hold_up_nobody(system):
+    syn = frame(tcp_to(LATE))
+    for _ in range(520 // 40):
+        exchange(system, *[syn] * 40, replies=0)
+        assert_quiet(system)
+    replies = exchange(system, syn, replies=520)
+    assert {each[34:] for each in replies} == {tcp_from(LATE)[20:] + bytes(6)}
+    assert command(system, LATE, b"!dropped", "dropped") == [1, 0]
+
+
+def test_a_socket_reaches_a_tenant_through_qemus_user_network(mpk):
+    with (
+        booted(SPEC, mpk=mpk, publish=[BOB]) as running,
+        socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as client,
+    ):
+        running.wait_for(r"\[bob\] ready")
+        client.settimeout(10)
+        client.connect(("127.0.0.1", running.ports[BOB]))
+        for size in [10, 5000]:
+            payload = random.Random(size).randbytes(size)
+            client.send(payload)
+            assert client.recv(65536) == payload
