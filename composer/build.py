@@ -14,11 +14,11 @@ from composer.errors import JanusError
 from composer.files import locked, unique_name, write_atomically, write_if_changed
 from composer.kernel_steps import add_kernel
 from composer.links import resolve_links
-from composer.ninja import StepFailed
 from composer.objects import Compiler
 from composer.paths import cache_dir
 from composer.payload import pack_payload
 from composer.program import Program, read_program
+from composer.progress import StepFailed
 from composer.spec import CONSTRUCTOR, SCHEDULER
 from composer.system import System, read_system
 

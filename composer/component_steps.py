@@ -30,6 +30,7 @@ _LINK_FLAGS = (
     *("-Wl,-z,text,-z,max-page-size=4096,-z,noexecstack,-z,norelro", "-u", "janus_libc_start"),
 )
 _SCRIPT = SOURCE_ROOT / "lib/runtime/component.ld"
+_POSTLINK_FILES = (SOURCE_ROOT / "composer/postlink.py", SOURCE_ROOT / "composer/program.py")
 
 
 class ComponentSteps:
@@ -52,49 +53,36 @@ class ComponentSteps:
 
     def add_program(self, recipe: Recipe, implements: Sequence[str]) -> Path:
         """Returns the ELF file. It is fit to run only once its description exists."""
-        compiler, graph = self._compiler, self._compiler.graph
+        graph = self._compiler.graph
         exports = [path for name in implements for path in self._exports(name)]
         objects = [*self._folder(self._system.runtime), *self._folder(recipe), *exports]
-        archives = [self._library(library) for library in recipe.libraries]
+        libraries = [self._library(library) for library in recipe.libraries]
         libc = self._libc_archive if recipe.libc else self._library(self._system.freestanding)
-        label = recipe.folder.name
-        elf = (
-            compiler.cache / "programs" / f"{unique_name(label, self._group(recipe), *exports)}.elf"
-        )
+        label = " ".join(recipe.folder.name.split())
+        name = unique_name(label, self._group(recipe), *implements)
+        elf = self._compiler.cache / "programs" / f"{name}.elf"
+
         link = graph.words([GCC, *_LINK_FLAGS, "-T", str(_SCRIPT)])
         ldflags = [flag for each in (recipe, *recipe.libraries) for flag in each.ldflags]
-        libraries = [
-            "-Wl,--start-group",
-            *map(str, archives),
-            str(libc),
-            "-lgcc",
-            "-Wl,--end-group",
-        ]
-        command = f"{link} $in {graph.words([*ldflags, *libraries])} -o $out"
-        graph.step(f"link {label}", command, [elf], objects, [_SCRIPT, *archives, libc])
-        scan, tools = self._scanner
-        outputs = [description_file(elf), flat_file(elf)]
-        layout = self._system.layout
-        arguments = quote(
-            [" ".join(label.split()), str(layout["PAGE_BYTES"]), str(layout["HEAP_AREA"])]
-        )
-        graph.step(
-            f"scan {label}", f"{scan} {arguments} $in", outputs, [elf, *objects, *archives], tools
-        )
+        group = ["-Wl,--start-group", *map(str, [*libraries, libc]), "-lgcc", "-Wl,--end-group"]
+        command = f"{link} $in {graph.words([*ldflags, *group])} -o $out"
+        graph.step(f"link {label}", command, [elf], objects, [_SCRIPT, *libraries, libc])
+        self._add_scan(label, elf, objects + libraries)
         return elf
 
-    @functools.cached_property
-    def _scanner(self) -> tuple[str, list[Path]]:
-        """The post-link command, and the files whose change calls for scanning again."""
+    def _add_scan(self, label: str, elf: Path, objects: list[Path]) -> None:
         found = importlib.util.find_spec("binscan")
         if not found or not found.origin:
             raise JanusError("the Python package binscan is not installed: run `make setup`")
         binscan = Path(found.origin).parent
-        graph = self._compiler.graph
+        graph, layout = self._compiler.graph, self._system.layout
         search = f"PYTHONPATH={graph.name(SOURCE_ROOT)}:{graph.name(binscan.parent)}"
-        python = quote(["env", search, sys.executable])
-        tools = [*sorted(binscan.glob("*.py")), SOURCE_ROOT / "composer/postlink.py"]
-        return f"{python} -m composer.postlink", [*tools, SOURCE_ROOT / "composer/program.py"]
+        arguments = [label, str(layout["PAGE_BYTES"]), str(layout["HEAP_AREA"])]
+        command = quote(["env", search, sys.executable, "-m", "composer.postlink", *arguments])
+        # When the scanner changes, everything is scanned again.
+        tools = [*sorted(binscan.glob("*.py")), *_POSTLINK_FILES]
+        outputs = [description_file(elf), flat_file(elf)]
+        graph.step(f"scan {label}", f"{command} $in", outputs, [elf, *objects], tools)
 
     @functools.cached_property
     def _libc_archive(self) -> Path:

@@ -97,6 +97,10 @@ def read_interface(path: Path) -> Interface:
             f"{path}: an interface has 1 to {MAX_FUNCTIONS} functions, not {len(functions)}"
         )
     constants = tuple(item for item in declared.values() if isinstance(item, Constant))
+    symbols = {f"{path.stem}_{name}" for name in ["share", *(each.name for each in functions)]}
+    for name in (each.name for each in constants):
+        if name.removeprefix("serve_") in symbols:
+            raise JanusError(f'{path}: the const "{name}" is also the C name of a function')
     return Interface(path.stem, tuple(heading), constants, functions)
 
 

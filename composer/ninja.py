@@ -8,30 +8,17 @@ that the current spec lacks.
 import os
 import re
 import shlex
-import shutil
 import subprocess
-import sys
-import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from composer import toolchain
 from composer.errors import JanusError
 from composer.files import unique_name, write_if_changed
+from composer.progress import STATUS, Progress
 
-# A step's lines that start with this become the build's error message.
-REFUSAL = "janus-refusal: "
-
-_STATUS = "janus-status: "
-_SECONDS_BETWEEN_LINES = 5
 _ODD = re.compile(r"[^\w/.+-]")
 _PATH_FLAG = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include|)(/[^\n]*)")
-
-
-class StepFailed(JanusError):
-    def __init__(self, message: str, output: str) -> None:
-        super().__init__(message)
-        self.output = output
 
 
 def quote(argv: Iterable[str]) -> str:
@@ -100,11 +87,11 @@ class Graph:
                 link.parent.mkdir(exist_ok=True)
                 link.symlink_to(folder)
         write_if_changed(self._cache / "build.ninja", "\n".join(self._lines) + "\n")
-        report = _Report(self._aliases)
+        progress = Progress(self._aliases)
         with subprocess.Popen(
             [toolchain.NINJA, "-j", str(len(os.sched_getaffinity(0)))],
             cwd=self._cache,
-            env=toolchain.environment() | {"NINJA_STATUS": f"{_STATUS}[%f/%t] "},
+            env=toolchain.environment() | {"NINJA_STATUS": f"{STATUS}[%f/%t] "},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -113,15 +100,15 @@ class Graph:
         ) as ninja:
             try:
                 for line in ninja.stdout or ():
-                    report.take(line.rstrip("\n"))
+                    progress.take(line.rstrip("\n"))
             except BaseException:
                 ninja.terminate()
                 ninja.wait()
                 raise
             finally:
-                report.erase_status()
+                progress.erase_status()
         if ninja.returncode:
-            raise report.failure()
+            raise progress.failure()
 
     def _paths(self, paths: Sequence[Path]) -> str:
         names = [self.name(path) for path in paths]
@@ -129,51 +116,3 @@ class Graph:
             if re.search(r"[|\n\r]", name):
                 raise JanusError(f"cannot build {name!r}: a file's name holds | or a line break")
         return " ".join(re.sub(r"[$ :]", r"$\g<0>", name) for name in names)
-
-
-class _Report:
-    """Turns ninja's output into progress and diagnostics on standard error."""
-
-    def __init__(self, aliases: dict[str, str]) -> None:
-        self._aliases = aliases
-        self._terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-        self._last_shown = float("-inf")
-        self._step = ""
-        self._command_follows = False
-        self._failed: list[str] = []
-        self._refusals: list[str] = []
-        self._output: list[str] = []
-
-    def take(self, line: str) -> None:
-        for alias, folder in self._aliases.items():
-            line = line.replace(alias, folder)
-        if line.startswith(_STATUS):
-            self._step = line.partition("] ")[2]
-            self._show_status(line.removeprefix(_STATUS))
-        elif line.startswith("FAILED: "):
-            self._failed.append(self._step)
-            self._command_follows = True
-        elif self._command_follows:
-            self._command_follows = False
-        elif line.startswith(REFUSAL):
-            self._refusals.append(line.removeprefix(REFUSAL))
-        elif not line.startswith(("ninja: no work", "ninja: build stopped: subcommand")):
-            self.erase_status()
-            self._output.append(line)
-            print(line, file=sys.stderr, flush=True)
-
-    def erase_status(self) -> None:
-        if self._terminal:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-
-    def failure(self) -> StepFailed:
-        summary = f"could not {self._failed[0]}" if self._failed else "the build failed"
-        return StepFailed("\n".join(self._refusals) or summary, "\n".join(self._output))
-
-    def _show_status(self, status: str) -> None:
-        if self._terminal:
-            width = shutil.get_terminal_size().columns - 1
-            print(f"\r{status[:width]}\x1b[K", end="", file=sys.stderr, flush=True)
-        elif time.monotonic() - self._last_shown >= _SECONDS_BETWEEN_LINES:
-            self._last_shown = time.monotonic()
-            print(status, file=sys.stderr, flush=True)

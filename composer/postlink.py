@@ -17,8 +17,8 @@ import binscan
 from composer import toolchain
 from composer.errors import JanusError
 from composer.files import write_atomically
-from composer.ninja import REFUSAL
 from composer.program import Program, description_file, flat_file
+from composer.progress import REFUSAL
 
 _ENTRIES = ("start", "serve", "serve_from_kernel", "call_kernel", "linux_entry", "self")
 _PERMISSIONS = [P_FLAGS.PF_R | P_FLAGS.PF_X, P_FLAGS.PF_R, P_FLAGS.PF_R | P_FLAGS.PF_W]
