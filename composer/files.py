@@ -53,7 +53,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def write_if_changed(path: Path, content: str | bytes) -> None:
     """Keeps the file's time stamp if it already holds this, so that nothing is rebuilt."""
-    raw = os.fsencode(content) if isinstance(content, str) else content
+    raw = content.encode(errors="surrogateescape") if isinstance(content, str) else content
     if not path.is_file() or path.read_bytes() != raw:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, raw)

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from composer.document import Table, read_document
+from composer.errors import JanusError
 from composer.paths import SOURCE_ROOT, cache_dir
 from composer.problems import Problems, near_miss, quoted
 from composer.settings import SETTING_KEYS, Limits, Settings, read_settings
 from composer.sources import SERIES
+
+MAX_FOLDER_ENTRIES = 20000
 
 _BUILD_KEYS = ("libraries", "include", "cflags", "ldflags", "libc", "upstream")
 
@@ -40,7 +43,11 @@ def find_sources(folder: Path, suffixes: tuple[str, ...] = (".c", ".asm")) -> li
     """All below `folder`, apart from hidden ones (editors' droppings) and the cache's."""
     found = []
     cache = cache_dir()
+    entries = 0
     for parent, folders, names in os.walk(folder):
+        entries += len(folders) + len(names)
+        if entries > MAX_FOLDER_ENTRIES:
+            raise JanusError(f"{folder}: more than {MAX_FOLDER_ENTRIES} files for one component")
         folders[:] = [name for name in folders if name[0] != "." and Path(parent, name) != cache]
         found += [
             Path(parent, name) for name in names if name[0] != "." and name.endswith(suffixes)

@@ -159,6 +159,14 @@ def test_odd_paths_and_flags_stay_text(tmp_path, capfd):
     assert stamp(build_programs(spec)["app"]) != before
 
 
+def test_accents_survive_an_ascii_locale(tmp_path):
+    files = {"server/adder.idl": "# Été\nadd(a: u64, b: u64) -> (sum: u64)"}
+    spec = write_project(tmp_path / "é", SERVER + 'params = {season = "été"}', files)
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert run_janus("build", spec, "-o", tmp_path / "out.img", env=ascii_only).returncode == 0
+    assert "season=été".encode() in (tmp_path / "out.img").read_bytes()
+
+
 def test_builds_at_once_do_not_disturb_each_other(tmp_path):
     spec = write_project(tmp_path, APP)
     images = [tmp_path / f"{number}.img" for number in range(3)]
