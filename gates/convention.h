@@ -7,7 +7,8 @@
  *   return    in: rdi status; rsi, r8 results. The client gets the same three.
  *   dispatch  in: rdi thread id; rsi where to resume. Out: rdi status.
  *
- * A call or a return clears every other general and vector register.
+ * A call or a return clears every other general and vector register, except that the kernel's
+ * path leaves the receiver's own instruction pointer in rcx and fresh flags in r11.
  */
 #pragma once
 
@@ -45,10 +46,12 @@ enum {
 };
 
 /*
- * The page at the GS base: all that components can read of the system domain. Both words are
- * caches, which the kernel recomputes on each exit to user mode.
+ * The scheduler control block: one for each core, at that core's GS base. It is all that
+ * components can read of the system domain, and they cannot write it.
  */
-struct active {
-    uint32_t rights; /* the PKRU value of the active component */
-    uint32_t thread;
-};
+struct scb {
+    uint32_t rights;    /* PKRU of the active component: a cache of the top frame */
+    uint32_t thread;    /* the active thread; storing it commits a dispatch */
+    uint64_t scheduler; /* the identity of the one component that may dispatch here */
+    uint32_t core_tag;  /* this core's number plus one */
+} __attribute__((aligned(128)));
