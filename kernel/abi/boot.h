@@ -58,12 +58,12 @@ enum machine_feature {
 
 enum {
     MAX_BOOT_MEMORIES = 32,
-    MAX_COMMAND_LINE = 1024,
 };
 
 /* The constructor's capabilities at boot. */
 enum boot_slot {
     BOOT_SLOT_CORE = 1024,
+    BOOT_SLOT_TIMER,
     BOOT_SLOT_COUNTERS,
     BOOT_SLOT_PORTS,
     BOOT_SLOT_INTERRUPTS,
@@ -84,11 +84,10 @@ enum {
     BOOT_THREAD_ID = 1,
 };
 
-/* The constructor's first thread finds this at the address in rdi. */
+/* Mapped at the start of the constructor's DEVICE_AREA. */
 struct boot_info {
     uint64_t payload; /* mapped read-only */
     uint64_t ticks_per_second;
     uint32_t machine;
-    uint32_t memory_count;
-    uint64_t memory_pages[MAX_BOOT_MEMORIES];
+    uint32_t memory_count; /* capabilities from BOOT_SLOT_MEMORY on */
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gates/convention.h"
+#include "kernel/abi/boot.h"
 
 enum {
     HEAP_AREA = 4ULL << 30, /* backed on request; the program lies below it */
@@ -19,6 +20,18 @@ enum {
     /* A stack and what lies above it take at most half a stride; the rest is its guard. */
     MAX_STACK_BYTES = STACK_STRIDE / 2,
 };
+
+/* Capability slots that a component may find filled. */
+enum {
+    SLOT_TIMER = 1,
+    SLOT_COUNTERS,
+    SLOT_FIRST_IMPORT,
+};
+
+static inline uint64_t key_base(uint32_t key)
+{
+    return (uint64_t)key << KEY_SHIFT;
+}
 
 /* Where thread 0's stack starts in a component with that much TLS. */
 static inline uint64_t first_stack_top(uint64_t tls_bytes)

@@ -1,0 +1,22 @@
+/* How the kernel tells a core's scheduler what has happened. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    LINE_TIMER,
+    LINE_THREAD_ENDED, /* the thread that the scheduler last dispatched; it cannot run again */
+    LINE_FIRST_DEVICE,
+    LINE_COUNT = 64,
+};
+
+/*
+ * One for each core, in the scheduler's memory. An interrupt sets its line in `pending`. Unless
+ * the scheduler is `busy`, the kernel also sets that, and switches to the scheduler's thread.
+ * A switch to a preempted thread clears `busy`; a thread that resumes in the scheduler clears it
+ * itself, and then looks at `pending`.
+ */
+struct events {
+    volatile uint64_t pending;
+    volatile uint32_t busy;
+} __attribute__((aligned(64)));

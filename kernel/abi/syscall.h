@@ -1,0 +1,101 @@
+/*
+ * The kernel's system calls. Arguments are capability slots and numbers, never pointers, in rdi,
+ * rsi, rdx, r10, r8 and r9. The result is in rax; a negative one means that nothing was changed.
+ * `to` is an empty slot of the caller's, for the new capability.
+ */
+#pragma once
+
+#include "gates/convention.h"
+
+enum {
+    /* SYS_CALL, SYS_RETURN and SYS_DISPATCH are in gates/convention.h. */
+    SYS_ABORT = SYS_DISPATCH + 1,
+    SYS_SET_FS_BASE, /* base: for CPUs without wrfsbase */
+
+    SYS_MEMORY_SPLIT,   /* memory, to, pages */
+    SYS_MEMORY_FRAMES,  /* memory, pages -> index of the first of these zeroed, adjacent frames */
+    SYS_MEMORY_FREE,    /* memory -> pages not yet retyped */
+    SYS_MEMORY_ADDRESS, /* memory -> physical address of frame 0 */
+
+    SYS_PAGE_TABLE_CREATE, /* memory, to, whether the gates are mapped */
+    SYS_PAGE_TABLE_EXTEND, /* memory, page table, address, level: adds nodes down to that level */
+    SYS_PAGE_TABLE_MAP,    /* page table, address, memory or device memory, frame, pages, flags */
+    SYS_PAGE_TABLE_LINK,   /* child, parent, key: shares all of that key's addresses */
+    SYS_PAGE_TABLE_READ,   /* page table, address -> the 32 bits of RAM there */
+
+    SYS_CAPABILITY_TABLE_CREATE, /* memory, to, slots */
+    SYS_CAPABILITY_COPY,         /* from, capability table, slot, whether it gets a gate */
+    SYS_CAPABILITY_DELETE,       /* capability table, slot */
+
+    SYS_COMPONENT_CREATE,    /* memory, to, id, key, page table, capability table -> identity */
+    SYS_COMPONENT_CONFIGURE, /* component, entry from a gate, from the kernel, for Linux calls,
+                                thread 0's stack, whether calls to it may pass the depth limit */
+    SYS_COMPONENT_STOP,      /* component */
+    SYS_ENDPOINT_CREATE,     /* component, to, function */
+    SYS_THREAD_CREATE,       /* memory, to, id, component, ip, argument: on the caller's core */
+
+    SYS_CORE_SET_FAULT_HANDLER, /* core, endpoint */
+    SYS_CORE_SET_SCHEDULER,     /* core, its thread, memory, frame for the events */
+    SYS_CORE_START_SCHEDULER,   /* core: preempts the caller in favour of that thread */
+    SYS_CORE_HALT,              /* core, status: ends the system */
+    SYS_TIMER_SET,              /* timer, time stamp counter value */
+    SYS_TIMER_IDLE,             /* timer: halts the core until an event is pending */
+    SYS_COUNTER_READ,           /* counters, enum counter -> its value on this core */
+
+    SYS_PORT_READ,         /* ports, port, bytes -> value */
+    SYS_PORT_WRITE,        /* ports, port, bytes, value */
+    SYS_INTERRUPT_ADDRESS, /* interrupts, line -> the MSI address that fires it on this core */
+    SYS_INTERRUPT_DATA,    /* interrupts, line -> the MSI data */
+    SYS_END,
+};
+
+enum kernel_error {
+    KERNEL_BAD_CAPABILITY = -0x2001,
+    KERNEL_BAD_ARGUMENT = -0x2002,
+    KERNEL_OUT_OF_MEMORY = -0x2003,
+    KERNEL_IN_USE = -0x2004,
+    KERNEL_NOT_MAPPED = -0x2005,
+};
+
+enum {
+    /* SYS_DISPATCH did not switch, because events are pending. */
+    DISPATCH_EVENTS_FIRST = 1,
+    /* Bounds the time that one system call spends zeroing. */
+    MAX_FRAMES_PER_CALL = 32,
+    MAX_CAPABILITY_SLOTS = 16384,
+};
+
+/* A page's key is that of its address. Level 1 nodes hold pages; level 4 is the root. */
+enum map_flag {
+    MAP_WRITABLE = 1 << 0,
+    MAP_EXECUTABLE = 1 << 1,
+    MAP_REPLACE = 1 << 2, /* only this core's TLB forgets the old page */
+};
+
+enum counter {
+    COUNTER_SYSTEM_CALLS, /* of any kind, the next three included */
+    COUNTER_CALLS,
+    COUNTER_RETURNS,
+    COUNTER_DISPATCHES,
+    COUNTER_INTERRUPTS,
+    COUNTER_FAULTS,
+    COUNTER_COUNT,
+};
+
+static inline long kernel_call6(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d,
+                                uint64_t e, uint64_t f)
+{
+    register uint64_t r10 __asm__("r10") = d;
+    register uint64_t r8 __asm__("r8") = e;
+    register uint64_t r9 __asm__("r9") = f;
+
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+/* kernel_call(number, up to six arguments) */
+#define kernel_call(...) KERNEL_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define KERNEL_CALL_PADDED(number, a, b, c, d, e, f, ...) kernel_call6(number, a, b, c, d, e, f)

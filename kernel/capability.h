@@ -1,0 +1,53 @@
+/* Capabilities, and the tables that hold them. */
+#pragma once
+
+#include "kernel/memory.h"
+
+enum capability_type {
+    CAPABILITY_EMPTY,
+    CAPABILITY_MEMORY,
+    CAPABILITY_PAGE_TABLE,
+    CAPABILITY_TABLE,
+    CAPABILITY_COMPONENT,
+    CAPABILITY_ENDPOINT,
+    CAPABILITY_THREAD,
+    CAPABILITY_CORE,
+    CAPABILITY_TIMER,
+    CAPABILITY_COUNTERS,
+    CAPABILITY_PORTS,
+    CAPABILITY_INTERRUPTS,
+    CAPABILITY_DEVICE_MEMORY,
+};
+
+struct endpoint {
+    uint64_t server; /* identity */
+    uint64_t function;
+};
+
+struct capability {
+    enum capability_type type;
+    union {
+        struct memory memory;
+        uint64_t page_table; /* physical address of its root */
+        struct capability_table *table;
+        struct component *component;
+        struct endpoint endpoint;
+        struct thread *thread;
+    };
+};
+
+struct capability_table {
+    uint64_t size;
+    struct component *owner; /* NULL until a component is made from it */
+    struct capability slots[];
+};
+
+/* NULL unless the slot exists and holds that type. */
+static inline struct capability *capability_find(struct capability_table *table, uint64_t slot,
+                                                 enum capability_type type)
+{
+    return slot < table->size && table->slots[slot].type == type ? &table->slots[slot] : NULL;
+}
+
+uint64_t capability_table_pages(uint64_t slots);
+struct capability_table *capability_table_make(struct memory *memory, uint64_t slots);

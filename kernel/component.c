@@ -1,0 +1,123 @@
+#include "kernel/component.h"
+
+#include "kernel/syscall.h"
+#include "kernel/system_domain.h"
+
+struct component *components[MAX_COMPONENTS];
+
+static uint32_t generations[MAX_COMPONENTS];
+
+struct component *component_make(struct memory *memory, uint32_t id, uint32_t key,
+                                 uint64_t page_table, struct capability_table *table)
+{
+    struct component *component = memory_take_object(memory, 1);
+
+    *component = (struct component){
+        .identity = (uint64_t)++generations[id] << 32 | id,
+        .key = key,
+        .rights = component_rights(key),
+        .page_table = page_table,
+        .table = table,
+        .depth_limit = MAX_CALL_DEPTH,
+    };
+    if (system_domain_has_gates(page_table)) {
+        component->gate_table = memory_take_object(memory, 1);
+        system_domain_map_gate_table(id, component->gate_table);
+    }
+    records[id] = (struct record){.identity = component->identity, .rights = component->rights};
+    table->owner = component;
+    components[id] = component;
+    return component;
+}
+
+bool component_reaches(const struct component *client, const struct component *server)
+{
+    uint64_t shared = paging_root(server->page_table)[server->key];
+
+    return client->gate_table && server->gate_table && client->key != server->key && shared &&
+           paging_same_node(paging_root(client->page_table)[server->key], shared);
+}
+
+void component_stop(struct component *component)
+{
+    records[(uint32_t)component->identity].identity = 0;
+    component->identity = 0;
+}
+
+/* The live component that the request's first argument names, or NULL. */
+static struct component *requested_component(const struct request *request)
+{
+    struct capability *capability = request_capability(request, 0, CAPABILITY_COMPONENT);
+
+    return capability && capability->component->identity ? capability->component : NULL;
+}
+
+long sys_component_create(const struct request *request)
+{
+    uint64_t id = request->arguments[2];
+    uint64_t key = request->arguments[3];
+    struct capability *page_table = request_capability(request, 4, CAPABILITY_PAGE_TABLE);
+    struct capability *table = request_capability(request, 5, CAPABILITY_TABLE);
+    struct retype retype;
+    long error = retype_check(request, COMPONENT_PAGES, &retype);
+
+    if (error)
+        return error;
+    if (!page_table || !table)
+        return KERNEL_BAD_CAPABILITY;
+    if (id == 0 || id >= MAX_COMPONENTS || !is_component_key(key))
+        return KERNEL_BAD_ARGUMENT;
+    if (components[id] || table->table->owner)
+        return KERNEL_IN_USE;
+
+    struct component *component =
+        component_make(retype.memory, id, key, page_table->page_table, table->table);
+    *retype.to = (struct capability){.type = CAPABILITY_COMPONENT, .component = component};
+    return (long)component->identity;
+}
+
+long sys_component_configure(const struct request *request)
+{
+    struct component *component = requested_component(request);
+    const uint64_t *arguments = request->arguments;
+
+    if (!component)
+        return KERNEL_BAD_CAPABILITY;
+    for (int i = 1; i <= 4; i++) {
+        if (arguments[i] >> KEY_SHIFT != component->key)
+            return KERNEL_BAD_ARGUMENT;
+    }
+
+    struct record *record = &records[(uint32_t)component->identity];
+    record->entry = arguments[1];
+    component->entry = arguments[2];
+    component->linux_entry = arguments[3];
+    component->first_stack = record->first_stack = arguments[4];
+    /* The last frame is kept for the report of a fault. */
+    component->depth_limit = arguments[5] ? FRAME_COUNT - 2 : MAX_CALL_DEPTH;
+    return 0;
+}
+
+long sys_component_stop(const struct request *request)
+{
+    struct component *component = requested_component(request);
+
+    if (!component)
+        return KERNEL_BAD_CAPABILITY;
+    if (component == request->core->component)
+        return KERNEL_IN_USE;
+    component_stop(component);
+    return 0;
+}
+
+long sys_endpoint_create(const struct request *request)
+{
+    struct component *server = requested_component(request);
+    struct capability *to = request_capability(request, 1, CAPABILITY_EMPTY);
+
+    if (!server || !to)
+        return KERNEL_BAD_CAPABILITY;
+    *to = (struct capability){.type = CAPABILITY_ENDPOINT,
+                              .endpoint = {server->identity, request->arguments[2]}};
+    return 0;
+}

@@ -1,0 +1,48 @@
+/* A component: a capability table, a page table and a protection key. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "gates/state.h"
+#include "kernel/capability.h"
+
+struct component {
+    uint64_t identity; /* 0 once it has stopped */
+    uint32_t key;
+    uint32_t rights;
+    uint64_t page_table;
+    struct capability_table *table;
+    struct gate_entry *gate_table; /* NULL if its page table has no gates */
+    uint64_t entry;                /* for calls through the kernel */
+    uint64_t linux_entry;
+    uint64_t first_stack;
+    uint32_t depth_limit; /* a call to it fails if this many are in progress */
+};
+
+enum {
+    COMPONENT_PAGES = 2, /* itself and its gate table */
+};
+
+extern struct component *components[MAX_COMPONENTS];
+
+/* Takes any value: it may come from the system domain. */
+static inline struct component *component_alive(uint64_t identity)
+{
+    struct component *component = components[identity % MAX_COMPONENTS];
+
+    return component && identity && component->identity == identity ? component : NULL;
+}
+
+static inline uint64_t component_stack(const struct component *component, uint32_t thread)
+{
+    return component->first_stack + (uint64_t)thread * STACK_STRIDE;
+}
+
+struct component *component_make(struct memory *memory, uint32_t id, uint32_t key,
+                                 uint64_t page_table, struct capability_table *table);
+
+/* Whether a gate can lead from one to the other: the server is in the client's page table. */
+bool component_reaches(const struct component *client, const struct component *server);
+
+/* No call enters it from now on, and no thread returns to it. */
+void component_stop(struct component *component);

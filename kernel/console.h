@@ -1,0 +1,10 @@
+/* The kernel speaks only when the system cannot go on. All other output is the constructor's. */
+#pragma once
+
+#include <stdint.h>
+
+void console_init(void);
+
+_Noreturn void halt(uint8_t status);
+_Noreturn void panic(const char *reason);
+_Noreturn void panic_at(const char *reason, uint64_t cause, uint64_t ip, uint64_t address);

@@ -1,0 +1,118 @@
+/* What a core offers its scheduler: events, a one-shot timer and a way to idle. */
+#include "kernel/core.h"
+
+#include "kernel/console.h"
+#include "kernel/syscall.h"
+#include "kernel/x86/apic.h"
+
+_Static_assert(sizeof(struct core) <= PAGE_BYTES, "a core's state has one page");
+_Static_assert(MAX_CORES * sizeof(struct events) <= PAGE_BYTES, "all events fit in one frame");
+
+static void enter_scheduler(struct core *core, struct registers *registers)
+{
+    core->events->busy = 1;
+    if (!thread_resume(core, registers, core->scheduler_thread))
+        panic("the scheduler's thread cannot run");
+}
+
+void core_interrupt(struct core *core, struct registers *registers, unsigned line)
+{
+    if (!core->events)
+        return;
+    core->events->pending |= 1ULL << line;
+    if (!registers_from_user(registers) || core->events->busy)
+        return;
+    thread_preempt(core, registers);
+    enter_scheduler(core, registers);
+}
+
+void core_end_thread(struct core *core, struct registers *registers)
+{
+    if (!core->events)
+        panic("the boot thread has ended");
+    thread_preempt(core, registers);
+    core->thread->state = THREAD_ENDED;
+    core->events->pending |= 1ULL << LINE_THREAD_ENDED;
+    enter_scheduler(core, registers);
+}
+
+long sys_core_set_fault_handler(const struct request *request)
+{
+    struct capability *handler = request_capability(request, 1, CAPABILITY_ENDPOINT);
+
+    if (!request_capability(request, 0, CAPABILITY_CORE) || !handler)
+        return KERNEL_BAD_CAPABILITY;
+    request->core->fault_handler = handler->endpoint;
+    return 0;
+}
+
+long sys_core_set_scheduler(const struct request *request)
+{
+    struct core *core = request->core;
+    struct capability *thread = request_capability(request, 1, CAPABILITY_THREAD);
+    struct capability *memory = request_capability(request, 2, CAPABILITY_MEMORY);
+    uint64_t frame = request->arguments[3];
+
+    if (!request_capability(request, 0, CAPABILITY_CORE) || !thread || !memory)
+        return KERNEL_BAD_CAPABILITY;
+    struct component *scheduler = component_alive(thread->thread->dcb->frames[0].component);
+    if (!scheduler || thread->thread->core != core || frame >= memory->memory.frames)
+        return KERNEL_BAD_ARGUMENT;
+    if (core->scheduler)
+        return KERNEL_IN_USE;
+
+    struct events *all = physical_to_kernel(memory->memory.base + frame * PAGE_BYTES);
+    core->events = &all[core->cpu.number];
+    core->events->busy = 1;
+    core->scheduler = scheduler;
+    core->scheduler_thread = thread->thread;
+    core->scb->scheduler = scheduler->identity;
+    return 0;
+}
+
+void core_start_scheduler(struct core *core, struct registers *registers)
+{
+    if (!capability_find(core->component->table, registers->rdi, CAPABILITY_CORE) ||
+        !core->scheduler) {
+        registers->rax = KERNEL_BAD_CAPABILITY;
+        return;
+    }
+    registers->rax = 0;
+    thread_preempt(core, registers);
+    enter_scheduler(core, registers);
+}
+
+long sys_core_halt(const struct request *request)
+{
+    if (!request_capability(request, 0, CAPABILITY_CORE))
+        return KERNEL_BAD_CAPABILITY;
+    halt(request->arguments[1]);
+}
+
+long sys_timer_set(const struct request *request)
+{
+    if (!request_capability(request, 0, CAPABILITY_TIMER))
+        return KERNEL_BAD_CAPABILITY;
+    apic_set_timer(request->arguments[1]);
+    return 0;
+}
+
+long sys_timer_idle(const struct request *request)
+{
+    const struct events *events = request->core->events;
+
+    if (!request_capability(request, 0, CAPABILITY_TIMER) || !events)
+        return KERNEL_BAD_CAPABILITY;
+    if (!events->pending)
+        cpu_wait_for_interrupt();
+    return 0;
+}
+
+long sys_counter_read(const struct request *request)
+{
+    uint64_t counter = request->arguments[1];
+
+    if (!request_capability(request, 0, CAPABILITY_COUNTERS))
+        return KERNEL_BAD_CAPABILITY;
+    return counter < COUNTER_COUNT ? (long)request->core->counters[counter] : KERNEL_BAD_ARGUMENT;
+}

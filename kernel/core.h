@@ -1,0 +1,39 @@
+/* One core's state. Only that core touches it, with interrupts off. */
+#pragma once
+
+#include "kernel/abi/events.h"
+#include "kernel/abi/syscall.h"
+#include "kernel/thread.h"
+#include "kernel/x86/cpu.h"
+
+struct core {
+    struct cpu cpu;
+    struct scb *scb;
+    uint64_t scb_address; /* as user mode sees it: the GS base */
+
+    /* As of the last sync. The gates move on without the kernel. */
+    struct thread *thread;
+    uint32_t depth;
+    struct component *component; /* NULL if the top frame's component has stopped */
+
+    struct component *scheduler;
+    struct thread *scheduler_thread;
+    struct events *events;
+    struct endpoint fault_handler;
+    uint64_t counters[COUNTER_COUNT];
+};
+
+/* A core's state lies beside its kernel stacks, so the kernel needs no GS of its own. */
+static inline struct core *this_core(void)
+{
+    return (struct core *)cpu_this();
+}
+
+/* Notes an interrupt for the scheduler, and switches to it if user mode may be preempted. */
+void core_interrupt(struct core *core, struct registers *registers, unsigned line);
+
+/* Ends the active thread, and switches to the scheduler. */
+void core_end_thread(struct core *core, struct registers *registers);
+
+/* SYS_CORE_START_SCHEDULER. */
+void core_start_scheduler(struct core *core, struct registers *registers);

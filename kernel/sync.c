@@ -1,0 +1,68 @@
+#include "kernel/sync.h"
+
+#include "kernel/invocation.h"
+#include "kernel/system_domain.h"
+
+/* With no frame left to return to, sync_exit ends the thread. */
+static void abandon_thread(struct core *core)
+{
+    core->depth = 0;
+    core->component = NULL;
+}
+
+void sync_component(struct core *core)
+{
+    const struct thread *thread = core->thread;
+    uint32_t top = thread->dcb->top;
+    uint32_t depth = top / sizeof(struct frame);
+
+    if (top % sizeof(struct frame) || depth < thread->floor || depth >= FRAME_COUNT) {
+        abandon_thread(core);
+        return;
+    }
+    core->depth = depth;
+    core->component = component_alive(thread->dcb->frames[depth].component);
+}
+
+void sync_entry(struct core *core)
+{
+    uint32_t id = core->scb->thread;
+
+    if (id != core->thread->id) {
+        struct thread *thread = id < MAX_THREADS ? threads[id] : NULL;
+
+        if (!thread || thread->core != core || thread->state != THREAD_LIVE ||
+            thread->page_table != core->thread->page_table) {
+            abandon_thread(core);
+            return;
+        }
+        core->thread = thread;
+    }
+    sync_component(core);
+}
+
+/* This changes only where the thread goes on, never its rights, so a jumper gains nothing. */
+void sync_interrupted_gate(struct core *core, struct registers *registers)
+{
+    /* The dispatch gate writes the old thread's ip before its commit and clears the new one's
+       after it. Either way the active thread must have none. */
+    core->thread->dcb->ip = 0;
+
+    for (int i = 0; i < GATE_COUNT; i++) {
+        const struct gate_span *span = &gates_page.spans[i];
+
+        if (registers->rip >= span->entry && registers->rip < span->left)
+            registers->rip = registers->rip < span->committed ? span->entry : span->left;
+    }
+}
+
+void sync_exit(struct core *core, struct registers *registers)
+{
+    while (!core->component)
+        invocation_unwind(core, registers);
+
+    /* No PKRU value is ever saved or restored: it always follows from the top frame. */
+    core->scb->rights = core->component->rights;
+    cpu_prepare_user(&core->cpu, core->thread->page_table, core->component->rights,
+                     core->scb_address);
+}

@@ -1,0 +1,85 @@
+#include "kernel/syscall.h"
+
+#include "kernel/invocation.h"
+#include "kernel/sync.h"
+
+static long sys_set_fs_base(const struct request *request)
+{
+    if (!is_user_address(request->arguments[0]))
+        return KERNEL_BAD_ARGUMENT;
+    cpu_set_fs_base(request->arguments[0]);
+    return 0;
+}
+
+static system_call *const system_calls[SYS_END - SYS_FIRST] = {
+    [SYS_SET_FS_BASE - SYS_FIRST] = sys_set_fs_base,
+    [SYS_MEMORY_SPLIT - SYS_FIRST] = sys_memory_split,
+    [SYS_MEMORY_FRAMES - SYS_FIRST] = sys_memory_frames,
+    [SYS_MEMORY_FREE - SYS_FIRST] = sys_memory_free,
+    [SYS_MEMORY_ADDRESS - SYS_FIRST] = sys_memory_address,
+    [SYS_PAGE_TABLE_CREATE - SYS_FIRST] = sys_page_table_create,
+    [SYS_PAGE_TABLE_EXTEND - SYS_FIRST] = sys_page_table_extend,
+    [SYS_PAGE_TABLE_MAP - SYS_FIRST] = sys_page_table_map,
+    [SYS_PAGE_TABLE_LINK - SYS_FIRST] = sys_page_table_link,
+    [SYS_PAGE_TABLE_READ - SYS_FIRST] = sys_page_table_read,
+    [SYS_CAPABILITY_TABLE_CREATE - SYS_FIRST] = sys_capability_table_create,
+    [SYS_CAPABILITY_COPY - SYS_FIRST] = sys_capability_copy,
+    [SYS_CAPABILITY_DELETE - SYS_FIRST] = sys_capability_delete,
+    [SYS_COMPONENT_CREATE - SYS_FIRST] = sys_component_create,
+    [SYS_COMPONENT_CONFIGURE - SYS_FIRST] = sys_component_configure,
+    [SYS_COMPONENT_STOP - SYS_FIRST] = sys_component_stop,
+    [SYS_ENDPOINT_CREATE - SYS_FIRST] = sys_endpoint_create,
+    [SYS_THREAD_CREATE - SYS_FIRST] = sys_thread_create,
+    [SYS_CORE_SET_FAULT_HANDLER - SYS_FIRST] = sys_core_set_fault_handler,
+    [SYS_CORE_SET_SCHEDULER - SYS_FIRST] = sys_core_set_scheduler,
+    [SYS_CORE_HALT - SYS_FIRST] = sys_core_halt,
+    [SYS_TIMER_SET - SYS_FIRST] = sys_timer_set,
+    [SYS_TIMER_IDLE - SYS_FIRST] = sys_timer_idle,
+    [SYS_COUNTER_READ - SYS_FIRST] = sys_counter_read,
+    [SYS_PORT_READ - SYS_FIRST] = sys_port_read,
+    [SYS_PORT_WRITE - SYS_FIRST] = sys_port_write,
+    [SYS_INTERRUPT_ADDRESS - SYS_FIRST] = sys_interrupt_address,
+    [SYS_INTERRUPT_DATA - SYS_FIRST] = sys_interrupt_data,
+};
+
+static __attribute__((noinline)) void handle_other(struct core *core, struct registers *registers)
+{
+    uint64_t number = registers->rax;
+
+    if (number == SYS_ABORT) {
+        invocation_fault(core, registers, FAULT_ABORT, 0, 0);
+    } else if (number == SYS_CORE_START_SCHEDULER) {
+        core_start_scheduler(core, registers);
+    } else if (number >= SYS_FIRST && number < SYS_END && system_calls[number - SYS_FIRST]) {
+        struct request request = {core,
+                                  {registers->rdi, registers->rsi, registers->rdx, registers->r10,
+                                   registers->r8, registers->r9}};
+        registers->rax = system_calls[number - SYS_FIRST](&request);
+    } else {
+        /* Not ours: the component's own libc port serves it, and finds the way back in rcx. */
+        registers_divert(registers, core->component->linux_entry);
+    }
+}
+
+__attribute__((used)) void syscall_handle(struct registers *registers)
+{
+    struct core *core = this_core();
+
+    core->counters[COUNTER_SYSTEM_CALLS]++;
+    sync_entry(core);
+    if (!core->component) {
+        /* A stopped component gets no service. */
+    } else if (registers->rax == SYS_CALL) {
+        core->counters[COUNTER_CALLS]++;
+        invocation_call(core, registers);
+    } else if (registers->rax == SYS_RETURN) {
+        core->counters[COUNTER_RETURNS]++;
+        invocation_return(core, registers);
+    } else if (registers->rax == SYS_DISPATCH) {
+        core->counters[COUNTER_DISPATCHES]++;
+        thread_dispatch(core, registers);
+    } else {
+        handle_other(core, registers);
+    }
+    sync_exit(core, registers);
+}

@@ -1,0 +1,25 @@
+/*
+ * The kernel's side of the system domain. PKRU restricts ring 0 on user pages too, so the kernel
+ * uses its own mapping of the same memory. Without gates it keeps the same state there, and
+ * components see only the SCBs.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "gates/state.h"
+#include "kernel/memory.h"
+
+extern const struct gates_header gates_page;
+
+extern struct scb *scbs;
+extern struct record *records;
+extern struct dcb *dcbs;
+
+void system_domain_init(struct memory *memory);
+
+/* Gives a new page table the whole domain, or a read-only view of the SCBs. */
+void system_domain_link(uint64_t page_table, bool with_gates);
+
+bool system_domain_has_gates(uint64_t page_table);
+void system_domain_map_gate_table(uint32_t component, struct gate_entry *gate_table);

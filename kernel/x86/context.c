@@ -1,0 +1,45 @@
+#include "kernel/x86/context.h"
+
+static const struct vector_state fresh_vectors = {.x87_control = 0x37f, .mxcsr = DEFAULT_MXCSR};
+
+static void load_vectors(const struct vector_state *vectors)
+{
+    if (machine_has(MACHINE_HAS_AVX))
+        __asm__ volatile("xrstor64 %0" : : "m"(*vectors), "a"(-1), "d"(-1));
+    else
+        __asm__ volatile("fxrstor64 %0" : : "m"(*vectors));
+}
+
+void context_reset_vectors(void)
+{
+    load_vectors(&fresh_vectors);
+}
+
+void context_init(struct context *context, uint64_t ip, uint64_t sp, uint64_t argument)
+{
+    context->vectors = fresh_vectors;
+    context->registers = (struct registers){.rdi = argument,
+                                            .rip = ip,
+                                            .cs = USER_CODE,
+                                            .rflags = FRESH_FLAGS,
+                                            .rsp = sp,
+                                            .ss = USER_DATA};
+}
+
+void context_save(struct context *context, const struct registers *registers)
+{
+    context->registers = *registers;
+    context->fs_base = cpu_fs_base();
+    if (machine_has(MACHINE_HAS_AVX))
+        __asm__ volatile("xsave64 %0" : "+m"(context->vectors) : "a"(-1), "d"(-1));
+    else
+        __asm__ volatile("fxsave64 %0" : "+m"(context->vectors));
+    context_reset_vectors();
+}
+
+void context_load(const struct context *context, struct registers *registers)
+{
+    *registers = context->registers;
+    cpu_set_fs_base(context->fs_base);
+    load_vectors(&context->vectors);
+}

@@ -1,0 +1,97 @@
+/* One CPU's control registers, descriptor tables and stacks. */
+#pragma once
+
+#include "kernel/machine.h"
+#include "kernel/x86/paging.h"
+
+struct task_state {
+    uint32_t reserved;
+    uint64_t stacks[4];           /* by privilege level */
+    uint64_t emergency_stacks[8]; /* from 1 in an interrupt descriptor, from 0 here */
+    uint16_t reserved_too;
+    uint16_t port_bitmap;
+} __attribute__((packed));
+
+struct cpu {
+    uint64_t stack_top;
+    uint64_t user_sp; /* for a moment, on the way in */
+    uint64_t page_table;
+    uint32_t number;
+    uint64_t descriptors[DESCRIPTOR_COUNT];
+    struct task_state task_state;
+};
+
+static inline struct cpu *cpu_this(void)
+{
+    uint64_t sp;
+
+    __asm__("mov %%rsp, %0" : "=r"(sp));
+    return (struct cpu *)((sp & -(uint64_t)CORE_AREA_BYTES) +
+                          (uint64_t)CORE_STATE_PAGE * PAGE_BYTES);
+}
+
+static inline uint64_t msr_read(uint32_t msr)
+{
+    uint32_t low;
+    uint32_t high;
+
+    __asm__ volatile("rdmsr" : "=a"(low), "=d"(high) : "c"(msr));
+    return (uint64_t)high << 32 | low;
+}
+
+static inline void msr_write(uint32_t msr, uint64_t value)
+{
+    __asm__ volatile("wrmsr" : : "c"(msr), "a"((uint32_t)value), "d"(value >> 32));
+}
+
+static inline uint64_t cpu_fs_base(void)
+{
+    uint64_t base;
+
+    if (!machine_has(MACHINE_HAS_FSGSBASE))
+        return msr_read(MSR_FS_BASE);
+    __asm__ volatile("rdfsbase %0" : "=r"(base));
+    return base;
+}
+
+static inline void cpu_set_fs_base(uint64_t base)
+{
+    if (machine_has(MACHINE_HAS_FSGSBASE))
+        __asm__ volatile("wrfsbase %0" : : "r"(base));
+    else
+        msr_write(MSR_FS_BASE, base);
+}
+
+/* The GS base is written each time, since whoever ran last may have zeroed it. */
+static inline void cpu_prepare_user(struct cpu *cpu, uint64_t page_table, uint32_t rights,
+                                    uint64_t gs_base)
+{
+    if (cpu->page_table != page_table) {
+        cpu->page_table = page_table;
+        paging_load(page_table);
+    }
+    if (machine_has(MACHINE_HAS_FSGSBASE))
+        __asm__ volatile("wrgsbase %0" : : "r"(gs_base));
+    else
+        msr_write(MSR_GS_BASE, gs_base);
+    if (machine_has(MACHINE_USES_GATES))
+        __asm__ volatile("wrpkru" : : "a"(rights), "c"(0), "d"(0));
+}
+
+/* sti takes effect after the next instruction, so no interrupt slips in before the halt. */
+static inline void cpu_wait_for_interrupt(void)
+{
+    __asm__ volatile("sti; hlt; cli" : : : "memory");
+}
+
+static inline _Noreturn void cpu_stop(void)
+{
+    for (;;)
+        __asm__ volatile("cli; hlt");
+}
+
+/* Fills in the machine's features. */
+void cpu_detect(bool may_use_keys);
+
+/* Sets up the calling CPU as core `number`. Its state starts a zeroed page. */
+struct cpu *cpu_init(uint32_t number, struct memory *memory);

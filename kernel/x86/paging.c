@@ -1,0 +1,100 @@
+#include "kernel/x86/paging.h"
+
+#include "kernel/machine.h"
+
+#define KERNEL_PAGE (PAGE_PRESENT | PAGE_GLOBAL)
+#define KERNEL_DATA_PAGE (KERNEL_PAGE | PAGE_WRITABLE | PAGE_NO_EXECUTE)
+
+static uint64_t kernel_page_table;
+
+static unsigned node_index(uint64_t address, unsigned level)
+{
+    return (address >> (3 + 9 * level)) % NODE_ENTRIES;
+}
+
+uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level, struct memory *memory)
+{
+    uint64_t *node = paging_root(page_table);
+
+    for (unsigned above = ROOT_LEVEL; above > level; above--) {
+        uint64_t *entry = &node[node_index(address, above)];
+
+        if (!*entry && !memory)
+            return NULL;
+        /* Only leaves restrict access. */
+        if (!*entry)
+            *entry = kernel_to_physical(memory_take_object(memory, 1)) | PAGE_PRESENT |
+                     PAGE_WRITABLE | (is_user_address(address) ? PAGE_USER : 0);
+        node = physical_to_kernel(*entry & PAGE_ADDRESS);
+    }
+    return &node[node_index(address, level)];
+}
+
+unsigned paging_missing_nodes(uint64_t page_table, uint64_t address, unsigned level)
+{
+    unsigned missing = 0;
+
+    while (!paging_entry(page_table, address, level + missing, NULL))
+        missing++;
+    return missing;
+}
+
+void paging_map(uint64_t page_table, uint64_t address, uint64_t physical, uint64_t pages,
+                uint64_t attributes, struct memory *memory)
+{
+    for (uint64_t offset = 0; offset < pages * PAGE_BYTES; offset += PAGE_BYTES)
+        *paging_entry(page_table, address + offset, 1, memory) = (physical + offset) | attributes;
+}
+
+void paging_map_kernel(uint64_t address, uint64_t physical, uint64_t pages, uint64_t attributes,
+                       struct memory *memory)
+{
+    paging_map(kernel_page_table, address, physical, pages, KERNEL_DATA_PAGE | attributes, memory);
+}
+
+uint64_t paging_make_root(struct memory *memory)
+{
+    uint64_t *root = memory_take_object(memory, 1);
+
+    for (unsigned i = NODE_ENTRIES / 2; i < NODE_ENTRIES; i++)
+        root[i] = paging_root(kernel_page_table)[i];
+    return kernel_to_physical(root);
+}
+
+/* Only RAM: a cached mapping of a device's addresses could be read speculatively. */
+static void map_ram(uint64_t start, uint64_t end, struct memory *memory)
+{
+    const uint64_t large = (uint64_t)NODE_ENTRIES * PAGE_BYTES;
+
+    while (start < end) {
+        bool is_large = start % large == 0 && end - start >= large;
+
+        *paging_entry(kernel_page_table, DIRECT_MAP + start, is_large ? 2 : 1, memory) =
+            start | KERNEL_DATA_PAGE | (is_large ? PAGE_LARGE : 0);
+        start += is_large ? large : PAGE_BYTES;
+    }
+}
+
+static void map_image(const char *start, const char *end, uint64_t attributes,
+                      struct memory *memory)
+{
+    paging_map(kernel_page_table, (uint64_t)start, image_to_physical(start),
+               pages_for((uint64_t)end - (uint64_t)start), attributes, memory);
+}
+
+void paging_init(struct memory *memory)
+{
+    /* The direct map starts after the kernel, so its code has no writable alias. */
+    uint64_t first = image_to_physical(image_payload);
+
+    kernel_page_table = kernel_to_physical(memory_take_object(memory, 1));
+    for (unsigned i = 0; i < machine.ram_count; i++) {
+        const struct ram_range *range = &machine.ram[i];
+
+        map_ram(range->start > first ? range->start : first, range->end, memory);
+    }
+    map_image(image_text, image_rodata, KERNEL_PAGE, memory);
+    map_image(image_rodata, image_data, KERNEL_PAGE | PAGE_NO_EXECUTE, memory);
+    map_image(image_data, image_payload, KERNEL_DATA_PAGE, memory);
+    paging_load(kernel_page_table);
+}

@@ -1,0 +1,108 @@
+/* Four-level page tables. A page table is named by the physical address of its root. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "kernel/memory.h"
+#include "kernel/x86/layout.h"
+
+enum {
+    PAGE_PRESENT = 1 << 0,
+    PAGE_WRITABLE = 1 << 1,
+    PAGE_USER = 1 << 2,
+    PAGE_UNCACHED = 3 << 3,
+    PAGE_LARGE = 1 << 7,
+    PAGE_GLOBAL = 1 << 8,
+    PAGE_ADDRESS = 0x000ffffffffff000,
+    PAGE_NO_EXECUTE = 1ULL << 63,
+};
+
+enum {
+    NODE_ENTRIES = 512,
+    ROOT_LEVEL = 4,
+};
+
+/* The parts of the kernel's image, from kernel.ld. */
+extern const char image_text[], image_rodata[], image_data[], image_payload[];
+
+static inline uint64_t paging_key(uint64_t key)
+{
+    return key << 59;
+}
+
+static inline bool is_component_key(uint64_t key)
+{
+    return key >= FIRST_COMPONENT_KEY && key < KEY_COUNT;
+}
+
+/* sysret and iret to a non-canonical address would fault in ring 0. */
+static inline bool is_user_address(uint64_t address)
+{
+    return address >> KEY_SHIFT < KEY_COUNT;
+}
+
+static inline uint64_t pages_for(uint64_t bytes)
+{
+    return (bytes + PAGE_BYTES - 1) / PAGE_BYTES;
+}
+
+static inline void *physical_to_kernel(uint64_t physical)
+{
+    return (void *)(DIRECT_MAP + physical);
+}
+
+static inline uint64_t kernel_to_physical(const void *object)
+{
+    return (uint64_t)object - DIRECT_MAP;
+}
+
+static inline uint64_t image_to_physical(const void *symbol)
+{
+    return (uint64_t)symbol - IMAGE_MAP;
+}
+
+static inline uint64_t *paging_root(uint64_t page_table)
+{
+    return physical_to_kernel(page_table);
+}
+
+/* The CPU sets accessed bits, so entries for the same node can differ. */
+static inline bool paging_same_node(uint64_t entry, uint64_t other)
+{
+    return !((entry ^ other) & PAGE_ADDRESS);
+}
+
+static inline void paging_load(uint64_t page_table)
+{
+    __asm__ volatile("mov %0, %%cr3" : : "r"(page_table) : "memory");
+}
+
+static inline void paging_forget(uint64_t address)
+{
+    __asm__ volatile("invlpg (%0)" : : "r"(address) : "memory");
+}
+
+static inline void zero_pages(void *start, uint64_t pages)
+{
+    uint64_t words = pages * PAGE_BYTES / sizeof(uint64_t);
+
+    __asm__ volatile("rep stosq" : "+D"(start), "+c"(words) : "a"(0) : "memory");
+}
+
+/* Builds and loads the kernel's own page table. `memory` must lie in the boot mapping. */
+void paging_init(struct memory *memory);
+
+/* Adds pages of RAM, or of a device, to the kernel's half of every page table. */
+void paging_map_kernel(uint64_t address, uint64_t physical, uint64_t pages, uint64_t attributes,
+                       struct memory *memory);
+
+/* A page table with only the kernel in it. Takes one page. */
+uint64_t paging_make_root(struct memory *memory);
+
+/* The entry for an address at a level. Missing nodes come from `memory`; without it, NULL. */
+uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level,
+                       struct memory *memory);
+unsigned paging_missing_nodes(uint64_t page_table, uint64_t address, unsigned level);
+
+void paging_map(uint64_t page_table, uint64_t address, uint64_t physical, uint64_t pages,
+                uint64_t attributes, struct memory *memory);

@@ -1,0 +1,63 @@
+/* Exceptions and interrupts. The kernel itself takes interrupts only while it idles. */
+#include "kernel/console.h"
+#include "kernel/invocation.h"
+#include "kernel/sync.h"
+#include "kernel/x86/apic.h"
+
+static uint64_t fault_address(const struct registers *registers)
+{
+    uint64_t address = 0;
+
+    if (registers->vector == FAULT_PAGE)
+        __asm__ volatile("mov %%cr2, %0" : "=r"(address));
+    return address;
+}
+
+static void handle_exception(struct core *core, struct registers *registers)
+{
+    uint64_t vector = registers->vector;
+
+    if (!registers_from_user(registers) || vector == VECTOR_DOUBLE_FAULT ||
+        vector == VECTOR_MACHINE_CHECK)
+        panic_at("an exception that no component caused", vector, registers->rip,
+                 fault_address(registers));
+    sync_entry(core);
+    if (core->component)
+        invocation_fault(core, registers, vector, registers->error, fault_address(registers));
+    sync_exit(core, registers);
+}
+
+static void handle_interrupt(struct core *core, struct registers *registers)
+{
+    uint64_t line = registers->vector - VECTOR_FIRST_LINE;
+    bool from_user = registers_from_user(registers);
+
+    core->counters[COUNTER_INTERRUPTS]++;
+    apic_acknowledge(registers->vector);
+    if (line >= LINE_COUNT || line == LINE_THREAD_ENDED)
+        return;
+    if (from_user) {
+        sync_entry(core);
+        sync_interrupted_gate(core, registers);
+    }
+    /* A thread that the sync abandoned must end before its scheduler can resume it. */
+    if (from_user && !core->component)
+        sync_exit(core, registers);
+    core_interrupt(core, registers, line);
+    if (from_user)
+        sync_exit(core, registers);
+}
+
+/* Called by the entry code. */
+__attribute__((used)) void trap_handle(struct registers *registers)
+{
+    /* These two return at once, with nothing changed. `mov ss` can delay a user's single step
+       until the kernel's first instruction. */
+    if (registers->vector == VECTOR_NMI ||
+        (registers->vector == VECTOR_DEBUG && !registers_from_user(registers)))
+        return;
+    if (registers->vector < EXCEPTION_COUNT)
+        handle_exception(this_core(), registers);
+    else
+        handle_interrupt(this_core(), registers);
+}
