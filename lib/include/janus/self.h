@@ -34,9 +34,14 @@ struct janus_context {
     uintptr_t thread_pointer; /* libc's; 0 until janus_libc_adopt_thread */
 } __attribute__((aligned(64)));
 
+/* A call starts this far below the context, which aligns the stack for the export at no cost. */
+enum {
+    JANUS_ENTRY_GAP = 8,
+};
+
 static inline uint32_t janus_active_thread(void)
 {
-    return ((const struct active __seg_gs *)0)->thread;
+    return ((const struct scb __seg_gs *)0)->thread;
 }
 
 static inline struct janus_context *janus_context(void)
@@ -53,6 +58,9 @@ static inline uint32_t janus_component_id(uint64_t identity)
 
 /* Makes `pointer` this thread's thread pointer here, and its FS base if the program uses that. */
 void janus_set_thread_pointer(uintptr_t pointer);
+
+/* The first time stamp counter value at which janus_now is at least that. */
+uint64_t janus_ticks_at(uint64_t nanoseconds);
 
 /* Stops the component with a fault whose cause is "abort". */
 _Noreturn void janus_abort(void);

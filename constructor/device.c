@@ -1,0 +1,141 @@
+/* The NIC, for the one component that the spec grants it. */
+#include <errno.h>
+#include <interfaces/device.h>
+#include <interfaces/sched_admin.h>
+
+#include "constructor/memory.h"
+#include "constructor/pci.h"
+#include "kernel/abi/events.h"
+
+enum {
+    NIC_LINE = LINE_FIRST_DEVICE,
+};
+
+static bool has_searched;
+static long nic;
+static struct pci_bar mapped_bars[PCI_BAR_COUNT];
+
+/* Takes resource_lock unless it fails. */
+static long open_nic(void)
+{
+    if (!(calling_component()->plan->flags & PLAN_GRANTS_NIC))
+        return -EPERM;
+    janus_lock(&resource_lock);
+    if (!has_searched)
+        nic = pci_find_ethernet();
+    has_searched = true;
+    if (nic >= 0)
+        return 0;
+    janus_unlock(&resource_lock);
+    return -ENODEV;
+}
+
+static long close_nic(long status)
+{
+    janus_unlock(&resource_lock);
+    return status;
+}
+
+long serve_device_locate(uint32_t *address)
+{
+    long status = open_nic();
+
+    if (status < 0)
+        return status;
+    *address = nic;
+    return close_nic(0);
+}
+
+static long open_config(uint32_t offset, uint32_t bytes)
+{
+    if ((bytes != 1 && bytes != 2 && bytes != 4) || offset % bytes || offset >= PCI_CONFIG_BYTES)
+        return -EINVAL;
+    return open_nic();
+}
+
+long serve_device_config_read(uint32_t offset, uint32_t bytes, uint32_t *value)
+{
+    long status = open_config(offset, bytes);
+
+    if (status < 0)
+        return status;
+    *value = pci_read(nic, offset, bytes);
+    return close_nic(0);
+}
+
+long serve_device_config_write(uint32_t offset, uint32_t bytes, uint32_t value)
+{
+    long status = open_config(offset, bytes);
+
+    if (status < 0)
+        return status;
+    pci_write(nic, offset, bytes, value);
+    return close_nic(0);
+}
+
+/* Maps the frames next in the caller's device area, after a guard page. 0 if it cannot. */
+static uint64_t map_next(struct component *caller, struct frames frames)
+{
+    uint64_t offset = DEVICE_AREA + caller->device_bytes + PAGE_BYTES;
+
+    if (frames.count >= (STACK_AREA - offset) / PAGE_BYTES)
+        return 0;
+    caller->device_bytes += (frames.count + 1) * PAGE_BYTES;
+    return memory_map(caller, offset, frames, MAP_WRITABLE, caller) < 0 ? 0 : caller->base + offset;
+}
+
+static long map_bar(uint32_t index)
+{
+    struct pci_bar bar;
+
+    if (!pci_memory_bar(nic, index, &bar))
+        return -ENXIO;
+    uint64_t in_page = bar.address % PAGE_BYTES;
+    uint64_t address = map_next(calling_component(),
+                                (struct frames){BOOT_SLOT_DEVICE_MEMORY, bar.address / PAGE_BYTES,
+                                                pages_for(in_page + bar.bytes)});
+    if (!address)
+        return -ENOMEM;
+    mapped_bars[index] = (struct pci_bar){address + in_page, bar.bytes};
+    return 0;
+}
+
+long serve_device_map_bar(uint32_t bar, uint64_t *address, uint64_t *bytes)
+{
+    long status = bar < PCI_BAR_COUNT ? open_nic() : -ENXIO;
+
+    if (status < 0)
+        return status;
+    if (!mapped_bars[bar].bytes)
+        status = map_bar(bar);
+    *address = mapped_bars[bar].address;
+    *bytes = mapped_bars[bar].bytes;
+    return close_nic(status);
+}
+
+long serve_device_dma_allocate(uint64_t pages, uint64_t *address, uint64_t *bus_address)
+{
+    struct component *caller = calling_component();
+    long status = pages ? open_nic() : -EINVAL;
+
+    if (status < 0)
+        return status;
+    if (!pool_can_map(caller, pages, 1))
+        return close_nic(-ENOMEM);
+    uint64_t first = pool_take_frames(caller, pages);
+    *address = map_next(caller, (struct frames){caller->pool, first, pages});
+    *bus_address = kernel_call(SYS_MEMORY_ADDRESS, caller->pool) + first * PAGE_BYTES;
+    return close_nic(*address ? 0 : -ENOMEM);
+}
+
+long serve_device_interrupt(uint32_t *line, uint64_t *message)
+{
+    long status = open_nic();
+
+    if (status < 0)
+        return status;
+    *line = NIC_LINE;
+    *message = (uint64_t)kernel_call(SYS_INTERRUPT_ADDRESS, BOOT_SLOT_INTERRUPTS, NIC_LINE) << 32 |
+               kernel_call(SYS_INTERRUPT_DATA, BOOT_SLOT_INTERRUPTS, NIC_LINE);
+    return close_nic(sched_admin_interrupt_grant(NIC_LINE, janus_caller()));
+}

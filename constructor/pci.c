@@ -1,0 +1,103 @@
+#include "constructor/pci.h"
+
+#include "kernel/abi/boot.h"
+#include "kernel/abi/syscall.h"
+
+enum {
+    ADDRESS_PORT = 0xcf8,
+    DATA_PORT = 0xcfc,
+    FUNCTION_COUNT = 1 << 16,
+    FUNCTIONS_PER_DEVICE = 8,
+};
+
+enum {
+    VENDOR = 0x00,
+    COMMAND = 0x04,
+    CLASS = 0x0a,
+    HEADER_TYPE = 0x0e,
+    FIRST_BAR = 0x10,
+};
+
+enum {
+    NO_VENDOR = 0xffff,
+    COMMAND_DECODING = 3,
+    CLASS_ETHERNET = 0x0200,
+    HEADER_MANY_FUNCTIONS = 1 << 7,
+    BAR_PORTS = 1 << 0,
+    BAR_64_BITS = 1 << 2,
+    BAR_FLAGS = 15,
+};
+
+/* Returns the port through which those bytes now pass. */
+static uint32_t select_bytes(uint32_t function, uint32_t offset)
+{
+    kernel_call(SYS_PORT_WRITE, BOOT_SLOT_PORTS, ADDRESS_PORT, 4,
+                1U << 31 | function << 8 | (offset & ~3U));
+    return DATA_PORT + offset % 4;
+}
+
+uint32_t pci_read(uint32_t function, uint32_t offset, uint32_t bytes)
+{
+    return kernel_call(SYS_PORT_READ, BOOT_SLOT_PORTS, select_bytes(function, offset), bytes);
+}
+
+void pci_write(uint32_t function, uint32_t offset, uint32_t bytes, uint32_t value)
+{
+    kernel_call(SYS_PORT_WRITE, BOOT_SLOT_PORTS, select_bytes(function, offset), bytes, value);
+}
+
+long pci_find_ethernet(void)
+{
+    for (uint32_t function = 0; function < FUNCTION_COUNT; function++) {
+        bool is_present = pci_read(function, VENDOR, 2) != NO_VENDOR;
+
+        if (is_present && pci_read(function, CLASS, 2) == CLASS_ETHERNET)
+            return function;
+        if (function % FUNCTIONS_PER_DEVICE == 0 &&
+            !(is_present && pci_read(function, HEADER_TYPE, 1) & HEADER_MANY_FUNCTIONS))
+            function += FUNCTIONS_PER_DEVICE - 1;
+    }
+    return -1;
+}
+
+/* The bits of a BAR's register that can be set. */
+static uint32_t probe(uint32_t function, uint32_t offset)
+{
+    uint32_t saved = pci_read(function, offset, 4);
+
+    pci_write(function, offset, 4, UINT32_MAX);
+    uint32_t bits = pci_read(function, offset, 4);
+    pci_write(function, offset, 4, saved);
+    return bits;
+}
+
+static bool is_wide(uint32_t function, uint32_t index)
+{
+    return (pci_read(function, FIRST_BAR + 4 * index, 4) & (BAR_PORTS | BAR_64_BITS)) ==
+           BAR_64_BITS;
+}
+
+bool pci_memory_bar(uint32_t function, uint32_t index, struct pci_bar *bar)
+{
+    uint32_t offset = FIRST_BAR + 4 * index;
+    uint32_t start = 0;
+
+    /* The upper half of a 64-bit BAR is no BAR. */
+    while (start < index)
+        start += is_wide(function, start) ? 2 : 1;
+    uint64_t address = pci_read(function, offset, 4);
+    if (start != index || address & BAR_PORTS)
+        return false;
+
+    uint32_t command = pci_read(function, COMMAND, 2);
+    pci_write(function, COMMAND, 2, command & ~COMMAND_DECODING);
+    uint64_t mask = probe(function, offset) & ~BAR_FLAGS;
+    if (address & BAR_64_BITS) {
+        address |= (uint64_t)pci_read(function, offset + 4, 4) << 32;
+        mask |= (uint64_t)probe(function, offset + 4) << 32;
+    }
+    pci_write(function, COMMAND, 2, command);
+
+    *bar = (struct pci_bar){address & ~(uint64_t)BAR_FLAGS, mask & -mask};
+    return bar->address && bar->bytes;
+}

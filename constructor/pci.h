@@ -1,0 +1,24 @@
+/* PCI configuration space. A function is bus << 8 | device << 3 | function. Needs resource_lock. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    PCI_CONFIG_BYTES = 256,
+    PCI_BAR_COUNT = 6,
+};
+
+struct pci_bar {
+    uint64_t address;
+    uint64_t bytes;
+};
+
+uint32_t pci_read(uint32_t function, uint32_t offset, uint32_t bytes);
+void pci_write(uint32_t function, uint32_t offset, uint32_t bytes, uint32_t value);
+
+/* The first Ethernet controller, or -1. */
+long pci_find_ethernet(void);
+
+/* False unless that BAR is an assigned memory range. */
+bool pci_memory_bar(uint32_t function, uint32_t index, struct pci_bar *bar);

@@ -1,0 +1,1 @@
+#include "kernel/abi/string.h"

@@ -1,0 +1,152 @@
+; A component's own side of each call. It runs with the component's rights and protects only that
+; component, the same way for gates and for the kernel; gates/convention.h has the registers.
+;
+; Both paths clear the registers, the direction flag and MXCSR. The FS base and the x87 state are
+; slow to switch, so only a program whose code uses them looks after them, here.
+
+%include "lib/runtime/crossing.inc"
+
+extern janus_self, janus_libc_adopt_thread
+
+bits 64
+default rel
+section .janus.crossing progbits alloc exec nowrite align=16
+
+%macro function 1
+    align 16
+    global %1:function hidden (%1.end - %1)
+%1:
+%endmacro
+
+%define FEATURES dword [janus_self + janus_self.features]
+
+; The client's side. rax is the import.
+function janus_cross
+    push rbp
+    push rax
+    stmxcsr [rsp]
+    mov r10, [rax + janus_import.slot]
+    cmp FEATURES, 0
+    jne .with_care
+    call [rax + janus_import.path]
+.returned:
+    ldmxcsr [rsp]
+    pop rcx
+    pop rbp
+    ret
+.with_care:
+    test FEATURES, USES_LEGACY_STATE
+    jz .call
+    fnstcw [rsp + 4]
+    call wipe_x87
+.call:
+    call [rax + janus_import.path]
+    call reclaim_cpu
+    test FEATURES, USES_LEGACY_STATE
+    jz .returned
+    fldcw [rsp + 4]
+    jmp .returned
+.end:
+
+; An import's path where there is no gate.
+function janus_call_kernel
+    mov eax, SYS_CALL
+    syscall
+    ret
+.end:
+
+; A scheduler's stand-in for the dispatch gate.
+function janus_dispatch_kernel
+    mov eax, SYS_DISPATCH
+    syscall
+    jmp rsi
+.end:
+
+; The server's side. The thread's context lies above the return address and the entry gap.
+%define CONTEXT(field) [rsp + 8 + JANUS_ENTRY_GAP + janus_context.%+field]
+
+%macro run_export 0
+    lea rdx, CONTEXT(second_result)
+    call r15
+    mov rdi, rax
+    mov rsi, rdx
+    mov r8, CONTEXT(second_result)
+%endmacro
+
+function janus_serve
+    mov CONTEXT(caller), r12
+    cmp FEATURES, 0
+    jne .with_care
+    run_export
+    ret
+.with_care:
+    call reclaim_cpu
+    test FEATURES, USES_FS
+    jz .run
+    cmp qword CONTEXT(thread_pointer), 0
+    jne .run
+    push rdi
+    push rsi
+    push r8
+    push r9
+    call janus_libc_adopt_thread
+    mov rdi, rax
+    call janus_set_fs_base
+    pop r9
+    pop r8
+    pop rsi
+    pop rdi
+.run:
+    run_export
+    test FEATURES, USES_LEGACY_STATE
+    jnz wipe_x87
+    ret
+.end:
+
+function janus_serve_from_kernel
+    call janus_serve
+    mov eax, SYS_RETURN
+    syscall
+    ud2
+.end:
+
+; Leaves nothing of ours in the x87 and MMX registers: fninit alone keeps their contents.
+wipe_x87:
+    fninit
+    times 8 fldz
+    fninit
+    ret
+
+; Undoes whatever the other side left in the state that this program uses.
+; Keeps every register but rax, rcx and r11.
+reclaim_cpu:
+    test FEATURES, USES_LEGACY_STATE
+    jz .fs
+    fninit
+    push 0                      ; the nested-task flag would make an iret fault
+    popfq
+.fs:
+    test FEATURES, USES_FS
+    jz .done
+    push rdi
+    mov edi, [abs gs:scb.thread]
+    imul rdi, rdi, STACK_STRIDE
+    add rdi, [janus_self + janus_self.first_context]
+    mov rdi, [rdi + janus_context.thread_pointer]
+    call janus_set_fs_base
+    pop rdi
+.done:
+    ret
+
+function janus_set_fs_base
+    test dword [janus_self + janus_self.machine], MACHINE_HAS_FSGSBASE
+    jz .by_kernel
+    wrfsbase rdi
+    ret
+.by_kernel:
+    mov eax, SYS_SET_FS_BASE
+    syscall
+    ret
+.end:
+
+section .note.GNU-stack noalloc noexec nowrite progbits

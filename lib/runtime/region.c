@@ -1,0 +1,54 @@
+/* Shared regions. Each lies at the same offset in both components, so an id finds it. */
+#include <errno.h>
+#include <interfaces/system.h>
+#include <janus/self.h>
+
+struct known_region {
+    _Atomic uint64_t owner;
+    _Atomic uint64_t size;
+};
+
+/* What the constructor has said about the regions that clients passed to this server. */
+static struct known_region known[MAX_REGIONS];
+
+static char *region_base(uint32_t region)
+{
+    return (char *)(janus_self.base + REGION_AREA + (uint64_t)region * REGION_STRIDE);
+}
+
+long janus_share(const struct janus_import *import, size_t size, struct janus_region *region)
+{
+    uint32_t id = 0;
+
+    if (size == 0 || size > REGION_STRIDE)
+        return -EINVAL;
+    long status = system_region_create(import->slot, (size + PAGE_BYTES - 1) / PAGE_BYTES, &id);
+    if (status >= 0)
+        *region = (struct janus_region){id, region_base(id), size};
+    return status;
+}
+
+static __attribute__((noinline)) void ask_about(uint32_t region)
+{
+    uint64_t owner = 0;
+    uint64_t pages = 0;
+
+    if (system_region_describe(region, &owner, &pages) >= 0) {
+        known[region].size = pages * PAGE_BYTES;
+        known[region].owner = owner;
+    }
+}
+
+void *janus_region_bytes(uint32_t region, uint64_t offset, uint64_t length)
+{
+    uint64_t caller = janus_context()->caller;
+
+    if (region >= MAX_REGIONS || !caller)
+        return NULL;
+    if (known[region].owner != caller)
+        ask_about(region);
+    if (known[region].owner != caller)
+        return NULL;
+    uint64_t size = known[region].size;
+    return offset <= size && length <= size - offset ? region_base(region) + offset : NULL;
+}

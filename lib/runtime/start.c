@@ -1,0 +1,59 @@
+/* A component's first steps, and what it knows about itself. */
+#include "lib/runtime/crossing.h"
+
+/* Elf64_Rela. The composer lets only relative relocations through. */
+struct relocation {
+    uint64_t offset;
+    uint64_t type;
+    uint64_t addend;
+};
+
+extern const struct relocation janus_relocations[] __attribute__((visibility("hidden")));
+extern const struct relocation janus_relocations_end[] __attribute__((visibility("hidden")));
+
+/* In the data, not the bss: the constructor writes it along with the data. */
+__attribute__((section(".data.janus_self"))) struct janus_self janus_self;
+
+static void relocate(void)
+{
+    uint64_t base = key_base((uint64_t)relocate >> KEY_SHIFT);
+
+    for (const struct relocation *entry = janus_relocations; entry != janus_relocations_end;
+         entry++)
+        *(uint64_t *)(base + entry->offset) = base + entry->addend;
+}
+
+/* Called by janus_start. Only a running component can make a second thread. */
+__attribute__((used)) _Noreturn void janus_run_thread(uint64_t argument)
+{
+    static bool started;
+
+    if (started)
+        janus_libc_start_thread(argument);
+    started = true;
+    relocate();
+    janus_libc_start();
+}
+
+void janus_set_thread_pointer(uintptr_t pointer)
+{
+    janus_context()->thread_pointer = pointer;
+    if (janus_self.features & USES_FS)
+        janus_set_fs_base(pointer);
+}
+
+uint32_t janus_thread(void)
+{
+    return janus_active_thread();
+}
+
+uint64_t janus_caller(void)
+{
+    return janus_context()->caller;
+}
+
+void janus_abort(void)
+{
+    kernel_call(SYS_ABORT);
+    __builtin_trap();
+}
