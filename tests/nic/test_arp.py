@@ -15,6 +15,7 @@ from tests.nic.packets import (
     frame,
     is_sent_copy,
     udp_from,
+    udp_to,
 )
 from tests.nic.simulator import ALICE, BOB, NEVER, SECOND, unconfigured
 
@@ -77,6 +78,11 @@ def test_one_tenants_silent_neighbours_do_not_hold_up_another(manager):
     manager.sent()
     manager.arrive(arp("is-at", OTHER, OTHER_MAC))
     assert destinations(manager.sent()) == [OTHER_MAC]
+
+
+def test_waiting_packets_count_against_the_tenants_buffers(manager):
+    manager.arrive(*[frame(udp_to(7000))] * 518)
+    assert manager.send(ALICE, *[udp_from(7000, dst=OTHER)] * 5) == 2
 
 
 def test_an_old_entry_is_used_while_it_is_checked_and_then_forgotten(manager):
