@@ -8,6 +8,8 @@ from composer.program import Program
 from composer.spec import CONSTRUCTOR, SCHEDULER, Component
 from composer.system import IMPLIED_SERVERS, System
 
+MAX_TLS_BYTES = 4 << 20
+
 
 @dataclass(frozen=True)
 class Link:
@@ -83,10 +85,11 @@ def _check_program(
             f'"{component.entry}" would never run: it has no main, no janus_init, and implements '
             "no interface",
         )
-    room = layout["MAX_STACK_BYTES"] - layout["THREAD_AREA_BYTES"]
-    if settings.stack + program.tls_bytes > room:
+    above_stack = layout["MAX_STACK_BYTES"] - layout["THREAD_AREA_BYTES"] - settings.stack
+    room = min(above_stack, MAX_TLS_BYTES)
+    if program.tls_bytes > room:
         problems.add(
             component.table.where("stack"),
-            f'the stack and the {program.tls_bytes} thread-local bytes of "{component.entry}" '
-            f"exceed the limit of {room} bytes",
+            f'"{component.entry}" has {program.tls_bytes} bytes of thread-local data; '
+            f"with this stack the limit is {room}",
         )

@@ -10,6 +10,7 @@ from composer.problems import quoted
 
 SETTING_KEYS = ("implements", "memory", "stack", "priority", "threads")
 
+_ROOM_ABOVE_STACK = 64 << 10  # for the thread's context, and some thread-local data
 _SIZE = re.compile(r"([0-9]{1,20}) ?(?:([KMG])(?:i?B)?)?", re.IGNORECASE)
 _SHIFTS = {"": 0, "K": 10, "M": 20, "G": 30}
 
@@ -43,7 +44,7 @@ def read_limits(layout: Layout, catalog: Catalog) -> Limits:
         priorities=range(sched["SCHED_LOWEST_PRIORITY"], sched["SCHED_HIGHEST_PRIORITY"] + 1),
         page=layout["PAGE_BYTES"],
         memory=layout["HEAP_AREA_END"] - layout["HEAP_AREA"],
-        stack=layout["MAX_STACK_BYTES"] - layout["PAGE_BYTES"],
+        stack=layout["MAX_STACK_BYTES"] - _ROOM_ABOVE_STACK,
     )
 
 

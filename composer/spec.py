@@ -4,8 +4,9 @@ import os
 import re
 from dataclasses import dataclass, replace
 
-from composer.document import Table, kind_of
+from composer.document import Table
 from composer.errors import JanusError
+from composer.params import check_scheduler_params, read_params
 from composer.paths import SOURCE_ROOT
 from composer.problems import near_miss, quoted
 from composer.recipe import Recipe, Recipes
@@ -15,7 +16,6 @@ CONSTRUCTOR = "constructor"
 SCHEDULER = "sched"
 GRANTS = ("nic", "counters")
 MAX_NAME_BYTES = 32
-MAX_PARAMS_BYTES = 64 << 10
 MAX_PORT = 65535
 
 _SHIPPED_COMPONENTS = SOURCE_ROOT / "components"
@@ -86,10 +86,12 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
         recipe=recipe,
         settings=read_settings(table, recipe.defaults if recipe else Settings(), limits),
         deps=_deps(table),
-        params=_params(table),
+        params=read_params(table),
         ports=_ports(table),
         grants=_grants(table),
     )
+    if recipe and recipe.folder == _SHIPPED_COMPONENTS / SCHEDULER:
+        check_scheduler_params(table, component.params)
     count = table.number("count", 1, limits.components)
     if name is None:
         return []
@@ -146,40 +148,6 @@ def _deps(table: Table) -> tuple[Dependency, ...]:
         if (server := entry.require("srv", str)) is not None:
             deps.append(Dependency(server, interface))
     return tuple(dict.fromkeys(deps))
-
-
-def _params(table: Table) -> dict[str, str]:
-    pairs: list[tuple[str, object]] = []
-    if isinstance(table.values.get("params"), list):
-        for entry in table.tables("params"):
-            entry.allow(["key", "value"])
-            if "value" not in entry.values:
-                entry.complain("value", '"value" is missing')
-            elif (key := entry.require("key", str)) is not None:
-                pairs.append((key, entry.values["value"]))
-    else:
-        pairs += table.table("params").values.items()
-    params: dict[str, str] = {}
-    for key, value in pairs:
-        if problem := "is given twice" if key in params else _param_problem(key, value):
-            table.complain("params", f"the param {quoted(key)} {problem}")
-        else:
-            params[key] = str(value).lower() if isinstance(value, bool) else str(value)
-    if sum(len(f"{key}={value}\0".encode()) for key, value in params.items()) > MAX_PARAMS_BYTES:
-        table.complain("params", f'"params" is larger than the limit of {MAX_PARAMS_BYTES >> 10}K')
-    return params
-
-
-def _param_problem(key: str, value: object) -> str | None:
-    if not key or "=" in key or "\0" in key:
-        return "needs a name that is not empty and holds no = or NUL"
-    if key.startswith("janus."):
-        return 'is reserved, like all that start with "janus."'
-    if not isinstance(value, str | int | float):
-        return f"must be a string, a number, true or false, not {kind_of(value)}"
-    if isinstance(value, int) and value.bit_length() > 64:
-        return "does not fit 64 bits; write it as a string"
-    return "holds a NUL" if "\0" in str(value) else None
 
 
 def _ports(table: Table) -> tuple[int, ...]:

@@ -9,6 +9,7 @@ from tests.composer.projects import entry, refusal, space, write_project
 
 APP = entry("app")
 SERVER = entry("server", "./server")
+SCHED = '[[components]]\nname = "sched"\n'
 NIC = entry("nic", "./app", 'grants = ["nic"]')
 
 
@@ -40,11 +41,17 @@ BAD_SPECS = {
     "duplicate name": (APP + APP, ':5: the name "app" is taken, at s.toml:1'),
     "replica's name": (app("count = 2") + entry("app-1"), ':6: the name "app-1" is taken'),
     "constructor": (entry("constructor"), ":2: the constructor is implied"),
-    "scheduler count": ('[[components]]\nname = "sched"\ncount = 2', ":3: the scheduler cannot"),
+    "scheduler count": (SCHED + "count = 2", ":3: the scheduler cannot"),
     "scheduler deps": (
-        SERVER + '[[components]]\nname = "sched"\ndeps = ["server"]',
+        SERVER + SCHED + 'deps = ["server"]',
         ':6: the scheduler cannot have "deps"',
     ),
+    "scheduler param": (
+        SCHED + "params = {quantum = 5}",
+        ':3: the scheduler has no param "quantum"',
+    ),
+    "short quantum": (SCHED + "params = {quantum_us = 9}", "a whole number from 10 to 60000000"),
+    "odd quantum": (SCHED + 'params = {quantum_us = "1_000"}', "must be a whole number from 10"),
     "no folder": (entry("a", "./gone"), ':3: "./gone" is no folder'),
     "NUL in img": (entry("a", r"./a\u0000"), r':3: "./a\x00" is no folder'),
     "not shipped": (entry("a", "schedd"), 'ships no component "schedd"; did you mean "sched"?'),

@@ -127,8 +127,13 @@ UNFIT = {
     ),
     "thread-local data": (
         APP,
-        {"app/main.c": "__thread char big[8 << 20]; int main(int n, char **) { return big[n]; }"},
-        'thread-local bytes of "app" exceed the limit',
+        {"app/main.c": "__thread char big[5 << 20]; int main(int n, char **) { return big[n]; }"},
+        "bytes of thread-local data; with this stack the limit is 4194304",
+    ),
+    "thread-local data above the largest stack": (
+        APP + 'stack = "8128K"',
+        {"app/main.c": "__thread char big[64 << 10]; int main(int n, char **) { return big[n]; }"},
+        "bytes of thread-local data; with this stack the limit is 63488",
     ),
 }
 

@@ -85,13 +85,15 @@ def test_replicas_count_names_and_ports(tmp_path):
 
 
 def test_the_scheduler_can_be_given_params_or_another_program(tmp_path):
-    spec = entry("app") + '[[components]]\nname = "sched"\nparams = {fair = true}\n'
+    spec = entry("app") + '[[components]]\nname = "sched"\nparams = {quantum_us = 500}\n'
     components = read_system(write_project(tmp_path, spec)).components
     assert list(components) == ["constructor", "sched", "app"]
-    assert components["sched"].params == {"fair": "true"}
+    assert components["sched"].params == {"quantum_us": "500"}
     assert components["sched"].recipe.folder == SOURCE_ROOT / "components/sched"
 
-    scheduler = read_system(write_project(tmp_path, spec + 'img = "./app"')).components["sched"]
+    spec = entry("sched", "./app", "params = {fair = true}")
+    scheduler = read_system(write_project(tmp_path, spec)).components["sched"]
+    assert scheduler.params == {"fair": "true"}
     assert scheduler.recipe.folder == tmp_path / "app"
     assert scheduler.settings.implements == ("sched", "sched_admin")
 
