@@ -8,6 +8,7 @@ static int *volatile nowhere;
 
 __attribute__((noinline)) static int read_nowhere(void)
 {
+    fflush(stdout); /* GCC gives a function that calls nothing no frame to trace through */
     return *nowhere; /* the faulting line */
 }
 
