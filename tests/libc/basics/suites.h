@@ -1,0 +1,5 @@
+#pragma once
+
+void run_number_checks(void);
+void run_signal_checks(void);
+void run_time_checks(void);
