@@ -1,0 +1,71 @@
+/* Passes each datagram to memcached, and sends the datagrams of its reply at once. */
+#include "udp_service.h"
+
+#include <lwip/udp.h>
+#include <string.h>
+
+#include "exchange.h"
+
+/* A few bytes can ask for gigabytes, during which the tenant would serve nobody else. */
+enum {
+    MAX_REPLY_BYTES = 4 << 20,
+};
+
+static uint64_t connection;
+
+long udp_service_start(void)
+{
+    return memcached_open(MEMCACHED_DATAGRAMS, exchange_region.id, &connection);
+}
+
+static void send_datagrams(struct udp_pcb *socket, struct reply reply, const ip_addr_t *address,
+                           uint16_t port)
+{
+    uint16_t length;
+
+    for (size_t offset = 0; offset < reply.length; offset += sizeof length + length) {
+        memcpy(&length, reply.bytes + offset, sizeof length);
+        if (offset + sizeof length + length > reply.length)
+            return;
+
+        struct pbuf *datagram = pbuf_alloc(PBUF_TRANSPORT, length, PBUF_RAM);
+        if (!datagram)
+            return;
+        memcpy(datagram->payload, reply.bytes + offset + sizeof length, length);
+        udp_sendto(socket, datagram, address, port);
+        pbuf_free(datagram);
+    }
+}
+
+static void on_datagram(void *unused, struct udp_pcb *socket, struct pbuf *request,
+                        const ip_addr_t *address, uint16_t port)
+{
+    uint32_t length = pbuf_copy_partial(request, exchange_region.base, request->tot_len, 0);
+    size_t sent = 0;
+    struct reply reply;
+
+    (void)unused;
+    do {
+        reply = exchange(connection, length, EXCHANGE_MAX_ROOM);
+        send_datagrams(socket, reply, address, port);
+        sent += reply.length;
+        length = 0;
+    } while (reply.status == MEMCACHED_MORE && sent < MAX_REPLY_BYTES);
+
+    /* The rest of this reply must not reach the next sender. */
+    if (reply.status != MEMCACHED_IDLE) {
+        memcached_close(connection);
+        udp_service_start();
+    }
+    pbuf_free(request);
+}
+
+bool udp_service_listen(uint16_t port)
+{
+    struct udp_pcb *socket = udp_new();
+
+    if (!socket || udp_bind(socket, IP4_ADDR_ANY, port) != ERR_OK)
+        return false;
+    udp_recv(socket, on_datagram, NULL);
+    return true;
+}

@@ -1,0 +1,171 @@
+#include "connections.h"
+
+#include <err.h>
+#include <errno.h>
+#include <janus/self.h>
+#include <stdlib.h>
+
+#include "budget.h"
+#include "commands.h"
+#include "datagrams.h"
+#include "outbox.h"
+#include "start.h"
+#include "streams.h"
+
+/* memcached gives the standard descriptors their usual meaning. */
+enum {
+    FIRST_DESCRIPTOR = 3,
+};
+
+struct connection *connections;
+
+static struct client clients[MAX_COMPONENTS];
+
+static pthread_mutex_t free_slots_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct connection *free_slots;
+
+static void free_slot(struct connection *connection)
+{
+    pthread_mutex_lock(&free_slots_lock);
+    connection->next_free = free_slots;
+    free_slots = connection;
+    pthread_mutex_unlock(&free_slots_lock);
+}
+
+static struct connection *take_slot(void)
+{
+    pthread_mutex_lock(&free_slots_lock);
+    struct connection *connection = free_slots;
+    if (connection)
+        free_slots = connection->next_free;
+    pthread_mutex_unlock(&free_slots_lock);
+    return connection;
+}
+
+void connections_start(void)
+{
+    connections = calloc((size_t)settings.maxconns, sizeof *connections);
+    if (!connections)
+        errx(EXIT_FAILURE, "options: no memory for -c %d", settings.maxconns);
+    for (int descriptor = settings.maxconns - 1; descriptor >= FIRST_DESCRIPTOR; descriptor--)
+        free_slot(&connections[descriptor]);
+
+    /* The stats command subtracts one, for a listening socket. */
+    stats_state.curr_conns++;
+}
+
+/* A client that was restarted has a new identity, and can no longer close what it had open. */
+static struct client *find_client(uint64_t caller)
+{
+    struct client *client = &clients[janus_component_id(caller)];
+
+    if (client->identity != caller) {
+        for (int i = 0; client->connections > 0 && i < settings.maxconns; i++)
+            if (connections[i].owner == client->identity)
+                connection_close(&connections[i]);
+        client->identity = caller;
+    }
+    return client;
+}
+
+static long reject(long error)
+{
+    STATS_LOCK();
+    stats.rejected_conns++;
+    STATS_UNLOCK();
+    return error;
+}
+
+long connection_open(struct worker *worker, uint64_t caller, bool datagrams, uint32_t region,
+                     uint64_t *handle)
+{
+    struct client *client = find_client(caller);
+    if (client->connections >= params.connections)
+        return reject(-EMFILE);
+
+    struct connection *connection = take_slot();
+    if (!connection)
+        return reject(-ENFILE);
+
+    int descriptor = (int)(connection - connections);
+    conn *upstream =
+        conn_new(descriptor, datagrams ? conn_read : conn_new_cmd, EV_READ | EV_PERSIST,
+                 READ_BUFFER_CACHED, datagrams ? udp_transport : tcp_transport,
+                 worker->upstream->base, NULL, 0, settings.binding_protocol);
+    if (!upstream) {
+        free_slot(connection);
+        return -ENOMEM;
+    }
+    upstream->thread = worker->upstream;
+    upstream->try_read_command = command_run;
+    upstream->read = datagrams ? datagram_read_beyond : stream_read;
+    upstream->sendmsg = stream_send;
+    upstream->write = outbox_write;
+
+    client->connections++;
+    connection->client = client;
+    connection->upstream = upstream;
+    connection->serial++;
+    connection->region = region;
+    connection->ended = connection->lent = false;
+    connection->finished = false;
+    connection->worker = worker;
+    connection->owner = caller;
+    *handle = (uint64_t)connection->serial << 32 | (uint32_t)descriptor;
+    return 0;
+}
+
+struct connection *connection_find(uint64_t caller, uint64_t handle)
+{
+    uint32_t descriptor = (uint32_t)handle;
+
+    if (descriptor >= (uint32_t)settings.maxconns)
+        return NULL;
+    struct connection *connection = &connections[descriptor];
+    return connection->owner == caller && connection->serial == handle >> 32 ? connection : NULL;
+}
+
+static void free_unless_lent(struct connection *connection)
+{
+    conn *upstream = connection->upstream;
+
+    if (!connection->ended) {
+        if (!upstream->event.added)
+            return;
+        if (IS_UDP(upstream->transport)) {
+            /* memcached never closes a UDP socket, so it must take this one for a stream. */
+            datagram_release_buffer(connection);
+            upstream->transport = tcp_transport;
+        }
+        conn_set_state(upstream, conn_closing);
+        event_fire(&upstream->event, EV_READ);
+    }
+    outbox_free(connection);
+    budget_trim(connection->worker);
+    connection->worker = NULL;
+    free_slot(connection);
+}
+
+void connection_close(struct connection *connection)
+{
+    budget_refund(connection);
+    connection->client->connections--;
+    connection->finished = true;
+    connection->owner = 0;
+    free_unless_lent(connection);
+}
+
+void connections_reap(struct worker *worker)
+{
+    for (int i = FIRST_DESCRIPTOR; connections && i < settings.maxconns; i++)
+        if (connections[i].worker == worker && connections[i].owner == 0)
+            free_unless_lent(&connections[i]);
+}
+
+/* The slot stays taken until the client closes its side too. */
+int close(int descriptor)
+{
+    if (descriptor >= FIRST_DESCRIPTOR)
+        connections[descriptor].ended = true;
+    return 0;
+}

@@ -1,0 +1,113 @@
+#include "datagrams.h"
+
+#include <errno.h>
+#include <interfaces/memcached.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "budget.h"
+
+_Static_assert(MEMCACHED_DATAGRAM_ROOM == sizeof(uint16_t) + UDP_MAX_PAYLOAD_SIZE,
+               "the interface promises room for memcached's largest datagram");
+
+/* The next datagram may be somebody else's, so the request ends here and memcached drops it. */
+ssize_t datagram_read_beyond(conn *upstream, void *buffer, size_t size)
+{
+    (void)upstream;
+    (void)buffer;
+    (void)size;
+    return 0;
+}
+
+ssize_t recvfrom(int descriptor, void *buffer, size_t size, int flags, struct sockaddr *sender,
+                 socklen_t *sender_size)
+{
+    struct connection *connection = &connections[descriptor];
+    size_t length = connection->transfer.input_left;
+
+    (void)size;
+    (void)flags;
+    memcpy(buffer, connection->transfer.input, length);
+    connection->transfer.input_left = 0;
+    getpeername(descriptor, sender, sender_size);
+
+    /* A quit, or a value cut short, leaves these set for the next sender. */
+    connection->upstream->close_after_write = false;
+    connection->upstream->set_stale = false;
+    connection->upstream->mset_res = false;
+    return (ssize_t)length;
+}
+
+ssize_t sendmsg(int descriptor, const struct msghdr *message, int flags)
+{
+    struct connection *connection = &connections[descriptor];
+    struct transfer *transfer = &connection->transfer;
+    uint16_t length = 0;
+
+    (void)flags;
+    if (transfer->room_left < MEMCACHED_DATAGRAM_ROOM) {
+        /* memcached has counted this datagram already, and would count it again. */
+        connection->upstream->resp_head->udp_sequence--;
+        errno = EAGAIN;
+        return -1;
+    }
+    for (size_t i = 0; i < (size_t)message->msg_iovlen; i++) {
+        const struct iovec *part = &message->msg_iov[i];
+
+        memcpy(transfer->output + sizeof length + length, part->iov_base, part->iov_len);
+        length += part->iov_len;
+    }
+    memcpy(transfer->output, &length, sizeof length);
+    transfer->output += sizeof length + length;
+    transfer->room_left -= sizeof length + length;
+    return length;
+}
+
+static bool take_buffer(struct connection *connection)
+{
+    struct worker *worker = connection->worker;
+    conn *upstream = connection->upstream;
+    char *spare = worker->spare_datagram_buffer;
+
+    worker->spare_datagram_buffer = NULL;
+    upstream->rbuf = upstream->rcurr = spare ? spare : malloc(UDP_READ_BUFFER_SIZE);
+    upstream->rsize = UDP_READ_BUFFER_SIZE;
+    /* Or memcached would swap it for a larger one, to wait for the rest of a long line. */
+    upstream->rbuf_malloced = true;
+    return upstream->rbuf != NULL;
+}
+
+void datagram_release_buffer(struct connection *connection)
+{
+    struct worker *worker = connection->worker;
+    conn *upstream = connection->upstream;
+
+    if (worker->spare_datagram_buffer)
+        free(upstream->rbuf);
+    else
+        worker->spare_datagram_buffer = upstream->rbuf;
+    upstream->rbuf = upstream->rcurr = NULL;
+    upstream->rbytes = upstream->rsize = 0;
+}
+
+long datagram_exchange(struct connection *connection)
+{
+    conn *upstream = connection->upstream;
+
+    if (connection->transfer.input_left >= UDP_READ_BUFFER_SIZE)
+        return -EMSGSIZE;
+    if (!upstream->rbuf && !take_buffer(connection))
+        return -ENOMEM;
+
+    do
+        event_fire(&upstream->event, EV_READ);
+    while (upstream->state == conn_new_cmd ||
+           (upstream->state == conn_read && connection->transfer.input_left > 0));
+
+    budget_charge(connection);
+    if (upstream->state == conn_mwrite)
+        return MEMCACHED_MORE;
+    datagram_release_buffer(connection);
+    /* Input is left over only if the budget has just dropped the reply that was before it. */
+    return connection->transfer.input_left > 0 ? MEMCACHED_MORE : MEMCACHED_IDLE;
+}

@@ -1,0 +1,48 @@
+/* What memcached's configure script would have found. Every file here starts with it. */
+#pragma once
+
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE 1
+#endif
+
+#define PACKAGE "memcached"
+#define VERSION "1.6.18"
+
+/* As in memcached's release build: some of its assertions fail on a client's bad input. */
+#define NDEBUG 1
+
+#define DISABLE_UNIX_SOCKET 1
+#define ENDIAN_LITTLE 1
+#define HAVE_CLOCK_GETTIME 1
+#define HAVE_EVENTFD 1
+#define HAVE_GCC_64ATOMICS 1
+#define HAVE_GCC_ATOMICS 1
+#define HAVE_GETOPT_LONG 1
+#define HAVE_UNISTD_H 1
+#define SIZEOF_VOID_P 8
+
+/* Sizes an array on every caller's stack. Sending is a copy here, so short vectors cost nothing. */
+#include <limits.h>
+#undef IOV_MAX
+#define IOV_MAX 64
+
+/* Calls on descriptors and on the process reach the port, not the C library. */
+#define close port_close
+#define dup port_dup
+#define eventfd port_eventfd
+#define getaddrinfo port_getaddrinfo
+#define geteuid port_geteuid
+#define getpeername port_getpeername
+#define getrlimit port_getrlimit
+#define getrusage port_getrusage
+#define getsockname port_getsockname
+#define getuid port_getuid
+#define poll port_poll
+#define pthread_setname_np port_pthread_setname_np
+#define raise port_raise
+#define read port_read
+#define recvfrom port_recvfrom
+#define sendmsg port_sendmsg
+#define setrlimit port_setrlimit
+#define signal port_signal
+#define write port_write

@@ -1,0 +1,86 @@
+#include "streams.h"
+
+#include <errno.h>
+#include <interfaces/memcached.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "budget.h"
+#include "outbox.h"
+
+/* Parsing happens in memcached's own buffer, where the caller cannot change the bytes. */
+ssize_t stream_read(conn *upstream, void *buffer, size_t size)
+{
+    struct connection *connection = &connections[upstream->sfd];
+    struct transfer *transfer = &connection->transfer;
+
+    if (connection->finished || size == 0)
+        return 0;
+    if (transfer->input_left == 0) {
+        errno = EAGAIN;
+        return -1;
+    }
+    size = MIN(size, transfer->input_left);
+    memcpy(buffer, transfer->input, size);
+    transfer->input += size;
+    transfer->input_left -= size;
+    return (ssize_t)size;
+}
+
+ssize_t stream_send(conn *upstream, struct msghdr *message, int flags)
+{
+    struct transfer *transfer = &connections[upstream->sfd].transfer;
+    size_t room = transfer->room_left;
+
+    (void)flags;
+    if (room == 0) {
+        errno = EAGAIN;
+        return -1;
+    }
+    for (size_t i = 0; i < (size_t)message->msg_iovlen && transfer->room_left > 0; i++) {
+        size_t size = MIN(message->msg_iov[i].iov_len, transfer->room_left);
+
+        memcpy(transfer->output, message->msg_iov[i].iov_base, size);
+        transfer->output += size;
+        transfer->room_left -= size;
+    }
+    return (ssize_t)(room - transfer->room_left);
+}
+
+/* memcached also stops to give other connections a turn, and after each read. */
+static bool can_go_on(const struct connection *connection)
+{
+    enum conn_states state = connection->upstream->state;
+
+    return state == conn_new_cmd ||
+           (state == conn_read && (connection->transfer.input_left > 0 || connection->finished));
+}
+
+long stream_exchange(struct connection *connection)
+{
+    conn *upstream = connection->upstream;
+
+    if (connection->lent) {
+        if (!outbox_collect(connection))
+            return MEMCACHED_MORE;
+        if (!connection->ended && !upstream->event.added)
+            return MEMCACHED_LATER;
+        connection->lent = false;
+    }
+    if (connection->ended)
+        return MEMCACHED_ENDED;
+
+    do
+        event_fire(&upstream->event, EV_READ);
+    while (upstream->event.added && can_go_on(connection));
+
+    /* memcached deletes a connection's event to close it, or to lend it to a background thread. */
+    if (!connection->ended && !upstream->event.added) {
+        connection->lent = true;
+        return MEMCACHED_LATER;
+    }
+    budget_charge(connection);
+    if (connection->ended)
+        return MEMCACHED_ENDED;
+    return upstream->state == conn_mwrite ? MEMCACHED_MORE : MEMCACHED_IDLE;
+}

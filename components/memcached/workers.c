@@ -1,0 +1,89 @@
+/*
+ * Each worker's own pthread only answers notifications from memcached's background threads, and
+ * takes the worker's lock to do so. That is how pause_threads keeps callers out: the pthread waits
+ * for the caller inside to leave, and then sits out the pause with the lock held.
+ */
+#include "workers.h"
+
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+#include "connections.h"
+
+enum {
+    MAX_WORKERS = 64,
+};
+
+static struct worker workers[MAX_WORKERS];
+static unsigned worker_count;
+
+struct worker *worker_enter(uint32_t component)
+{
+    struct worker *worker = &workers[component % worker_count];
+
+    pthread_mutex_lock(&worker->lock);
+    pthread_setspecific(logger_key, worker->upstream->l);
+    return worker;
+}
+
+void worker_run(struct event_base *base)
+{
+    struct worker *worker = workers;
+
+    while (worker->upstream->base != base)
+        worker++;
+
+    for (;;) {
+        pthread_mutex_lock(&worker->notification_lock);
+        while (worker->notifications == 0)
+            pthread_cond_wait(&worker->notified, &worker->notification_lock);
+        pthread_mutex_unlock(&worker->notification_lock);
+
+        pthread_mutex_lock(&worker->lock);
+        event_fire(&worker->upstream->notify_event, EV_READ);
+        connections_reap(worker);
+        pthread_mutex_unlock(&worker->lock);
+    }
+}
+
+/* memcached makes one for each worker, in order. Only read and write ever see the descriptor. */
+int eventfd(unsigned count, int flags)
+{
+    (void)flags;
+    if (worker_count == MAX_WORKERS)
+        errx(EXIT_FAILURE, "options: -t can be at most %d", MAX_WORKERS);
+
+    struct worker *worker = &workers[worker_count];
+    pthread_mutex_init(&worker->lock, NULL);
+    pthread_mutex_init(&worker->notification_lock, NULL);
+    pthread_cond_init(&worker->notified, NULL);
+    worker->notifications = count;
+    worker->upstream = get_worker_thread((int)worker_count);
+    return (int)worker_count++;
+}
+
+ssize_t write(int descriptor, const void *bytes, size_t size)
+{
+    struct worker *worker = &workers[descriptor];
+    uint64_t count;
+
+    memcpy(&count, bytes, sizeof count);
+    pthread_mutex_lock(&worker->notification_lock);
+    worker->notifications += count;
+    pthread_cond_signal(&worker->notified);
+    pthread_mutex_unlock(&worker->notification_lock);
+    return (ssize_t)size;
+}
+
+ssize_t read(int descriptor, void *bytes, size_t size)
+{
+    struct worker *worker = &workers[descriptor];
+
+    pthread_mutex_lock(&worker->notification_lock);
+    memcpy(bytes, &worker->notifications, sizeof worker->notifications);
+    worker->notifications = 0;
+    pthread_mutex_unlock(&worker->notification_lock);
+    return (ssize_t)size;
+}

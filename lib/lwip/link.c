@@ -1,0 +1,101 @@
+#include "link.h"
+
+#include <interfaces/nic.h>
+#include <lwip/ip4.h>
+#include <lwip/netif.h>
+#include <string.h>
+
+/* The region holds the received batch, then the one to send. */
+enum {
+    BATCH_BYTES = 16 << 10,
+};
+
+static struct janus_region region;
+static struct netif interface;
+static size_t outgoing_bytes;
+
+static size_t record_bytes(size_t length)
+{
+    return (NIC_RECORD_HEADER + length + NIC_RECORD_ALIGN - 1) & ~(size_t)(NIC_RECORD_ALIGN - 1);
+}
+
+long lwip_link_flush(void)
+{
+    uint32_t length = (uint32_t)outgoing_bytes;
+
+    outgoing_bytes = 0;
+    return length > 0 ? nic_send(region.id, BATCH_BYTES, length) : 0;
+}
+
+static err_t put_packet(struct netif *from, struct pbuf *packet, const ip4_addr_t *next_hop)
+{
+    uint32_t length = packet->tot_len;
+
+    (void)from;
+    (void)next_hop;
+    if (outgoing_bytes + record_bytes(length) > BATCH_BYTES && lwip_link_flush() < 0)
+        return ERR_IF;
+
+    char *next = (char *)region.base + BATCH_BYTES + outgoing_bytes;
+    memcpy(next, &length, NIC_RECORD_HEADER);
+    next += NIC_RECORD_HEADER;
+    for (const struct pbuf *part = packet; part; part = part->next) {
+        memcpy(next, part->payload, part->len);
+        next += part->len;
+    }
+    outgoing_bytes += record_bytes(length);
+    return ERR_OK;
+}
+
+long lwip_link_receive(uint64_t deadline)
+{
+    return nic_receive(region.id, 0, BATCH_BYTES, deadline);
+}
+
+bool lwip_link_deliver(size_t batch_bytes)
+{
+    bool fragments = false;
+    uint32_t length;
+
+    for (size_t offset = 0; offset < batch_bytes; offset += record_bytes(length)) {
+        const char *record = (const char *)region.base + offset;
+
+        memcpy(&length, record, NIC_RECORD_HEADER);
+        if (length < IP_HLEN || length > NIC_MTU || offset + record_bytes(length) > BATCH_BYTES)
+            break;
+
+        /* A copy, because lwIP keeps fragments and early segments beyond this batch. */
+        struct pbuf *packet = pbuf_alloc(PBUF_RAW, (u16_t)length, PBUF_RAM);
+        if (!packet)
+            continue;
+        const struct ip_hdr *header = memcpy(packet->payload, record + NIC_RECORD_HEADER, length);
+        fragments |= (IPH_OFFSET(header) & PP_HTONS(IP_MF | IP_OFFMASK)) != 0;
+        ip4_input(packet, &interface);
+    }
+    return fragments;
+}
+
+static err_t describe(struct netif *added)
+{
+    added->output = put_packet;
+    added->mtu = NIC_MTU;
+    return ERR_OK;
+}
+
+long lwip_link_start(void)
+{
+    const ip4_addr_t netmask = {IPADDR_BROADCAST};
+    ip4_addr_t address;
+
+    long status = nic_address(&address.addr);
+    if (status >= 0)
+        status = nic_share((size_t)2 * BATCH_BYTES, &region);
+    if (status < 0)
+        return status;
+
+    netif_add(&interface, &address, &netmask, NULL, NULL, describe, ip4_input);
+    netif_set_default(&interface);
+    netif_set_link_up(&interface);
+    netif_set_up(&interface);
+    return 0;
+}

@@ -1,0 +1,90 @@
+/* A tenant's event loop: packets, lwIP's timers, and relief when memory runs out. */
+#include <janus.h>
+#include <janus/network.h>
+#include <lwip/ip4_frag.h>
+#include <lwip/priv/tcp_priv.h>
+#include <lwip/sys.h>
+#include <lwip/timeouts.h>
+#include <lwip/udp.h>
+
+#include "blocks.h"
+#include "link.h"
+
+enum {
+    NANOSECONDS_PER_MILLISECOND = 1000000,
+};
+
+/* Read once per round. */
+static uint64_t now_milliseconds;
+static unsigned reassembly_ticks_left;
+
+u32_t sys_now(void)
+{
+    return (u32_t)now_milliseconds;
+}
+
+static void age_fragments(void *unused)
+{
+    ip_reass_tmr();
+    if (--reassembly_ticks_left > 0)
+        sys_timeout(IP_TMR_INTERVAL, age_fragments, unused);
+}
+
+/* lwIP would run this timer for ever, and wake every idle tenant once a second. */
+static void start_ageing_fragments(void)
+{
+    sys_untimeout(age_fragments, NULL);
+    reassembly_ticks_left = IP_REASS_MAXAGE + 1;
+    sys_timeout(IP_TMR_INTERVAL, age_fragments, NULL);
+}
+
+/* Peers that have stopped reading pin their queues for as long as they like, so they go first. */
+static void reset_stalled_connections(void)
+{
+    struct tcp_pcb *connection = tcp_active_pcbs;
+
+    while (connection) {
+        if (connection->persist_backoff > 0) {
+            tcp_abort(connection);
+            connection = tcp_active_pcbs; /* its error callback may have changed the list */
+        } else {
+            connection = connection->next;
+        }
+    }
+}
+
+/* lwip_init without its periodic timers. With these options, no other module needs starting. */
+long janus_network_start(void)
+{
+    now_milliseconds = janus_now() / NANOSECONDS_PER_MILLISECOND;
+    netif_init();
+    udp_init();
+    tcp_init();
+    return lwip_link_start();
+}
+
+long janus_network_round(void)
+{
+    /* The caller may have written to a connection since the last round. */
+    long status = lwip_link_flush();
+    if (status < 0)
+        return status;
+
+    u32_t delay = sys_timeouts_sleeptime();
+    status = lwip_link_receive(delay == SYS_TIMEOUTS_SLEEPTIME_INFINITE
+                                   ? JANUS_FOREVER
+                                   : (now_milliseconds + delay) * NANOSECONDS_PER_MILLISECOND);
+    if (status < 0)
+        return status;
+
+    now_milliseconds = janus_now() / NANOSECONDS_PER_MILLISECOND;
+    if (lwip_link_deliver((size_t)status))
+        start_ageing_fragments();
+    sys_check_timeouts();
+    if (lwip_port_out_of_memory) {
+        reset_stalled_connections();
+        lwip_port_out_of_memory = false;
+    }
+    status = lwip_link_flush();
+    return status < 0 ? status : 0;
+}

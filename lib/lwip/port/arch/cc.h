@@ -1,0 +1,26 @@
+/* Internal: what lwIP asks of its platform. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+void *lwip_port_allocate(size_t size);
+void lwip_port_free(void *bytes);
+
+/* The ones' complement sum of the bytes' 16-bit words, in their own byte order. */
+uint16_t lwip_port_checksum(const void *bytes, int length);
+
+uint32_t lwip_port_random(void);
+
+#define LWIP_RAND() lwip_port_random()
+#define lwip_htons(value) __builtin_bswap16(value)
+#define lwip_htonl(value) __builtin_bswap32(value)
+
+/* Assertions cost instructions on every packet. Checks of the API's arguments stay. */
+#define LWIP_NOASSERT 1
+#define LWIP_ERROR(message, condition, handler)                                                    \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            handler;                                                                               \
+        }                                                                                          \
+    } while (0)
