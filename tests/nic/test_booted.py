@@ -2,6 +2,7 @@
 
 import random
 import socket
+from contextlib import contextmanager
 
 import pytest
 from scapy.layers.inet import ICMP, IP, TCP, defragment
@@ -32,14 +33,21 @@ from tests.support import booted
 
 SPEC = "tests/nic/echo.toml"
 ALICE, BOB, LATE = 7000, 8000, 9000  # ports
+NIC = f"virtio-net-pci,netdev=net,mac={MAC},romfile="
+
+
+@contextmanager
+def started(**options):
+    with booted(SPEC, raw_frames=True, **options) as running:
+        running.wait_for(r"\] ready", count=3)
+        running.first_frame = running.frames.receive()
+        running.frames.send(arp("is-at"))
+        yield running
 
 
 @pytest.fixture(scope="module")
 def system(mpk):
-    with booted(SPEC, mpk=mpk, raw_frames=True) as running:
-        running.wait_for(r"\] ready", count=3)
-        running.first_frame = running.frames.receive()
-        running.frames.send(arp("is-at"))
+    with started(mpk=mpk) as running:
         yield running
 
 
@@ -146,11 +154,6 @@ def test_a_tenant_sends_only_what_is_its_own(system):
     assert is_sent_copy(system.frames.receive(), udp_from(BOB))
 
 
-def test_a_batch_longer_than_the_ring_is_sent_whole(system):
-    assert command(system, BOB, b"!burst400 ", "accepted") == [400]
-    assert len(set(exchange(system, replies=400))) == 400
-
-
 def test_an_idle_manager_repeats_its_arp_request_and_then_sends(system):
     for request in exchange(system, frame(udp_to(ALICE, b"far", src=FAR)), replies=2):
         assert (Ether(request)[ARP].op, Ether(request)[ARP].pdst) == (1, GATEWAY)
@@ -183,3 +186,21 @@ def test_a_socket_reaches_a_tenant_through_qemus_user_network(mpk):
             payload = random.Random(size).randbytes(size)
             client.send(payload)
             assert client.recv(65536) == payload
+
+
+@pytest.mark.parametrize("options", ["packed=on", "mrg_rxbuf=off", "rx_queue_size=1024"])
+def test_other_kinds_of_ring_work_too(use_device, options):
+    use_device(f"{NIC},{options}")
+    with started() as running:
+        for _ in range(15):
+            assert len(set(exchange(running, *[frame(udp_to(BOB))] * 40, replies=40))) == 40
+
+
+@pytest.mark.parametrize(("delay_ms", "accepted"), [(20, 400), (1000, 320)])
+def test_a_sender_waits_for_a_slow_nic_but_not_for_ever(use_device, delay_ms, accepted):
+    """The ring takes 256 packets, and the backlog one more turn of 64."""
+    use_device(f"{NIC},tx=timer,x-txtimer={delay_ms * 1_000_000}")
+    with started(icount=True) as running:
+        assert command(running, BOB, b"!burst400 ", "accepted") == [accepted]
+        assert len(set(exchange(running, replies=accepted))) == accepted
+        assert command(running, BOB, b"!dropped", "dropped") == [0, 400 - accepted]

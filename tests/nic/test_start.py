@@ -2,21 +2,9 @@
 
 import pytest
 
-from composer import qemu
 from tests.support import run_system
 
 SPEC = "tests/nic/echo.toml"
-
-
-def replace_nic(monkeypatch, device):
-    usual = qemu._command
-    monkeypatch.setattr(
-        qemu,
-        "_command",
-        lambda *arguments: [
-            device if word.startswith("virtio-net-pci") else word for word in usual(*arguments)
-        ],
-    )
 
 
 def assert_stops_with(result, message):
@@ -27,8 +15,8 @@ def assert_stops_with(result, message):
     assert "is up at" not in result.console and "] ready" not in result.console
 
 
-def test_without_a_nic(monkeypatch, mpk):
-    replace_nic(monkeypatch, "virtio-rng-pci")
+def test_without_a_nic(use_device, mpk):
+    use_device("virtio-rng-pci")
     assert_stops_with(run_system(SPEC, mpk=mpk, raw_frames=True), "this machine has no NIC")
 
 
@@ -40,8 +28,8 @@ def test_without_a_nic(monkeypatch, mpk):
         ("virtio-net-pci,vectors=0", "it has no MSI-X"),
     ],
 )
-def test_with_an_unsupported_nic(monkeypatch, device, message):
-    replace_nic(monkeypatch, f"{device},netdev=net,romfile=")
+def test_with_an_unsupported_nic(use_device, device, message):
+    use_device(f"{device},netdev=net,romfile=")
     assert_stops_with(run_system(SPEC, raw_frames=True), message)
 
 
