@@ -49,6 +49,11 @@ def test_lines_of_every_length_arrive_whole(result):
     assert lines == [f"{length:0{length}}" for length in range(20, 52)]
 
 
+def test_concurrent_writes_do_not_mix(result):
+    lines = [line for line in output_of("threads", result.console) if " " not in line]
+    assert sorted(lines) == [letter * 199 for letter in "abcd" for _ in range(50)]
+
+
 def test_date_is_the_hosts(result):
     date = int(re.search(r"the date is (\d+)", result.console)[1])
     assert abs(date - time.time()) < 3600

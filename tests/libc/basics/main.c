@@ -83,6 +83,18 @@ static void missing_services(void)
     CHECK(sysconf(_SC_PAGESIZE) == 4096 && sysconf(_SC_NPROCESSORS_ONLN) == 1);
 }
 
+static void system_call_instruction(void)
+{
+    static const char text[] = "by way of the kernel\n";
+    long result = SYS_write;
+
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"(1), "S"(text), "d"(sizeof(text) - 1)
+                     : "rcx", "r11", "memory");
+    CHECK(result == sizeof(text) - 1);
+}
+
 static void memory_streams(void)
 {
     char *text;
@@ -136,6 +148,7 @@ int main(int count, char **arguments)
     RUN(environment);
     RUN(console);
     RUN(missing_services);
+    RUN(system_call_instruction);
     RUN(memory_streams);
     RUN(long_jumps);
     RUN(random_bytes);

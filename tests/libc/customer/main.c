@@ -1,6 +1,7 @@
 /* One of two clients, each of which calls the ledger from several threads. */
 #include <interfaces/ledger.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include "tests/libc/check.h"
 
@@ -24,11 +25,30 @@ static void *visit(void *unused)
     return unused;
 }
 
+static void *doze(void *unused)
+{
+    ledger_doze();
+    return unused;
+}
+
+static void leave_a_thread_in_the_server(void)
+{
+    pthread_t thread;
+
+    CHECK(pthread_create(&thread, NULL, doze, NULL) == 0);
+    while (!ledger_is_dozing())
+        usleep(1000);
+}
+
 int main(void)
 {
     pthread_t threads[THREADS];
     uint64_t total = 0;
 
+    if (getenv("quit")) {
+        leave_a_thread_in_the_server();
+        return 0;
+    }
     if (getenv("end_thread")) {
         printf("%s\n", ledger_end_thread() == JANUS_SERVER_DIED ? "the server died" : "it did not");
         return 0;

@@ -1,8 +1,8 @@
 /* It creates no thread before its clients arrive, so only being a server turns libc's locks on. */
 #include <interfaces/ledger.h>
-#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <time.h>
@@ -19,7 +19,8 @@ static pthread_cond_t arrived = PTHREAD_COND_INITIALIZER;
 static pthread_key_t visits_key, deleted_key;
 static uint64_t calls;
 static atomic_uint last_to_run;
-static atomic_bool was_preempted;
+static atomic_bool was_preempted, dozing;
+static sem_t interrupted;
 
 #ifdef WITH_THREAD_LOCALS
 static _Thread_local uint64_t local_visits = FIRST_VISIT;
@@ -33,6 +34,7 @@ void janus_init(void)
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ERRORCHECK);
     pthread_mutex_init(&lock, &attributes);
+    sem_init(&interrupted, 0, 0);
     CHECK(pthread_key_create(&visits_key, NULL) == 0);
     CHECK(pthread_key_create(&deleted_key, NULL) == 0);
 }
@@ -105,10 +107,22 @@ static void delete_and_recreate_key(void)
     } while (key != deleted_key);
 }
 
+static void time_out(void)
+{
+    struct timespec end;
+    sem_t never;
+
+    sem_init(&never, 0, 0);
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_nsec += (1000000000 - end.tv_nsec) / 100;
+    CHECK_FAILS(sem_timedwait(&never, &end), ETIMEDOUT);
+}
+
 long serve_ledger_meet(uint32_t parties)
 {
     static uint32_t present;
 
+    time_out();
     CHECK(pthread_setspecific(deleted_key, &present) == 0);
     pthread_mutex_lock(&lock);
     if (++present == parties) {
@@ -122,6 +136,21 @@ long serve_ledger_meet(uint32_t parties)
     return 0;
 }
 
+long serve_ledger_doze(void)
+{
+    struct timespec left;
+
+    dozing = true;
+    CHECK_FAILS(nanosleep(&(struct timespec){.tv_sec = 10000}, &left), EINTR);
+    CHECK(left.tv_sec > 9000 && left.tv_sec < 10000);
+    return sem_post(&interrupted);
+}
+
+long serve_ledger_is_dozing(void)
+{
+    return dozing;
+}
+
 static void *read_calls(void *count)
 {
     CHECK(count_visit() == 1);
@@ -133,6 +162,7 @@ long serve_ledger_total(uint64_t *count)
 {
     pthread_t thread;
 
+    CHECK(sem_wait(&interrupted) == 0 && sem_post(&interrupted) == 0);
     CHECK(pthread_create(&thread, NULL, read_calls, count) == 0);
     return -pthread_join(thread, NULL);
 }

@@ -1,5 +1,8 @@
 /* Each holder yields in the middle of its update, so a lock that does not exclude loses counts. */
 #include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "crowd.h"
 
@@ -134,6 +137,24 @@ static void once(void)
     run_crowd(add_once, &control);
 }
 
+/* Long enough for preemptions to land within writes, which have no stream's lock around them. */
+static void *write_letters(void *unused)
+{
+    static atomic_int writers;
+    char line[200];
+
+    memset(line, 'a' + writers++, sizeof(line));
+    line[sizeof(line) - 1] = '\n';
+    for (int round = 0; round < ROUNDS; round++)
+        CHECK(write(STDOUT_FILENO, line, sizeof(line)) == sizeof(line));
+    return unused;
+}
+
+static void concurrent_writes(void)
+{
+    run_crowd(write_letters, NULL);
+}
+
 void run_lock_checks(void)
 {
     RUN(mutex_types);
@@ -141,4 +162,5 @@ void run_lock_checks(void)
     RUN(read_write_locks);
     RUN(spin_locks);
     RUN(once);
+    RUN(concurrent_writes);
 }
