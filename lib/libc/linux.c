@@ -32,14 +32,17 @@ static long select_nothing(const struct timeval *time)
     return sleep_for(time ? &(struct timespec){time->tv_sec, time->tv_usec * 1000} : NULL);
 }
 
-static long serve(long number, long a, long b, long c, long d, long e)
+long janus_linux_call(long number, long a, long b, long c, long d, long e, long f)
 {
+    (void)f;
     switch (number) {
     case SYS_futex:
         return janus_linux_futex((volatile int *)a, (int)b, (int)c, d);
     case SYS_sched_yield:
         return sched_yield_now();
 
+    case SYS_clock_gettime:
+        return janus_linux_clock_gettime((int)a, (struct timespec *)b);
     case SYS_clock_getres:
         return janus_linux_clock_getres((int)a, (struct timespec *)b);
     case SYS_clock_nanosleep:
@@ -142,24 +145,4 @@ static long serve(long number, long a, long b, long c, long d, long e)
     default:
         return -ENOSYS;
     }
-}
-
-/* A crossing resets MXCSR, but C promises that printf or a lock keeps the rounding mode. */
-static __attribute__((noinline)) long serve_keeping_mxcsr(long number, long a, long b, long c,
-                                                          long d, long e)
-{
-    unsigned mxcsr = __builtin_ia32_stmxcsr();
-    long result = serve(number, a, b, c, d, e);
-
-    if (__builtin_ia32_stmxcsr() != mxcsr)
-        __builtin_ia32_ldmxcsr(mxcsr);
-    return result;
-}
-
-long janus_linux_call(long number, long a, long b, long c, long d, long e, long f)
-{
-    (void)f;
-    if (number == SYS_clock_gettime)
-        return janus_linux_clock_gettime((int)a, (struct timespec *)b);
-    return serve_keeping_mxcsr(number, a, b, c, d, e);
 }

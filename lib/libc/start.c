@@ -67,9 +67,7 @@ _Noreturn void janus_libc_start(void)
     for (constructor *const *next = __init_array_start; next != __init_array_end; next++)
         (*next)(1, arguments, __environ);
     janus_init();
-    unsigned mxcsr = __builtin_ia32_stmxcsr();
     system_ready();
-    __builtin_ia32_ldmxcsr(mxcsr);
 
     int status = main(1, arguments, __environ);
     if (status != 0 || !janus_self.serves)

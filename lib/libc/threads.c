@@ -153,7 +153,5 @@ int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...
     volatile int *cleared_at_exit = va_arg(rest, volatile int *);
     va_end(rest);
 
-    int result = start_job(&job, tid, cleared_at_exit);
-    __builtin_ia32_ldmxcsr(job.mxcsr);
-    return result;
+    return start_job(&job, tid, cleared_at_exit);
 }
