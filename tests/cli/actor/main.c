@@ -6,10 +6,11 @@
 
 static int *volatile nowhere;
 
+/* It faults between two calls, where GCC cannot be without the function's frame. */
 __attribute__((noinline)) static int read_nowhere(void)
 {
-    fflush(stdout); /* GCC gives a function that calls nothing no frame to trace through */
-    return *nowhere; /* the faulting line */
+    puts("reading");
+    return printf("%d\n", *nowhere) < 0; /* the faulting line */
 }
 
 int main(void)
