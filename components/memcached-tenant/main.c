@@ -19,7 +19,7 @@ static void check(long status, const char *what)
 
 int main(void)
 {
-    uint16_t port;
+    uint16_t port = 0;
     uint32_t count;
 
     if (nic_port(0, &port) < 0)

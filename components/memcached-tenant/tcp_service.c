@@ -5,6 +5,7 @@
  */
 #include "tcp_service.h"
 
+#include <errno.h>
 #include <lwip/tcp.h>
 #include <lwip/timeouts.h>
 #include <stdlib.h>
@@ -68,10 +69,7 @@ static err_t hang_up(struct tcp_pcb *socket)
 /* What tcp_write is sure to accept, in whole segments so that a long reply goes in full ones. */
 static uint32_t send_room(const struct tcp_pcb *socket)
 {
-    uint32_t segment = MIN(socket->mss, socket->snd_wnd_max / 2);
-
-    if (segment == 0)
-        segment = socket->mss;
+    uint32_t segment = MAX(MIN(socket->mss, socket->snd_wnd_max / 2), 1);
     uint32_t by_bytes = MIN(tcp_sndbuf(socket), EXCHANGE_MAX_ROOM) / segment;
     uint32_t by_queue = TCP_SND_QUEUELEN - MIN(tcp_sndqueuelen(socket) + 2, TCP_SND_QUEUELEN);
     return MIN(by_bytes, by_queue) * segment;
@@ -192,9 +190,13 @@ static err_t on_accepted(void *unused, struct tcp_pcb *socket, err_t error)
         return error;
 
     struct session *session = calloc(1, sizeof *session);
-    if (!session ||
-        memcached_open(MEMCACHED_STREAM, exchange_region.id, &session->connection) < 0) {
+    if (!session)
+        return reset(socket);
+    long status = memcached_open(MEMCACHED_STREAM, exchange_region.id, &session->connection);
+    if (status < 0) {
         free(session);
+        if (status != -EMFILE && status != -ENFILE)
+            return reset(socket);
         tcp_write(socket, refusal, sizeof refusal - 1, 0);
         return hang_up(socket);
     }

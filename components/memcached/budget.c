@@ -7,8 +7,8 @@ enum {
     /* Enough for an ordinary request and reply, so these work whatever others hold. */
     UNCHARGED_BYTES = 48 << 10,
     MAX_LINE_BUFFER_BYTES = 1 << 20,
-    MAX_CLIENT_BYTES = 16 << 20,
-    MAX_TOTAL_BYTES = 32 << 20,
+    MAX_CLIENT_BYTES = 32 << 20, /* a multi-get of 26,000 keys */
+    MAX_TOTAL_BYTES = 64 << 20,
     SPARE_BUFFERS = 8,
 };
 
@@ -45,7 +45,7 @@ void budget_charge(struct connection *connection)
         return;
     connection->charged_bytes = bytes;
     size_t of_client = connection->client->charged_bytes += bytes - before;
-    size_t of_all = total_bytes += bytes - before;
+    size_t of_all = atomic_fetch_add(&total_bytes, bytes - before) + bytes - before;
 
     if (bytes > before && (upstream->rsize > MAX_LINE_BUFFER_BYTES ||
                            of_client > MAX_CLIENT_BYTES || of_all > MAX_TOTAL_BYTES)) {

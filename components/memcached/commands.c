@@ -20,26 +20,12 @@ static inline bool starts_with(const char *text, const char *end, const char *pr
     return (size_t)(end - text) >= strlen(prefix) && memcmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* No other command starts with these words, so this need not find where memcached's token ends. */
-static bool is_for_admins(const char *text, const char *end)
+/* memcached would already log its answer to this command at the new level. */
+static void zero_digits(char *text, const char *end)
 {
-    while (text < end && *text == ' ')
-        text++;
-    if (text == end)
-        return false;
-
-    switch (*text) {
-    case 'c':
-        return starts_with(text, end, "cache_memlimit");
-    case 'l':
-        return starts_with(text, end, "lru");
-    case 's':
-        return starts_with(text, end, "slabs");
-    case 'w':
-        return starts_with(text, end, "watch");
-    default:
-        return false;
-    }
+    for (; text < end && *text != '\n'; text++)
+        if (*text >= '1' && *text <= '9')
+            *text = '0';
 }
 
 static int refuse_line(conn *upstream)
@@ -57,6 +43,39 @@ static int refuse_line(conn *upstream)
     return 1;
 }
 
+/* No other command starts with these words, so this need not find where memcached's token ends. */
+static int run_text_unless_for_admins(conn *upstream)
+{
+    char *text = upstream->rcurr;
+    const char *end = text + upstream->rbytes;
+    bool for_admins = false;
+
+    while (text < end - 1 && *text == ' ')
+        text++;
+
+    switch (*text) {
+    case 'c':
+        for_admins = starts_with(text, end, "cache_memlimit");
+        break;
+    case 'l':
+        for_admins = starts_with(text, end, "lru");
+        break;
+    case 's':
+        for_admins = starts_with(text, end, "slabs");
+        break;
+    case 'v':
+        if (!params.admin && starts_with(text, end, "verbosity"))
+            zero_digits(text, end);
+        break;
+    case 'w':
+        for_admins = starts_with(text, end, "watch");
+        break;
+    default:
+        break;
+    }
+    return for_admins ? refuse_line(upstream) : try_read_command_ascii(upstream);
+}
+
 int command_run(conn *upstream)
 {
     bool datagram = IS_UDP(upstream->transport);
@@ -70,10 +89,10 @@ int command_run(conn *upstream)
 
     if (upstream->protocol == binary_prot)
         result = try_read_command_binary(upstream);
-    else if (!admin && is_for_admins(upstream->rcurr, upstream->rcurr + upstream->rbytes))
-        result = refuse_line(upstream);
-    else
+    else if (admin)
         result = try_read_command_ascii(upstream);
+    else
+        result = run_text_unless_for_admins(upstream);
 
     /*
      * Stock clients expect verbosity and stats detail to succeed, so they are undone instead: one

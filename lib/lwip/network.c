@@ -38,13 +38,13 @@ static void start_ageing_fragments(void)
     sys_timeout(IP_TMR_INTERVAL, age_fragments, NULL);
 }
 
-/* Peers that have stopped reading pin their queues for as long as they like, so they go first. */
+/* Peers that have stopped reading or answering pin their queues, so they give way to the rest. */
 static void reset_stalled_connections(void)
 {
     struct tcp_pcb *connection = tcp_active_pcbs;
 
     while (connection) {
-        if (connection->persist_backoff > 0) {
+        if (connection->persist_backoff > 0 || connection->nrtx > 1) {
             tcp_abort(connection);
             connection = tcp_active_pcbs; /* its error callback may have changed the list */
         } else {

@@ -1,0 +1,72 @@
+"""What one client of the shipped spec cannot do to the others."""
+
+from contextlib import ExitStack, suppress
+
+import pytest
+
+from tests.memcached.client import Stream, eventually
+
+REFUSAL = b"CLIENT_ERROR admin commands not allowed\r\n"
+
+
+def is_closed(stream):
+    with suppress(ConnectionError):
+        return stream.read(1) == b""
+    return True
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        b"watch mutations",
+        b"   watch",
+        b"lru_crawler metadump all",
+        b"lru_crawler disable",
+        b"lru mode flat",
+        b"slabs automove 0",
+        b"cache_memlimit 100000",
+    ],
+)
+def test_admin_commands_are_refused(stream, datagrams, command):
+    stream.expect(b"mn\r\n" + command[:5], b"MN\r\n")
+    assert stream.ask(command[5:] + b"\r\nmn\r\n") == REFUSAL
+    assert stream.readline() == b"MN\r\n"
+    assert datagrams.ask(command + b"\r\n") == REFUSAL
+
+
+def test_shutdown_is_refused(stream):
+    assert stream.ask(b"shutdown\r\n") == b"ERROR: shutdown not enabled\r\n"
+
+
+def test_verbosity_and_detail_have_no_effect(system, stream):
+    stream.expect(b"verbosity 2\r\nstats detail on\r\nget a:b\r\n", b"OK\r\nOK\r\nEND\r\n")
+    stream.expect(b"stats detail dump\r\n", b"END\r\n")
+    assert stream.stats(b"settings")["verbosity"] == "0"
+    assert "[memcached]" not in system.console
+
+
+def test_an_endless_line_loses_its_connection(port, stream):
+    with Stream(port) as endless:
+        with suppress(ConnectionError):
+            endless.send(b"get " + b"k " * 600_000)
+        assert is_closed(endless)
+    assert stream.ask(b"mn\r\n") == b"MN\r\n"
+
+
+def test_a_huge_multi_get_fails_and_its_buffers_are_freed(stream):
+    reply = stream.ask(b"get" + b" k" * 30_000 + b"\r\n")
+    assert reply == b"SERVER_ERROR out of memory writing get response\r\n"
+    assert int(stream.stats()["read_buf_bytes"]) < 1 << 20
+
+
+def test_unread_replies_are_limited(port, stream):
+    """Each of these holds 18 MiB of the server's heap, and their tenant may hold 32."""
+    request = b"get" + b" pinned" * 16_000 + b"\r\n"
+    stream.set(b"pinned", bytes(100_000))
+    with ExitStack() as stack:
+        first, second = (stack.enter_context(Stream(port)) for _ in range(2))
+        assert first.ask(request) == second.ask(request) == b"VALUE pinned 0 100000\r\n"
+        assert len(second.read(200_000)) < 100_000
+        assert len(first.read(200_000)) == 200_000
+        assert stream.ask(b"mn\r\n") == b"MN\r\n"
+    eventually(lambda: int(stream.stats()["read_buf_bytes"]) < 1 << 20)

@@ -1,0 +1,59 @@
+"""The memcached interface and params, without a network."""
+
+import re
+
+import pytest
+
+from tests.support import run_system
+
+PROMISES = [
+    "another's connection",
+    "another's region",
+    "closed connection",
+    "invented connection",
+    "unknown kind",
+    "bytes outside the region",
+    "too many bytes",
+    "finishing datagrams",
+    "a reply byte by byte",
+    "finishing a stream",
+    "client's limit",
+    "closing makes room",
+    "server's limit",
+]
+
+
+def test_the_interface_keeps_its_promises(mpk):
+    result = run_system("tests/memcached/interface.toml", mpk=mpk)
+    reports = re.findall(r"^\[stranger\] (.*): (\w+)$", result.console, re.MULTILINE)
+    assert reports == [(promise, "ok") for promise in PROMISES]
+    assert result.status == 0
+
+
+def test_concurrent_callers_lose_nothing_while_the_hash_table_grows(mpk):
+    result = run_system("tests/memcached/load.toml", mpk=mpk)
+    counts = re.findall(r"ran (\d+) rounds, memcached counted (\d+)", result.console)
+    assert len(counts) == 3
+    assert all(ran == counted and int(ran) >= 120 for ran, counted in counts)
+    assert result.status == 0
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ('options = "-I 10"', "Item max size cannot be less than 1024 bytes"),
+        ('options = "-m 8 lots"', '"lots" is not an option'),
+        ('options = "-p 11211"', "-p and -U"),
+        ("connections = 0", 'connections must be a number from 1 to 1048576, not "0"'),
+        ('admin = "yes"', 'admin must be true or false, not "yes"'),
+    ],
+)
+def test_a_bad_param_stops_the_system(tmp_path, params, message):
+    spec = tmp_path / "bad.toml"
+    spec.write_text(
+        f'[[components]]\nname = "memcached"\nimg = "memcached"\nmemory = "16M"\n'
+        f"params = {{{params}}}\n"
+    )
+    result = run_system(spec)
+    assert message in result.console
+    assert result.status != 0

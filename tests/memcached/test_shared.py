@@ -1,0 +1,103 @@
+"""Several tenants and ports, the params, and memcached's background threads."""
+
+import socket
+from contextlib import ExitStack
+
+import pytest
+
+from tests.memcached.client import (
+    PORT,
+    Datagrams,
+    Stream,
+    eventually,
+    get_reply,
+    serve,
+    set_request,
+)
+
+PORTS = (PORT, PORT + 1, PORT + 2)
+
+
+@pytest.fixture(scope="module")
+def system(mpk):
+    yield from serve("tests/memcached/shared.toml", mpk, ports=PORTS, tenants=2)
+
+
+def fill(stream, prefix, count, value, expiry=0):
+    requests = (
+        set_request(b"%s%d" % (prefix, i), value, expiry, b" noreply") for i in range(count)
+    )
+    stream.expect(b"".join(requests) + b"mn\r\n", b"MN\r\n")
+
+
+def test_every_port_serves_the_same_cache(system, stream):
+    system.wait_for(r"^\[first\] serving memcached on TCP and UDP ports 11211, 11212$")
+    stream.set(b"common", b"value")
+    for port in system.ports.values():
+        with Stream(port) as other, Datagrams(port) as datagrams:
+            other.expect(b"get common\r\n", get_reply(b"common", b"value"))
+            assert datagrams.ask(b"get common\r\n") == get_reply(b"common", b"value")
+
+
+def test_a_tenant_at_its_limit_refuses_and_the_other_serves(system, port):
+    with Stream(system.ports[PORTS[2]]) as neighbour:
+        # Each tenant has one more connection, for datagrams.
+        eventually(lambda: neighbour.stats()["curr_connections"] == "3")
+        with ExitStack() as stack:
+            for _ in range(7):
+                stack.enter_context(Stream(port)).expect(b"mn\r\n", b"MN\r\n")
+            with Stream(port) as refused:
+                assert refused.read() == b"ERROR Too many open connections\r\n"
+            with Stream(system.ports[PORTS[2]]) as served:
+                assert served.stats()["rejected_connections"] == "1"
+        eventually(lambda: neighbour.stats()["curr_connections"] == "3")
+
+
+def test_watch_follows_another_connection_until_it_closes(port, stream):
+    with Stream(port) as watcher:
+        assert watcher.ask(b"watch mutations\r\n") == b"OK\r\n"
+        stream.set(b"watched", b"x")
+        assert b"type=item_store key=watched status=stored" in watcher.readline()
+        eventually(lambda: stream.stats()["log_watchers"] == "1")
+    eventually(lambda: stream.stats()["log_watchers"] == "0")
+
+
+def test_admin_commands_are_still_refused_by_datagram(datagrams):
+    assert datagrams.ask(b"watch\r\n") == b"CLIENT_ERROR admin commands not allowed\r\n"
+
+
+def test_metadump_lists_every_key_and_gives_the_connection_back(stream):
+    fill(stream, b"dump", 2000, b"x")
+    lines = []
+
+    def started():
+        lines[:] = [stream.ask(b"lru_crawler metadump hash\r\n")]
+        return not lines[0].startswith(b"BUSY")
+
+    eventually(started)
+    stream.send(b"mn\r\n")
+    stream.socket.shutdown(socket.SHUT_WR)
+    lines += stream.read().splitlines()
+    assert lines[-2:] == [b"END", b"MN"]
+    assert {b"key=dump%d" % i for i in range(2000)} <= {line.split()[0] for line in lines}
+
+
+def test_the_crawler_reclaims_expired_items(stream):
+    before = int(stream.stats()["curr_items"])
+    fill(stream, b"brief", 100, b"x", expiry=1)
+
+    def reclaimed():
+        stream.ask(b"lru_crawler crawl all\r\n")
+        return int(stream.stats()["curr_items"]) <= before
+
+    eventually(reclaimed)
+    assert int(stream.stats()["crawler_reclaimed"]) > 0
+
+
+def test_the_oldest_items_are_evicted(stream):
+    value = bytes(10_000)
+    fill(stream, b"bulk", 500, value)
+    stats = stream.stats()
+    assert int(stats["evictions"]) > 0
+    assert int(stats["moves_to_cold"]) > 0
+    stream.expect(b"get bulk0 bulk499\r\n", get_reply(b"bulk499", value))
