@@ -124,7 +124,9 @@ def _add_programs(compiler: Compiler, system: System, names: Iterable[str]) -> d
         if component.entry not in by_entry:
             assert component.recipe
             implements = component.settings.implements
-            by_entry[component.entry] = steps.add_program(component.recipe, implements)
+            by_entry[component.entry] = steps.add_program(
+                component.recipe, implements, component.is_scanned
+            )
         files[component.name] = by_entry[component.entry]
     return files
 

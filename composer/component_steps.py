@@ -51,7 +51,7 @@ class ComponentSteps:
             write_if_changed(folder / f"interfaces/{name}.h", stubs.header(interface))
             write_if_changed(folder / f"{name}_server.c", stubs.server(interface))
 
-    def add_program(self, recipe: Recipe, implements: Sequence[str]) -> Path:
+    def add_program(self, recipe: Recipe, implements: Sequence[str], is_scanned: bool) -> Path:
         """Returns the ELF file. It is fit to run only once its description exists."""
         graph = self._compiler.graph
         exports = [path for name in implements for path in self._exports(name)]
@@ -59,7 +59,8 @@ class ComponentSteps:
         libraries = [self._library(library) for library in recipe.libraries]
         libc = self._libc_archive if recipe.libc else self._library(self._system.freestanding)
         label = " ".join(recipe.folder.name.split())
-        name = unique_name(label, self._group(recipe), *implements)
+        mode = "scanned" if is_scanned else "unscanned"
+        name = unique_name(label, self._group(recipe), mode, *implements)
         elf = self._compiler.cache / "programs" / f"{name}.elf"
 
         link = graph.words([GCC, *_LINK_FLAGS, "-T", str(_SCRIPT)])
@@ -67,17 +68,17 @@ class ComponentSteps:
         group = ["-Wl,--start-group", *map(str, [*libraries, libc]), "-lgcc", "-Wl,--end-group"]
         command = f"{link} $in {graph.words([*ldflags, *group])} -o $out"
         graph.step(f"link {label}", command, [elf], objects, [_SCRIPT, *libraries, libc])
-        self._add_scan(label, elf, objects + libraries)
+        self._add_scan(label, mode, elf, objects + libraries)
         return elf
 
-    def _add_scan(self, label: str, elf: Path, objects: list[Path]) -> None:
+    def _add_scan(self, label: str, mode: str, elf: Path, objects: list[Path]) -> None:
         found = importlib.util.find_spec("binscan")
         if not found or not found.origin:
             raise JanusError("the Python package binscan is not installed: run `make setup`")
         binscan = Path(found.origin).parent
         graph, layout = self._compiler.graph, self._system.layout
         search = f"PYTHONPATH={graph.name(SOURCE_ROOT)}:{graph.name(binscan.parent)}"
-        arguments = [label, str(layout["PAGE_BYTES"]), str(layout["HEAP_AREA"])]
+        arguments = [label, str(layout["PAGE_BYTES"]), str(layout["HEAP_AREA"]), mode]
         command = quote(["env", search, sys.executable, "-m", "composer.postlink", *arguments])
         # When the scanner changes, everything is scanned again.
         tools = [*sorted(binscan.glob("*.py")), *_POSTLINK_FILES]

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -74,6 +74,14 @@ class Table:
             return value
         self.complain(key, f'"{key}" must be from {lowest} to {highest}')
         return None
+
+    def choice(self, key: str, choices: Sequence[str]) -> str:
+        """The first choice is the default."""
+        value = self.get(key, str)
+        if value is not None and value not in choices:
+            listed = ", ".join(map(quoted, choices))
+            self.complain(key, f'"{key}" must be one of {listed}, not {quoted(value)}')
+        return value if value in choices else choices[0]
 
     def list_of(self, key: str, kind: type[T]) -> list[T]:
         found = []

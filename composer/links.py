@@ -15,6 +15,7 @@ MAX_TLS_BYTES = 4 << 20
 class Link:
     symbol: str  # INTERFACE_FUNCTION
     server: str
+    is_held: bool
 
 
 def resolve_links(system: System, programs: Mapping[str, Program]) -> dict[str, list[Link]]:
@@ -29,7 +30,9 @@ def resolve_links(system: System, programs: Mapping[str, Program]) -> dict[str, 
             interface = system.catalog.owners.get(symbol)
             servers = _servers(system, client, interface) if interface else []
             if len(servers) == 1:
-                links[name].append(Link(symbol, servers[0]))
+                links[name].append(
+                    Link(symbol, servers[0], _is_held(client, interface, servers[0]))
+                )
             else:
                 reason = _why_unlinked(system, client, interface, servers)
                 problems.add(
@@ -50,6 +53,13 @@ def _servers(system: System, client: Component, interface: str) -> list[str]:
         and interface in system.components[dep.server].settings.implements
     )
     return list(dict.fromkeys(servers))
+
+
+def _is_held(client: Component, interface: str | None, server: str) -> bool:
+    return interface in IMPLIED_SERVERS or any(
+        dep.held and dep.server == server and dep.interface in (None, interface)
+        for dep in client.deps
+    )
 
 
 def _why_unlinked(

@@ -22,8 +22,13 @@ REPLACED = {
     "string/memset",
     "thread/__unmapself",
     "thread/clone",
+    "thread/pthread_create",
+    "thread/pthread_getspecific",
+    "thread/pthread_key_create",
+    "thread/pthread_setspecific",
     "thread/pthread_spin_lock",
     "thread/pthread_spin_unlock",
+    "thread/tss_set",
 }
 
 # The x86-64 files that use no x87, FS or `syscall`. Portable C stands in for all the others.

@@ -89,6 +89,11 @@ class _Packer:
         flags = {
             "PLAN_HAS_MAIN": program.has_main and name not in (CONSTRUCTOR, SCHEDULER),
             "PLAN_SERVES": bool(settings.implements),
+            "PLAN_STARTS_AT_BOOT": component.starts,
+            "PLAN_IS_SCANNED": component.is_scanned,
+            "PLAN_ON_FAULT_RESTART": component.on_fault == "restart",
+            "PLAN_ON_FAULT_HALT": component.on_fault == "halt",
+            "PLAN_DISPATCHES_DIRECTLY": name == SCHEDULER and self._system.dispatch == "direct",
             **{f"PLAN_GRANTS_{grant.upper()}": True for grant in component.grants},
         }
         links = [self._link(program, link) for link in self._links[name]]
@@ -102,7 +107,8 @@ class _Packer:
                 "priority": settings.priority,
                 "memory_pages": -(-settings.memory // self._page),
                 "stack_pages": -(-settings.stack // self._page),
-                "thread_limit": settings.threads,
+                "thread_limit": settings.threads or 0,
+                "region_limit": settings.regions or 0,
                 "params": self._append(params),
                 "params_bytes": len(params),
                 "links": self._append(b"".join(links)),
@@ -118,6 +124,7 @@ class _Packer:
                 "import": client.imports[link.symbol],
                 "server": self._ids[link.server],
                 "function": self._programs[link.server].exports[link.symbol],
+                "is_held": link.is_held,
             },
         )
 

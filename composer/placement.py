@@ -13,6 +13,8 @@ from composer.document import Table
 from composer.problems import near_miss, quoted
 from composer.spec import CONSTRUCTOR, SCHEDULER, Component, read_name
 
+_IMPLIED_ROOT = "(root)"  # no spec can give this name
+
 
 @dataclass(frozen=True)
 class Space:
@@ -81,10 +83,12 @@ def place_as_listed(
         cycle = error.args[1][::-1]
         spaces[cycle[0]].complain("parent", f"parents form a cycle: {' -> '.join(cycle)}")
         return placement
-    first_root = next((name for name in spaces if not parents[name]), "")
+    unscanned = {space for name, space in homes.items() if not components[name].is_scanned}
+    roots = [name for name in spaces if not parents[name]]
+    first_root = next((name for name in roots if name not in unscanned), _IMPLIED_ROOT)
     members: dict[str, list[str]] = {}
-    for name in components:
-        if name != CONSTRUCTOR:
+    for name, component in components.items():
+        if name != CONSTRUCTOR and (component.is_scanned or name in homes):
             members.setdefault(homes.get(name, first_root), []).append(name)
     numbers: dict[str | None, int] = {}
     for name in order:
@@ -104,7 +108,36 @@ def place_as_listed(
                 ),
             )
         numbers[name] = placement.add(name, parent, inside[:room])
+    if first_root not in spaces:
+        left = members[first_root]
+        if len(left) > len(keys):
+            problem = f'no address space can take those listed nowhere, like "{left[-1]}"'
+            tables[0].complain("components", problem)
+        placement.add(first_root, None, left[: len(keys)])
     return placement
+
+
+def place_unscanned(placement: Placement, components: dict[str, Component]) -> None:
+    """Code that may change its own rights must share its page table with nobody."""
+    parents = {space.parent for space in placement.spaces}
+    for component in (each for each in components.values() if not each.is_scanned):
+        if component.name not in placement.space_of:
+            placement.add(component.name, None, [component.name])
+        number = placement.space_of[component.name]
+        space = placement.spaces[number]
+        if len(space.keys) > 1:
+            flaw = "holds other components"
+        elif space.parent is not None:
+            flaw = "has a parent"
+        elif number in parents:
+            flaw = "is a parent"
+        else:
+            continue
+        component.table.complain(
+            "scan",
+            f'with scan = false, "{component.entry}" needs an address space for itself alone, '
+            f'but "{space.name}" {flaw}',
+        )
 
 
 def _named_spaces(tables: list[Table]) -> dict[str, Table]:

@@ -1,7 +1,7 @@
 """The build step after each link: scans a component, checks its shape, flattens and describes it.
 
-Run as `python -m composer.postlink LABEL PAGE LIMIT ELF OBJECT...`. A refused program gets no
-description and no flat file, and nothing else goes into an image.
+Run as `python -m composer.postlink LABEL PAGE LIMIT scanned|unscanned ELF OBJECT...`. A refused
+program gets no description and no flat file, and nothing else goes into an image.
 """
 
 import json
@@ -25,13 +25,14 @@ _PERMISSIONS = [P_FLAGS.PF_R | P_FLAGS.PF_X, P_FLAGS.PF_R, P_FLAGS.PF_R | P_FLAG
 _MAX_REPORTED_HITS = 20
 
 
-def process(path: Path, objects: list[str], page: int, limit: int) -> None:
+def process(path: Path, objects: list[str], page: int, limit: int, is_scanned: bool) -> None:
     """`page` is the page size, and `limit` the most bytes that a loaded program may span."""
     description_file(path).unlink(missing_ok=True)
     flat_file(path).unlink(missing_ok=True)
-    if hits := binscan.scan_file(path):
+    if is_scanned and (hits := binscan.scan_file(path)):
         heading = "its code holds bytes that could change protection rights:"
-        raise JanusError("\n".join([heading, *map(str, hits[:_MAX_REPORTED_HITS])]))
+        way_out = "with scan = false it can run alone in an address space, without gates"
+        raise JanusError("\n".join([heading, *map(str, hits[:_MAX_REPORTED_HITS]), way_out]))
     features = binscan.program_features(path)
     with path.open("rb") as file:
         elf: Any = ELFFile(file)
@@ -130,9 +131,9 @@ def _with_prefix(symbols: dict[str, int], prefix: str) -> dict[str, int]:
 
 
 def main() -> int:
-    label, page, limit, path, *objects = sys.argv[1:]
+    label, page, limit, mode, path, *objects = sys.argv[1:]
     try:
-        process(Path(path), objects, int(page), int(limit))
+        process(Path(path), objects, int(page), int(limit), mode != "unscanned")
     except (JanusError, binscan.NotElfError) as error:
         for line in f'the component "{label}" is refused: {error}'.splitlines():
             print(REFUSAL + line)

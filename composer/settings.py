@@ -8,7 +8,7 @@ from composer.document import Table
 from composer.layout import Layout
 from composer.problems import quoted
 
-SETTING_KEYS = ("implements", "memory", "stack", "priority", "threads")
+SETTING_KEYS = ("implements", "memory", "stack", "priority", "threads", "regions")
 
 _ROOM_ABOVE_STACK = 64 << 10  # for the thread's context, and some thread-local data
 _SIZE = re.compile(r"([0-9]{1,20}) ?(?:([KMG])(?:i?B)?)?", re.IGNORECASE)
@@ -21,13 +21,15 @@ class Settings:
     memory: int = 8 << 20
     stack: int = 128 << 10
     priority: int = 20
-    threads: int = 32
+    threads: int | None = None  # None: see quotas.py
+    regions: int | None = None
 
 
 @dataclass(frozen=True)
 class Limits:
     components: int
     threads: int
+    regions: int
     keys: range
     priorities: range
     page: int
@@ -39,7 +41,8 @@ def read_limits(layout: Layout, catalog: Catalog) -> Limits:
     sched = {constant.name: constant.value for constant in catalog.interfaces["sched"].constants}
     return Limits(
         components=layout["MAX_COMPONENTS"] - 1,  # ids count from 1
-        threads=layout["MAX_THREADS"],
+        threads=layout["MAX_THREADS"] - 1,
+        regions=layout["MAX_REGIONS"] - 1,
         keys=range(layout["FIRST_COMPONENT_KEY"], layout["KEY_COUNT"]),
         priorities=range(sched["SCHED_LOWEST_PRIORITY"], sched["SCHED_HIGHEST_PRIORITY"] + 1),
         page=layout["PAGE_BYTES"],
@@ -50,12 +53,14 @@ def read_limits(layout: Layout, catalog: Catalog) -> Limits:
 
 def read_settings(table: Table, defaults: Settings, limits: Limits) -> Settings:
     priority = table.number("priority", limits.priorities[0], limits.priorities[-1])
+    regions = table.number("regions", 0, limits.regions)
     return Settings(
         implements=_implements(table) if "implements" in table.values else defaults.implements,
         memory=_size(table, "memory", limits.page, limits.memory) or defaults.memory,
         stack=_size(table, "stack", limits.page, limits.stack) or defaults.stack,
         priority=defaults.priority if priority is None else priority,
         threads=table.number("threads", 1, limits.threads) or defaults.threads,
+        regions=defaults.regions if regions is None else regions,
     )
 
 

@@ -14,12 +14,15 @@ from composer.settings import SETTING_KEYS, Limits, Settings, read_settings
 
 CONSTRUCTOR = "constructor"
 SCHEDULER = "sched"
-GRANTS = ("nic", "counters")
+GRANTS = ("nic", "counters", "control")
 MAX_NAME_BYTES = 32
 MAX_PORT = 65535
 
 _SHIPPED_COMPONENTS = SOURCE_ROOT / "components"
-_KEYS = ("name", "img", "deps", "params", "ports", "grants", "count", *SETTING_KEYS)
+_KEYS = (
+    *("name", "img", "deps", "params", "ports", "grants", "count", "on_fault", "start", "scan"),
+    *SETTING_KEYS,
+)
 _COMPOSITE_KEYS = ("constructor", "baseaddr")
 
 
@@ -27,6 +30,7 @@ _COMPOSITE_KEYS = ("constructor", "baseaddr")
 class Dependency:
     server: str
     interface: str | None  # None: all that the server implements
+    held: bool = True  # False: not until it is delegated
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,12 @@ class Component:
     params: dict[str, str]
     ports: tuple[int, ...]
     grants: frozenset[str]
+    on_fault: str = "stop"
+    starts: bool = True
+    is_scanned: bool = True
 
 
 def read_publish(system: Table) -> list[tuple[int, int]]:
-    system.allow(["description", "publish"])
-    system.get("description", str)
     forwards: dict[int, int] = {}
     for text in system.list_of("publish", str):
         match = re.fullmatch(r"([0-9]{1,5}):([0-9]{1,5})", text)
@@ -89,6 +94,9 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
         params=read_params(table),
         ports=_ports(table),
         grants=_grants(table),
+        on_fault=table.choice("on_fault", ("stop", "restart", "halt")),
+        starts=table.get("start", bool) is not False,
+        is_scanned=table.get("scan", bool) is not False,
     )
     if recipe and recipe.folder == _SHIPPED_COMPONENTS / SCHEDULER:
         check_scheduler_params(table, component.params)
@@ -143,10 +151,10 @@ def _recipe(table: Table, img: str | None, recipes: Recipes) -> Recipe | None:
 def _deps(table: Table) -> tuple[Dependency, ...]:
     deps = []
     for entry in table.tables("deps", shorthand="srv"):
-        entry.allow(["srv", "interface"])
+        entry.allow(["srv", "interface", "held"])
         interface = entry.get("interface", str)
         if (server := entry.require("srv", str)) is not None:
-            deps.append(Dependency(server, interface))
+            deps.append(Dependency(server, interface, entry.get("held", bool) is not False))
     return tuple(dict.fromkeys(deps))
 
 

@@ -9,8 +9,9 @@ from composer.document import Table, read_document
 from composer.errors import JanusError
 from composer.layout import Layout, system_layout
 from composer.paths import SOURCE_ROOT
-from composer.placement import Placement, place_as_listed, place_automatically
+from composer.placement import Placement, place_as_listed, place_automatically, place_unscanned
 from composer.problems import Problems, near_miss, quoted
+from composer.quotas import with_quotas
 from composer.recipe import Recipe, Recipes
 from composer.settings import Limits, read_limits
 from composer.spec import CONSTRUCTOR, SCHEDULER, Component, read_components, read_publish
@@ -18,9 +19,11 @@ from composer.spec import CONSTRUCTOR, SCHEDULER, Component, read_components, re
 IMPLIED_SERVERS = {
     "system": CONSTRUCTOR,
     "device": CONSTRUCTOR,
+    "control": CONSTRUCTOR,
     "sched": SCHEDULER,
     "sched_admin": SCHEDULER,
 }
+_NOT_FOR_SCHEDULER = {"count", "deps", "on_fault", "start", "scan", "threads", "regions"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class System:
     components: dict[str, Component]  # in the plan's order
     placement: Placement
     publish: list[tuple[int, int]]
+    dispatch: str
     catalog: Catalog
     layout: Layout
     runtime: Recipe
@@ -47,8 +51,12 @@ def read_system(path: Path) -> System:
     recipes = Recipes(limits, problems)
 
     document.allow(["system", "components", "address_spaces"])
-    publish = read_publish(document.table("system"))
-    components = _collect(document, recipes, limits)
+    system = document.table("system")
+    system.allow(["description", "publish", "dispatch"])
+    system.get("description", str)
+    publish = read_publish(system)
+    dispatch = system.choice("dispatch", ("protected", "direct"))
+    components = with_quotas(_collect(document, recipes, limits), limits)
     folders = [each.recipe.folder for each in components.values() if each.recipe]
     catalog.add_folders([(path.parent / "interfaces").resolve(), *folders], problems)
     for component in {each.entry: each for each in components.values()}.values():
@@ -59,14 +67,24 @@ def read_system(path: Path) -> System:
     if spaces := document.tables("address_spaces"):
         placement = place_as_listed(spaces, components, limits.keys, layout["CONSTRUCTOR_KEY"])
     else:
-        servers = {name: [dep.server for dep in each.deps] for name, each in components.items()}
+        scanned = (each for each in components.values() if each.is_scanned)
+        servers = {each.name: [dep.server for dep in each.deps] for each in scanned}
         placement = place_automatically(servers, limits.keys, layout["CONSTRUCTOR_KEY"])
+    place_unscanned(placement, components)
     runtime, freestanding = (
         replace(recipes.library(name), libc=False) for name in ("runtime", "freestanding")
     )
     problems.raise_if_any()
     return System(
-        components, placement, publish, catalog, layout, runtime, freestanding, problems.notes
+        components,
+        placement,
+        publish,
+        dispatch,
+        catalog,
+        layout,
+        runtime,
+        freestanding,
+        problems.notes,
     )
 
 
@@ -86,9 +104,11 @@ def _collect(document: Table, recipes: Recipes, limits: Limits) -> dict[str, Com
             if component.entry == CONSTRUCTOR:
                 table.complain("name", "the constructor is implied, and a spec cannot list it")
             elif component.entry == SCHEDULER:
-                for key in table.values.keys() & {"count", "deps"}:
+                for key in sorted(table.values.keys() & _NOT_FOR_SCHEDULER):
                     table.complain(key, f'the scheduler cannot have "{key}"')
-                components[SCHEDULER] = _with_implied_interfaces(replace(component, deps=()))
+                settings = replace(component.settings, threads=1, regions=0)
+                scheduler = replace(component, deps=(), settings=settings, is_scanned=True)
+                components[SCHEDULER] = _with_implied_interfaces(scheduler)
             else:
                 components.setdefault(component.name, component)
         if len(components) > limits.components:

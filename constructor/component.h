@@ -10,39 +10,90 @@
 
 #include "constructor/plan.h"
 
-struct component {
-    const struct plan_component *plan;
-    const char *name;
+enum component_state {
+    COMPONENT_GONE,
+    COMPONENT_LOADED, /* and waiting for its servers */
+    COMPONENT_STARTING,
+    COMPONENT_READY,
+    COMPONENT_STOPPING, /* its threads and its servers are letting go of it */
+    COMPONENT_RESTING,  /* before a restart; it keeps its emptied pool */
+};
+
+/* What starts afresh each time that a component is loaded. */
+struct instance {
     uint64_t identity;
-    uint64_t base;
-
-    /* Slots of the constructor's capabilities. */
-    uint32_t pool;
-    uint32_t page_table;
-    uint32_t capability_table;
-    uint32_t capability;
-
+    uint64_t loaded_at;
     uint64_t first_data_frame; /* in its pool */
     uint64_t device_bytes;     /* used of its device area */
     uint32_t thread_count;
     uint32_t region_count;
-    _Atomic bool is_ready;
-    _Atomic bool has_stopped;
-    _Atomic bool main_has_ended;
+    bool was_ready;
+
+    /* Once it has stopped. */
+    bool will_restart;
+    bool failed_to_start;
+    bool threads_have_left;
+    uint8_t status;
+    uint32_t links_told; /* how many of its links' servers know */
+    uint64_t stopped_at;
+    uint64_t due; /* the supervisor's next look at it */
+
+    /* As a server that watches its clients. */
+    bool watches_clients;
+    bool has_taken_departed;
+    uint32_t watcher;  /* thread */
+    uint64_t departed; /* the client that it is to let go of, or 0 */
+};
+
+struct component {
+    const struct plan_component *plan;
+    const char *name;
+    uint64_t base;
+    uint32_t page_table; /* slot */
+    /* Each has ids of its own, so none can use up another's. */
+    uint32_t first_thread;
+    uint32_t first_region;
+    uint32_t first_link;
+
+    enum component_state state;
+    bool main_is_running;
+    uint64_t back_off;
+    struct instance instance;
 };
 
 /* By id. */
 extern struct component components[MAX_COMPONENTS];
 
-/* Guards every pool, every page table, the constructor's slots and the counts above. */
-extern struct janus_lock resource_lock;
+/* Guards all of the constructor's state but the console's, whose lock is taken after this one. */
+extern struct janus_lock constructor_lock;
 
 static inline uint32_t component_id(const struct component *component)
 {
     return component - components;
 }
 
+static inline bool component_has(const struct component *component, enum plan_flag flag)
+{
+    return component->plan->flags & flag;
+}
+
+/* Whether it has a kernel object that has not been stopped. */
+static inline bool component_is_built(const struct component *component)
+{
+    return component->state >= COMPONENT_LOADED && component->state <= COMPONENT_READY;
+}
+
+/* The caller's place in the plan. The instance that called may have gone since. */
 static inline struct component *calling_component(void)
 {
     return &components[janus_component_id(janus_caller())];
+}
+
+/* Takes the lock and returns the caller; NULL, without the lock, if the caller has stopped. */
+struct component *lock_for_caller(void);
+
+static inline long unlock_with(long status)
+{
+    janus_unlock(&constructor_lock);
+    return status;
 }

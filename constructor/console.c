@@ -146,7 +146,7 @@ long serve_system_write(uint32_t count, uint64_t first, uint64_t second, uint64_
         return -EINVAL;
     console_hold();
     for (uint32_t i = 0; i < length; i++)
-        write_byte(caller, line, ((const unsigned char *)words)[i]);
+        write_byte(caller, line, words[i / sizeof *words] >> 8 * (i % sizeof *words));
     if (count & SYSTEM_WRITE_LAST && line->length)
         flush(caller, line);
     console_release();

@@ -1,4 +1,5 @@
-/* The NIC, for the one component that the spec grants it. */
+#include "constructor/device.h"
+
 #include <errno.h>
 #include <interfaces/device.h>
 #include <interfaces/sched_admin.h>
@@ -15,25 +16,24 @@ static bool has_searched;
 static long nic;
 static struct pci_bar mapped_bars[PCI_BAR_COUNT];
 
-/* Takes resource_lock unless it fails. */
+/* Takes the lock unless it fails. */
 static long open_nic(void)
 {
-    if (!(calling_component()->plan->flags & PLAN_GRANTS_NIC))
+    if (!component_has(calling_component(), PLAN_GRANTS_NIC) || !lock_for_caller())
         return -EPERM;
-    janus_lock(&resource_lock);
     if (!has_searched)
         nic = pci_find_ethernet();
     has_searched = true;
-    if (nic >= 0)
-        return 0;
-    janus_unlock(&resource_lock);
-    return -ENODEV;
+    return nic >= 0 ? 0 : unlock_with(-ENODEV);
 }
 
-static long close_nic(long status)
+void device_release(const struct component *component)
 {
-    janus_unlock(&resource_lock);
-    return status;
+    if (!component_has(component, PLAN_GRANTS_NIC) || !has_searched || nic < 0)
+        return;
+    pci_stop_dma(nic);
+    for (int bar = 0; bar < PCI_BAR_COUNT; bar++)
+        mapped_bars[bar].bytes = 0;
 }
 
 long serve_device_locate(uint32_t *address)
@@ -43,7 +43,7 @@ long serve_device_locate(uint32_t *address)
     if (status < 0)
         return status;
     *address = nic;
-    return close_nic(0);
+    return unlock_with(0);
 }
 
 static long open_config(uint32_t offset, uint32_t bytes)
@@ -60,7 +60,7 @@ long serve_device_config_read(uint32_t offset, uint32_t bytes, uint32_t *value)
     if (status < 0)
         return status;
     *value = pci_read(nic, offset, bytes);
-    return close_nic(0);
+    return unlock_with(0);
 }
 
 long serve_device_config_write(uint32_t offset, uint32_t bytes, uint32_t value)
@@ -70,17 +70,17 @@ long serve_device_config_write(uint32_t offset, uint32_t bytes, uint32_t value)
     if (status < 0)
         return status;
     pci_write(nic, offset, bytes, value);
-    return close_nic(0);
+    return unlock_with(0);
 }
 
 /* Maps the frames next in the caller's device area, after a guard page. 0 if it cannot. */
 static uint64_t map_next(struct component *caller, struct frames frames)
 {
-    uint64_t offset = DEVICE_AREA + caller->device_bytes + PAGE_BYTES;
+    uint64_t offset = DEVICE_AREA + caller->instance.device_bytes + PAGE_BYTES;
 
     if (frames.count >= (STACK_AREA - offset) / PAGE_BYTES)
         return 0;
-    caller->device_bytes += (frames.count + 1) * PAGE_BYTES;
+    caller->instance.device_bytes += (frames.count + 1) * PAGE_BYTES;
     return memory_map(caller, offset, frames, MAP_WRITABLE, caller) < 0 ? 0 : caller->base + offset;
 }
 
@@ -110,7 +110,7 @@ long serve_device_map_bar(uint32_t bar, uint64_t *address, uint64_t *bytes)
         status = map_bar(bar);
     *address = mapped_bars[bar].address;
     *bytes = mapped_bars[bar].bytes;
-    return close_nic(status);
+    return unlock_with(status);
 }
 
 long serve_device_dma_allocate(uint64_t pages, uint64_t *address, uint64_t *bus_address)
@@ -121,11 +121,11 @@ long serve_device_dma_allocate(uint64_t pages, uint64_t *address, uint64_t *bus_
     if (status < 0)
         return status;
     if (!pool_can_map(caller, pages, 1))
-        return close_nic(-ENOMEM);
+        return unlock_with(-ENOMEM);
     uint64_t first = pool_take_frames(caller, pages);
-    *address = map_next(caller, (struct frames){caller->pool, first, pages});
-    *bus_address = kernel_call(SYS_MEMORY_ADDRESS, caller->pool) + first * PAGE_BYTES;
-    return close_nic(*address ? 0 : -ENOMEM);
+    *address = map_next(caller, (struct frames){pool_slot(caller), first, pages});
+    *bus_address = kernel_call(SYS_MEMORY_ADDRESS, pool_slot(caller)) + first * PAGE_BYTES;
+    return unlock_with(*address ? 0 : -ENOMEM);
 }
 
 long serve_device_interrupt(uint32_t *line, uint64_t *message)
@@ -137,5 +137,5 @@ long serve_device_interrupt(uint32_t *line, uint64_t *message)
     *line = NIC_LINE;
     *message = (uint64_t)kernel_call(SYS_INTERRUPT_ADDRESS, BOOT_SLOT_INTERRUPTS, NIC_LINE) << 32 |
                kernel_call(SYS_INTERRUPT_DATA, BOOT_SLOT_INTERRUPTS, NIC_LINE);
-    return close_nic(sched_admin_interrupt_grant(NIC_LINE, janus_caller()));
+    return unlock_with(sched_admin_interrupt_grant(NIC_LINE, janus_caller()));
 }

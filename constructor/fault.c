@@ -2,15 +2,16 @@
 
 #include <janus/call.h>
 
+#include "constructor/backtrace.h"
 #include "constructor/console.h"
 #include "constructor/image.h"
 #include "constructor/lifecycle.h"
 #include "constructor/memory.h"
 #include "constructor/spaces.h"
+#include "constructor/try.h"
 #include "kernel/abi/fault.h"
 
 enum {
-    BACKTRACE_FRAMES = 24,
     NULL_POINTER_REACH = 1 << 20,
 };
 
@@ -20,7 +21,7 @@ struct fault {
     uint32_t error;
     uint64_t address;
     uint64_t ip;
-    uint64_t frame_pointer;
+    uint64_t sp;
 };
 
 static const char *const causes[FAULT_CAUSE_COUNT] = {
@@ -36,21 +37,6 @@ static const char *const causes[FAULT_CAUSE_COUNT] = {
     [FAULT_BAD_RETURN] = "a return that answers no call",
 };
 
-/* Whose address it is from where the component stands, or NULL. */
-static const struct component *owner_of(const struct component *component, uint64_t address)
-{
-    FOR_EACH_COMPONENT (other, SCHEDULER_ID) {
-        if (address >> KEY_SHIFT == other->plan->key && spaces_contain(component, other))
-            return other;
-    }
-    return NULL;
-}
-
-static bool is_in_gates(uint64_t address)
-{
-    return address - GATES_ADDRESS < PAGE_BYTES;
-}
-
 static const char *why_refused(const struct fault *fault)
 {
     uint64_t offset = fault->address - fault->component->base;
@@ -61,7 +47,10 @@ static const char *why_refused(const struct fault *fault)
         return "denied by the page table";
     if (fault->address < NULL_POINTER_REACH)
         return "null pointer";
-    return offset >= STACK_AREA && offset < REGION_AREA ? "stack overflow" : "not mapped";
+    /* A frame is touched a page at a time, and a pthread's stack lies in the heap area. */
+    bool is_by_sp = fault->address - fault->sp + PAGE_BYTES <= 2ULL * PAGE_BYTES;
+    return is_by_sp || (offset >= STACK_AREA && offset < REGION_AREA) ? "stack overflow"
+                                                                      : "not mapped";
 }
 
 static void say_cause(const struct fault *fault)
@@ -70,7 +59,7 @@ static void say_cause(const struct fault *fault)
     const char *cause = fault->cause < FAULT_CAUSE_COUNT ? causes[fault->cause] : NULL;
 
     if (fault->cause == FAULT_PAGE) {
-        const struct component *owner = owner_of(fault->component, fault->address);
+        const struct component *owner = spaces_owner(fault->component, fault->address);
         bool is_foreign = owner && owner != fault->component;
         const char *access = fault->error & PAGE_FAULT_WRITE ? "write to" : "read of";
 
@@ -86,65 +75,34 @@ static void say_cause(const struct fault *fault)
                      janus_thread());
 }
 
-static void say_place(const struct component *component, uint64_t ip)
-{
-    const struct component *owner = owner_of(component, ip);
-
-    if (owner)
-        console_say_held("  at %s+0x%lx", owner->name, ip - owner->base);
-    else
-        console_say_held("  at 0x%lx%s", ip, is_in_gates(ip) ? " in a gate" : "");
-}
-
-/* Only the component's own memory: its frame pointers must not make us print another's. */
-static bool read_word(const struct component *component, uint64_t address, uint64_t *word)
-{
-    if (address % sizeof *word || address >> KEY_SHIFT != component->plan->key)
-        return false;
-    long low = kernel_call(SYS_PAGE_TABLE_READ, component->page_table, address);
-    long high = kernel_call(SYS_PAGE_TABLE_READ, component->page_table, address + 4);
-    *word = (uint64_t)high << 32 | (uint32_t)low;
-    return low >= 0 && high >= 0;
-}
-
-static void say_backtrace(const struct fault *fault)
-{
-    uint64_t frame = fault->frame_pointer;
-    uint64_t ip = fault->ip;
-
-    for (int i = 0; i < BACKTRACE_FRAMES && ip; i++) {
-        say_place(fault->component, ip);
-        if (!read_word(fault->component, frame + sizeof frame, &ip) ||
-            !read_word(fault->component, frame, &frame))
-            return;
-    }
-}
-
 JANUS_EXPORT(fault_handler)
 {
     struct component *component = calling_component();
-    const struct fault fault = {component, (uint32_t)a, a >> 32, b, c, d};
+    const struct fault fault = {component, (uint8_t)a, (uint8_t)(a >> FAULT_ERROR_SHIFT),
+                                b,         c,          a >> FAULT_SP_SHIFT};
     /* Without a scheduler nobody can wait for a lock, or run again to release one. */
     bool is_fatal = component_id(component) == SCHEDULER_ID;
 
     if (!is_fatal)
         console_hold();
     say_cause(&fault);
-    say_backtrace(&fault);
-    if (is_fatal)
+    backtrace_say(component, fault.ip, fault.sp, d);
+    if (is_fatal || component_has(component, PLAN_ON_FAULT_HALT))
         lifecycle_halt(STATUS_FAULT);
     console_release();
 
-    lifecycle_stopped(component, STATUS_FAULT);
+    if (lock_for_caller()) {
+        lifecycle_stop(component, STATUS_FAULT, component_has(component, PLAN_ON_FAULT_RESTART));
+        janus_unlock(&constructor_lock);
+    }
     *second = 0;
     return (struct janus_reply){0};
 }
 
 long fault_install_handler(void)
 {
-    uint32_t slot = slot_allocate();
-    long status = kernel_call(SYS_ENDPOINT_CREATE, BOOT_SLOT_COMPONENT, slot,
-                              (uint64_t)janus_export_fault_handler);
-
-    return status < 0 ? status : kernel_call(SYS_CORE_SET_FAULT_HANDLER, BOOT_SLOT_CORE, slot);
+    TRY(kernel_call(SYS_ENDPOINT_CREATE, BOOT_SLOT_COMPONENT, SLOT_SPARE,
+                    (uint64_t)janus_export_fault_handler));
+    TRY(kernel_call(SYS_CORE_SET_FAULT_HANDLER, BOOT_SLOT_CORE, SLOT_SPARE));
+    return kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, SLOT_SPARE);
 }

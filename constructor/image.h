@@ -6,7 +6,7 @@
 extern const struct boot_info *boot;
 extern const struct plan *plan;
 
-/* Finds both, and gives each component its plan, name and base. */
+/* Finds both, and gives each component its plan, name, base and ids. */
 void image_open(void);
 
 static inline const void *image_at(uint32_t offset)
@@ -18,6 +18,14 @@ static inline const struct plan_link *image_links(const struct component *compon
 {
     return image_at(component->plan->links);
 }
+
+static inline struct component *image_server(const struct component *client, uint32_t link)
+{
+    return &components[image_links(client)[link].server];
+}
+
+/* For a loop over links that is to visit each server once. */
+bool image_is_first_link_to_server(const struct component *client, uint32_t link);
 
 static inline bool uses_gates(void)
 {

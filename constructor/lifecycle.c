@@ -2,22 +2,29 @@
 
 #include <errno.h>
 #include <interfaces/sched.h>
-#include <interfaces/sched_admin.h>
 #include <interfaces/system.h>
 
 #include "constructor/console.h"
-#include "constructor/image.h"
-#include "constructor/threads.h"
+#include "constructor/device.h"
+#include "constructor/free_memory.h"
+#include "constructor/links.h"
+#include "constructor/loader.h"
+#include "constructor/slots.h"
+#include "constructor/stacks.h"
+#include "constructor/supervisor.h"
+#include "constructor/try.h"
 #include "kernel/abi/syscall.h"
 
-enum {
-    STATUS_NOT_STARTED = 1,
+struct waiter {
+    struct waiter *next;
+    uint32_t thread;
 };
 
-static _Atomic uint32_t mains_left;
+static struct waiter *waiters;
+static uint32_t running_mains;
 
 /* The first failure, of a main or of a component that never became ready. */
-static _Atomic uint8_t system_status;
+static uint8_t system_status;
 
 void lifecycle_halt(uint8_t status)
 {
@@ -26,109 +33,135 @@ void lifecycle_halt(uint8_t status)
     __builtin_trap();
 }
 
-static _Noreturn void end_system(void)
+void lifecycle_end_system(void)
 {
     console_hold();
     lifecycle_halt(system_status);
 }
 
-static void note_status(uint8_t status)
+bool lifecycle_has_main(void)
 {
-    uint8_t none = 0;
-
-    atomic_compare_exchange_strong(&system_status, &none, status);
+    return running_mains;
 }
 
-static void end_main(struct component *component, uint8_t status)
+static void end_main(struct component *component)
 {
-    if (!(component->plan->flags & PLAN_HAS_MAIN) ||
-        atomic_exchange(&component->main_has_ended, true))
-        return;
-    note_status(status);
-    if (--mains_left == 0)
-        end_system();
+    if (component->main_is_running && --running_mains == 0)
+        lifecycle_end_system();
+    component->main_is_running = false;
 }
 
-void lifecycle_stopped(struct component *component, uint8_t status)
+long lifecycle_await_change(uint64_t deadline)
 {
-    if (!component->is_ready)
-        note_status(status);
-    component->has_stopped = true;
-    end_main(component, status);
-    sched_admin_component_stopped(component->identity);
-    sched_wake(BOOT_THREAD_ID);
+    struct waiter self = {waiters, janus_thread()};
+    struct waiter **place = &waiters;
+
+    waiters = &self;
+    janus_unlock(&constructor_lock);
+    long status = sched_block(deadline);
+    janus_lock(&constructor_lock);
+    while (*place != &self)
+        place = &(*place)->next;
+    *place = self.next;
+    return status;
 }
 
-static void stop(struct component *component, uint8_t status)
+static void announce_change(void)
 {
-    /* It fails if another thread's exit or fault came first. */
-    if (kernel_call(SYS_COMPONENT_STOP, component->capability) < 0)
-        return;
-    if (status)
-        console_say("%s has ended with status %u", component->name, status);
-    lifecycle_stopped(component, status);
+    for (const struct waiter *waiter = waiters; waiter; waiter = waiter->next)
+        sched_wake(waiter->thread);
 }
 
-static bool becomes_ready(const struct component *component)
+long lifecycle_load(struct component *component)
 {
-    while (!component->is_ready && !component->has_stopped)
-        sched_block(JANUS_FOREVER);
-    return component->is_ready;
-}
-
-static bool start(struct component *component)
-{
-    for (uint32_t i = 0; i < component->plan->link_count; i++) {
-        const struct component *server = &components[image_links(component)[i].server];
-
-        if (!becomes_ready(server)) {
-            console_say("%s cannot start without %s", component->name, server->name);
-            return false;
-        }
+    if (component->state == COMPONENT_GONE)
+        TRY(loader_take_pool(component));
+    if (component->instance.identity && component_has(component, PLAN_SERVES))
+        stacks_wipe(component);
+    long status = loader_load(component);
+    if (status < 0) {
+        free_memory_give(pool_slot(component));
+        component->state = COMPONENT_GONE;
+        return status;
     }
-    long thread = threads_start(component, component->plan->stack_pages, 0);
-    if (thread < 0)
-        console_say("%s cannot start: %s", component->name,
-                    thread == -ENOMEM ? "its memory is too small for its stacks; raise `memory`"
-                                      : "there are too many threads");
-    return thread >= 0;
-}
 
-void lifecycle_start_all(void)
-{
-    components[CONSTRUCTOR_ID].is_ready = components[SCHEDULER_ID].is_ready = true;
-    FOR_EACH_COMPONENT (component, SCHEDULER_ID + 1)
-        mains_left += !!(component->plan->flags & PLAN_HAS_MAIN);
-    bool has_main = mains_left;
-
-    FOR_EACH_COMPONENT (component, SCHEDULER_ID + 1) {
-        if (!start(component))
-            stop(component, STATUS_NOT_STARTED);
+    component->state = COMPONENT_LOADED;
+    if (component_has(component, PLAN_HAS_MAIN) && !component->main_is_running) {
+        component->main_is_running = true;
+        running_mains++;
     }
-    while (has_main)
-        sched_block(JANUS_FOREVER);
-    FOR_EACH_COMPONENT (component, SCHEDULER_ID + 1)
-        becomes_ready(component);
-    end_system();
-}
-
-long serve_system_ready(void)
-{
-    if (!atomic_exchange(&calling_component()->is_ready, true))
-        sched_wake(BOOT_THREAD_ID);
     return 0;
+}
+
+void lifecycle_stop(struct component *component, uint8_t status, bool will_restart)
+{
+    struct instance *instance = &component->instance;
+
+    if (component_is_built(component)) {
+        kernel_call(SYS_COMPONENT_STOP, component_slot(component));
+        device_release(component);
+        component->state = COMPONENT_STOPPING;
+        instance->stopped_at = janus_now();
+    }
+    instance->status = status;
+    instance->will_restart = will_restart;
+    instance->failed_to_start = status && !will_restart && !instance->was_ready;
+    if (!will_restart) {
+        if (!system_status && (component->main_is_running || instance->failed_to_start))
+            system_status = status;
+        end_main(component);
+    }
+    supervisor_wake();
+}
+
+void lifecycle_finish(struct component *component)
+{
+    free_memory_give(pool_slot(component));
+    component->state = COMPONENT_GONE;
+    component->back_off = 0;
+    announce_change();
+}
+
+long serve_system_ready(bool watches_clients)
+{
+    struct component *caller = lock_for_caller();
+
+    if (!caller)
+        return -ESRCH;
+    if (caller->state != COMPONENT_STARTING)
+        return unlock_with(-EALREADY);
+    caller->state = COMPONENT_READY;
+    caller->instance.was_ready = true;
+    caller->instance.watches_clients = watches_clients;
+    if (component_has(caller, PLAN_SERVES))
+        links_reconnect(caller);
+    if (component_has(caller, PLAN_SERVES) || !running_mains)
+        supervisor_wake();
+    announce_change();
+    return unlock_with(0);
 }
 
 long serve_system_main_ended(void)
 {
-    end_main(calling_component(), 0);
-    return 0;
+    struct component *caller = lock_for_caller();
+
+    if (!caller)
+        return -ESRCH;
+    end_main(caller);
+    return unlock_with(0);
 }
 
 /* The return finds the caller stopped, so the thread ends or goes back to an earlier caller. */
 long serve_system_exit(int32_t status)
 {
     /* A status has eight bits, but no failure may turn into a success. */
-    stop(calling_component(), status && !(uint8_t)status ? 1 : (uint8_t)status);
-    return 0;
+    uint8_t kept = status && !(uint8_t)status ? 1 : (uint8_t)status;
+    struct component *caller = lock_for_caller();
+
+    if (!caller)
+        return -ESRCH;
+    if (kept)
+        console_say("%s has ended with status %u", caller->name, kept);
+    lifecycle_stop(caller, kept, false);
+    return unlock_with(0);
 }

@@ -1,13 +1,22 @@
-/* Starting and stopping components, and the end of the system. */
+/* A component's changes of state, and the end of the system. All need the lock. */
 #pragma once
 
 #include "constructor/component.h"
 
-/* Starts each component once its servers are ready. Runs on the boot thread, to the end. */
-_Noreturn void lifecycle_start_all(void);
+/* From gone or resting to loaded. The status is the kernel's; after an error it is gone. */
+long lifecycle_load(struct component *component);
 
-/* The kernel has stopped the component already. */
-void lifecycle_stopped(struct component *component, uint8_t status);
+/* Stops it if it is built. Unless it is to restart, this ends its main, and any earlier restart. */
+void lifecycle_stop(struct component *component, uint8_t status, bool will_restart);
 
-/* The console must be held. */
+/* From stopping or resting, with its pool empty, to gone. */
+void lifecycle_finish(struct component *component);
+
+/* Returns, with the lock again, after some component has become ready or gone: as sched_block. */
+long lifecycle_await_change(uint64_t deadline);
+
+bool lifecycle_has_main(void);
+_Noreturn void lifecycle_end_system(void);
+
+/* Needs the console held, and not the lock. */
 _Noreturn void lifecycle_halt(uint8_t status);

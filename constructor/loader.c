@@ -4,24 +4,16 @@
 #include <string.h>
 
 #include "constructor/date.h"
+#include "constructor/free_memory.h"
 #include "constructor/image.h"
+#include "constructor/links.h"
 #include "constructor/memory.h"
-#include "constructor/spaces.h"
-
-#define TRY(operation)                                                                             \
-    do {                                                                                           \
-        long tried = (operation);                                                                  \
-        if (tried < 0)                                                                             \
-            return tried;                                                                          \
-    } while (0)
+#include "constructor/try.h"
 
 enum {
-    /* For the constructor's own mappings, and the boot thread's stack in the scheduler. */
-    CONSTRUCTOR_POOL_PAGES = 64,
+    /* More than the nodes for all that the constructor maps for itself. */
+    OWN_NODE_PAGES = 32,
 };
-
-/* Holds an endpoint on its way to a client. */
-static uint32_t spare_slot;
 
 static uint64_t data_offset(const struct program *program)
 {
@@ -59,8 +51,16 @@ static long write_data(const struct component *component, uint64_t offset, const
         memcpy((void *)(component->base + offset), from, bytes);
         return 0;
     }
-    return pool_write(component, component->first_data_frame,
+    return pool_write(component, component->instance.first_data_frame,
                       offset - data_offset(&component->plan->program), from, bytes);
+}
+
+static uint64_t dispatch_gate(const struct component *component)
+{
+    if (!uses_gates())
+        return 0;
+    return component_has(component, PLAN_DISPATCHES_DIRECTLY) ? DIRECT_DISPATCH_ADDRESS
+                                                              : DISPATCH_GATE_ADDRESS;
 }
 
 static struct janus_self describe(const struct component *component)
@@ -76,10 +76,11 @@ static struct janus_self describe(const struct component *component)
         .ticks_per_second = boot->ticks_per_second,
         .boot_ticks = janus_self.boot_ticks,
         .boot_unix_seconds = janus_self.boot_unix_seconds,
+        .dispatch_gate = dispatch_gate(component),
         .name = params + entry->params_bytes,
         .params = params,
         .params_bytes = entry->params_bytes,
-        .serves = !!(entry->flags & PLAN_SERVES),
+        .serves = component_has(component, PLAN_SERVES),
         .tls_bytes = entry->program.tls_bytes,
     };
 }
@@ -99,7 +100,7 @@ static long load_program(struct component *component)
     TRY(memory_map(component, text.count * PAGE_BYTES, rodata, 0, component));
     long first = memory_map_zeros(component, data, writable_pages(component), component);
     TRY(first);
-    component->first_data_frame = first;
+    component->instance.first_data_frame = first;
     TRY(write_data(component, data, image_at(program->offset + data),
                    (uint64_t)program->data_pages * PAGE_BYTES));
     TRY(write_data(component, params, image_at(entry->params), entry->params_bytes));
@@ -108,25 +109,40 @@ static long load_program(struct component *component)
     return write_data(component, program->self, &self, sizeof self);
 }
 
+/* An import's path follows from placement alone: a gate hands a missing call to the kernel. */
+static long write_imports(const struct component *component)
+{
+    for (uint32_t link = 0; link < component->plan->link_count; link++) {
+        struct janus_import import = {links_use_gate(component, link)
+                                          ? CALLGATE_ADDRESS
+                                          : component->base + component->plan->program.call_kernel,
+                                      SLOT_FIRST_IMPORT + link};
+
+        TRY(write_data(component, image_links(component)[link].import, &import, sizeof import));
+    }
+    return 0;
+}
+
 static long configure(const struct component *component)
 {
     const struct program *program = &component->plan->program;
     uint64_t base = component->base;
+    unsigned flags = 0;
 
-    /* Locks, output and memory must work at any depth, so two servers are past the limit. */
-    return kernel_call(SYS_COMPONENT_CONFIGURE, component->capability, base + program->serve,
+    /* Locks, output and memory must work at any depth. */
+    if (component_id(component) <= SCHEDULER_ID)
+        flags |= COMPONENT_PAST_DEPTH_LIMIT;
+    if (component_has(component, PLAN_DISPATCHES_DIRECTLY))
+        flags |= COMPONENT_HOLDS_SYSTEM_KEY;
+    TRY(write_imports(component));
+    return kernel_call(SYS_COMPONENT_CONFIGURE, component_slot(component), base + program->serve,
                        base + program->serve_from_kernel, base + program->linux_entry,
-                       base + first_stack_top(program->tls_bytes) - JANUS_ENTRY_GAP,
-                       component_id(component) <= SCHEDULER_ID);
+                       base + first_stack_top(program->tls_bytes) - JANUS_ENTRY_GAP, flags);
 }
 
-static long make_pool(struct component *component, uint64_t pages)
+static long keep_in(uint32_t slot, uint32_t from)
 {
-    uint32_t memory = system_memory(pages);
-
-    component->pool = slot_allocate();
-    return memory ? kernel_call(SYS_MEMORY_SPLIT, memory, component->pool, pages)
-                  : KERNEL_OUT_OF_MEMORY;
+    return kernel_call(SYS_CAPABILITY_COPY, from, BOOT_SLOT_CAPABILITY_TABLE, slot);
 }
 
 long loader_adopt_constructor(void)
@@ -137,61 +153,60 @@ long loader_adopt_constructor(void)
     janus_self.boot_ticks = __builtin_ia32_rdtsc();
     janus_self = describe(self);
     self->page_table = BOOT_SLOT_PAGE_TABLE;
-    self->capability_table = BOOT_SLOT_CAPABILITY_TABLE;
-    self->capability = BOOT_SLOT_COMPONENT;
-    spare_slot = slot_allocate();
-    TRY(make_pool(self, CONSTRUCTOR_POOL_PAGES + components[SCHEDULER_ID].plan->stack_pages));
+    TRY(keep_in(table_slot(self), BOOT_SLOT_CAPABILITY_TABLE));
+    TRY(keep_in(component_slot(self), BOOT_SLOT_COMPONENT));
+    TRY(keep_in(SLOTS_THREADS + BOOT_THREAD_ID, BOOT_SLOT_THREAD));
+    TRY(free_memory_take(pool_slot(self), OWN_NODE_PAGES + links_state_pages() +
+                                              components[SCHEDULER_ID].plan->stack_pages));
     return configure(self);
 }
 
-long loader_create(struct component *component)
+long loader_take_pool(const struct component *component)
+{
+    return free_memory_take(pool_slot(component),
+                            component->plan->memory_pages + writable_pages(component));
+}
+
+static long build(struct component *component)
 {
     const struct plan_component *entry = component->plan;
     uint32_t id = component_id(component);
     uint32_t slots =
         id == SCHEDULER_ID ? THREAD_SLOTS + MAX_THREADS : SLOT_FIRST_IMPORT + entry->link_count;
 
-    TRY(make_pool(component, entry->memory_pages + writable_pages(component)));
-    TRY(spaces_place(component));
     TRY(load_program(component));
-    component->capability_table = slot_allocate();
-    TRY(kernel_call(SYS_CAPABILITY_TABLE_CREATE, component->pool, component->capability_table,
+    TRY(kernel_call(SYS_CAPABILITY_TABLE_CREATE, pool_slot(component), table_slot(component),
                     slots));
-    component->capability = slot_allocate();
-    long identity = kernel_call(SYS_COMPONENT_CREATE, component->pool, component->capability, id,
-                                entry->key, component->page_table, component->capability_table);
+    long identity =
+        kernel_call(SYS_COMPONENT_CREATE, pool_slot(component), component_slot(component), id,
+                    entry->key, component->page_table, table_slot(component));
     TRY(identity);
-    component->identity = identity;
+    component->instance.identity = identity;
+    if (component_has(component, PLAN_GRANTS_COUNTERS))
+        TRY(loader_grant(component, SLOT_COUNTERS, BOOT_SLOT_COUNTERS));
     return configure(component);
+}
+
+long loader_load(struct component *component)
+{
+    component->instance = (struct instance){.loaded_at = janus_now()};
+    long status = build(component);
+
+    if (status < 0)
+        loader_unload(component);
+    return status;
+}
+
+void loader_unload(const struct component *component)
+{
+    kernel_call(SYS_COMPONENT_STOP, component_slot(component));
+    kernel_call(SYS_COMPONENT_DESTROY, component_slot(component));
+    kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, table_slot(component));
+    memory_clear_private(component);
+    kernel_call(SYS_MEMORY_RECLAIM, pool_slot(component));
 }
 
 long loader_grant(const struct component *component, uint32_t slot, uint32_t from)
 {
-    return kernel_call(SYS_CAPABILITY_COPY, from, component->capability_table, slot, false);
-}
-
-static long link_import(const struct component *client, const struct plan_link *link, uint32_t slot)
-{
-    const struct component *server = &components[link->server];
-    bool by_gate =
-        uses_gates() && slot < GATE_SLOTS && server != client && spaces_contain(client, server);
-    struct janus_import import = {
-        by_gate ? CALLGATE_ADDRESS : client->base + client->plan->program.call_kernel, slot};
-
-    TRY(kernel_call(SYS_ENDPOINT_CREATE, server->capability, spare_slot,
-                    server->base + link->function));
-    long status =
-        kernel_call(SYS_CAPABILITY_COPY, spare_slot, client->capability_table, slot, by_gate);
-    kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, spare_slot);
-    TRY(status);
-    return write_data(client, link->import, &import, sizeof import);
-}
-
-long loader_link(const struct component *component)
-{
-    for (uint32_t i = 0; i < component->plan->link_count; i++)
-        TRY(link_import(component, &image_links(component)[i], SLOT_FIRST_IMPORT + i));
-    if (component->plan->flags & PLAN_GRANTS_COUNTERS)
-        TRY(loader_grant(component, SLOT_COUNTERS, BOOT_SLOT_COUNTERS));
-    return 0;
+    return kernel_call(SYS_CAPABILITY_COPY, from, table_slot(component), slot, COPY_REPLACE);
 }

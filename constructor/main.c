@@ -1,11 +1,17 @@
 /* Boot: builds the system in the composer's plan, and starts it. */
 #include "constructor/console.h"
 #include "constructor/fault.h"
+#include "constructor/free_memory.h"
 #include "constructor/image.h"
 #include "constructor/lifecycle.h"
+#include "constructor/links.h"
 #include "constructor/loader.h"
+#include "constructor/regions.h"
 #include "constructor/spaces.h"
+#include "constructor/stacks.h"
+#include "constructor/supervisor.h"
 #include "constructor/threads.h"
+#include "constructor/try.h"
 #include "kernel/abi/fault.h"
 #include "kernel/abi/syscall.h"
 
@@ -38,17 +44,35 @@ static void require(long status, const char *what)
     lifecycle_halt(STATUS_FAULT);
 }
 
+/* Takes all that a component will ever need outside its pool, whether it starts now or later. */
+static long reserve(const struct component *component)
+{
+    TRY(stacks_reserve(component));
+    return regions_reserve(component);
+}
+
 void janus_libc_start(void)
 {
+    struct component *self = &components[CONSTRUCTOR_ID];
+    struct component *scheduler = &components[SCHEDULER_ID];
+
     image_open();
     say_mode();
-    require(loader_adopt_constructor(), "the constructor");
-    require(fault_install_handler(), "the fault handler");
-    FOR_EACH_COMPONENT (component, SCHEDULER_ID)
-        require(loader_create(component), component->name);
-    require(spaces_split(), "the address spaces");
+    free_memory_init();
+    require(loader_adopt_constructor(), self->name);
+    require(fault_install_handler(), self->name);
+    require(links_init(), self->name);
+    require(spaces_build(), "the address spaces");
     FOR_EACH_COMPONENT (component, CONSTRUCTOR_ID)
-        require(loader_link(component), component->name);
-    require(threads_start_scheduler(), components[SCHEDULER_ID].name);
-    lifecycle_start_all();
+        require(reserve(component), component->name);
+    FOR_EACH_COMPONENT (component, SCHEDULER_ID) {
+        if (component_has(component, PLAN_STARTS_AT_BOOT))
+            require(lifecycle_load(component), component->name);
+    }
+
+    self->state = scheduler->state = COMPONENT_READY;
+    links_install(self);
+    links_install(scheduler);
+    require(threads_start_scheduler(), scheduler->name);
+    supervisor_run();
 }

@@ -1,22 +1,16 @@
-/* Slots, pools and mappings. Once threads run, all of this needs resource_lock. */
+/* Pools and mappings. Statuses are the kernel's. */
 #pragma once
 
-#include "constructor/component.h"
+#include "constructor/slots.h"
 #include "kernel/abi/syscall.h"
 
-/* Statuses are the kernel's. */
-
-uint32_t slot_allocate(void);
-
-/* The slot of boot memory that has so many pages free; an empty slot if none has. */
-uint32_t system_memory(uint64_t pages);
+enum {
+    PAGES_PER_NODE = 512,
+};
 
 /* Whether the pool has room for so many frames, and for the nodes of so many mappings of them. */
 bool pool_can_map(const struct component *payer, uint64_t pages, uint64_t mappings);
 uint64_t pool_free_pages(const struct component *payer);
-
-/* The most that one mapping's page-table nodes can take. */
-uint64_t node_pages(uint64_t pages);
 
 /* The index of the first of so many zeroed, adjacent frames. */
 long pool_take_frames(const struct component *payer, uint64_t pages);
@@ -34,6 +28,17 @@ long memory_map(const struct component *target, uint64_t offset, struct frames f
 /* Maps new frames of the payer's, writable. Returns the index of the first. */
 long memory_map_zeros(const struct component *target, uint64_t offset, uint64_t pages,
                       const struct component *payer);
+
+/*
+ * A thread's stride in the stack area, or a region's in the region area. Its leaf nodes come from
+ * the payer's pool and go when it is cleared. The nodes above are shared by many payers, so they
+ * are reserved at boot, from nobody's pool.
+ */
+long memory_reserve_strides(const struct component *target, uint64_t offset, uint64_t bytes);
+void memory_clear_stride(const struct component *target, uint64_t offset, uint64_t bytes);
+
+/* Unmaps its program, heap and devices. */
+void memory_clear_private(const struct component *component);
 
 /* Copies into a component's pool, at that many bytes from the start of the frame. */
 long pool_write(const struct component *component, uint64_t frame, uint64_t offset,

@@ -21,6 +21,7 @@ enum {
 enum {
     NO_VENDOR = 0xffff,
     COMMAND_DECODING = 3,
+    COMMAND_BUS_MASTER = 1 << 2,
     CLASS_ETHERNET = 0x0200,
     HEADER_MANY_FUNCTIONS = 1 << 7,
     BAR_PORTS = 1 << 0,
@@ -100,4 +101,9 @@ bool pci_memory_bar(uint32_t function, uint32_t index, struct pci_bar *bar)
 
     *bar = (struct pci_bar){address & ~(uint64_t)BAR_FLAGS, mask & -mask};
     return bar->address && bar->bytes;
+}
+
+void pci_stop_dma(uint32_t function)
+{
+    pci_write(function, COMMAND, 2, pci_read(function, COMMAND, 2) & ~COMMAND_BUS_MASTER);
 }

@@ -1,4 +1,4 @@
-/* PCI configuration space. A function is bus << 8 | device << 3 | function. Needs resource_lock. */
+/* PCI configuration space. A function is bus << 8 | device << 3 | function.  */
 #pragma once
 
 #include <stdbool.h>
@@ -22,3 +22,5 @@ long pci_find_ethernet(void);
 
 /* False unless that BAR is an assigned memory range. */
 bool pci_memory_bar(uint32_t function, uint32_t index, struct pci_bar *bar);
+
+void pci_stop_dma(uint32_t function);

@@ -20,6 +20,12 @@ enum plan_flag {
     PLAN_SERVES = 1 << 1, /* it implements an interface */
     PLAN_GRANTS_NIC = 1 << 2,
     PLAN_GRANTS_COUNTERS = 1 << 3,
+    PLAN_GRANTS_CONTROL = 1 << 4,
+    PLAN_STARTS_AT_BOOT = 1 << 5,
+    PLAN_IS_SCANNED = 1 << 6, /* or else it is alone in its space, which has no parent or child */
+    PLAN_ON_FAULT_RESTART = 1 << 7,
+    PLAN_ON_FAULT_HALT = 1 << 8,
+    PLAN_DISPATCHES_DIRECTLY = 1 << 9,
 };
 
 /* Space 0 is the constructor's alone. Parents precede the spaces split from them. */
@@ -33,6 +39,7 @@ struct plan_link {
     uint32_t import;   /* janus_import_INTERFACE_FUNCTION in the client's program */
     uint32_t server;   /* component id */
     uint32_t function; /* janus_export_INTERFACE_FUNCTION in the server's program */
+    uint32_t is_held;  /* from the start; or else once it is delegated */
 };
 
 struct plan_component {
@@ -43,7 +50,8 @@ struct plan_component {
     uint32_t priority;
     uint32_t memory_pages; /* its pool, not counting its program's data and bss */
     uint32_t stack_pages;  /* for main, and for each thread that calls it */
-    uint32_t thread_limit;
+    uint32_t thread_limit; /* the limits of all components add up to no more than there are ids */
+    uint32_t region_limit;
     uint32_t params; /* offset of "key=value" C strings, one after the other */
     uint32_t params_bytes;
     uint32_t links; /* offset of an array of struct plan_link */

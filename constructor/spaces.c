@@ -1,49 +1,51 @@
 #include "constructor/spaces.h"
 
+#include "constructor/free_memory.h"
 #include "constructor/image.h"
-#include "constructor/memory.h"
-
-/* Slots, by space. Without gates they stay 0: every component has a page table of its own. */
-static uint32_t page_tables[MAX_COMPONENTS];
+#include "constructor/slots.h"
+#include "constructor/try.h"
+#include "kernel/abi/syscall.h"
 
 static uint32_t parent_of(uint32_t space)
 {
     return ((const struct plan_space *)image_at(plan->spaces))[space].parent;
 }
 
-static long ensure_page_table(uint32_t *slot)
+/* Without gates, every component has a page table of its own. */
+static long place(struct component *component)
 {
-    if (*slot)
-        return 0;
-    *slot = slot_allocate();
-    return kernel_call(SYS_PAGE_TABLE_CREATE, system_memory(1), *slot, uses_gates());
+    static bool exists[MAX_COMPONENTS];
+    uint32_t table = uses_gates() ? component->plan->space : component_id(component);
+
+    component->page_table = SLOTS_PAGE_TABLES + table;
+    if (!exists[table])
+        TRY(kernel_call(SYS_PAGE_TABLE_CREATE, free_memory_for_node(), component->page_table,
+                        uses_gates() && component_has(component, PLAN_IS_SCANNED)));
+    exists[table] = true;
+    /* The node that split spaces link to, so that they see later mappings too. */
+    return kernel_call(SYS_PAGE_TABLE_EXTEND, free_memory_for_node(), component->page_table,
+                       component->base, 3);
 }
 
-long spaces_place(struct component *component)
+static long split(uint32_t space, uint32_t parent)
 {
-    uint32_t *slot = uses_gates() ? &page_tables[component->plan->space] : &component->page_table;
-    long status = ensure_page_table(slot);
+    for (uint32_t key = FIRST_COMPONENT_KEY; key < KEY_COUNT; key++) {
+        long status = kernel_call(SYS_PAGE_TABLE_LINK, SLOTS_PAGE_TABLES + space,
+                                  SLOTS_PAGE_TABLES + parent, key);
 
-    component->page_table = *slot;
-    /* The node that split spaces will link to, so that they see later mappings too. */
-    return status < 0 ? status
-                      : kernel_call(SYS_PAGE_TABLE_EXTEND, system_memory(1), component->page_table,
-                                    component->base, 3);
+        if (status != KERNEL_NOT_MAPPED)
+            TRY(status);
+    }
+    return 0;
 }
 
-long spaces_split(void)
+long spaces_build(void)
 {
-    for (uint32_t space = 1; uses_gates() && space < plan->space_count; space++) {
-        uint32_t parent = parent_of(space);
-        long status = ensure_page_table(&page_tables[space]);
-
-        for (uint32_t key = FIRST_COMPONENT_KEY; parent != NO_PARENT && key < KEY_COUNT; key++) {
-            if (status >= 0 || status == KERNEL_NOT_MAPPED)
-                status =
-                    kernel_call(SYS_PAGE_TABLE_LINK, page_tables[space], page_tables[parent], key);
-        }
-        if (status < 0 && status != KERNEL_NOT_MAPPED)
-            return status;
+    FOR_EACH_COMPONENT (component, SCHEDULER_ID)
+        TRY(place(component));
+    for (uint32_t space = 0; uses_gates() && space < plan->space_count; space++) {
+        if (parent_of(space) != NO_PARENT)
+            TRY(split(space, parent_of(space)));
     }
     return 0;
 }
@@ -55,4 +57,13 @@ bool spaces_contain(const struct component *component, const struct component *o
     while (space != NO_PARENT && space != other->plan->space)
         space = parent_of(space);
     return space != NO_PARENT;
+}
+
+const struct component *spaces_owner(const struct component *component, uint64_t address)
+{
+    FOR_EACH_COMPONENT (other, SCHEDULER_ID) {
+        if (address >> KEY_SHIFT == other->plan->key && spaces_contain(component, other))
+            return other;
+    }
+    return NULL;
 }

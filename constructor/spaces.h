@@ -3,11 +3,16 @@
 
 #include "constructor/component.h"
 
-/* Sets the component's page table, making it if need be. Statuses are the kernel's. */
-long spaces_place(struct component *component);
-
-/* Links each parent's components into the spaces split from it, once all are placed. */
-long spaces_split(void);
+/* Gives every component its page table, for good, and splits. The status is the kernel's. */
+long spaces_build(void);
 
 /* Whether the plan has `other` in the component's space, or in one that that was split from. */
 bool spaces_contain(const struct component *component, const struct component *other);
+
+/* Whose address it is from where the component stands, or NULL. */
+const struct component *spaces_owner(const struct component *component, uint64_t address);
+
+static inline bool is_in_gates(uint64_t address)
+{
+    return address - GATES_ADDRESS < PAGE_BYTES;
+}

@@ -7,139 +7,131 @@
 #include "constructor/image.h"
 #include "constructor/loader.h"
 #include "constructor/memory.h"
+#include "constructor/stacks.h"
+#include "constructor/try.h"
 
 enum {
     /* libc soon moves a thread that it asked for to a stack of its own. */
     FIRST_STEPS_STACK_PAGES = 4,
 };
 
-static uint32_t next_id = BOOT_THREAD_ID + 1;
-
-/* The components that the thread being made can enter. */
-static struct {
-    uint32_t count;
-    uint16_t ids[MAX_COMPONENTS];
-    bool is_listed[MAX_COMPONENTS];
-} reach;
-
-static void add_to_reach(uint32_t id)
+static long make_thread(struct component *home, uint64_t stack_pages, uint64_t argument)
 {
-    if (!reach.is_listed[id]) {
-        reach.is_listed[id] = true;
-        reach.ids[reach.count++] = id;
-    }
-}
+    uint32_t id = home->first_thread + home->instance.thread_count;
 
-/* Lists the home first. Any thread may fault, and so enter the constructor. */
-static void find_reach(const struct component *home)
-{
-    while (reach.count)
-        reach.is_listed[reach.ids[--reach.count]] = false;
-    add_to_reach(component_id(home));
-    add_to_reach(CONSTRUCTOR_ID);
-    for (uint32_t i = 0; i < reach.count; i++) {
-        const struct component *component = &components[reach.ids[i]];
-
-        for (uint32_t link = 0; link < component->plan->link_count; link++)
-            add_to_reach(image_links(component)[link].server);
-    }
-}
-
-static uint64_t mapped_pages(const struct component *component, uint64_t stack_pages)
-{
-    return stack_pages + pages_for(THREAD_AREA_BYTES + component->plan->program.tls_bytes);
-}
-
-/* At the end of the thread's stride. The unmapped rest of the stride is its guard. */
-static long map_stack(const struct component *component, uint32_t thread, uint64_t stack_pages,
-                      const struct component *payer)
-{
-    uint64_t pages = mapped_pages(component, stack_pages);
-
-    return memory_map_zeros(
-        component, STACK_AREA + (thread + 1ULL) * STACK_STRIDE - pages * PAGE_BYTES, pages, payer);
-}
-
-static uint64_t stack_pages_in(uint32_t place, uint64_t home_stack_pages)
-{
-    return place == 0 ? home_stack_pages : components[reach.ids[place]].plan->stack_pages;
-}
-
-/* Makes the kernel's thread in `slot`: its id, or a negated errno value. */
-static long make_thread(struct component *home, uint64_t stack_pages, uint64_t argument,
-                        uint32_t *slot)
-{
-    uint64_t needed = 1;
-
-    if (next_id == MAX_THREADS || home->thread_count >= home->plan->thread_limit)
+    if (home->instance.thread_count == home->plan->thread_limit)
         return -EAGAIN;
-    find_reach(home);
-    for (uint32_t i = 0; i < reach.count; i++) {
-        uint64_t pages = mapped_pages(&components[reach.ids[i]], stack_pages_in(i, stack_pages));
-
-        needed += pages + node_pages(pages);
-    }
-    if (needed > pool_free_pages(home))
+    if (!stacks_map(home, id, stack_pages))
         return -ENOMEM;
-
-    uint32_t id = next_id++;
-    home->thread_count++;
-    for (uint32_t i = 0; i < reach.count; i++) {
-        if (map_stack(&components[reach.ids[i]], id, stack_pages_in(i, stack_pages), home) < 0)
-            return -ENOMEM;
-    }
-    *slot = slot_allocate();
-    if (kernel_call(SYS_THREAD_CREATE, home->pool, *slot, id, home->capability,
-                    home->base + home->plan->program.start, argument) < 0)
+    if (kernel_call(SYS_THREAD_CREATE, pool_slot(home), SLOTS_THREADS + id, id,
+                    component_slot(home), home->base + home->plan->program.start, argument) < 0) {
+        /* Another of its threads has just faulted. */
+        stacks_unmap(home, id);
         return -ESRCH;
+    }
+    home->instance.thread_count++;
     return id;
 }
 
-static long give_to_scheduler(uint32_t id, uint32_t slot)
+static long give_to_scheduler(uint32_t id)
 {
-    return loader_grant(&components[SCHEDULER_ID], THREAD_SLOTS + id, slot);
+    return loader_grant(&components[SCHEDULER_ID], THREAD_SLOTS + id, SLOTS_THREADS + id);
+}
+
+static long take_from_scheduler(uint32_t id)
+{
+    return kernel_call(SYS_CAPABILITY_DELETE, table_slot(&components[SCHEDULER_ID]),
+                       THREAD_SLOTS + id);
 }
 
 long threads_start(struct component *home, uint64_t stack_pages, uint64_t argument)
 {
-    uint32_t slot = 0;
+    long id = make_thread(home, stack_pages, argument);
 
-    janus_lock(&resource_lock);
-    long id = make_thread(home, stack_pages, argument, &slot);
-    janus_unlock(&resource_lock);
-    if (id < 0)
-        return id;
-    if (give_to_scheduler(id, slot) < 0 ||
-        sched_admin_thread_add(id, home->identity, home->plan->priority) < 0)
-        return -EAGAIN;
+    TRY(id);
+    give_to_scheduler(id);
+    TRY(sched_admin_thread_add(id, home->plan->priority));
     return id;
 }
 
 long threads_start_scheduler(void)
 {
     struct component *scheduler = &components[SCHEDULER_ID];
-    uint64_t stack_pages = scheduler->plan->stack_pages;
-    uint32_t slot = 0;
-    long id = make_thread(scheduler, stack_pages, 0, &slot);
+    long id = make_thread(scheduler, scheduler->plan->stack_pages, 0);
     long events = memory_map_zeros(scheduler, DEVICE_AREA, 1, scheduler);
 
-    if (id < 0 || events < 0 ||
-        map_stack(scheduler, BOOT_THREAD_ID, stack_pages, &components[CONSTRUCTOR_ID]) < 0)
+    if (id < 0 || events < 0)
         return KERNEL_OUT_OF_MEMORY;
-    if (kernel_call(SYS_CORE_SET_SCHEDULER, BOOT_SLOT_CORE, slot, scheduler->pool, events) < 0 ||
-        give_to_scheduler(id, slot) < 0 ||
-        give_to_scheduler(BOOT_THREAD_ID, BOOT_SLOT_THREAD) < 0 ||
-        loader_grant(scheduler, SLOT_TIMER, BOOT_SLOT_TIMER) < 0)
-        return KERNEL_BAD_CAPABILITY;
+    TRY(stacks_map_for_boot_thread());
+    TRY(kernel_call(SYS_CORE_SET_SCHEDULER, BOOT_SLOT_CORE, SLOTS_THREADS + id,
+                    pool_slot(scheduler), events));
+    TRY(give_to_scheduler(id));
+    TRY(give_to_scheduler(BOOT_THREAD_ID));
+    TRY(loader_grant(scheduler, SLOT_TIMER, BOOT_SLOT_TIMER));
     return kernel_call(SYS_CORE_START_SCHEDULER, BOOT_SLOT_CORE);
+}
+
+static long grant(uint32_t id)
+{
+    TRY(give_to_scheduler(id));
+    return sched_admin_thread_granted(id);
+}
+
+long threads_set_granted(uint32_t thread, bool is_granted)
+{
+    FOR_EACH_COMPONENT (home, SCHEDULER_ID + 1) {
+        if (thread - home->first_thread < home->instance.thread_count)
+            return is_granted ? grant(thread) : take_from_scheduler(thread);
+    }
+    return -ESRCH;
+}
+
+/* Its clients' threads can be in one of its servers, on its behalf. */
+static bool interrupt_visitors(const struct component *component)
+{
+    bool found = false;
+
+    FOR_EACH_COMPONENT (home, component_id(component) + 1) {
+        for (uint32_t i = 0; i < home->instance.thread_count; i++) {
+            uint32_t id = home->first_thread + i;
+
+            if (kernel_call(SYS_THREAD_CALLS_FOR, SLOTS_THREADS + id,
+                            component->instance.identity) > 0) {
+                sched_admin_thread_interrupt(id);
+                found = true;
+            }
+        }
+    }
+    return found;
+}
+
+bool threads_recall(struct component *component)
+{
+    uint32_t *count = &component->instance.thread_count;
+
+    while (*count && sched_admin_thread_remove(component->first_thread + *count - 1) >= 0) {
+        uint32_t id = component->first_thread + --*count;
+
+        take_from_scheduler(id);
+        kernel_call(SYS_THREAD_DESTROY, SLOTS_THREADS + id);
+        stacks_unmap(component, id);
+    }
+    /* Only running ends a thread, so a revoked one is given back. */
+    for (uint32_t i = 0; i < *count; i++) {
+        grant(component->first_thread + i);
+        sched_admin_thread_interrupt(component->first_thread + i);
+    }
+    bool has_visitors = component_has(component, PLAN_SERVES) && interrupt_visitors(component);
+    return !has_visitors && *count == 0;
 }
 
 long serve_system_thread_create(uint64_t argument, uint32_t *thread)
 {
-    long id = threads_start(calling_component(), FIRST_STEPS_STACK_PAGES, argument);
+    struct component *caller = lock_for_caller();
+    long id =
+        caller ? unlock_with(threads_start(caller, FIRST_STEPS_STACK_PAGES, argument)) : -ESRCH;
 
-    if (id < 0)
-        return id;
+    TRY(id);
     *thread = id;
     return 0;
 }

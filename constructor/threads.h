@@ -1,4 +1,4 @@
-/* Threads, with a stack set aside in every component that they can reach. */
+/* Making threads, handing them to the scheduler, and taking them back. */
 #pragma once
 
 #include "constructor/component.h"
@@ -8,3 +8,13 @@ long threads_start_scheduler(void);
 
 /* The thread's id, or a negated errno value. */
 long threads_start(struct component *home, uint64_t stack_pages, uint64_t argument);
+
+/* Gives the scheduler its capability to a thread, or takes it. -ESRCH if there is no such thread.
+ */
+long threads_set_granted(uint32_t thread, bool is_granted);
+
+/*
+ * For a stopped component: destroys those of its threads that have ended, and interrupts every
+ * thread that still works for it. True once there is none.
+ */
+bool threads_recall(struct component *component);

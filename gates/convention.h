@@ -43,6 +43,8 @@ enum {
     GATES_ADDRESS = 0x40000000,
     CALLGATE_ADDRESS = GATES_ADDRESS + 0x40,
     DISPATCH_GATE_ADDRESS = GATES_ADDRESS + 0x400,
+    /* The same without its two wrpkru, for a scheduler that holds the system key itself. */
+    DIRECT_DISPATCH_ADDRESS = GATES_ADDRESS + 0x500,
 };
 
 /*

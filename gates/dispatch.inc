@@ -3,47 +3,63 @@
 
 %define NEXT(field) [DCBS_ADDRESS + r12 + dcb.%+field]
 
-dispatch_gate:
-    enter_system_domain dispatch
-
+; switch_thread NAME: all but the changes of rights. Leaves the next thread's ip and sp in r13, r14.
+%macro switch_thread 1
     imul ebx, [gs:scb.thread], dcb_size
     mov ebp, DCB(top)
     mov rax, FRAME(0, component)
     cmp rax, [gs:scb.scheduler]
-    check dispatch_by_scheduler, jne, dispatch_by_kernel
+    check %1_by_scheduler, jne, dispatch_by_kernel
     ; The active component is this core's scheduler.
 
     cmp rdi, MAX_THREADS
-    check dispatch_thread_in_table, jae, dispatch_by_kernel
+    check %1_thread_in_table, jae, dispatch_by_kernel
     imul r12d, edi, dcb_size
     mov eax, NEXT(core_tag)
     cmp eax, [gs:scb.core_tag]
-    check dispatch_is_granted, jne, dispatch_by_kernel
+    check %1_is_granted, jne, dispatch_by_kernel
     ; It holds a capability to the next thread, which belongs to this core.
 
     mov rax, NEXT(page_table)
     cmp rax, DCB(page_table)
-    check dispatch_keeps_page_table, jne, dispatch_by_kernel
+    check %1_keeps_page_table, jne, dispatch_by_kernel
     mov r13, NEXT(ip)
     test r13, r13
-    check dispatch_finds_context, jz, dispatch_by_kernel
+    check %1_finds_context, jz, dispatch_by_kernel
     ; That thread needs the loaded page table, and gave up the CPU in this same scheduler.
 
     mov r14, NEXT(sp)
     mov DCB(sp), rsp
     mov DCB(ip), rsi
-    mov eax, [gs:scb.rights]
     mov [gs:scb.thread], edi
 .committed:
     ; The next thread is the active one. An interrupt from here on clears its ip as well.
     mov qword NEXT(ip), 0
-    leave_system_domain dispatch
+%endmacro
+
+%macro resume_next 0
 .left:
     mov rsp, r14
     xor edi, edi
     jmp r13
+%endmacro
+
+    place_at DISPATCH_GATE_ADDRESS
+dispatch_gate:
+    enter_system_domain dispatch
+    switch_thread dispatch
+    mov eax, [gs:scb.rights]
+    leave_system_domain dispatch
+    resume_next
 
 dispatch_by_kernel:
     mov eax, SYS_DISPATCH
     syscall
     jmp rsi
+
+; Grants nothing: without the system key, its first look at a DCB faults. So its checks guard only
+; a scheduler that is trusted for everything against its own mistakes.
+    place_at DIRECT_DISPATCH_ADDRESS
+direct_dispatch:
+    switch_thread direct
+    resume_next

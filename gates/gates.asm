@@ -74,6 +74,7 @@ gates_page:                     ; struct gates_header
     span callgate
     span return_gate
     span dispatch_gate
+    span direct_dispatch
     dd MAPPED(resume_caller)
 default_mxcsr:
     dd DEFAULT_MXCSR
@@ -87,7 +88,6 @@ breach:
     place_at CALLGATE_ADDRESS
 %include "gates/callgate.inc"
 
-    place_at DISPATCH_GATE_ADDRESS
 %include "gates/dispatch.inc"
 
     place_at GATES_ADDRESS + 4096

@@ -90,7 +90,7 @@ struct gate_span {
 };
 
 enum {
-    GATE_COUNT = 3,
+    GATE_COUNT = 4,
 };
 
 /* Starts the gates' page. */

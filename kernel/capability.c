@@ -52,32 +52,45 @@ static struct thread *dispatched_by(const struct capability_table *table, uint64
     return scheduler && scheduler == table->owner ? capability->thread : NULL;
 }
 
+static void empty_slot(struct capability_table *table, uint64_t slot)
+{
+    struct thread *thread = dispatched_by(table, slot);
+
+    if (thread)
+        thread->dcb->core_tag = 0;
+    if (slot < GATE_SLOTS && table->owner && table->owner->gate_table)
+        table->owner->gate_table[slot].server = 0;
+    table->slots[slot].type = CAPABILITY_EMPTY;
+}
+
 long sys_capability_copy(const struct request *request)
 {
     struct capability_table *own = request->core->component->table;
     struct capability *target = request_capability(request, 1, CAPABILITY_TABLE);
     uint64_t from = request->arguments[0];
     uint64_t slot = request->arguments[2];
-    bool with_gate = request->arguments[3];
+    bool with_gate = request->arguments[3] & COPY_WITH_GATE;
+    bool may_replace = request->arguments[3] & COPY_REPLACE;
 
-    if (!target || from >= own->size)
+    if (!target || from >= own->size || slot >= target->table->size)
         return KERNEL_BAD_CAPABILITY;
     struct capability_table *table = target->table;
-    const struct capability *original = &own->slots[from];
+    const struct capability original = own->slots[from];
     /* A memory capability holds the state of its retyping, so there can be only one. */
-    if (original->type == CAPABILITY_EMPTY || original->type == CAPABILITY_MEMORY)
+    if (original.type == CAPABILITY_EMPTY || original.type == CAPABILITY_MEMORY)
         return KERNEL_BAD_CAPABILITY;
-    if (!capability_find(table, slot, CAPABILITY_EMPTY))
+    if (!may_replace && table->slots[slot].type != CAPABILITY_EMPTY)
         return KERNEL_IN_USE;
-    if (with_gate && !may_have_gate(table, slot, original))
+    if (with_gate && !may_have_gate(table, slot, &original))
         return KERNEL_BAD_ARGUMENT;
 
-    table->slots[slot] = *original;
+    empty_slot(table, slot);
+    table->slots[slot] = original;
     if (with_gate) {
         /* A gate on another core reads the server first, so that is written last. */
         volatile struct gate_entry *entry = &table->owner->gate_table[slot];
-        entry->function = original->endpoint.function;
-        entry->server = original->endpoint.server;
+        entry->function = original.endpoint.function;
+        entry->server = original.endpoint.server;
     }
     struct thread *thread = dispatched_by(table, slot);
     if (thread)
@@ -92,13 +105,6 @@ long sys_capability_delete(const struct request *request)
 
     if (!target || slot >= target->table->size)
         return KERNEL_BAD_CAPABILITY;
-    struct capability_table *table = target->table;
-
-    if (slot < GATE_SLOTS && table->owner && table->owner->gate_table)
-        table->owner->gate_table[slot].server = 0;
-    struct thread *thread = dispatched_by(table, slot);
-    if (thread)
-        thread->dcb->core_tag = 0;
-    table->slots[slot].type = CAPABILITY_EMPTY;
+    empty_slot(target->table, slot);
     return 0;
 }

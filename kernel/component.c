@@ -14,6 +14,7 @@ struct component *component_make(struct memory *memory, uint32_t id, uint32_t ke
 
     *component = (struct component){
         .identity = (uint64_t)++generations[id] << 32 | id,
+        .id = id,
         .key = key,
         .rights = component_rights(key),
         .page_table = page_table,
@@ -40,7 +41,7 @@ bool component_reaches(const struct component *client, const struct component *s
 
 void component_stop(struct component *component)
 {
-    records[(uint32_t)component->identity].identity = 0;
+    records[component->id].identity = 0;
     component->identity = 0;
 }
 
@@ -88,13 +89,16 @@ long sys_component_configure(const struct request *request)
             return KERNEL_BAD_ARGUMENT;
     }
 
-    struct record *record = &records[(uint32_t)component->identity];
+    struct record *record = &records[component->id];
     record->entry = arguments[1];
     component->entry = arguments[2];
     component->linux_entry = arguments[3];
     component->first_stack = record->first_stack = arguments[4];
     /* The last frame is kept for the report of a fault. */
-    component->depth_limit = arguments[5] ? FRAME_COUNT - 2 : MAX_CALL_DEPTH;
+    component->depth_limit =
+        arguments[5] & COMPONENT_PAST_DEPTH_LIMIT ? FRAME_COUNT - 2 : MAX_CALL_DEPTH;
+    if (arguments[5] & COMPONENT_HOLDS_SYSTEM_KEY)
+        record->rights = component->rights &= SYSTEM_RIGHTS;
     return 0;
 }
 
@@ -107,6 +111,22 @@ long sys_component_stop(const struct request *request)
     if (component == request->core->component)
         return KERNEL_IN_USE;
     component_stop(component);
+    return 0;
+}
+
+long sys_component_destroy(const struct request *request)
+{
+    struct capability *capability = request_capability(request, 0, CAPABILITY_COMPONENT);
+
+    if (!capability)
+        return KERNEL_BAD_CAPABILITY;
+    const struct component *component = capability->component;
+    if (component->identity || component == request->core->scheduler)
+        return KERNEL_IN_USE;
+
+    system_domain_unmap_gate_table(component->id);
+    components[component->id] = NULL;
+    capability->type = CAPABILITY_EMPTY;
     return 0;
 }
 

@@ -8,6 +8,7 @@
 
 struct component {
     uint64_t identity; /* 0 once it has stopped */
+    uint32_t id;
     uint32_t key;
     uint32_t rights;
     uint64_t page_table;

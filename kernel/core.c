@@ -61,7 +61,7 @@ long sys_core_set_scheduler(const struct request *request)
     if (core->scheduler)
         return KERNEL_IN_USE;
 
-    struct events *all = physical_to_kernel(memory->memory.base + frame * PAGE_BYTES);
+    struct events *all = physical_to_kernel(memory_address(&memory->memory, frame));
     core->events = &all[core->cpu.number];
     core->events->busy = 1;
     core->scheduler = scheduler;

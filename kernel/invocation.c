@@ -105,7 +105,7 @@ void invocation_fault(struct core *core, struct registers *registers, enum fault
         core->component = NULL;
         return;
     }
-    registers->rdi = cause | error << 32;
+    registers->rdi = cause | (uint8_t)error << FAULT_ERROR_SHIFT | registers->rsp << FAULT_SP_SHIFT;
     registers->rsi = address;
     registers->r8 = registers->rip;
     registers->r9 = registers->rbp;

@@ -4,15 +4,10 @@
 #include "kernel/syscall.h"
 #include "kernel/x86/paging.h"
 
-struct memory memory_take_range(struct memory *memory, uint64_t pages)
-{
-    memory->end -= pages;
-    return (struct memory){.base = memory->base + memory->end * PAGE_BYTES, .end = pages};
-}
-
 void *memory_take_object(struct memory *memory, uint64_t pages)
 {
-    void *object = physical_to_kernel(memory_take_range(memory, pages).base);
+    memory->end -= pages;
+    void *object = physical_to_kernel(memory_address(memory, memory->end));
 
     zero_pages(object, pages);
     return object;
@@ -22,7 +17,7 @@ uint64_t memory_take_frames(struct memory *memory, uint64_t pages)
 {
     uint64_t first = memory->frames;
 
-    zero_pages(physical_to_kernel(memory->base + first * PAGE_BYTES), pages);
+    zero_pages(physical_to_kernel(memory_address(memory, first)), pages);
     memory->frames += pages;
     return first;
 }
@@ -46,8 +41,45 @@ long sys_memory_split(const struct request *request)
 
     if (error)
         return error;
-    *retype.to = (struct capability){.type = CAPABILITY_MEMORY,
-                                     .memory = memory_take_range(retype.memory, pages)};
+    struct memory *memory = retype.memory;
+    if (memory->end != memory->pages)
+        return KERNEL_IN_USE;
+    memory->end = memory->pages -= pages;
+    *retype.to =
+        (struct capability){.type = CAPABILITY_MEMORY,
+                            .memory = memory_range(memory_address(memory, memory->end), pages)};
+    return 0;
+}
+
+long sys_memory_join(const struct request *request)
+{
+    struct capability *empty = request_capability(request, 0, CAPABILITY_EMPTY);
+    struct capability *lower = request_capability(request, 0, CAPABILITY_MEMORY);
+    struct capability *upper = request_capability(request, 1, CAPABILITY_MEMORY);
+
+    if (!(empty || lower) || !upper || lower == upper)
+        return KERNEL_BAD_CAPABILITY;
+    if (memory_free_pages(&upper->memory) != upper->memory.pages ||
+        (lower && lower->memory.end != lower->memory.pages))
+        return KERNEL_IN_USE;
+    if (lower && memory_address(&lower->memory, lower->memory.pages) != upper->memory.base)
+        return KERNEL_BAD_ARGUMENT;
+
+    if (lower)
+        lower->memory.end = lower->memory.pages += upper->memory.pages;
+    else
+        *empty = *upper;
+    upper->type = CAPABILITY_EMPTY;
+    return 0;
+}
+
+long sys_memory_reclaim(const struct request *request)
+{
+    struct capability *memory = request_capability(request, 0, CAPABILITY_MEMORY);
+
+    if (!memory)
+        return KERNEL_BAD_CAPABILITY;
+    memory->memory = memory_range(memory->memory.base, memory->memory.pages);
     return 0;
 }
 

@@ -62,7 +62,7 @@ static uint64_t first_entry(const struct request *request, uint64_t pages)
     uint64_t attributes = page_table_attributes(request->arguments[1], flags);
 
     if (memory && frame <= memory->memory.frames && pages <= memory->memory.frames - frame)
-        return (memory->memory.base + frame * PAGE_BYTES) | attributes;
+        return memory_address(&memory->memory, frame) | attributes;
     if (request_capability(request, 2, CAPABILITY_DEVICE_MEMORY) && !(flags & MAP_EXECUTABLE) &&
         machine_is_device_memory(frame, pages))
         return frame * PAGE_BYTES | attributes | PAGE_UNCACHED;
@@ -79,7 +79,7 @@ long sys_page_table_map(const struct request *request)
     if (!table)
         return KERNEL_BAD_CAPABILITY;
     if (!is_component_key(address >> KEY_SHIFT) || address % PAGE_BYTES ||
-        pages > NODE_ENTRIES - address / PAGE_BYTES % NODE_ENTRIES ||
+        pages > NODE_ENTRIES - paging_index(address, 1) ||
         (flags & MAP_WRITABLE && flags & MAP_EXECUTABLE))
         return KERNEL_BAD_ARGUMENT;
     uint64_t entry = first_entry(request, pages);
@@ -119,17 +119,59 @@ long sys_page_table_link(const struct request *request)
     return 0;
 }
 
-long sys_page_table_read(const struct request *request)
+long sys_page_table_unlink(const struct request *request)
+{
+    struct capability *table = request_capability(request, 0, CAPABILITY_PAGE_TABLE);
+    uint64_t address = request->arguments[1];
+    uint64_t level = request->arguments[2];
+    uint64_t count = request->arguments[3];
+
+    if (!table)
+        return KERNEL_BAD_CAPABILITY;
+    if (!is_component_key(address >> KEY_SHIFT) || level < 1 || level >= ROOT_LEVEL ||
+        count > NODE_ENTRIES - paging_index(address, level))
+        return KERNEL_BAD_ARGUMENT;
+    uint64_t *entries = paging_entry(table->page_table, address, level, NULL);
+    if (!entries)
+        return KERNEL_NOT_MAPPED;
+
+    for (uint64_t i = 0; i < count; i++)
+        entries[i] = 0;
+    paging_load(request->core->cpu.page_table);
+    return 0;
+}
+
+/* For a request that starts "page table, address": the RAM there, if its entry has these bits. */
+static long find_ram(const struct request *request, uint64_t alignment, uint64_t bits, void **ram)
 {
     struct capability *table = request_capability(request, 0, CAPABILITY_PAGE_TABLE);
     uint64_t address = request->arguments[1];
 
     if (!table)
         return KERNEL_BAD_CAPABILITY;
-    if (!is_component_key(address >> KEY_SHIFT) || address % sizeof(uint32_t))
+    if (!is_component_key(address >> KEY_SHIFT) || address % alignment)
         return KERNEL_BAD_ARGUMENT;
     const uint64_t *entry = paging_entry(table->page_table, address, 1, NULL);
-    if (!entry || !*entry || *entry & PAGE_UNCACHED)
+    if (!entry || !(*entry & bits) || *entry & PAGE_UNCACHED)
         return KERNEL_NOT_MAPPED;
-    return *(uint32_t *)physical_to_kernel((*entry & PAGE_ADDRESS) + address % PAGE_BYTES);
+    *ram = physical_to_kernel((*entry & PAGE_ADDRESS) + address % PAGE_BYTES);
+    return 0;
+}
+
+long sys_page_table_read(const struct request *request)
+{
+    void *word = NULL;
+    long error = find_ram(request, sizeof(uint32_t), PAGE_PRESENT, &word);
+
+    return error ? error : *(uint32_t *)word;
+}
+
+long sys_page_table_wipe(const struct request *request)
+{
+    void *page = NULL;
+    long error = find_ram(request, PAGE_BYTES, PAGE_WRITABLE, &page);
+
+    if (!error)
+        zero_pages(page, 1);
+    return error;
 }

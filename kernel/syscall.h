@@ -25,12 +25,14 @@ long retype_check(const struct request *request, uint64_t pages, struct retype *
 
 typedef long system_call(const struct request *request);
 
-system_call sys_memory_split, sys_memory_frames, sys_memory_free, sys_memory_address;
+system_call sys_memory_split, sys_memory_join, sys_memory_reclaim, sys_memory_frames,
+    sys_memory_free, sys_memory_address;
 system_call sys_page_table_create, sys_page_table_extend, sys_page_table_map, sys_page_table_link,
-    sys_page_table_read;
+    sys_page_table_unlink, sys_page_table_read, sys_page_table_wipe;
 system_call sys_capability_table_create, sys_capability_copy, sys_capability_delete;
 system_call sys_component_create, sys_component_configure, sys_component_stop, sys_endpoint_create;
-system_call sys_thread_create;
+system_call sys_component_destroy;
+system_call sys_thread_create, sys_thread_calls_for, sys_thread_destroy;
 system_call sys_core_set_fault_handler, sys_core_set_scheduler, sys_core_halt;
 system_call sys_timer_set, sys_timer_idle, sys_counter_read;
 system_call sys_port_read, sys_port_write, sys_interrupt_address, sys_interrupt_data;

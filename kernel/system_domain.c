@@ -16,6 +16,11 @@ struct dcb *dcbs;
 static uint64_t whole_view;
 static uint64_t scb_view;
 
+static uint64_t gate_table_address(uint32_t component)
+{
+    return GATE_TABLES_ADDRESS + (uint64_t)component * GATE_TABLE_BYTES;
+}
+
 static void *make_table(struct memory *memory, uint64_t address, size_t bytes, uint64_t attributes)
 {
     void *table = memory_take_object(memory, pages_for(bytes));
@@ -42,8 +47,8 @@ void system_domain_init(struct memory *memory)
     records = make_table(memory, RECORDS_ADDRESS, MAX_COMPONENTS * sizeof *records, SYSTEM_DATA);
     records[0].identity = UINT64_MAX;
     dcbs = make_table(memory, DCBS_ADDRESS, MAX_THREADS * sizeof *dcbs, SYSTEM_DATA);
-    for (uint64_t id = 0; id < MAX_COMPONENTS; id++)
-        paging_entry(whole_view, GATE_TABLES_ADDRESS + id * GATE_TABLE_BYTES, 1, memory);
+    for (uint32_t id = 0; id < MAX_COMPONENTS; id++)
+        paging_entry(whole_view, gate_table_address(id), 1, memory);
 }
 
 void system_domain_link(uint64_t page_table, bool with_gates)
@@ -58,6 +63,12 @@ bool system_domain_has_gates(uint64_t page_table)
 
 void system_domain_map_gate_table(uint32_t component, struct gate_entry *gate_table)
 {
-    paging_map(whole_view, GATE_TABLES_ADDRESS + (uint64_t)component * GATE_TABLE_BYTES,
-               kernel_to_physical(gate_table), 1, SYSTEM_DATA & ~PAGE_WRITABLE, NULL);
+    paging_map(whole_view, gate_table_address(component), kernel_to_physical(gate_table), 1,
+               SYSTEM_DATA & ~PAGE_WRITABLE, NULL);
+}
+
+void system_domain_unmap_gate_table(uint32_t component)
+{
+    *paging_entry(whole_view, gate_table_address(component), 1, NULL) = 0;
+    paging_forget(gate_table_address(component));
 }

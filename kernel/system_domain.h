@@ -23,3 +23,4 @@ void system_domain_link(uint64_t page_table, bool with_gates);
 
 bool system_domain_has_gates(uint64_t page_table);
 void system_domain_map_gate_table(uint32_t component, struct gate_entry *gate_table);
+void system_domain_unmap_gate_table(uint32_t component);

@@ -111,3 +111,34 @@ long sys_thread_create(const struct request *request)
     *retype.to = (struct capability){.type = CAPABILITY_THREAD, .thread = thread};
     return 0;
 }
+
+long sys_thread_calls_for(const struct request *request)
+{
+    struct capability *capability = request_capability(request, 0, CAPABILITY_THREAD);
+
+    if (!capability)
+        return KERNEL_BAD_CAPABILITY;
+    const struct dcb *dcb = capability->thread->dcb;
+    for (uint32_t depth = 0; depth < dcb->top / sizeof(struct frame) && depth < FRAME_COUNT;
+         depth++) {
+        if (dcb->frames[depth].component == request->arguments[1])
+            return true;
+    }
+    return false;
+}
+
+long sys_thread_destroy(const struct request *request)
+{
+    struct capability *capability = request_capability(request, 0, CAPABILITY_THREAD);
+
+    if (!capability)
+        return KERNEL_BAD_CAPABILITY;
+    const struct thread *thread = capability->thread;
+    if (thread->state != THREAD_ENDED || thread->dcb->core_tag)
+        return KERNEL_IN_USE;
+
+    *thread->dcb = (struct dcb){0};
+    threads[thread->id] = NULL;
+    capability->type = CAPABILITY_EMPTY;
+    return 0;
+}

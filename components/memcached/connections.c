@@ -54,18 +54,13 @@ void connections_start(void)
     stats_state.curr_conns++;
 }
 
-/* A client that was restarted has a new identity, and can no longer close what it had open. */
-static struct client *find_client(uint64_t caller)
+void connections_close_all(uint64_t owner)
 {
-    struct client *client = &clients[janus_component_id(caller)];
+    const struct client *client = &clients[janus_component_id(owner)];
 
-    if (client->identity != caller) {
-        for (int i = 0; client->connections > 0 && i < settings.maxconns; i++)
-            if (connections[i].owner == client->identity)
-                connection_close(&connections[i]);
-        client->identity = caller;
-    }
-    return client;
+    for (int i = 0; client->connections > 0 && i < settings.maxconns; i++)
+        if (connections[i].owner == owner)
+            connection_close(&connections[i]);
 }
 
 static long reject(long error)
@@ -79,7 +74,7 @@ static long reject(long error)
 long connection_open(struct worker *worker, uint64_t caller, bool datagrams, uint32_t region,
                      uint64_t *handle)
 {
-    struct client *client = find_client(caller);
+    struct client *client = &clients[janus_component_id(caller)];
     if (client->connections >= params.connections)
         return reject(-EMFILE);
 

@@ -6,7 +6,6 @@
 #include "workers.h"
 
 struct client {
-    uint64_t identity;
     unsigned connections;
     size_t charged_bytes;
 };
@@ -50,6 +49,7 @@ long connection_open(struct worker *worker, uint64_t caller, bool datagrams, uin
 struct connection *connection_find(uint64_t caller, uint64_t handle);
 
 void connection_close(struct connection *connection);
+void connections_close_all(uint64_t owner);
 
 /* Frees the connections that were closed while lent, and that have since been given back. */
 void connections_reap(struct worker *worker);

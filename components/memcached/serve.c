@@ -83,3 +83,11 @@ long serve_memcached_close(uint64_t handle)
     worker_leave(worker);
     return connection ? 0 : -EBADF;
 }
+
+void janus_client_gone(uint64_t client)
+{
+    struct worker *worker = worker_enter(janus_component_id(client));
+
+    connections_close_all(client);
+    worker_leave(worker);
+}

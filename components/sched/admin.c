@@ -13,41 +13,58 @@ _Static_assert(SCHED_HIGHEST_PRIORITY + 1 < PRIORITY_COUNT, "the boot thread out
 
 static struct core boot_core;
 
-/* Bounds the search for a stopped component's threads. */
-static uint32_t highest_id;
-
-static void add_thread(struct core *core, uint32_t id, uint64_t home, uint32_t priority)
+static void add_thread(struct core *core, uint32_t id, uint32_t priority)
 {
-    threads[id] =
-        (struct thread){.runnable.priority = priority, .id = id, .core = core, .home = home};
-    if (id > highest_id)
-        highest_id = id;
+    threads[id] = (struct thread){.runnable.priority = priority, .id = id, .core = core};
     core_make_ready(&threads[id], 0);
 }
 
-long serve_sched_admin_thread_add(uint32_t id, uint64_t home, uint32_t priority)
+long serve_sched_admin_thread_add(uint32_t id, uint32_t priority)
 {
     if (id >= MAX_THREADS || threads[id].core || priority > SCHED_HIGHEST_PRIORITY)
         return -EINVAL;
     struct thread *self = core_enter();
 
-    add_thread(self->core, id, home, priority);
+    add_thread(self->core, id, priority);
     core_leave(self);
     return 0;
 }
 
-long serve_sched_admin_component_stopped(uint64_t component)
+long serve_sched_admin_thread_remove(uint32_t id)
 {
+    if (id >= MAX_THREADS)
+        return -EINVAL;
+    struct thread *self = core_enter();
+    bool has_ended = threads[id].state == THREAD_ENDED;
+
+    if (has_ended)
+        threads[id] = (struct thread){0};
+    core_leave(self);
+    return has_ended ? 0 : -EBUSY;
+}
+
+long serve_sched_admin_thread_interrupt(uint32_t id)
+{
+    if (id >= MAX_THREADS)
+        return -EINVAL;
     struct thread *self = core_enter();
 
-    for (struct thread *thread = threads; thread <= &threads[highest_id]; thread++) {
-        bool is_its_own = thread->home == component;
+    if (threads[id].state == THREAD_BLOCKED)
+        core_make_ready(&threads[id], -EINTR);
+    else
+        threads[id].is_interrupted = true;
+    core_leave(self);
+    return 0;
+}
 
-        if (thread->state == THREAD_BLOCKED && (is_its_own || thread->blocked_by == component))
-            core_make_ready(thread, -EINTR);
-        else if (is_its_own)
-            thread->home_stopped = true;
-    }
+long serve_sched_admin_thread_granted(uint32_t id)
+{
+    if (id >= MAX_THREADS)
+        return -EINVAL;
+    struct thread *self = core_enter();
+
+    if (threads[id].state == THREAD_WITHHELD)
+        core_make_ready(&threads[id], threads[id].result);
     core_leave(self);
     return 0;
 }
@@ -93,6 +110,6 @@ static uint64_t quantum_microseconds(void)
 void janus_libc_start(void)
 {
     core_init(&boot_core, 0, quantum_microseconds() * 1000);
-    add_thread(&boot_core, BOOT_THREAD_ID, 0, SCHED_HIGHEST_PRIORITY + 1);
+    add_thread(&boot_core, BOOT_THREAD_ID, SCHED_HIGHEST_PRIORITY + 1);
     core_run(&boot_core);
 }

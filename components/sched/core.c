@@ -48,6 +48,15 @@ void core_make_ready(struct thread *thread, int32_t result)
     }
 }
 
+/* For the thread that was to run, and cannot. */
+static __attribute__((noinline)) void set_aside(struct core *core, enum thread_state state)
+{
+    if (core->running == core->own_thread)
+        janus_abort();
+    policy_remove(&core->queue, &core->running->runnable);
+    core->running->state = state;
+}
+
 static void handle_timer(struct core *core)
 {
     uint64_t now = janus_now();
@@ -71,10 +80,8 @@ static __attribute__((noinline)) void handle_events(struct core *core)
 {
     uint64_t pending = __atomic_exchange_n(&core->events->pending, 0, __ATOMIC_RELAXED);
 
-    if (pending & 1 << LINE_THREAD_ENDED) {
-        policy_remove(&core->queue, &core->running->runnable);
-        core->running->state = THREAD_ABSENT;
-    }
+    if (pending & 1 << LINE_THREAD_ENDED)
+        set_aside(core, THREAD_ENDED);
     if (pending & 1 << LINE_TIMER)
         handle_timer(core);
     for (pending &= -1ULL << LINE_FIRST_DEVICE; pending; pending &= pending - 1) {
@@ -102,7 +109,7 @@ static inline void schedule(struct thread *self)
         if (status == 0)
             return;
         if (status != DISPATCH_EVENTS_FIRST)
-            janus_abort();
+            set_aside(self->core, THREAD_WITHHELD);
     }
 }
 
@@ -146,8 +153,8 @@ void core_init(struct core *core, uint32_t number, uint64_t quantum)
 {
     struct thread *self = &threads[janus_active_thread()];
 
-    dispatch_path = janus_self.machine & MACHINE_USES_GATES ? DISPATCH_GATE_ADDRESS
-                                                            : (uintptr_t)janus_dispatch_kernel;
+    dispatch_path =
+        janus_self.dispatch_gate ? janus_self.dispatch_gate : (uintptr_t)janus_dispatch_kernel;
     self->id = janus_active_thread();
     self->core = core;
     core->events = (struct events *)(janus_self.base + DEVICE_AREA) + number;

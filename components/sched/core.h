@@ -17,6 +17,8 @@ enum thread_state {
     THREAD_ABSENT,
     THREAD_READY,
     THREAD_BLOCKED,
+    THREAD_WITHHELD, /* ready, but the capability to it is revoked */
+    THREAD_ENDED,
 };
 
 struct thread {
@@ -25,11 +27,10 @@ struct thread {
     enum thread_state state;
     struct core *core;
     struct timeout timeout;
-    uint64_t home;       /* the component that it started in */
     uint64_t blocked_by; /* the component that it blocked from */
     uint64_t woken_by;   /* whose wake awaits its next block: 0, one identity or SEVERAL_WAKERS */
     int32_t result;      /* of its block */
-    bool home_stopped;   /* and it has not been told yet */
+    bool is_interrupted; /* and has not been told yet */
 } __attribute__((aligned(128)));
 
 #define SEVERAL_WAKERS UINT64_MAX
@@ -76,5 +77,5 @@ void core_leave(struct thread *self);
 /* Returns, still inside, when `self` has been woken or the deadline has come: the wake's result. */
 long core_block(struct thread *self, uint64_t deadline);
 
-/* For a blocked or a new thread. */
+/* For a blocked, withheld or new thread. */
 void core_make_ready(struct thread *thread, int32_t result);

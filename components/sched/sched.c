@@ -15,8 +15,8 @@ long serve_sched_yield_now(void)
 
 static long block_for(struct thread *self, uint64_t caller, uint64_t deadline)
 {
-    if (self->home_stopped) {
-        self->home_stopped = false;
+    if (self->is_interrupted) {
+        self->is_interrupted = false;
         return -EINTR;
     }
     if (self->woken_by == caller || self->woken_by == SEVERAL_WAKERS) {

@@ -1,8 +1,13 @@
 /*
  * A fault stops the active component. The thread then calls the fault handler on that component's
- * behalf, with the arguments: cause | error code << 32, address, instruction pointer, rbp.
+ * behalf, with the arguments: cause, error code and rsp in one word; address; rip; rbp.
  */
 #pragma once
+
+enum {
+    FAULT_ERROR_SHIFT = 8,
+    FAULT_SP_SHIFT = 16,
+};
 
 /* Causes below 32 are the CPU's exception vectors. */
 enum fault_cause {

@@ -12,27 +12,36 @@ enum {
     SYS_ABORT = SYS_DISPATCH + 1,
     SYS_SET_FS_BASE, /* base: for CPUs without wrfsbase */
 
-    SYS_MEMORY_SPLIT,   /* memory, to, pages */
+    SYS_MEMORY_SPLIT,   /* memory without kernel objects, to, pages: takes them from its end */
+    SYS_MEMORY_JOIN,    /* memory or an empty slot, the unused memory that follows it */
     SYS_MEMORY_FRAMES,  /* memory, pages -> index of the first of these zeroed, adjacent frames */
     SYS_MEMORY_FREE,    /* memory -> pages not yet retyped */
     SYS_MEMORY_ADDRESS, /* memory -> physical address of frame 0 */
+    /* memory: all of it is free again. The kernel keeps no derivation tree: it trusts the holder to
+       have destroyed, unlinked and deleted all that was made from it. */
+    SYS_MEMORY_RECLAIM,
 
     SYS_PAGE_TABLE_CREATE, /* memory, to, whether the gates are mapped */
     SYS_PAGE_TABLE_EXTEND, /* memory, page table, address, level: adds nodes down to that level */
     SYS_PAGE_TABLE_MAP,    /* page table, address, memory or device memory, frame, pages, flags */
     SYS_PAGE_TABLE_LINK,   /* child, parent, key: shares all of that key's addresses */
+    SYS_PAGE_TABLE_UNLINK, /* page table, address, level, count: clears entries of one node */
     SYS_PAGE_TABLE_READ,   /* page table, address -> the 32 bits of RAM there */
+    SYS_PAGE_TABLE_WIPE,   /* page table, address: zeroes the writable page there */
 
     SYS_CAPABILITY_TABLE_CREATE, /* memory, to, slots */
-    SYS_CAPABILITY_COPY,         /* from, capability table, slot, whether it gets a gate */
+    SYS_CAPABILITY_COPY,         /* from, capability table, slot, flags */
     SYS_CAPABILITY_DELETE,       /* capability table, slot */
 
     SYS_COMPONENT_CREATE,    /* memory, to, id, key, page table, capability table -> identity */
     SYS_COMPONENT_CONFIGURE, /* component, entry from a gate, from the kernel, for Linux calls,
-                                thread 0's stack, whether calls to it may pass the depth limit */
+                                thread 0's stack, flags */
     SYS_COMPONENT_STOP,      /* component */
+    SYS_COMPONENT_DESTROY,   /* stopped component: frees its id, and empties the slot */
     SYS_ENDPOINT_CREATE,     /* component, to, function */
     SYS_THREAD_CREATE,       /* memory, to, id, component, ip, argument: on the caller's core */
+    SYS_THREAD_CALLS_FOR,    /* thread, identity -> whether that one waits for a call to return */
+    SYS_THREAD_DESTROY,      /* ended thread that no scheduler holds: as for a component */
 
     SYS_CORE_SET_FAULT_HANDLER, /* core, endpoint */
     SYS_CORE_SET_SCHEDULER,     /* core, its thread, memory, frame for the events */
@@ -70,6 +79,16 @@ enum map_flag {
     MAP_WRITABLE = 1 << 0,
     MAP_EXECUTABLE = 1 << 1,
     MAP_REPLACE = 1 << 2, /* only this core's TLB forgets the old page */
+};
+
+enum copy_flag {
+    COPY_WITH_GATE = 1 << 0,
+    COPY_REPLACE = 1 << 1,
+};
+
+enum component_flag {
+    COMPONENT_PAST_DEPTH_LIMIT = 1 << 0, /* it can be called at any depth */
+    COMPONENT_HOLDS_SYSTEM_KEY = 1 << 1,
 };
 
 enum counter {

@@ -23,8 +23,7 @@ static void map(const struct loader *loader, uint64_t offset, uint64_t physical,
 
 static void *map_zeros(const struct loader *loader, uint64_t offset, uint64_t pages)
 {
-    uint64_t physical =
-        loader->memory->base + memory_take_frames(loader->memory, pages) * PAGE_BYTES;
+    uint64_t physical = memory_address(loader->memory, memory_take_frames(loader->memory, pages));
 
     map(loader, offset, physical, pages, MAP_WRITABLE);
     return physical_to_kernel(physical);
@@ -50,20 +49,27 @@ static void grant_everything(struct component *component, struct thread *thread,
     slots[BOOT_SLOT_CORE].type = CAPABILITY_CORE;
     slots[BOOT_SLOT_TIMER].type = CAPABILITY_TIMER;
     slots[BOOT_SLOT_COUNTERS].type = CAPABILITY_COUNTERS;
+    slots[BOOT_SLOT_DEAD_ENDPOINT].type = CAPABILITY_ENDPOINT;
     slots[BOOT_SLOT_PORTS].type = CAPABILITY_PORTS;
     slots[BOOT_SLOT_INTERRUPTS].type = CAPABILITY_INTERRUPTS;
     slots[BOOT_SLOT_DEVICE_MEMORY].type = CAPABILITY_DEVICE_MEMORY;
     slots[BOOT_SLOT_PAYLOAD] = (struct capability){
-        CAPABILITY_MEMORY, .memory = {kernel_to_physical(payload), payload->pages, payload->pages}};
+        CAPABILITY_MEMORY, .memory = memory_range(kernel_to_physical(payload), payload->pages)};
+    slots[BOOT_SLOT_PAYLOAD].memory.frames = payload->pages;
     slots[BOOT_SLOT_PAGE_TABLE] =
         (struct capability){CAPABILITY_PAGE_TABLE, .page_table = component->page_table};
     slots[BOOT_SLOT_CAPABILITY_TABLE] =
         (struct capability){CAPABILITY_TABLE, .table = component->table};
     slots[BOOT_SLOT_COMPONENT] = (struct capability){CAPABILITY_COMPONENT, .component = component};
     slots[BOOT_SLOT_THREAD] = (struct capability){CAPABILITY_THREAD, .thread = thread};
-    for (unsigned i = 0; i < free->count; i++)
-        slots[BOOT_SLOT_MEMORY + i] =
-            (struct capability){CAPABILITY_MEMORY, .memory = free->ranges[i]};
+    for (unsigned i = 0; i < free->count; i++) {
+        const struct memory *range = &free->ranges[i];
+
+        /* Less what boot has taken, which is never given back. */
+        slots[BOOT_SLOT_MEMORY + i] = (struct capability){
+            CAPABILITY_MEMORY,
+            .memory = memory_range(memory_address(range, range->frames), memory_free_pages(range))};
+    }
 }
 
 struct thread *constructor_make(struct core *core, struct memory *memory,

@@ -18,7 +18,7 @@ static struct free_memory free;
 static void add_free(uint64_t start, uint64_t end)
 {
     if (start < end && free.count < MAX_BOOT_MEMORIES)
-        free.ranges[free.count++] = (struct memory){start, 0, (end - start) / PAGE_BYTES};
+        free.ranges[free.count++] = memory_range(start, (end - start) / PAGE_BYTES);
 }
 
 /* Lists the RAM above the image, and returns the largest range that is mapped already. */

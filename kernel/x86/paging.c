@@ -7,17 +7,12 @@
 
 static uint64_t kernel_page_table;
 
-static unsigned node_index(uint64_t address, unsigned level)
-{
-    return (address >> (3 + 9 * level)) % NODE_ENTRIES;
-}
-
 uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level, struct memory *memory)
 {
     uint64_t *node = paging_root(page_table);
 
     for (unsigned above = ROOT_LEVEL; above > level; above--) {
-        uint64_t *entry = &node[node_index(address, above)];
+        uint64_t *entry = &node[paging_index(address, above)];
 
         if (!*entry && !memory)
             return NULL;
@@ -27,7 +22,7 @@ uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level, st
                      PAGE_WRITABLE | (is_user_address(address) ? PAGE_USER : 0);
         node = physical_to_kernel(*entry & PAGE_ADDRESS);
     }
-    return &node[node_index(address, level)];
+    return &node[paging_index(address, level)];
 }
 
 unsigned paging_missing_nodes(uint64_t page_table, uint64_t address, unsigned level)

@@ -66,6 +66,11 @@ static inline uint64_t *paging_root(uint64_t page_table)
     return physical_to_kernel(page_table);
 }
 
+static inline unsigned paging_index(uint64_t address, unsigned level)
+{
+    return (address >> (3 + 9 * level)) % NODE_ENTRIES;
+}
+
 /* The CPU sets accessed bits, so entries for the same node can differ. */
 static inline bool paging_same_node(uint64_t entry, uint64_t other)
 {

@@ -16,6 +16,17 @@
  */
 void janus_init(void);
 
+/*
+ * A server defines this to release what a stopped client held. It runs on a thread of its own once
+ * the client's last call has returned, and earlier too if a call lingers. It may name a client that
+ * never called. The client's regions stay mapped until the last run returns; without this function,
+ * use them only during a call.
+ */
+void janus_client_gone(uint64_t client);
+
+/* The id of the component of that name in the spec, for the control interface, or -ESRCH. */
+long janus_find(const char *name);
+
 /* Nanoseconds since boot: CLOCK_MONOTONIC, and the clock of every deadline. */
 uint64_t janus_now(void);
 

@@ -83,7 +83,6 @@ static pthread_t make_self(void)
  * In a server, this entry of musl's thread list stands for the clients' threads, come or to come.
  * With it no thread is ever the last, so locks stay on and pthread_exit never turns into exit.
  */
-static void *no_key_values[PTHREAD_KEYS_MAX];
 static struct pthread clients;
 
 static void join_clients(pthread_t thread)
@@ -102,7 +101,6 @@ void janus_adopt_first_thread(void)
     libc.can_do_threads = 1;
     libc.threaded = 1;
     if (janus_self.serves) {
-        clients.tsd = no_key_values;
         clients.prev = clients.next = &clients;
         join_clients(self);
         /* One more than the list holds, so that it stays above 0 once this thread has ended. */
@@ -113,10 +111,28 @@ void janus_adopt_first_thread(void)
 
 uintptr_t janus_libc_adopt_thread(void)
 {
-    pthread_t self = make_self();
+    return (uintptr_t)make_self();
+}
+
+bool janus_join_thread_list(void)
+{
+    pthread_t self = __pthread_self();
 
     __tl_lock();
-    join_clients(self);
+    bool is_caller = janus_self.serves && self->next == self;
+    if (is_caller)
+        join_clients(self);
     __tl_unlock();
-    return (uintptr_t)self;
+    return is_caller;
+}
+
+void janus_leave_thread_list(void)
+{
+    pthread_t self = __pthread_self();
+
+    __tl_lock();
+    self->next->prev = self->prev;
+    self->prev->next = self->next;
+    self->prev = self->next = self;
+    __tl_unlock();
 }

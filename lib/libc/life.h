@@ -1,8 +1,20 @@
 /* The start and the end of a component and of its threads. */
 #pragma once
 
+#include <stdbool.h>
+
 /* adopt.c: tells musl about the program's TLS and makes the running thread its first. */
 void janus_adopt_first_thread(void);
+
+/* adopt.c: puts a caller's thread on musl's list of threads. False for any other thread. */
+bool janus_join_thread_list(void);
+void janus_leave_thread_list(void);
+
+/* departures.c: starts the thread for janus_client_gone. False if the program needs none. */
+bool janus_watch_clients(void);
+
+/* threads.c: one of the pthreads never ends, and is not to keep main from having ended. */
+void janus_discount_thread(void);
 
 /* threads.c: remembers that the running thread is the one that started the component. */
 void janus_note_first_thread(void);

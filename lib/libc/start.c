@@ -67,7 +67,7 @@ _Noreturn void janus_libc_start(void)
     for (constructor *const *next = __init_array_start; next != __init_array_end; next++)
         (*next)(1, arguments, __environ);
     janus_init();
-    system_ready();
+    system_ready(janus_watch_clients());
 
     int status = main(1, arguments, __environ);
     if (status != 0 || !janus_self.serves)

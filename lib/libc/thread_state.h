@@ -21,6 +21,7 @@ struct thread_state {
     uint64_t pending_signals;
     volatile int *cleared_at_exit; /* set to 0 and woken when the thread ends */
     volatile int *cancel_request;  /* during a cancellation point: the pthread's flag */
+    uint64_t deletions_seen;       /* of pthread keys */
 
     /* The rest is for workers: the threads that this component made to run its pthreads. */
     jmp_buf *home; /* on the worker's own stack; NULL for every other thread */

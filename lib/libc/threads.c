@@ -23,6 +23,11 @@ void janus_note_first_thread(void)
     first_thread = janus_active_thread();
 }
 
+void janus_discount_thread(void)
+{
+    atomic_fetch_sub(&running, 1);
+}
+
 _Noreturn void janus_park(void)
 {
     for (;;)

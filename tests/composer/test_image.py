@@ -67,8 +67,9 @@ def test_the_plan_says_what_the_spec_says(image):
     assert [each["parent"] for each in spaces] == [layout["NO_PARENT"]] * 2
     app, server = components["app"], components["server"]
     assert (app["priority"], app["stack_pages"], app["thread_limit"]) == (7, 5, 3)
-    assert app["flags"] == layout["PLAN_HAS_MAIN"] | layout["PLAN_GRANTS_COUNTERS"]
-    assert server["flags"] == layout["PLAN_SERVES"] | layout["PLAN_GRANTS_NIC"]
+    usual = layout["PLAN_STARTS_AT_BOOT"] | layout["PLAN_IS_SCANNED"]
+    assert app["flags"] == usual | layout["PLAN_HAS_MAIN"] | layout["PLAN_GRANTS_COUNTERS"]
+    assert server["flags"] == usual | layout["PLAN_SERVES"] | layout["PLAN_GRANTS_NIC"]
     assert components["sched"]["flags"] == layout["PLAN_SERVES"]
     assert server["memory_pages"] == 1221
     params = image.payload[server["params"] :][: server["params_bytes"]]
@@ -116,6 +117,7 @@ def test_links_join_the_imports_in_use_to_their_exports(image):
             "import": symbols["janus_import_adder_add"],
             "server": 3,
             "function": image.symbols("server")["janus_export_adder_add"],
+            "is_held": 1,
         }
     ]
 

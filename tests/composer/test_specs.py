@@ -73,7 +73,7 @@ def test_the_spec_overrides_the_folder_which_overrides_the_defaults(tmp_path):
     spec = entry("app", "./app", 'memory = "1 GiB"', "threads = 2")
     files = {"app/component.toml": 'memory = "2M"\nstack = "32k"'}
     app = read_system(write_project(tmp_path, spec, files)).components["app"]
-    assert app.settings == Settings(memory=1 << 30, stack=32 << 10, priority=20, threads=2)
+    assert app.settings == Settings(memory=1 << 30, stack=32 << 10, threads=2, regions=16)
 
 
 def test_replicas_count_names_and_ports(tmp_path):

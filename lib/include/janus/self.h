@@ -15,6 +15,7 @@ struct janus_self {
     uint64_t ticks_per_second;
     uint64_t boot_ticks;        /* the time stamp counter when janus_now was 0 */
     uint64_t boot_unix_seconds; /* the date then */
+    uint64_t dispatch_gate;     /* for the scheduler; 0 if it must ask the kernel */
     const char *name;
     char *params; /* "key=value" C strings, one after the other */
     uint32_t params_bytes;

@@ -1,0 +1,117 @@
+/* The control interface: who may ask for what. */
+#include <errno.h>
+#include <interfaces/control.h>
+
+#include "constructor/free_memory.h"
+#include "constructor/image.h"
+#include "constructor/lifecycle.h"
+#include "constructor/links.h"
+#include "constructor/supervisor.h"
+#include "constructor/threads.h"
+#include "constructor/try.h"
+
+static bool is_controllable(uint32_t id)
+{
+    return id > SCHEDULER_ID && id <= plan->component_count;
+}
+
+/* Both take the lock unless they fail. */
+
+static long lock_for_controller(void)
+{
+    return component_has(calling_component(), PLAN_GRANTS_CONTROL) && lock_for_caller() ? 0
+                                                                                        : -EPERM;
+}
+
+static long lock_to_control(uint32_t id)
+{
+    TRY(lock_for_controller());
+    return is_controllable(id) ? 0 : unlock_with(-ESRCH);
+}
+
+long serve_control_create(uint32_t component)
+{
+    TRY(lock_to_control(component));
+    if (components[component].state != COMPONENT_GONE)
+        return unlock_with(-EEXIST);
+    if (lifecycle_load(&components[component]) < 0)
+        return unlock_with(-ENOMEM);
+    supervisor_wake();
+    return unlock_with(0);
+}
+
+long serve_control_destroy(uint32_t component)
+{
+    TRY(lock_to_control(component));
+    if (component_is_built(&components[component]) || components[component].instance.will_restart)
+        lifecycle_stop(&components[component], 0, false);
+    return unlock_with(0);
+}
+
+long serve_control_await_ready(uint32_t component, uint64_t deadline)
+{
+    long status = 0;
+
+    TRY(lock_to_control(component));
+    const struct component *awaited = &components[component];
+    while (!awaited->instance.was_ready || awaited->instance.will_restart) {
+        if (awaited->state == COMPONENT_GONE)
+            return unlock_with(-ECHILD);
+        if (status < 0)
+            return unlock_with(status);
+        status = lifecycle_await_change(deadline);
+    }
+    return unlock_with(0);
+}
+
+long serve_control_await_gone(uint32_t component, uint64_t deadline, uint8_t *status)
+{
+    long waited = 0;
+
+    TRY(lock_to_control(component));
+    while (components[component].state != COMPONENT_GONE) {
+        if (waited < 0)
+            return unlock_with(waited);
+        waited = lifecycle_await_change(deadline);
+    }
+    *status = components[component].instance.status;
+    return unlock_with(0);
+}
+
+static long change_links(uint32_t server, uint32_t client, __typeof__(links_delegate) *change)
+{
+    const struct component *caller =
+        is_controllable(server) && is_controllable(client) ? lock_for_caller() : NULL;
+
+    return caller ? unlock_with(change(caller, &components[server], &components[client])) : -ESRCH;
+}
+
+long serve_control_delegate(uint32_t server, uint32_t client)
+{
+    return change_links(server, client, links_delegate);
+}
+
+long serve_control_revoke(uint32_t server, uint32_t client)
+{
+    return change_links(server, client, links_revoke);
+}
+
+long serve_control_revoke_thread(uint32_t thread)
+{
+    TRY(lock_for_controller());
+    /* Off the CPU with our lock held, it could never be given back. */
+    return unlock_with(thread == janus_thread() ? -EDEADLK : threads_set_granted(thread, false));
+}
+
+long serve_control_delegate_thread(uint32_t thread)
+{
+    TRY(lock_for_controller());
+    return unlock_with(threads_set_granted(thread, true));
+}
+
+long serve_control_free_memory(uint64_t *bytes)
+{
+    TRY(lock_for_controller());
+    *bytes = free_memory_pages() * PAGE_BYTES;
+    return unlock_with(0);
+}

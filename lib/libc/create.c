@@ -1,0 +1,35 @@
+/*
+ * musl's pthread_create, which links the new thread in beside its creator. A caller's thread is on
+ * the list only for that long: its state here vanishes with its own component.
+ */
+#define _GNU_SOURCE
+#include "life.h"
+#include "musl.h"
+
+#define __pthread_create create_beside_self
+#define __pthread_exit leave_list_and_exit
+static _Noreturn void leave_list_and_exit(void *);
+static int create_beside_self(pthread_t *restrict, const pthread_attr_t *restrict,
+                              void *(*)(void *), void *restrict);
+/* Found from musl's src/internal. */
+#include <../thread/pthread_create.c>
+#undef __pthread_create
+#undef __pthread_exit
+
+_Noreturn void __pthread_exit(void *result)
+{
+    /* Off the list, a caller's thread would pass for the last one, and end the component. */
+    janus_join_thread_list();
+    leave_list_and_exit(result);
+}
+
+int __pthread_create(pthread_t *restrict made, const pthread_attr_t *restrict attributes,
+                     void *(*function)(void *), void *restrict argument)
+{
+    bool has_joined = janus_join_thread_list();
+    int error = create_beside_self(made, attributes, function, argument);
+
+    if (has_joined)
+        janus_leave_thread_list();
+    return error;
+}
