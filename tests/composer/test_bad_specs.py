@@ -46,6 +46,30 @@ BAD_SPECS = {
         SERVER + SCHED + 'deps = ["server"]',
         ':6: the scheduler cannot have "deps"',
     ),
+    "scheduler restart": (SCHED + 'on_fault = "restart"', ':3: the scheduler cannot have "on_f'),
+    "scheduler unscanned": (SCHED + "scan = false", ':3: the scheduler cannot have "scan"'),
+    "dispatch": (
+        '[system]\ndispatch = "fast"\n' + APP,
+        ':2: "dispatch" must be one of "protected"',
+    ),
+    "on_fault": (app('on_fault = "retry"'), ':4: "on_fault" must be one of "stop", "restart", "h'),
+    "too many threads": (
+        app("count = 5", "threads = 819"),
+        ':5: the components\' "threads" add up to 4097, and a system can have 4095',
+    ),
+    "too many regions": (app("count = 2", "regions = 2048"), '"regions" add up to 4096'),
+    "unscanned with others": (
+        app("scan = false") + SERVER + space("s", ["app", "server"]),
+        ':4: with scan = false, "app" needs an address space for itself alone, but "s" holds other',
+    ),
+    "unscanned child": (
+        app("scan = false") + SERVER + space("s", ["server"]) + space("t", ["app"], "s"),
+        '"t" has a parent',
+    ),
+    "unscanned parent": (
+        app("scan = false") + SERVER + space("s", ["app"]) + space("t", ["server"], "s"),
+        '"s" is a parent',
+    ),
     "scheduler param": (
         SCHED + "params = {quantum = 5}",
         ':3: the scheduler has no param "quantum"',

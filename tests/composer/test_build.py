@@ -108,7 +108,7 @@ UNFIT = {
         APP,
         {
             "app/main.c": "#include <interfaces/sched_admin.h>\n"
-            "int main() { sched_admin_component_stopped(0); }"
+            "int main() { sched_admin_thread_remove(0); }"
         },
         "which only the constructor may call",
     ),
@@ -225,3 +225,12 @@ def test_a_fresh_checkout_in_an_odd_place_gives_the_same_image(tmp_path):
     assert (checkout / "out.img").read_bytes() == expected
     again = subprocess.run(command, cwd=checkout, env=environment, capture_output=True, check=True)
     assert b"[1/" not in again.stderr
+
+
+def test_only_the_entry_with_scan_false_may_hold_wrpkru(tmp_path):
+    files = {"app/main.c": 'int main(void) { __asm__ volatile("wrpkru"); }\n'}
+    unscanned = entry("wild", "./app", "scan = false")
+    assert build_programs(write_project(tmp_path, unscanned, files))["wild"].exists()
+    message = refusal(write_project(tmp_path, unscanned + APP, files), build_programs)
+    assert "wrpkru" in message
+    assert "scan = false" in message

@@ -70,7 +70,7 @@ def test_the_plan_says_what_the_spec_says(image):
     usual = layout["PLAN_STARTS_AT_BOOT"] | layout["PLAN_IS_SCANNED"]
     assert app["flags"] == usual | layout["PLAN_HAS_MAIN"] | layout["PLAN_GRANTS_COUNTERS"]
     assert server["flags"] == usual | layout["PLAN_SERVES"] | layout["PLAN_GRANTS_NIC"]
-    assert components["sched"]["flags"] == layout["PLAN_SERVES"]
+    assert components["sched"]["flags"] == usual | layout["PLAN_SERVES"]
     assert server["memory_pages"] == 1221
     params = image.payload[server["params"] :][: server["params_bytes"]]
     assert params == b"a=b c\0janus.ports=80:4,81:5\0"

@@ -96,3 +96,13 @@ def test_listed_placement(tmp_path, shapes, data):
         parent = None if home.parent is None else int(placement.spaces[home.parent].name[1:])
         assert (home.name, parent) == (f"s{i}", parents[i])
         assert placement.key_of[f"c{i}-{count - 1}"] == KEYS[used[i] - 1]
+
+
+@pytest.mark.parametrize("spaces", ["", space("own", ["app"]), space("rest", ["server"])])
+def test_an_unscanned_component_is_alone(tmp_path, spaces):
+    spec = entry("app", "./app", "scan = false") + entry("server", "./server") + spaces
+    system = read_system(write_project(tmp_path, spec))
+    check_isolation(system.placement, list(system.components))
+    space_of = system.placement.space_of
+    assert space_of["sched"] == space_of["server"] != space_of["app"]
+    assert all(each.parent is None for each in system.placement.spaces)

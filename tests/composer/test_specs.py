@@ -136,3 +136,11 @@ def test_any_spec_is_whole_or_refused(tmp_path, tables):
         system = read_system(write_project(tmp_path, "\n".join(lines)))
         assert system.placement.key_of.keys() == system.components.keys()
         assert all(each.recipe for each in system.components.values())
+
+
+def test_a_large_system_shares_out_threads_and_regions(tmp_path):
+    spec = entry("app", "./app", "count = 1000") + entry("server", "./server", "threads = 1000")
+    components = read_system(write_project(tmp_path, spec)).components
+    replica = components["app-999"].settings
+    assert (replica.threads, replica.regions) == (3, 4)
+    assert components["server"].settings.threads == 1000
