@@ -97,7 +97,7 @@ static bool interrupt_visitors(const struct component *component)
 
             if (kernel_call(SYS_THREAD_CALLS_FOR, SLOTS_THREADS + id,
                             component->instance.identity) > 0) {
-                sched_admin_thread_interrupt(id);
+                sched_admin_thread_interrupt(id, component->instance.identity);
                 found = true;
             }
         }
@@ -119,7 +119,7 @@ bool threads_recall(struct component *component)
     /* Only running ends a thread, so a revoked one is given back. */
     for (uint32_t i = 0; i < *count; i++) {
         grant(component->first_thread + i);
-        sched_admin_thread_interrupt(component->first_thread + i);
+        sched_admin_thread_interrupt(component->first_thread + i, component->instance.identity);
     }
     bool has_visitors = component_has(component, PLAN_SERVES) && interrupt_visitors(component);
     return !has_visitors && *count == 0;

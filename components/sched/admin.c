@@ -43,7 +43,7 @@ long serve_sched_admin_thread_remove(uint32_t id)
     return has_ended ? 0 : -EBUSY;
 }
 
-long serve_sched_admin_thread_interrupt(uint32_t id)
+long serve_sched_admin_thread_interrupt(uint32_t id, uint64_t component)
 {
     if (id >= MAX_THREADS)
         return -EINVAL;
@@ -52,7 +52,7 @@ long serve_sched_admin_thread_interrupt(uint32_t id)
     if (threads[id].state == THREAD_BLOCKED)
         core_make_ready(&threads[id], -EINTR);
     else
-        threads[id].is_interrupted = true;
+        threads[id].interrupted_for = component;
     core_leave(self);
     return 0;
 }

@@ -29,8 +29,8 @@ struct thread {
     struct timeout timeout;
     uint64_t blocked_by; /* the component that it blocked from */
     uint64_t woken_by;   /* whose wake awaits its next block: 0, one identity or SEVERAL_WAKERS */
-    int32_t result;      /* of its block */
-    bool is_interrupted; /* and has not been told yet */
+    uint64_t interrupted_for; /* the stopped component that it has yet to be told of, or 0 */
+    int32_t result;           /* of its block */
 } __attribute__((aligned(128)));
 
 #define SEVERAL_WAKERS UINT64_MAX

@@ -3,6 +3,7 @@
 #include <interfaces/sched.h>
 
 #include "core.h"
+#include "kernel/abi/syscall.h"
 
 long serve_sched_yield_now(void)
 {
@@ -13,12 +14,19 @@ long serve_sched_yield_now(void)
     return 0;
 }
 
+/* The thread may have come back to a live component since, whose waits are not to be cut short. */
+static __attribute__((noinline)) bool take_interruption(struct thread *self)
+{
+    uint64_t stopped = self->interrupted_for;
+
+    self->interrupted_for = 0;
+    return kernel_call(SYS_THREAD_CALLS_FOR, THREAD_SLOTS + self->id, stopped) > 0;
+}
+
 static long block_for(struct thread *self, uint64_t caller, uint64_t deadline)
 {
-    if (self->is_interrupted) {
-        self->is_interrupted = false;
+    if (self->interrupted_for && take_interruption(self))
         return -EINTR;
-    }
     if (self->woken_by == caller || self->woken_by == SEVERAL_WAKERS) {
         self->woken_by = 0;
         return 0;
