@@ -1,7 +1,7 @@
 /* Copying and deleting capabilities keeps the gates' tables in step with them. */
 #include "kernel/capability.h"
 
-#include "kernel/core.h"
+#include "kernel/cores.h"
 #include "kernel/syscall.h"
 
 uint64_t capability_table_pages(uint64_t slots)
@@ -52,15 +52,37 @@ static struct thread *dispatched_by(const struct capability_table *table, uint64
     return scheduler && scheduler == table->owner ? capability->thread : NULL;
 }
 
-static void empty_slot(struct capability_table *table, uint64_t slot)
+/* Whether a call or a dispatch on another core may be acting on the capability. */
+static bool may_be_in_use(const struct capability *capability)
+{
+    return capability->type == CAPABILITY_THREAD ||
+           (capability->type == CAPABILITY_ENDPOINT && component_exists(capability->endpoint.server));
+}
+
+static void empty_slot(const struct core *core, struct capability_table *table, uint64_t slot)
 {
     struct thread *thread = dispatched_by(table, slot);
+    bool was_in_use = may_be_in_use(&table->slots[slot]);
 
     if (thread)
         thread->dcb->core_tag = 0;
     if (slot < GATE_SLOTS && table->owner && table->owner->gate_table)
         table->owner->gate_table[slot].server = 0;
     table->slots[slot].type = CAPABILITY_EMPTY;
+    /* A component that may change its own table must keep its threads from racing with that. */
+    if (was_in_use && table->owner && table->owner != core->component)
+        cores_settle(core);
+}
+
+static void fill_slot(struct capability *slot, const struct capability *original)
+{
+    if (original->type == CAPABILITY_ENDPOINT) {
+        slot->endpoint.function = original->endpoint.function;
+        slot->endpoint.server = original->endpoint.server;
+    } else {
+        slot->object = original->object;
+    }
+    slot->type = original->type;
 }
 
 long sys_capability_copy(const struct request *request)
@@ -84,8 +106,11 @@ long sys_capability_copy(const struct request *request)
     if (with_gate && !may_have_gate(table, slot, &original))
         return KERNEL_BAD_ARGUMENT;
 
-    empty_slot(table, slot);
-    table->slots[slot] = original;
+    /* From a destroyed server to its successor, no caller finds the slot empty in between. */
+    if (original.type != CAPABILITY_ENDPOINT || table->slots[slot].type != CAPABILITY_ENDPOINT ||
+        may_be_in_use(&table->slots[slot]))
+        empty_slot(request->core, table, slot);
+    fill_slot(&table->slots[slot], &original);
     if (with_gate) {
         /* A gate on another core reads the server first, so that is written last. */
         volatile struct gate_entry *entry = &table->owner->gate_table[slot];
@@ -105,6 +130,6 @@ long sys_capability_delete(const struct request *request)
 
     if (!target || slot >= target->table->size)
         return KERNEL_BAD_CAPABILITY;
-    empty_slot(target->table, slot);
+    empty_slot(request->core, target->table, slot);
     return 0;
 }

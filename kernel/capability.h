@@ -19,13 +19,14 @@ enum capability_type {
     CAPABILITY_DEVICE_MEMORY,
 };
 
+/* Other cores read these in this order, and the type before them; so they are written in reverse. */
 struct endpoint {
-    uint64_t server; /* identity */
-    uint64_t function;
+    volatile uint64_t server; /* identity */
+    volatile uint64_t function;
 };
 
 struct capability {
-    enum capability_type type;
+    _Atomic enum capability_type type;
     union {
         struct memory memory;
         uint64_t page_table; /* physical address of its root */
@@ -33,6 +34,7 @@ struct capability {
         struct component *component;
         struct endpoint endpoint;
         struct thread *thread;
+        void *object; /* any of those that take one word */
     };
 };
 

@@ -1,9 +1,10 @@
 #include "kernel/component.h"
 
+#include "kernel/cores.h"
 #include "kernel/syscall.h"
 #include "kernel/system_domain.h"
 
-struct component *components[MAX_COMPONENTS];
+struct component *_Atomic components[MAX_COMPONENTS];
 
 static uint32_t generations[MAX_COMPONENTS];
 
@@ -21,6 +22,7 @@ struct component *component_make(struct memory *memory, uint32_t id, uint32_t ke
         .table = table,
         .depth_limit = MAX_CALL_DEPTH,
     };
+    component->live_identity = component->identity;
     if (system_domain_has_gates(page_table)) {
         component->gate_table = memory_take_object(memory, 1);
         system_domain_map_gate_table(id, component->gate_table);
@@ -42,7 +44,7 @@ bool component_reaches(const struct component *client, const struct component *s
 void component_stop(struct component *component)
 {
     records[component->id].identity = 0;
-    component->identity = 0;
+    component->live_identity = 0;
 }
 
 /* The live component that the request's first argument names, or NULL. */
@@ -50,7 +52,7 @@ static struct component *requested_component(const struct request *request)
 {
     struct capability *capability = request_capability(request, 0, CAPABILITY_COMPONENT);
 
-    return capability && capability->component->identity ? capability->component : NULL;
+    return capability && capability->component->live_identity ? capability->component : NULL;
 }
 
 long sys_component_create(const struct request *request)
@@ -104,13 +106,14 @@ long sys_component_configure(const struct request *request)
 
 long sys_component_stop(const struct request *request)
 {
-    struct component *component = requested_component(request);
+    struct capability *capability = request_capability(request, 0, CAPABILITY_COMPONENT);
 
-    if (!component)
+    if (!capability)
         return KERNEL_BAD_CAPABILITY;
-    if (component == request->core->component)
+    if (capability->component == request->core->component)
         return KERNEL_IN_USE;
-    component_stop(component);
+    component_stop(capability->component);
+    cores_settle(request->core);
     return 0;
 }
 
@@ -121,12 +124,17 @@ long sys_component_destroy(const struct request *request)
     if (!capability)
         return KERNEL_BAD_CAPABILITY;
     const struct component *component = capability->component;
-    if (component->identity || component == request->core->scheduler)
+    if (component->live_identity)
         return KERNEL_IN_USE;
+    for (uint32_t i = 0; i < core_count; i++) {
+        if (component == cores[i]->scheduler)
+            return KERNEL_IN_USE;
+    }
 
     system_domain_unmap_gate_table(component->id);
     components[component->id] = NULL;
     capability->type = CAPABILITY_EMPTY;
+    cores_settle(request->core);
     return 0;
 }
 

@@ -7,7 +7,8 @@
 #include "kernel/capability.h"
 
 struct component {
-    uint64_t identity; /* 0 once it has stopped */
+    uint64_t identity;
+    volatile uint64_t live_identity; /* the same until it stops; then 0 */
     uint32_t id;
     uint32_t key;
     uint32_t rights;
@@ -24,14 +25,22 @@ enum {
     COMPONENT_PAGES = 2, /* itself and its gate table */
 };
 
-extern struct component *components[MAX_COMPONENTS];
+extern struct component *_Atomic components[MAX_COMPONENTS];
 
 /* Takes any value: it may come from the system domain. */
 static inline struct component *component_alive(uint64_t identity)
 {
     struct component *component = components[identity % MAX_COMPONENTS];
 
-    return component && identity && component->identity == identity ? component : NULL;
+    return component && component->live_identity == identity ? component : NULL;
+}
+
+/* Alive, or stopped and not yet destroyed. */
+static inline bool component_exists(uint64_t identity)
+{
+    const struct component *component = components[identity % MAX_COMPONENTS];
+
+    return component && component->identity == identity;
 }
 
 static inline uint64_t component_stack(const struct component *component, uint32_t thread)

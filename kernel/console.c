@@ -2,6 +2,7 @@
 
 #include "kernel/abi/fault.h"
 #include "kernel/abi/serial.h"
+#include "kernel/cores.h"
 #include "kernel/machine.h"
 #include "kernel/x86/cpu.h"
 #include "kernel/x86/ports.h"
@@ -54,7 +55,7 @@ void halt(uint8_t status)
         port_write(QEMU_STATUS_PORT, 1, status);
         port_write(QEMU_EXIT_PORT, 1, 0);
     }
-    cpu_stop();
+    cores_stop_all();
 }
 
 static void begin_panic(const char *reason)

@@ -1,7 +1,9 @@
-/* What a core offers its scheduler: events, a one-shot timer and a way to idle. */
+/* What a core offers its scheduler: events, a one-shot timer, a way to idle and to wake others. */
 #include "kernel/core.h"
 
 #include "kernel/console.h"
+#include "kernel/cores.h"
+#include "kernel/sync.h"
 #include "kernel/syscall.h"
 #include "kernel/x86/apic.h"
 
@@ -36,44 +38,41 @@ void core_end_thread(struct core *core, struct registers *registers)
     enter_scheduler(core, registers);
 }
 
-long sys_core_set_fault_handler(const struct request *request)
-{
-    struct capability *handler = request_capability(request, 1, CAPABILITY_ENDPOINT);
-
-    if (!request_capability(request, 0, CAPABILITY_CORE) || !handler)
-        return KERNEL_BAD_CAPABILITY;
-    request->core->fault_handler = handler->endpoint;
-    return 0;
-}
-
 long sys_core_set_scheduler(const struct request *request)
 {
-    struct core *core = request->core;
     struct capability *thread = request_capability(request, 1, CAPABILITY_THREAD);
     struct capability *memory = request_capability(request, 2, CAPABILITY_MEMORY);
     uint64_t frame = request->arguments[3];
 
     if (!request_capability(request, 0, CAPABILITY_CORE) || !thread || !memory)
         return KERNEL_BAD_CAPABILITY;
+    struct core *core = thread->thread->core;
     struct component *scheduler = component_alive(thread->thread->dcb->frames[0].component);
-    if (!scheduler || thread->thread->core != core || frame >= memory->memory.frames)
+    if (!scheduler || frame >= memory->memory.frames)
         return KERNEL_BAD_ARGUMENT;
     if (core->scheduler)
         return KERNEL_IN_USE;
 
     struct events *all = physical_to_kernel(memory_address(&memory->memory, frame));
-    core->events = &all[core->cpu.number];
-    core->events->busy = 1;
+    all[core->cpu.number].busy = 1;
     core->scheduler = scheduler;
     core->scheduler_thread = thread->thread;
     core->scb->scheduler = scheduler->identity;
+    core->events = &all[core->cpu.number];
     return 0;
+}
+
+void core_await_scheduler(struct core *core, struct registers *registers)
+{
+    while (!core->events || !core->events->pending)
+        core_idle(core);
+    enter_scheduler(core, registers);
 }
 
 void core_start_scheduler(struct core *core, struct registers *registers)
 {
     if (!capability_find(core->component->table, registers->rdi, CAPABILITY_CORE) ||
-        !core->scheduler) {
+        !core->events) {
         registers->rax = KERNEL_BAD_CAPABILITY;
         return;
     }
@@ -104,7 +103,20 @@ long sys_timer_idle(const struct request *request)
     if (!request_capability(request, 0, CAPABILITY_TIMER) || !events)
         return KERNEL_BAD_CAPABILITY;
     if (!events->pending)
-        cpu_wait_for_interrupt();
+        core_idle(request->core);
+    sync_component(request->core);
+    return 0;
+}
+
+long sys_timer_notify(const struct request *request)
+{
+    uint64_t number = request->arguments[1];
+
+    if (!request_capability(request, 0, CAPABILITY_TIMER))
+        return KERNEL_BAD_CAPABILITY;
+    if (number >= core_count)
+        return KERNEL_BAD_ARGUMENT;
+    apic_interrupt_core(cores[number]->apic_id, VECTOR_FIRST_LINE + LINE_NOTIFIED);
     return 0;
 }
 

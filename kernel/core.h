@@ -1,4 +1,4 @@
-/* One core's state. Only that core touches it, with interrupts off. */
+/* One core's state. That core touches it with interrupts off; others only where it says so. */
 #pragma once
 
 #include "kernel/abi/events.h"
@@ -16,11 +16,17 @@ struct core {
     uint32_t depth;
     struct component *component; /* NULL if the top frame's component has stopped */
 
+    uint64_t counters[COUNTER_COUNT];
+
+    /* Set once, by any core; `events` last. */
     struct component *scheduler;
     struct thread *scheduler_thread;
-    struct events *events;
-    struct endpoint fault_handler;
-    uint64_t counters[COUNTER_COUNT];
+    struct events *_Atomic events;
+
+    /* For kernel/cores.c, on any core. */
+    uint32_t apic_id __attribute__((aligned(64)));
+    _Atomic bool is_idle;
+    _Atomic bool must_settle;
 };
 
 /* A core's state lies beside its kernel stacks, so the kernel needs no GS of its own. */
@@ -34,6 +40,9 @@ void core_interrupt(struct core *core, struct registers *registers, unsigned lin
 
 /* Ends the active thread, and switches to the scheduler. */
 void core_end_thread(struct core *core, struct registers *registers);
+
+/* A core's first step, if it is not the first core: waits for an event, and runs its scheduler. */
+void core_await_scheduler(struct core *core, struct registers *registers);
 
 /* SYS_CORE_START_SCHEDULER. */
 void core_start_scheduler(struct core *core, struct registers *registers);

@@ -2,7 +2,11 @@
 
 #include "kernel/abi/errors.h"
 #include "kernel/console.h"
+#include "kernel/cores.h"
+#include "kernel/syscall.h"
 #include "kernel/system_domain.h"
+
+static struct endpoint fault_handler;
 
 static void set_top(struct core *core, uint32_t depth, struct component *component)
 {
@@ -90,10 +94,20 @@ void invocation_return(struct core *core, struct registers *registers)
         leave_server(core, registers);
 }
 
+long sys_core_set_fault_handler(const struct request *request)
+{
+    struct capability *handler = request_capability(request, 1, CAPABILITY_ENDPOINT);
+
+    if (!request_capability(request, 0, CAPABILITY_CORE) || !handler)
+        return KERNEL_BAD_CAPABILITY;
+    fault_handler = handler->endpoint;
+    return 0;
+}
+
 void invocation_fault(struct core *core, struct registers *registers, enum fault_cause cause,
                       uint64_t error, uint64_t address)
 {
-    struct component *handler = component_alive(core->fault_handler.server);
+    struct component *handler = component_alive(fault_handler.server);
     uint64_t culprit = core->component->identity;
 
     core->counters[COUNTER_FAULTS]++;
@@ -101,6 +115,7 @@ void invocation_fault(struct core *core, struct registers *registers, enum fault
         panic_at("the constructor has faulted", cause, registers->rip, address);
 
     component_stop(core->component);
+    cores_ask_to_settle(core);
     if (core->depth + 1 >= FRAME_COUNT) {
         core->component = NULL;
         return;
@@ -111,7 +126,7 @@ void invocation_fault(struct core *core, struct registers *registers, enum fault
     registers->r9 = registers->rbp;
     /* The culprit did not leave through its stubs, which would have wiped its x87 state. */
     context_reset_vectors();
-    enter_server(core, registers, culprit, handler, core->fault_handler.function);
+    enter_server(core, registers, culprit, handler, fault_handler.function);
 }
 
 void invocation_unwind(struct core *core, struct registers *registers)

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "gates/convention.h"
 #include "kernel/abi/boot.h"
 
 enum {
@@ -20,6 +21,8 @@ struct machine {
     uint64_t ticks_per_second;
     uint64_t frame_limit; /* of the physical addresses that the CPU has */
     uint64_t apic_frame;
+    uint32_t core_count; /* as the firmware lists them */
+    uint32_t apic_ids[MAX_CORES];
     unsigned ram_count;
     struct ram_range ram[MAX_RAM_RANGES];
 };

@@ -1,6 +1,7 @@
 /* The key of a page follows from its address, so no mapping can carry another component's. */
 #include "kernel/page_table.h"
 
+#include "kernel/cores.h"
 #include "kernel/machine.h"
 #include "kernel/syscall.h"
 #include "kernel/system_domain.h"
@@ -138,6 +139,7 @@ long sys_page_table_unlink(const struct request *request)
     for (uint64_t i = 0; i < count; i++)
         entries[i] = 0;
     paging_load(request->core->cpu.page_table);
+    cores_settle(request->core);
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "kernel/syscall.h"
 
+#include "kernel/cores.h"
 #include "kernel/invocation.h"
 #include "kernel/sync.h"
 
@@ -42,12 +43,31 @@ static system_call *const system_calls[SYS_END - SYS_FIRST] = {
     [SYS_CORE_HALT - SYS_FIRST] = sys_core_halt,
     [SYS_TIMER_SET - SYS_FIRST] = sys_timer_set,
     [SYS_TIMER_IDLE - SYS_FIRST] = sys_timer_idle,
+    [SYS_TIMER_NOTIFY - SYS_FIRST] = sys_timer_notify,
     [SYS_COUNTER_READ - SYS_FIRST] = sys_counter_read,
     [SYS_PORT_READ - SYS_FIRST] = sys_port_read,
     [SYS_PORT_WRITE - SYS_FIRST] = sys_port_write,
     [SYS_INTERRUPT_ADDRESS - SYS_FIRST] = sys_interrupt_address,
     [SYS_INTERRUPT_DATA - SYS_FIRST] = sys_interrupt_data,
 };
+
+static void run(struct core *core, struct registers *registers)
+{
+    uint64_t number = registers->rax;
+    bool needs_lock = number > SYS_SET_FS_BASE && number < SYS_CORE_START_SCHEDULER;
+    struct request request = {core,
+                              {registers->rdi, registers->rsi, registers->rdx, registers->r10,
+                               registers->r8, registers->r9}};
+
+    if (needs_lock) {
+        cores_lock(core);
+        sync_component(core);
+    }
+    if (core->component)
+        registers->rax = system_calls[number - SYS_FIRST](&request);
+    if (needs_lock)
+        cores_unlock();
+}
 
 static __attribute__((noinline)) void handle_other(struct core *core, struct registers *registers)
 {
@@ -58,10 +78,7 @@ static __attribute__((noinline)) void handle_other(struct core *core, struct reg
     } else if (number == SYS_CORE_START_SCHEDULER) {
         core_start_scheduler(core, registers);
     } else if (number >= SYS_FIRST && number < SYS_END && system_calls[number - SYS_FIRST]) {
-        struct request request = {core,
-                                  {registers->rdi, registers->rsi, registers->rdx, registers->r10,
-                                   registers->r8, registers->r9}};
-        registers->rax = system_calls[number - SYS_FIRST](&request);
+        run(core, registers);
     } else {
         /* Not ours: the component's own libc port serves it, and finds the way back in rcx. */
         registers_divert(registers, core->component->linux_entry);

@@ -34,7 +34,7 @@ system_call sys_component_create, sys_component_configure, sys_component_stop, s
 system_call sys_component_destroy;
 system_call sys_thread_create, sys_thread_calls_for, sys_thread_destroy;
 system_call sys_core_set_fault_handler, sys_core_set_scheduler, sys_core_halt;
-system_call sys_timer_set, sys_timer_idle, sys_counter_read;
+system_call sys_timer_set, sys_timer_idle, sys_timer_notify, sys_counter_read;
 system_call sys_port_read, sys_port_write, sys_interrupt_address, sys_interrupt_data;
 
 /* Called by the entry code, which resumes user mode with whatever the registers then hold. */

@@ -1,15 +1,16 @@
 #include "kernel/thread.h"
 
+#include "kernel/cores.h"
 #include "kernel/sync.h"
 #include "kernel/syscall.h"
 #include "kernel/system_domain.h"
 
 _Static_assert(sizeof(struct thread) <= PAGE_BYTES, "a thread is retyped from one page");
 
-struct thread *threads[MAX_THREADS];
+struct thread *_Atomic threads[MAX_THREADS];
 
 struct thread *thread_make(struct memory *memory, struct core *core, uint32_t id,
-                           const struct component *home, uint64_t ip, uint64_t argument)
+                           const struct component *home, uint64_t ip)
 {
     struct thread *thread = memory_take_object(memory, 1);
 
@@ -19,7 +20,7 @@ struct thread *thread_make(struct memory *memory, struct core *core, uint32_t id
     thread->dcb = &dcbs[id];
     thread->dcb->frames[0].component = home->identity;
     thread_set_floor(thread, 0, home->page_table);
-    context_init(&thread->context, ip, component_stack(home, id), argument);
+    context_init(&thread->context, ip, component_stack(home, id));
     threads[id] = thread;
     return thread;
 }
@@ -94,20 +95,21 @@ long sys_thread_create(const struct request *request)
     uint64_t id = request->arguments[2];
     struct capability *home = request_capability(request, 3, CAPABILITY_COMPONENT);
     uint64_t ip = request->arguments[4];
+    uint64_t core = request->arguments[5];
     struct retype retype;
     long error = retype_check(request, 1, &retype);
 
     if (error)
         return error;
-    if (!home || !home->component->identity)
+    if (!home || !home->component->live_identity)
         return KERNEL_BAD_CAPABILITY;
-    if (id == 0 || id >= MAX_THREADS || !is_user_address(ip))
+    if (id == 0 || id >= MAX_THREADS || !is_user_address(ip) || core >= core_count)
         return KERNEL_BAD_ARGUMENT;
     if (threads[id])
         return KERNEL_IN_USE;
 
     struct thread *thread =
-        thread_make(retype.memory, request->core, id, home->component, ip, request->arguments[5]);
+        thread_make(retype.memory, cores[core], id, home->component, ip);
     *retype.to = (struct capability){.type = CAPABILITY_THREAD, .thread = thread};
     return 0;
 }
@@ -137,8 +139,9 @@ long sys_thread_destroy(const struct request *request)
     if (thread->state != THREAD_ENDED || thread->dcb->core_tag)
         return KERNEL_IN_USE;
 
-    *thread->dcb = (struct dcb){0};
     threads[thread->id] = NULL;
+    cores_settle(request->core);
+    *thread->dcb = (struct dcb){0};
     capability->type = CAPABILITY_EMPTY;
     return 0;
 }

@@ -31,11 +31,11 @@ struct thread {
     struct context context;                 /* while preempted */
 };
 
-extern struct thread *threads[MAX_THREADS];
+extern struct thread *_Atomic threads[MAX_THREADS];
 
 /* The thread starts out preempted, at `ip` in `home`. Takes one page. */
 struct thread *thread_make(struct memory *memory, struct core *core, uint32_t id,
-                           const struct component *home, uint64_t ip, uint64_t argument);
+                           const struct component *home, uint64_t ip);
 
 /* The DCB gets copies of both, for the gates; the kernel trusts only its own. */
 static inline void thread_set_floor(struct thread *thread, uint32_t floor, uint64_t page_table)

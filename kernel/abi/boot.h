@@ -90,5 +90,6 @@ struct boot_info {
     uint64_t payload; /* mapped read-only */
     uint64_t ticks_per_second;
     uint32_t machine;
+    uint32_t core_count;
     uint32_t memory_count; /* capabilities from BOOT_SLOT_MEMORY on */
 };

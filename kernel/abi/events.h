@@ -6,6 +6,7 @@
 enum {
     LINE_TIMER,
     LINE_THREAD_ENDED, /* the thread that the scheduler last dispatched; it cannot run again */
+    LINE_NOTIFIED,     /* by the scheduler on another core */
     LINE_FIRST_DEVICE,
     LINE_COUNT = 64,
 };

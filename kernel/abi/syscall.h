@@ -36,20 +36,25 @@ enum {
     SYS_COMPONENT_CREATE,    /* memory, to, id, key, page table, capability table -> identity */
     SYS_COMPONENT_CONFIGURE, /* component, entry from a gate, from the kernel, for Linux calls,
                                 thread 0's stack, flags */
-    SYS_COMPONENT_STOP,      /* component */
+    SYS_COMPONENT_STOP,      /* component, which may have stopped already */
     SYS_COMPONENT_DESTROY,   /* stopped component: frees its id, and empties the slot */
     SYS_ENDPOINT_CREATE,     /* component, to, function */
-    SYS_THREAD_CREATE,       /* memory, to, id, component, ip, argument: on the caller's core */
+    SYS_THREAD_CREATE,       /* memory, to, id, component, ip, core number */
     SYS_THREAD_CALLS_FOR,    /* thread, identity -> whether that one waits for a call to return */
     SYS_THREAD_DESTROY,      /* ended thread that no scheduler holds: as for a component */
 
-    SYS_CORE_SET_FAULT_HANDLER, /* core, endpoint */
-    SYS_CORE_SET_SCHEDULER,     /* core, its thread, memory, frame for the events */
-    SYS_CORE_START_SCHEDULER,   /* core: preempts the caller in favour of that thread */
-    SYS_CORE_HALT,              /* core, status: ends the system */
-    SYS_TIMER_SET,              /* timer, time stamp counter value */
-    SYS_TIMER_IDLE,             /* timer: halts the core until an event is pending */
-    SYS_COUNTER_READ,           /* counters, enum counter -> its value on this core */
+    SYS_CORE_SET_FAULT_HANDLER, /* core, endpoint: for all cores, before any other has started */
+    /* core, a thread of the scheduler's, memory, frame for the events: for that thread's core.
+       Any core but the first starts that thread when it is first notified. */
+    SYS_CORE_SET_SCHEDULER,
+
+    /* From here on they change nothing that cores share, and take no lock. */
+    SYS_CORE_START_SCHEDULER, /* core: preempts the caller in favour of its scheduler's thread */
+    SYS_CORE_HALT,            /* core, status: ends the system */
+    SYS_TIMER_SET,            /* timer, time stamp counter value */
+    SYS_TIMER_IDLE,           /* timer: halts the core until an event is pending */
+    SYS_TIMER_NOTIFY,         /* timer, core number: fires LINE_NOTIFIED there */
+    SYS_COUNTER_READ,         /* counters, enum counter -> its value on this core */
 
     SYS_PORT_READ,         /* ports, port, bytes -> value */
     SYS_PORT_WRITE,        /* ports, port, bytes, value */

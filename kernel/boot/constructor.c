@@ -1,6 +1,7 @@
 #include "kernel/boot/constructor.h"
 
 #include "kernel/abi/layout.h"
+#include "kernel/cores.h"
 #include "kernel/page_table.h"
 
 enum {
@@ -89,6 +90,7 @@ struct thread *constructor_make(struct core *core, struct memory *memory,
         .payload = base + DEVICE_AREA + PAGE_BYTES,
         .ticks_per_second = machine.ticks_per_second,
         .machine = machine.features,
+        .core_count = core_count,
         .memory_count = free->count,
     };
 
@@ -97,7 +99,7 @@ struct thread *constructor_make(struct core *core, struct memory *memory,
                        capability_table_make(memory, BOOT_SLOT_COUNT));
     component->first_stack = base + first_stack_top(payload->constructor.tls_bytes);
     struct thread *thread =
-        thread_make(memory, core, BOOT_THREAD_ID, component, base + payload->constructor.start, 0);
+        thread_make(memory, core, BOOT_THREAD_ID, component, base + payload->constructor.start);
     grant_everything(component, thread, payload, free);
     return thread;
 }

@@ -1,5 +1,6 @@
-/* Boot: finds the machine, sets up the first core, and starts the constructor. */
+/* Boot: finds the machine, sets up its cores, and starts the constructor. */
 #include "kernel/boot/constructor.h"
+#include "kernel/boot/cores.h"
 #include "kernel/boot/multiboot.h"
 #include "kernel/console.h"
 #include "kernel/sync.h"
@@ -26,7 +27,8 @@ static struct memory *find_free_memory(const struct payload *payload)
 {
     const uint64_t mapped = (uint64_t)BOOT_MAPPED_GIB << 30;
     uint64_t first = kernel_to_physical(payload) + (uint64_t)payload->pages * PAGE_BYTES;
-    uint64_t needed = BOOT_PAGES + payload->pages + payload->constructor.bss_pages;
+    uint64_t needed = BOOT_PAGES + payload->pages + payload->constructor.bss_pages +
+ machine.core_count * CORE_AREA_BYTES / PAGE_BYTES;
     struct memory *largest = NULL;
 
     for (unsigned i = 0; i < machine.ram_count; i++) {
@@ -47,16 +49,6 @@ static struct memory *find_free_memory(const struct payload *payload)
     return largest;
 }
 
-static struct core *make_core(uint32_t number, struct memory *memory)
-{
-    struct core *core = (struct core *)cpu_init(number, memory);
-
-    core->scb = &scbs[number];
-    core->scb->core_tag = number + 1;
-    core->scb_address = SCBS_ADDRESS + number * sizeof(struct scb);
-    return core;
-}
-
 /* Called by start.asm. */
 __attribute__((used)) _Noreturn void kernel_main(uint32_t magic, uint32_t information)
 {
@@ -71,12 +63,15 @@ __attribute__((used)) _Noreturn void kernel_main(uint32_t magic, uint32_t inform
     if (payload->magic != PAYLOAD_MAGIC)
         panic("the image holds no components");
 
+    cores_prepare();
     struct memory *memory = find_free_memory(payload);
     paging_init(memory);
     system_domain_init(memory);
-    struct core *core = make_core(0, memory);
+    struct core *core = cores_make(memory);
+    cpu_load(&core->cpu);
     clock_init();
     apic_init(memory);
+    cores_start_others(memory);
 
     struct registers registers;
     thread_resume(core, &registers, constructor_make(core, memory, &free));

@@ -11,6 +11,8 @@ enum apic_register {
     APIC_TASK_PRIORITY = 0x80,
     APIC_END_OF_INTERRUPT = 0xb0,
     APIC_SPURIOUS = 0xf0,
+    APIC_COMMAND = 0x300,
+    APIC_COMMAND_TARGET = 0x310,
     APIC_TIMER = 0x320,
     APIC_LINT0 = 0x350,
     APIC_TIMER_START = 0x380,
@@ -26,6 +28,13 @@ enum {
     DIVIDE_BY_ONE = 0xb,
     MESSAGE_ADDRESS = 0xfee00000,
     PIC_VECTORS = 16,
+};
+
+enum {
+    COMMAND_RESET = 5 << 8,
+    COMMAND_START = 6 << 8,
+    COMMAND_IS_PENDING = 1 << 12,
+    COMMAND_ASSERT = 1 << 14,
 };
 
 /* Timer counts for each tick of the time stamp counter, times 2^32. */
@@ -56,22 +65,31 @@ static uint32_t read_countdown(void)
     return *apic(APIC_TIMER_NOW);
 }
 
-void apic_init(struct memory *memory)
+void apic_enable(void)
 {
     uint64_t base = msr_read(MSR_APIC_BASE);
 
     if (base & BASE_X2APIC)
         panic("the firmware left the interrupt controller in x2APIC mode; turn that off");
     msr_write(MSR_APIC_BASE, base | BASE_ENABLED);
+    *apic(APIC_SPURIOUS) = SPURIOUS_ENABLED | VECTOR_SPURIOUS;
+    *apic(APIC_TASK_PRIORITY) = 0;
+    *apic(APIC_LINT0) = MASKED;
+    *apic(APIC_TIMER_DIVIDER) = DIVIDE_BY_ONE;
+    *apic(APIC_TIMER_START) = 0;
+    *apic(APIC_TIMER) = VECTOR_FIRST_LINE + LINE_TIMER;
+}
+
+void apic_init(struct memory *memory)
+{
+    uint64_t base = msr_read(MSR_APIC_BASE);
+
     machine.apic_frame = (base & PAGE_ADDRESS) / PAGE_BYTES;
     paging_map_kernel(APIC_ADDRESS, base & PAGE_ADDRESS, 1, PAGE_UNCACHED, memory);
 
     silence_pic(0x20, VECTOR_LEGACY_PIC, 4);
     silence_pic(0xa0, VECTOR_LEGACY_PIC + PIC_VECTORS / 2, 2);
-    *apic(APIC_SPURIOUS) = SPURIOUS_ENABLED | VECTOR_SPURIOUS;
-    *apic(APIC_TASK_PRIORITY) = 0;
-    *apic(APIC_LINT0) = MASKED;
-    *apic(APIC_TIMER_DIVIDER) = DIVIDE_BY_ONE;
+    apic_enable();
     *apic(APIC_TIMER) = MASKED | (VECTOR_FIRST_LINE + LINE_TIMER);
 
     /* Rounded up: a timer that fires early costs a second interrupt. */
@@ -79,8 +97,33 @@ void apic_init(struct memory *memory)
     if (!rate.ticks)
         panic("the local APIC's timer does not count");
     counts_per_tick = (rate.counts << 32) / rate.ticks + 1;
-    *apic(APIC_TIMER_START) = 0;
-    *apic(APIC_TIMER) = VECTOR_FIRST_LINE + LINE_TIMER;
+    apic_enable();
+}
+
+static void send(uint32_t apic_id, uint32_t command)
+{
+    /* The target must see all earlier stores. The register is uncached, so the CPU keeps them in
+       order, and only the compiler needs telling. */
+    __asm__ volatile("" : : : "memory");
+    while (*apic(APIC_COMMAND) & COMMAND_IS_PENDING)
+        __builtin_ia32_pause();
+    *apic(APIC_COMMAND_TARGET) = apic_id << 24;
+    *apic(APIC_COMMAND) = COMMAND_ASSERT | command;
+}
+
+void apic_interrupt_core(uint32_t apic_id, unsigned vector)
+{
+    send(apic_id, vector);
+}
+
+void apic_reset_core(uint32_t apic_id)
+{
+    send(apic_id, COMMAND_RESET);
+}
+
+void apic_start_core(uint32_t apic_id, uint32_t frame)
+{
+    send(apic_id, COMMAND_START | frame);
 }
 
 void apic_acknowledge(unsigned vector)

@@ -3,8 +3,17 @@
 
 #include "kernel/memory.h"
 
-/* Needs the rate of the time stamp counter. */
+/* On the first core. Needs the rate of the time stamp counter. */
 void apic_init(struct memory *memory);
+
+/* On each of the others. */
+void apic_enable(void);
+
+void apic_interrupt_core(uint32_t apic_id, unsigned vector);
+
+/* After a reset a core waits to be started, in real mode, at a frame below 1 MiB. */
+void apic_reset_core(uint32_t apic_id);
+void apic_start_core(uint32_t apic_id, uint32_t frame);
 
 void apic_acknowledge(unsigned vector);
 

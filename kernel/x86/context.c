@@ -15,10 +15,10 @@ void context_reset_vectors(void)
     load_vectors(&fresh_vectors);
 }
 
-void context_init(struct context *context, uint64_t ip, uint64_t sp, uint64_t argument)
+void context_init(struct context *context, uint64_t ip, uint64_t sp)
 {
     context->vectors = fresh_vectors;
-    context->registers = (struct registers){.rdi = argument,
+    context->registers = (struct registers){
                                             .rip = ip,
                                             .cs = USER_CODE,
                                             .rflags = FRESH_FLAGS,

@@ -70,7 +70,7 @@ static inline void registers_divert(struct registers *registers, uint64_t ip)
 }
 
 /* `context` must be zeroed. */
-void context_init(struct context *context, uint64_t ip, uint64_t sp, uint64_t argument);
+void context_init(struct context *context, uint64_t ip, uint64_t sp);
 
 /* Also resets the vector state, so that the next thread finds none of it. */
 void context_save(struct context *context, const struct registers *registers);

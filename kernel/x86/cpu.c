@@ -92,13 +92,14 @@ static void map_area_pages(uint64_t area, uint64_t page, uint64_t pages, struct 
                       kernel_to_physical(memory_take_object(memory, pages)), pages, 0, memory);
 }
 
-static struct cpu *make_area(uint32_t number, struct memory *memory)
+struct cpu *cpu_make(uint32_t number, struct memory *memory)
 {
     uint64_t area = CORE_AREAS + (uint64_t)number * CORE_AREA_BYTES;
     struct cpu *cpu = (struct cpu *)(area + (uint64_t)CORE_STATE_PAGE * PAGE_BYTES);
 
     map_area_pages(area, CORE_STACK_PAGE, CORE_STACK_PAGES + 1, memory);
     cpu->number = number;
+    cpu->page_table = kernel_page_table;
     cpu->stack_top = (uint64_t)cpu;
     cpu->task_state.stacks[0] = cpu->stack_top;
     for (uint64_t i = 0; i < CORE_EMERGENCY_STACKS; i++) {
@@ -110,9 +111,8 @@ static struct cpu *make_area(uint32_t number, struct memory *memory)
     return cpu;
 }
 
-struct cpu *cpu_init(uint32_t number, struct memory *memory)
+void cpu_load(struct cpu *cpu)
 {
-    struct cpu *cpu = make_area(number, memory);
     /* Alignment checking stays off, so a flag that one component sets cannot fault another. */
     uint64_t control0 = CR0_PROTECTED | CR0_MONITOR_X87 | CR0_X87_PRESENT | CR0_X87_EXCEPTIONS |
                         CR0_WRITE_PROTECT | CR0_PAGING;
@@ -127,5 +127,4 @@ struct cpu *cpu_init(uint32_t number, struct memory *memory)
     msr_write(MSR_SYSCALL_MASK, FLAGS_MASKED_ON_SYSCALL);
     msr_write(MSR_SYSENTER_CS, 0);
     msr_write(MSR_KERNEL_GS_BASE, (uint64_t)cpu);
-    return cpu;
 }

@@ -93,5 +93,8 @@ static inline _Noreturn void cpu_stop(void)
 /* Fills in the machine's features. */
 void cpu_detect(bool may_use_keys);
 
-/* Sets up the calling CPU as core `number`. Its state starts a zeroed page. */
-struct cpu *cpu_init(uint32_t number, struct memory *memory);
+/* The stacks and state of core `number`. The state starts a zeroed page. */
+struct cpu *cpu_make(uint32_t number, struct memory *memory);
+
+/* Sets up the calling CPU as that core. */
+void cpu_load(struct cpu *cpu);

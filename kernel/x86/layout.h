@@ -49,6 +49,7 @@ enum {
     VECTOR_MACHINE_CHECK = 18,
     EXCEPTION_COUNT = 32,
     VECTOR_LEGACY_PIC = EXCEPTION_COUNT, /* masked, but it may still send spurious ones */
+    VECTOR_SETTLE = 63,
     VECTOR_FIRST_LINE = 64,
     VECTOR_SPURIOUS = 255,
     VECTOR_COUNT = 256,

@@ -5,7 +5,7 @@
 #define KERNEL_PAGE (PAGE_PRESENT | PAGE_GLOBAL)
 #define KERNEL_DATA_PAGE (KERNEL_PAGE | PAGE_WRITABLE | PAGE_NO_EXECUTE)
 
-static uint64_t kernel_page_table;
+uint64_t kernel_page_table;
 
 uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level, struct memory *memory)
 {

@@ -25,6 +25,8 @@ enum {
 /* The parts of the kernel's image, from kernel.ld. */
 extern const char image_text[], image_rodata[], image_data[], image_payload[];
 
+extern uint64_t kernel_page_table;
+
 static inline uint64_t paging_key(uint64_t key)
 {
     return key << 59;

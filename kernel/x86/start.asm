@@ -1,4 +1,4 @@
-; From the boot loader's 32-bit mode to kernel_main in 64-bit mode.
+; Into 64-bit mode: the first core from the boot loader's 32-bit mode, the others from real mode.
 
 %include "kernel/x86/layout.inc"
 %include "kernel/x86/paging.inc"
@@ -14,7 +14,29 @@ MULTIBOOT_FLAGS equ 1 << 1 | 1 << 16    ; we want a memory map, and give our own
 global image_map_in_header
 image_map_in_header equ IMAGE_MAP
 
-extern kernel_main
+extern kernel_main, other_core_main, starting_page_table, starting_stack
+
+%macro enable_paging 0
+    mov eax, 1 << 5                     ; physical address extension
+    mov cr4, eax
+    mov eax, PHYSICAL(boot_root)
+    mov cr3, eax
+    mov ecx, MSR_EFER
+    rdmsr
+    or eax, EFER_SYSCALL | EFER_LONG_MODE | EFER_NO_EXECUTE
+    wrmsr
+    mov eax, 1 << 31 | 1 << 4 | 1       ; paging and protection, with the caches on
+    mov cr0, eax
+%endmacro
+
+%macro clear_segments 0
+    xor eax, eax
+    mov ss, eax
+    mov ds, eax
+    mov es, eax
+    mov fs, eax
+    mov gs, eax
+%endmacro
 
 section .start progbits alloc exec nowrite align=16
 bits 32
@@ -37,17 +59,7 @@ start:
     test edx, 1 << 29 | 1 << 20
     jnz unfit_cpu
 
-    mov eax, 1 << 5                     ; physical address extension
-    mov cr4, eax
-    mov eax, PHYSICAL(boot_root)
-    mov cr3, eax
-    mov ecx, MSR_EFER
-    rdmsr
-    or eax, EFER_SYSCALL | EFER_LONG_MODE | EFER_NO_EXECUTE
-    wrmsr
-    mov eax, cr0
-    bts eax, 31                         ; paging
-    mov cr0, eax
+    enable_paging
     lgdt [PHYSICAL(boot_descriptors.pointer)]
     jmp KERNEL_CODE:PHYSICAL(long_mode)
 
@@ -68,19 +80,38 @@ unfit_cpu:
 
 bits 64
 long_mode:
-    xor eax, eax
-    mov ss, eax
-    mov ds, eax
-    mov es, eax
-    mov fs, eax
-    mov gs, eax
+    clear_segments
     mov edi, edi
     mov esi, esi
     mov rsp, boot_stack_top
     mov rax, kernel_main
     call rax
 
+other_long_mode:
+    clear_segments
+    mov rax, .linked
+    jmp rax
+.linked:
+    mov rax, [rel starting_page_table]
+    mov cr3, rax
+    mov rsp, [rel starting_stack]
+    call other_core_main
+
 section .rodata
+; Copied to the start of a low frame, which is then its code segment.
+bits 16
+global trampoline, trampoline_end
+trampoline:
+    cli
+    cld
+    o32 lgdt [cs:.pointer - trampoline]
+    enable_paging
+    jmp dword KERNEL_CODE:PHYSICAL(other_long_mode)
+.pointer:
+    dw 2 * 8 - 1
+    dd PHYSICAL(boot_descriptors)
+trampoline_end:
+
 unfit_message:
     db "janus: kernel: cannot go on: this CPU lacks 64-bit mode or no-execute pages", 13, 10, 0
 

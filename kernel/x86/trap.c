@@ -1,5 +1,6 @@
 /* Exceptions and interrupts. The kernel itself takes interrupts only while it idles. */
 #include "kernel/console.h"
+#include "kernel/cores.h"
 #include "kernel/invocation.h"
 #include "kernel/sync.h"
 #include "kernel/x86/apic.h"
@@ -34,16 +35,16 @@ static void handle_interrupt(struct core *core, struct registers *registers)
 
     core->counters[COUNTER_INTERRUPTS]++;
     apic_acknowledge(registers->vector);
-    if (line >= LINE_COUNT || line == LINE_THREAD_ENDED)
-        return;
     if (from_user) {
+        core_settle(core);
         sync_entry(core);
         sync_interrupted_gate(core, registers);
     }
     /* A thread that the sync abandoned must end before its scheduler can resume it. */
     if (from_user && !core->component)
         sync_exit(core, registers);
-    core_interrupt(core, registers, line);
+    if (line < LINE_COUNT && line != LINE_THREAD_ENDED)
+        core_interrupt(core, registers, line);
     if (from_user)
         sync_exit(core, registers);
 }

@@ -5,9 +5,8 @@
 #include <errno.h>
 #include <janus/self.h>
 
-void janus_libc_start_thread(uint64_t argument)
+__attribute__((weak)) void janus_libc_start_thread(void)
 {
-    (void)argument;
     janus_abort();
 }
 

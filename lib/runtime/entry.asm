@@ -8,7 +8,7 @@ bits 64
 default rel
 section .janus.crossing progbits alloc exec nowrite align=16
 
-; Every thread starts here, with its argument in rdi.
+; Every thread starts here.
 global janus_start:function hidden (janus_start.end - janus_start)
 janus_start:
     and rsp, -16

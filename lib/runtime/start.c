@@ -24,12 +24,12 @@ static void relocate(void)
 }
 
 /* Called by janus_start. Only a running component can make a second thread. */
-__attribute__((used)) _Noreturn void janus_run_thread(uint64_t argument)
+__attribute__((used)) _Noreturn void janus_run_thread(void)
 {
     static bool started;
 
     if (started)
-        janus_libc_start_thread(argument);
+        janus_libc_start_thread();
     started = true;
     relocate();
     janus_libc_start();

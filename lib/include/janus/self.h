@@ -72,7 +72,7 @@ _Noreturn void janus_abort(void);
 _Noreturn void janus_libc_start(void);
 
 /* Runs on a thread made by system_thread_create. */
-_Noreturn void janus_libc_start_thread(uint64_t argument);
+_Noreturn void janus_libc_start_thread(void);
 
 /* Gives a thread that has no thread pointer here its libc state and TLS; returns the pointer. */
 uintptr_t janus_libc_adopt_thread(void);

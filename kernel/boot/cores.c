@@ -1,0 +1,110 @@
+#include "kernel/boot/cores.h"
+
+#include "kernel/cores.h"
+#include "kernel/sync.h"
+#include "kernel/system_domain.h"
+#include "kernel/x86/acpi.h"
+#include "kernel/x86/apic.h"
+#include "kernel/x86/clock.h"
+
+enum {
+    REAL_MODE_RAM_END = 0xa0000,
+    /* From the start-up sequence in Intel's manual. */
+    RESET_MICROSECONDS = 10000,
+    START_MICROSECONDS = 200,
+    /* An emulator's host may be busy. */
+    PATIENCE_MICROSECONDS = 10000000,
+};
+
+extern const char trampoline[], trampoline_end[];
+
+/* For start.asm, one core at a time. */
+__attribute__((used)) uint64_t starting_page_table;
+__attribute__((used)) uint64_t starting_stack;
+
+static uint64_t trampoline_frame;
+
+void cores_prepare(void)
+{
+    acpi_find_cores();
+    for (unsigned i = 0; i < machine.ram_count; i++) {
+        uint64_t start = machine.ram[i].start ? machine.ram[i].start : PAGE_BYTES;
+
+        if (start < machine.ram[i].end && start < REAL_MODE_RAM_END)
+            trampoline_frame = start / PAGE_BYTES;
+    }
+    if (trampoline_frame)
+        __builtin_memcpy(physical_to_kernel(trampoline_frame * PAGE_BYTES), trampoline,
+                         trampoline_end - trampoline);
+    else
+        machine.core_count = 1;
+}
+
+struct core *cores_make(struct memory *memory)
+{
+    uint32_t number = core_count;
+    struct core *core = (struct core *)cpu_make(number, memory);
+
+    core->scb = &scbs[number];
+    core->scb->core_tag = number + 1;
+    core->scb_address = SCBS_ADDRESS + number * sizeof(struct scb);
+    return cores[core_count++] = core;
+}
+
+static uint64_t ticks_after(uint64_t microseconds)
+{
+    return clock_ticks() + machine.ticks_per_second * microseconds / 1000000;
+}
+
+static bool has_started(const struct core *core, uint64_t microseconds)
+{
+    uint64_t deadline = ticks_after(microseconds);
+
+    while (!core->is_idle && clock_ticks() < deadline)
+        __builtin_ia32_pause();
+    return core->is_idle;
+}
+
+static bool start(struct core *core)
+{
+    starting_page_table = core->cpu.page_table;
+    starting_stack = core->cpu.stack_top;
+    apic_start_core(core->apic_id, trampoline_frame);
+    if (has_started(core, START_MICROSECONDS))
+        return true;
+    apic_start_core(core->apic_id, trampoline_frame);
+    return has_started(core, PATIENCE_MICROSECONDS);
+}
+
+void cores_start_others(struct memory *memory)
+{
+    cores[0]->apic_id = machine.apic_ids[0];
+    for (uint32_t i = 1; i < machine.core_count; i++)
+        apic_reset_core(machine.apic_ids[i]);
+    for (uint64_t end = ticks_after(RESET_MICROSECONDS);
+         machine.core_count > 1 && clock_ticks() < end;)
+        continue;
+
+    for (uint32_t i = 1; i < machine.core_count; i++) {
+        struct core *core = cores_make(memory);
+
+        core->apic_id = machine.apic_ids[i];
+        if (!start(core)) {
+            apic_reset_core(core->apic_id);
+            core_count--;
+        }
+    }
+}
+
+/* Called by start.asm, on the core's own stack. */
+__attribute__((used)) _Noreturn void other_core_main(void)
+{
+    struct core *core = this_core();
+    struct registers registers;
+
+    cpu_load(&core->cpu);
+    apic_enable();
+    core_await_scheduler(core, &registers);
+    sync_exit(core, &registers);
+    context_enter(&registers);
+}

@@ -1,0 +1,32 @@
+/*
+ * What the cores do together. Calls, returns and dispatches take no lock and only read what they
+ * share, as the gates do. All that changes it holds one lock, publishes with a last store, and
+ * settles the other cores before anything that it took away can be reused.
+ */
+#pragma once
+
+#include "kernel/core.h"
+
+extern struct core *cores[MAX_CORES];
+extern uint32_t core_count;
+
+/* While it waits the core may be settled, so sync again afterwards. */
+void cores_lock(struct core *self);
+void cores_unlock(void);
+
+/*
+ * Needs the lock. Afterwards no other core acts on what it read before: each has left the kernel
+ * path that it was on, restarts the gate that it was in, and empties its TLB.
+ */
+void cores_settle(const struct core *self);
+
+/* The same without the lock and without waiting. */
+void cores_ask_to_settle(const struct core *self);
+
+/* This core's answer. It must hold no pointer that it has looked up. */
+void core_settle(struct core *self);
+
+/* Halts until an interrupt. Meanwhile the others need not wait for it. */
+void core_idle(struct core *self);
+
+_Noreturn void cores_stop_all(void);
