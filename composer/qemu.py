@@ -16,7 +16,7 @@ from composer.errors import JanusError
 from composer.qemu_accelerator import Accelerator
 
 _QEMU = "qemu-system-x86_64"
-_MAC_ADDRESS = "52:54:00:12:34:56"
+_VIRTIO_NIC = "virtio-net-pci,netdev=net,mac=52:54:00:12:34:56,disable-legacy=on,romfile="
 _PR_SET_PDEATHSIG = 1
 _prctl = ctypes.CDLL(None).prctl
 
@@ -30,6 +30,8 @@ class Machine:
     mpk: bool = True
     network: str | None = None  # a -netdev back end; without one there is no NIC
     icount: bool = False  # the guest's clock counts instructions; needs the emulator
+    nic: str = _VIRTIO_NIC  # the -device on that back end, whose id is "net"
+    extra_arguments: tuple[str, ...] = ()  # for QEMU, after ours
 
 
 @dataclass(frozen=True)
@@ -115,13 +117,10 @@ def _command(machine: Machine, image: int, console: int, status: int) -> list[st
         ("-device", "isa-debug-exit,iobase=0xf4,iosize=4"),
     ]
     if machine.network is not None:
-        options += [
-            ("-netdev", f"{machine.network},id=net"),
-            ("-device", f"virtio-net-pci,netdev=net,mac={_MAC_ADDRESS},disable-legacy=on,romfile="),
-        ]
+        options += [("-netdev", f"{machine.network},id=net"), ("-device", machine.nic)]
     if machine.icount:
         options.append(("-icount", "shift=0,sleep=off"))
-    words = [word for option in options for word in option]
+    words = [word for option in options for word in option] + list(machine.extra_arguments)
     return [find_qemu(), "-nodefaults", "-no-user-config", "-no-reboot", *words]
 
 

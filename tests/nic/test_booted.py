@@ -189,18 +189,17 @@ def test_a_socket_reaches_a_tenant_through_qemus_user_network(mpk):
 
 
 @pytest.mark.parametrize("options", ["packed=on", "mrg_rxbuf=off", "rx_queue_size=1024"])
-def test_other_kinds_of_ring_work_too(use_device, options):
-    use_device(f"{NIC},{options}")
-    with started() as running:
+def test_other_kinds_of_ring_work_too(options):
+    with started(nic=f"{NIC},{options}") as running:
         for _ in range(15):
             assert len(set(exchange(running, *[frame(udp_to(BOB))] * 40, replies=40))) == 40
 
 
 @pytest.mark.parametrize(("delay_ms", "accepted"), [(20, 400), (1000, 320)])
-def test_a_sender_waits_for_a_slow_nic_but_not_for_ever(use_device, delay_ms, accepted):
+def test_a_sender_waits_for_a_slow_nic_but_not_for_ever(delay_ms, accepted):
     """The ring takes 256 packets, and the backlog one more turn of 64."""
-    use_device(f"{NIC},tx=timer,x-txtimer={delay_ms * 1_000_000}")
-    with started(icount=True) as running:
+    slow = f"{NIC},tx=timer,x-txtimer={delay_ms * 1_000_000}"
+    with started(icount=True, nic=slow) as running:
         assert command(running, BOB, b"!burst400 ", "accepted") == [accepted]
         assert len(set(exchange(running, replies=accepted))) == accepted
         assert command(running, BOB, b"!dropped", "dropped") == [0, 400 - accepted]

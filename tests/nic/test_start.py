@@ -15,9 +15,9 @@ def assert_stops_with(result, message):
     assert "is up at" not in result.console and "] ready" not in result.console
 
 
-def test_without_a_nic(use_device, mpk):
-    use_device("virtio-rng-pci")
-    assert_stops_with(run_system(SPEC, mpk=mpk, raw_frames=True), "this machine has no NIC")
+def test_without_a_nic(mpk):
+    result = run_system(SPEC, mpk=mpk, raw_frames=True, nic="virtio-rng-pci")
+    assert_stops_with(result, "this machine has no NIC")
 
 
 @pytest.mark.parametrize(
@@ -28,9 +28,9 @@ def test_without_a_nic(use_device, mpk):
         ("virtio-net-pci,vectors=0", "it has no MSI-X"),
     ],
 )
-def test_with_an_unsupported_nic(use_device, device, message):
-    use_device(f"{device},netdev=net,romfile=")
-    assert_stops_with(run_system(SPEC, raw_frames=True), message)
+def test_with_an_unsupported_nic(device, message):
+    result = run_system(SPEC, raw_frames=True, nic=f"{device},netdev=net,romfile=")
+    assert_stops_with(result, message)
 
 
 @pytest.mark.parametrize(

@@ -112,14 +112,26 @@ _build_once = cache(build_image)
 
 @contextmanager
 def booted(
-    spec, *, mpk=True, icount=False, cpu=None, cores=1, publish=(), raw_frames=False, timeout=60
+    spec,
+    *,
+    mpk=True,
+    icount=False,
+    cpu=None,
+    cores=1,
+    publish=(),
+    raw_frames=False,
+    timeout=60,
+    built=None,
+    **machine_fields,
 ):
     """Yields a System, and stops it afterwards. `timeout` bounds each wait, and not the build.
 
     `publish` lists guest ports, which get free host ports; the spec's own forwards are not used.
     `icount` and `cpu` (a QEMU model, such as "max,-pku") imply the emulator.
+    `built` stands in for build(spec), for example with a changed copy of the image.
+    The rest, such as `nic` and `extra_arguments`, goes to qemu.Machine.
     """
-    built = build(spec)
+    built = built or build(spec)
     assert built.has_nic or not (publish or raw_frames), f"{spec} has no NIC"
     assert not (publish and raw_frames), "a NIC has either forwarded ports or raw frames"
     ports = {guest_port: free_port() for guest_port in publish}
@@ -136,6 +148,7 @@ def booted(
             mpk=mpk,
             network=network if built.has_nic else None,
             icount=icount,
+            **machine_fields,
         )
         guest = stack.enter_context(qemu.start(machine))
         title = f"{(SOURCE_ROOT / spec).name} ({'gates' if mpk else 'no-mpk'})"
