@@ -4,10 +4,17 @@
 #include <janus/network.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "exchange.h"
 #include "tcp_service.h"
 #include "udp_service.h"
+
+/* Ten seconds in all: a restart waits at most one. */
+enum {
+    RESTART_POLLS = 1000,
+    RESTART_POLL_MICROSECONDS = 10000,
+};
 
 struct janus_region exchange_region;
 
@@ -15,6 +22,19 @@ static void check(long status, const char *what)
 {
     if (status < 0)
         errx(EXIT_FAILURE, "%s: %s", what, janus_strerror(status));
+}
+
+/* The manager keeps nothing of a connection, so its restart costs only the packets in flight. */
+static long await_nic_manager(void)
+{
+    uint32_t address;
+    long status = JANUS_SERVER_DIED;
+
+    for (int i = 0; i < RESTART_POLLS && status == JANUS_SERVER_DIED; i++) {
+        usleep(RESTART_POLL_MICROSECONDS);
+        status = nic_address(&address);
+    }
+    return status;
 }
 
 int main(void)
@@ -39,6 +59,9 @@ int main(void)
     printf("\n");
     fflush(stdout);
 
-    for (;;)
-        check(janus_network_round(), "the NIC manager failed");
+    for (;;) {
+        long status = janus_network_round();
+
+        check(status == JANUS_SERVER_DIED ? await_nic_manager() : status, "the NIC manager failed");
+    }
 }

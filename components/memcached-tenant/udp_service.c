@@ -1,6 +1,7 @@
 /* Passes each datagram to memcached, and sends the datagrams of its reply at once. */
 #include "udp_service.h"
 
+#include <errno.h>
 #include <lwip/udp.h>
 #include <string.h>
 
@@ -41,16 +42,18 @@ static void on_datagram(void *unused, struct udp_pcb *socket, struct pbuf *reque
                         const ip_addr_t *address, uint16_t port)
 {
     uint32_t length = pbuf_copy_partial(request, exchange_region.base, request->tot_len, 0);
-    size_t sent = 0;
-    struct reply reply;
+    struct reply reply = exchange(connection, length, EXCHANGE_MAX_ROOM);
 
     (void)unused;
-    do {
+    /* memcached has restarted, and has not seen this request. */
+    if (reply.status == -EBADF && udp_service_start() == 0)
         reply = exchange(connection, length, EXCHANGE_MAX_ROOM);
+    send_datagrams(socket, reply, address, port);
+    for (size_t sent = reply.length; reply.status == MEMCACHED_MORE && sent < MAX_REPLY_BYTES;
+         sent += reply.length) {
+        reply = exchange(connection, 0, EXCHANGE_MAX_ROOM);
         send_datagrams(socket, reply, address, port);
-        sent += reply.length;
-        length = 0;
-    } while (reply.status == MEMCACHED_MORE && sent < MAX_REPLY_BYTES);
+    }
 
     /* The rest of this reply must not reach the next sender. */
     if (reply.status != MEMCACHED_IDLE) {

@@ -2,6 +2,7 @@
 
 #include <err.h>
 #include <errno.h>
+#include <janus.h>
 #include <janus/self.h>
 #include <stdlib.h>
 
@@ -47,8 +48,13 @@ void connections_start(void)
     connections = calloc((size_t)settings.maxconns, sizeof *connections);
     if (!connections)
         errx(EXIT_FAILURE, "options: no memory for -c %d", settings.maxconns);
-    for (int descriptor = settings.maxconns - 1; descriptor >= FIRST_DESCRIPTOR; descriptor--)
+
+    /* Clients may still hold handles from before a restart, which must not name new connections. */
+    uint32_t first_serial = (uint32_t)janus_now();
+    for (int descriptor = settings.maxconns - 1; descriptor >= FIRST_DESCRIPTOR; descriptor--) {
+        connections[descriptor].serial = first_serial;
         free_slot(&connections[descriptor]);
+    }
 
     /* The stats command subtracts one, for a listening socket. */
     stats_state.curr_conns++;

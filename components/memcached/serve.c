@@ -38,6 +38,8 @@ static long exchange(struct connection *connection, uint32_t offset, uint32_t le
                                                           : stream_exchange(connection);
     *consumed = length - (uint32_t)connection->transfer.input_left;
     *produced = room - (uint32_t)connection->transfer.room_left;
+    /* The region may be gone by the time that another thread works on this connection. */
+    connection->transfer = (struct transfer){0};
     budget_trim(connection->worker);
     return status;
 }
