@@ -1,8 +1,11 @@
-"""What the manager says when it cannot start."""
+"""How the manager starts, and what it says when it cannot."""
+
+import re
 
 import pytest
 
-from tests.support import run_system
+from composer import qemu
+from tests.support import booted, run_system
 
 SPEC = "tests/nic/echo.toml"
 
@@ -13,6 +16,26 @@ def assert_stops_with(result, message):
         line.startswith("[nicmgr] ") and message in line for line in result.console.splitlines()
     )
     assert "is up at" not in result.console and "] ready" not in result.console
+
+
+def test_bus_mastering_waits_for_the_reset(monkeypatch, tmp_path):
+    """By QEMU's trace of the NIC's command register and of its virtio status."""
+    log = tmp_path / "trace"
+    tracing = ["-trace", "pci_cfg_write", "-trace", "virtio_set_status", "-D", str(log)]
+    usual = qemu._command
+    monkeypatch.setattr(qemu, "_command", lambda *arguments: usual(*arguments) + tracing)
+    with booted(SPEC, raw_frames=True) as system:
+        system.wait_for("is up at")
+    # Firmware comes first. Only the manager turns the pin interrupt off, with bit 10.
+    steps = []
+    for command, status in re.findall(
+        r"virtio-net-pci \S+ @0x4 <- (\w+)|virtio_set_status .* val (\d+)", log.read_text()
+    ):
+        if command and int(command, 16) & 1 << 10:
+            steps.append("master" if int(command, 16) & 1 << 2 else "no master")
+        elif steps and status == "1":  # ACKNOWLEDGE, which follows a reset
+            steps.append("reset")
+    assert list(dict.fromkeys(steps)) == ["no master", "reset", "master"]
 
 
 def test_without_a_nic(mpk):

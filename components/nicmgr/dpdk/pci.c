@@ -101,12 +101,14 @@ const char *pci_attach(void)
         FAIL("the NIC at %s (PCI id %04x:%04x) is not supported: only virtio-net is", nic.name,
              nic.id.vendor_id, nic.id.device_id);
     map_bars();
-    pci_write(CONFIG_COMMAND, 2,
-              pci_read(CONFIG_COMMAND, 2) | COMMAND_MEMORY | COMMAND_BUS_MASTER |
-                  COMMAND_NO_PIN_INTERRUPT);
+
+    /* Until the probe has reset it, the NIC may hold the addresses of an earlier driver's rings. */
+    uint32_t command = pci_read(CONFIG_COMMAND, 2) | COMMAND_MEMORY | COMMAND_NO_PIN_INTERRUPT;
+    pci_write(CONFIG_COMMAND, 2, command & ~COMMAND_BUS_MASTER);
     interrupts_attach(&nic);
     if (nic.driver->probe(nic.driver, &nic) != 0)
         FAIL("%s cannot drive the NIC at %s", nic.driver->driver.name, nic.name);
+    pci_write(CONFIG_COMMAND, 2, command | COMMAND_BUS_MASTER);
     nic.device.driver = &nic.driver->driver;
     return nic.driver->driver.name;
 }
