@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <interfaces/sched.h>
+#include <interfaces/sched_admin.h>
 #include <interfaces/system.h>
 
 #include "constructor/console.h"
@@ -9,6 +10,7 @@
 #include "constructor/free_memory.h"
 #include "constructor/links.h"
 #include "constructor/loader.h"
+#include "constructor/scheduling.h"
 #include "constructor/slots.h"
 #include "constructor/stacks.h"
 #include "constructor/supervisor.h"
@@ -86,6 +88,8 @@ long lifecycle_load(struct component *component)
     }
 
     component->state = COMPONENT_LOADED;
+    if (components[SCHEDULER_ID].state == COMPONENT_READY)
+        scheduling_announce(component);
     if (component_has(component, PLAN_HAS_MAIN) && !component->main_is_running) {
         component->main_is_running = true;
         running_mains++;
@@ -100,6 +104,7 @@ void lifecycle_stop(struct component *component, uint8_t status, bool will_resta
     if (component_is_built(component)) {
         kernel_call(SYS_COMPONENT_STOP, component_slot(component));
         device_release(component);
+        sched_admin_component_stopped(component_id(component));
         component->state = COMPONENT_STOPPING;
         instance->stopped_at = janus_now();
     }

@@ -8,6 +8,7 @@
 #include "constructor/image.h"
 #include "constructor/links.h"
 #include "constructor/memory.h"
+#include "constructor/scheduling.h"
 #include "constructor/try.h"
 
 enum {
@@ -82,6 +83,8 @@ static struct janus_self describe(const struct component *component)
         .params_bytes = entry->params_bytes,
         .serves = component_has(component, PLAN_SERVES),
         .tls_bytes = entry->program.tls_bytes,
+        .core_count = scheduling_core_count(),
+        .cores = scheduling_cores(component),
     };
 }
 

@@ -7,6 +7,7 @@
 #include "constructor/links.h"
 #include "constructor/loader.h"
 #include "constructor/regions.h"
+#include "constructor/scheduling.h"
 #include "constructor/spaces.h"
 #include "constructor/stacks.h"
 #include "constructor/supervisor.h"
@@ -30,6 +31,15 @@ static void say_mode(void)
     console_say("protection keys are off (%s): each component has its own page table, and calls "
                 "and thread switches go through the kernel",
                 reason);
+}
+
+static void say_cores(void)
+{
+    if (boot->core_count < plan->core_count)
+        console_say("the spec has %u cores and this machine %u, so core numbers wrap around",
+                    plan->core_count, boot->core_count);
+    else if (boot->core_count > 1)
+        console_say("running on %u of this machine's %u cores", plan->core_count, boot->core_count);
 }
 
 static void require(long status, const char *what)
@@ -58,6 +68,7 @@ void janus_libc_start(void)
 
     image_open();
     say_mode();
+    say_cores();
     free_memory_init();
     require(loader_adopt_constructor(), self->name);
     require(fault_install_handler(), self->name);
@@ -74,5 +85,9 @@ void janus_libc_start(void)
     links_install(self);
     links_install(scheduler);
     require(threads_start_scheduler(), scheduler->name);
+    FOR_EACH_COMPONENT (component, SCHEDULER_ID + 1) {
+        if (component->state == COMPONENT_LOADED)
+            scheduling_announce(component);
+    }
     supervisor_run();
 }

@@ -43,6 +43,12 @@ struct plan_link {
 };
 
 struct plan_component {
+    uint64_t cores;     /* a bit for each that its threads may run on */
+    uint64_t budget;    /* nanoseconds of each period, on each of them; 0 for no limit */
+    uint64_t period;
+    uint32_t main_core;
+    uint32_t partners; /* offset of an array of the ids that it may call by rendezvous */
+    uint32_t partner_count;
     uint32_t name;
     uint32_t space;
     uint32_t key;
@@ -60,6 +66,7 @@ struct plan_component {
 };
 
 struct plan {
+    uint32_t core_count;
     uint32_t spaces; /* offset of an array of struct plan_space */
     uint32_t space_count;
     uint32_t components; /* offset of an array of struct plan_component */

@@ -7,6 +7,7 @@
 #include "constructor/image.h"
 #include "constructor/loader.h"
 #include "constructor/memory.h"
+#include "constructor/scheduling.h"
 #include "constructor/stacks.h"
 #include "constructor/try.h"
 
@@ -15,7 +16,7 @@ enum {
     FIRST_STEPS_STACK_PAGES = 4,
 };
 
-static long make_thread(struct component *home, uint64_t stack_pages, uint64_t argument)
+static long make_thread(struct component *home, uint64_t stack_pages, uint32_t core)
 {
     uint32_t id = home->first_thread + home->instance.thread_count;
 
@@ -24,7 +25,7 @@ static long make_thread(struct component *home, uint64_t stack_pages, uint64_t a
     if (!stacks_map(home, id, stack_pages))
         return -ENOMEM;
     if (kernel_call(SYS_THREAD_CREATE, pool_slot(home), SLOTS_THREADS + id, id,
-                    component_slot(home), home->base + home->plan->program.start, argument) < 0) {
+                    component_slot(home), home->base + home->plan->program.start, core) < 0) {
         /* Another of its threads has just faulted. */
         stacks_unmap(home, id);
         return -ESRCH;
@@ -44,28 +45,32 @@ static long take_from_scheduler(uint32_t id)
                        THREAD_SLOTS + id);
 }
 
-long threads_start(struct component *home, uint64_t stack_pages, uint64_t argument)
+long threads_start(struct component *home, uint64_t stack_pages, uint32_t core)
 {
-    long id = make_thread(home, stack_pages, argument);
+    long id = make_thread(home, stack_pages, core);
 
     TRY(id);
     give_to_scheduler(id);
-    TRY(sched_admin_thread_add(id, home->plan->priority));
+    TRY(sched_admin_thread_add(id, component_id(home), core));
     return id;
 }
 
 long threads_start_scheduler(void)
 {
     struct component *scheduler = &components[SCHEDULER_ID];
-    long id = make_thread(scheduler, scheduler->plan->stack_pages, 0);
     long events = memory_map_zeros(scheduler, DEVICE_AREA, 1, scheduler);
 
-    if (id < 0 || events < 0)
-        return KERNEL_OUT_OF_MEMORY;
+    TRY(events);
     TRY(stacks_map_for_boot_thread());
-    TRY(kernel_call(SYS_CORE_SET_SCHEDULER, BOOT_SLOT_CORE, SLOTS_THREADS + id,
-                    pool_slot(scheduler), events));
-    TRY(give_to_scheduler(id));
+    for (uint32_t core = 0; core < scheduling_core_count(); core++) {
+        long id = make_thread(scheduler, scheduler->plan->stack_pages, core);
+
+        if (id < 0)
+            return KERNEL_OUT_OF_MEMORY;
+        TRY(kernel_call(SYS_CORE_SET_SCHEDULER, BOOT_SLOT_CORE, SLOTS_THREADS + id,
+                        pool_slot(scheduler), events));
+        TRY(give_to_scheduler(id));
+    }
     TRY(give_to_scheduler(BOOT_THREAD_ID));
     TRY(loader_grant(scheduler, SLOT_TIMER, BOOT_SLOT_TIMER));
     return kernel_call(SYS_CORE_START_SCHEDULER, BOOT_SLOT_CORE);
@@ -125,11 +130,13 @@ bool threads_recall(struct component *component)
     return !has_visitors && *count == 0;
 }
 
-long serve_system_thread_create(uint64_t argument, uint32_t *thread)
+long serve_system_thread_create(uint32_t core, uint32_t *thread)
 {
+    if (core >= MAX_CORES || !(scheduling_cores(calling_component()) >> core & 1))
+        return -EINVAL;
     struct component *caller = lock_for_caller();
     long id =
-        caller ? unlock_with(threads_start(caller, FIRST_STEPS_STACK_PAGES, argument)) : -ESRCH;
+        caller ? unlock_with(threads_start(caller, FIRST_STEPS_STACK_PAGES, core)) : -ESRCH;
 
     TRY(id);
     *thread = id;

@@ -3,11 +3,11 @@
 
 #include "constructor/component.h"
 
-/* Gives the scheduler its thread, timer and events, and returns once it has scheduled us. */
+/* Gives the scheduler its threads, timer and events, and returns once it has scheduled us. */
 long threads_start_scheduler(void);
 
 /* The thread's id, or a negated errno value. */
-long threads_start(struct component *home, uint64_t stack_pages, uint64_t argument);
+long threads_start(struct component *home, uint64_t stack_pages, uint32_t core);
 
 /* Gives the scheduler its capability to a thread, or takes it. -ESRCH if there is no such thread.
  */

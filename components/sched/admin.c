@@ -1,115 +1,107 @@
-/* Start-up, and the interface that only the constructor holds a capability to. */
+/* The interface that only the constructor holds a capability to. It makes one call at a time. */
+#include "admin.h"
+
 #include <errno.h>
-#include <interfaces/sched.h>
 #include <interfaces/sched_admin.h>
 
+#include "budget.h"
 #include "core.h"
+#include "extension.h"
+#include "inbox.h"
+#include "inheritance.h"
 
-enum {
-    DEFAULT_QUANTUM_MICROSECONDS = 10000,
-};
+struct member members[MAX_COMPONENTS];
 
-_Static_assert(SCHED_HIGHEST_PRIORITY + 1 < PRIORITY_COUNT, "the boot thread outranks all others");
-
-static struct core boot_core;
-
-static void add_thread(struct core *core, uint32_t id, uint32_t priority)
+long serve_sched_admin_component_add(uint64_t identity, uint32_t priority, uint64_t budget,
+                                     uint64_t period)
 {
-    threads[id] = (struct thread){.runnable.priority = priority, .id = id, .core = core};
-    core_make_ready(&threads[id], 0);
-}
-
-long serve_sched_admin_thread_add(uint32_t id, uint32_t priority)
-{
-    if (id >= MAX_THREADS || threads[id].core || priority > SCHED_HIGHEST_PRIORITY)
-        return -EINVAL;
     struct thread *self = core_enter();
 
-    add_thread(self->core, id, priority);
+    members[janus_component_id(identity)] =
+        (struct member){identity, priority, budget, period, NULL};
+    extension_component_added(janus_component_id(identity));
+    core_leave(self);
+    return 0;
+}
+
+long serve_sched_admin_component_stopped(uint32_t component)
+{
+    struct thread *self = core_enter();
+
+    extension_component_stopped(component);
+    core_leave(self);
+    return 0;
+}
+
+long serve_sched_admin_rendezvous_allow(uint32_t client, uint32_t server)
+{
+    extension_allow(client, server);
+    return 0;
+}
+
+/* Stale requests for the id's last thread may still be on their way, so its locks and inbox stay. */
+void admin_add_thread(uint32_t id, struct member *home, struct core *core)
+{
+    struct thread *thread = &threads[id];
+    uint64_t urgency = urgency_of(home->priority, JANUS_FOREVER);
+
+    thread->id = id;
+    thread->core = core;
+    thread->home = home->identity;
+    thread->own_context = (struct context){
+        .holder = thread, .account = budget_account(home, core, id), .own_urgency = urgency};
+    thread->context = &thread->own_context;
+    thread->urgency = urgency;
+    thread->is_awaited = false;
+    thread->interrupted_for = 0;
+    thread->woken_by = 0;
+    inheritance_open(thread);
+    thread->state = THREAD_BLOCKED;
+    inbox_ask(thread, REQUEST_RESUME);
+}
+
+long serve_sched_admin_thread_add(uint32_t id, uint32_t component, uint32_t core)
+{
+    struct thread *self = core_enter();
+
+    admin_add_thread(id, &members[component], &cores[core]);
     core_leave(self);
     return 0;
 }
 
 long serve_sched_admin_thread_remove(uint32_t id)
 {
-    if (id >= MAX_THREADS)
-        return -EINVAL;
-    struct thread *self = core_enter();
-    bool has_ended = threads[id].state == THREAD_ENDED;
+    if (threads[id].state != THREAD_ENDED)
+        return -EBUSY;
+    threads[id].state = THREAD_ABSENT;
+    return 0;
+}
 
-    if (has_ended)
-        threads[id] = (struct thread){0};
+static long ask(uint32_t id, enum request request)
+{
+    struct thread *self = core_enter();
+
+    inbox_ask(&threads[id], request);
     core_leave(self);
-    return has_ended ? 0 : -EBUSY;
+    return 0;
 }
 
 long serve_sched_admin_thread_interrupt(uint32_t id, uint64_t component)
 {
-    if (id >= MAX_THREADS)
-        return -EINVAL;
-    struct thread *self = core_enter();
-
-    if (threads[id].state == THREAD_BLOCKED)
-        core_make_ready(&threads[id], -EINTR);
-    else
-        threads[id].interrupted_for = component;
-    core_leave(self);
-    return 0;
+    threads[id].interrupted_for = component;
+    return ask(id, REQUEST_INTERRUPT);
 }
 
 long serve_sched_admin_thread_granted(uint32_t id)
 {
-    if (id >= MAX_THREADS)
-        return -EINVAL;
-    struct thread *self = core_enter();
-
-    if (threads[id].state == THREAD_WITHHELD)
-        core_make_ready(&threads[id], threads[id].result);
-    core_leave(self);
-    return 0;
+    return ask(id, REQUEST_GRANT);
 }
 
 long serve_sched_admin_interrupt_grant(uint32_t line, uint64_t component)
 {
-    if (line < LINE_FIRST_DEVICE || line >= LINE_COUNT)
-        return -EINVAL;
     struct thread *self = core_enter();
 
     self->core->lines[line].owner = component;
     core_leave(self);
     return 0;
-}
-
-/* What follows `prefix` in `text`, or NULL if it starts otherwise. */
-static const char *after(const char *text, const char *prefix)
-{
-    for (; *prefix; text++, prefix++) {
-        if (*text != *prefix)
-            return NULL;
-    }
-    return text;
-}
-
-/* The param quantum_us, which the composer has checked. */
-static uint64_t quantum_microseconds(void)
-{
-    const char *params = janus_self.params;
-
-    for (uint32_t i = 0; i < janus_self.params_bytes; i++) {
-        const char *digit = i == 0 || !params[i - 1] ? after(&params[i], "quantum_us=") : NULL;
-        uint64_t value = 0;
-
-        for (; digit && *digit; digit++)
-            value = value * 10 + (uint64_t)(*digit - '0');
-        if (digit)
-            return value;
-    }
-    return DEFAULT_QUANTUM_MICROSECONDS;
-}
-
-void janus_libc_start(void)
-{
-    core_init(&boot_core, 0, quantum_microseconds() * 1000);
-    add_thread(&boot_core, BOOT_THREAD_ID, SCHED_HIGHEST_PRIORITY + 1);
-    core_run(&boot_core);
 }

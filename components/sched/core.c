@@ -1,11 +1,16 @@
 #include "core.h"
 
 #include <errno.h>
-#include <janus.h>
 
+#include "budget.h"
+#include "extension.h"
+#include "inbox.h"
+#include "inheritance.h"
 #include "kernel/abi/syscall.h"
+#include "wait.h"
 
 struct thread threads[MAX_THREADS];
+struct core cores[MAX_CORES];
 
 void janus_dispatch_kernel(void);
 
@@ -26,7 +31,7 @@ static inline long dispatch(uint64_t thread)
 }
 
 /* A timer that is no longer needed is left to fire, which is cheaper than a system call now. */
-static void ensure_timer(struct core *core, uint64_t deadline)
+void core_ensure_timer(struct core *core, uint64_t deadline)
 {
     if (deadline < core->timer) {
         core->timer = deadline;
@@ -34,46 +39,72 @@ static void ensure_timer(struct core *core, uint64_t deadline)
     }
 }
 
-void core_make_ready(struct thread *thread, int32_t result)
+static __attribute__((noinline)) void start_ticks(struct core *core)
 {
-    struct core *core = thread->core;
+    core->next_tick = janus_now() + core->quantum;
+    core_ensure_timer(core, core->next_tick);
+}
 
-    thread->state = THREAD_READY;
-    thread->result = result;
-    timeouts_remove(&core->timeouts, &thread->timeout);
-    policy_add(&core->queue, &thread->runnable);
-    if (core->next_tick == JANUS_FOREVER && policy_wants_ticks(&core->queue)) {
-        core->next_tick = janus_now() + core->quantum;
-        ensure_timer(core, core->next_tick);
-    }
+void core_enqueue(struct core *core, struct context *context)
+{
+    uint64_t urgency = context->holder->urgency;
+
+    context->runnable.priority = urgency_priority(urgency);
+    context->runnable.deadline = urgency_deadline(urgency);
+    context->place = CONTEXT_QUEUED;
+    policy_add(run_queue_of(core), &context->runnable);
+    if (core->next_tick == JANUS_FOREVER && policy_wants_ticks(run_queue_of(core)))
+        start_ticks(core);
+}
+
+void core_dequeue(struct core *core, struct context *context)
+{
+    if (context->place == CONTEXT_QUEUED)
+        policy_remove(run_queue_of(core), &context->runnable);
+    else if (context->place == CONTEXT_HELD)
+        budget_let_go(context);
+    context->place = CONTEXT_IDLE;
 }
 
 /* For the thread that was to run, and cannot. */
 static __attribute__((noinline)) void set_aside(struct core *core, enum thread_state state)
 {
-    if (core->running == core->own_thread)
+    struct thread *thread = core->running;
+
+    if (thread == core->own_thread)
         janus_abort();
-    policy_remove(&core->queue, &core->running->runnable);
-    core->running->state = state;
+    core_dequeue(core, thread->context);
+    if (state == THREAD_ENDED) {
+        budget_stop_clock(core);
+        extension_thread_ended(thread);
+        inheritance_close(thread);
+    }
+    /* Last: from here on, the constructor may reuse an ended thread's id. */
+    thread->state = state;
 }
 
 static void handle_timer(struct core *core)
 {
     uint64_t now = janus_now();
-    struct timeout *first;
 
     /* Nothing is earlier than this, so the timer is set only once, below. */
     core->timer = 0;
     if (now >= core->next_tick) {
-        policy_tick(&core->queue);
-        core->next_tick = policy_wants_ticks(&core->queue) ? now + core->quantum : JANUS_FOREVER;
+        policy_tick(run_queue_of(core));
+        core->next_tick =
+            policy_wants_ticks(run_queue_of(core)) ? now + core->quantum : JANUS_FOREVER;
     }
-    while ((first = timeouts_first(&core->timeouts)) && first->deadline <= now)
-        core_make_ready((struct thread *)((char *)first - offsetof(struct thread, timeout)),
-                        -ETIMEDOUT);
+    budget_stop_clock(core);
+    budget_refill(core, now);
+    while (heap_least_key(&core->timeouts) <= now) {
+        struct thread *thread = CONTAINER_OF(core->timeouts.first, struct thread, timeout);
+
+        heap_remove(&core->timeouts, &thread->timeout);
+        wait_break(thread, -ETIMEDOUT);
+    }
     core->timer = JANUS_FOREVER;
-    ensure_timer(core,
-                 first && first->deadline < core->next_tick ? first->deadline : core->next_tick);
+    core_ensure_timer(core, lesser(core->next_tick, lesser(heap_least_key(&core->timeouts),
+                                                           heap_least_key(&core->refills))));
 }
 
 static __attribute__((noinline)) void handle_events(struct core *core)
@@ -82,35 +113,57 @@ static __attribute__((noinline)) void handle_events(struct core *core)
 
     if (pending & 1 << LINE_THREAD_ENDED)
         set_aside(core, THREAD_ENDED);
+    if (pending & 1 << LINE_NOTIFIED)
+        inbox_empty(core);
     if (pending & 1 << LINE_TIMER)
         handle_timer(core);
     for (pending &= -1ULL << LINE_FIRST_DEVICE; pending; pending &= pending - 1) {
         struct line *line = &core->lines[__builtin_ctzll(pending)];
 
         line->fired = true;
-        if (line->waiter && line->waiter->state == THREAD_BLOCKED)
-            core_make_ready(line->waiter, 0);
+        if (line->waiter)
+            wait_break(line->waiter, 0);
     }
 }
 
-/* Returns when `self` is the thread that should run. */
-static inline void schedule(struct thread *self)
+/* Whether `self` runs again. If not, the switch has not happened. */
+static inline bool switch_to(struct thread *self, struct thread *next)
+{
+    long status = dispatch(next->id);
+
+    if (status < 0)
+        set_aside(self->core, THREAD_WITHHELD);
+    return status == 0;
+}
+
+static inline __attribute__((always_inline)) void schedule(struct thread *self)
 {
     for (;;) {
         struct core *core = self->core;
 
         if (core->events->pending)
             handle_events(core);
-        struct thread *picked = (struct thread *)policy_pick(&core->queue);
-        core->running = picked ? picked : core->own_thread;
-        if (core->running == self)
+        struct context *context = (struct context *)policy_pick(run_queue_of(core));
+        if (!context)
+            context = &core->own_thread->own_context;
+        if (context->account != core->cleared && !budget_admit(core, context))
+            continue;
+        core->running = context->holder;
+        if (core->running == self || switch_to(self, core->running))
             return;
-        long status = dispatch(core->running->id);
-        if (status == 0)
-            return;
-        if (status != DISPATCH_EVENTS_FIRST)
-            set_aside(self->core, THREAD_WITHHELD);
     }
+}
+
+void core_schedule(struct thread *self)
+{
+    schedule(self);
+}
+
+void core_hand_over(struct thread *self, struct thread *next)
+{
+    self->core->running = next;
+    if (!switch_to(self, next))
+        core_schedule(self);
 }
 
 /* An interrupt after `busy` is cleared preempts us; one before it is seen here. */
@@ -132,44 +185,37 @@ void core_leave(struct thread *self)
     while (!try_leave(self->core->events));
 }
 
-long core_block(struct thread *self, uint64_t deadline)
+void core_leave_chosen(struct thread *self)
 {
-    struct core *core = self->core;
-
-    if (deadline != JANUS_FOREVER) {
-        if (deadline <= janus_now())
-            return -ETIMEDOUT;
-        self->timeout.deadline = deadline;
-        timeouts_add(&core->timeouts, &self->timeout);
-        ensure_timer(core, deadline);
-    }
-    self->state = THREAD_BLOCKED;
-    policy_remove(&core->queue, &self->runnable);
-    schedule(self);
-    return self->result;
+    if (!try_leave(self->core->events))
+        core_leave(self);
 }
 
-void core_init(struct core *core, uint32_t number, uint64_t quantum)
+void core_init(uint32_t number, uint32_t own_thread, uint64_t quantum)
 {
-    struct thread *self = &threads[janus_active_thread()];
+    struct core *core = &cores[number];
+    struct thread *thread = &threads[own_thread];
 
     dispatch_path =
         janus_self.dispatch_gate ? janus_self.dispatch_gate : (uintptr_t)janus_dispatch_kernel;
-    self->id = janus_active_thread();
-    self->core = core;
+    thread->id = own_thread;
+    thread->core = core;
+    thread->own_context.holder = thread;
     core->events = (struct events *)(janus_self.base + DEVICE_AREA) + number;
-    core->own_thread = self;
+    core->own_thread = thread;
+    core->number = number;
     core->quantum = quantum;
     core->next_tick = core->timer = JANUS_FOREVER;
-    core->events->busy = 1;
 }
 
 /* The kernel resumes this thread after an interrupt without asking the policy, so it asks again. */
-void core_run(struct core *core)
+void core_run(void)
 {
+    struct thread *self = &threads[janus_active_thread()];
+
     for (;;) {
-        schedule(core->own_thread);
-        if (!policy_pick(&core->queue))
+        core_schedule(self);
+        if (!policy_pick(run_queue_of(self->core)))
             kernel_call(SYS_TIMER_IDLE, SLOT_TIMER);
     }
 }

@@ -6,58 +6,11 @@
  */
 #pragma once
 
-#include <janus/self.h>
-#include <stdatomic.h>
+#include "state.h"
 
-#include "kernel/abi/events.h"
-#include "policy.h"
-#include "timeouts.h"
-
-enum thread_state {
-    THREAD_ABSENT,
-    THREAD_READY,
-    THREAD_BLOCKED,
-    THREAD_WITHHELD, /* ready, but the capability to it is revoked */
-    THREAD_ENDED,
-};
-
-struct thread {
-    struct runnable runnable;
-    uint32_t id;
-    enum thread_state state;
-    struct core *core;
-    struct timeout timeout;
-    uint64_t blocked_by; /* the component that it blocked from */
-    uint64_t woken_by;   /* whose wake awaits its next block: 0, one identity or SEVERAL_WAKERS */
-    uint64_t interrupted_for; /* the stopped component that it has yet to be told of, or 0 */
-    int32_t result;           /* of its block */
-} __attribute__((aligned(128)));
-
-#define SEVERAL_WAKERS UINT64_MAX
-
-struct line {
-    uint64_t owner;
-    struct thread *waiter;
-    bool fired;
-};
-
-struct core {
-    struct events *events;
-    struct thread *running;
-    struct thread *own_thread;
-    uint64_t quantum;
-    uint64_t next_tick; /* JANUS_FOREVER while the policy wants none */
-    uint64_t timer;     /* when the kernel's timer fires, or JANUS_FOREVER */
-    struct run_queue queue;
-    struct line lines[LINE_COUNT];
-    struct timeouts timeouts;
-};
-
-extern struct thread threads[MAX_THREADS];
-
-/* Makes the calling thread the core's own, inside the section. */
-void core_init(struct core *core, uint32_t number, uint64_t quantum);
-_Noreturn void core_run(struct core *core);
+/* Prepares a core whose own thread has not started, or is the caller. */
+void core_init(uint32_t number, uint32_t own_thread, uint64_t quantum);
+_Noreturn void core_run(void);
 
 /* Returns the calling thread. */
 static inline struct thread *core_enter(void)
@@ -72,10 +25,19 @@ static inline struct thread *core_enter(void)
 /* Runs whichever thread should run now, and leaves the section when that is `self` again. */
 void core_leave(struct thread *self);
 
-/* The rest is for inside the section. */
+/* The same for a thread that was chosen just now, and has changed nothing since. */
+void core_leave_chosen(struct thread *self);
 
-/* Returns, still inside, when `self` has been woken or the deadline has come: the wake's result. */
-long core_block(struct thread *self, uint64_t deadline);
+/* The rest is for inside the section, and for the calling core's own threads and contexts. */
 
-/* For a blocked, withheld or new thread. */
-void core_make_ready(struct thread *thread, int32_t result);
+/* Returns when `self` is the thread that should run. */
+void core_schedule(struct thread *self);
+
+/* The same, but first switches to `next`, which now holds the running context, past the policy. */
+void core_hand_over(struct thread *self, struct thread *next);
+
+void core_ensure_timer(struct core *core, uint64_t deadline);
+
+/* Puts an idle context in the policy's queue, at its holder's urgency. */
+void core_enqueue(struct core *core, struct context *context);
+void core_dequeue(struct core *core, struct context *context);

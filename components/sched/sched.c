@@ -1,78 +1,135 @@
-/* The interface that components call. */
+/* The interfaces by which threads yield, block and wake each other. */
 #include <errno.h>
 #include <interfaces/sched.h>
+#include <interfaces/sched_wait.h>
 
 #include "core.h"
-#include "kernel/abi/syscall.h"
+#include "inheritance.h"
+#include "wait.h"
 
-long serve_sched_yield_now(void)
+__attribute__((flatten)) long serve_sched_yield_now(void)
 {
     struct thread *self = core_enter();
 
-    policy_yield(&self->core->queue, &self->runnable);
+    policy_yield(run_queue_of(self->core), &self->context->runnable);
     core_leave(self);
     return 0;
 }
 
-/* The thread may have come back to a live component since, whose waits are not to be cut short. */
-static __attribute__((noinline)) bool take_interruption(struct thread *self)
+static bool accepts(const struct thread *thread, uint64_t waker)
 {
-    uint64_t stopped = self->interrupted_for;
-
-    self->interrupted_for = 0;
-    return kernel_call(SYS_THREAD_CALLS_FOR, THREAD_SLOTS + self->id, stopped) > 0;
+    return waker == thread->wakers[0] || waker == thread->wakers[1] || waker == thread->wakers[2];
 }
 
-static long block_for(struct thread *self, uint64_t caller, uint64_t deadline)
+static long block(struct thread *self, uint64_t first, uint64_t second, uint64_t deadline)
 {
-    if (self->interrupted_for && take_interruption(self))
+    if (wait_is_interrupted(self))
         return -EINTR;
-    if (self->woken_by == caller || self->woken_by == SEVERAL_WAKERS) {
+    spin_lock(&self->wake_lock);
+    self->wakers[0] = janus_context()->caller;
+    self->wakers[1] = first;
+    self->wakers[2] = second;
+    bool is_woken =
+        self->woken_by && (self->woken_by == SEVERAL_WAKERS || accepts(self, self->woken_by));
+    if (is_woken)
         self->woken_by = 0;
-        return 0;
-    }
-    self->blocked_by = caller;
-    return core_block(self, deadline);
+    else
+        atomic_store_explicit(&self->wait, WAIT_FOR_WAKE, memory_order_relaxed);
+    spin_unlock(&self->wake_lock);
+    return is_woken ? 0 : wait_sleep(self, deadline);
+}
+
+long serve_sched_wait_block_for(uint64_t first, uint64_t second, uint64_t deadline)
+{
+    struct thread *self = core_enter();
+    long result = block(self, first, second, deadline);
+
+    core_leave_chosen(self);
+    return result;
 }
 
 long serve_sched_block(uint64_t deadline)
 {
-    struct thread *self = core_enter();
-    long result = block_for(self, janus_context()->caller, deadline);
-
-    core_leave(self);
-    return result;
+    return serve_sched_wait_block_for(0, 0, deadline);
 }
 
 /* A stranger's wake can neither end a block nor displace the wake that the thread is owed. */
 long serve_sched_wake(uint32_t id)
 {
-    if (id >= MAX_THREADS || threads[id].state == THREAD_ABSENT)
+    struct thread *thread = live_thread(id);
+
+    if (!thread)
         return -ESRCH;
     struct thread *self = core_enter();
-    struct thread *thread = &threads[id];
     uint64_t caller = janus_context()->caller;
 
-    if (thread->state == THREAD_BLOCKED && thread->blocked_by == caller)
-        core_make_ready(thread, 0);
-    else if (thread->woken_by != caller)
+    spin_lock(&thread->wake_lock);
+    bool has_ended_wait = accepts(thread, caller) && wait_claim(thread, WAIT_FOR_WAKE, 0);
+    if (!has_ended_wait && thread->woken_by != caller)
         thread->woken_by = thread->woken_by ? SEVERAL_WAKERS : caller;
+    spin_unlock(&thread->wake_lock);
+    if (has_ended_wait)
+        wait_finish(thread);
     core_leave(self);
     return 0;
 }
 
+static long await_release(struct thread *self, struct thread *owner, uint64_t seen,
+                          uint64_t deadline)
+{
+    if (owner == self)
+        return -EDEADLK;
+    if (wait_is_interrupted(self))
+        return -EINTR;
+    spin_lock(&owner->lenders.lock);
+    long status = owner->lenders.owner ? (long)owner->releases : -ESRCH;
+    bool must_wait = status >= 0 && (uint64_t)status == seen;
+    if (must_wait) {
+        atomic_store_explicit(&self->wait, WAIT_FOR_OTHER, memory_order_relaxed);
+        inheritance_join(&owner->lenders, self);
+    }
+    spin_unlock(&owner->lenders.lock);
+    if (!must_wait)
+        return status;
+    inbox_ask(owner, REQUEST_REFRESH);
+    return wait_sleep(self, deadline);
+}
+
+long serve_sched_wait_await_release(uint32_t owner, uint64_t seen, uint64_t deadline)
+{
+    if (owner >= MAX_THREADS)
+        return -ESRCH;
+    struct thread *self = core_enter();
+    long result = await_release(self, &threads[owner], seen, deadline);
+
+    core_leave_chosen(self);
+    return result;
+}
+
+long serve_sched_wait_release(void)
+{
+    struct thread *self = core_enter();
+
+    spin_lock(&self->lenders.lock);
+    long releases = (long)(self->releases += MAX_THREADS);
+    inheritance_dismiss(&self->lenders, releases);
+    spin_unlock(&self->lenders.lock);
+    inheritance_refresh(self);
+    core_leave(self);
+    return releases;
+}
+
 static long wait_for_line(struct thread *self, struct line *line, uint64_t deadline)
 {
-    uint64_t caller = janus_context()->caller;
     long result = 0;
 
-    if (line->owner != caller)
+    if (line->owner != janus_context()->caller)
         return -EPERM;
     if (line->waiter)
         return -EBUSY;
     if (!line->fired) {
         line->waiter = self;
-        result = block_for(self, caller, deadline);
+        result = block(self, 0, 0, deadline);
         line->waiter = NULL;
     }
     if (!line->fired || result == -EINTR)
@@ -88,6 +145,6 @@ long serve_sched_interrupt_wait(uint32_t line, uint64_t deadline)
     struct thread *self = core_enter();
     long result = wait_for_line(self, &self->core->lines[line], deadline);
 
-    core_leave(self);
+    core_leave_chosen(self);
     return result;
 }

@@ -33,6 +33,18 @@ uint64_t janus_now(void);
 /* The running thread's id, which is the same in every component that the thread calls. */
 uint32_t janus_thread(void);
 
+/* The core that the running thread belongs to. A thread never moves. */
+uint32_t janus_core(void);
+
+/* A bit for each core that this component's own threads may run on. */
+uint64_t janus_cores(void);
+
+/*
+ * The pthreads that the calling thread creates from now on run on that core. At first they run on
+ * its own. -EINVAL unless the core is one of janus_cores.
+ */
+long janus_create_threads_on(uint32_t core);
+
 /* In a server function: who called. No other component, past or future, has the same value. */
 uint64_t janus_caller(void);
 

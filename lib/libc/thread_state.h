@@ -22,6 +22,8 @@ struct thread_state {
     volatile int *cleared_at_exit; /* set to 0 and woken when the thread ends */
     volatile int *cancel_request;  /* during a cancellation point: the pthread's flag */
     uint64_t deletions_seen;       /* of pthread keys */
+    bool has_chosen_core;          /* for the pthreads that it creates */
+    uint8_t chosen_core;
 
     /* The rest is for workers: the threads that this component made to run its pthreads. */
     jmp_buf *home; /* on the worker's own stack; NULL for every other thread */

@@ -13,7 +13,7 @@
 #include "thread_state.h"
 
 static struct janus_lock idle_lock;
-static struct thread_state *idle_workers;
+static struct thread_state *idle_workers[MAX_CORES];
 static uint32_t first_thread;
 /* The first thread and the pthreads that have not ended. */
 static atomic_uint running = 1;
@@ -68,17 +68,17 @@ static void retire(struct thread_state *self)
     self->pending_signals = 0;
 
     janus_lock(&idle_lock);
-    self->next_idle = idle_workers;
-    idle_workers = self;
+    self->next_idle = idle_workers[janus_active_core()];
+    idle_workers[janus_active_core()] = self;
+    self->has_chosen_core = false;
     janus_unlock(&idle_lock);
     announce_end(cleared);
 }
 
-_Noreturn void janus_libc_start_thread(uint64_t argument)
+_Noreturn void janus_libc_start_thread(void)
 {
     jmp_buf home;
 
-    (void)argument;
     own_state()->home = &home;
     if (setjmp(home))
         retire(own_state());
@@ -111,16 +111,35 @@ void __unmapself(void *base, size_t bytes)
     janus_linux_exit_thread();
 }
 
+long janus_create_threads_on(uint32_t core)
+{
+    if (core >= MAX_CORES || !(janus_self.cores >> core & 1))
+        return -EINVAL;
+    own_state()->has_chosen_core = true;
+    own_state()->chosen_core = core;
+    return 0;
+}
+
+/* A caller's thread may be on a core that is not this component's. */
+static uint32_t core_for_new_thread(void)
+{
+    uint32_t core = own_state()->has_chosen_core ? own_state()->chosen_core : janus_active_core();
+
+    return janus_self.cores >> core & 1 ? core : (uint32_t)__builtin_ctzll(janus_self.cores);
+}
+
 static struct thread_state *find_worker(void)
 {
+    uint32_t core = core_for_new_thread();
+
     janus_lock(&idle_lock);
-    struct thread_state *worker = idle_workers;
+    struct thread_state *worker = idle_workers[core];
     if (worker)
-        idle_workers = worker->next_idle;
+        idle_workers[core] = worker->next_idle;
     janus_unlock(&idle_lock);
 
     uint32_t thread = 0;
-    if (!worker && system_thread_create(0, &thread) >= 0) {
+    if (!worker && system_thread_create(core, &thread) >= 0) {
         worker = state_of(thread);
         worker->thread = thread;
     }

@@ -1,51 +1,53 @@
 /*
- * The lock's word is 0, or LOCKED together with a list of the waiters, which lie on their own
- * stacks. Unlocking wakes them all, so the scheduler's priorities decide who gets it next.
+ * Waiters block on the owner in the scheduler, which so knows whom to lend their urgency. Unlocking
+ * wakes them all, and the policy decides who gets the lock next.
  */
+#include <errno.h>
 #include <interfaces/sched.h>
+#include <interfaces/sched_wait.h>
 #include <janus/lock.h>
 
 enum {
-    LOCKED = 1,
+    REMEMBERED_OWNERS = 32,
 };
 
-struct waiter {
-    struct waiter *next;
-    uint32_t thread;
-    atomic_bool released;
-};
+/* Counts of releases, by owner. A wrong one costs a call, which brings the right one. */
+static _Atomic uint64_t last_seen[REMEMBERED_OWNERS];
 
-static struct waiter *waiters_in(uintptr_t state)
+static void remember(uint32_t owner, long releases)
 {
-    return (struct waiter *)(state & ~(uintptr_t)LOCKED);
+    atomic_store_explicit(&last_seen[owner % REMEMBERED_OWNERS], releases, memory_order_relaxed);
 }
 
-void janus_lock(struct janus_lock *lock)
+long janus_await_owner(_Atomic uint32_t *word, uint32_t state, uint64_t deadline)
 {
-    for (;;) {
-        uintptr_t state = 0;
+    uint32_t owner = state & LOCK_OWNER;
+    /* Read before the word is marked, so the release that clears the mark is not yet counted. */
+    uint64_t seen = last_seen[owner % REMEMBERED_OWNERS];
 
-        if (atomic_compare_exchange_strong(&lock->state, &state, LOCKED))
-            return;
-        struct waiter self = {.next = waiters_in(state), .thread = janus_thread()};
-        if (!atomic_compare_exchange_strong(&lock->state, &state, (uintptr_t)&self | LOCKED))
-            continue;
-        while (!self.released)
-            sched_block(JANUS_FOREVER);
-    }
+    if (!atomic_compare_exchange_strong(word, &state, state | LOCK_IS_CONTENDED))
+        return 0;
+    long status = sched_wait_await_release(owner, seen, deadline);
+    if (status == -ESRCH || status == -EDEADLK)
+        return sched_block(deadline);
+    if (status < 0)
+        return status;
+    remember(owner, status);
+    return 0;
 }
 
-void janus_unlock(struct janus_lock *lock)
+void janus_wake_contenders(void)
 {
-    struct waiter *waiter = waiters_in(atomic_exchange(&lock->state, 0));
+    remember(janus_active_thread(), sched_wait_release());
+}
 
-    while (waiter) {
-        /* A released waiter may leave at once, and its entry goes with it. */
-        struct waiter *next = waiter->next;
-        uint32_t thread = waiter->thread;
+long janus_lock_until(struct janus_lock *lock, uint64_t deadline)
+{
+    while (!janus_try_lock(lock)) {
+        uint32_t state = lock->word;
 
-        waiter->released = true;
-        sched_wake(thread);
-        waiter = next;
+        if (state && janus_await_owner(&lock->word, state, deadline) == -ETIMEDOUT)
+            return -ETIMEDOUT;
     }
+    return 0;
 }

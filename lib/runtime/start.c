@@ -47,6 +47,16 @@ uint32_t janus_thread(void)
     return janus_active_thread();
 }
 
+uint32_t janus_core(void)
+{
+    return janus_active_core();
+}
+
+uint64_t janus_cores(void)
+{
+    return janus_self.cores;
+}
+
 uint64_t janus_caller(void)
 {
     return janus_context()->caller;

@@ -21,6 +21,8 @@ struct janus_self {
     uint32_t params_bytes;
     uint32_t serves;    /* other components' threads may enter */
     uint32_t tls_bytes; /* as in struct program */
+    uint32_t core_count; /* that the system uses */
+    uint64_t cores;      /* a bit for each that its threads may run on */
 };
 
 extern struct janus_self janus_self __attribute__((visibility("hidden")));
@@ -43,6 +45,11 @@ enum {
 static inline uint32_t janus_active_thread(void)
 {
     return ((const struct scb __seg_gs *)0)->thread;
+}
+
+static inline uint32_t janus_active_core(void)
+{
+    return ((const struct scb __seg_gs *)0)->core_tag - 1;
 }
 
 static inline struct janus_context *janus_context(void)

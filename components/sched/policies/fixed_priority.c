@@ -1,9 +1,23 @@
 /*
+ * Fixed priorities with round robin, in constant time.
+ *
  * Each priority has a ring of its ready threads. A turn lasts from one quantum to two: it ends at
  * the second tick that it sees. So a switch reads no clock and sets no timer, and a thread that
  * yields just before a tick cannot rob the next one of its turn.
  */
-#include "policy.h"
+#include <janus/policy.h>
+
+struct run_queue {
+    uint64_t occupied;  /* priorities that have a ready thread */
+    uint64_t contended; /* and those that have several */
+    struct runnable *first[POLICY_PRIORITIES];
+};
+
+_Static_assert(sizeof(struct run_queue) <= POLICY_QUEUE_BYTES, "the queue fits");
+
+enum {
+    TURN_IS_OVER, /* in `spare`: at the next tick */
+};
 
 static uint64_t bit(uint32_t priority)
 {
@@ -14,7 +28,7 @@ void policy_add(struct run_queue *queue, struct runnable *runnable)
 {
     struct runnable *first = queue->first[runnable->priority];
 
-    runnable->turn_is_over = false;
+    runnable->spare[TURN_IS_OVER] = false;
     if (!first) {
         runnable->next = runnable->previous = queue->first[runnable->priority] = runnable;
         queue->occupied |= bit(runnable->priority);
@@ -46,7 +60,7 @@ void policy_remove(struct run_queue *queue, struct runnable *runnable)
 
 void policy_yield(struct run_queue *queue, struct runnable *running)
 {
-    running->turn_is_over = false;
+    running->spare[TURN_IS_OVER] = false;
     queue->first[running->priority] = running->next;
 }
 
@@ -65,8 +79,8 @@ void policy_tick(struct run_queue *queue)
     for (uint64_t left = queue->contended; left; left &= left - 1) {
         struct runnable **first = &queue->first[__builtin_ctzll(left)];
 
-        if ((*first)->turn_is_over)
+        if ((*first)->spare[TURN_IS_OVER])
             policy_yield(queue, *first);
-        (*first)->turn_is_over = true;
+        (*first)->spare[TURN_IS_OVER] = true;
     }
 }

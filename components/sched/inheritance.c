@@ -1,0 +1,143 @@
+#include "inheritance.h"
+
+#include <errno.h>
+
+#include "core.h"
+#include "wait.h"
+
+static void publish(struct wait_queue *queue, int outsiders)
+{
+    atomic_store_explicit(&queue->urgency, heap_least_key(&queue->waiters), memory_order_relaxed);
+    atomic_store_explicit(&queue->outsiders, queue->outsiders + outsiders, memory_order_relaxed);
+}
+
+void inheritance_join(struct wait_queue *queue, struct thread *thread)
+{
+    thread->is_outsider = thread->is_awaited || !queue->owner || queue->owner->home != thread->home;
+    heap_add(&queue->waiters, &thread->waiter, thread->urgency);
+    publish(queue, thread->is_outsider);
+    atomic_store_explicit(&thread->waits_in, queue, memory_order_release);
+}
+
+static void take_out(struct wait_queue *queue, struct thread *thread)
+{
+    heap_remove(&queue->waiters, &thread->waiter);
+    publish(queue, -thread->is_outsider);
+}
+
+void inheritance_leave(struct wait_queue *queue, struct thread *thread)
+{
+    take_out(queue, thread);
+    atomic_store_explicit(&thread->waits_in, NULL, memory_order_release);
+}
+
+void inheritance_dismiss(struct wait_queue *queue, long result)
+{
+    for (struct thread *waiter; (waiter = inheritance_first(queue));) {
+        /* While it is still in the queue it cannot have begun another wait. */
+        bool is_ours = wait_claim(waiter, WAIT_FOR_OTHER, result);
+
+        inheritance_leave(queue, waiter);
+        if (is_ours)
+            wait_finish(waiter);
+    }
+}
+
+/* Takes the lock of the queue that the thread is in. NULL if there is none. */
+static struct wait_queue *lock_queue_of(const struct thread *thread)
+{
+    struct wait_queue *queue = thread->waits_in;
+
+    if (!queue)
+        return NULL;
+    spin_lock(&queue->lock);
+    if (thread->waits_in)
+        return queue;
+    spin_unlock(&queue->lock);
+    return NULL;
+}
+
+__attribute__((noinline)) void inheritance_withdraw(struct thread *thread)
+{
+    struct wait_queue *queue = lock_queue_of(thread);
+
+    if (!queue)
+        return;
+    struct thread *owner = queue->owner;
+    inheritance_leave(queue, thread);
+    spin_unlock(&queue->lock);
+    if (owner)
+        inbox_ask(owner, REQUEST_REFRESH);
+}
+
+/* Returns whether anything has changed. */
+static bool recompute(struct thread *thread)
+{
+    uint64_t urgency = lesser(thread->context->own_urgency, thread->lenders.urgency);
+    bool is_awaited = thread->lenders.outsiders;
+
+    if (thread->callers) {
+        urgency = lesser(urgency, thread->callers->urgency);
+        is_awaited |= thread->callers->outsiders;
+    }
+    if (thread->client) {
+        urgency = lesser(urgency, thread->client->urgency);
+        is_awaited |= thread->client->is_awaited;
+    }
+    if (urgency == thread->urgency && is_awaited == thread->is_awaited)
+        return false;
+
+    struct context *context = thread->context;
+    bool must_move = context->holder == thread &&
+                     (context->place == CONTEXT_HELD ||
+                      (context->place == CONTEXT_QUEUED && urgency != thread->urgency));
+    atomic_store_explicit(&thread->urgency, urgency, memory_order_relaxed);
+    atomic_store_explicit(&thread->is_awaited, is_awaited, memory_order_relaxed);
+    if (must_move) {
+        core_dequeue(thread->core, context);
+        core_enqueue(thread->core, context);
+    }
+    return true;
+}
+
+/* Moves it to its new place in its queue. Returns the thread that it waits for, or NULL. */
+static struct thread *pass_on(struct thread *thread)
+{
+    struct wait_queue *queue = lock_queue_of(thread);
+
+    if (!queue)
+        return thread->server;
+    struct thread *owner = queue->owner;
+    take_out(queue, thread);
+    inheritance_join(queue, thread);
+    spin_unlock(&queue->lock);
+    return owner;
+}
+
+/* Around a deadlock's cycle the values soon stop changing, so this ends there too. */
+void inheritance_refresh(struct thread *thread)
+{
+    while (recompute(thread) && (thread = pass_on(thread)) && thread->state > THREAD_ENDED) {
+        if (!is_local(thread)) {
+            inbox_post(thread, REQUEST_REFRESH);
+            return;
+        }
+    }
+}
+
+void inheritance_open(struct thread *thread)
+{
+    spin_lock(&thread->lenders.lock);
+    thread->lenders.owner = thread;
+    thread->releases = (thread->releases / MAX_THREADS + 1) * MAX_THREADS + thread->id;
+    publish(&thread->lenders, 0);
+    spin_unlock(&thread->lenders.lock);
+}
+
+void inheritance_close(struct thread *thread)
+{
+    spin_lock(&thread->lenders.lock);
+    thread->lenders.owner = NULL;
+    inheritance_dismiss(&thread->lenders, -ESRCH);
+    spin_unlock(&thread->lenders.lock);
+}

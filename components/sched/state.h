@@ -1,0 +1,174 @@
+/*
+ * The scheduler's state. A thread belongs to one core, and only that core touches it, apart from
+ * the atomic fields and those under a lock. Other cores leave it requests.
+ */
+#pragma once
+
+#include <janus/self.h>
+#include <stdatomic.h>
+
+#include "heap.h"
+#include "kernel/abi/events.h"
+#include "urgency.h"
+
+/* Held only inside the section, which nothing preempts, and only for a few steps. */
+struct spin_lock {
+    _Atomic uint32_t is_held;
+};
+
+static inline void spin_lock(struct spin_lock *lock)
+{
+    while (atomic_exchange_explicit(&lock->is_held, 1, memory_order_acquire))
+        __builtin_ia32_pause();
+}
+
+static inline void spin_unlock(struct spin_lock *lock)
+{
+    atomic_store_explicit(&lock->is_held, 0, memory_order_release);
+}
+
+/* One component's CPU budget on one core. Times are in nanoseconds. */
+struct account {
+    int64_t budget;
+    uint64_t period;
+    int64_t left; /* negative while it is in debt */
+    uint64_t period_end;
+    struct heap held;        /* contexts that wait for the next period */
+    struct heap_node refill; /* in the core's refills, while there are any */
+    struct core *core;
+    struct account *next; /* of the same component */
+};
+
+enum context_place {
+    CONTEXT_IDLE,
+    CONTEXT_QUEUED,
+    CONTEXT_HELD,
+};
+
+/* The right to CPU time: a place in the policy's queue, and who pays. A client can lend it. */
+struct context {
+    struct runnable runnable;
+    struct thread *holder;
+    struct account *account; /* NULL without a budget */
+    _Atomic uint64_t own_urgency;
+    enum context_place place;
+    struct heap_node held;
+};
+
+/* Threads that wait for one thread, which inherits their urgency. */
+struct wait_queue {
+    struct spin_lock lock;
+    struct heap waiters;
+    struct thread *owner;
+    _Atomic uint64_t urgency;   /* of the first */
+    _Atomic uint32_t outsiders; /* those that wait on behalf of another component */
+};
+
+enum thread_state {
+    THREAD_ABSENT,
+    THREAD_ENDED,
+    THREAD_READY,
+    THREAD_BLOCKED,
+    THREAD_WITHHELD, /* ready, but the capability to it is revoked */
+};
+
+/* Whoever sets this back to WAIT_NONE has ended the wait, and must resume the thread. */
+enum wait {
+    WAIT_NONE,
+    WAIT_FOR_WAKE,
+    WAIT_FOR_OTHER,
+    WAIT_UNINTERRUPTED,
+};
+
+enum {
+    WAKER_COUNT = 3,
+};
+
+#define SEVERAL_WAKERS UINT64_MAX
+
+struct thread {
+    uint32_t id;
+    _Atomic enum thread_state state;
+    struct core *_Atomic core;
+    struct context *context; /* its own, or that of the client whom it serves */
+    uint64_t home;           /* identity */
+
+    _Atomic enum wait wait;
+    int64_t result;
+    struct heap_node timeout;
+    _Atomic uint64_t interrupted_for; /* the stopped component that it has yet to be told of */
+
+    struct spin_lock wake_lock;
+    uint64_t wakers[WAKER_COUNT]; /* the components that may end its wait */
+    uint64_t woken_by; /* whose wake awaits its next block: 0, one identity or SEVERAL_WAKERS */
+
+    _Atomic uint64_t urgency;   /* with all that it inherits */
+    _Atomic bool is_awaited;    /* by an outsider, so that it may overrun its budget */
+    struct wait_queue lenders;  /* they wait for its locks */
+    uint64_t releases;          /* under that queue's lock; no two threads ever have the same */
+    struct wait_queue *callers; /* if it is a rendezvous server */
+    struct thread *client;      /* whom it serves, and inherits from */
+    struct thread *_Atomic server;
+
+    struct wait_queue *_Atomic waits_in; /* these three are under that queue's lock */
+    struct heap_node waiter;
+    bool is_outsider;
+
+    _Atomic uint32_t requests;
+    struct thread *next_in_inbox;
+
+    uint64_t message[2]; /* in a rendezvous */
+    uint64_t sender;
+
+    struct context own_context;
+} __attribute__((aligned(64)));
+
+struct line {
+    uint64_t owner;
+    struct thread *waiter;
+    bool fired;
+};
+
+struct core {
+    struct events *events;
+    struct thread *running;
+    struct thread *own_thread;
+    uint32_t number;
+    uint64_t quantum;
+    uint64_t next_tick; /* JANUS_FOREVER while the policy wants none */
+    uint64_t timer;     /* when the kernel's timer fires, or JANUS_FOREVER */
+    struct heap timeouts;
+
+    struct account *charged; /* for the time since `charged_since` */
+    uint64_t charged_since;
+    const struct account *cleared; /* whose contexts may run without a look at the budget */
+    struct heap refills;
+
+    uint64_t queue[POLICY_QUEUE_BYTES / sizeof(uint64_t)];
+    struct line lines[LINE_COUNT];
+    struct thread *_Atomic inbox __attribute__((aligned(64)));
+};
+
+/* What the spec says of a component. */
+struct member {
+    uint64_t identity;
+    uint32_t priority;
+    uint64_t budget; /* 0 if it has none */
+    uint64_t period;
+    struct account *accounts;
+};
+
+extern struct thread threads[MAX_THREADS];
+extern struct core cores[MAX_CORES];
+extern struct member members[MAX_COMPONENTS];
+
+static inline struct run_queue *run_queue_of(struct core *core)
+{
+    return (struct run_queue *)core->queue;
+}
+
+/* NULL unless there is such a thread, and it has not ended. */
+static inline struct thread *live_thread(uint32_t id)
+{
+    return id < MAX_THREADS && threads[id].state > THREAD_ENDED ? &threads[id] : NULL;
+}

@@ -1,0 +1,63 @@
+#include "wait.h"
+
+#include <errno.h>
+
+#include "core.h"
+#include "inheritance.h"
+#include "kernel/abi/syscall.h"
+
+/* The thread may have come back to a live component since, whose waits are not to be cut short. */
+__attribute__((noinline)) bool wait_take_interruption(struct thread *self)
+{
+    uint64_t stopped = atomic_exchange(&self->interrupted_for, 0);
+
+    return kernel_call(SYS_THREAD_CALLS_FOR, THREAD_SLOTS + self->id, stopped) > 0;
+}
+
+static __attribute__((noinline)) void set_timeout(struct thread *self, uint64_t deadline)
+{
+    if (deadline <= janus_now()) {
+        wait_break(self, -ETIMEDOUT);
+        return;
+    }
+    heap_add(&self->core->timeouts, &self->timeout, deadline);
+    core_ensure_timer(self->core, deadline);
+}
+
+/* Another core may end the wait at any time, but this core hears of that only in core_schedule. */
+long wait_sleep(struct thread *self, uint64_t deadline)
+{
+    atomic_store_explicit(&self->state, THREAD_BLOCKED, memory_order_relaxed);
+    core_dequeue(self->core, self->context);
+    if (deadline != JANUS_FOREVER)
+        set_timeout(self, deadline);
+    core_schedule(self);
+    return self->result;
+}
+
+void wait_resume(struct thread *thread)
+{
+    struct core *core = thread->core;
+
+    if (heap_holds(&thread->timeout))
+        heap_remove(&core->timeouts, &thread->timeout);
+    if (thread->waits_in)
+        inheritance_withdraw(thread);
+    atomic_store_explicit(&thread->state, THREAD_READY, memory_order_relaxed);
+    core_enqueue(core, thread->context);
+}
+
+bool wait_break(struct thread *thread, long result)
+{
+    if (!wait_claim(thread, WAIT_FOR_WAKE, result) && !wait_claim(thread, WAIT_FOR_OTHER, result))
+        return false;
+    wait_resume(thread);
+    return true;
+}
+
+void wait_interrupt(struct thread *thread)
+{
+    if (thread->wait != WAIT_NONE && thread->wait != WAIT_UNINTERRUPTED &&
+        wait_is_interrupted(thread))
+        wait_break(thread, -EINTR);
+}
