@@ -8,6 +8,9 @@ enum {
     MAX_FRAMES = 24,
     CALL_OPCODE = 0xe8,
     CALL_BYTES = 5,
+    INDIRECT_CALL = 0x10ff, /* FF /2 */
+    INDIRECT_CALL_MASK = 0x38ff,
+    STACK_ALIGNMENT = 16,
 };
 
 static void say_place(const struct component *component, uint64_t ip)
@@ -48,24 +51,51 @@ static uint64_t depth_in_callee(const struct component *component, uint64_t back
     return callee <= ip ? ip - callee : UINT64_MAX;
 }
 
-/* A function that needs no frame makes none. Its return address is then on top of the stack. */
-static void say_caller_if_frameless(const struct component *component, uint64_t ip, uint64_t sp,
+/* Whether a call instruction seems to end just before `back`. */
+static bool follows_call(const struct component *component, uint64_t back)
+{
+    uint64_t code = 0;
+
+    if (back - component->base > (uint64_t)component->plan->program.text_pages * PAGE_BYTES ||
+        !read_bytes(component, back - sizeof code, sizeof code, &code))
+        return false;
+    for (unsigned bytes = 2; bytes < sizeof code; bytes++) {
+        uint64_t start = code >> 8 * (sizeof code - bytes);
+
+        if (bytes == CALL_BYTES ? (uint8_t)start == CALL_OPCODE
+                                : (start & INDIRECT_CALL_MASK) == INDIRECT_CALL)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A function that needs no frame makes none, and its return address is then on top of the stack.
+ * Returns that, or 0. A stale address can lie there too, so we want a second sign: the stack is
+ * aligned as just after a call, or that call leads nearer to `ip` than the frame's does.
+ */
+static uint64_t caller_if_frameless(const struct component *component, uint64_t ip, uint64_t sp,
                                     uint64_t frame)
 {
     uint64_t top = 0;
     uint64_t framed = 0;
 
     read_bytes(component, frame + sizeof frame, sizeof framed, &framed);
-    if (read_bytes(component, sp, sizeof top, &top) &&
-        depth_in_callee(component, top, ip) < depth_in_callee(component, framed, ip))
-        say_place(component, top);
+    if (!read_bytes(component, sp, sizeof top, &top) || !follows_call(component, top))
+        return 0;
+    if (sp % STACK_ALIGNMENT == sizeof top)
+        return top;
+    return depth_in_callee(component, top, ip) < depth_in_callee(component, framed, ip) ? top : 0;
 }
 
 void backtrace_say(const struct component *component, uint64_t ip, uint64_t sp, uint64_t frame)
 {
+    uint64_t caller = caller_if_frameless(component, ip, sp, frame);
+
     say_place(component, ip);
-    say_caller_if_frameless(component, ip, sp, frame);
-    for (int i = 1; i < MAX_FRAMES; i++) {
+    if (caller)
+        say_place(component, caller);
+    for (int said = caller ? 2 : 1; said < MAX_FRAMES; said++) {
         if (!read_bytes(component, frame + sizeof frame, sizeof ip, &ip) || !ip ||
             !read_bytes(component, frame, sizeof frame, &frame))
             return;
