@@ -1,15 +1,15 @@
 #include "constructor/component.h"
 
 struct component components[MAX_COMPONENTS];
-struct janus_lock constructor_lock;
+struct lock constructor_lock;
 
 struct component *lock_for_caller(void)
 {
     struct component *caller = calling_component();
 
-    janus_lock(&constructor_lock);
+    lock_take(&constructor_lock);
     if (component_is_built(caller) && caller->instance.identity == janus_caller())
         return caller;
-    janus_unlock(&constructor_lock);
+    lock_release(&constructor_lock);
     return NULL;
 }

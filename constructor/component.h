@@ -1,13 +1,13 @@
 /*
  * The constructor's view of each component. The constructor is a server like any other: it runs on
- * its callers' threads, can be preempted, and blocks in the scheduler for its locks.
+ * its callers' threads, and can be preempted.
  */
 #pragma once
 
 #include <janus.h>
-#include <janus/lock.h>
 #include <janus/self.h>
 
+#include "constructor/lock.h"
 #include "constructor/plan.h"
 
 enum component_state {
@@ -65,7 +65,7 @@ struct component {
 extern struct component components[MAX_COMPONENTS];
 
 /* Guards all of the constructor's state but the console's, whose lock is taken after this one. */
-extern struct janus_lock constructor_lock;
+extern struct lock constructor_lock;
 
 static inline uint32_t component_id(const struct component *component)
 {
@@ -94,6 +94,6 @@ struct component *lock_for_caller(void);
 
 static inline long unlock_with(long status)
 {
-    janus_unlock(&constructor_lock);
+    lock_release(&constructor_lock);
     return status;
 }

@@ -17,7 +17,7 @@ struct line {
     char bytes[LINE_BYTES];
 };
 
-static struct janus_lock lock;
+static struct lock lock;
 static struct line lines[MAX_COMPONENTS];
 
 /* Whose line the cursor stands in, if it is not at the start of one. */
@@ -78,12 +78,12 @@ static void say(const char *format, va_list arguments)
 
 void console_hold(void)
 {
-    janus_lock(&lock);
+    lock_take(&lock);
 }
 
 void console_release(void)
 {
-    janus_unlock(&lock);
+    lock_release(&lock);
 }
 
 void console_say_held(const char *format, ...)

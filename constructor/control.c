@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <interfaces/control.h>
 
+#include "constructor/console.h"
 #include "constructor/free_memory.h"
 #include "constructor/image.h"
 #include "constructor/lifecycle.h"
@@ -99,8 +100,13 @@ long serve_control_revoke(uint32_t server, uint32_t client)
 long serve_control_revoke_thread(uint32_t thread)
 {
     TRY(lock_for_controller());
-    /* Off the CPU with our lock held, it could never be given back. */
-    return unlock_with(thread == janus_thread() ? -EDEADLK : threads_set_granted(thread, false));
+    /* No thread may leave the CPU with one of our locks: not this one, nor one that prints. */
+    if (thread == janus_thread())
+        return unlock_with(-EDEADLK);
+    console_hold();
+    long status = threads_set_granted(thread, false);
+    console_release();
+    return unlock_with(status);
 }
 
 long serve_control_delegate_thread(uint32_t thread)

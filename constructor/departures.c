@@ -56,7 +56,7 @@ long serve_system_next_departure(uint64_t *client)
             *client = server->departed;
             return unlock_with(0);
         }
-        janus_unlock(&constructor_lock);
+        lock_release(&constructor_lock);
         sched_block(JANUS_FOREVER);
     }
     return -ESRCH;

@@ -93,7 +93,7 @@ JANUS_EXPORT(fault_handler)
 
     if (lock_for_caller()) {
         lifecycle_stop(component, STATUS_FAULT, component_has(component, PLAN_ON_FAULT_RESTART));
-        janus_unlock(&constructor_lock);
+        lock_release(&constructor_lock);
     }
     *second = 0;
     return (struct janus_reply){0};

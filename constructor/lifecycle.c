@@ -57,9 +57,9 @@ long lifecycle_await_change(uint64_t deadline)
     struct waiter **place = &waiters;
 
     waiters = &self;
-    janus_unlock(&constructor_lock);
+    lock_release(&constructor_lock);
     long status = sched_block(deadline);
-    janus_lock(&constructor_lock);
+    lock_take(&constructor_lock);
     while (*place != &self)
         place = &(*place)->next;
     *place = self.next;

@@ -118,7 +118,7 @@ void supervisor_run(void)
         uint64_t deadline = JANUS_FOREVER;
         bool is_settled = true;
 
-        janus_lock(&constructor_lock);
+        lock_take(&constructor_lock);
         uint64_t now = janus_now();
         /* Servers come first, so one pass starts all that can start. */
         FOR_EACH_COMPONENT (component, SCHEDULER_ID + 1) {
@@ -131,7 +131,7 @@ void supervisor_run(void)
         /* With no main at all, the system is over once every component has had its start. */
         if (is_settled && !lifecycle_has_main())
             lifecycle_end_system();
-        janus_unlock(&constructor_lock);
+        lock_release(&constructor_lock);
         sched_block(deadline);
     }
 }

@@ -15,7 +15,8 @@ static struct core boot_core;
 
 static void add_thread(struct core *core, uint32_t id, uint32_t priority)
 {
-    threads[id] = (struct thread){.runnable.priority = priority, .id = id, .core = core};
+    threads[id] = (struct thread){
+        .runnable.priority = priority, .own_priority = priority, .id = id, .core = core};
     core_make_ready(&threads[id], 0);
 }
 
@@ -65,6 +66,25 @@ long serve_sched_admin_thread_granted(uint32_t id)
 
     if (threads[id].state == THREAD_WITHHELD)
         core_make_ready(&threads[id], threads[id].result);
+    core_leave(self);
+    return 0;
+}
+
+long serve_sched_admin_thread_boost(uint32_t id, bool is_on)
+{
+    if (id >= MAX_THREADS)
+        return -EINVAL;
+    struct thread *self = core_enter();
+    struct thread *thread = &threads[id];
+    uint32_t priority = is_on ? self->runnable.priority : thread->own_priority;
+
+    if (is_on ? priority > thread->runnable.priority : priority != thread->runnable.priority) {
+        if (thread->state == THREAD_READY)
+            policy_remove(&thread->core->queue, &thread->runnable);
+        thread->runnable.priority = priority;
+        if (thread->state == THREAD_READY)
+            core_make_ready(thread, thread->result);
+    }
     core_leave(self);
     return 0;
 }

@@ -31,6 +31,7 @@ struct thread {
     uint64_t woken_by;   /* whose wake awaits its next block: 0, one identity or SEVERAL_WAKERS */
     uint64_t interrupted_for; /* the stopped component that it has yet to be told of, or 0 */
     int32_t result;           /* of its block */
+    uint32_t own_priority;    /* while it is not boosted */
 } __attribute__((aligned(128)));
 
 #define SEVERAL_WAKERS UINT64_MAX
