@@ -28,12 +28,13 @@ long janus_share(const struct janus_import *import, size_t size, struct janus_re
     return status;
 }
 
-static __attribute__((noinline)) void ask_about(uint32_t region)
+/* Only the caller's own regions outlast its call, so only an answer about those stays true. */
+static __attribute__((noinline)) void ask_about(uint32_t region, uint64_t caller)
 {
     uint64_t owner = 0;
     uint64_t pages = 0;
 
-    if (system_region_describe(region, &owner, &pages) >= 0) {
+    if (system_region_describe(region, &owner, &pages) >= 0 && owner == caller) {
         known[region].size = pages * PAGE_BYTES;
         known[region].owner = owner;
     }
@@ -46,7 +47,7 @@ void *janus_region_bytes(uint32_t region, uint64_t offset, uint64_t length)
     if (region >= MAX_REGIONS || !caller)
         return NULL;
     if (known[region].owner != caller)
-        ask_about(region);
+        ask_about(region, caller);
     if (known[region].owner != caller)
         return NULL;
     uint64_t size = known[region].size;
