@@ -31,6 +31,7 @@ _BYTES_PER_COMPONENT = 128 << 10
 class BuiltSystem:
     image: Path
     memory_mib: int  # the RAM that the machine needs
+    cores: int
     has_nic: bool
     publish: list[tuple[int, int]]  # (host port, guest port)
     programs: dict[str, Path]  # component -> linked ELF file
@@ -59,6 +60,7 @@ def build_image(spec: Path, output: Path | None = None) -> BuiltSystem:
     return BuiltSystem(
         image=output,
         memory_mib=_memory_mib(system, programs, len(image)),
+        cores=system.cores,
         has_nic=any("nic" in each.grants for each in system.components.values()),
         publish=system.publish,
         programs=files,

@@ -105,7 +105,7 @@ def _parser() -> argparse.ArgumentParser:
     run.set_defaults(command=_run)
     run.add_argument("spec", metavar="SPEC", type=Path, help="the system's TOML file")
     run.add_argument(
-        "--cores", metavar="N", type=_cores, default=1, help="the machine's cores (default: 1)"
+        "--cores", metavar="N", type=_cores, help="the machine's cores (default: the spec's)"
     )
     run.add_argument(
         "--no-mpk", action="store_true", help="isolate with page tables, and call by the kernel"

@@ -60,7 +60,7 @@ class ComponentSteps:
         libc = self._libc_archive if recipe.libc else self._library(self._system.freestanding)
         label = " ".join(recipe.folder.name.split())
         mode = "scanned" if is_scanned else "unscanned"
-        name = unique_name(label, self._group(recipe), mode, *implements)
+        name = unique_name(label, self._group(recipe), mode, *implements, *recipe.sources)
         elf = self._compiler.cache / "programs" / f"{name}.elf"
 
         link = graph.words([GCC, *_LINK_FLAGS, "-T", str(_SCRIPT)])

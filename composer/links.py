@@ -45,7 +45,9 @@ def resolve_links(system: System, programs: Mapping[str, Program]) -> dict[str, 
 def _servers(system: System, client: Component, interface: str) -> list[str]:
     if interface in IMPLIED_SERVERS:
         allowed = {"device": "nic" in client.grants, "sched_admin": client.name == CONSTRUCTOR}
-        return [IMPLIED_SERVERS[interface]] if allowed.get(interface, True) else []
+        server = IMPLIED_SERVERS[interface]
+        is_served = interface in system.components[server].settings.implements
+        return [server] if is_served and allowed.get(interface, True) else []
     servers = (
         dep.server
         for dep in client.deps
@@ -76,6 +78,8 @@ def _why_unlinked(
         return 'which needs grants = ["nic"]'
     if interface == "sched_admin":
         return "which only the constructor may call"
+    if interface in IMPLIED_SERVERS:
+        return "which this system's scheduler does not implement"
     for server in system.components.values():
         if interface in server.settings.implements and server.entry != client.entry:
             return f'but none of its deps serves "{interface}": add "{server.name}" to its deps'

@@ -56,6 +56,7 @@ class _Packer:
         components = [self._component(each) for each in self._system.components.values()]
         plan = {
             "spaces": self._append(b"".join(spaces)),
+            "core_count": self._system.cores,
             "space_count": len(spaces),
             "components": self._append(b"".join(components)),
             "component_count": len(components),
@@ -97,9 +98,17 @@ class _Packer:
             **{f"PLAN_GRANTS_{grant.upper()}": True for grant in component.grants},
         }
         links = [self._link(program, link) for link in self._links[name]]
+        scheduling = component.scheduling
+        partners = [self._ids[partner].to_bytes(4, "little") for partner in scheduling.ipc]
         return self._layout.pack(
             "plan_component",
             {
+                "cores": sum(1 << core for core in set(scheduling.cores)),
+                "main_core": scheduling.main_core,
+                "budget": scheduling.budget,
+                "period": scheduling.period,
+                "partners": self._append(b"".join(partners)),
+                "partner_count": len(partners),
                 "name": self._string(name),
                 "space": self._system.placement.space_of[name],
                 "key": self._system.placement.key_of[name],

@@ -27,7 +27,7 @@ class _TimeIsUp(BaseException):
 
 
 def run_spec(
-    spec: Path, *, cores: int, mpk: bool, publish: Sequence[Forward], timeout: float | None
+    spec: Path, *, cores: int | None, mpk: bool, publish: Sequence[Forward], timeout: float | None
 ) -> int:
     """Returns the system's status. `publish`, unless empty, replaces the spec's forwards."""
     # What can be refused without building is refused first: a first build takes minutes.
@@ -42,7 +42,7 @@ def run_spec(
     for host, guest_port in forwards:
         _remark(f"forwarding {LOOPBACK}:{host} to port {guest_port}, TCP and UDP")
     network = user_network(forwards) if system.has_nic else None
-    machine = qemu.Machine(system.image, system.memory_mib, accelerator, cores, mpk, network)
+    machine = qemu.Machine(system.image, system.memory_mib, accelerator, cores or system.cores, mpk, network)
     try:
         with qemu.start(machine) as guest, _time_limit(timeout):
             _show(guest.console, ConsoleFilter(system.programs))

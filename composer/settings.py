@@ -28,6 +28,7 @@ class Settings:
 @dataclass(frozen=True)
 class Limits:
     components: int
+    cores: int
     threads: int
     regions: int
     keys: range
@@ -41,6 +42,7 @@ def read_limits(layout: Layout, catalog: Catalog) -> Limits:
     sched = {constant.name: constant.value for constant in catalog.interfaces["sched"].constants}
     return Limits(
         components=layout["MAX_COMPONENTS"] - 1,  # ids count from 1
+        cores=layout["MAX_CORES"],
         threads=layout["MAX_THREADS"] - 1,
         regions=layout["MAX_REGIONS"] - 1,
         keys=range(layout["FIRST_COMPONENT_KEY"], layout["KEY_COUNT"]),

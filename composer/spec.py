@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from composer.document import Table
 from composer.errors import JanusError
@@ -10,6 +10,7 @@ from composer.params import check_scheduler_params, read_params
 from composer.paths import SOURCE_ROOT
 from composer.problems import near_miss, quoted
 from composer.recipe import Recipe, Recipes
+from composer.scheduling import EXTENSION, SCHEDULING_KEYS, SHIPPED_SCHEDULER, Scheduling, read_scheduling
 from composer.settings import SETTING_KEYS, Limits, Settings, read_settings
 
 CONSTRUCTOR = "constructor"
@@ -22,6 +23,7 @@ _SHIPPED_COMPONENTS = SOURCE_ROOT / "components"
 _KEYS = (
     *("name", "img", "deps", "params", "ports", "grants", "count", "on_fault", "start", "scan"),
     *SETTING_KEYS,
+    *SCHEDULING_KEYS,
 )
 _COMPOSITE_KEYS = ("constructor", "baseaddr")
 
@@ -47,6 +49,7 @@ class Component:
     on_fault: str = "stop"
     starts: bool = True
     is_scanned: bool = True
+    scheduling: Scheduling = field(default_factory=Scheduling)
 
 
 def read_publish(system: Table) -> list[tuple[int, int]]:
@@ -97,8 +100,9 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
         on_fault=table.choice("on_fault", ("stop", "restart", "halt")),
         starts=table.get("start", bool) is not False,
         is_scanned=table.get("scan", bool) is not False,
+        scheduling=read_scheduling(table, limits.cores),
     )
-    if recipe and recipe.folder == _SHIPPED_COMPONENTS / SCHEDULER:
+    if recipe and recipe.folder == SHIPPED_SCHEDULER:
         check_scheduler_params(table, component.params)
     count = table.number("count", 1, limits.components)
     if name is None:
@@ -114,7 +118,7 @@ def _replicas(component: Component, count: int) -> list[Component]:
         component.table.complain("ports", f"{count} replicas need ports beyond {MAX_PORT}")
         ports = ()
     return [
-        replace(component, name=f"{component.name}-{i}", ports=tuple(port + i for port in ports))
+        replace(component, name=f"{component.name}-{i}", ports=tuple(port + i for port in ports), scheduling=component.scheduling.for_replica(i))
         for i in range(count)
     ]
 
@@ -130,7 +134,7 @@ def _recipe(table: Table, img: str | None, recipes: Recipes) -> Recipe | None:
             return None
         folder = beside.resolve()
     else:
-        shipped = [path.name for path in _SHIPPED_COMPONENTS.glob("*/")]
+        shipped = [path.name for path in _SHIPPED_COMPONENTS.glob("*/") if path != EXTENSION]
         if img not in shipped:
             local = bool(img) and os.path.isdir(beside)
             hint = f"; for your folder write {quoted('./' + img)}" if local else None

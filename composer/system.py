@@ -13,6 +13,7 @@ from composer.placement import Placement, place_as_listed, place_automatically, 
 from composer.problems import Problems, near_miss, quoted
 from composer.quotas import with_quotas
 from composer.recipe import Recipe, Recipes
+from composer.scheduling import SCHEDULING_KEYS, SHIPPED_SCHEDULER, with_policy
 from composer.settings import Limits, read_limits
 from composer.spec import CONSTRUCTOR, SCHEDULER, Component, read_components, read_publish
 
@@ -21,9 +22,12 @@ IMPLIED_SERVERS = {
     "device": CONSTRUCTOR,
     "control": CONSTRUCTOR,
     "sched": SCHEDULER,
+    "sched_wait": SCHEDULER,
     "sched_admin": SCHEDULER,
+    "l4ipc": SCHEDULER,
 }
-_NOT_FOR_SCHEDULER = {"count", "deps", "on_fault", "start", "scan", "threads", "regions"}
+_OPTIONAL_INTERFACES = {"l4ipc"}
+_NOT_FOR_SCHEDULER = {"count", "deps", "on_fault", "start", "scan", "threads", "regions", *SCHEDULING_KEYS}
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class System:
     placement: Placement
     publish: list[tuple[int, int]]
     dispatch: str
+    cores: int
     catalog: Catalog
     layout: Layout
     runtime: Recipe
@@ -52,16 +57,20 @@ def read_system(path: Path) -> System:
 
     document.allow(["system", "components", "address_spaces"])
     system = document.table("system")
-    system.allow(["description", "publish", "dispatch"])
+    system.allow(["description", "publish", "dispatch", "cores", "policy"])
     system.get("description", str)
     publish = read_publish(system)
     dispatch = system.choice("dispatch", ("protected", "direct"))
-    components = with_quotas(_collect(document, recipes, limits), limits)
+    components = _collect(document, recipes, limits)
+    cores = _count_cores(system, components, limits)
+    components[SCHEDULER] = _complete_scheduler(components[SCHEDULER], system, cores)
+    components = with_quotas(components, limits)
     folders = [each.recipe.folder for each in components.values() if each.recipe]
     catalog.add_folders([(path.parent / "interfaces").resolve(), *folders], problems)
     for component in {each.entry: each for each in components.values()}.values():
         _check_implements(component, catalog)
         _check_deps(component, components)
+        _check_ipc(component, components)
     _check_network(components)
     components = _servers_first(components)
     if spaces := document.tables("address_spaces"):
@@ -80,6 +89,7 @@ def read_system(path: Path) -> System:
         placement,
         publish,
         dispatch,
+        cores,
         catalog,
         layout,
         runtime,
@@ -91,7 +101,7 @@ def read_system(path: Path) -> System:
 def _collect(document: Table, recipes: Recipes, limits: Limits) -> dict[str, Component]:
     if not document.values.get("components"):
         document.complain("", "the spec has no components: add [[components]] with name and img")
-    implied = {CONSTRUCTOR: SOURCE_ROOT / CONSTRUCTOR, SCHEDULER: SOURCE_ROOT / "components/sched"}
+    implied = {CONSTRUCTOR: SOURCE_ROOT / CONSTRUCTOR, SCHEDULER: SHIPPED_SCHEDULER}
     components = {
         name: _implied(name, recipes.component(implied[name]), document) for name in implied
     }
@@ -106,8 +116,7 @@ def _collect(document: Table, recipes: Recipes, limits: Limits) -> dict[str, Com
             elif component.entry == SCHEDULER:
                 for key in sorted(table.values.keys() & _NOT_FOR_SCHEDULER):
                     table.complain(key, f'the scheduler cannot have "{key}"')
-                settings = replace(component.settings, threads=1, regions=0)
-                scheduler = replace(component, deps=(), settings=settings, is_scanned=True)
+                scheduler = replace(component, deps=(), is_scanned=True)
                 components[SCHEDULER] = _with_implied_interfaces(scheduler)
             else:
                 components.setdefault(component.name, component)
@@ -119,6 +128,23 @@ def _collect(document: Table, recipes: Recipes, limits: Limits) -> dict[str, Com
     return components
 
 
+def _count_cores(system: Table, components: dict[str, Component], limits: Limits) -> int:
+    highest = {name: max(each.scheduling.cores) for name, each in components.items()}
+    count = system.number("cores", 1, limits.cores) or max(highest.values()) + 1
+    for name in (name for name in components if highest[name] >= count):
+        problem = f"there is no core {highest[name]}: [system] has cores = {count}, counted from 0"
+        components[name].table.complain("cores", problem)
+    return count
+
+
+def _complete_scheduler(scheduler: Component, system: Table, cores: int) -> Component:
+    return replace(
+        scheduler,
+        recipe=scheduler.recipe and with_policy(scheduler.recipe, system),
+        settings=replace(scheduler.settings, threads=cores, regions=0),
+    )
+
+
 def _implied(name: str, recipe: Recipe, document: Table) -> Component:
     table = replace(document, values={}, lines={})
     component = Component(name, name, table, recipe, recipe.defaults, (), {}, (), frozenset())
@@ -127,7 +153,7 @@ def _implied(name: str, recipe: Recipe, document: Table) -> Component:
 
 def _with_implied_interfaces(component: Component) -> Component:
     implied = {name for name, server in IMPLIED_SERVERS.items() if server == component.entry}
-    implements = tuple(sorted(implied.union(component.settings.implements)))
+    implements = tuple(sorted((implied - _OPTIONAL_INTERFACES).union(component.settings.implements)))
     settings = replace(component.settings, implements=implements)
     return replace(component, name=component.entry, settings=settings)
 
@@ -143,14 +169,26 @@ def _check_implements(component: Component, catalog: Catalog) -> None:
         component.table.complain("implements", problem)
 
 
+def _why_unknown(name: str, components: dict[str, Component]) -> str:
+    if any(each.entry == name for each in components.values()):
+        return f'{quoted(name)} has replicas: depend on one, such as "{name}-0"'
+    return f"there is no component {quoted(name)}{near_miss(name, components)}"
+
+
+def _check_ipc(client: Component, components: dict[str, Component]) -> None:
+    for name in client.scheduling.ipc:
+        if name not in components:
+            client.table.complain("ipc", _why_unknown(name, components))
+        elif name in (CONSTRUCTOR, SCHEDULER):
+            client.table.complain("ipc", f'"{name}" takes no rendezvous')
+
+
 def _check_deps(client: Component, components: dict[str, Component]) -> None:
     for dep in client.deps:
         name = quoted(dep.server)
         server = components.get(dep.server)
-        if server is None and any(each.entry == dep.server for each in components.values()):
-            problem = f'{name} has replicas: depend on one, such as "{dep.server}-0"'
-        elif server is None:
-            problem = f"there is no component {name}{near_miss(dep.server, components)}"
+        if server is None:
+            problem = _why_unknown(dep.server, components)
         elif server.recipe is None:
             continue
         elif not (offered := server.settings.implements):

@@ -1,6 +1,6 @@
 /*
  * The constructor's view of each component. The constructor is a server like any other: it runs on
- * its callers' threads, can be preempted, and blocks in the scheduler for its locks.
+ * its callers' threads, and can be preempted.
  */
 #pragma once
 
