@@ -42,7 +42,9 @@ def run_spec(
     for host, guest_port in forwards:
         _remark(f"forwarding {LOOPBACK}:{host} to port {guest_port}, TCP and UDP")
     network = user_network(forwards) if system.has_nic else None
-    machine = qemu.Machine(system.image, system.memory_mib, accelerator, cores or system.cores, mpk, network)
+    machine = qemu.Machine(
+        system.image, system.memory_mib, accelerator, cores or system.cores, mpk, network
+    )
     try:
         with qemu.start(machine) as guest, _time_limit(timeout):
             _show(guest.console, ConsoleFilter(system.programs))

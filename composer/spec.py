@@ -10,7 +10,13 @@ from composer.params import check_scheduler_params, read_params
 from composer.paths import SOURCE_ROOT
 from composer.problems import near_miss, quoted
 from composer.recipe import Recipe, Recipes
-from composer.scheduling import EXTENSION, SCHEDULING_KEYS, SHIPPED_SCHEDULER, Scheduling, read_scheduling
+from composer.scheduling import (
+    EXTENSION,
+    SCHEDULING_KEYS,
+    SHIPPED_SCHEDULER,
+    Scheduling,
+    read_scheduling,
+)
 from composer.settings import SETTING_KEYS, Limits, Settings, read_settings
 
 CONSTRUCTOR = "constructor"
@@ -118,7 +124,12 @@ def _replicas(component: Component, count: int) -> list[Component]:
         component.table.complain("ports", f"{count} replicas need ports beyond {MAX_PORT}")
         ports = ()
     return [
-        replace(component, name=f"{component.name}-{i}", ports=tuple(port + i for port in ports), scheduling=component.scheduling.for_replica(i))
+        replace(
+            component,
+            name=f"{component.name}-{i}",
+            ports=tuple(port + i for port in ports),
+            scheduling=component.scheduling.for_replica(i),
+        )
         for i in range(count)
     ]
 

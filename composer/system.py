@@ -27,7 +27,16 @@ IMPLIED_SERVERS = {
     "l4ipc": SCHEDULER,
 }
 _OPTIONAL_INTERFACES = {"l4ipc"}
-_NOT_FOR_SCHEDULER = {"count", "deps", "on_fault", "start", "scan", "threads", "regions", *SCHEDULING_KEYS}
+_NOT_FOR_SCHEDULER = {
+    "count",
+    "deps",
+    "on_fault",
+    "start",
+    "scan",
+    "threads",
+    "regions",
+    *SCHEDULING_KEYS,
+}
 
 
 @dataclass(frozen=True)
@@ -153,7 +162,9 @@ def _implied(name: str, recipe: Recipe, document: Table) -> Component:
 
 def _with_implied_interfaces(component: Component) -> Component:
     implied = {name for name, server in IMPLIED_SERVERS.items() if server == component.entry}
-    implements = tuple(sorted((implied - _OPTIONAL_INTERFACES).union(component.settings.implements)))
+    implements = tuple(
+        sorted((implied - _OPTIONAL_INTERFACES).union(component.settings.implements))
+    )
     settings = replace(component.settings, implements=implements)
     return replace(component, name=component.entry, settings=settings)
 

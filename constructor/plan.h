@@ -43,8 +43,8 @@ struct plan_link {
 };
 
 struct plan_component {
-    uint64_t cores;     /* a bit for each that its threads may run on */
-    uint64_t budget;    /* nanoseconds of each period, on each of them; 0 for no limit */
+    uint64_t cores;  /* a bit for each that its threads may run on */
+    uint64_t budget; /* nanoseconds of each period, on each of them; 0 for no limit */
     uint64_t period;
     uint32_t main_core;
     uint32_t partners; /* offset of an array of the ids that it may call by rendezvous */

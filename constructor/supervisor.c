@@ -57,7 +57,8 @@ static void start(struct component *component)
     }
     links_install(component);
     component->state = COMPONENT_STARTING;
-    if (threads_start(component, component->plan->stack_pages, scheduling_main_core(component)) < 0) {
+    if (threads_start(component, component->plan->stack_pages, scheduling_main_core(component)) <
+        0) {
         console_say("%s cannot start: its memory is too small for its stacks", component->name);
         lifecycle_stop(component, STATUS_NOT_STARTED, false);
     }

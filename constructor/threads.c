@@ -135,8 +135,7 @@ long serve_system_thread_create(uint32_t core, uint32_t *thread)
     if (core >= MAX_CORES || !(scheduling_cores(calling_component()) >> core & 1))
         return -EINVAL;
     struct component *caller = lock_for_caller();
-    long id =
-        caller ? unlock_with(threads_start(caller, FIRST_STEPS_STACK_PAGES, core)) : -ESRCH;
+    long id = caller ? unlock_with(threads_start(caller, FIRST_STEPS_STACK_PAGES, core)) : -ESRCH;
 
     TRY(id);
     *thread = id;

@@ -55,8 +55,8 @@ static struct thread *dispatched_by(const struct capability_table *table, uint64
 /* Whether a call or a dispatch on another core may be acting on the capability. */
 static bool may_be_in_use(const struct capability *capability)
 {
-    return capability->type == CAPABILITY_THREAD ||
-           (capability->type == CAPABILITY_ENDPOINT && component_exists(capability->endpoint.server));
+    return capability->type == CAPABILITY_THREAD || (capability->type == CAPABILITY_ENDPOINT &&
+                                                     component_exists(capability->endpoint.server));
 }
 
 static void empty_slot(const struct core *core, struct capability_table *table, uint64_t slot)

@@ -19,7 +19,8 @@ enum capability_type {
     CAPABILITY_DEVICE_MEMORY,
 };
 
-/* Other cores read these in this order, and the type before them; so they are written in reverse. */
+/* Other cores read these in this order, and the type before them; so they are written in reverse.
+ */
 struct endpoint {
     volatile uint64_t server; /* identity */
     volatile uint64_t function;

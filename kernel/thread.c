@@ -108,8 +108,7 @@ long sys_thread_create(const struct request *request)
     if (threads[id])
         return KERNEL_IN_USE;
 
-    struct thread *thread =
-        thread_make(retype.memory, cores[core], id, home->component, ip);
+    struct thread *thread = thread_make(retype.memory, cores[core], id, home->component, ip);
     *retype.to = (struct capability){.type = CAPABILITY_THREAD, .thread = thread};
     return 0;
 }

@@ -46,7 +46,8 @@ static void start_serving(struct thread *self, struct thread *client)
     core_schedule(self);
 }
 
-/* Returns with a client, whom a direct switch may also have brought, or with the endpoint closed. */
+/* Returns with a client, whom a direct switch may also have brought, or with the endpoint closed.
+ */
 static __attribute__((noinline)) void await_client(struct thread *self, struct endpoint *endpoint)
 {
     for (bool is_open = true; is_open && !self->client;) {

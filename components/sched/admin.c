@@ -39,7 +39,8 @@ long serve_sched_admin_rendezvous_allow(uint32_t client, uint32_t server)
     return 0;
 }
 
-/* Stale requests for the id's last thread may still be on their way, so its locks and inbox stay. */
+/* Stale requests for the id's last thread may still be on their way, so its locks and inbox stay.
+ */
 void admin_add_thread(uint32_t id, struct member *home, struct core *core)
 {
     struct thread *thread = &threads[id];

@@ -1,4 +1,5 @@
-/* What the scheduler tells the extension that is linked into it. All of it is inside the section. */
+/* What the scheduler tells the extension that is linked into it. All of it is inside the section.
+ */
 #pragma once
 
 #include "state.h"

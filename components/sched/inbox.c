@@ -50,7 +50,8 @@ void inbox_empty(struct core *core)
 {
     struct thread *oldest = NULL;
 
-    for (struct thread *thread = atomic_exchange(&core->inbox, NULL), *next; thread; thread = next) {
+    for (struct thread *thread = atomic_exchange(&core->inbox, NULL), *next; thread;
+         thread = next) {
         next = thread->next_in_inbox;
         thread->next_in_inbox = oldest;
         oldest = thread;

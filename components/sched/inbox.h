@@ -1,4 +1,5 @@
-/* What is done to a thread is done by its own core. Another core leaves a request, and notifies it. */
+/* What is done to a thread is done by its own core. Another core leaves a request, and notifies it.
+ */
 #pragma once
 
 #include "state.h"

@@ -28,7 +28,7 @@ static struct memory *find_free_memory(const struct payload *payload)
     const uint64_t mapped = (uint64_t)BOOT_MAPPED_GIB << 30;
     uint64_t first = kernel_to_physical(payload) + (uint64_t)payload->pages * PAGE_BYTES;
     uint64_t needed = BOOT_PAGES + payload->pages + payload->constructor.bss_pages +
- machine.core_count * CORE_AREA_BYTES / PAGE_BYTES;
+                      machine.core_count * CORE_AREA_BYTES / PAGE_BYTES;
     struct memory *largest = NULL;
 
     for (unsigned i = 0; i < machine.ram_count; i++) {

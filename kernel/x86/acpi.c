@@ -113,7 +113,8 @@ void acpi_find_cores(void)
     __cpuid(1, eax, ebx, ecx, edx);
     add_core(ebx >> 24);
     /* The entries follow the controller's address and a word of flags. */
-    for (uint64_t at = 8; table && at + sizeof(struct core_entry) <= table->bytes - sizeof *table;) {
+    for (uint64_t at = 8;
+         table && at + sizeof(struct core_entry) <= table->bytes - sizeof *table;) {
         const struct core_entry *entry = (const struct core_entry *)&table->body[at];
 
         if (!entry->bytes)

@@ -19,11 +19,7 @@ void context_init(struct context *context, uint64_t ip, uint64_t sp)
 {
     context->vectors = fresh_vectors;
     context->registers = (struct registers){
-                                            .rip = ip,
-                                            .cs = USER_CODE,
-                                            .rflags = FRESH_FLAGS,
-                                            .rsp = sp,
-                                            .ss = USER_DATA};
+        .rip = ip, .cs = USER_CODE, .rflags = FRESH_FLAGS, .rsp = sp, .ss = USER_DATA};
 }
 
 void context_save(struct context *context, const struct registers *registers)

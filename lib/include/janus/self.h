@@ -19,8 +19,8 @@ struct janus_self {
     const char *name;
     char *params; /* "key=value" C strings, one after the other */
     uint32_t params_bytes;
-    uint32_t serves;    /* other components' threads may enter */
-    uint32_t tls_bytes; /* as in struct program */
+    uint32_t serves;     /* other components' threads may enter */
+    uint32_t tls_bytes;  /* as in struct program */
     uint32_t core_count; /* that the system uses */
     uint64_t cores;      /* a bit for each that its threads may run on */
 };
