@@ -1,0 +1,13 @@
+/* What the first word of a rendezvous asks of the answerer. The second is the argument. */
+#pragma once
+
+enum order {
+    ECHO,       /* replies with the argument and who called */
+    WORK,       /* for that long */
+    SLEEP,      /* for that long */
+    TURN,       /* replies with how many it has answered, and the priority that it runs at */
+    FORWARD,    /* asks that component for a TURN */
+    REPLY_ONLY, /* replies, and then works for that long */
+    CALL_SELF,
+    CRASH,
+};

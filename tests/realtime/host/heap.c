@@ -1,0 +1,53 @@
+/* Random adds and removals on the scheduler's heap, against a search of all its nodes. */
+#include "components/sched/heap.c"
+
+#include "tests/libc/check.h"
+
+enum {
+    NODES = 300,
+    STEPS = 100000,
+};
+
+static struct heap_node nodes[NODES];
+static uint64_t added_at[NODES];
+
+/* Returns how many nodes there are. A short spine is what keeps each operation logarithmic. */
+static uint32_t check_shape(const struct heap_node *node, const struct heap_node *parent)
+{
+    if (!node)
+        return 0;
+    uint32_t count = 1 + check_shape(node->left, node) + check_shape(node->right, node);
+
+    CHECK(node->parent == parent && node->spine == spine_of(node->right) + 1);
+    CHECK(spine_of(node->left) >= spine_of(node->right) && count >= (1U << node->spine) - 1);
+    return count;
+}
+
+int main(void)
+{
+    struct heap heap = {0};
+    uint32_t count = 0;
+
+    srandom(1);
+    for (uint64_t step = 0; step < STEPS; step++) {
+        struct heap_node *node =
+            heap.first && step % 5 == 0 ? heap.first : &nodes[random() % NODES];
+        const struct heap_node *least = NULL;
+
+        count += heap_holds(node) ? -1 : 1;
+        added_at[node - nodes] = step;
+        if (heap_holds(node))
+            heap_remove(&heap, node);
+        else
+            heap_add(&heap, node, step / 10000 % 2 ? step : (uint64_t)random() % 20);
+        for (const struct heap_node *each = nodes; each < nodes + NODES; each++) {
+            if (heap_holds(each) &&
+                (!least || each->key < least->key ||
+                 (each->key == least->key && added_at[each - nodes] < added_at[least - nodes])))
+                least = each;
+        }
+        CHECK(heap.first == least && check_shape(heap.first, NULL) == count);
+    }
+    printf("%d steps\n", STEPS);
+    return 0;
+}

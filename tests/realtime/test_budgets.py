@@ -1,0 +1,28 @@
+"""A budget of 200 us in each millisecond, against every way to spend more."""
+
+import pytest
+
+from tests.realtime.variants import console_of, figures
+
+WAYS = ["spinning", "threads", "server", "rendezvous", "own-lock", "lock"]
+
+
+@pytest.fixture(scope="module")
+def console(mpk):
+    return console_of("budgets.toml", mpk)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_budget_holds_within_a_point(console, way):
+    # A tenant counts only its work, so its calls and switches are missing from its share.
+    assert 17 < figures(console, way)["share"] <= 21
+    assert figures(console, f"{way}-rival")["share"] > 77
+
+
+def test_a_spinner_gets_its_share(console):
+    assert figures(console, "spinning")["share"] == pytest.approx(20, abs=1)
+
+
+def test_a_tenant_out_of_budget_leaves_a_servers_lock(console):
+    # Or the rival would wait for most of a period. It does wait for the 200 us that outrank it.
+    assert figures(console, "lock-rival")["longest"] < 400

@@ -1,0 +1,17 @@
+"""Inheritance, and what a thread keeps over a switch: on one core, and across several."""
+
+import pytest
+
+from tests.realtime.variants import console_of, figures
+
+
+@pytest.mark.parametrize("cores", [1, 3])
+def test_inversion_is_bounded_through_two_locks(mpk, cores):
+    waited = figures(console_of("chain.toml", mpk, cores=cores), "chain")["waited"]
+    # Two critical sections of 2 ms. The spinners would have taken 70 ms.
+    assert 4000 <= waited < 20_000 if cores > 1 else 4000 <= waited < 4100
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_vectors_tls_and_errno_survive_every_switch(mpk, cores):
+    assert figures(console_of("keeper.toml", mpk, cores=cores), "keeper")["preemptions"] > 0
