@@ -7,6 +7,7 @@
 #include "inbox.h"
 #include "inheritance.h"
 #include "kernel/abi/syscall.h"
+#include "trace.h"
 #include "wait.h"
 
 struct thread threads[MAX_THREADS];
@@ -75,6 +76,7 @@ static __attribute__((noinline)) void set_aside(struct core *core, enum thread_s
         janus_abort();
     core_dequeue(core, thread->context);
     if (state == THREAD_ENDED) {
+        trace_event(TRACE_THREAD_END, thread, 0);
         budget_stop_clock(core);
         extension_thread_ended(thread);
         inheritance_close(thread);
@@ -90,7 +92,7 @@ static void handle_timer(struct core *core)
     /* Nothing is earlier than this, so the timer is set only once, below. */
     core->timer = 0;
     if (now >= core->next_tick) {
-        policy_tick(run_queue_of(core));
+        policy_tick(run_queue_of(core), core->quantum);
         core->next_tick =
             policy_wants_ticks(run_queue_of(core)) ? now + core->quantum : JANUS_FOREVER;
     }
@@ -129,8 +131,10 @@ static __attribute__((noinline)) void handle_events(struct core *core)
 /* Whether `self` runs again. If not, the switch has not happened. */
 static inline bool switch_to(struct thread *self, struct thread *next)
 {
+    trace_switch(next);
     long status = dispatch(next->id);
 
+    trace_switched(self, status);
     if (status < 0)
         set_aside(self->core, THREAD_WITHHELD);
     return status == 0;
@@ -161,6 +165,7 @@ void core_schedule(struct thread *self)
 
 void core_hand_over(struct thread *self, struct thread *next)
 {
+    trace_event(TRACE_WAKE, next, 0);
     self->core->running = next;
     if (!switch_to(self, next))
         core_schedule(self);
@@ -213,9 +218,13 @@ void core_run(void)
 {
     struct thread *self = &threads[janus_active_thread()];
 
+    trace_switch(self);
     for (;;) {
         core_schedule(self);
-        if (!policy_pick(run_queue_of(self->core)))
+        if (!policy_pick(run_queue_of(self->core))) {
+            trace_event(TRACE_IDLE, self, 0);
             kernel_call(SYS_TIMER_IDLE, SLOT_TIMER);
+            trace_switch(self);
+        }
     }
 }

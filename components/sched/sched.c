@@ -53,7 +53,8 @@ long serve_sched_block(uint64_t deadline)
     return serve_sched_wait_block_for(0, 0, deadline);
 }
 
-/* A stranger's wake can neither end a block nor displace the wake that the thread is owed. */
+/* A stranger's wake cannot end a block, and cannot keep the next one from seeing a wake it is owed.
+ */
 long serve_sched_wake(uint32_t id)
 {
     struct thread *thread = live_thread(id);

@@ -50,7 +50,7 @@ bool policy_wants_ticks(const struct run_queue *queue)
     return queue->running && queue->running->next != queue->running;
 }
 
-void policy_tick(struct run_queue *queue)
+void policy_tick(struct run_queue *queue, __attribute__((unused)) uint64_t quantum)
 {
     if (queue->running && ++queue->ticks_used >= queue->running->priority)
         policy_yield(queue, queue->running);

@@ -19,7 +19,7 @@ def changed(folder, spec, *replacements):
     for old, new in replacements:
         assert old in text
         text = text.replace(old, new)
-    (folder / "interfaces").symlink_to(HERE / "interfaces")
+    (folder / "interfaces").symlink_to((HERE / spec).parent / "interfaces")
     (folder / "system.toml").write_text(text.replace('"./', f'"{(HERE / spec).parent}/'))
     return folder / "system.toml"
 

@@ -62,7 +62,7 @@ bool policy_wants_ticks(const struct run_queue *queue)
     return queue->contended;
 }
 
-void policy_tick(struct run_queue *queue)
+void policy_tick(struct run_queue *queue, __attribute__((unused)) uint64_t quantum)
 {
     struct runnable *running = policy_pick(queue);
 

@@ -39,6 +39,6 @@ void policy_yield(struct run_queue *queue, struct runnable *running);
 /* The one to run, which stays in the queue; NULL only if that is empty. */
 struct runnable *policy_pick(const struct run_queue *queue);
 
-/* Asked after each add and tick. While it is true, policy_tick is called once a quantum. */
+/* Asked after each add and tick. While it is true, policy_tick is called every `quantum` ns. */
 bool policy_wants_ticks(const struct run_queue *queue);
-void policy_tick(struct run_queue *queue);
+void policy_tick(struct run_queue *queue, uint64_t quantum);

@@ -8,6 +8,7 @@
 enum {
     THREADS = 40,
     STEPS = 100000,
+    QUANTUM = 1000,
 };
 
 static struct {
@@ -17,6 +18,12 @@ static struct {
 } threads[THREADS];
 
 static bool heeds_deadlines;
+static uint64_t now;
+
+uint64_t janus_now(void)
+{
+    return now;
+}
 
 static bool ties(const struct runnable *a, const struct runnable *b)
 {
@@ -55,6 +62,28 @@ static bool must_take_turns(int first)
     return false;
 }
 
+/* Two equals share what is left by a third, which takes every other quantum, in step with ticks. */
+static void check_turns(struct run_queue *queue)
+{
+    struct runnable *higher = &threads[2].runnable;
+    int turns = 0;
+
+    higher->priority = 2;
+    policy_add(queue, &threads[0].runnable);
+    CHECK(!policy_wants_ticks(queue));
+    policy_add(queue, &threads[1].runnable);
+    for (int tick = 0; tick < 400; tick++) {
+        if (tick % 2)
+            policy_add(queue, higher);
+        turns += policy_pick(queue) == &threads[0].runnable;
+        now += QUANTUM;
+        policy_tick(queue, QUANTUM);
+        if (tick % 2)
+            policy_remove(queue, higher);
+    }
+    CHECK(turns >= 98 && turns <= 102);
+}
+
 int main(int count, char **arguments)
 {
     struct run_queue *queue = calloc(1, POLICY_QUEUE_BYTES);
@@ -80,18 +109,12 @@ int main(int count, char **arguments)
             policy_remove(queue, &threads[other].runnable);
         }
     }
-    /* Ticks pass the turn on. */
     for (int i = 0; i < THREADS; i++) {
         if (threads[i].is_ready)
             policy_remove(queue, &threads[i].runnable);
         threads[i].runnable = (struct runnable){.priority = 1, .deadline = JANUS_FOREVER};
     }
-    policy_add(queue, &threads[0].runnable);
-    CHECK(!policy_wants_ticks(queue));
-    policy_add(queue, &threads[1].runnable);
-    for (int tick = 0; tick < 2 && policy_pick(queue) == &threads[0].runnable; tick++)
-        policy_tick(queue);
-    CHECK(policy_pick(queue) == &threads[1].runnable);
+    check_turns(queue);
     free(queue);
     printf("%d steps\n", STEPS);
     return 0;
