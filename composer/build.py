@@ -1,6 +1,5 @@
 """From a spec to a boot image: runs the composer's passes in order."""
 
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +10,7 @@ from pathlib import Path
 from composer import toolchain
 from composer.component_steps import ComponentSteps
 from composer.errors import JanusError
-from composer.files import locked, unique_name, write_atomically, write_if_changed
+from composer.files import check_output, locked, unique_name, write_atomically, write_if_changed
 from composer.kernel_steps import add_kernel
 from composer.links import resolve_links
 from composer.objects import Compiler
@@ -21,6 +20,7 @@ from composer.program import Program, read_program
 from composer.progress import StepFailed
 from composer.spec import CONSTRUCTOR, SCHEDULER
 from composer.system import System, read_system
+from composer.trace_build import Legend, is_traceable, make_legend, with_tracing
 
 # The kernel's and the constructor's own needs, and their page and capability tables for others.
 _SYSTEM_BYTES = 48 << 20
@@ -36,26 +36,29 @@ class BuiltSystem:
     publish: list[tuple[int, int]]  # (host port, guest port)
     programs: dict[str, Path]  # component -> linked ELF file
     kernel: Path  # ELF file
+    legend: Legend | None  # if it is traced
 
 
-def build_image(spec: Path, output: Path | None = None) -> BuiltSystem:
+def build_image(spec: Path, output: Path | None = None, *, traced: bool = False) -> BuiltSystem:
     """Builds what changed, and writes the image to `output` or into the cache."""
     with _explained():
-        system = _read(spec)
+        system = with_tracing(_read(spec)) if traced else _read(spec)
         if output:
-            _check_output(output, spec)
+            check_output(output, spec)
         with locked(cache_dir()):
             compiler = Compiler()
             files = _add_programs(compiler, system, system.components)
             kernel, flat_kernel = add_kernel(compiler)
             programs = _run(compiler, system, files)
-            payload = pack_payload(system, files, programs, resolve_links(system, programs))
+            links = resolve_links(system, programs)
+            payload = pack_payload(system, files, programs, links)
             head = flat_kernel.read_bytes()
             image = head + bytes(-len(head) % system.layout["PAGE_BYTES"]) + payload
             if output:
                 write_atomically(output.resolve(), image)
             else:
-                output = cache_dir() / "images" / f"{unique_name(spec.stem, spec.resolve())}.img"
+                name = unique_name(spec.stem, spec.resolve(), *system.runtime.variant)
+                output = cache_dir() / "images" / f"{name}.img"
                 write_if_changed(output, image)
     return BuiltSystem(
         image=output,
@@ -65,6 +68,7 @@ def build_image(spec: Path, output: Path | None = None) -> BuiltSystem:
         publish=system.publish,
         programs=files,
         kernel=kernel,
+        legend=make_legend(system, programs, links) if traced else None,
     )
 
 
@@ -87,7 +91,9 @@ def compile_commands(specs: Sequence[Path]) -> list[tuple[Path, list[str]]]:
         with locked(cache_dir()):
             compiler = Compiler()
             add_kernel(compiler)
-            for system in systems:
+            # First, so that only the files that tracing adds keep its flags.
+            traced = [with_tracing(each) for each in systems if is_traceable(each)][:1]
+            for system in [*traced, *systems]:
                 _add_programs(compiler, system, system.components)
     return sorted(compiler.commands.items())
 
@@ -107,15 +113,6 @@ def _read(spec: Path) -> System:
     for note in system.notes:
         print(note, file=sys.stderr)
     return system
-
-
-def _check_output(output: Path, spec: Path) -> None:
-    if not output.parent.is_dir():
-        raise JanusError(f"cannot write {output}: there is no folder {output.parent}")
-    if output.exists() and not output.is_file():
-        raise JanusError(f"cannot write {output}: it is not a regular file")
-    if output.exists() and os.path.samefile(output, spec):
-        raise JanusError(f"cannot write {output}: it is the spec")
 
 
 def _add_programs(compiler: Compiler, system: System, names: Iterable[str]) -> dict[str, Path]:

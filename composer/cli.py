@@ -59,6 +59,7 @@ def _run(options: argparse.Namespace) -> int:
         mpk=not options.no_mpk,
         publish=options.publish,
         timeout=options.timeout,
+        trace=options.trace,
     )
 
 
@@ -120,6 +121,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.add_argument(
         "--timeout", metavar="SECONDS", type=_seconds, help="stop this long after boot, with 124"
+    )
+    run.add_argument(
+        "--trace", metavar="FILE", type=Path, help="write switches, wake-ups and calls for Perfetto"
     )
 
     scan = command("scan", "look for bytes that could change protection rights; exit 1 on a hit")

@@ -60,7 +60,8 @@ class ComponentSteps:
         libc = self._libc_archive if recipe.libc else self._library(self._system.freestanding)
         label = " ".join(recipe.folder.name.split())
         mode = "scanned" if is_scanned else "unscanned"
-        name = unique_name(label, self._group(recipe), mode, *implements, *recipe.sources)
+        parts = (*implements, *recipe.sources, *self._system.runtime.variant)
+        name = unique_name(label, self._group(recipe), mode, *parts)
         elf = self._compiler.cache / "programs" / f"{name}.elf"
 
         link = graph.words([GCC, *_LINK_FLAGS, "-T", str(_SCRIPT)])
@@ -131,7 +132,8 @@ class ComponentSteps:
         return flags
 
     def _group(self, recipe: Recipe) -> str:
-        return unique_name(recipe.folder.name, recipe.folder, *self._visible_stubs(recipe))
+        parts = (recipe.folder, *self._visible_stubs(recipe), *recipe.variant)
+        return unique_name(recipe.folder.name, *parts)
 
     def _visible_stubs(self, recipe: Recipe) -> list[Path]:
         return [self._shipped_stubs, *([] if _is_shipped(recipe) else [self._project_stubs])]

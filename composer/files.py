@@ -7,6 +7,7 @@ import os
 import re
 import stat
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,11 +40,34 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r+\n|\r", "\n", text)
 
 
+def check_output(output: Path, spec: Path) -> None:
+    """Refuses early what could not be written later. The file stays as it is."""
+    if not output.parent.is_dir():
+        raise JanusError(f"cannot write {output}: there is no folder {output.parent}")
+    if output.exists() and not output.is_file():
+        raise JanusError(f"cannot write {output}: it is not a regular file")
+    if output.exists() and os.path.samefile(output, spec):
+        raise JanusError(f"cannot write {output}: it is the spec")
+    try:
+        if output.exists():
+            output.open("ab").close()
+        tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(output))).close()
+    except OSError as error:
+        raise JanusError(f"cannot write {output}: {error.strerror}") from error
+
+
 def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a file to write, which takes the place of `path` if the block ends well."""
     temporary = path.with_name(f".janus-{os.getpid()}.partial")
     try:
         try:
-            temporary.write_bytes(content)
+            yield temporary
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)

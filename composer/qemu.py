@@ -32,6 +32,7 @@ class Machine:
     icount: bool = False  # the guest's clock counts instructions; needs the emulator
     nic: str = _VIRTIO_NIC  # the -device on that back end, whose id is "net"
     extra_arguments: tuple[str, ...] = ()  # for QEMU, after ours
+    extra_descriptors: tuple[int, ...] = ()  # open files that those name
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def start(machine: Machine) -> Iterator[Guest]:
         try:
             process = subprocess.Popen(
                 _command(machine, image.fileno(), write_end, status.fileno()),
-                pass_fds=[image.fileno(), write_end, status.fileno()],
+                pass_fds=[image.fileno(), write_end, status.fileno(), *machine.extra_descriptors],
                 # QEMU never sees the terminal, so it cannot leave it in a bad state.
                 stdin=subprocess.DEVNULL,
                 stdout=messages,

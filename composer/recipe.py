@@ -37,6 +37,7 @@ class Recipe:
     libc: bool
     upstream: Upstream | None
     defaults: Settings
+    variant: tuple[str, ...] = ()  # keeps its objects apart from the plain build's
 
 
 def find_sources(folder: Path, suffixes: tuple[str, ...] = (".c", ".asm")) -> list[Path]:

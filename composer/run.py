@@ -6,17 +6,20 @@ import select
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from composer import qemu
-from composer.build import build_image
+from composer.build import BuiltSystem, build_image
 from composer.console import ConsoleFilter
 from composer.errors import JanusError
+from composer.files import check_output
 from composer.qemu_accelerator import choose_accelerator
 from composer.qemu_network import LOOPBACK, Forward, require_free_ports, user_network
 from composer.system import read_system
+from composer.trace import Stopwatch, write_trace
+from composer.trace_buffers import Buffers
 
 _TIMEOUT_STATUS = 124
 _ACCELERATOR_TITLES = {"kvm": "KVM", "tcg": "TCG (QEMU's emulator)"}
@@ -27,14 +30,22 @@ class _TimeIsUp(BaseException):
 
 
 def run_spec(
-    spec: Path, *, cores: int | None, mpk: bool, publish: Sequence[Forward], timeout: float | None
+    spec: Path,
+    *,
+    cores: int | None,
+    mpk: bool,
+    publish: Sequence[Forward],
+    timeout: float | None,
+    trace: Path | None = None,
 ) -> int:
     """Returns the system's status. `publish`, unless empty, replaces the spec's forwards."""
     # What can be refused without building is refused first: a first build takes minutes.
     qemu.find_qemu()
     forwards = _choose_forwards(spec, publish)
     require_free_ports(forwards)
-    system = build_image(spec)
+    if trace:
+        check_output(trace, spec)
+    system = build_image(spec, traced=trace is not None)
     require_free_ports(forwards)
 
     accelerator = choose_accelerator()
@@ -45,13 +56,34 @@ def run_spec(
     machine = qemu.Machine(
         system.image, system.memory_mib, accelerator, cores or system.cores, mpk, network
     )
+    start = _start_traced(machine, system, trace) if trace else qemu.start(machine)
     try:
-        with qemu.start(machine) as guest, _time_limit(timeout):
+        with start as guest, _time_limit(timeout):
             _show(guest.console, ConsoleFilter(system.programs))
             return guest.wait()
     except _TimeIsUp:
         _remark(f"timeout: stopped the system after {timeout:g} s")
         return _TIMEOUT_STATUS
+
+
+@contextmanager
+def _start_traced(machine: qemu.Machine, system: BuiltSystem, path: Path) -> Iterator[qemu.Guest]:
+    """As qemu.start, and writes the trace however the block is left."""
+    assert system.legend
+    with closing(Buffers(system.legend)) as buffers:
+        stopwatch = Stopwatch(buffers)
+        try:
+            with qemu.start(buffers.attached_to(machine)) as guest, stopwatch.running():
+                yield guest
+        finally:
+            # After SIGHUP there may be no terminal to tell.
+            with suppress(OSError):
+                _remark(f"writing the trace to {path}")
+            cores = min(machine.cores, system.cores)
+            summary = write_trace(path.resolve(), system.legend, buffers, cores, stopwatch.seconds)
+            with suppress(OSError):
+                for line in summary.remarks():
+                    _remark(line)
 
 
 def _choose_forwards(path: Path, publish: Sequence[Forward]) -> Sequence[Forward]:

@@ -12,6 +12,7 @@
 #include "constructor/stacks.h"
 #include "constructor/supervisor.h"
 #include "constructor/threads.h"
+#include "constructor/trace.h"
 #include "constructor/try.h"
 #include "kernel/abi/fault.h"
 #include "kernel/abi/syscall.h"
@@ -74,6 +75,7 @@ void janus_libc_start(void)
     require(fault_install_handler(), self->name);
     require(links_init(), self->name);
     require(spaces_build(), "the address spaces");
+    require(trace_map_buffers(), "the trace buffers");
     FOR_EACH_COMPONENT (component, CONSTRUCTOR_ID)
         require(reserve(component), component->name);
     FOR_EACH_COMPONENT (component, SCHEDULER_ID) {

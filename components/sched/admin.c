@@ -9,6 +9,7 @@
 #include "extension.h"
 #include "inbox.h"
 #include "inheritance.h"
+#include "trace.h"
 
 struct member members[MAX_COMPONENTS];
 
@@ -56,6 +57,7 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
     thread->is_awaited = false;
     thread->interrupted_for = 0;
     thread->woken_by = 0;
+    trace_event(TRACE_THREAD_ADD, thread, janus_component_id(home->identity));
     inheritance_open(thread);
     thread->state = THREAD_BLOCKED;
     inbox_ask(thread, REQUEST_RESUME);

@@ -51,6 +51,7 @@ bool wait_break(struct thread *thread, long result)
 {
     if (!wait_claim(thread, WAIT_FOR_WAKE, result) && !wait_claim(thread, WAIT_FOR_OTHER, result))
         return false;
+    trace_event(TRACE_WAIT_BREAK, thread, result);
     wait_resume(thread);
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "inbox.h"
+#include "trace.h"
 
 /* Whether a wait that is about to start should end with -EINTR instead. */
 bool wait_take_interruption(struct thread *self);
@@ -30,6 +31,7 @@ void wait_resume(struct thread *thread);
 
 static inline void wait_finish(struct thread *thread)
 {
+    trace_event(TRACE_WAKE, thread, 0);
     if (is_local(thread))
         wait_resume(thread);
     else

@@ -18,6 +18,12 @@ section .janus.crossing progbits alloc exec nowrite align=16
 %1:
 %endmacro
 
+; lib/trace/crossing.asm fills in this hook.
+%ifndef TRACED
+%macro trace 2
+%endmacro
+%endif
+
 %define FEATURES dword [janus_self + janus_self.features]
 
 ; The client's side. rax is the import.
@@ -26,10 +32,12 @@ function janus_cross
     push rax
     stmxcsr [rsp]
     mov r10, [rax + janus_import.slot]
+    trace TRACE_CALL, r10d
     cmp FEATURES, 0
     jne .with_care
     call [rax + janus_import.path]
 .returned:
+    trace TRACE_RETURN, edi
     ldmxcsr [rsp]
     pop rcx
     pop rbp
@@ -71,10 +79,12 @@ function janus_dispatch_kernel
     mov rdi, rax
     mov rsi, rdx
     mov r8, CONTEXT(second_result)
+    trace TRACE_LEAVE, 0
 %endmacro
 
 function janus_serve
     mov CONTEXT(caller), r12
+    trace TRACE_ENTER, r15d
     cmp FEATURES, 0
     jne .with_care
     run_export
