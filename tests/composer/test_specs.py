@@ -95,7 +95,7 @@ def test_the_scheduler_can_be_given_params_or_another_program(tmp_path):
     scheduler = read_system(write_project(tmp_path, spec)).components["sched"]
     assert scheduler.params == {"fair": "true"}
     assert scheduler.recipe.folder == tmp_path / "app"
-    assert scheduler.settings.implements == ("sched", "sched_admin")
+    assert scheduler.settings.implements == ("sched", "sched_admin", "sched_wait")
 
 
 def test_the_longest_chain_of_deps(tmp_path):
