@@ -55,9 +55,11 @@ long janus_deadline_after(const struct timespec *span, uint64_t *deadline)
     return 0;
 }
 
-static long deadline_at(const struct timespec *time, long origin, uint64_t *deadline)
+long janus_deadline_at(int clock, const struct timespec *time, uint64_t *deadline)
 {
-    if (!is_valid(time))
+    long origin = origin_of(clock);
+
+    if (origin < 0 || time->tv_nsec < 0 || time->tv_nsec >= SECOND)
         return -EINVAL;
     *deadline = time->tv_sec < origin ? 0 : add_saturating(0, time->tv_sec - origin, time->tv_nsec);
     return 0;
@@ -86,14 +88,13 @@ long janus_linux_clock_getres(int clock, struct timespec *resolution)
 /* Ends early only for pthread_cancel, or when a component that the thread works for has died. */
 long janus_linux_sleep(int clock, int flags, const struct timespec *time, struct timespec *left)
 {
-    long origin = origin_of(clock);
     bool absolute = flags & TIMER_ABSTIME;
     uint64_t deadline;
 
-    if (origin < 0)
-        return origin;
+    if (origin_of(clock) < 0 || (time && !is_valid(time)))
+        return -EINVAL;
     long status =
-        absolute ? deadline_at(time, origin, &deadline) : janus_deadline_after(time, &deadline);
+        absolute ? janus_deadline_at(clock, time, &deadline) : janus_deadline_after(time, &deadline);
     if (status < 0)
         return status;
 

@@ -5,7 +5,31 @@
 #define _GNU_SOURCE
 #include "life.h"
 #include "musl.h"
+#include "services.h"
 
+/* The lock on the list of threads holds its owner's tid, so its waiters can lend their urgency. */
+static void wait_or_lend(volatile int *word, volatile int *waiters, int value, int is_private)
+{
+    if (word != &__thread_list_lock) {
+        __wait(word, waiters, value, is_private);
+        return;
+    }
+    a_inc(waiters);
+    for (int state; ((state = *word) & LOCK_OWNER) == (value & LOCK_OWNER);)
+        janus_await_owner((_Atomic uint32_t *)word, state, LOCK_IS_CONTENDED, JANUS_FOREVER);
+    a_dec(waiters);
+}
+
+static void wake_or_release(volatile int *word, int count, int is_private)
+{
+    if (word == &__thread_list_lock)
+        janus_wake_contenders();
+    else
+        __wake(word, count, is_private);
+}
+
+#define __wait wait_or_lend
+#define __wake wake_or_release
 #define __pthread_create create_beside_self
 #define __pthread_exit leave_list_and_exit
 static _Noreturn void leave_list_and_exit(void *);

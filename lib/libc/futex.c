@@ -1,140 +1,139 @@
-/* Futexes, on which musl builds every lock and wait. Waiters queue in order of arrival. */
+/* Futexes, for every wait that has no owner to lend its urgency to. */
 #include <errno.h>
 #include <time.h>
 
+#include "futex_wait.h"
 #include "linux.h"
 #include "musl.h"
 #include "services.h"
 #include "thread_state.h"
 
 enum {
-    BUCKET_BITS = 5,
-};
-
-/* It lives on the waiting thread's stack, so nobody may touch it once `woken` is set. */
-struct waiter {
-    struct waiter *next;
-    volatile int *word;
-    uint32_t thread;
-    atomic_bool woken;
+    BUCKET_BITS = 6,
 };
 
 static struct bucket {
     struct janus_lock lock;
-    struct waiter *waiters;
+    atomic_uint population; /* raised before a waiter reads its word, so wakers need no lock */
+    struct janus_waiter *waiters;
 } buckets[1 << BUCKET_BITS];
 
-static struct bucket *bucket_of(const volatile int *word)
+static struct bucket *bucket_of(uintptr_t address)
 {
-    return &buckets[(uintptr_t)word * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS)];
+    return &buckets[address * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS)];
 }
 
-/* The link that points at `waiter`, or the last one if it is not queued. Needs the lock. */
-static struct waiter **link_to(struct bucket *bucket, const struct waiter *waiter)
+/* With `expected`, only if the word at the address has that value. */
+static bool enqueue(struct futex_waiter *self, const volatile void *address, const int *expected)
 {
-    struct waiter **link = &bucket->waiters;
-
-    while (*link && *link != waiter)
-        link = &(*link)->next;
-    return link;
-}
-
-static bool enqueue_if_equal(struct waiter *waiter, int expected)
-{
-    struct bucket *bucket = bucket_of(waiter->word);
+    struct bucket *bucket = bucket_of((uintptr_t)address);
 
     janus_lock(&bucket->lock);
-    bool equal = *waiter->word == expected;
-    if (equal)
-        *link_to(bucket, NULL) = waiter;
+    bucket->population++;
+    bool must_wait = !expected || *(const volatile int *)address == *expected;
+    self->has_company = false;
+    if (must_wait)
+        janus_add_waiter(&bucket->waiters, &self->queued, (uintptr_t)address);
+    else
+        bucket->population--;
     janus_unlock(&bucket->lock);
-    return equal;
+    return must_wait;
 }
 
-/* Fails if a waker has taken the waiter already, and so is about to set `woken`. */
-static bool withdraw(struct waiter *waiter)
+void janus_futex_enqueue(struct futex_waiter *self, const volatile void *address)
 {
-    struct bucket *bucket = bucket_of(waiter->word);
-
-    janus_lock(&bucket->lock);
-    struct waiter **link = link_to(bucket, waiter);
-    bool queued = *link != NULL;
-    if (queued)
-        *link = waiter->next;
-    janus_unlock(&bucket->lock);
-    return queued;
+    enqueue(self, address, NULL);
 }
 
-static long wait(volatile int *word, int expected, const struct timespec *timeout)
+static void dequeue(struct bucket *bucket, struct janus_waiter *waiter)
 {
-    struct waiter self = {.word = word, .thread = janus_active_thread()};
-    uint64_t deadline;
-    long status = janus_deadline_after(timeout, &deadline);
+    janus_remove_waiter(&bucket->waiters, waiter);
+    bucket->population--;
+}
 
-    if (status < 0)
-        return status;
-    if (!enqueue_if_equal(&self, expected))
-        return -EAGAIN;
+long janus_futex_sleep(struct futex_waiter *self, uint64_t deadline)
+{
+    struct bucket *bucket = bucket_of(self->queued.key);
+    long status = 0;
+
     /* A client's death does not end the wait: the caller may need the lock to leave cleanly. */
-    while (status == 0 && !atomic_load(&self.woken)) {
+    while (status == 0 && !self->queued.is_woken) {
         if (is_cancelled())
             status = -EINTR;
         else if (sched_block(deadline) == -ETIMEDOUT)
             status = -ETIMEDOUT;
     }
-    if (status < 0 && withdraw(&self))
-        return status;
-    while (!atomic_load(&self.woken))
-        sched_block(JANUS_FOREVER);
-    return 0;
+    if (status == 0 && !self->has_company)
+        return 0;
+    /* This also lends our urgency to a waker that we preempted, until it has woken the others. */
+    janus_lock(&bucket->lock);
+    if (self->queued.is_woken)
+        status = 0;
+    else
+        dequeue(bucket, &self->queued);
+    janus_unlock(&bucket->lock);
+    return status;
 }
 
-static long wake(const volatile int *word, long most)
+/* Returns the thread to wake. The waiter may be gone as soon as it is marked. */
+static uint32_t dismiss(struct bucket *bucket, struct janus_waiter *waiter, bool has_company)
 {
-    struct bucket *bucket = bucket_of(word);
-    struct waiter *chosen = NULL, **chosen_end = &chosen;
+    uint32_t thread = waiter->thread;
+
+    dequeue(bucket, waiter);
+    ((struct futex_waiter *)waiter)->has_company = has_company;
+    waiter->is_woken = true;
+    return thread;
+}
+
+long janus_futex_wake(const volatile void *address, long most)
+{
+    uintptr_t key = (uintptr_t)address;
+    struct bucket *bucket = bucket_of(key);
     long count = 0;
 
+    if (!bucket->population || most <= 0)
+        return 0;
     janus_lock(&bucket->lock);
-    for (struct waiter **link = &bucket->waiters; *link && count < most;) {
-        struct waiter *waiter = *link;
+    struct janus_waiter *waiter = janus_most_urgent(bucket->waiters, key);
+    if (waiter && (most == 1 || bucket->population == 1)) {
+        uint32_t thread = dismiss(bucket, waiter, false);
 
-        if (waiter->word != word) {
-            link = &waiter->next;
-            continue;
-        }
-        *link = waiter->next;
-        *chosen_end = waiter;
-        chosen_end = &waiter->next;
+        janus_unlock(&bucket->lock);
+        sched_wake(thread);
+        return 1;
+    }
+    for (; waiter && count < most; waiter = janus_next_waiter(bucket->waiters, key)) {
+        sched_wake(dismiss(bucket, waiter, true));
         count++;
     }
-    *chosen_end = NULL;
     janus_unlock(&bucket->lock);
-
-    /* Outside the lock, because a woken thread may run at once. */
-    while (chosen) {
-        struct waiter *waiter = chosen;
-        uint32_t thread = waiter->thread;
-
-        chosen = waiter->next;
-        atomic_store(&waiter->woken, true);
-        sched_wake(thread);
-    }
     return count;
+}
+
+static long wait(volatile int *word, int expected, const struct timespec *timeout)
+{
+    struct futex_waiter self;
+    uint64_t deadline;
+    long status = janus_deadline_after(timeout, &deadline);
+
+    if (status < 0)
+        return status;
+    return enqueue(&self, word, &expected) ? janus_futex_sleep(&self, deadline) : -EAGAIN;
 }
 
 long janus_linux_futex(volatile int *word, int operation, int value, long timeout_or_count)
 {
+    /* A program's own futex code may have changed the word with a plain store. */
+    atomic_thread_fence(memory_order_seq_cst);
     switch (operation & ~FUTEX_PRIVATE) {
     case FUTEX_WAIT:
         return wait(word, value, (const struct timespec *)timeout_or_count);
     case FUTEX_WAKE:
-        return wake(word, value);
+        return janus_futex_wake(word, value);
     case FUTEX_REQUEUE:
         /* Waiters must expect early wakes, so waking stands in for moving them. */
-        return wake(word, (long)value + (int)timeout_or_count);
-    case FUTEX_LOCK_PI:
-        return -ENOTSUP; /* what pthread_mutexattr_setprotocol then reports */
+        return janus_futex_wake(word, (long)value + (int)timeout_or_count);
     default:
         return -ENOSYS;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* adopt.c: tells musl about the program's TLS and makes the running thread its first. */
 void janus_adopt_first_thread(void);
@@ -12,6 +13,12 @@ void janus_leave_thread_list(void);
 
 /* departures.c: starts the thread for janus_client_gone. False if the program needs none. */
 bool janus_watch_clients(void);
+
+/* priorities.c: on the first thread, before it can have changed its priority. */
+void janus_note_priority(void);
+
+/* priorities.c: gives a worker the running thread's priority, up to the spec's, and no deadline. */
+void janus_pass_on_priority(uint32_t worker);
 
 /* threads.c: one of the pthreads never ends, and is not to keep main from having ended. */
 void janus_discount_thread(void);

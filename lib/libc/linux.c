@@ -1,5 +1,6 @@
 /* Where every Linux system call arrives: from musl directly, or reflected by the kernel. */
 #include <errno.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/uio.h>
@@ -40,6 +41,17 @@ long janus_linux_call(long number, long a, long b, long c, long d, long e, long 
         return janus_linux_futex((volatile int *)a, (int)b, (int)c, d);
     case SYS_sched_yield:
         return sched_yield_now();
+    case SYS_sched_get_priority_min:
+    case SYS_sched_get_priority_max:
+        return janus_linux_priority_limit((int)a, number == SYS_sched_get_priority_max);
+    case SYS_sched_setscheduler:
+        return janus_linux_set_priority((int)a, (int)b, (const int *)c);
+    case SYS_sched_setparam:
+        return janus_linux_set_priority((int)a, SCHED_RR, (const int *)b);
+    case SYS_sched_getparam:
+        return janus_linux_get_priority((int)a, (int *)b);
+    case SYS_sched_getscheduler:
+        return SCHED_RR;
 
     case SYS_clock_gettime:
         return janus_linux_clock_gettime((int)a, (struct timespec *)b);

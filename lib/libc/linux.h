@@ -1,6 +1,7 @@
 /* The Linux system calls that the port serves. Each returns a result or a negated errno value. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,6 +24,8 @@ long janus_linux_clock_getres(int clock, struct timespec *resolution);
 long janus_linux_sleep(int clock, int flags, const struct timespec *time, struct timespec *left);
 /* When a span that starts now ends; NULL never does. Returns 0 or -EINVAL. */
 long janus_deadline_after(const struct timespec *span, uint64_t *deadline);
+/* The same for a time on that clock. */
+long janus_deadline_at(int clock, const struct timespec *time, uint64_t *deadline);
 
 /* futex.c */
 long janus_linux_futex(volatile int *word, int operation, int value, long timeout_or_count);
@@ -33,6 +36,11 @@ long janus_linux_munmap(uintptr_t address, size_t length);
 long janus_linux_mprotect(uintptr_t address, size_t length, int protection);
 long janus_linux_mremap(uintptr_t address, size_t length, size_t new_length, int flags);
 long janus_linux_madvise(uintptr_t address, size_t length, int advice);
+
+/* priorities.c. A struct sched_param starts with its priority. */
+long janus_linux_priority_limit(int policy, bool is_highest);
+long janus_linux_set_priority(int tid, int policy, const int *priority);
+long janus_linux_get_priority(int tid, int *priority);
 
 /* random.c */
 long janus_linux_getrandom(void *buffer, size_t length);

@@ -98,7 +98,7 @@ long janus_linux_tkill(int tid, int signal)
     if (signal == 0)
         return 0;
     if (signal == SIGCANCEL)
-        return sched_wake(thread_of(tid)) < 0 ? -ESRCH : 0;
+        return sched_wake(tid) < 0 ? -ESRCH : 0;
     if (tid != own_tid())
         return needs_handler(signal, &action) ? -ENOSYS : 0;
     own_state()->pending_signals |= BIT(signal);

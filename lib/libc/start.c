@@ -62,6 +62,7 @@ _Noreturn void janus_libc_start(void)
     environment[list_params(environment)] = NULL;
     __environ = environment;
     janus_note_first_thread();
+    janus_note_priority();
     prepare_musl();
 
     for (constructor *const *next = __init_array_start; next != __init_array_end; next++)

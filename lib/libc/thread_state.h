@@ -47,20 +47,10 @@ static inline struct thread_state *own_state(void)
     return state_of(janus_active_thread());
 }
 
-/* musl's locks take a tid of 0 to mean "no owner". */
-static inline int tid_of(uint32_t thread)
-{
-    return (int)thread + 1;
-}
-
-static inline uint32_t thread_of(int tid)
-{
-    return (uint32_t)tid - 1;
-}
-
+/* A tid is the thread's id, so the scheduler knows a lock's owner. No thread has the id 0. */
 static inline int own_tid(void)
 {
-    return tid_of(janus_active_thread());
+    return (int)janus_active_thread();
 }
 
 /* Whether a wait should end with -EINTR, so that musl can act on pthread_cancel. */

@@ -40,6 +40,8 @@ static void announce_end(volatile int *cleared)
         a_store(cleared, 0);
         janus_linux_futex(cleared, FUTEX_WAKE, 1, 0);
     }
+    /* For the list of threads, and for robust mutexes that the pthread still held. */
+    janus_wake_contenders();
 }
 
 static _Noreturn void run(const struct thread_job *job)
@@ -152,13 +154,16 @@ static int start_job(const struct thread_job *job, int *tid, volatile int *clear
 
     if (!worker)
         return -EAGAIN;
-    *tid = tid_of(worker->thread);
+    uint32_t thread = worker->thread;
+
+    janus_pass_on_priority(thread);
+    *tid = (int)thread;
     worker->job = *job;
     worker->cleared_at_exit = cleared_at_exit;
     atomic_fetch_add(&running, 1);
     atomic_store(&worker->has_job, true);
-    sched_wake(worker->thread);
-    return tid_of(worker->thread);
+    sched_wake(thread);
+    return (int)thread;
 }
 
 /* Only as pthread_create calls it: there are no processes to make. */

@@ -19,13 +19,13 @@ static void remember(uint32_t owner, long releases)
     atomic_store_explicit(&last_seen[owner % REMEMBERED_OWNERS], releases, memory_order_relaxed);
 }
 
-long janus_await_owner(_Atomic uint32_t *word, uint32_t state, uint64_t deadline)
+long janus_await_owner(_Atomic uint32_t *word, uint32_t state, uint32_t mark, uint64_t deadline)
 {
     uint32_t owner = state & LOCK_OWNER;
     /* Read before the word is marked, so the release that clears the mark is not yet counted. */
     uint64_t seen = last_seen[owner % REMEMBERED_OWNERS];
 
-    if (!atomic_compare_exchange_strong(word, &state, state | LOCK_IS_CONTENDED))
+    if (!atomic_compare_exchange_strong(word, &state, state | mark))
         return 0;
     long status = sched_wait_await_release(owner, seen, deadline);
     if (status == -ESRCH || status == -EDEADLK)
@@ -46,7 +46,7 @@ long janus_lock_until(struct janus_lock *lock, uint64_t deadline)
     while (!janus_try_lock(lock)) {
         uint32_t state = lock->word;
 
-        if (state && janus_await_owner(&lock->word, state, deadline) == -ETIMEDOUT)
+        if (state && janus_await_owner(&lock->word, state, LOCK_IS_CONTENDED, deadline) == -ETIMEDOUT)
             return -ETIMEDOUT;
     }
     return 0;

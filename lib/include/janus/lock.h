@@ -16,10 +16,10 @@ enum {
 };
 
 /*
- * If the word still holds `state`, marks it and waits until its owner releases some lock; so try
+ * If the word still holds `state`, adds `mark` and waits until its owner releases some lock; so try
  * again afterwards. Returns 0, -ETIMEDOUT or -EINTR. An owner that cannot unlock keeps it waiting.
  */
-long janus_await_owner(_Atomic uint32_t *word, uint32_t state, uint64_t deadline);
+long janus_await_owner(_Atomic uint32_t *word, uint32_t state, uint32_t mark, uint64_t deadline);
 
 /* For an owner that has just cleared a contended word. */
 void janus_wake_contenders(void);

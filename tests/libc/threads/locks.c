@@ -52,7 +52,7 @@ static void mutex_types(void)
         pthread_mutex_t mutex;
 
         pthread_mutexattr_init(&attributes);
-        CHECK(pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT) == ENOTSUP);
+        CHECK(pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT) == 0);
         pthread_mutexattr_settype(&attributes, cases[i].type);
         pthread_mutex_init(&mutex, &attributes);
         expect_all_counted(add_under_mutex, &mutex);

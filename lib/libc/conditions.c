@@ -1,0 +1,76 @@
+/* Condition variables, which are only addresses to queue at, and the post of a semaphore. */
+#include <semaphore.h>
+
+#include "futex_wait.h"
+#include "linux.h"
+#include "musl.h"
+#include "services.h"
+#include "thread_state.h"
+
+static long sleep_cancellably(struct futex_waiter *waiter, uint64_t deadline)
+{
+    pthread_t self = __pthread_self();
+
+    own_state()->cancel_request = self->canceldisable ? NULL : &self->cancel;
+    long status = janus_futex_sleep(waiter, deadline);
+    own_state()->cancel_request = NULL;
+    return status;
+}
+
+int __pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex,
+                             const struct timespec *restrict end)
+{
+    uint64_t deadline = JANUS_FOREVER;
+    struct futex_waiter waiter;
+
+    if ((mutex->_m_lock & LOCK_OWNER) != janus_active_thread())
+        return EPERM;
+    if (end && janus_deadline_at(condition->_c_clock, end, &deadline) < 0)
+        return EINVAL;
+    __pthread_testcancel();
+
+    janus_futex_enqueue(&waiter, condition);
+    __pthread_mutex_unlock(mutex);
+    long status = sleep_cancellably(&waiter, deadline);
+    int error = __pthread_mutex_lock(mutex);
+
+    /* A thread that took a signal never gets here, so cancelling loses none. */
+    if (status == -EINTR && !error)
+        __pthread_testcancel();
+    return error ? error : (int)-status;
+}
+weak_alias(__pthread_cond_timedwait, pthread_cond_timedwait);
+
+/* `count` is 1, or -1 for all. */
+int __private_cond_signal(pthread_cond_t *condition, int count)
+{
+    janus_futex_wake(condition, count < 0 ? LONG_MAX : count);
+    return 0;
+}
+
+int pthread_cond_signal(pthread_cond_t *condition)
+{
+    return __private_cond_signal(condition, 1);
+}
+
+int pthread_cond_broadcast(pthread_cond_t *condition)
+{
+    return __private_cond_signal(condition, -1);
+}
+
+/* musl's wakes by a count of waiters that it read before the post, and which may be stale by then. */
+int sem_post(sem_t *semaphore)
+{
+    volatile int *value = semaphore->__val; /* -1 is 0 with waiters */
+    int before;
+
+    do {
+        before = *value;
+        if (before == SEM_VALUE_MAX) {
+            errno = EOVERFLOW;
+            return -1;
+        }
+    } while (a_cas(value, before, before < 0 ? 1 : before + 1) != before);
+    janus_futex_wake(value, 1);
+    return 0;
+}

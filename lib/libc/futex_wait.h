@@ -1,0 +1,17 @@
+/* A futex wait in two steps, so that a condition variable can let go of its mutex in between. */
+#pragma once
+
+#include <janus/waiters.h>
+
+struct futex_waiter {
+    struct janus_waiter queued;
+    bool has_company; /* it is one of several that are woken together */
+};
+
+void janus_futex_enqueue(struct futex_waiter *self, const volatile void *address);
+
+/* 0 once woken, -ETIMEDOUT, or -EINTR for pthread_cancel. It never touches the address. */
+long janus_futex_sleep(struct futex_waiter *self, uint64_t deadline);
+
+/* Wakes the most urgent first, and returns how many. It makes no call if nobody waits. */
+long janus_futex_wake(const volatile void *address, long most);

@@ -1,0 +1,55 @@
+/* musl's internal locks, its streams' locks and spin locks, all with priority inheritance. */
+#include "musl.h"
+#include "services.h"
+
+#include "lock.h"
+
+void __lock(volatile int *word)
+{
+    janus_lock((struct janus_lock *)word);
+}
+
+/* While there is one thread, malloc unlocks without having locked. */
+void __unlock(volatile int *word)
+{
+    if (*word)
+        janus_unlock((struct janus_lock *)word);
+}
+
+/* A negative word means that the stream needs no lock, so its waiters leave another mark. */
+int __lockfile(FILE *stream)
+{
+    int self = (int)janus_active_thread();
+
+    if ((stream->lock & ~MAYBE_WAITERS) == self)
+        return 0;
+    for (int state; (state = a_cas(&stream->lock, 0, self));)
+        janus_await_owner((_Atomic uint32_t *)&stream->lock, state, MAYBE_WAITERS, JANUS_FOREVER);
+    return 1;
+}
+
+void __unlockfile(FILE *stream)
+{
+    if (a_swap(&stream->lock, 0) & MAYBE_WAITERS)
+        janus_wake_contenders();
+}
+
+/* Spin locks block: spinning would never let a preempted holder of lower priority finish. */
+int pthread_spin_lock(pthread_spinlock_t *lock)
+{
+    janus_lock((struct janus_lock *)lock);
+    return 0;
+}
+
+int pthread_spin_trylock(pthread_spinlock_t *lock)
+{
+    return janus_try_lock((struct janus_lock *)lock) ? 0 : EBUSY;
+}
+
+int pthread_spin_unlock(pthread_spinlock_t *lock)
+{
+    if ((*(volatile int *)lock & LOCK_OWNER) != janus_active_thread())
+        return EPERM;
+    janus_unlock((struct janus_lock *)lock);
+    return 0;
+}
