@@ -17,7 +17,7 @@ _COMPONENT_BYTES = 32 << 20
 _PAGE_TABLES_MIB = 3
 _NODE_BYTES_PER_BUFFER = 12 << 10
 
-Record = tuple[int, int, int, int, int, int]  # the writer's id, then _RECORD_FIELDS
+Record = tuple[int, ...]  # the writer's id, then _RECORD_FIELDS
 _RECORD_FIELDS = ("ticks", "value", "thread", "core", "kind")
 _RECORD = struct.Struct("<QiHBB")
 
@@ -76,8 +76,12 @@ class Buffers:
         return max(map(itemgetter(0), _RECORD.iter_unpack(self._read(component))), default=0)
 
     def records(self) -> Iterator[Record]:
-        """Everyone's, by time."""
-        return heapq.merge(*map(self._sorted, self.starts), key=itemgetter(1))
+        """Everyone's, by time. A full buffer ends its component's calls, as a stop would."""
+        scheduler, stop = self._layout["SCHEDULER_ID"], self._layout["TRACE_COMPONENT_STOP"]
+        ends = sorted(
+            (scheduler, self.last_ticks(id), id, 0, 0, stop) for id in self.starts if self.lost(id)
+        )
+        return heapq.merge(*map(self._sorted, self.starts), ends, key=itemgetter(1))
 
     def _sorted(self, component: int) -> Iterator[Record]:
         # A thread can be preempted between taking its place and reading the clock.

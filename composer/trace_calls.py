@@ -16,6 +16,7 @@ class _Frame:
     name: str = ""
     start: int = 0
     is_calling: bool = False
+    is_abandoned: bool = False  # it ends as soon as it is on top
     awaited: tuple[int, int] | None = None  # the server and function, until that has been entered
 
 
@@ -59,10 +60,11 @@ class CallStack:
             return False
         done = self._frames.pop()
         self._output.slice(self._track, "call", done.name, done.start, time)
+        self._drop_abandoned(time)
         return True
 
     def come_back(self, client: int, status: int, time: int) -> bool:
-        """Servers that are still above the client have stopped, or left no record of leaving."""
+        """Ends the calls of servers that are still above the client, and should have left."""
         depth = len(self._frames) - 1
         while depth and self._frames[depth].component not in (client, *self._trusted):
             depth -= 1
@@ -74,9 +76,20 @@ class CallStack:
             name = f"{self._legend.functions[frame.awaited]}: {self._refusals[status]}"
             self._output.instant(self._track, "refused", name, time)
         frame.is_calling, frame.awaited = False, None
+        self._drop_abandoned(time)
         return True
+
+    def abandon(self, server: int, time: int) -> None:
+        """The server will record no end of the calls that it is in."""
+        for frame in self._frames[1:]:
+            frame.is_abandoned |= frame.component == server
+        self._drop_abandoned(time)
 
     def unwind(self, time: int, depth: int = 0) -> None:
         while len(self._frames) > depth + 1:
             cut = self._frames.pop()
             self._output.slice(self._track, "call,unfinished", cut.name, cut.start, time)
+
+    def _drop_abandoned(self, time: int) -> None:
+        while self._frames[-1].is_abandoned:
+            self.unwind(time, len(self._frames) - 2)

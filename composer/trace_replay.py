@@ -48,13 +48,14 @@ class Replay:
             layout["TRACE_LEAVE"]: CallStack.leave,
             layout["TRACE_RETURN"]: CallStack.come_back,
         }
-        self._scheduler_steps: dict[int, Callable[[_Core, int, int, int], None]] = {
+        self._core_steps: dict[int, Callable[[_Core, int, int, int], None]] = {
             layout["TRACE_SWITCH"]: self._switch,
             layout["TRACE_IDLE"]: lambda core, _id, _value, time: self._run(core, None, time),
             layout["TRACE_WAKE"]: self._wake,
             layout["TRACE_WAIT_BREAK"]: self._break_wait,
             layout["TRACE_THREAD_ADD"]: self._add_thread,
             layout["TRACE_THREAD_END"]: self._end_thread,
+            layout["TRACE_COMPONENT_STOP"]: self._stop_component,
         }
         boot_thread = self._thread(layout["BOOT_THREAD_ID"], layout["CONSTRUCTOR_ID"])
         self._run(self._cores[0], boot_thread, 0)
@@ -68,10 +69,9 @@ class Replay:
                 if writer == self._scheduler:
                     thread.woken = None  # it was woken before it gave up the core
                 return
-        elif kind in self._scheduler_steps and writer == self._scheduler:
-            if core < len(self._cores):
-                self._scheduler_steps[kind](self._cores[core], id, value, time)
-                return
+        elif writer == self._scheduler and kind in self._core_steps and core < len(self._cores):
+            self._core_steps[kind](self._cores[core], id, value, time)
+            return
         self.left_out[writer] += 1
 
     def finish(self, time: int) -> None:
@@ -130,3 +130,9 @@ class Replay:
     def _end_thread(self, core: _Core, id: int, _value: int, time: int) -> None:
         self._charge(core, time)
         self._thread(id).calls.unwind(time)
+
+    def _stop_component(self, _core: _Core, _id: int, component: int, time: int) -> None:
+        for core in self._cores:
+            self._charge(core, time)
+        for thread in self._threads.values():
+            thread.calls.abandon(component, time)

@@ -29,6 +29,7 @@ long serve_sched_admin_component_stopped(uint32_t component)
 {
     struct thread *self = core_enter();
 
+    trace_event(TRACE_COMPONENT_STOP, self, component);
     extension_component_stopped(component);
     core_leave(self);
     return 0;

@@ -16,7 +16,8 @@ enum {
     DIRECTORY_OFFSET = REGION_AREA - sizeof(struct trace_directory),
 };
 
-/* Takes frames off the front of `left`. The nodes come from no pool, so they outlast the instance. */
+/* Takes frames off the front of `left`. The nodes come from no pool, so they outlast the instance.
+ */
 static long map(const struct component *target, uint64_t offset, uint64_t pages,
                 struct frames *left)
 {

@@ -6,7 +6,7 @@
 %macro trace 2
     mov ecx, %2
     mov r11d, %1
-    call record
+    call trace_append
 %endmacro
 
 %define TRACED
@@ -15,7 +15,7 @@
 section .janus.crossing
 
 ; ecx is the value, and r11b the kind. Threads of any core may be here at once.
-record:
+trace_append:
     push rax
     push rbx
     mov rbx, TRACE_AREA

@@ -35,6 +35,7 @@ enum trace_kind {
     TRACE_WAIT_BREAK, /* by the scheduler itself; value: the wait's result */
     TRACE_THREAD_ADD, /* value: the id of its component */
     TRACE_THREAD_END,
+    TRACE_COMPONENT_STOP, /* value: its id */
 };
 
 /* The kind is stored last, so a record that was cut short is TRACE_NOTHING. */
