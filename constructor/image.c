@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <interfaces/system.h>
+#include <string.h>
 
 const struct boot_info *boot;
 const struct plan *plan;
@@ -41,9 +42,10 @@ bool image_is_first_link_to_server(const struct component *client, uint32_t link
 
 long serve_system_find(uint64_t first, uint64_t second, uint64_t third, uint64_t fourth)
 {
-    const uint64_t words[] = {first, second, third, fourth, 0};
-    const char *wanted = (const char *)words;
+    const uint64_t words[] = {first, second, third, fourth};
+    char wanted[sizeof words + 1] = {0};
 
+    memcpy(wanted, words, sizeof words);
     FOR_EACH_COMPONENT (component, CONSTRUCTOR_ID) {
         size_t i = 0;
 

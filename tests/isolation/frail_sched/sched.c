@@ -1,0 +1,18 @@
+/* The shipped scheduler, except that a yield faults while the scheduler is busy. */
+#include <interfaces/sched.h>
+
+#include "components/sched/admin.c"
+#include "components/sched/core.c"
+#include "components/sched/fixed_priority.c"
+#include "components/sched/timeouts.c"
+
+#define serve_sched_yield_now sound_yield_now
+long serve_sched_yield_now(void);
+#include "components/sched/sched.c"
+#undef serve_sched_yield_now
+
+long serve_sched_yield_now(void)
+{
+    core_enter();
+    __builtin_trap();
+}

@@ -1,0 +1,6 @@
+#include <sched.h>
+
+int main(void)
+{
+    return sched_yield();
+}
