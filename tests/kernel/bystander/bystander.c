@@ -1,0 +1,76 @@
+#include <errno.h>
+#include <interfaces/bystander.h>
+#include <interfaces/sched.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/kernel/dice.h"
+
+/* Several times what two threads can make in their longest turns. */
+enum {
+    MOST_CALLS_PER_ROUND = 1000,
+};
+
+static volatile uint64_t canary[512] __attribute__((aligned(4096)));
+static _Atomic uint64_t calls_at_last_round;
+static _Atomic uint64_t calls_made;
+static _Atomic int verdict;
+
+/* At the fuzzers' priority, so it runs only as long as round robin works. */
+static void *guard(void *unused)
+{
+    for (;;) {
+        uint64_t dice = 0;
+
+        for (size_t i = 0; i < COUNT(canary); i++) {
+            if (canary[i] != roll(&dice))
+                verdict = -EFAULT;
+        }
+        calls_at_last_round = calls_made;
+        sched_yield_now();
+    }
+    return unused;
+}
+
+void janus_init(void)
+{
+    uint64_t dice = 0;
+    pthread_t thread;
+
+    for (size_t i = 0; i < COUNT(canary); i++)
+        canary[i] = roll(&dice);
+    if (pthread_create(&thread, NULL, guard, NULL) != 0)
+        exit(EXIT_FAILURE);
+}
+
+long serve_bystander_canary(uint64_t *address)
+{
+    *address = (uint64_t)canary;
+    return 0;
+}
+
+long serve_bystander_count(uint64_t password, uint64_t calls)
+{
+    if (password != BYSTANDER_PASSWORD)
+        return 0;
+    calls_made += calls;
+    if (calls_made - calls_at_last_round > MOST_CALLS_PER_ROUND)
+        verdict = -ETIMEDOUT;
+    return 0;
+}
+
+long serve_bystander_complain(uint64_t password, uint64_t number, uint64_t result)
+{
+    if (password == BYSTANDER_PASSWORD) {
+        printf("system call %#lx gave %ld\n", number, (long)result);
+        verdict = -EFAULT;
+    }
+    return 0;
+}
+
+long serve_bystander_progress(uint64_t *calls)
+{
+    *calls = calls_made;
+    return verdict;
+}

@@ -1,0 +1,126 @@
+#include "arguments.h"
+
+#include <string.h>
+
+#include "world.h"
+
+/* A letter for each capability type, in the order of enum capability_type. */
+static const char capability_letters[] = "_MPTCEHKZNOID";
+_Static_assert(sizeof capability_letters == CAPABILITY_DEVICE_MEMORY + 2, "one for each type");
+
+/* Capitals and _ are slots that hold that type; for the other letters see choose. */
+static const char *const signatures[SYS_END] = {
+    [SYS_CALL] = "nnnE",
+    [SYS_RETURN] = "",
+    [SYS_DISPATCH] = "ia",
+    [SYS_ABORT] = "",
+    [SYS_SET_FS_BASE] = "a",
+    [SYS_MEMORY_SPLIT] = "M_n",
+    [SYS_MEMORY_JOIN] = "jM",
+    [SYS_MEMORY_FRAMES] = "Mn",
+    [SYS_MEMORY_FREE] = "M",
+    [SYS_MEMORY_ADDRESS] = "M",
+    [SYS_MEMORY_RECLAIM] = "M",
+    [SYS_PAGE_TABLE_CREATE] = "M_b",
+    [SYS_PAGE_TABLE_EXTEND] = "MPan",
+    [SYS_PAGE_TABLE_MAP] = "Pamfnl",
+    [SYS_PAGE_TABLE_LINK] = "PPk",
+    [SYS_PAGE_TABLE_UNLINK] = "Pann",
+    [SYS_PAGE_TABLE_READ] = "Pa",
+    [SYS_PAGE_TABLE_WIPE] = "Pa",
+    [SYS_CAPABILITY_TABLE_CREATE] = "M_s",
+    [SYS_CAPABILITY_COPY] = "cTsl",
+    [SYS_CAPABILITY_DELETE] = "Ts",
+    [SYS_COMPONENT_CREATE] = "M_ikPT",
+    [SYS_COMPONENT_CONFIGURE] = "Ca===l",
+    [SYS_COMPONENT_STOP] = "C",
+    [SYS_COMPONENT_DESTROY] = "C",
+    [SYS_ENDPOINT_CREATE] = "C_a",
+    [SYS_THREAD_CREATE] = "M_iCa",
+    [SYS_THREAD_CALLS_FOR] = "Hy",
+    [SYS_THREAD_DESTROY] = "H",
+    [SYS_CORE_SET_FAULT_HANDLER] = "KE",
+    [SYS_CORE_SET_SCHEDULER] = "KHMn",
+    [SYS_CORE_START_SCHEDULER] = "K",
+    [SYS_CORE_HALT] = "K",
+    [SYS_TIMER_SET] = "Z",
+    [SYS_TIMER_IDLE] = "Z",
+    [SYS_COUNTER_READ] = "Nl",
+    [SYS_PORT_READ] = "Osn",
+    [SYS_PORT_WRITE] = "Osn",
+    [SYS_INTERRUPT_ADDRESS] = "In",
+    [SYS_INTERRUPT_DATA] = "In",
+};
+
+static uint64_t slot_holding(uint64_t *dice, enum capability_type type)
+{
+    const struct capability_table *table = core.component->table;
+    uint64_t chosen = table->size;
+    uint64_t seen = 0;
+    /* Calls build on each other only if they often meet the same objects. */
+    uint64_t candidates = ONE_OF(dice, 2, 16);
+
+    for (uint64_t slot = 0; slot < table->size && seen < candidates; slot++) {
+        if (table->slots[slot].type == type && below(dice, ++seen) == 0)
+            chosen = slot;
+    }
+    return chosen;
+}
+
+static uint64_t choose_key(uint64_t *dice)
+{
+    return ONE_OF(dice, CLIENT_KEY, CLIENT_KEY, SERVER_KEY, SERVER_KEY, below(dice, KEY_COUNT + 1));
+}
+
+static uint64_t choose(uint64_t *dice, char kind, uint64_t previous)
+{
+    const struct component *component = components[below(dice, FREE_ID + 1)];
+
+    switch (kind) {
+    case '=':
+        return previous;
+    case 'a':
+        return key_base(choose_key(dice)) +
+               ONE_OF(dice, 0, 0, 0, 1, 2, 510, 511, 512, 1 << 18, (1 << 27) - 1) * PAGE_BYTES;
+    case 'b':
+        return below(dice, 2);
+    case 'c':
+        return slot_holding(dice, ONE_OF(dice, CAPABILITY_ENDPOINT, CAPABILITY_THREAD,
+                                         below(dice, CAPABILITY_DEVICE_MEMORY + 1)));
+    case 'f':
+        return below(dice, 3) ? below(dice, FRAMES + 1)
+                              : ONE_OF(dice, RAM_PAGES, APIC_FRAME, FRAME_LIMIT) - below(dice, 4);
+    case 'i':
+        return below(dice, 8);
+    case 'j':
+        return slot_holding(dice, ONE_OF(dice, CAPABILITY_MEMORY, CAPABILITY_EMPTY));
+    case 'k':
+        return choose_key(dice);
+    case 'l':
+        return below(dice, 8);
+    case 'm':
+        return slot_holding(dice, ONE_OF(dice, CAPABILITY_MEMORY, CAPABILITY_DEVICE_MEMORY));
+    case 'n':
+        return below(dice, 5);
+    case 's':
+        return ONE_OF(dice, EMPTY + below(dice, 16), THREAD_SLOTS - 1 + below(dice, 8),
+                      THREAD_SLOTS + THREAD_ID, below(dice, TABLE_SLOTS + 2));
+    case 'y':
+        return component ? component->identity : 0;
+    default:
+        return slot_holding(dice, strchr(capability_letters, kind) - capability_letters);
+    }
+}
+
+void choose_arguments(uint64_t *dice, uint64_t number, uint64_t arguments[6])
+{
+    const char *signature = number >= SYS_FIRST && number < SYS_END ? signatures[number] : "";
+
+    CHECK(signature);
+    for (size_t i = 0; i < 6; i++) {
+        if (i < strlen(signature) && below(dice, 12))
+            arguments[i] = choose(dice, signature[i], i ? arguments[i - 1] : 0);
+        else
+            arguments[i] = below(dice, 3) ? boundary(dice) : below(dice, EMPTY + 8);
+    }
+}

@@ -1,0 +1,35 @@
+/* For directed tests. Each starts in a fresh world, as the root. */
+#pragma once
+
+#include "ledger.h"
+#include "world.h"
+
+/* The call gives that error and changes nothing. */
+#define REFUSED(error, ...)                                                                        \
+    (world_remember(), CHECK(CALL(__VA_ARGS__) == KERNEL_##error), CHECK(world_is_unchanged()))
+#define DONE(...) CHECK(CALL(__VA_ARGS__) >= 0)
+#define TEST(test) (world_start(true), RUN(test), ledger_check())
+
+#define CLIENT_BASE key_base(CLIENT_KEY)
+#define SERVER_BASE key_base(SERVER_KEY)
+#define NON_CANONICAL (1ULL << 47)
+#define FAR (1ULL << 40) /* as an index, it leads out of any array */
+
+enum {
+    NEW = EMPTY + 1,
+    NEW_TOO,
+    SMALL, /* see make_small_memory */
+};
+
+static inline void make_small_memory(uint64_t pages)
+{
+    DONE(SYS_CAPABILITY_DELETE, ROOT_TABLE, SMALL);
+    DONE(SYS_MEMORY_SPLIT, UNUSED, SMALL, pages);
+}
+
+void test_memory(void);
+void test_page_tables(void);
+void test_capabilities(void);
+void test_components(void);
+void test_threads(void);
+void test_core_and_devices(void);

@@ -1,0 +1,155 @@
+/*
+ * fuzz SEED CALLS: random system calls and interrupts, starting from every kind of capability.
+ * Prints "NUMBER SUCCESSES FAILURES" for each system call.
+ */
+#include <string.h>
+
+#include "arguments.h"
+#include "ledger.h"
+#include "world.h"
+
+enum {
+    CALLS_PER_WORLD = 1500,
+    CALLS_PER_AUDIT = 64, /* each costs a pass over all of RAM */
+};
+
+static uint64_t dice;
+static uint64_t calls;
+static uint64_t outcomes[SYS_END][2];
+
+/* What the trusted parts have done that ends a real system too. */
+static bool may_halt;
+static bool lacks_fault_handler;
+static bool scheduler_lost_its_place;
+
+/* kernel/abi/syscall.h trusts the holder not to reclaim or destroy what is still referred to. */
+static bool breaks_trust(uint64_t number, uint64_t slot)
+{
+    if (slot >= core.component->table->size)
+        return false;
+    const struct capability *capability = held(slot);
+
+    if (number == SYS_MEMORY_RECLAIM && capability->type == CAPABILITY_MEMORY)
+        return ledger_is_in_use(&capability->memory);
+    if (number == SYS_COMPONENT_DESTROY && capability->type == CAPABILITY_COMPONENT)
+        return !capability->component->identity && ledger_has_copy(capability);
+    if (number == SYS_THREAD_DESTROY && capability->type == CAPABILITY_THREAD)
+        return capability->thread->state == THREAD_ENDED && !capability->thread->dcb->core_tag &&
+               ledger_has_copy(capability);
+    return false;
+}
+
+/* Those that soon end a world come seldom, and so does staying away from the root's riches. */
+static uint64_t choose_number(void)
+{
+    for (;;) {
+        uint64_t number = SYS_FIRST + below(&dice, SYS_END - SYS_FIRST + 1);
+        bool is_drastic = number == SYS_ABORT || number == SYS_CORE_HALT ||
+                          number == SYS_COMPONENT_STOP || (number == SYS_RETURN && !core.depth);
+
+        if (core.depth && below(&dice, 8) == 0)
+            return SYS_RETURN;
+        if (!is_drastic || below(&dice, 16) == 0)
+            return number == SYS_END ? ONE_OF(&dice, SYS_END, SYS_FIRST - 1, ~roll(&dice)) : number;
+    }
+}
+
+static bool call_succeeds(uint64_t number, const uint64_t arguments[6])
+{
+    const struct core before = core;
+    const struct component *handler = component_alive(core.fault_handler.server);
+
+    may_halt = number == SYS_CORE_HALT;
+    lacks_fault_handler =
+        (number == SYS_ABORT || number == SYS_RETURN) && (!handler || handler == core.component);
+    if (number == SYS_DISPATCH && core.thread == core.scheduler_thread)
+        scheduler_lost_its_place = !arguments[1] || arguments[1] >= key_base(KEY_COUNT);
+
+    long result = world_call(number, arguments);
+    if (number == SYS_CALL)
+        return core.depth > before.depth;
+    if (number == SYS_RETURN)
+        return core.counters[COUNTER_FAULTS] == before.counters[COUNTER_FAULTS];
+    if (number == SYS_DISPATCH)
+        return core.thread != before.thread || registers.rdi == 0;
+    return number == SYS_ABORT || core.thread != before.thread || result >= 0;
+}
+
+static void step(void)
+{
+    uint64_t number = choose_number();
+    uint64_t arguments[6];
+
+    choose_arguments(&dice, number, arguments);
+    if (breaks_trust(number, arguments[0]))
+        return;
+    bool is_audited = ++calls % CALLS_PER_AUDIT == 0;
+    if (is_audited)
+        world_remember();
+
+    bool succeeded = call_succeeds(number, arguments);
+    if (number < SYS_END)
+        outcomes[number][!succeeded]++;
+    /* A bad return is a fault, and a dispatch may end the thread that it reaches. */
+    if (is_audited && !succeeded && number != SYS_RETURN && number != SYS_DISPATCH)
+        CHECK(world_is_unchanged());
+    if (is_audited)
+        ledger_check();
+
+    if (core.events && below(&dice, 4) == 0)
+        core.events->pending = 0;
+    if (below(&dice, 16) == 0)
+        world_interrupt(below(&dice, VECTOR_COUNT - VECTOR_FIRST_LINE) % (LINE_COUNT + 2));
+    CHECK(core.component->identity && hardware.rights == core.component->rights);
+    CHECK(registers.rip < key_base(KEY_COUNT) && registers.cs == USER_CODE);
+}
+
+static void check_ending(void)
+{
+    if (!hardware.panic) {
+        CHECK(may_halt);
+        outcomes[SYS_CORE_HALT][0]++;
+    } else if (strcmp(hardware.panic, "the constructor has faulted") == 0) {
+        CHECK(lacks_fault_handler);
+    } else if (strcmp(hardware.panic, "the boot thread has ended") == 0) {
+        CHECK(!core.scheduler && !component_alive(dcbs[BOOT_THREAD_ID].frames[0].component));
+    } else {
+        CHECK(strcmp(hardware.panic, "the scheduler's thread cannot run") == 0);
+        CHECK(scheduler_lost_its_place ||
+              !component_alive(core.scheduler_thread->dcb->frames[0].component));
+    }
+}
+
+static void run_world(void)
+{
+    world_start(below(&dice, 4));
+    scheduler_lost_its_place = false;
+    if (below(&dice, 2)) {
+        CHECK(CALL(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, MEMORY, 0) == 0);
+        CHECK(CALL(SYS_CAPABILITY_COPY, THREAD, ROOT_TABLE, THREAD_SLOTS + THREAD_ID) == 0);
+        /* Chance alone seldom takes all the steps that end a thread. */
+        if (below(&dice, 4) == 0) {
+            CHECK(CALL(SYS_COMPONENT_STOP, CLIENT) == 0);
+            CALL(SYS_DISPATCH, THREAD_ID, key_base(CONSTRUCTOR_KEY));
+            CHECK(CALL(SYS_CAPABILITY_DELETE, ROOT_TABLE, THREAD_SLOTS + THREAD_ID) == 0);
+        }
+    }
+    if (setjmp(on_halt)) {
+        check_ending();
+    } else {
+        for (int i = 0; i < CALLS_PER_WORLD; i++)
+            step();
+    }
+    ledger_check();
+}
+
+int main(int count, char **words)
+{
+    CHECK(count == 3);
+    dice = strtoull(words[1], NULL, 0);
+    while (calls < strtoull(words[2], NULL, 0))
+        run_world();
+    for (int number = SYS_FIRST; number < SYS_END; number++)
+        printf("%d %lu %lu\n", number, outcomes[number][0], outcomes[number][1]);
+    return 0;
+}

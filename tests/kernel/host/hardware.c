@@ -1,0 +1,104 @@
+/* Hardware that only records what the kernel asks of it. */
+#include <string.h>
+
+#include "kernel/console.h"
+#include "kernel/x86/apic.h"
+#include "world.h"
+
+unsigned char ram[RAM_PAGES * PAGE_BYTES] __attribute__((aligned(PAGE_BYTES)));
+struct hardware hardware;
+jmp_buf on_halt;
+
+const struct gates_header gates_page = {.resume_caller = GATES_ADDRESS};
+const char image_text[1], image_rodata[1], image_data[1], image_payload[1];
+
+struct cpu *cpu_this(void)
+{
+    return &core.cpu;
+}
+
+uint64_t cpu_fs_base(void)
+{
+    return hardware.fs_base;
+}
+
+void cpu_set_fs_base(uint64_t base)
+{
+    hardware.fs_base = base;
+}
+
+void cpu_prepare_user(struct cpu *cpu, uint64_t page_table, uint32_t rights, uint64_t gs_base)
+{
+    (void)gs_base;
+    cpu->page_table = page_table;
+    hardware.rights = rights;
+}
+
+void cpu_wait_for_interrupt(void)
+{
+    hardware.waits++;
+}
+
+void paging_load(uint64_t page_table)
+{
+    CHECK(page_table == core.cpu.page_table);
+    hardware.flushes++;
+}
+
+void paging_forget(uint64_t address)
+{
+    hardware.forgotten_page = address;
+}
+
+void zero_pages(void *start, uint64_t pages)
+{
+    memset(start, 0, pages * PAGE_BYTES);
+}
+
+/* A port reads as its own number. */
+uint32_t port_read(uint16_t port, unsigned bytes)
+{
+    (void)bytes;
+    hardware.port = port;
+    return port;
+}
+
+void port_write(uint16_t port, unsigned bytes, uint32_t value)
+{
+    (void)bytes;
+    hardware.port = port;
+    hardware.port_value = value;
+}
+
+void apic_acknowledge(unsigned vector)
+{
+    (void)vector;
+}
+
+void apic_set_timer(uint64_t deadline)
+{
+    hardware.timer = deadline;
+}
+
+uint32_t apic_message_address(void)
+{
+    return (uint32_t)APIC_FRAME * PAGE_BYTES;
+}
+
+void halt(uint8_t status)
+{
+    hardware.status = status;
+    longjmp(on_halt, 1);
+}
+
+void panic(const char *reason)
+{
+    hardware.panic = reason;
+    longjmp(on_halt, 1);
+}
+
+void panic_at(const char *reason, uint64_t cause, uint64_t ip, uint64_t address)
+{
+    (void)cause, (void)ip, (void)address;
+    panic(reason);
+}

@@ -1,0 +1,18 @@
+/* The test's own record of what system calls have made, and what must hold of it at all times. */
+#pragma once
+
+#include "kernel/component.h"
+
+void ledger_start(const struct component *root);
+
+/* For a call that succeeded. `slots` are its caller's. */
+void ledger_note(uint64_t number, const uint64_t arguments[6], const struct capability *slots,
+                 uint64_t result);
+
+void ledger_check(void);
+
+/* Whether another slot of any table names the same component or thread. */
+bool ledger_has_copy(const struct capability *capability);
+
+/* Whether any of its pages is a kernel object, or has ever been mapped or given to the kernel. */
+bool ledger_is_in_use(const struct memory *memory);

@@ -1,0 +1,133 @@
+#include "world.h"
+
+#include <string.h>
+
+#include "kernel/page_table.h"
+#include "kernel/sync.h"
+#include "kernel/syscall.h"
+#include "ledger.h"
+
+void trap_handle(struct registers *registers);
+
+struct core core;
+struct registers registers;
+
+static void make_root(struct memory *boot)
+{
+    struct capability_table *table = capability_table_make(boot, TABLE_SLOTS);
+    struct component *root =
+        component_make(boot, CONSTRUCTOR_ID, CONSTRUCTOR_KEY, page_table_make(boot, false), table);
+    struct thread *thread = thread_make(boot, &core, BOOT_THREAD_ID, root, key_base(root->key), 0);
+    const struct capability granted[] = {
+        [CORE] = {.type = CAPABILITY_CORE},
+        [TIMER] = {.type = CAPABILITY_TIMER},
+        [COUNTERS] = {.type = CAPABILITY_COUNTERS},
+        [PORTS] = {.type = CAPABILITY_PORTS},
+        [INTERRUPTS] = {.type = CAPABILITY_INTERRUPTS},
+        [DEVICE] = {.type = CAPABILITY_DEVICE_MEMORY},
+        [ROOT_SPACE] = {CAPABILITY_PAGE_TABLE, .page_table = root->page_table},
+        [ROOT_TABLE] = {CAPABILITY_TABLE, .table = table},
+        [ROOT] = {CAPABILITY_COMPONENT, .component = root},
+        [ROOT_THREAD] = {CAPABILITY_THREAD, .thread = thread},
+        [MEMORY] = {CAPABILITY_MEMORY, .memory = memory_range(PAGE_BYTES, POOL_PAGES)},
+    };
+
+    memcpy(table->slots, granted, sizeof granted);
+    thread_resume(&core, &registers, thread);
+    sync_exit(&core, &registers);
+    ledger_start(root);
+}
+
+static void furnish(bool with_gates)
+{
+    CHECK(CALL(SYS_MEMORY_SPLIT, MEMORY, UNUSED, UNUSED_PAGES) == 0);
+    CHECK(CALL(SYS_MEMORY_FRAMES, MEMORY, FRAMES) == 0);
+    CHECK(CALL(SYS_PAGE_TABLE_CREATE, MEMORY, SPACE, with_gates) == 0);
+    for (uint64_t i = 0; i < 2; i++) {
+        uint64_t table = i ? SERVER_TABLE : CLIENT_TABLE;
+        uint64_t component = i ? SERVER : CLIENT;
+        uint64_t base = key_base(CLIENT_KEY + i);
+
+        CHECK(CALL(SYS_PAGE_TABLE_EXTEND, MEMORY, SPACE, base, 1) == 0);
+        CHECK(CALL(SYS_CAPABILITY_TABLE_CREATE, MEMORY, table, TABLE_SLOTS) == 0);
+        CHECK(CALL(SYS_COMPONENT_CREATE, MEMORY, component, CLIENT_ID + i, CLIENT_KEY + i, SPACE,
+                   table) > 0);
+        CHECK(CALL(SYS_COMPONENT_CONFIGURE, component, base, base, base, base) == 0);
+    }
+    CHECK(CALL(SYS_ENDPOINT_CREATE, SERVER, ENDPOINT, FUNCTION) == 0);
+    CHECK(CALL(SYS_THREAD_CREATE, MEMORY, THREAD, THREAD_ID, CLIENT, key_base(CLIENT_KEY)) == 0);
+}
+
+void world_start(bool with_gates)
+{
+    struct memory boot = memory_range((1ULL + POOL_PAGES) * PAGE_BYTES, RAM_PAGES - 1 - POOL_PAGES);
+
+    machine = (struct machine){.features = with_gates ? MACHINE_USES_GATES : 0,
+                               .frame_limit = FRAME_LIMIT,
+                               .apic_frame = APIC_FRAME,
+                               .ram_count = 1,
+                               .ram = {{PAGE_BYTES, (uint64_t)RAM_PAGES * PAGE_BYTES}}};
+    hardware = (struct hardware){0};
+    memset(components, 0, sizeof components);
+    memset(threads, 0, sizeof threads);
+    /* What an earlier owner left. */
+    memset(ram + PAGE_BYTES, 0xa5, (size_t)POOL_PAGES * PAGE_BYTES);
+    system_domain_init(&boot);
+    core = (struct core){.scb = scbs};
+    core.scb->core_tag = 1;
+    make_root(&boot);
+    furnish(with_gates);
+}
+
+long world_call(uint64_t number, const uint64_t arguments[6])
+{
+    struct capability *slots = core.component->table->slots;
+    uint64_t *places[] = {&registers.rdi, &registers.rsi, &registers.rdx,
+                          &registers.r10, &registers.r8,  &registers.r9};
+
+    registers.rax = number;
+    for (int i = 0; i < 6; i++)
+        *places[i] = arguments[i];
+    syscall_handle(&registers);
+    if ((long)registers.rax >= 0)
+        ledger_note(number, arguments, slots, registers.rax);
+    return (long)registers.rax;
+}
+
+void world_interrupt(unsigned line)
+{
+    registers.vector = VECTOR_FIRST_LINE + line;
+    trap_handle(&registers);
+}
+
+/* The counters move on with every call, so they are left out. */
+static const struct {
+    const void *start;
+    size_t bytes;
+} state[] = {
+    {ram, (size_t)RAM_PAGES *PAGE_BYTES},
+    {components, sizeof components},
+    {threads, sizeof threads},
+    {&hardware, sizeof hardware},
+    {&core, offsetof(struct core, counters)},
+};
+
+static void *remembered[COUNT(state)];
+
+void world_remember(void)
+{
+    for (size_t i = 0; i < COUNT(state); i++) {
+        if (!remembered[i])
+            remembered[i] = malloc(state[i].bytes);
+        memcpy(remembered[i], state[i].start, state[i].bytes);
+    }
+}
+
+bool world_is_unchanged(void)
+{
+    for (size_t i = 0; i < COUNT(state); i++) {
+        if (memcmp(remembered[i], state[i].start, state[i].bytes) != 0)
+            return false;
+    }
+    return true;
+}

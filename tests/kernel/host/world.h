@@ -1,0 +1,84 @@
+/* A small machine for the kernel on the host. The test plays whichever component is active. */
+#pragma once
+
+#include <setjmp.h>
+
+#include "kernel/abi/layout.h"
+#include "kernel/core.h"
+#include "kernel/system_domain.h"
+#include "tests/kernel/dice.h"
+#include "tests/libc/check.h"
+
+/* Page 0 is the kernel's own page table. The pool comes next, then what boot takes. */
+enum {
+    POOL_PAGES = 160,
+    RAM_PAGES = 1 + POOL_PAGES + 560,
+    DEVICE_FRAME = 0xfe000,
+    APIC_FRAME = 0xfee00,
+    FRAME_LIMIT = 1 << 24,
+};
+
+/* What the first component, the root, holds after world_start. */
+enum slot {
+    CORE,
+    TIMER,
+    COUNTERS,
+    PORTS,
+    INTERRUPTS,
+    DEVICE,
+    ROOT_SPACE,
+    ROOT_TABLE,
+    ROOT,
+    ROOT_THREAD,
+    MEMORY, /* it has FRAMES frames, and the objects below */
+    UNUSED, /* memory: the UNUSED_PAGES that follow it */
+    SPACE,  /* of both client and server, with the nodes for each one's first address */
+    CLIENT_TABLE,
+    CLIENT,
+    SERVER_TABLE,
+    SERVER,
+    ENDPOINT, /* the server's FUNCTION */
+    THREAD,   /* in the client */
+    EMPTY,    /* and so are those after it */
+    TABLE_SLOTS = THREAD_SLOTS + 16,
+};
+
+enum {
+    FRAMES = 4,
+    UNUSED_PAGES = 40,
+    FUNCTION = 77,
+    CLIENT_ID = CONSTRUCTOR_ID + 1,
+    SERVER_ID,
+    FREE_ID,
+    THREAD_ID = BOOT_THREAD_ID + 1,
+    CLIENT_KEY = CONSTRUCTOR_KEY + 1,
+    SERVER_KEY,
+    FREE_KEY,
+};
+
+struct hardware {
+    uint64_t fs_base, rights, waits, flushes, forgotten_page, port, port_value, timer, status;
+    const char *panic;
+};
+
+extern struct hardware hardware;
+extern struct core core;
+extern struct registers registers; /* the active thread's */
+extern jmp_buf on_halt;            /* also for a panic */
+
+void world_start(bool with_gates);
+
+/* The active component makes a system call. Returns rax. */
+long world_call(uint64_t number, const uint64_t arguments[6]);
+#define CALL(number, ...) world_call(number, (const uint64_t[6]){__VA_ARGS__})
+
+void world_interrupt(unsigned line);
+
+/* Whether all of RAM, the kernel's variables and the hardware are as they were remembered. */
+void world_remember(void);
+bool world_is_unchanged(void);
+
+static inline struct capability *held(uint64_t slot)
+{
+    return &core.component->table->slots[slot];
+}

@@ -1,0 +1,49 @@
+"""Random system calls from an ordinary component, in a booted system.
+
+Its status says that the bystander kept its canary and its turns, and that no memory leaked.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support import run_system
+
+HERE = Path(__file__).parent
+# With gates, a caller in another address space still comes through the kernel.
+APART = """
+[[address_spaces]]
+name = "shared"
+components = ["bystander", "fuzzer"]
+
+[[address_spaces]]
+name = "apart"
+components = ["referee"]
+"""
+PLACEMENTS = {"gates": (True, ""), "mixed": (True, APART), "no-mpk": (False, "")}
+
+
+@pytest.mark.parametrize("placement", PLACEMENTS)
+@pytest.mark.parametrize("calls", [30_000, pytest.param(400_000, marks=pytest.mark.long)])
+def test_the_kernel_and_a_bystander_outlast_the_fuzzer(tmp_path, placement, calls, capsys):
+    mpk, spaces = PLACEMENTS[placement]
+    seed = calls + list(PLACEMENTS).index(placement)
+    text = (HERE / "fuzz.toml").read_text().replace('"./', f'"{HERE}/')
+    spec = tmp_path / "fuzz.toml"
+    spec.write_text(re.sub(r"seed = .*\d", f"seed = {seed}, calls = {calls}", text) + spaces)
+    (tmp_path / "interfaces").symlink_to(HERE / "interfaces")
+
+    result = run_system(spec, mpk=mpk, icount=True, timeout=600)
+    assert result.status == 0
+    summary = re.search(
+        r"^\[referee\] (calls=(\d+) lives=\d+ returns=(\d+))$", result.console, re.M
+    )
+    with capsys.disabled():
+        print(f"\n{placement}: {summary[1]} faults={result.console.count(': fault: ')}")
+    assert int(summary[2]) >= calls
+    # Only a call that came through the kernel can be answered with its return.
+    assert (int(summary[3]) > 0) == (placement != "gates")
+    assert set(re.findall(r"^janus: (\S+): fault: ", result.console, re.M)) == {"fuzzer"}
+    assert "fault: abort" in result.console
+    assert "fault: a return that answers no call" in result.console
