@@ -2,10 +2,12 @@
 
 import socket
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 
 import pytest
 from elftools.elf.elffile import ELFFile
 
+from composer.program import flat_file
 from composer.system import read_system
 from tests.memcached.client import PORT, Datagrams, Stream, eventually, get_reply
 from tests.support import ROOT, booted, build
@@ -14,6 +16,7 @@ SPEC = "tests/memcached/faults.toml"
 FRAGILE_PORT = 11212
 ORDER_PORTS = {"fragile": 7001, "operator": 7002}
 CONNECTION_LIMIT = 8
+UD2 = b"\x0f\x0b"
 
 
 @pytest.fixture(scope="module")
@@ -41,13 +44,16 @@ def operate(system, text):
     order(system, "operator", text, f"{text}: done")
 
 
-def address_in_memcached(symbol):
-    with build(SPEC).programs["memcached"].open("rb") as file:
+def offset_of(program, symbol):
+    with program.open("rb") as file:
         (entry,) = ELFFile(file).get_section_by_name(".symtab").get_symbol_by_name(symbol)
+    return entry["st_value"]
+
+
+def address_in_memcached(symbol):
     planned = read_system(ROOT / SPEC)
-    return (planned.placement.key_of["memcached"] << planned.layout["KEY_SHIFT"]) + entry[
-        "st_value"
-    ]
+    base = planned.placement.key_of["memcached"] << planned.layout["KEY_SHIFT"]
+    return base + offset_of(build(SPEC).programs["memcached"], symbol)
 
 
 def assert_serves(port):
@@ -56,9 +62,17 @@ def assert_serves(port):
         assert datagrams.ask(b"get alive\r\n") == get_reply(b"alive", b"%d" % port)
 
 
-def is_dropped(stream):
+def connect(stack, port, count):
+    streams = []
+    for _ in range(count):
+        streams.append(stack.enter_context(Stream(port)))
+        streams[-1].expect(b"mn\r\n", b"MN\r\n")
+    return streams
+
+
+def is_dropped(stream, request=b"mn\r\n"):
     with suppress(ConnectionError):
-        return stream.ask(b"mn\r\n") == b""
+        return stream.ask(request) == b""
     return True
 
 
@@ -82,12 +96,8 @@ def test_a_crashed_tenants_connections_are_freed(system, stream):
     stream.set(b"large", bytes(500_000))
     for _ in range(2):
         with ExitStack() as stack:
-            watcher, stalled, halfway, *_ = streams = [
-                stack.enter_context(Stream(system.ports[FRAGILE_PORT]))
-                for _ in range(CONNECTION_LIMIT - 1)
-            ]
-            for each in streams:
-                each.expect(b"mn\r\n", b"MN\r\n")
+            streams = connect(stack, system.ports[FRAGILE_PORT], CONNECTION_LIMIT - 1)
+            watcher, stalled, halfway, *_ = streams
             watcher.expect(b"watch fetchers\r\n", b"OK\r\n")
             stalled.expect(b"get" + b" large" * 100 + b"\r\n", b"VALUE large")
             halfway.expect(b"mn\r\nset half 0 0 10\r\n12345", b"MN\r\n")
@@ -114,9 +124,7 @@ def test_old_connections_do_not_reach_those_of_a_restarted_memcached(system, por
         generations = []
         for _ in range(2):
             operate(system, "restart memcached")
-            generations.append([stack.enter_context(Stream(port)) for _ in range(3)])
-            for each in generations[-1]:
-                each.expect(b"mn\r\n", b"MN\r\n")
+            generations.append(connect(stack, port, 3))
         assert [is_dropped(old) for old in generations[0]] == [True] * 3
         assert [is_dropped(new) for new in generations[1]] == [False] * 3
 
@@ -136,6 +144,33 @@ def test_peers_are_dropped_while_memcached_is_gone(system, port, stream, datagra
         assert is_dropped(meanwhile)
     operate(system, "create memcached")
     assert_serves(port)
+
+
+def test_the_shipped_system_serves_again_after_memcached_faults_in_a_call(mpk, tmp_path):
+    spec = "composer-specs/memcached.toml"
+    built = build(spec)
+    program = built.programs["memcached"]
+    image = bytearray(built.image.read_bytes())
+    planted = image.index(flat_file(program).read_bytes()) + offset_of(program, "stats_reset")
+    image[planted : planted + len(UD2)] = UD2
+    buggy = replace(built, image=tmp_path / "buggy.img")
+    buggy.image.write_bytes(image)
+
+    with booted(spec, built=buggy, mpk=mpk, publish=[PORT]) as system, ExitStack() as stack:
+        system.wait_for("serving memcached")
+        port = system.ports[PORT]
+        culprit, bystander = connect(stack, port, 2)
+        assert is_dropped(culprit, b"stats reset\r\n")
+        system.wait_for("memcached: fault: invalid instruction")
+        assert is_dropped(bystander)
+
+        def accepts():
+            with Stream(port) as new:
+                return not is_dropped(new)
+
+        eventually(accepts)
+        assert_serves(port)
+        assert "tenant restarts" not in system.console
 
 
 def test_connections_outlast_a_restart_of_the_nic_manager(system, port, stream):

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from composer import qemu
 from tests.support import booted, run_system
 
 SPEC = "tests/nic/echo.toml"
@@ -18,13 +17,11 @@ def assert_stops_with(result, message):
     assert "is up at" not in result.console and "] ready" not in result.console
 
 
-def test_bus_mastering_waits_for_the_reset(monkeypatch, tmp_path):
+def test_bus_mastering_waits_for_the_reset(tmp_path):
     """By QEMU's trace of the NIC's command register and of its virtio status."""
     log = tmp_path / "trace"
     tracing = ["-trace", "pci_cfg_write", "-trace", "virtio_set_status", "-D", str(log)]
-    usual = qemu._command
-    monkeypatch.setattr(qemu, "_command", lambda *arguments: usual(*arguments) + tracing)
-    with booted(SPEC, raw_frames=True) as system:
+    with booted(SPEC, raw_frames=True, extra_arguments=tuple(tracing)) as system:
         system.wait_for("is up at")
     # Firmware comes first. Only the manager turns the pin interrupt off, with bit 10.
     steps = []
