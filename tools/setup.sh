@@ -9,7 +9,7 @@ PACKAGES="
     dpkg-dev xz-utils debian-archive-keyring
     python3 python3-venv ca-certificates
     qemu-system-x86
-    libasan8 libubsan1 libmemcached-tools
+    libasan8 libubsan1 libmemcached-tools spin
     clang-format clang-tidy
 "
 

@@ -1,0 +1,94 @@
+/* kernel/sync.c, and the paths through it of kernel/x86/trap.c and kernel/syscall.c. */
+
+inline sync_entry()
+{
+    if
+    :: KEPT(reading_thread) && scb.thread != core.thread ->
+        if
+        :: scb.thread >= THREADS || threads[scb.thread].state != LIVE ||
+           threads[scb.thread].page_table != THREAD.page_table -> abandon_thread()
+        :: else -> core.thread = scb.thread
+        fi
+    :: else
+    fi;
+    if
+    :: KEPT(reading_top) -> sync_component()
+    :: else
+    fi
+}
+
+/* Without `fresh_checks`, a gate goes on where it was, and still in the system domain. */
+inline sync_span(entry, committed, left, fresh_checks)
+{
+    if
+    :: pc >= entry && pc < committed ->
+        if
+        :: !KEPT(fresh_checks) -> gate_pkru = (pkru == SYSTEM_RIGHTS -> pkru : 0)
+        :: !KEPT(restart)
+        :: else -> pc = entry
+        fi
+    :: pc >= committed && pc < left && KEPT(roll_forward) -> pc = left
+    :: else
+    fi
+}
+
+inline sync_interrupted_gate()
+{
+    ITS_DCB.ip = (KEPT(clearing_ip) -> 0 : ITS_DCB.ip);
+    sync_span(CALLGATE, CALL_COMMITTED, CALL_LEFT, fresh_call_checks);
+    sync_span(RETURN_GATE, RETURN_COMMITTED, RETURN_LEFT, fresh_return_checks);
+    sync_span(DISPATCH_GATE, DISPATCH_COMMITTED, DISPATCH_LEFT, fresh_dispatch_checks)
+}
+
+inline sync_exit()
+{
+    do
+    :: halted -> break
+    :: else ->
+        oracle_judges_change();
+        if
+        :: core.component -> break
+        :: !core.component && core.depth > 0 -> leave_server()
+        :: else -> THREAD.state = ENDED; enter_scheduler()
+        fi
+    od;
+    scb.rights = (KEPT(recomputing_scb_rights) -> RIGHTS_OF(core.component) : scb.rights);
+    pkru = (gate_pkru && pc != OUTSIDE -> gate_pkru :
+            (KEPT(recomputing_pkru) -> RIGHTS_OF(core.component) : pkru));
+    cr3 = (KEPT(loading_page_table) -> THREAD.page_table : cr3)
+}
+
+inline handle_trap()
+{
+    oracle_sees_service(core.component);
+    if
+    :: trap == INTERRUPT || trap == INTERRUPT_WHILE_BUSY ->
+        sync_interrupted_gate();
+        forget_interrupted_values();
+        if
+        :: trap == INTERRUPT -> thread_preempt(); enter_scheduler()
+        :: else
+        fi
+    :: trap == FAULT && core.component -> invocation_fault()
+    :: trap == SYS_CALL && core.component -> invocation_call()
+    :: trap == SYS_RETURN && core.component -> invocation_return()
+    :: trap == SYS_DISPATCH && core.component -> thread_dispatch()
+    :: else
+    fi
+}
+
+/* One step: the kernel runs with interrupts off. */
+inline kernel()
+{
+    sync_entry();
+    if
+    :: halted
+    :: else -> handle_trap(); sync_exit()
+    fi;
+    trap = 0;
+    gate_pkru = 0;
+    if
+    :: KEPT(reading_top) -> core.depth = 0; core.component = 0
+    :: else
+    fi
+}

@@ -1,0 +1,45 @@
+"""Each safeguard that the model can do without: a scenario that needs it, and the rule it keeps."""
+
+GATE_CHECKS = {
+    "call_enters_system_domain": ("calls", "fault_is_deserved"),
+    "call_has_room": ("calls", "call_is_legal"),
+    "call_slot_in_table": ("calls", "call_is_legal"),
+    "call_is_granted": ("calls", "call_is_legal"),
+    "call_leaves_system_domain": ("calls", "rights_match_top_frame"),
+    "return_enters_system_domain": ("calls", "fault_is_deserved"),
+    "return_answers_gate_call": ("calls", "return_is_legal"),
+    "return_finds_caller_alive": ("reuse", "top_frame_is_alive"),
+    "return_leaves_system_domain": ("calls", "rights_match_top_frame"),
+    "dispatch_by_scheduler": ("dispatch", "switch_is_legal"),
+    "dispatch_thread_in_table": ("dispatch", "switch_is_legal"),
+    "dispatch_is_granted": ("dispatch", "switch_is_legal"),
+    "dispatch_keeps_page_table": ("dispatch", "key_opens_own_memory"),
+    "dispatch_finds_context": ("dispatch", "switch_is_legal"),
+    "dispatch_leaves_system_domain": ("dispatch", "rights_match_top_frame"),
+}
+
+# With other rights the dispatch gate either works as it should, or faults before its commit.
+REDUNDANT_CHECK = "dispatch_enters_system_domain"
+
+KERNEL_STEPS = {
+    "reading_thread": ("dispatch", "stacks_are_intact"),
+    "reading_top": ("calls", "kernel_acts_for_top_frame"),
+    "restart": ("calls", "fault_is_deserved"),
+    "roll_forward": ("calls", "fault_is_deserved"),
+    "clearing_ip": ("dispatch", "switch_is_legal"),
+    "fresh_call_checks": ("calls", "call_is_legal"),
+    "fresh_return_checks": ("reuse", "top_frame_is_alive"),
+    "fresh_dispatch_checks": ("dispatch", "switch_is_legal"),
+    "recomputing_pkru": ("calls", "rights_match_top_frame"),
+    "recomputing_scb_rights": ("calls", "rights_match_top_frame"),
+    "loading_page_table": ("calls", "key_opens_own_memory"),
+    "publishing_floor": ("calls", "return_is_legal"),
+    "publishing_page_table": ("dispatch", "key_opens_own_memory"),
+    "new_generation": ("reuse", "call_is_legal"),
+    "clearing_record": ("reuse", "call_is_legal"),
+    "clearing_gate_entry": ("calls", "call_is_legal"),
+    "clearing_core_tag": ("dispatch", "switch_is_legal"),
+    "checking_reach": ("calls", "key_opens_own_memory"),
+}
+
+MUTANTS = GATE_CHECKS | KERNEL_STEPS

@@ -1,0 +1,57 @@
+"""Builds Spin's verifier for one scenario of model/, and reads its verdict."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+
+from tests.support import ROOT
+
+MODEL = ROOT / "model"
+MAX_DEPTH = 200_000
+MAX_MEGABYTES = 2048
+
+# Spin says "errors: 0" after each of these too.
+_CUT_SHORT = re.compile("max search depth too small|Search not completed|out of memory|MEMLIM")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    output: str
+
+    @property
+    def broken_rule(self):
+        found = re.search(r"assertion violated (\w+) \(at depth", self.output)
+        return found and found[1]
+
+    @property
+    def holds(self):
+        """Every state was visited, and none breaks a rule."""
+        return (
+            "Full statespace search" in self.output
+            and re.search(r"errors: 0$", self.output, re.MULTILINE) is not None
+            and not _CUT_SHORT.search(self.output)
+        )
+
+    @property
+    def states(self):
+        return int(float(re.search(r"(\S+) states, stored", self.output)[1]))
+
+
+def build_verifier(folder, scenario, without="nothing", optimize=True):
+    """A search that ends early is over sooner than the optimizer."""
+    _run(
+        folder, "spin", f"-DSCENARIO={scenario}", f"-DWITHOUT={without}", "-a", MODEL / "janus.pml"
+    )
+    flags = ["-O1" if optimize else "-O0", "-DSAFETY", "-DNOREDUCE", f"-DMEMLIM={MAX_MEGABYTES}"]
+    _run(folder, "gcc", "-w", *flags, "pan.c", "-o", "pan")
+    return folder / "pan"
+
+
+def search(verifier, max_depth=MAX_DEPTH):
+    return Verdict(_run(verifier.parent, verifier, f"-m{max_depth}", "-n"))
+
+
+def _run(folder, *command):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
