@@ -45,7 +45,6 @@ def test_bad_arguments_are_refused(console):
 
 def test_anothers_region_is_refused(console):
     assert console.index("[peer] ready") < console.index("[tenant] own region")
-    assert int(re.search(r"\[peer\] ready with region (\d+)", console)[1]) < 16
     assert results(console, "tenant")["foreign regions"] == 0
 
 

@@ -31,7 +31,7 @@ static long count_foreign_regions(uint32_t own)
 {
     long taken = 0;
 
-    for (uint32_t id = 0; id < 16; id++) {
+    for (uint32_t id = 0; id < MAX_REGIONS; id++) {
         if (id != own)
             taken += (nic_receive(id, 0, REGION_BYTES, 0) >= 0) + (nic_send(id, 0, 4) >= 0);
     }
