@@ -24,6 +24,18 @@ void sync_component(struct core *core)
     core->component = component_alive(thread->dcb->frames[depth].component);
 }
 
+/* For when the SCB lies: every live thread but the running one has left its ip in its DCB. */
+static __attribute__((cold, noinline)) struct thread *find_running(const struct core *core)
+{
+    for (uint32_t id = 0; core->thread->dcb->ip && id < MAX_THREADS; id++) {
+        struct thread *thread = threads[id];
+
+        if (thread && thread->core == core && thread->state == THREAD_LIVE && !thread->dcb->ip)
+            return thread;
+    }
+    return core->thread;
+}
+
 void sync_entry(struct core *core)
 {
     uint32_t id = core->scb->thread;
@@ -33,6 +45,7 @@ void sync_entry(struct core *core)
 
         if (!thread || thread->core != core || thread->state != THREAD_LIVE ||
             thread->page_table != core->thread->page_table) {
+            core->thread = find_running(core);
             abandon_thread(core);
             return;
         }
