@@ -1,0 +1,1 @@
+%include "tests/gates/puppet/leap.asm"

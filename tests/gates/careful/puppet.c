@@ -1,0 +1,2 @@
+#include "tests/gates/puppet/puppet.c"
+#include "tests/gates/puppet/report.c"

@@ -1,0 +1,90 @@
+"""Each check and each cleaning instruction is taken out of the real gates, and a test fails."""
+
+import pytest
+from iced_x86 import Mnemonic, OpKind
+
+from tests.gates import test_calls, test_dispatch, test_jumps, test_registers, test_returns
+from tests.gates.gate_code import gate_code
+from tests.gates.jumps import run_jumps
+from tests.gates.stage import CAST, make_stage
+
+pytestmark = pytest.mark.long
+
+# By a check's name without its gate's: the test that is aimed at it.
+SCENARIOS = {
+    "enters_system_domain": test_calls.test_only_the_system_rights_lead_into_a_gate,
+    "leaves_system_domain": test_calls.test_only_the_active_rights_lead_out_of_a_gate,
+    "call_has_room": test_calls.assert_depth_is_limited,
+    "call_slot_in_table": test_calls.test_a_slot_beyond_the_table_is_refused,
+    "call_is_granted": test_calls.test_a_call_needs_a_capability_to_a_live_server,
+    "answers_gate_call": test_returns.test_a_return_by_the_other_path_is_a_fault,
+    "finds_caller_alive": test_returns.test_no_return_leads_into_a_stopped_caller,
+    "dispatch_by_scheduler": test_dispatch.test_only_the_scheduler_dispatches,
+    "direct_by_scheduler": test_dispatch.assert_direct_dispatch_looks_at_the_scb,
+    "thread_in_table": test_dispatch.test_a_thread_beyond_the_table_is_refused,
+    "is_granted": test_dispatch.test_a_revoked_thread_is_refused,
+    "keeps_page_table": test_dispatch.test_siblings_take_turns_and_each_sees_only_itself,
+    "finds_context": test_dispatch.test_a_thread_without_a_context_in_its_dcb_is_left_to_the_kernel,
+}
+
+
+def survivors(mutants, show, title):
+    """`mutants` maps names to an instruction, a test, and what make_stage needs for it.
+
+    Only a failed assertion counts, not a time limit, and only if the real gates pass that test.
+    """
+    for _, test, options in {each[1:]: each for each in mutants.values()}.values():
+        test(make_stage(*options))
+    alive = []
+    for name, (instruction, test, options) in mutants.items():
+        try:
+            test(make_stage(*options, gates=gate_code().without(instruction)))
+        except AssertionError as failure:
+            print(name, str(failure)[-250:])
+        else:
+            alive.append(name)
+    show(f"{len(mutants) - len(alive)} of {len(mutants)} mutants caught: {title}")
+    return alive
+
+
+def test_every_check_matters(show):
+    mutants = {}
+    for name, instruction in gate_code().checks.items():
+        gate, _, rest = name.partition("_")
+        test = SCENARIOS.get(name) or SCENARIOS.get(rest)
+        assert test, f"no test is aimed at the check {name}"
+        cast = test_calls.CHAIN if test is test_calls.assert_depth_is_limited else CAST
+        mutants[name] = instruction, test, (cast, "direct" if gate == "direct" else "protected")
+    assert survivors(mutants, show, "checks") == []
+
+
+def crosses_cleanly(stage):
+    test_registers.test_only_arguments_and_results_cross((stage, "gate"))
+
+
+def test_every_cleaning_instruction_matters(show):
+    code = gate_code()
+    clears = [each for each in code.all(Mnemonic.XOR) if each.op1_kind == OpKind.REGISTER]
+    resets = code.all(Mnemonic.CLD, Mnemonic.LDMXCSR, Mnemonic.VZEROALL)
+    # A dispatch stays within the scheduler, and has nothing to hide.
+    mutants = {
+        f"{each} at {code.name(each.ip)}": (each, crosses_cleanly, ())
+        for each in clears + resets
+        if each.ip < code.labels["dispatch_gate"]
+    }
+    assert clears and resets
+    assert survivors(mutants, show, "cleaning instructions") == []
+
+
+def jumps_to_every_wrpkru(stage):
+    run_jumps(stage, test_jumps.jumps_to(stage, test_jumps.switches_of_rights(), ["server"]))
+
+
+def test_the_undirected_jumps_find_an_unchecked_wrpkru(show):
+    """So their verdict can be a failure. Wrong rights do no harm inside the dispatch gate."""
+    mutants = {
+        name: (instruction, jumps_to_every_wrpkru, ())
+        for name, instruction in gate_code().checks.items()
+        if name.endswith("_system_domain") and name != "dispatch_enters_system_domain"
+    }
+    assert survivors(mutants, show, "by the jumps alone") == []
