@@ -7,6 +7,7 @@
 #include "constructor/image.h"
 #include "constructor/lifecycle.h"
 #include "constructor/links.h"
+#include "constructor/loader.h"
 #include "constructor/supervisor.h"
 #include "constructor/threads.h"
 #include "constructor/try.h"
@@ -49,13 +50,19 @@ long serve_control_destroy(uint32_t component)
     return unlock_with(0);
 }
 
+static bool is_to_restart(const struct component *component)
+{
+    return component->instance.will_restart ||
+           (component_has(component, PLAN_ON_FAULT_RESTART) && loader_has_just_faulted(component));
+}
+
 long serve_control_await_ready(uint32_t component, uint64_t deadline)
 {
     long status = 0;
 
     TRY(lock_to_control(component));
     const struct component *awaited = &components[component];
-    while (!awaited->instance.was_ready || awaited->instance.will_restart) {
+    while (!awaited->instance.was_ready || is_to_restart(awaited)) {
         if (awaited->state == COMPONENT_GONE)
             return unlock_with(-ECHILD);
         if (status < 0)

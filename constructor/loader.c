@@ -197,6 +197,15 @@ long loader_load(struct component *component)
     return status;
 }
 
+bool loader_has_just_faulted(const struct component *component)
+{
+    /* The kernel makes no endpoint to a stopped component. */
+    long status = kernel_call(SYS_ENDPOINT_CREATE, component_slot(component), SLOT_SPARE, 0);
+
+    kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, SLOT_SPARE);
+    return component_is_built(component) && status < 0;
+}
+
 void loader_unload(const struct component *component)
 {
     kernel_call(SYS_COMPONENT_STOP, component_slot(component));

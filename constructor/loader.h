@@ -11,6 +11,9 @@ long loader_take_pool(const struct component *component);
 /* Makes a new instance in its empty pool: program and kernel object, but no link or thread. */
 long loader_load(struct component *component);
 
+/* Whether a fault has stopped it and is still being reported, so that its state does not say so. */
+bool loader_has_just_faulted(const struct component *component);
+
 /* Empties its pool again. Its threads and regions must be gone. */
 void loader_unload(const struct component *component);
 
