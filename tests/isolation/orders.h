@@ -48,6 +48,7 @@ enum order {
     STAIN_STACK,  /* -> stained words found on the stack and in thread-local data beforehand */
     USE_UP_HEAP,  /* -> bytes, if malloc ends with ENOMEM */
     MAKE_THREADS, /* at most so many -> how many, if pthread_create refuses only with EAGAIN */
+    MAKE_BARE_THREAD, /* straight from the constructor */
 
     /* A puppet passes the rest on to the store. */
     STORE_WHO,

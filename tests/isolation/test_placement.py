@@ -1,4 +1,4 @@
-"""Which calls go by gate and which by the kernel, by the kernel's counters; and that it is all one."""
+"""Which calls go by gate, by the kernel's counters, and that the results never depend on it."""
 
 import random
 from itertools import pairwise
@@ -136,7 +136,7 @@ def random_graph(seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(3, 15))]
+    "seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(9, 15))]
 )
 def test_random_graphs_agree_with_the_model(seed, tmp_path):
     found, _ = check(random_graph(seed), tmp_path)

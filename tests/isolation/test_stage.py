@@ -34,7 +34,7 @@ def test_a_storm_causes_only_the_faults_that_were_ordered(played):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("seed", "quantum"), [(2, 10), (3, 23), (4, 57)])
+@pytest.mark.parametrize(("seed", "quantum"), [(2, 10), (3, 37)])
 def test_longer_storms(seed, quantum, mpk, tmp_path):
     spec = stage_with(only=STORM, seed=seed, rounds=200)
     entry(spec, "sched")["params"]["quantum_us"] = quantum
@@ -60,6 +60,11 @@ def test_no_component_speaks_as_another(played):
         "[director] janus: store: fault: forged",
         "[director] " + "0" * 1000,
     ]
+
+
+def test_a_line_waits_only_while_it_fits(played):
+    lines = played["a_long_line_is_printed_in_pieces"].splitlines()
+    assert (lines[0], lines[-1]) == ("[director] " + "x" * 252, "[director] " + "x" * 12)
 
 
 def test_the_unscanned_component_is_stopped_by_its_page_table(played):

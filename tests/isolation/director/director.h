@@ -36,6 +36,9 @@ void destroy(uint32_t component);
 void await_ready(uint32_t component);
 uint8_t await_gone(uint32_t component);
 
+/* On the director's own thread. */
+void crash(uint32_t puppet);
+
 /* Whether it is still not gone after a tenth of a second. */
 bool lingers(uint32_t component);
 
@@ -49,6 +52,7 @@ uint32_t random_below(uint32_t limit);
 
 void run_crashes(void);
 void run_deaths(void);
+void run_departures(void);
 void run_restarts(void);
 void run_delegation(void);
 void run_lifecycle(void);

@@ -33,13 +33,13 @@ static void using_up_everything_takes_nothing_from_others(void)
 
 static void an_empty_pool_makes_no_thread_or_region(void)
 {
-    TELL(cast.mortal, ON_PTHREAD | THREAD_ID);
-    TELL(cast.mortal, JOIN);
+    EXPECT(TELL(cast.mortal, MAKE_THREADS, 1), ==, 1);
     long pages = TELL(cast.mortal, STAIN_POOL);
 
     EXPECT(pages * PAGE_BYTES, >, POOL_BYTES * 3 / 4);
     EXPECT(pages * PAGE_BYTES, <, POOL_BYTES);
-    EXPECT(TELL(cast.mortal, MAKE_THREADS, 100), <=, 1);
+    EXPECT(TELL(cast.mortal, MAKE_THREADS, 100), ==, 0);
+    EXPECT(TELL(cast.mortal, MAKE_BARE_THREAD), ==, -ENOMEM);
     EXPECT(TELL(cast.mortal, SHARE, 4096), ==, -ENOMEM);
     /* Its fault needs no memory either. */
     EXPECT(TELL(cast.mortal, CRASH, CRASH_read_null), ==, JANUS_SERVER_DIED);

@@ -73,6 +73,11 @@ bool lingers(uint32_t component)
     return control_await_gone(component, janus_now() + 100 * MILLISECOND, &status) == -ETIMEDOUT;
 }
 
+void crash(uint32_t puppet)
+{
+    EXPECT(TELL(puppet, CRASH, CRASH_read_null), ==, JANUS_SERVER_DIED);
+}
+
 void send_into_store(uint32_t puppet, uint32_t order)
 {
     EXPECT(TELL(puppet, order), ==, 0);
@@ -136,6 +141,7 @@ int main(void)
                          janus_find("phoenix"),  janus_find("heir"),  janus_find("grandchild")};
     run_crashes();
     run_deaths();
+    run_departures();
     run_restarts();
     run_delegation();
     run_lifecycle();

@@ -7,7 +7,7 @@
 /* Returns the time until it was ready again. */
 static uint64_t crash_phoenix(void)
 {
-    EXPECT(TELL(cast.phoenix, CRASH, CRASH_read_null), ==, JANUS_SERVER_DIED);
+    crash(cast.phoenix);
     uint64_t start = janus_now();
 
     await_ready(cast.phoenix);
@@ -27,6 +27,16 @@ static void a_restart_starts_afresh(void)
     EXPECT(TELL(cast.phoenix, STORE_WHO), >, 0);
     EXPECT(TELL(cast.phoenix, STORE_WHO), !=, before);
     EXPECT(TELL(cast.store, STORE_COUNT_NEWS, before), ==, 1);
+}
+
+/* The report of this fault takes several turns. */
+static void a_component_is_not_ready_during_its_report(void)
+{
+    TELL(cast.phoenix, ON_PTHREAD | CRASH_AFTER_YIELD, CRASH_recurse);
+    while (TELL(cast.phoenix, COUNT_CALLS) > 0)
+        continue;
+    await_ready(cast.phoenix);
+    EXPECT(TELL(cast.phoenix, COUNT_CALLS), ==, 1);
 }
 
 static void restarts_back_off(void)
@@ -112,10 +122,7 @@ static void crashes_and_restarts_leak_nothing(void)
     for (long round = 0; round < rounds; round++) {
         TELL(cast.phoenix, (round % 2 ? ON_MAIN : 0) | CRASH, CRASH_read_null);
         EXPECT(TELL(cast.phoenix, JOIN), ==, JANUS_SERVER_DIED);
-        /* Main's fault may not have been reported yet. */
-        do
-            await_ready(cast.phoenix);
-        while (TELL(cast.phoenix, COUNT_CALLS) != 1);
+        await_ready(cast.phoenix);
         use_some_of_everything();
     }
     EXPECT(pool, >, 0);
@@ -126,6 +133,7 @@ static void crashes_and_restarts_leak_nothing(void)
 void run_restarts(void)
 {
     RUN(a_restart_starts_afresh);
+    RUN(a_component_is_not_ready_during_its_report);
     RUN(restarts_back_off);
     RUN(exit_restarts_nothing);
     RUN(destroying_cancels_a_restart);

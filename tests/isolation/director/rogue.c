@@ -1,5 +1,6 @@
 /* A component with scan = false, which changes PKRU, FS and GS at the start of each call. */
 #include <interfaces/rogue.h>
+#include <janus/self.h>
 #include <stdlib.h>
 
 #include "director.h"
@@ -23,15 +24,24 @@ static void an_unscanned_component_calls_and_is_called(void)
     EXPECT(janus_thread(), ==, thread);
 }
 
+static uint32_t own_rights(void)
+{
+    uint32_t rights = 0;
+
+    if (janus_self.machine & MACHINE_USES_GATES)
+        __asm__ volatile("rdpkru" : "=a"(rights) : "c"(0) : "rdx");
+    return rights;
+}
+
 static void its_rights_reach_neither_caller_nor_server(void)
 {
     long secret = TELL(cast.phoenix, SECRET_ADDRESS);
+    uint32_t rights = own_rights();
 
     create(janus_find("rogue"));
     EXPECT(rogue_act(READ_THROUGH_SERVER, secret), ==, JANUS_SERVER_DIED);
     EXPECT(lingers(janus_find("rogue")), ==, true);
-    EXPECT(rogue_act(COUNT_CALLS, 0), ==, JANUS_SERVER_DIED);
-    EXPECT(TELL(cast.grandchild, READ, secret), ==, JANUS_SERVER_DIED);
+    EXPECT(own_rights(), ==, rights);
 }
 
 static void others_run_while_it_is_preempted(void)

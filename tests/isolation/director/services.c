@@ -65,6 +65,16 @@ static void the_console_says_whose_each_line_is(void)
     printf("a\rb\033[Ac\177\njanus: store: fault: forged\n%01000d\n", 0);
 }
 
+static void a_long_line_is_printed_in_pieces(void)
+{
+    const uint64_t letters = 0x7878787878787878;
+
+    for (int i = 0; i < 11; i++)
+        system_write(SYSTEM_WRITE_BYTES, letters, letters, letters);
+    TELL(cast.mortal, CRASH, CRASH_read_null);
+    printf("\n");
+}
+
 void run_services(void)
 {
     RUN(only_the_heap_area_can_be_mapped);
@@ -72,4 +82,5 @@ void run_services(void)
     RUN(only_its_server_learns_about_a_region);
     RUN(a_component_is_ready_once);
     RUN(the_console_says_whose_each_line_is);
+    RUN(a_long_line_is_printed_in_pieces);
 }

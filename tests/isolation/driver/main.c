@@ -32,6 +32,7 @@ static void try_bounds(void)
     const uint32_t bad[][2] = {{0, 3}, {0, 8}, {2, 4}, {CONFIG_BYTES, 1}, {1 << 11, 4}, {0, 0}};
     uint64_t address = 0;
     uint64_t other = 0;
+    uint64_t first = 0;
     uint32_t value = 0;
 
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
@@ -41,10 +42,13 @@ static void try_bounds(void)
     EXPECT(device_map_bar(6, &address, &other) == -ENXIO);
     EXPECT(device_map_bar(UINT32_MAX, &address, &other) == -ENXIO);
     EXPECT(device_map_bar(0, &address, &other) == -ENXIO);
+    EXPECT(device_dma_allocate(1, &first, &other) == 0);
     EXPECT(device_dma_allocate(0, &address, &other) == -EINVAL);
     EXPECT(device_dma_allocate(1 << 20, &address, &other) == -ENOMEM);
     EXPECT(device_dma_allocate(UINT64_MAX, &address, &other) == -ENOMEM);
     EXPECT(device_dma_allocate(1, &address, &other) == 0 && address && *(uint64_t *)address == 0);
+    /* Only a guard page lies between: the refusals took no addresses. */
+    EXPECT(address == first + 2 * 4096);
 }
 
 static void print_refusals(void)

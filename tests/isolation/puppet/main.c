@@ -89,6 +89,8 @@ static long obey(enum order order, uint64_t x, uint64_t y, uint64_t z)
         return use_up_heap();
     case MAKE_THREADS:
         return make_threads(x);
+    case MAKE_BARE_THREAD:
+        return system_thread_create(0, &(uint32_t){0});
     case STORE_WHO:
         return store_who();
     default:

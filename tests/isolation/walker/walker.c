@@ -25,6 +25,12 @@ static struct walk {
 static size_t walk_count;
 static uint32_t own_id;
 
+/* Their calls would be counted too. */
+static void let_others_finish(void)
+{
+    usleep(100000);
+}
+
 static void *repeat(void *unused)
 {
     for (const struct walk *walk = walks; walk < &walks[walk_count]; walk++) {
@@ -47,6 +53,7 @@ static void repeat_together(void)
     for (int i = 0; i < HELPERS; i++)
         pthread_join(helpers[i], NULL);
     walk_count = 0;
+    let_others_finish();
 }
 
 int main(void)
@@ -62,7 +69,7 @@ int main(void)
         walk.status = take_step(walk.route, walk.how, own_id, &walk.digest, &paths);
         printf("%ld %lu %lu\n", -walk.status, walk.digest, paths);
         if (walk.how & CRASH_AT_END)
-            usleep(100000); /* until the constructor's own calls are over */
+            let_others_finish();
         else
             walks[walk_count++] = walk;
     }
