@@ -124,8 +124,8 @@ void invocation_fault(struct core *core, struct registers *registers, enum fault
     registers->rsi = address;
     registers->r8 = registers->rip;
     registers->r9 = registers->rbp;
-    /* The culprit did not leave through its stubs, which would have wiped its x87 state. */
-    context_reset_vectors();
+    /* The culprit did not leave through its stubs, which would have wiped its x87 and FS state. */
+    context_wipe();
     enter_server(core, registers, culprit, handler, fault_handler.function);
 }
 
@@ -135,7 +135,7 @@ void invocation_unwind(struct core *core, struct registers *registers)
         core_end_thread(core, registers);
         return;
     }
-    context_reset_vectors();
+    context_wipe();
     leave_server(core, registers);
     set_error(registers, JANUS_SERVER_DIED);
 }

@@ -10,9 +10,10 @@ static void load_vectors(const struct vector_state *vectors)
         __asm__ volatile("fxrstor64 %0" : : "m"(*vectors));
 }
 
-void context_reset_vectors(void)
+void context_wipe(void)
 {
     load_vectors(&fresh_vectors);
+    cpu_set_fs_base(0);
 }
 
 void context_init(struct context *context, uint64_t ip, uint64_t sp)
@@ -30,7 +31,7 @@ void context_save(struct context *context, const struct registers *registers)
         __asm__ volatile("xsave64 %0" : "+m"(context->vectors) : "a"(-1), "d"(-1));
     else
         __asm__ volatile("fxsave64 %0" : "+m"(context->vectors));
-    context_reset_vectors();
+    context_wipe();
 }
 
 void context_load(const struct context *context, struct registers *registers)

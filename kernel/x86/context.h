@@ -72,10 +72,10 @@ static inline void registers_divert(struct registers *registers, uint64_t ip)
 /* `context` must be zeroed. */
 void context_init(struct context *context, uint64_t ip, uint64_t sp);
 
-/* Also resets the vector state, so that the next thread finds none of it. */
+/* Also wipes the vector state and the FS base, so that the next thread finds neither. */
 void context_save(struct context *context, const struct registers *registers);
 void context_load(const struct context *context, struct registers *registers);
-void context_reset_vectors(void);
+void context_wipe(void);
 
 /* The first exit to user mode. */
 _Noreturn void context_enter(const struct registers *registers);

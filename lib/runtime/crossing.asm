@@ -43,6 +43,7 @@ function janus_cross
     pop rbp
     ret
 .with_care:
+    call wipe_fs
     test FEATURES, USES_LEGACY_STATE
     jz .call
     fnstcw [rsp + 4]
@@ -108,6 +109,7 @@ function janus_serve
     pop rdi
 .run:
     run_export
+    call wipe_fs
     test FEATURES, USES_LEGACY_STATE
     jnz wipe_x87
     ret
@@ -119,6 +121,19 @@ function janus_serve_from_kernel
     syscall
     ud2
 .end:
+
+; Hides our thread pointer from the other side. Keeps every register but rcx and r11.
+wipe_fs:
+    test FEATURES, USES_FS
+    jz .done
+    push rax
+    push rdi
+    xor edi, edi
+    call janus_set_fs_base
+    pop rdi
+    pop rax
+.done:
+    ret
 
 ; Leaves nothing of ours in the x87 and MMX registers: fninit alone keeps their contents.
 wipe_x87:

@@ -130,7 +130,6 @@ def test_state_that_a_program_relies_on_is_its_own(route):
         assert (event["x87"], event["fcw"], event["fsw"]) == (0, PLAIN_X87_CONTROL, 0), event
 
 
-@pytest.mark.xfail(strict=True, reason="the other side can read the FS base")
 def test_the_thread_pointer_does_not_show(stage):
     (entry, _, hostile_client), (before, hostile_server, _) = careful_play(stage, "gate")
     assert hostile_client["fs"] != entry["fs"] and hostile_server["fs"] != before["fs"]

@@ -36,7 +36,8 @@ long serve_insider_follow(void)
 {
     struct thread *self = core_enter();
 
-    core_block(self, JANUS_FOREVER);
+    self->wait = WAIT_FOR_WAKE;
+    wait_sleep(self, JANUS_FOREVER);
     while (self->state == THREAD_BLOCKED)
         checked_dispatch(leader);
     core_leave(self);

@@ -1,10 +1,8 @@
 /* The shipped scheduler, except that a yield faults while the scheduler is busy. */
 #include <interfaces/sched.h>
 
-#include "components/sched/admin.c"
 #include "components/sched/core.c"
-#include "components/sched/fixed_priority.c"
-#include "components/sched/timeouts.c"
+#include "tests/support/sched_parts.h"
 
 #define serve_sched_yield_now sound_yield_now
 long serve_sched_yield_now(void);
