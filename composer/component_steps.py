@@ -57,7 +57,10 @@ class ComponentSteps:
         exports = [path for name in implements for path in self._exports(name)]
         objects = [*self._folder(self._system.runtime), *self._folder(recipe), *exports]
         libraries = [self._library(library) for library in recipe.libraries]
-        libc = self._libc_archive if recipe.libc else self._library(self._system.freestanding)
+        if recipe.libc:
+            archives = [*libraries, self._library(self._system.patina), self._libc_archive]
+        else:
+            archives = [*libraries, self._library(self._system.freestanding)]
         label = " ".join(recipe.folder.name.split())
         mode = "scanned" if is_scanned else "unscanned"
         parts = (*implements, *recipe.sources, *self._system.runtime.variant)
@@ -66,9 +69,9 @@ class ComponentSteps:
 
         link = graph.words([GCC, *_LINK_FLAGS, "-T", str(_SCRIPT)])
         ldflags = [flag for each in (recipe, *recipe.libraries) for flag in each.ldflags]
-        group = ["-Wl,--start-group", *map(str, [*libraries, libc]), "-lgcc", "-Wl,--end-group"]
+        group = ["-Wl,--start-group", *map(str, archives), "-lgcc", "-Wl,--end-group"]
         command = f"{link} $in {graph.words([*ldflags, *group])} -o $out"
-        graph.step(f"link {label}", command, [elf], objects, [_SCRIPT, *libraries, libc])
+        graph.step(f"link {label}", command, [elf], objects, [_SCRIPT, *archives])
         self._add_scan(label, mode, elf, objects + libraries)
         return elf
 

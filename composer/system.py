@@ -50,6 +50,7 @@ class System:
     layout: Layout
     runtime: Recipe
     freestanding: Recipe
+    patina: Recipe
     notes: list[str]
 
 
@@ -92,6 +93,7 @@ def read_system(path: Path) -> System:
     runtime, freestanding = (
         replace(recipes.library(name), libc=False) for name in ("runtime", "freestanding")
     )
+    patina = recipes.library("patina")
     problems.raise_if_any()
     return System(
         components,
@@ -103,6 +105,7 @@ def read_system(path: Path) -> System:
         layout,
         runtime,
         freestanding,
+        patina,
         problems.notes,
     )
 

@@ -1,5 +1,7 @@
 #include "constructor/component.h"
 
+#include <interfaces/system.h>
+
 struct component components[MAX_COMPONENTS];
 struct janus_lock constructor_lock;
 
@@ -12,4 +14,10 @@ struct component *lock_for_caller(void)
         return caller;
     janus_unlock(&constructor_lock);
     return NULL;
+}
+
+long serve_system_identity(uint64_t *identity)
+{
+    *identity = janus_caller();
+    return 0;
 }

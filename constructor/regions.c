@@ -11,6 +11,9 @@ struct region {
     const struct component *client;
     const struct component *server;
     uint64_t pages;
+    uint64_t first_frame;
+    struct region *source; /* whose pages its client sees here */
+    struct region *window; /* where another client sees its pages */
 };
 
 static struct region regions[MAX_REGIONS];
@@ -18,6 +21,35 @@ static struct region regions[MAX_REGIONS];
 static uint64_t region_offset(uint32_t id)
 {
     return REGION_AREA + (uint64_t)id * REGION_STRIDE;
+}
+
+static struct frames frames_of(const struct region *region, uint64_t first, uint64_t count)
+{
+    return (struct frames){pool_slot(region->client), region->first_frame + first, count};
+}
+
+/* Within the window's first leaf node, which is there already, so it cannot fail. */
+static void show(const struct region *window, uint64_t page, struct frames frames)
+{
+    memory_map(window->client, region_offset(window - regions) + page * PAGE_BYTES, frames,
+               MAP_WRITABLE | MAP_REPLACE, window->client);
+}
+
+/* Unlinking nothing still empties every core's TLB. */
+static void forget_old_pages(const struct region *window)
+{
+    memory_clear_stride(window->client, region_offset(window - regions), 0);
+}
+
+static void uncover(struct region *window)
+{
+    if (!window || !window->source)
+        return;
+    for (uint64_t page = 0; page < window->source->pages; page++)
+        show(window, page, frames_of(window, page < window->pages ? page : window->pages - 1, 1));
+    forget_old_pages(window);
+    window->source->window = NULL;
+    window->source = NULL;
 }
 
 /* The constructor and the scheduler take no regions. */
@@ -45,6 +77,8 @@ void regions_release(const struct component *client)
     for (uint32_t i = 0; i < client->instance.region_count; i++) {
         uint32_t id = client->first_region + i;
 
+        uncover(&regions[id]);
+        uncover(regions[id].window);
         memory_clear_stride(client, region_offset(id), REGION_STRIDE);
         memory_clear_stride(regions[id].server, region_offset(id), REGION_STRIDE);
         regions[id] = (struct region){0};
@@ -62,7 +96,7 @@ static long make_region(struct component *client, uint32_t link, uint64_t pages)
 
     uint32_t id = client->first_region + client->instance.region_count++;
     struct frames frames = {pool_slot(client), pool_take_frames(client, pages), pages};
-    regions[id] = (struct region){client, image_server(client, link), pages};
+    regions[id] = (struct region){client, image_server(client, link), pages, .first_frame = frames.first};
     memory_map(client, region_offset(id), frames, MAP_WRITABLE, client);
     memory_map(regions[id].server, region_offset(id), frames, MAP_WRITABLE, client);
     return id;
@@ -89,4 +123,45 @@ long serve_system_region_describe(uint32_t id, uint64_t *owner, uint64_t *pages)
     *owner = regions[id].client->instance.identity;
     *pages = regions[id].pages;
     return unlock_with(0);
+}
+
+/* NULL unless that is its server. */
+static struct region *served_region(const struct component *server, uint32_t id)
+{
+    return id < MAX_REGIONS && regions[id].server == server ? &regions[id] : NULL;
+}
+
+/* The server can read and write both already, so this gives nobody what it could not. */
+static long cover(struct region *window, struct region *source)
+{
+    if (!window || !source)
+        return -ENOENT;
+    if (window == source || source->pages > PAGES_PER_NODE)
+        return -EINVAL;
+    if (window->source || window->window || source->source || source->window)
+        return -EBUSY;
+    window->source = source;
+    source->window = window;
+    show(window, 0, frames_of(source, 0, source->pages));
+    forget_old_pages(window);
+    return 0;
+}
+
+long serve_system_region_cover(uint32_t window, uint32_t source)
+{
+    const struct component *server = lock_for_caller();
+
+    return server ? unlock_with(cover(served_region(server, window), served_region(server, source)))
+                  : -ESRCH;
+}
+
+long serve_system_region_uncover(uint32_t id)
+{
+    const struct component *server = lock_for_caller();
+
+    if (!server)
+        return -ESRCH;
+    struct region *window = served_region(server, id);
+    uncover(window);
+    return unlock_with(window ? 0 : -ENOENT);
 }

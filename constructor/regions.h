@@ -6,5 +6,5 @@
 /* At boot: the page-table nodes for all that it may share. The status is the kernel's. */
 long regions_reserve(const struct component *client);
 
-/* Unmaps all of a stopped client's, on both sides. */
+/* Unmaps all of a stopped client's, on both sides, and undoes their covers. */
 void regions_release(const struct component *client);

@@ -1,0 +1,126 @@
+#include "ends.h"
+
+#include <interfaces/sched.h>
+#include <interfaces/system.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    DEFAULT_ENDS_PER_CLIENT = 256,
+};
+
+struct janus_lock ends_lock;
+
+static struct end ends[MAX_REGIONS];
+static unsigned long ends_per_client = DEFAULT_ENDS_PER_CLIENT;
+
+/* By component id. An instance's last janus_client_gone comes before the next one starts. */
+static struct client {
+    struct end *first;
+    uint32_t count;
+    uint64_t last_gone;
+} clients[MAX_COMPONENTS];
+
+void janus_init(void)
+{
+    const char *text = getenv("ends_per_client");
+    char *rest = NULL;
+
+    if (!text)
+        return;
+    ends_per_client = strtoul(text, &rest, 10);
+    if (*rest || ends_per_client < 1 || ends_per_client >= MAX_REGIONS) {
+        (void)fprintf(stderr, "ends_per_client must be from 1 to %d, not \"%s\"\n", MAX_REGIONS - 1,
+                      text);
+        exit(1);
+    }
+}
+
+static struct client *client_of(uint64_t identity)
+{
+    return &clients[janus_component_id(identity)];
+}
+
+long ends_admit(uint32_t region, size_t bytes)
+{
+    if (!janus_region_bytes(region, 0, bytes))
+        return -EBADF;
+    if (ends[region].state != END_UNUSED)
+        return -EBUSY;
+    return client_of(janus_caller())->count < ends_per_client ? 0 : -EMFILE;
+}
+
+struct end *ends_add(uint32_t region, enum end_state state)
+{
+    struct client *client = client_of(janus_caller());
+
+    ends[region] = (struct end){.state = state, .owner = janus_caller(), .next = client->first};
+    client->first = &ends[region];
+    client->count++;
+    return &ends[region];
+}
+
+struct end *ends_own(uint32_t region)
+{
+    return region < MAX_REGIONS && ends[region].owner == janus_caller() ? &ends[region] : NULL;
+}
+
+struct end *ends_find(uint32_t receiver, uint32_t sender, uint32_t port)
+{
+    struct end *end = receiver < MAX_COMPONENTS ? clients[receiver].first : NULL;
+
+    while (end &&
+           !(end->ring && end->state != END_BROKEN && end->sender == sender && end->port == port))
+        end = end->next;
+    return end;
+}
+
+uint32_t ends_region(const struct end *end)
+{
+    return end - ends;
+}
+
+/* The other end must have lost the ring by now. A sender's own pages say that it is closed. */
+static void break_end(struct end *end)
+{
+    end->state = END_BROKEN;
+    end->partner = NULL;
+    if (end->ring)
+        end->ring->is_open = false;
+    for (uint32_t i = 0; i < MAX_THREADS / 64; i++) {
+        for (uint64_t threads = end->introduced[i]; threads; threads &= threads - 1)
+            sched_wake(i * 64 + __builtin_ctzll(threads));
+    }
+}
+
+void ends_remove(struct end *end)
+{
+    struct client *client = client_of(end->owner);
+    struct end **link = &client->first;
+
+    if (end->partner) {
+        system_region_uncover(ends_region(end->ring ? end->partner : end));
+        break_end(end->partner);
+    }
+    while (*link != end)
+        link = &(*link)->next;
+    *link = end->next;
+    client->count--;
+    *end = (struct end){0};
+}
+
+void janus_client_gone(uint64_t identity)
+{
+    struct client *client = client_of(identity);
+
+    janus_lock(&ends_lock);
+    while (client->first)
+        ends_remove(client->first);
+    /* Only once, so that offers made since then stand for its next instance. */
+    for (struct end *end = ends; client->last_gone != identity && end < ends + MAX_REGIONS; end++) {
+        if (end->state == END_OFFERED && end->sender == janus_component_id(identity))
+            break_end(end);
+    }
+    client->last_gone = identity;
+    janus_unlock(&ends_lock);
+}

@@ -1,0 +1,48 @@
+/* The manager's record of channels. It never reads a ring, and writes only its `is_open`. */
+#pragma once
+
+#include <janus/lock.h>
+
+#include "lib/patina/ring.h"
+
+enum end_state {
+    END_UNUSED,
+    END_OFFERED,
+    END_CONNECTED,
+    END_BROKEN,
+};
+
+/* There is one for each region id, so no client can use up another's. */
+struct end {
+    enum end_state state;
+    uint64_t owner;
+    struct end *next; /* of the same component */
+    struct end *partner;
+    uint64_t introduced[MAX_THREADS / 64];
+
+    /* For a receiver's. */
+    struct ring_memory *ring;
+    uint32_t sender;
+    uint32_t port;
+    uint64_t shape;
+};
+
+/* All of the rest needs it. */
+extern struct janus_lock ends_lock;
+
+/* Whether the caller may make an end of that region: 0, -EBADF, -EBUSY or -EMFILE. */
+long ends_admit(uint32_t region, size_t bytes);
+
+/* Makes it the caller's. */
+struct end *ends_add(uint32_t region, enum end_state state);
+
+/* NULL unless it is the caller's. */
+struct end *ends_own(uint32_t region);
+
+/* That receiver's ring for the sender and port, unless it is broken; or NULL. */
+struct end *ends_find(uint32_t receiver, uint32_t sender, uint32_t port);
+
+uint32_t ends_region(const struct end *end);
+
+/* Breaks its channel, and tells the other end. */
+void ends_remove(struct end *end);

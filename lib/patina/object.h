@@ -1,0 +1,113 @@
+/*
+ * What handles name. An object's place in the table is never freed, so a stale handle can always be
+ * checked, and its lock taken. Everything in it but `handle` needs that lock.
+ */
+#pragma once
+
+#include <janus/waiters.h>
+#include <patina.h>
+
+#include "ring.h"
+
+/* A handle is a generation, then a kind, then a place. */
+enum {
+    PLACE_BITS = 10,
+    KIND_BITS = 6,
+    MOST_OBJECTS = 1 << PLACE_BITS,
+};
+
+enum kind {
+    KIND_MUTEX = 1 << 0,
+    KIND_SEMAPHORE = 1 << 1,
+    KIND_TIMER = 1 << 2,
+    KIND_EVENT = 1 << 3,
+    KIND_RECEIVER = 1 << 4,
+    KIND_SENDER = 1 << 5, /* a channel within the component is both */
+
+    KIND_CHANNEL = KIND_RECEIVER | KIND_SENDER,
+    KIND_SOURCE = KIND_SEMAPHORE | KIND_TIMER | KIND_CHANNEL,
+};
+
+/*
+ * One end of a channel between components. The manager's functions are reached through pointers, so
+ * that only a program that makes such an end needs the manager in its deps.
+ */
+struct remote {
+    uint32_t region;
+    uint64_t peer; /* identities; the peer's is 0 until it has connected */
+    uint64_t manager;
+    long (*introduce)(struct remote *); /* before the running thread waits */
+    void (*relay)(uint32_t region, uint32_t thread);
+    void (*close)(struct remote *);
+};
+
+struct object {
+    struct janus_lock lock;       /* a mutex is just this */
+    _Atomic patina_handle handle; /* 0 while it is free */
+    struct janus_waiter *waiters; /* their keys are sides; only channels have a SENDER side */
+    struct remote *remote;
+    void *allocation; /* to free with it */
+    union {
+        struct {
+            uint32_t count, most;
+        } semaphore;
+        struct {
+            uint64_t next, period;
+        } timer;
+        struct {
+            uint32_t count, turn; /* the sources are its allocation */
+        } event;
+        struct ring ring;
+        struct object *next_free;
+    };
+} __attribute__((aligned(64)));
+
+extern struct object patina_objects[MOST_OBJECTS] __attribute__((visibility("hidden")));
+
+/* A free object to fill in and open, or NULL. */
+struct object *patina_allocate(void);
+patina_handle patina_open(struct object *object, enum kind kind);
+
+/* For one that is not open. It frees `allocation` too. */
+void patina_free(struct object *object);
+
+/* 0 with the lock; or, without it, -EBADF or -ETIMEDOUT. */
+long patina_lock_contended(struct object *object, patina_handle handle, uint64_t deadline);
+
+static inline bool is_kind(patina_handle handle, enum kind kinds)
+{
+    return handle >> PLACE_BITS & kinds;
+}
+
+static inline struct object *object_of(patina_handle handle)
+{
+    return &patina_objects[handle & (MOST_OBJECTS - 1)];
+}
+
+static inline bool is_open(patina_handle handle, enum kind kinds)
+{
+    return is_kind(handle, kinds) && object_of(handle)->handle == handle;
+}
+
+static inline long unlock_with(struct object *object, long status)
+{
+    janus_unlock(&object->lock);
+    return status;
+}
+
+static inline long lock_until(patina_handle handle, enum kind kinds, uint64_t deadline)
+{
+    struct object *object = object_of(handle);
+
+    if (!is_open(handle, kinds))
+        return -EBADF;
+    if (!janus_try_lock(&object->lock))
+        return patina_lock_contended(object, handle, deadline);
+    return object->handle == handle ? 0 : unlock_with(object, -EBADF);
+}
+
+/* The object with its lock, or NULL unless the handle is open and of one of those kinds. */
+static inline struct object *lock_object(patina_handle handle, enum kind kinds)
+{
+    return lock_until(handle, kinds, JANUS_FOREVER) == 0 ? object_of(handle) : NULL;
+}
