@@ -88,10 +88,9 @@ def write_trace(
     def nanoseconds(ticks: int) -> int:
         return max(ticks - boot, 0) * _NANOSECONDS // rate if rate else 0
 
-    # Without these two's records nothing else can be placed, and only they may say when it ended.
-    trusted = [legend.layout["CONSTRUCTOR_ID"], legend.layout["SCHEDULER_ID"]]
-    lasts = {id: nanoseconds(buffers.last_ticks(id)) for id in trusted}
-    cuts = [lasts[id] for id in trusted if buffers.lost(id)]
+    # Nothing can be placed without the trusted records, and only they may say when it ended.
+    lasts = {id: nanoseconds(buffers.last_ticks(id)) for id in legend.trusted}
+    cuts = [lasts[id] for id in legend.trusted if buffers.lost(id)]
     end = min(cuts) if cuts else max(*lasts.values(), int(stopped_after * _NANOSECONDS))
 
     with replacing(path) as temporary, temporary.open("w", encoding="ascii") as file:

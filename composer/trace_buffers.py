@@ -12,7 +12,7 @@ from composer.trace_build import Legend
 
 # The device's size. Only pages that were written take up the host's memory.
 _TOTAL_BYTES = 1 << 30
-_SCHEDULER_BYTES = 64 << 20
+_TRUSTED_BYTES = 64 << 20
 _COMPONENT_BYTES = 32 << 20
 _PAGE_TABLES_MIB = 3
 _NODE_BYTES_PER_BUFFER = 12 << 10
@@ -35,11 +35,11 @@ class Buffers:
         self.capacities: dict[int, int] = {}
 
         page, start = layout["PAGE_BYTES"], layout.sizes["trace_directory"]
-        share = (_TOTAL_BYTES - start - _SCHEDULER_BYTES) // (len(legend.names) - 1) // page * page
+        left = _TOTAL_BYTES - start - len(legend.trusted) * _TRUSTED_BYTES
+        share = left // max(len(legend.names) - len(legend.trusted), 1) // page * page
         table, _ = layout.fields["trace_directory"]["buffer_pages"]
         for id in legend.names:
-            is_scheduler = id == layout["SCHEDULER_ID"]
-            size = _SCHEDULER_BYTES if is_scheduler else min(share, _COMPONENT_BYTES)
+            size = _TRUSTED_BYTES if id in legend.trusted else min(share, _COMPONENT_BYTES)
             self.starts[id] = start
             self.capacities[id] = (size - layout.sizes["trace_header"]) // _RECORD.size
             header = layout.pack("trace_header", {"count": 0, "capacity": self.capacities[id]})

@@ -23,6 +23,7 @@ class Legend:
 
     layout: Layout
     names: dict[int, str]
+    trusted: tuple[int, int]  # the constructor and the scheduler
     functions: dict[tuple[int, int], str]  # by server and function
     links: dict[tuple[int, int], tuple[int, int]]  # client and slot -> server and function
 
@@ -52,6 +53,7 @@ def make_legend(
     return Legend(
         layout,
         names={id: name for name, id in ids.items()},
+        trusted=(ids[CONSTRUCTOR], ids[SCHEDULER]),
         functions={
             (id, offset): f"{symbol} in {name}"
             for name, id in ids.items()

@@ -29,7 +29,7 @@ class CallStack:
         self._output = output
         self._track = track
         self._frames = [_Frame(home)]
-        self._trusted = (layout["CONSTRUCTOR_ID"], layout["SCHEDULER_ID"])
+        self._trusted = legend.trusted
         self._refusals = {
             layout["JANUS_REVOKED"]: "revoked",
             layout["JANUS_SERVER_DIED"]: "server died",

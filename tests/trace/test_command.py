@@ -64,6 +64,18 @@ def test_an_unwritable_file_is_refused_before_the_build(tmp_path, file, cause):
     assert done.stderr.startswith(f"janus: error: cannot write {file}: {cause}")
 
 
+def test_another_scheduler_is_refused(tmp_path):
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own/own.c").write_text("#error it was built\n")
+    entries = ['name = "sched"\nimg = "./own"', 'name = "hello"\nimg = "hello"']
+    (tmp_path / "system.toml").write_text("".join(f"[[components]]\n{each}\n" for each in entries))
+    (tmp_path / "t.json").write_text("an older trace")
+    done = run_janus("run", "system.toml", "--trace", "t.json", cwd=tmp_path)
+    assert done.returncode == 2
+    assert "--trace needs the scheduler that Janus ships" in done.stderr
+    assert (tmp_path / "t.json").read_text() == "an older trace"
+
+
 def test_a_plain_build_has_nothing_of_tracing():
     def tracers(built):
         symbols = {

@@ -88,10 +88,10 @@ def test_a_rendezvous_is_two_wake_ups_and_two_switches(tmp_path):
 
 
 def test_the_trace_ends_where_the_schedulers_buffer_does(tmp_path, monkeypatch):
-    monkeypatch.setattr(trace_buffers, "_SCHEDULER_BYTES", 4096)
+    monkeypatch.setattr(trace_buffers, "_TRUSTED_BYTES", 4096)
     trace = known(tmp_path, icount=True)
     assert trace.metadata["is_cut_short"]
-    assert trace.metadata["lost_records"].keys() == {"sched"}
+    assert trace.metadata["lost_records"]["sched"] > 0
     assert trace.count()["front_relay in front"] == 2 * RELAYS
     assert "back_spin in back" not in trace.count()
     assert trace.remarks[-1] == "so the trace ends before the run did"
