@@ -31,6 +31,13 @@ static inline long must(long status)
     return status;
 }
 
+static inline long parameter(const char *name)
+{
+    const char *text = getenv(name);
+
+    return text ? strtol(text, NULL, 10) : must(-ENOENT);
+}
+
 static inline void run_at(int priority)
 {
     CHECK(pthread_setschedprio(pthread_self(), priority) == 0);
