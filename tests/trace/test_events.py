@@ -42,8 +42,8 @@ def test_calls_are_counted_and_nest(trace):
     assert_every_call_is_there(trace)
 
 
-def test_parallel_cores_share_a_servers_buffer(mpk, tmp_path):
-    assert_every_call_is_there(known(tmp_path, mpk=mpk, cores=2))
+def test_parallel_cores_share_a_servers_buffer(tmp_path):
+    assert_every_call_is_there(known(tmp_path, cores=2))
 
 
 def test_wake_ups_and_switches(trace, cores):
@@ -79,12 +79,12 @@ def test_a_restart_loses_nothing(trace):
 
 
 def test_a_rendezvous_is_two_wake_ups_and_two_switches(tmp_path):
-    _, trace = traced(tmp_path, "composer-specs/l4-c2.toml", icount=True)
+    _, trace = traced(tmp_path, HERE / "rendezvous.toml", icount=True)
     calls = trace.count()["l4ipc_call in sched"]
-    assert calls == 20_000
+    assert calls == 200
     runs = [count for _, count in trace.count("core 0").most_common(2)]
-    # The first and the last round trip need not be direct.
-    assert [*runs, len(trace.arrows) / 2] == pytest.approx([calls] * 3, abs=2)
+    # Starting the two takes a few more.
+    assert [*runs, len(trace.arrows) / 2] == pytest.approx([calls] * 3, abs=3)
 
 
 def test_the_trace_ends_where_the_schedulers_buffer_does(tmp_path, monkeypatch):

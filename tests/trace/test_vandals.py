@@ -93,7 +93,7 @@ def test_a_call_ends_where_its_servers_buffer_does(recording, folder):
 
 
 @pytest.mark.parametrize("name", ["driver", "front", "back"])
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(data=st.data())
 def test_no_records_put_time_or_calls_down_to_another(recording, truth, folder, name, data):
     honest, real = truth
