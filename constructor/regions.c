@@ -96,7 +96,8 @@ static long make_region(struct component *client, uint32_t link, uint64_t pages)
 
     uint32_t id = client->first_region + client->instance.region_count++;
     struct frames frames = {pool_slot(client), pool_take_frames(client, pages), pages};
-    regions[id] = (struct region){client, image_server(client, link), pages, .first_frame = frames.first};
+    regions[id] =
+        (struct region){client, image_server(client, link), pages, .first_frame = frames.first};
     memory_map(client, region_offset(id), frames, MAP_WRITABLE, client);
     memory_map(regions[id].server, region_offset(id), frames, MAP_WRITABLE, client);
     return id;

@@ -1,4 +1,5 @@
-/* getc, putc and their kin. musl's lock a stream under no thread's name, so nobody could inherit. */
+/* getc, putc and their kin. musl's lock a stream under no thread's name, so nobody could inherit.
+ */
 #include "musl.h"
 
 static int get_character(FILE *stream)

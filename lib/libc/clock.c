@@ -88,13 +88,13 @@ long janus_linux_clock_getres(int clock, struct timespec *resolution)
 /* Ends early only for pthread_cancel, or when a component that the thread works for has died. */
 long janus_linux_sleep(int clock, int flags, const struct timespec *time, struct timespec *left)
 {
-    bool absolute = flags & TIMER_ABSTIME;
+    bool absolute = time && flags & TIMER_ABSTIME;
     uint64_t deadline;
 
     if (origin_of(clock) < 0 || (time && !is_valid(time)))
         return -EINVAL;
-    long status =
-        absolute ? janus_deadline_at(clock, time, &deadline) : janus_deadline_after(time, &deadline);
+    long status = absolute ? janus_deadline_at(clock, time, &deadline)
+                           : janus_deadline_after(time, &deadline);
     if (status < 0)
         return status;
 

@@ -58,7 +58,8 @@ int pthread_cond_broadcast(pthread_cond_t *condition)
     return __private_cond_signal(condition, -1);
 }
 
-/* musl's wakes by a count of waiters that it read before the post, and which may be stale by then. */
+/* musl's wakes by a count of waiters that it read before the post, and which may be stale by then.
+ */
 int sem_post(sem_t *semaphore)
 {
     volatile int *value = semaphore->__val; /* -1 is 0 with waiters */

@@ -15,6 +15,7 @@ enum {
 static struct bucket {
     struct janus_lock lock;
     atomic_uint population; /* raised before a waiter reads its word, so wakers need no lock */
+    _Atomic uint32_t owed_wake;
     struct janus_waiter *waiters;
 } buckets[1 << BUCKET_BITS];
 
@@ -80,6 +81,7 @@ static uint32_t dismiss(struct bucket *bucket, struct janus_waiter *waiter, bool
 {
     uint32_t thread = waiter->thread;
 
+    bucket->owed_wake = thread;
     dequeue(bucket, waiter);
     ((struct futex_waiter *)waiter)->has_company = has_company;
     waiter->is_woken = true;
@@ -92,21 +94,20 @@ long janus_futex_wake(const volatile void *address, long most)
     struct bucket *bucket = bucket_of(key);
     long count = 0;
 
-    if (!bucket->population || most <= 0)
+    if ((!bucket->population && !bucket->owed_wake) || most <= 0)
         return 0;
     janus_lock(&bucket->lock);
+    janus_send_owed_wake(&bucket->owed_wake);
     struct janus_waiter *waiter = janus_most_urgent(bucket->waiters, key);
     if (waiter && (most == 1 || bucket->population == 1)) {
-        uint32_t thread = dismiss(bucket, waiter, false);
-
-        janus_unlock(&bucket->lock);
-        sched_wake(thread);
+        janus_unlock_and_wake(&bucket->lock, &bucket->owed_wake, dismiss(bucket, waiter, false));
         return 1;
     }
     for (; waiter && count < most; waiter = janus_next_waiter(bucket->waiters, key)) {
         sched_wake(dismiss(bucket, waiter, true));
         count++;
     }
+    bucket->owed_wake = 0;
     janus_unlock(&bucket->lock);
     return count;
 }

@@ -1,7 +1,7 @@
 /* A futex wait in two steps, so that a condition variable can let go of its mutex in between. */
 #pragma once
 
-#include <janus/waiters.h>
+#include "services.h"
 
 struct futex_waiter {
     struct janus_waiter queued;

@@ -33,14 +33,10 @@ static long select_nothing(const struct timeval *time)
     return sleep_for(time ? &(struct timespec){time->tv_sec, time->tv_usec * 1000} : NULL);
 }
 
-long janus_linux_call(long number, long a, long b, long c, long d, long e, long f)
+/* Its priority and its identity. */
+static long about_the_caller(long number, long a, long b, long c)
 {
-    (void)f;
     switch (number) {
-    case SYS_futex:
-        return janus_linux_futex((volatile int *)a, (int)b, (int)c, d);
-    case SYS_sched_yield:
-        return sched_yield_now();
     case SYS_sched_get_priority_min:
     case SYS_sched_get_priority_max:
         return janus_linux_priority_limit((int)a, number == SYS_sched_get_priority_max);
@@ -52,6 +48,29 @@ long janus_linux_call(long number, long a, long b, long c, long d, long e, long 
         return janus_linux_get_priority((int)a, (int *)b);
     case SYS_sched_getscheduler:
         return SCHED_RR;
+
+    case SYS_getpid:
+        return PROCESS_ID;
+    case SYS_getppid:
+        return 0;
+    case SYS_getuid:
+    case SYS_geteuid:
+    case SYS_getgid:
+    case SYS_getegid:
+        return NOBODY;
+    default:
+        return -ENOSYS;
+    }
+}
+
+long janus_linux_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    (void)f;
+    switch (number) {
+    case SYS_futex:
+        return janus_linux_futex((volatile int *)a, (int)b, (int)c, d);
+    case SYS_sched_yield:
+        return sched_yield_now();
 
     case SYS_clock_gettime:
         return janus_linux_clock_gettime((int)a, (struct timespec *)b);
@@ -143,18 +162,9 @@ long janus_linux_call(long number, long a, long b, long c, long d, long e, long 
     case SYS_exit_group:
         return system_exit((int)a);
 
-    case SYS_getpid:
-        return PROCESS_ID;
-    case SYS_getppid:
-        return 0;
-    case SYS_getuid:
-    case SYS_geteuid:
-    case SYS_getgid:
-    case SYS_getegid:
-        return NOBODY;
     case SYS_getrandom:
         return janus_linux_getrandom((void *)a, b);
     default:
-        return -ENOSYS;
+        return about_the_caller(number, a, b, c);
     }
 }

@@ -1,4 +1,5 @@
-/* pthread and C11 mutexes. Each is a janus_lock, so all inherit priority, whatever their protocol. */
+/* pthread and C11 mutexes. Each is a janus_lock, so all inherit priority, whatever their protocol.
+ */
 #include <threads.h>
 
 #include "linux.h"

@@ -1,4 +1,5 @@
-/* POSIX scheduling parameters. The spec chooses the policy, so all that a thread has is a priority. */
+/* POSIX scheduling parameters. The spec chooses the policy, so all that a thread has is a priority.
+ */
 #include <errno.h>
 #include <sched.h>
 

@@ -13,3 +13,4 @@
 #include <janus.h>
 #include <janus/lock.h>
 #include <janus/self.h>
+#include <janus/waiters.h>

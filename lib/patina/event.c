@@ -77,7 +77,8 @@ static patina_handle find_ready(struct object *event)
         if (i >= count)
             i = 0;
         struct object *source = lock_object(sources[i], KIND_SOURCE);
-        if (source && unlock_with(source, readiness(source, side_of(sources[i]))) != -EAGAIN) {
+        if (source &&
+            unlock_with(source, readiness(source, KIND_SOURCE, side_of(sources[i]))) != -EAGAIN) {
             event->event.turn = i + 1;
             return sources[i];
         }
@@ -98,11 +99,12 @@ static long start_watch(struct watch *watch, patina_handle handle, struct alarm 
     watch->source = 0;
     if (!source)
         return -EAGAIN;
-    long status = patina_enter(source, side_of(handle), &watch->waiter, alarm);
+    long status = enter(source, KIND_SOURCE, side_of(handle), &watch->waiter, alarm);
     if (status < 0)
         return unlock_with(source, status);
     watch->source = handle;
-    return unlock_with(source, readiness(source, side_of(handle)) == -EAGAIN ? -EAGAIN : 0);
+    status = readiness(source, KIND_SOURCE, side_of(handle));
+    return unlock_with(source, status == -EAGAIN ? status : 0);
 }
 
 static void end_watch(struct watch *watch)
@@ -110,7 +112,7 @@ static void end_watch(struct watch *watch)
     struct object *source = lock_object(watch->source, KIND_SOURCE);
 
     if (source) {
-        patina_leave(source, &watch->waiter);
+        leave(source, KIND_SOURCE, side_of(watch->source), &watch->waiter);
         unlock_and_pass_on(source, 0);
     }
 }

@@ -25,7 +25,7 @@ patina_handle patina_open(struct object *object, enum kind kind)
 {
     static _Atomic long generation;
     patina_handle handle =
-        (++generation << KIND_BITS | kind) << PLACE_BITS | (object - patina_objects);
+        ++generation * GENERATION_STEP + (object - patina_objects) * OBJECT_BYTES + kind;
 
     object->handle = handle;
     return handle;
@@ -45,7 +45,7 @@ void patina_free(struct object *object)
     janus_unlock(&table_lock);
 }
 
-long patina_lock_contended(struct object *object, patina_handle handle, uint64_t deadline)
+NOINLINE long patina_lock_contended(struct object *object, patina_handle handle, uint64_t deadline)
 {
     while (!janus_try_lock(&object->lock)) {
         uint32_t state = object->lock.word;
@@ -61,6 +61,12 @@ long patina_lock_contended(struct object *object, patina_handle handle, uint64_t
         janus_await_owner(&object->lock.word, state, LOCK_IS_CONTENDED, deadline);
     }
     return object->handle == handle ? 0 : unlock_with(object, -EBADF);
+}
+
+NOINLINE long patina_wake_contenders(long status)
+{
+    janus_wake_contenders();
+    return status;
 }
 
 long patina_close(patina_handle handle)

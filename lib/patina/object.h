@@ -9,11 +9,14 @@
 
 #include "ring.h"
 
-/* A handle is a generation, then a kind, then a place. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
+
+/* A handle is a generation, then the object's offset in the table, whose low bits hold its kind. */
 enum {
-    PLACE_BITS = 10,
-    KIND_BITS = 6,
-    MOST_OBJECTS = 1 << PLACE_BITS,
+    MOST_OBJECTS = 1024,
+    OBJECT_BYTES = 128,
+    GENERATION_STEP = MOST_OBJECTS * OBJECT_BYTES,
 };
 
 enum kind {
@@ -34,15 +37,18 @@ enum kind {
  */
 struct remote {
     uint32_t region;
-    uint64_t peer; /* identities; the peer's is 0 until it has connected */
+    uint32_t familiar; /* a thread that needs no introduction, or 0 */
+    uint64_t peer;     /* identities; the peer's is 0 until it has connected */
     uint64_t manager;
+    uint64_t sleeps;                    /* in steps of SLEEPER_SERIAL */
     long (*introduce)(struct remote *); /* before the running thread waits */
     void (*relay)(uint32_t region, uint32_t thread);
     void (*close)(struct remote *);
 };
 
 struct object {
-    struct janus_lock lock;       /* a mutex is just this */
+    struct janus_lock lock; /* a mutex is just this */
+    _Atomic uint32_t owed_wake;
     _Atomic patina_handle handle; /* 0 while it is free */
     struct janus_waiter *waiters; /* their keys are sides; only channels have a SENDER side */
     struct remote *remote;
@@ -60,7 +66,9 @@ struct object {
         struct ring ring;
         struct object *next_free;
     };
-} __attribute__((aligned(64)));
+} __attribute__((aligned(OBJECT_BYTES)));
+
+_Static_assert(sizeof(struct object) == OBJECT_BYTES, "a handle holds an offset");
 
 extern struct object patina_objects[MOST_OBJECTS] __attribute__((visibility("hidden")));
 
@@ -74,14 +82,21 @@ void patina_free(struct object *object);
 /* 0 with the lock; or, without it, -EBADF or -ETIMEDOUT. */
 long patina_lock_contended(struct object *object, patina_handle handle, uint64_t deadline);
 
+/* Returns `status`, so that it can be a fast path's last step, and that path needs no frame. */
+long patina_wake_contenders(long status);
+
 static inline bool is_kind(patina_handle handle, enum kind kinds)
 {
-    return handle >> PLACE_BITS & kinds;
+    return handle & kinds;
 }
 
 static inline struct object *object_of(patina_handle handle)
 {
-    return &patina_objects[handle & (MOST_OBJECTS - 1)];
+    char *object = (char *)patina_objects + (handle & (GENERATION_STEP - OBJECT_BYTES));
+
+    /* Or else GCC computes it again for each field. */
+    __asm__("" : "+r"(object));
+    return (struct object *)object;
 }
 
 static inline bool is_open(patina_handle handle, enum kind kinds)
@@ -91,19 +106,30 @@ static inline bool is_open(patina_handle handle, enum kind kinds)
 
 static inline long unlock_with(struct object *object, long status)
 {
-    janus_unlock(&object->lock);
-    return status;
+    bool is_contended = atomic_exchange(&object->lock.word, 0) & LOCK_IS_CONTENDED;
+
+    return __builtin_expect(is_contended, 0) ? patina_wake_contenders(status) : status;
+}
+
+/* For fast paths. With the lock, the object must still be checked to have that handle. */
+static inline bool try_lock(patina_handle handle, enum kind kinds)
+{
+    return __builtin_expect(is_open(handle, kinds) && janus_try_lock(&object_of(handle)->lock), 1);
+}
+
+/* For a handle that was open. As patina_lock_contended. */
+static inline long relock(struct object *object, patina_handle handle, uint64_t deadline)
+{
+    if (object->handle != handle)
+        return -EBADF;
+    if (__builtin_expect(!janus_try_lock(&object->lock), 0))
+        return patina_lock_contended(object, handle, deadline);
+    return object->handle == handle ? 0 : unlock_with(object, -EBADF);
 }
 
 static inline long lock_until(patina_handle handle, enum kind kinds, uint64_t deadline)
 {
-    struct object *object = object_of(handle);
-
-    if (!is_open(handle, kinds))
-        return -EBADF;
-    if (!janus_try_lock(&object->lock))
-        return patina_lock_contended(object, handle, deadline);
-    return object->handle == handle ? 0 : unlock_with(object, -EBADF);
+    return is_kind(handle, kinds) ? relock(object_of(handle), handle, deadline) : -EBADF;
 }
 
 /* The object with its lock, or NULL unless the handle is open and of one of those kinds. */

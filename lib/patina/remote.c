@@ -51,12 +51,13 @@ static long introduce(struct remote *remote)
 {
     uint32_t thread = janus_active_thread();
     uint64_t *word = &((struct end *)remote)->introduced[thread / 64];
+    bool is_known = remote->peer && *word >> thread % 64 & 1;
+    long status = is_known ? 0 : chanmgr_introduce(remote->region, &remote->peer, &remote->manager);
 
-    if (remote->peer && *word >> thread % 64 & 1)
-        return 0;
-    long status = chanmgr_introduce(remote->region, &remote->peer, &remote->manager);
-    if (status >= 0)
+    if (status >= 0) {
         *word |= 1ULL << thread % 64;
+        remote->familiar = remote->peer ? thread : 0;
+    }
     /* To our callers, -EBADF would mean their own handle. A manager that has restarted gives it. */
     return status == -EBADF ? JANUS_SERVER_DIED : status;
 }
@@ -86,7 +87,8 @@ static long make_end(size_t bytes, struct end **made)
         memset(region.base, 0, region.size);
     } else {
         end = malloc(sizeof(*end));
-        long status = end ? chanmgr_share((bytes + PAGE_BYTES - 1) & -PAGE_BYTES, &region) : -ENOMEM;
+        long status =
+            end ? chanmgr_share((bytes + PAGE_BYTES - 1) & -PAGE_BYTES, &region) : -ENOMEM;
         if (status < 0) {
             free(end);
             return status;
@@ -96,24 +98,30 @@ static long make_end(size_t bytes, struct end **made)
         .remote = {region.id, .introduce = introduce, .relay = relay, .close = close_end},
         .region = region,
     };
+    /* So that a late waker of the region's last channel finds no sleeper that it knows. */
+    end->remote.sleeps = janus_now() * SLEEPER_SERIAL;
     *made = end;
     return 0;
 }
 
+struct shape {
+    uint32_t message_size, capacity;
+};
+
+/* A receiver gives the shape, and a sender learns it. */
 static long set_up(struct end *end, enum side side, uint32_t peer, uint32_t port, uint64_t deadline,
-                   struct ring *ring)
+                   struct shape *shape)
 {
-    ring->memory = end->region.base;
     if (side == SENDER)
-        return chanmgr_connect(end->region.id, peer, port, deadline, &ring->message_size,
-                               &ring->capacity);
-    ring->memory->is_open = true;
+        return chanmgr_connect(end->region.id, peer, port, deadline, &shape->message_size,
+                               &shape->capacity);
+    ((struct ring_memory *)end->region.base)->is_open = true;
     return chanmgr_offer(end->region.id, peer, port,
-                         (uint64_t)ring->message_size << 32 | ring->capacity);
+                         (uint64_t)shape->message_size << 32 | shape->capacity);
 }
 
 static patina_handle open_end(enum side side, const char *name, uint32_t port, uint64_t deadline,
-                              struct ring ring)
+                              struct shape shape)
 {
     long peer = name ? janus_find(name) : -EINVAL;
 
@@ -122,18 +130,18 @@ static patina_handle open_end(enum side side, const char *name, uint32_t port, u
     struct object *object = patina_allocate();
     if (!object)
         return -EMFILE;
-    size_t bytes = side == SENDER ? WINDOW_BYTES : ring_bytes(ring.message_size, ring.capacity);
+    size_t bytes = side == SENDER ? WINDOW_BYTES : ring_bytes(shape.message_size, shape.capacity);
     struct end *end = NULL;
     long status = make_end(bytes, &end);
 
-    if (status >= 0 && (status = set_up(end, side, peer, port, deadline, &ring)) < 0)
+    if (status >= 0 && (status = set_up(end, side, peer, port, deadline, &shape)) < 0)
         keep_spare(end);
     if (status < 0) {
         patina_free(object);
         return status;
     }
     object->remote = &end->remote;
-    object->ring = ring;
+    object->ring = ring_in(end->region.base, shape.message_size, shape.capacity);
     return patina_open(object, side == SENDER ? KIND_SENDER : KIND_RECEIVER);
 }
 
@@ -142,11 +150,10 @@ patina_handle patina_channel_from(const char *sender, uint32_t port, size_t mess
 {
     if (!ring_bytes(message_size, capacity))
         return -EINVAL;
-    return open_end(RECEIVER, sender, port, PATINA_NO_WAIT,
-                    (struct ring){.message_size = message_size, .capacity = capacity});
+    return open_end(RECEIVER, sender, port, PATINA_NO_WAIT, (struct shape){message_size, capacity});
 }
 
 patina_handle patina_channel_to(const char *receiver, uint32_t port, uint64_t deadline)
 {
-    return open_end(SENDER, receiver, port, deadline, (struct ring){0});
+    return open_end(SENDER, receiver, port, deadline, (struct shape){0});
 }

@@ -1,11 +1,13 @@
 /*
- * A channel's queue. The other end may write anything to it at any time, so each end keeps the shape
- * and its own position to itself, reads each shared word once, and computes no address from any.
+ * A channel's queue. The other end may write anything to it at any time, so each end keeps the
+ * shape and its own position to itself, reads each shared word once, and computes no address from
+ * any.
  */
 #pragma once
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -17,15 +19,20 @@ enum side {
 
 enum {
     RING_MOST_BYTES = 2 << 20,
-    /* With a sleeper's thread id: it takes no wake from the other end, only from the manager. */
-    SLEEPER_NEEDS_RELAY = 1 << 30,
 };
+
+/*
+ * A sleeper is a thread's id, a number that tells one sleep from the next, and a flag for a thread
+ * that takes the manager's wake but not the other end's.
+ */
+#define SLEEPER_NEEDS_RELAY (1ULL << 30)
+#define SLEEPER_SERIAL (1ULL << 32)
 
 struct ring_memory {
     _Atomic uint32_t is_open; /* cleared only once the other end can no longer set it */
     struct {
         _Atomic uint32_t count;   /* of the messages that this side has moved */
-        _Atomic uint32_t sleeper; /* the thread that the other side is to wake, or 0 */
+        _Atomic uint64_t sleeper; /* whom the other side is to wake, or 0 */
     } __attribute__((aligned(64))) sides[2];
     char slots[]; /* each a 64-bit length, then the message */
 };
@@ -34,8 +41,10 @@ struct ring {
     struct ring_memory *memory;
     uint32_t message_size;
     uint32_t capacity;
+    size_t slot_bytes;
+    char *end;
+    char *slot[2];
     uint32_t count[2];
-    uint32_t slot[2];
 };
 
 static inline size_t ring_slot_bytes(size_t message_size)
@@ -52,13 +61,39 @@ static inline size_t ring_bytes(size_t message_size, size_t capacity)
     return bytes <= RING_MOST_BYTES ? bytes : 0;
 }
 
-/* 0 if that side can move a message; else -EAGAIN, -EPIPE or -EPROTO. */
+static inline struct ring ring_in(struct ring_memory *memory, size_t message_size, size_t capacity)
+{
+    return (struct ring){
+        .memory = memory,
+        .message_size = message_size,
+        .capacity = capacity,
+        .slot_bytes = ring_slot_bytes(message_size),
+        .end = (char *)memory + ring_bytes(message_size, capacity),
+        .slot = {memory->slots, memory->slots},
+    };
+}
+
+static inline uint32_t ring_held(const struct ring *ring, enum side side)
+{
+    uint32_t theirs = ring->memory->sides[!side].count;
+
+    return side == SENDER ? ring->count[SENDER] - theirs : theirs - ring->count[RECEIVER];
+}
+
+/* Whether that side can move a message. */
+static inline bool ring_is_ready(const struct ring *ring, enum side side)
+{
+    if (side == RECEIVER)
+        return ring_held(ring, side) - 1 < ring->capacity;
+    return ring_held(ring, side) < ring->capacity && ring->memory->is_open;
+}
+
+/* 0 if it can; else -EAGAIN, -EPIPE or -EPROTO. */
 static inline long ring_status(const struct ring *ring, enum side side)
 {
     /* First, so that a receiver finds all that was sent before the close. */
     uint32_t is_open = ring->memory->is_open;
-    uint32_t theirs = ring->memory->sides[!side].count;
-    uint32_t held = side == SENDER ? ring->count[SENDER] - theirs : theirs - ring->count[RECEIVER];
+    uint32_t held = ring_held(ring, side);
 
     if (held > ring->capacity)
         return ring->memory->is_open ? -EPROTO : -EPIPE;
@@ -69,38 +104,55 @@ static inline long ring_status(const struct ring *ring, enum side side)
     return side == SENDER && held < ring->capacity ? 0 : -EAGAIN;
 }
 
-static inline volatile uint64_t *ring_slot(const struct ring *ring, enum side side)
-{
-    size_t offset = ring->slot[side] * ring_slot_bytes(ring->message_size);
-
-    return (volatile uint64_t *)(ring->memory->slots + offset);
-}
-
 static inline void ring_advance(struct ring *ring, enum side side)
 {
-    if (++ring->slot[side] == ring->capacity)
-        ring->slot[side] = 0;
+    char *next = ring->slot[side] + ring->slot_bytes;
+
+    ring->slot[side] = next == ring->end ? ring->memory->slots : next;
     ring->memory->sides[side].count = ++ring->count[side];
 }
 
-/* These two need a status of 0, and a message or buffer that suits the message size. */
+/* One word or two, which a caller that knows it can copy without calling memcpy. */
+static inline bool ring_is_short(size_t length)
+{
+    return length - sizeof(uint64_t) <= sizeof(uint64_t);
+}
+
+static inline void ring_copy(char *to, const char *from, size_t length)
+{
+    size_t last = length - sizeof(uint64_t);
+
+    if (ring_is_short(length)) {
+        memcpy(to, from, sizeof(uint64_t));
+        memcpy(to + last, from + last, sizeof(uint64_t));
+    } else if (length) {
+        memcpy(to, from, length);
+    }
+}
+
+/* The rest needs that side to be ready, and a message or buffer that suits the message size. */
 
 static inline void ring_put(struct ring *ring, const void *message, size_t length)
 {
-    volatile uint64_t *slot = ring_slot(ring, SENDER);
+    char *slot = ring->slot[SENDER];
 
-    *slot = length;
-    memcpy((void *)(slot + 1), message, length);
+    *(volatile uint64_t *)slot = length;
+    ring_copy(slot + sizeof(uint64_t), message, length);
     ring_advance(ring, SENDER);
 }
 
-static inline long ring_take(struct ring *ring, void *buffer)
+static inline uint64_t ring_next_length(const struct ring *ring)
 {
-    volatile uint64_t *slot = ring_slot(ring, RECEIVER);
-    uint64_t length = *slot;
+    return *(const volatile uint64_t *)ring->slot[RECEIVER];
+}
 
-    if (length <= ring->message_size)
-        memcpy(buffer, (const void *)(slot + 1), length);
+/* Returns the length that ring_next_length gave, or -EPROTO. */
+static inline long ring_take(struct ring *ring, void *buffer, uint64_t length)
+{
+    bool is_valid = length <= ring->message_size;
+
+    if (is_valid)
+        ring_copy(buffer, ring->slot[RECEIVER] + sizeof(uint64_t), length);
     ring_advance(ring, RECEIVER);
-    return length <= ring->message_size ? (long)length : -EPROTO;
+    return is_valid ? (long)length : -EPROTO;
 }

@@ -48,7 +48,10 @@ static long collect(struct object *object)
 long patina_timer_wait(patina_handle timer, uint64_t deadline)
 {
     struct object *object = lock_object(timer, KIND_TIMER);
-    long status = object ? patina_await(object, RECEIVER, deadline) : -EBADF;
 
+    if (!object)
+        return -EBADF;
+    long status =
+        has_passed(object->timer.next) ? 0 : await(object, KIND_TIMER, RECEIVER, deadline);
     return status < 0 ? status : unlock_with(object, collect(object));
 }

@@ -28,8 +28,9 @@ long janus_await_owner(_Atomic uint32_t *word, uint32_t state, uint32_t mark, ui
     if (!atomic_compare_exchange_strong(word, &state, state | mark))
         return 0;
     long status = sched_wait_await_release(owner, seen, deadline);
+    /* The owner may have unlocked before it ended. */
     if (status == -ESRCH || status == -EDEADLK)
-        return sched_block(deadline);
+        return *word == (state | mark) ? sched_block(deadline) : 0;
     if (status < 0)
         return status;
     remember(owner, status);
@@ -46,7 +47,8 @@ long janus_lock_until(struct janus_lock *lock, uint64_t deadline)
     while (!janus_try_lock(lock)) {
         uint32_t state = lock->word;
 
-        if (state && janus_await_owner(&lock->word, state, LOCK_IS_CONTENDED, deadline) == -ETIMEDOUT)
+        if (state &&
+            janus_await_owner(&lock->word, state, LOCK_IS_CONTENDED, deadline) == -ETIMEDOUT)
             return -ETIMEDOUT;
     }
     return 0;

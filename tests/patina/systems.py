@@ -1,22 +1,22 @@
-"""What the tests of Patina share."""
+"""What the tests of Patina and of libc's scheduling share. Paths count from the repository."""
 
 import re
 
 from tests.support import ROOT
 
-HERE = ROOT / "tests/patina"
-
 
 def checks_in(folder):
-    sources = sorted((HERE / folder).glob("*.c"))
+    sources = sorted((ROOT / folder).glob("*.c"))
     return [name for source in sources for name in re.findall(r"RUN\((\w+)\);", source.read_text())]
 
 
-def variant(name, folder, changes):
-    """Writes a copy of one of our specs with some of its text replaced."""
-    text = (HERE / name).read_text().replace('img = "./', f'img = "{HERE}/')
+def variant(spec, folder, changes):
+    """Writes a copy of a spec with some of its text replaced."""
+    original = ROOT / spec
+    text = original.read_text()
     for old, new in changes.items():
         assert old in text
         text = text.replace(old, new)
-    (folder / name).write_text(text)
-    return folder / name
+    copy = folder / original.name
+    copy.write_text(text.replace('img = "./', f'img = "{original.parent}/'))
+    return copy

@@ -16,7 +16,7 @@ def result(mpk):
     return run_system("tests/patina/local.toml", mpk=mpk, icount=True)
 
 
-@pytest.mark.parametrize("check", checks_in("local"))
+@pytest.mark.parametrize("check", checks_in("tests/patina/local"))
 def test_check_passes(result, check):
     assert f"[local] passed {check}\n" in result.console
 

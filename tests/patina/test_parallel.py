@@ -18,7 +18,7 @@ SIZES = [
 
 def run(name, folder, mpk, cores, amount, **changes):
     changes |= {"[0, 1]": str(list(range(cores))), "8000": str(amount)}
-    result = run_system(variant(name, folder, changes), mpk=mpk, timeout=900)
+    result = run_system(variant(f"tests/patina/{name}", folder, changes), mpk=mpk, timeout=900)
     assert result.status == 0
     return result.console
 

@@ -17,10 +17,12 @@ def result(request, mpk, tmp_path_factory):
     if request.param == "icount":
         return run_system("tests/patina/remote.toml", mpk=mpk, icount=True)
     folder = tmp_path_factory.mktemp("remote")
-    return run_system(variant("remote.toml", folder, {"cores = [0]": "cores = [1]"}), mpk=mpk)
+    return run_system(
+        variant("tests/patina/remote.toml", folder, {"cores = [0]": "cores = [1]"}), mpk=mpk
+    )
 
 
-@pytest.mark.parametrize("check", checks_in("driver"))
+@pytest.mark.parametrize("check", checks_in("tests/patina/driver"))
 def test_check_passes(result, check):
     assert f"[driver] passed {check}\n" in result.console
 
@@ -33,12 +35,12 @@ def test_only_peers_fault_and_only_on_purpose(result):
 
 def test_the_manager_must_be_in_deps(tmp_path):
     with pytest.raises(JanusError, match='add "chanmgr" to its deps'):
-        build(variant("relay.toml", tmp_path, {'deps = ["chanmgr"]': ""}))
+        build(variant("tests/patina/relay.toml", tmp_path, {'deps = ["chanmgr"]': ""}))
 
 
 def test_a_bad_limit_is_refused(tmp_path):
     changes = {'img = "chanmgr"': 'img = "chanmgr"\nparams = { ends_per_client = "many" }'}
-    result = run_system(variant("relay.toml", tmp_path, changes))
+    result = run_system(variant("tests/patina/relay.toml", tmp_path, changes))
     assert result.status != 0
     assert 'ends_per_client must be from 1 to 4095, not "many"' in result.console
 

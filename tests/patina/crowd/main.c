@@ -68,7 +68,7 @@ static void *go_round(void *core)
 
 static void hand_over_locks(void)
 {
-    pthread_t threads[MOST_CORES];
+    pthread_t threads[MOST_CORES] = {0};
     long visits = 0;
 
     steps = parameter("handoffs") / cores;
@@ -108,7 +108,7 @@ static void *consume(void *unused)
 
 static void share_a_channel(void)
 {
-    pthread_t producers[MOST_CORES], consumers[MOST_CORES];
+    pthread_t producers[MOST_CORES] = {0}, consumers[MOST_CORES] = {0};
     long arrived = 0;
 
     share = parameter("messages") / cores;

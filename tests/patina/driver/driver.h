@@ -18,5 +18,6 @@ patina_handle to_peer(int peer);
 /* Closes it. */
 void expect_end(patina_handle inward);
 
+void run_waker_checks(void);
 void run_set_up_checks(void);
 void run_death_checks(void);

@@ -14,8 +14,7 @@ void command(int peer, enum task task, long amount, enum ending ending)
     struct order order = {task, ending, amount, janus_thread()};
 
     if (lines[peer].is_doomed) {
-        while (
-               ring_of(lines[peer].channel)->memory->is_open)
+        while (ring_of(lines[peer].channel)->memory->is_open)
             patina_sleep_until(in(MS));
         CHECK(patina_channel_send(lines[peer].channel, &order, sizeof(order), FOREVER) == -EPIPE);
         must(patina_close(lines[peer].channel));
@@ -149,7 +148,7 @@ static void channels_outlast_their_manager(void)
     start_echo();
     CHECK(send_number(outward, 0, FOREVER) == 0 && receive_number(inward, FOREVER) == 0);
     /* Each end needs the manager for its first wait once they are connected. */
-    const _Atomic uint32_t *sleeper = &ring_of(outward)->memory->sides[RECEIVER].sleeper;
+    const _Atomic uint64_t *sleeper = &ring_of(outward)->memory->sides[RECEIVER].sleeper;
     do
         CHECK_TIMES_OUT(receive_number(inward, end));
     while (*sleeper == 0 || *sleeper & SLEEPER_NEEDS_RELAY);
@@ -167,6 +166,7 @@ int main(void)
     RUN(threads_share_an_end);
     RUN(events_span_components);
     RUN(a_sending_end_is_ready_with_room);
+    run_waker_checks();
     run_set_up_checks();
     run_death_checks();
     RUN(channels_outlast_their_manager);

@@ -22,7 +22,8 @@ static long run(size_t message_size, size_t capacity, bool is_hostile)
     uint32_t first = UINT32_MAX - 50, sent = 0, received = 0;
 
     CHECK(bytes && posix_memalign(&memory, _Alignof(struct ring_memory), bytes) == 0);
-    struct ring ring = {memset(memory, 0, bytes), message_size, capacity, {first, first}, {0}};
+    struct ring ring = ring_in(memset(memory, 0, bytes), message_size, capacity);
+    ring.count[RECEIVER] = ring.count[SENDER] = first;
     ring.memory->is_open = true;
     ring.memory->sides[RECEIVER].count = ring.memory->sides[SENDER].count = first;
     for (int step = 0; step < 2000; step++) {
@@ -30,6 +31,7 @@ static long run(size_t message_size, size_t capacity, bool is_hostile)
         long status = ring_status(&ring, side);
         bool must_wait = sent - received == (side == SENDER ? capacity : 0);
 
+        CHECK(ring_is_ready(&ring, side) == (status == 0));
         if (is_hostile)
             scribble(&ring, bytes);
         else
@@ -38,7 +40,7 @@ static long run(size_t message_size, size_t capacity, bool is_hostile)
             ring_put(&ring, memset(buffer, (int)sent, message_size), sent % (message_size + 1));
             sent++;
         } else if (status == 0) {
-            long length = ring_take(&ring, buffer);
+            long length = ring_take(&ring, buffer, ring_next_length(&ring));
 
             CHECK(length <= (long)message_size && (length >= 0 || length == -EPROTO));
             CHECK(is_hostile || length == (long)(received % (message_size + 1)));

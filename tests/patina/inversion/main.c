@@ -1,6 +1,6 @@
 /*
- * A low thread holds a lock that a high one needs, directly or through a second lock, while a middle
- * one spins. The high thread must get through before the spinner gives up.
+ * A low thread holds a lock that a high one needs, directly or through a second lock, while a
+ * middle one spins. The high thread must get through before the spinner gives up.
  */
 #include <threads.h>
 #include <time.h>
@@ -120,7 +120,7 @@ static void *play(void *role)
 static void measure(const char *name, locker *kind)
 {
     const int roles[] = {LOW, SPINNER, HIGH, LINK};
-    pthread_t threads[4];
+    pthread_t threads[4] = {0};
 
     use = kind;
     for (links = 0; links < 2; links++) {

@@ -50,24 +50,29 @@ static void connect_to(const char *peer, uint32_t port, bool uses_events)
         must(patina_event_add(event, inward));
 }
 
-static long receive(void)
+static long message;
+
+static inline long receive(void)
 {
-    return receive_number(event ? patina_event_wait(event, FOREVER) : inward, FOREVER);
+    patina_handle source = event ? patina_event_wait(event, FOREVER) : inward;
+
+    return patina_channel_receive(source, &message, sizeof(message), FOREVER);
+}
+
+static inline void send_only(void)
+{
+    CHECK(patina_channel_send(outward, &message, sizeof(message), FOREVER) == 0);
+}
+
+static inline void receive_only(void)
+{
+    CHECK(receive() == sizeof(message));
 }
 
 static void round_trip(void)
 {
-    CHECK(send_number(outward, 1, FOREVER) == 0 && receive() == 1);
-}
-
-static void send_only(void)
-{
-    CHECK(send_number(outward, 1, FOREVER) == 0);
-}
-
-static void receive_only(void)
-{
-    CHECK(receive() == 1);
+    send_only();
+    receive_only();
 }
 
 static void lock_and_unlock(void)
@@ -163,8 +168,8 @@ int main(int count, char **arguments)
         if (i > 0 && !is_echo)
             must(patina_close(outward));
         connect_to(is_echo ? "meter" : "echo", i, trips[i].uses_events);
-        for (long number; is_echo && (number = receive()) >= 0;)
-            send_number(outward, number, FOREVER);
+        while (is_echo && receive() >= 0)
+            send_only();
         if (!is_echo)
             measure(trips[i].name, round_trip);
     }

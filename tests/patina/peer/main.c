@@ -31,21 +31,23 @@ static patina_handle echo(void)
 static patina_handle scribble(patina_handle channel, const struct order *order)
 {
     struct ring_memory *memory = ring_of(channel)->memory;
-    _Atomic uint32_t *header[] = {&memory->is_open, &memory->sides[0].count,
-                                  &memory->sides[0].sleeper, &memory->sides[1].count,
-                                  &memory->sides[1].sleeper};
+    size_t words = (ring_of(channel)->end - (char *)memory) / sizeof(uint32_t);
 
     srandom(order->amount);
     for (int round = 0; round < 400; round++) {
         uint32_t value = random() % 4 ? random() % 16 : random() << 1;
 
-        if (random() % 2)
-            *header[random() % 5] = random() % 8 ? value : value | SLEEPER_NEEDS_RELAY;
+        if (round % 7 == 0)
+            memory->is_open = value;
+        else if (round % 7 == 1)
+            memory->sides[random() % 2].count = value;
+        else if (round % 7 == 2)
+            memory->sides[random() % 2].sleeper = value | (random() % 2 ? SLEEPER_NEEDS_RELAY : 0);
         else if (random() % 2)
             memory->sides[is_kind(channel, KIND_SENDER)].count =
                 memory->sides[!is_kind(channel, KIND_SENDER)].count + random() % 7 - 3;
         else
-            ((uint32_t *)memory)[random() % (bytes_of(channel) / 4)] = value;
+            ((uint32_t *)memory)[random() % words] = value;
         sched_wake(order->thread);
         patina_sleep_until(in(20 * PATINA_MICROSECOND));
     }

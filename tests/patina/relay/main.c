@@ -32,7 +32,8 @@ int main(void)
     long replicas = parameter("replicas");
 
     share = parameter("messages") / replicas;
-    (void)snprintf(previous, sizeof(previous), "relay-%ld", (janus_core() + replicas - 1) % replicas);
+    (void)snprintf(previous, sizeof(previous), "relay-%ld",
+                   (janus_core() + replicas - 1) % replicas);
     (void)snprintf(next, sizeof(next), "relay-%ld", (janus_core() + 1) % replicas);
     pthread_t receiver = start(receive_all, NULL);
     patina_handle outward = must(patina_channel_to(next, 0, FOREVER));
