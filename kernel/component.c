@@ -43,8 +43,9 @@ bool component_reaches(const struct component *client, const struct component *s
 
 void component_stop(struct component *component)
 {
-    records[component->id].identity = 0;
+    /* In this order: a return that a gate hands over, for a caller that looks alive, is a fault. */
     component->live_identity = 0;
+    *(volatile uint64_t *)&records[component->id].identity = 0;
 }
 
 /* The live component that the request's first argument names, or NULL. */
