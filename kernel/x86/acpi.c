@@ -119,7 +119,8 @@ void acpi_find_cores(void)
 
         if (!entry->bytes)
             return;
-        if (entry->type == ENTRY_LOCAL_APIC && entry->flags & CORE_IS_ENABLED)
+        if (entry->type == ENTRY_LOCAL_APIC && entry->bytes >= sizeof *entry &&
+            entry->flags & CORE_IS_ENABLED)
             add_core(entry->apic_id);
         at += entry->bytes;
     }
