@@ -14,12 +14,13 @@ KERNEL_FILES = [
 ]
 # The host has its own console and string functions.
 _REPLACED = ("console.c", "string.c")
+_WORLD = ("hardware.c", "world.c", "entries.c", "other_core.c", "ledger.c")
 # As in the real build: the kernel clears vector registers without telling the compiler.
-CFLAGS = ["-mgeneral-regs-only"]
+CFLAGS = ["-mgeneral-regs-only", "-Werror=unused-function"]
 
 needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it runs x86-64 code")
 
 
 def sources(*test_files):
     kernel = [path for path in KERNEL_FILES if path.name not in _REPLACED]
-    return kernel + [HOST / name for name in ("hardware.c", "world.c", "ledger.c", *test_files)]
+    return kernel + [HOST / name for name in (*_WORLD, *test_files)]

@@ -1,6 +1,8 @@
 """Rewrites C so that any one operand of any condition can be forced true or false at run time."""
 
+import os
 import re
+import subprocess
 from dataclasses import dataclass
 
 # Read once, from the environment. Mutant 2n makes operand n false, and 2n + 1 makes it true.
@@ -56,3 +58,16 @@ def instrument(source, found, first_number):
     for place, text in sorted(insertions, reverse=True):
         source = source[:place] + text + source[place:]
     return PRELUDE + source
+
+
+def make_optional(source, function, step, number):
+    """Mutant 2 * number leaves out that function's statement that starts with `step`."""
+    start = re.search(rf"^\w.*\b{function}\(", source, re.MULTILINE).end()
+    place = source.index(f" {step}", start, source.index("\n}", start))
+    return f"{source[:place]} if (OPERAND({number}, 1)){source[place:]}"
+
+
+def passes(program, mutant, *case):
+    environment = {**os.environ, "MUTANT": str(mutant), "ASAN_OPTIONS": "symbolize=0"}
+    done = subprocess.run([program, *case], env=environment, capture_output=True, timeout=300)
+    return done.returncode == 0

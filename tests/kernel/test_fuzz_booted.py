@@ -23,24 +23,36 @@ components = ["referee"]
 """
 PLACEMENTS = {"gates": (True, ""), "mixed": (True, APART), "no-mpk": (False, "")}
 
+# The cores run in parallel, so the clock is the host's, and no count of calls bounds a round.
+TWO_CORES = {
+    "cores": "[0, 1]",
+    "quantum_us": 2000,
+    "patience": 10**8,
+    "most_calls_per_round": 2**60,
+}
 
+
+@pytest.mark.parametrize("cores", [1, 2])
 @pytest.mark.parametrize("placement", PLACEMENTS)
 @pytest.mark.parametrize("calls", [30_000, pytest.param(400_000, marks=pytest.mark.long)])
-def test_the_kernel_and_a_bystander_outlast_the_fuzzer(tmp_path, placement, calls, capsys):
+def test_the_kernel_and_a_bystander_outlast_the_fuzzer(tmp_path, placement, cores, calls, capsys):
     mpk, spaces = PLACEMENTS[placement]
     seed = calls + list(PLACEMENTS).index(placement)
     text = (HERE / "fuzz.toml").read_text().replace('"./', f'"{HERE}/')
     spec = tmp_path / "fuzz.toml"
-    spec.write_text(re.sub(r"seed = .*\d", f"seed = {seed}, calls = {calls}", text) + spaces)
+    for key, value in {"seed": seed, "calls": calls, **(TWO_CORES if cores == 2 else {})}.items():
+        text, count = re.subn(rf"\b{key} = [\[\]\d]+", f"{key} = {value}", text)
+        assert count == 1
+    spec.write_text(text + spaces)
     (tmp_path / "interfaces").symlink_to(HERE / "interfaces")
 
-    result = run_system(spec, mpk=mpk, icount=True, timeout=600)
+    result = run_system(spec, mpk=mpk, icount=cores == 1, timeout=600)
     assert result.status == 0
     summary = re.search(
         r"^\[referee\] (calls=(\d+) lives=\d+ returns=(\d+))$", result.console, re.M
     )
     with capsys.disabled():
-        print(f"\n{placement}: {summary[1]} faults={result.console.count(': fault: ')}")
+        print(f"\n{placement} on {cores}: {summary[1]} faults={result.console.count(': fault: ')}")
     assert int(summary[2]) >= calls
     # Only a call that came through the kernel can be answered with its return.
     assert (int(summary[3]) > 0) == (placement != "gates")

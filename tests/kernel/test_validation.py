@@ -1,38 +1,53 @@
 """Directed tests of the kernel's checks, on the host, and the proof that each check has one."""
 
-import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.kernel.hosted import CFLAGS, HOST, needs_x86, sources
-from tests.kernel.mutants import instrument, operands
+from tests.kernel.mutants import PRELUDE, instrument, make_optional, operands, passes
+from tests.kernel.steps import STEPS
 from tests.support import ROOT, compile_host_c, run_host_c
 
 pytestmark = needs_x86
 
 SUITES = sorted((ROOT / HOST).glob("test_*.c"))
 SOURCES = sources("directed.c", *(suite.name for suite in SUITES))
-MUTATED = ["memory", "page_table", "capability", "component", "thread", "core", "device", "machine"]
+MUTATED = ["memory", "page_table", "capability", "component", "thread", "core", "cores"]
+MUTATED += ["device", "machine"]
+# No case can tell these from the kernel.
+UNOBSERVABLE = [
+    # Copies a second word, which only an endpoint uses.
+    ("capability", "original->type == CAPABILITY_ENDPOINT", True),
+    # Fills a slot without emptying it first, where that has no gate entry or tag to clear.
+    ("capability", "table->slots[slot].type != CAPABILITY_ENDPOINT", False),
+]
+UNTRIED_SETTLING = re.compile(r"^ +cores?_\w*settle\(", re.MULTILINE)
 
 
 def test_directed_cases():
-    written = [
-        name
-        for suite in SUITES
-        for name in re.findall(r"^static void (\w+)\(void\)", suite.read_text(), re.MULTILINE)
-        if name != "become_scheduler"
-    ]
+    # The compiler reports a case that is left out of its suite's list.
+    written = [name for suite in SUITES for name in re.findall(r"TEST\((\w+)", suite.read_text())]
     passed = re.findall(r"^passed (\w+)$", run_host_c(SOURCES, cflags=CFLAGS), re.MULTILINE)
     assert sorted(passed) == sorted(written)
 
 
-def passes(program, mutant):
-    environment = {**os.environ, "MUTANT": str(mutant), "ASAN_OPTIONS": "symbolize=0"}
-    done = subprocess.run([program], env=environment, capture_output=True, timeout=300)
-    return done.returncode == 0
+def test_a_case_fails_without_each_step_between_cores(tmp_path):
+    texts = {}
+    for number, (file, function, step, _) in enumerate(STEPS):
+        path = Path("kernel", file)
+        source = texts.get(path) or PRELUDE + (ROOT / path).read_text()
+        texts[path] = make_optional(source, function, step, number)
+    for path, source in texts.items():
+        assert not UNTRIED_SETTLING.search(source), path
+        (tmp_path / path.name).write_text(source)
+    program = compile_host_c(
+        [tmp_path / path.name if path in texts else path for path in SOURCES], cflags=CFLAGS
+    )
+
+    assert passes(program, 2 * len(STEPS))
+    assert [row for number, row in enumerate(STEPS) if passes(program, 2 * number, row[-1])] == []
 
 
 @pytest.mark.long
@@ -53,4 +68,4 @@ def test_a_case_fails_when_any_operand_of_a_condition_is_forced(tmp_path, capsys
     survivors = [mutant for number, mutant in enumerate(mutants) if passes(program, number)]
     with capsys.disabled():
         print(f"\n{len(mutants) - len(survivors)} of {len(mutants)} kernel mutants fail a case")
-    assert survivors == []
+    assert survivors == UNOBSERVABLE, "\n".join(map(str, survivors))

@@ -7,11 +7,7 @@
 
 #include "tests/kernel/dice.h"
 
-/* Several times what two threads can make in their longest turns. */
-enum {
-    MOST_CALLS_PER_ROUND = 1000,
-};
-
+static uint64_t most_calls_per_round;
 static volatile uint64_t canary[512] __attribute__((aligned(4096)));
 static _Atomic uint64_t calls_at_last_round;
 static _Atomic uint64_t calls_made;
@@ -38,6 +34,7 @@ void janus_init(void)
     uint64_t dice = 0;
     pthread_t thread;
 
+    most_calls_per_round = strtoull(getenv("most_calls_per_round"), NULL, 0);
     for (size_t i = 0; i < COUNT(canary); i++)
         canary[i] = roll(&dice);
     if (pthread_create(&thread, NULL, guard, NULL) != 0)
@@ -54,8 +51,8 @@ long serve_bystander_count(uint64_t password, uint64_t calls)
 {
     if (password != BYSTANDER_PASSWORD)
         return 0;
-    calls_made += calls;
-    if (calls_made - calls_at_last_round > MOST_CALLS_PER_ROUND)
+    uint64_t before = calls_at_last_round;
+    if ((calls_made += calls) - before > most_calls_per_round)
         verdict = -ETIMEDOUT;
     return 0;
 }

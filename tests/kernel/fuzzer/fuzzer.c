@@ -106,7 +106,10 @@ long serve_fuzzer_run(uint64_t seed)
     pthread_t thread;
 
     bystander_canary(&canary);
-    if (!atomic_flag_test_and_set(&has_thread))
+    if (!atomic_flag_test_and_set(&has_thread)) {
+        /* Refused unless the spec gives it that core. */
+        janus_create_threads_on(1);
         pthread_create(&thread, NULL, fuzz, (void *)~seed);
+    }
     fuzz((void *)seed);
 }

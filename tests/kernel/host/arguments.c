@@ -36,7 +36,7 @@ static const char *const signatures[SYS_END] = {
     [SYS_COMPONENT_STOP] = "C",
     [SYS_COMPONENT_DESTROY] = "C",
     [SYS_ENDPOINT_CREATE] = "C_a",
-    [SYS_THREAD_CREATE] = "M_iCa",
+    [SYS_THREAD_CREATE] = "M_iCau",
     [SYS_THREAD_CALLS_FOR] = "Hy",
     [SYS_THREAD_DESTROY] = "H",
     [SYS_CORE_SET_FAULT_HANDLER] = "KE",
@@ -45,6 +45,7 @@ static const char *const signatures[SYS_END] = {
     [SYS_CORE_HALT] = "K",
     [SYS_TIMER_SET] = "Z",
     [SYS_TIMER_IDLE] = "Z",
+    [SYS_TIMER_NOTIFY] = "Zu",
     [SYS_COUNTER_READ] = "Nl",
     [SYS_PORT_READ] = "Osn",
     [SYS_PORT_WRITE] = "Osn",
@@ -105,6 +106,8 @@ static uint64_t choose(uint64_t *dice, char kind, uint64_t previous)
     case 's':
         return ONE_OF(dice, EMPTY + below(dice, 16), THREAD_SLOTS - 1 + below(dice, 8),
                       THREAD_SLOTS + THREAD_ID, below(dice, TABLE_SLOTS + 2));
+    case 'u':
+        return ONE_OF(dice, 0, 0, 0, 1, core_count);
     case 'y':
         return component ? component->identity : 0;
     default:

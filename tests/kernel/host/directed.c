@@ -1,7 +1,18 @@
+/* directed [CASE]: runs that case, or all. */
 #include "directed.h"
 
-int main(void)
+#include <string.h>
+
+static const char *chosen;
+
+bool is_chosen(const char *test)
 {
+    return !chosen || strcmp(test, chosen) == 0;
+}
+
+int main(int count, char **words)
+{
+    chosen = count > 1 ? words[1] : NULL;
     /* A test that means to halt sets its own. */
     CHECK(setjmp(on_halt) == 0);
     test_memory();
@@ -10,5 +21,8 @@ int main(void)
     test_components();
     test_threads();
     test_core_and_devices();
+    test_settling();
+    test_store_order();
+    test_cores();
     return 0;
 }

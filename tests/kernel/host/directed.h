@@ -2,13 +2,13 @@
 #pragma once
 
 #include "ledger.h"
-#include "world.h"
+#include "other_core.h"
 
 /* The call gives that error and changes nothing. */
 #define REFUSED(error, ...)                                                                        \
     (world_remember(), CHECK(CALL(__VA_ARGS__) == KERNEL_##error), CHECK(world_is_unchanged()))
 #define DONE(...) CHECK(CALL(__VA_ARGS__) >= 0)
-#define TEST(test) (world_start(true), RUN(test), ledger_check())
+#define TEST(test) (is_chosen(#test) ? (world_start(true), RUN(test), ledger_check()) : (void)0)
 
 #define CLIENT_BASE key_base(CLIENT_KEY)
 #define SERVER_BASE key_base(SERVER_KEY)
@@ -27,9 +27,14 @@ static inline void make_small_memory(uint64_t pages)
     DONE(SYS_MEMORY_SPLIT, UNUSED, SMALL, pages);
 }
 
+bool is_chosen(const char *test);
+
 void test_memory(void);
 void test_page_tables(void);
 void test_capabilities(void);
 void test_components(void);
 void test_threads(void);
 void test_core_and_devices(void);
+void test_settling(void);
+void test_store_order(void);
+void test_cores(void);

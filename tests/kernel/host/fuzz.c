@@ -6,7 +6,7 @@
 
 #include "arguments.h"
 #include "ledger.h"
-#include "world.h"
+#include "other_core.h"
 
 enum {
     CALLS_PER_WORLD = 1500,
@@ -15,6 +15,7 @@ enum {
 
 static uint64_t dice;
 static uint64_t calls;
+static uint64_t fault_handler;
 static uint64_t outcomes[SYS_END][2];
 
 /* What the trusted parts have done that ends a real system too. */
@@ -32,7 +33,7 @@ static bool breaks_trust(uint64_t number, uint64_t slot)
     if (number == SYS_MEMORY_RECLAIM && capability->type == CAPABILITY_MEMORY)
         return ledger_is_in_use(&capability->memory);
     if (number == SYS_COMPONENT_DESTROY && capability->type == CAPABILITY_COMPONENT)
-        return !capability->component->identity && ledger_has_copy(capability);
+        return !capability->component->live_identity && ledger_has_copy(capability);
     if (number == SYS_THREAD_DESTROY && capability->type == CAPABILITY_THREAD)
         return capability->thread->state == THREAD_ENDED && !capability->thread->dcb->core_tag &&
                ledger_has_copy(capability);
@@ -57,7 +58,7 @@ static uint64_t choose_number(void)
 static bool call_succeeds(uint64_t number, const uint64_t arguments[6])
 {
     const struct core before = core;
-    const struct component *handler = component_alive(core.fault_handler.server);
+    const struct component *handler = component_alive(fault_handler);
 
     may_halt = number == SYS_CORE_HALT;
     lacks_fault_handler =
@@ -66,6 +67,8 @@ static bool call_succeeds(uint64_t number, const uint64_t arguments[6])
         scheduler_lost_its_place = !arguments[1] || arguments[1] >= key_base(KEY_COUNT);
 
     long result = world_call(number, arguments);
+    if (number == SYS_CORE_SET_FAULT_HANDLER && result == 0)
+        fault_handler = held(arguments[1])->endpoint.server;
     if (number == SYS_CALL)
         return core.depth > before.depth;
     if (number == SYS_RETURN)
@@ -100,7 +103,10 @@ static void step(void)
         core.events->pending = 0;
     if (below(&dice, 16) == 0)
         world_interrupt(below(&dice, VECTOR_COUNT - VECTOR_FIRST_LINE) % (LINE_COUNT + 2));
-    CHECK(core.component->identity && hardware.rights == core.component->rights);
+    world_deliver(&core);
+    world_deliver(&other_core);
+    CHECK(other_core.is_idle || (other_core.component->live_identity && !other_core.must_settle));
+    CHECK(core.component->live_identity && hardware.rights == core.component->rights);
     CHECK(registers.rip < key_base(KEY_COUNT) && registers.cs == USER_CODE);
 }
 
@@ -124,6 +130,15 @@ static void run_world(void)
 {
     world_start(below(&dice, 4));
     scheduler_lost_its_place = false;
+    if (below(&dice, 4) == 0)
+        CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, key_base(SERVER_KEY), MEMORY, 1, 1, MAP_WRITABLE) ==
+              0);
+    if (below(&dice, 2)) {
+        other_core_start();
+        /* Out of reach, so that its scheduler goes on. */
+        for (uint64_t slot = OTHER_SCHEDULER_TABLE; slot <= OTHER_THREAD; slot++)
+            CHECK(CALL(SYS_CAPABILITY_DELETE, ROOT_TABLE, slot) == 0);
+    }
     if (below(&dice, 2)) {
         CHECK(CALL(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, MEMORY, 0) == 0);
         CHECK(CALL(SYS_CAPABILITY_COPY, THREAD, ROOT_TABLE, THREAD_SLOTS + THREAD_ID) == 0);

@@ -6,43 +6,63 @@
 #include "world.h"
 
 unsigned char ram[RAM_PAGES * PAGE_BYTES] __attribute__((aligned(PAGE_BYTES)));
-struct hardware hardware;
+struct hardware hardware, other_hardware;
 jmp_buf on_halt;
 
-const struct gates_header gates_page = {.resume_caller = GATES_ADDRESS};
+const struct gates_header gates_page = {
+    .spans = {{CALLGATE_ADDRESS, IN_CALLGATE + 1, IN_CALLGATE + 2}},
+    .resume_caller = GATES_ADDRESS};
 const char image_text[1], image_rodata[1], image_data[1], image_payload[1];
+
+static struct hardware *own(void)
+{
+    return running == &core ? &hardware : &other_hardware;
+}
 
 struct cpu *cpu_this(void)
 {
-    return &core.cpu;
+    return &running->cpu;
 }
 
 uint64_t cpu_fs_base(void)
 {
-    return hardware.fs_base;
+    return own()->fs_base;
 }
 
 void cpu_set_fs_base(uint64_t base)
 {
-    hardware.fs_base = base;
+    own()->fs_base = base;
 }
 
 void cpu_prepare_user(struct cpu *cpu, uint64_t page_table, uint32_t rights, uint64_t gs_base)
 {
     (void)gs_base;
     cpu->page_table = page_table;
-    hardware.rights = rights;
+    own()->rights = rights;
 }
 
 void cpu_wait_for_interrupt(void)
 {
-    hardware.waits++;
+    own()->waits++;
+    world_pass_time();
+}
+
+void cpu_pause(void)
+{
+    CHECK(++own()->spins < MOST_SPINS);
+    world_pass_time();
+}
+
+void cpu_stop(void)
+{
+    own()->has_stopped = true;
+    longjmp(on_halt, 1);
 }
 
 void paging_load(uint64_t page_table)
 {
-    CHECK(page_table == core.cpu.page_table);
-    hardware.flushes++;
+    CHECK(page_table == running->cpu.page_table);
+    own()->flushes++;
 }
 
 void paging_forget(uint64_t address)
@@ -73,6 +93,12 @@ void port_write(uint16_t port, unsigned bytes, uint32_t value)
 void apic_acknowledge(unsigned vector)
 {
     (void)vector;
+}
+
+void apic_interrupt_core(uint32_t apic_id, unsigned vector)
+{
+    CHECK(apic_id == core.apic_id || apic_id == other_core.apic_id);
+    (apic_id == core.apic_id ? &hardware : &other_hardware)->is_pending[vector] = true;
 }
 
 void apic_set_timer(uint64_t deadline)

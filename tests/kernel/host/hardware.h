@@ -14,6 +14,7 @@ extern unsigned char ram[];
 #define cpu_set_fs_base unused_cpu_set_fs_base
 #define cpu_prepare_user unused_cpu_prepare_user
 #define cpu_wait_for_interrupt unused_cpu_wait_for_interrupt
+#define cpu_stop unused_cpu_stop
 #define paging_load unused_paging_load
 #define paging_forget unused_paging_forget
 #define zero_pages unused_zero_pages
@@ -26,12 +27,18 @@ extern unsigned char ram[];
 #undef cpu_set_fs_base
 #undef cpu_prepare_user
 #undef cpu_wait_for_interrupt
+#undef cpu_stop
 #undef paging_load
 #undef paging_forget
 #undef zero_pages
 #undef port_read
 #undef port_write
 
+/* While one core spins, the other takes its turn. */
+#define __builtin_ia32_pause cpu_pause // NOLINT(*reserved-identifier,cert-dcl*)
+
+void cpu_pause(void);
+_Noreturn void cpu_stop(void);
 struct cpu *cpu_this(void);
 uint64_t cpu_fs_base(void);
 void cpu_set_fs_base(uint64_t base);

@@ -45,7 +45,7 @@ void ledger_note(uint64_t number, const uint64_t arguments[6], const struct capa
         mark(ledger.was_used, &slots[arguments[2]].memory, arguments[3], arguments[4], true);
     } else if (number == SYS_CORE_SET_SCHEDULER) {
         mark(ledger.was_used, &slots[arguments[2]].memory, arguments[3], 1, true);
-        core.events->pending = 0;
+        slots[arguments[1]].thread->core->events->pending = 0;
     } else if (number == SYS_PAGE_TABLE_CREATE) {
         ledger.spaces[ledger.space_count++] = slots[arguments[1]].page_table;
     } else if (number == SYS_CAPABILITY_TABLE_CREATE) {
@@ -95,12 +95,13 @@ static void check_gates(const struct component *client)
         const struct capability *capability = &client->table->slots[slot];
         const struct component *server = components[(uint32_t)gate->server];
 
-        if (!gate->server)
+        /* The entry for a destroyed server may stay, since its identity never comes back. */
+        if (!gate->server || !component_exists(gate->server))
             continue;
         CHECK(slot < client->table->size && capability->type == CAPABILITY_ENDPOINT);
         CHECK(capability->endpoint.server == gate->server);
         CHECK(capability->endpoint.function == gate->function);
-        if (server && server->identity == gate->server) {
+        if (server->live_identity) {
             uint64_t node = paging_root(server->page_table)[server->key];
 
             CHECK(server->gate_table && server->key != client->key);
@@ -125,7 +126,8 @@ static void check_thread(const struct thread *thread)
 {
     if (!thread->dcb->core_tag)
         return;
-    const struct capability *capability = &core.scheduler->table->slots[THREAD_SLOTS + thread->id];
+    const struct capability *capability =
+        &thread->core->scheduler->table->slots[THREAD_SLOTS + thread->id];
     CHECK(capability->type == CAPABILITY_THREAD && capability->thread == thread);
 }
 

@@ -45,7 +45,7 @@ static void privileges_come_only_with_their_flags(void)
     CHECK(server->depth_limit > MAX_CALL_DEPTH);
 }
 
-static void a_stopped_component_can_only_be_destroyed(void)
+static void a_stopped_component_can_only_be_stopped_or_destroyed(void)
 {
     REFUSED(BAD_CAPABILITY, SYS_ENDPOINT_CREATE, SERVER, ENDPOINT);
     REFUSED(BAD_CAPABILITY, SYS_COMPONENT_STOP, SERVER_TABLE);
@@ -54,7 +54,7 @@ static void a_stopped_component_can_only_be_destroyed(void)
     REFUSED(IN_USE, SYS_COMPONENT_DESTROY, SERVER);
     DONE(SYS_COMPONENT_STOP, SERVER);
     CHECK(records[SERVER_ID].identity == 0);
-    REFUSED(BAD_CAPABILITY, SYS_COMPONENT_STOP, SERVER);
+    DONE(SYS_COMPONENT_STOP, SERVER);
     REFUSED(BAD_CAPABILITY, SYS_ENDPOINT_CREATE, SERVER, NEW);
     REFUSED(BAD_CAPABILITY, SYS_THREAD_CREATE, MEMORY, NEW, FREE_ID, SERVER, SERVER_BASE);
     REFUSED(BAD_CAPABILITY, SYS_COMPONENT_CONFIGURE, SERVER, SERVER_BASE, SERVER_BASE, SERVER_BASE,
@@ -73,11 +73,17 @@ static void an_endpoint_does_not_lead_to_the_next_holder_of_the_id(void)
     CHECK(core.depth == 0 && (long)registers.rdi == JANUS_SERVER_DIED);
 }
 
-static void the_scheduler_cannot_be_destroyed(void)
+static void no_cores_scheduler_can_be_destroyed(void)
 {
     DONE(SYS_CORE_SET_SCHEDULER, CORE, THREAD, MEMORY, 0);
     DONE(SYS_COMPONENT_STOP, CLIENT);
     REFUSED(IN_USE, SYS_COMPONENT_DESTROY, CLIENT);
+    other_core_start_scheduler();
+    DONE(SYS_COMPONENT_STOP, SERVER);
+    DONE(SYS_COMPONENT_DESTROY, SERVER);
+    other_core.is_idle = true;
+    DONE(SYS_COMPONENT_STOP, OTHER_SCHEDULER);
+    REFUSED(IN_USE, SYS_COMPONENT_DESTROY, OTHER_SCHEDULER);
 }
 
 void test_components(void)
@@ -85,7 +91,7 @@ void test_components(void)
     TEST(create_needs_a_free_id_a_components_key_and_an_unowned_table);
     TEST(entries_and_stack_lie_in_the_component);
     TEST(privileges_come_only_with_their_flags);
-    TEST(a_stopped_component_can_only_be_destroyed);
+    TEST(a_stopped_component_can_only_be_stopped_or_destroyed);
     TEST(an_endpoint_does_not_lead_to_the_next_holder_of_the_id);
-    TEST(the_scheduler_cannot_be_destroyed);
+    TEST(no_cores_scheduler_can_be_destroyed);
 }

@@ -22,7 +22,7 @@ static void become_scheduler(void)
     DONE(SYS_CAPABILITY_COPY, NEW, ROOT_TABLE, THREAD_SLOTS + FREE_ID);
 }
 
-static void create_needs_a_free_id_and_a_user_address(void)
+static void create_needs_a_free_id_a_user_address_and_a_core(void)
 {
     make_small_memory(0);
     REFUSED(OUT_OF_MEMORY, SYS_THREAD_CREATE, SMALL, NEW, FREE_ID, CLIENT, CLIENT_BASE);
@@ -31,21 +31,35 @@ static void create_needs_a_free_id_and_a_user_address(void)
     REFUSED(BAD_ARGUMENT, SYS_THREAD_CREATE, MEMORY, NEW, MAX_THREADS, CLIENT, CLIENT_BASE);
     REFUSED(BAD_ARGUMENT, SYS_THREAD_CREATE, MEMORY, NEW, FREE_ID, CLIENT, NON_CANONICAL);
     REFUSED(BAD_ARGUMENT, SYS_THREAD_CREATE, MEMORY, NEW, FREE_ID, CLIENT, IMAGE_MAP);
+    REFUSED(BAD_ARGUMENT, SYS_THREAD_CREATE, MEMORY, NEW, FREE_ID, CLIENT, CLIENT_BASE, 2);
+    REFUSED(BAD_ARGUMENT, SYS_THREAD_CREATE, MEMORY, NEW, FREE_ID, CLIENT, CLIENT_BASE, FAR);
     REFUSED(IN_USE, SYS_THREAD_CREATE, MEMORY, NEW, THREAD_ID, CLIENT, CLIENT_BASE);
     DONE(SYS_THREAD_CREATE, MEMORY, NEW, MAX_THREADS - 1, CLIENT, CLIENT_BASE);
 }
 
 static void only_the_scheduler_dispatches_and_only_what_it_holds(void)
 {
-    static struct core other_core;
-
     DONE(SYS_CAPABILITY_COPY, THREAD, ROOT_TABLE, THREAD_SLOTS + THREAD_ID);
     refuse_dispatch(KERNEL_BAD_CAPABILITY, THREAD_ID);
     DONE(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, MEMORY, 0);
     refuse_dispatch(KERNEL_BAD_CAPABILITY, FREE_ID);
     refuse_dispatch(KERNEL_BAD_CAPABILITY, (uint64_t)THREAD - THREAD_SLOTS);
-    threads[THREAD_ID]->core = &other_core;
-    refuse_dispatch(KERNEL_BAD_CAPABILITY, THREAD_ID);
+}
+
+static void a_scheduler_cannot_dispatch_another_cores_thread(void)
+{
+    become_scheduler();
+    DONE(SYS_THREAD_CREATE, MEMORY, NEW_TOO, OTHER_THREAD_ID, CLIENT, CLIENT_BASE, 1);
+    DONE(SYS_CAPABILITY_COPY, NEW_TOO, ROOT_TABLE, THREAD_SLOTS + OTHER_THREAD_ID);
+    CHECK(dcbs[OTHER_THREAD_ID].core_tag == 0);
+    refuse_dispatch(KERNEL_BAD_CAPABILITY, OTHER_THREAD_ID);
+
+    /* Nor if it schedules that core too. The gate goes by the tag. */
+    DONE(SYS_THREAD_CREATE, MEMORY, EMPTY, OTHER_SCHEDULER_THREAD_ID, ROOT, CLIENT_BASE, 1);
+    DONE(SYS_CORE_SET_SCHEDULER, CORE, EMPTY, MEMORY, 0);
+    DONE(SYS_CAPABILITY_COPY, NEW_TOO, ROOT_TABLE, THREAD_SLOTS + OTHER_THREAD_ID, COPY_REPLACE);
+    CHECK(dcbs[OTHER_THREAD_ID].core_tag == other_core.scb->core_tag);
+    refuse_dispatch(KERNEL_BAD_CAPABILITY, OTHER_THREAD_ID);
 }
 
 static void events_come_before_a_preempted_thread_only(void)
@@ -66,11 +80,11 @@ static void events_come_before_a_preempted_thread_only(void)
 
 static void a_preempted_thread_gets_its_own_registers(void)
 {
-    DONE(SYS_THREAD_CREATE, MEMORY, NEW_TOO, FREE_ID + 1, CLIENT, CLIENT_BASE + 8, FUNCTION);
+    DONE(SYS_THREAD_CREATE, MEMORY, NEW_TOO, FREE_ID + 1, CLIENT, CLIENT_BASE + 8);
     become_scheduler();
     DONE(SYS_CAPABILITY_COPY, NEW_TOO, ROOT_TABLE, THREAD_SLOTS + FREE_ID + 1);
     dispatch(FREE_ID + 1, SERVER_BASE);
-    CHECK(registers.rdi == FUNCTION && registers.rip == CLIENT_BASE + 8 && registers.rsi == 0);
+    CHECK(registers.rdi == 0 && registers.rip == CLIENT_BASE + 8 && registers.rsi == 0);
 }
 
 static void a_thread_resumes_only_at_a_user_address(void)
@@ -125,8 +139,9 @@ static void calls_for_looks_only_below_the_top_frame(void)
 
 void test_threads(void)
 {
-    TEST(create_needs_a_free_id_and_a_user_address);
+    TEST(create_needs_a_free_id_a_user_address_and_a_core);
     TEST(only_the_scheduler_dispatches_and_only_what_it_holds);
+    TEST(a_scheduler_cannot_dispatch_another_cores_thread);
     TEST(events_come_before_a_preempted_thread_only);
     TEST(a_preempted_thread_gets_its_own_registers);
     TEST(a_thread_resumes_only_at_a_user_address);

@@ -4,20 +4,18 @@
 
 #include "kernel/page_table.h"
 #include "kernel/sync.h"
-#include "kernel/syscall.h"
 #include "ledger.h"
 
-void trap_handle(struct registers *registers);
-
-struct core core;
-struct registers registers;
+struct core core, other_core;
+struct core *running;
+struct registers registers, other_registers;
 
 static void make_root(struct memory *boot)
 {
     struct capability_table *table = capability_table_make(boot, TABLE_SLOTS);
     struct component *root =
         component_make(boot, CONSTRUCTOR_ID, CONSTRUCTOR_KEY, page_table_make(boot, false), table);
-    struct thread *thread = thread_make(boot, &core, BOOT_THREAD_ID, root, key_base(root->key), 0);
+    struct thread *thread = thread_make(boot, &core, BOOT_THREAD_ID, root, key_base(root->key));
     const struct capability granted[] = {
         [CORE] = {.type = CAPABILITY_CORE},
         [TIMER] = {.type = CAPABILITY_TIMER},
@@ -67,37 +65,23 @@ void world_start(bool with_gates)
                                .apic_frame = APIC_FRAME,
                                .ram_count = 1,
                                .ram = {{PAGE_BYTES, (uint64_t)RAM_PAGES * PAGE_BYTES}}};
-    hardware = (struct hardware){0};
+    hardware = other_hardware = (struct hardware){0};
+    meanwhile = NULL;
     memset(components, 0, sizeof components);
     memset(threads, 0, sizeof threads);
     /* What an earlier owner left. */
     memset(ram + PAGE_BYTES, 0xa5, (size_t)POOL_PAGES * PAGE_BYTES);
     system_domain_init(&boot);
-    core = (struct core){.scb = scbs};
-    core.scb->core_tag = 1;
+    running = cores[0] = &core;
+    cores[1] = &other_core;
+    for (core_count = 0; core_count < 2; core_count++) {
+        *cores[core_count] = (struct core){
+            .cpu.number = core_count, .scb = &scbs[core_count], .apic_id = 4 + 2 * core_count};
+        scbs[core_count].core_tag = core_count + 1;
+    }
+    other_core.is_idle = true;
     make_root(&boot);
     furnish(with_gates);
-}
-
-long world_call(uint64_t number, const uint64_t arguments[6])
-{
-    struct capability *slots = core.component->table->slots;
-    uint64_t *places[] = {&registers.rdi, &registers.rsi, &registers.rdx,
-                          &registers.r10, &registers.r8,  &registers.r9};
-
-    registers.rax = number;
-    for (int i = 0; i < 6; i++)
-        *places[i] = arguments[i];
-    syscall_handle(&registers);
-    if ((long)registers.rax >= 0)
-        ledger_note(number, arguments, slots, registers.rax);
-    return (long)registers.rax;
-}
-
-void world_interrupt(unsigned line)
-{
-    registers.vector = VECTOR_FIRST_LINE + line;
-    trap_handle(&registers);
 }
 
 /* The counters move on with every call, so they are left out. */
@@ -109,7 +93,10 @@ static const struct {
     {components, sizeof components},
     {threads, sizeof threads},
     {&hardware, sizeof hardware},
+    {&other_hardware, sizeof other_hardware},
     {&core, offsetof(struct core, counters)},
+    {&core.scheduler, sizeof core - offsetof(struct core, scheduler)},
+    {&other_core, sizeof other_core},
 };
 
 static void *remembered[COUNT(state)];

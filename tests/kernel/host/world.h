@@ -1,10 +1,13 @@
-/* A small machine for the kernel on the host. The test plays whichever component is active. */
+/*
+ * A small machine for the kernel on the host. The test plays whichever component is active. Its
+ * two cores take turns: one runs only while the other spins or halts, or when the test says so.
+ */
 #pragma once
 
 #include <setjmp.h>
 
 #include "kernel/abi/layout.h"
-#include "kernel/core.h"
+#include "kernel/cores.h"
 #include "kernel/system_domain.h"
 #include "tests/kernel/dice.h"
 #include "tests/libc/check.h"
@@ -54,17 +57,23 @@ enum {
     CLIENT_KEY = CONSTRUCTOR_KEY + 1,
     SERVER_KEY,
     FREE_KEY,
+    IN_CALLGATE = CALLGATE_ADDRESS + 8, /* before its commit */
+    MOST_SPINS = 10000,
 };
 
 struct hardware {
     uint64_t fs_base, rights, waits, flushes, forgotten_page, port, port_value, timer, status;
+    uint64_t spins;
+    bool has_stopped;
+    bool is_pending[VECTOR_COUNT];
     const char *panic;
 };
 
-extern struct hardware hardware;
-extern struct core core;
-extern struct registers registers; /* the active thread's */
-extern jmp_buf on_halt;            /* also for a panic */
+extern struct hardware hardware, other_hardware;
+extern struct core core, other_core; /* the other one idles until other_core_start */
+extern struct core *running;
+extern struct registers registers, other_registers; /* the active thread's */
+extern jmp_buf on_halt;                             /* also for a panic */
 
 void world_start(bool with_gates);
 
@@ -73,6 +82,13 @@ long world_call(uint64_t number, const uint64_t arguments[6]);
 #define CALL(number, ...) world_call(number, (const uint64_t[6]){__VA_ARGS__})
 
 void world_interrupt(unsigned line);
+
+/* That core takes the interrupts that were sent to it. */
+void world_deliver(struct core *to);
+
+/* The running core spins or halts: `meanwhile` runs once, if set, or else the other core does. */
+void world_pass_time(void);
+extern void (*meanwhile)(void);
 
 /* Whether all of RAM, the kernel's variables and the hardware are as they were remembered. */
 void world_remember(void);

@@ -8,11 +8,7 @@
 #include "tests/kernel/dice.h"
 #include "tests/libc/check.h"
 
-enum {
-    /* In nanoseconds, and so in instructions. A fuzzer may have put itself to sleep for ever. */
-    PATIENCE = 1000000,
-};
-
+static uint64_t patience;
 static uint64_t dice;
 static sem_t fuzzer_is_ready;
 static sem_t fuzzer_has_died;
@@ -44,7 +40,7 @@ static void watch_one_life(uint32_t fuzzer)
 
     CHECK(control_create(fuzzer) == 0 && control_await_ready(fuzzer, JANUS_FOREVER) == 0);
     sem_post(&fuzzer_is_ready);
-    while (control_await_gone(fuzzer, janus_now() + PATIENCE, &status) != 0) {
+    while (control_await_gone(fuzzer, janus_now() + patience, &status) != 0) {
         uint64_t before = calls;
 
         calls = calls_so_far();
@@ -62,6 +58,7 @@ int main(void)
     uint64_t free_after = 0;
     pthread_t thread;
 
+    patience = strtoull(getenv("patience"), NULL, 0);
     dice = strtoull(getenv("seed"), NULL, 0);
     sem_init(&fuzzer_is_ready, 0, 0);
     sem_init(&fuzzer_has_died, 0, 0);

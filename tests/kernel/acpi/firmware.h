@@ -1,0 +1,34 @@
+/* Made-up ACPI tables. Comes before every file, to move the direct map and replace cpuid. */
+#pragma once
+
+#include <cpuid.h>
+#include <stddef.h>
+
+#include "kernel/x86/layout.h"
+
+extern uint8_t *low_memory;
+#define DIRECT_MAP ((uint64_t)low_memory)
+#define MAPPED_BYTES ((uint64_t)BOOT_MAPPED_GIB << 30)
+
+enum {
+    BOOT_APIC_ID = 6,
+    HEADER_BYTES = 36,
+    LENGTH_AT = 4,
+    CHECKSUM_AT = 9,
+};
+
+#undef __cpuid
+// NOLINTNEXTLINE(*reserved-identifier,cert-dcl*)
+#define __cpuid(leaf, a, b, c, d)                                                                  \
+    ((a) = (c) = (d) = 0, (b) = BOOT_APIC_ID << 24 | 0x10800, (void)(a), (void)(c), (void)(d))
+
+/* Zeroes all that the boot mapping covers. Any access past it faults. */
+void firmware_reset(void);
+
+/* Revision 0 ends before `wide_root`, which is written all the same. */
+void put_pointer(uint64_t address, uint8_t revision, uint32_t root, uint64_t wide_root);
+
+/* An empty table. These three keep its length and checksum right. */
+void put_table(uint64_t table, const char *signature);
+void append(uint64_t table, const void *data, size_t bytes);
+void set_length(uint64_t table, uint32_t bytes);

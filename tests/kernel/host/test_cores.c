@@ -1,0 +1,128 @@
+/* Idle cores, the lock, and the end of the system. */
+#include <string.h>
+
+#include "directed.h"
+
+static void stop_server_from_first_core(void)
+{
+    running = &core;
+    DONE(SYS_COMPONENT_STOP, SERVER);
+    CHECK(!hardware.spins && !other_hardware.is_pending[VECTOR_SETTLE] && !other_hardware.flushes);
+    running = &other_core;
+}
+
+static void an_idle_core_is_left_alone_and_flushes_when_it_wakes(void)
+{
+    other_core_start_scheduler();
+    meanwhile = stop_server_from_first_core;
+    OTHER_CALL(SYS_TIMER_IDLE, TIMER);
+    CHECK(!meanwhile && other_hardware.flushes == 1 && !other_core.must_settle);
+    OTHER_CALL(SYS_TIMER_IDLE, TIMER);
+    CHECK(other_hardware.flushes == 1);
+    DONE(SYS_COMPONENT_STOP, CLIENT);
+    CHECK(other_hardware.flushes == 2);
+}
+
+static void a_core_does_not_wake_into_a_stopped_component(void)
+{
+    other_core_start();
+    DONE(SYS_CAPABILITY_COPY, TIMER, SERVER_TABLE, TIMER);
+    OTHER_CALL(SYS_CALL, 0, 0, 0, ENDPOINT);
+    meanwhile = stop_server_from_first_core;
+    OTHER_CALL(SYS_TIMER_IDLE, TIMER);
+    CHECK(other_hardware.rights == components[CLIENT_ID]->rights);
+}
+
+static void a_core_does_not_wait_for_itself(void)
+{
+    cores_ask_to_settle(&other_core);
+    DONE(SYS_COMPONENT_STOP, SERVER);
+    CHECK(!hardware.spins);
+    world_deliver(&core);
+    CHECK(hardware.flushes == 1);
+}
+
+static void release_lock(void)
+{
+    CHECK(!other_core.must_settle && other_hardware.flushes == 1);
+    cores_unlock();
+}
+
+/* The first half of SYS_COMPONENT_STOP. Its wait ends with release_lock's check. */
+static void stop_server_under_lock(void)
+{
+    component_stop(components[SERVER_ID]);
+    cores_ask_to_settle(&core);
+    meanwhile = release_lock;
+}
+
+static void a_core_that_waits_for_the_lock_settles_and_looks_again(void)
+{
+    other_core_start();
+    DONE(SYS_CAPABILITY_COPY, ROOT_TABLE, SERVER_TABLE, ROOT_TABLE);
+    OTHER_CALL(SYS_CALL, 0, 0, 0, ENDPOINT);
+    cores_lock(&core);
+    meanwhile = stop_server_under_lock;
+    OTHER_CALL(SYS_CAPABILITY_DELETE, ROOT_TABLE, TIMER);
+    CHECK(other_hardware.spins == 2 && held(TIMER)->type == CAPABILITY_TIMER);
+    CHECK(other_core.component == components[CLIENT_ID]);
+}
+
+static void only_calls_that_change_shared_state_take_the_lock(void)
+{
+    other_core_start();
+    for (uint64_t number = SYS_SET_FS_BASE; number < SYS_END; number++) {
+        bool is_shared = number >= SYS_MEMORY_SPLIT && number <= SYS_CORE_SET_SCHEDULER;
+
+        cores_lock(&core);
+        meanwhile = cores_unlock;
+        OTHER_CALL(number, EMPTY);
+        CHECK(!meanwhile == is_shared);
+        if (meanwhile)
+            cores_unlock();
+    }
+    cores_lock(&core);
+    OTHER_CALL(SYS_CALL, 0, 0, 0, ENDPOINT);
+    CHECK(other_core.component == components[SERVER_ID]);
+    OTHER_CALL(SYS_RETURN, 0);
+    CHECK(other_core.component == components[CLIENT_ID]);
+    cores_unlock();
+}
+
+static void a_notification_preempts_the_other_core(void)
+{
+    other_core_start();
+    DONE(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, MEMORY, 0);
+    DONE(SYS_TIMER_NOTIFY, TIMER, 1);
+    world_deliver(&other_core);
+    CHECK(other_core.events->pending == 1 << LINE_NOTIFIED && !core.events->pending);
+    CHECK(other_core.scb->thread == OTHER_SCHEDULER_THREAD_ID);
+}
+
+/* It comes last: nothing starts the cores again. */
+static void the_end_of_the_system_stops_every_core(void)
+{
+    other_core_start();
+    core_count = 1;
+    if (setjmp(on_halt) == 0)
+        cores_stop_all();
+    /* With one core, the interrupt controller may not be set up yet. */
+    CHECK(hardware.has_stopped && !memchr(hardware.is_pending, true, VECTOR_COUNT));
+    core_count = 2;
+    if (setjmp(on_halt) == 0)
+        cores_stop_all();
+    if (setjmp(on_halt) == 0)
+        world_deliver(&other_core);
+    CHECK(other_hardware.has_stopped);
+}
+
+void test_cores(void)
+{
+    TEST(an_idle_core_is_left_alone_and_flushes_when_it_wakes);
+    TEST(a_core_does_not_wake_into_a_stopped_component);
+    TEST(a_core_does_not_wait_for_itself);
+    TEST(a_core_that_waits_for_the_lock_settles_and_looks_again);
+    TEST(only_calls_that_change_shared_state_take_the_lock);
+    TEST(a_notification_preempts_the_other_core);
+    TEST(the_end_of_the_system_stops_every_core);
+}

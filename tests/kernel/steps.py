@@ -1,0 +1,40 @@
+"""The kernel's steps between cores: file, function, statement, and a case that fails without it."""
+
+_DELETE = "deleting_an_endpoint_settles"
+_REPLACE = "replacing_an_endpoint_settles_in_between"
+_TAKE_THREAD = "taking_a_thread_from_its_scheduler_settles"
+_STOP = "stopping_a_component_settles"
+_FAULT = "a_fault_asks_at_once_and_stopping_again_waits"
+_IDLE = "an_idle_core_is_left_alone_and_flushes_when_it_wakes"
+_WAKE = "a_core_does_not_wake_into_a_stopped_component"
+_LOCK = "a_core_that_waits_for_the_lock_settles_and_looks_again"
+_UNLINK = "unlinking_a_page_settles"
+_DISPATCH = "a_scheduler_cannot_dispatch_another_cores_thread"
+
+STEPS = [
+    ("capability.c", "empty_slot", "cores_settle", _DELETE),
+    ("capability.c", "empty_slot", "thread->dcb->core_tag = 0", _TAKE_THREAD),
+    ("capability.c", "sys_capability_copy", "empty_slot", _REPLACE),
+    ("capability.c", "sys_capability_copy", "thread->dcb->core_tag =", _DISPATCH),
+    ("component.c", "sys_component_stop", "cores_settle", _STOP),
+    ("component.c", "sys_component_destroy", "cores_settle", "destroying_a_component_settles"),
+    ("thread.c", "sys_thread_destroy", "cores_settle", "destroying_a_thread_settles"),
+    ("thread.c", "dispatch", "return KERNEL_BAD_CAPABILITY;\n    struct thread *next", _DISPATCH),
+    ("page_table.c", "sys_page_table_unlink", "cores_settle", _UNLINK),
+    ("invocation.c", "invocation_fault", "cores_ask_to_settle", _FAULT),
+    ("cores.c", "cores_ask_to_settle", "cores[i]->must_settle = true", _DELETE),
+    ("cores.c", "cores_ask_to_settle", "apic_interrupt_core", _DELETE),
+    ("cores.c", "cores_settle", "cores_ask_to_settle", _DELETE),
+    ("cores.c", "cores_settle", "while", _DELETE),
+    ("cores.c", "core_settle", "paging_load", _UNLINK),
+    ("cores.c", "core_idle", "self->is_idle = true", _IDLE),
+    ("cores.c", "core_idle", "self->is_idle = false", _IDLE),
+    ("cores.c", "core_idle", "core_settle", _IDLE),
+    ("cores.c", "cores_lock", "core_settle", _LOCK),
+    ("core.c", "sys_timer_idle", "sync_component", _WAKE),
+    ("syscall.c", "run", "cores_lock", _LOCK),
+    ("syscall.c", "run", "sync_component", _LOCK),
+    ("x86/trap.c", "handle_interrupt", "core_settle", _DELETE),
+    ("x86/trap.c", "handle_interrupt", "sync_entry", _STOP),
+    ("x86/trap.c", "handle_interrupt", "sync_interrupted_gate", _DELETE),
+]
