@@ -7,7 +7,18 @@ import pytest
 from tests.patina.systems import checks_in
 from tests.support import run_host_c, run_system
 
-LOCKS = "patina normal recursive checking robust timed c11 spin stream internal".split()
+LOCKS = [
+    "patina",
+    "normal",
+    "recursive",
+    "checking",
+    "robust",
+    "timed",
+    "c11",
+    "spin",
+    "stream",
+    "internal",
+]
 SECTION_US, SPIN_US = 1000, 20_000
 
 

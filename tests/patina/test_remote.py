@@ -1,4 +1,4 @@
-"""Channels between components: set-up, events, peers that die or scribble, and what it all costs."""
+"""Channels between components: set-up, events, peers that die or scribble, and the costs."""
 
 import re
 
@@ -9,7 +9,16 @@ from tests.patina.systems import checks_in, variant
 from tests.support import build, run_system
 
 OPERATIONS = 1000
-UNCONTENDED = "send receive polls local_message mutex semaphore pthread_mutex posix".split()
+UNCONTENDED = [
+    "send",
+    "receive",
+    "polls",
+    "local_message",
+    "mutex",
+    "semaphore",
+    "pthread_mutex",
+    "posix",
+]
 
 
 @pytest.fixture(scope="module", params=["icount", "parallel"])

@@ -21,3 +21,4 @@ void expect_end(patina_handle inward);
 void run_waker_checks(void);
 void run_set_up_checks(void);
 void run_death_checks(void);
+void run_manager_checks(void);

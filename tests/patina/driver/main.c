@@ -143,22 +143,6 @@ static void a_sending_end_is_ready_with_room(void)
     must(patina_close(event));
 }
 
-static void channels_outlast_their_manager(void)
-{
-    start_echo();
-    CHECK(send_number(outward, 0, FOREVER) == 0 && receive_number(inward, FOREVER) == 0);
-    /* Each end needs the manager for its first wait once they are connected. */
-    const _Atomic uint64_t *sleeper = &ring_of(outward)->memory->sides[RECEIVER].sleeper;
-    do
-        CHECK_TIMES_OUT(receive_number(inward, end));
-    while (*sleeper == 0 || *sleeper & SLEEPER_NEEDS_RELAY);
-    must(control_destroy(janus_find("chanmgr")));
-    for (long i = 0; i < 20; i++)
-        CHECK(send_number(outward, i, FOREVER) == 0 && receive_number(inward, FOREVER) == i);
-    CHECK(patina_channel_from("driver", 5, 8, 1) == JANUS_SERVER_DIED);
-    CHECK(patina_close(inward) == 0);
-}
-
 int main(void)
 {
     run_at(30);
@@ -169,7 +153,7 @@ int main(void)
     run_waker_checks();
     run_set_up_checks();
     run_death_checks();
-    RUN(channels_outlast_their_manager);
+    run_manager_checks();
     for (int i = 0; i < PEERS; i++)
         control_destroy(janus_find(peers[i]));
     return 0;

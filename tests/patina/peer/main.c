@@ -43,6 +43,8 @@ static patina_handle scribble(patina_handle channel, const struct order *order)
             memory->sides[random() % 2].count = value;
         else if (round % 7 == 2)
             memory->sides[random() % 2].sleeper = value | (random() % 2 ? SLEEPER_NEEDS_RELAY : 0);
+        else if (round % 7 == 3)
+            ((uint64_t *)memory->slots)[random() % CAPACITY * 2] = value;
         else if (random() % 2)
             memory->sides[is_kind(channel, KIND_SENDER)].count =
                 memory->sides[!is_kind(channel, KIND_SENDER)].count + random() % 7 - 3;
@@ -102,9 +104,10 @@ static patina_handle perform(const struct order *order)
     case TASK_KEEP_WRITING:
         channel = to_driver();
         must(send_number(channel, 0, FOREVER));
+        /* With no call, so that nothing else empties this core's TLB. */
         do
             memset(ring_of(channel)->memory, SECRET, bytes_of(channel));
-        while (patina_channel_receive(orders, large, sizeof(large), in(MS / 10)) == -ETIMEDOUT);
+        while (patina_channel_receive(orders, large, sizeof(large), NO_WAIT) == -ETIMEDOUT);
         return channel;
     case TASK_LINGER:
         for (long how = 0; how <= LOUNGE_WAITS; how++)
