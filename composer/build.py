@@ -25,6 +25,8 @@ from composer.trace_build import Legend, is_traceable, make_legend, with_tracing
 # The kernel's and the constructor's own needs, and their page and capability tables for others.
 _SYSTEM_BYTES = 48 << 20
 _BYTES_PER_COMPONENT = 128 << 10
+_UNSPLIT_RAM_BYTES = 2815 << 20  # in QEMU's q35
+_LOWER_RAM_MIB = 2048
 
 
 @dataclass(frozen=True)
@@ -150,4 +152,5 @@ def _memory_mib(system: System, programs: dict[str, Program], image_bytes: int) 
     for name, program in programs.items():
         private = (program.pages["data"] + program.pages["bss"]) * system.layout["PAGE_BYTES"]
         total += system.components[name].settings.memory + private + _BYTES_PER_COMPONENT
-    return -(-total >> 20)
+    # A pool is one range, and a larger machine's RAM comes in two: let the upper one hold all.
+    return -(-total >> 20) + (_LOWER_RAM_MIB if total >= _UNSPLIT_RAM_BYTES else 0)

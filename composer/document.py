@@ -81,7 +81,7 @@ class Table:
         if value is not None and value not in choices:
             listed = ", ".join(map(quoted, choices))
             self.complain(key, f'"{key}" must be one of {listed}, not {quoted(value)}')
-        return value if value in choices else choices[0]
+        return value if value is not None and value in choices else choices[0]
 
     def list_of(self, key: str, kind: type[T]) -> list[T]:
         found = []

@@ -43,6 +43,9 @@ def resolve_links(system: System, programs: Mapping[str, Program]) -> dict[str, 
 
 
 def _servers(system: System, client: Component, interface: str) -> list[str]:
+    # The constructor calls the scheduler, and a call back would land on its live stack.
+    if client.name == SCHEDULER:
+        return []
     if interface in IMPLIED_SERVERS:
         allowed = {"device": "nic" in client.grants, "sched_admin": client.name == CONSTRUCTOR}
         server = IMPLIED_SERVERS[interface]
@@ -69,6 +72,8 @@ def _why_unlinked(
 ) -> str:
     if interface is None:
         return "which no interface declares"
+    if client.name == SCHEDULER:
+        return "but a scheduler can call no other component"
     if servers:
         return (
             f'which both "{servers[0]}" and "{servers[1]}" serve: drop one from its deps, or '

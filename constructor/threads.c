@@ -82,11 +82,17 @@ static long grant(uint32_t id)
     return sched_admin_thread_granted(id);
 }
 
+static long revoke(uint32_t id)
+{
+    TRY(sched_admin_thread_revoke(id));
+    return take_from_scheduler(id);
+}
+
 long threads_set_granted(uint32_t thread, bool is_granted)
 {
     FOR_EACH_COMPONENT (home, SCHEDULER_ID + 1) {
         if (thread - home->first_thread < home->instance.thread_count)
-            return is_granted ? grant(thread) : take_from_scheduler(thread);
+            return is_granted ? grant(thread) : revoke(thread);
     }
     return -ESRCH;
 }
@@ -115,11 +121,14 @@ bool threads_recall(struct component *component)
     uint32_t *count = &component->instance.thread_count;
 
     while (*count && sched_admin_thread_remove(component->first_thread + *count - 1) >= 0) {
-        uint32_t id = component->first_thread + --*count;
+        uint32_t id = component->first_thread + *count - 1;
 
+        /* The scheduler is trusted only for time, so the kernel has the last word. */
         take_from_scheduler(id);
-        kernel_call(SYS_THREAD_DESTROY, SLOTS_THREADS + id);
+        if (kernel_call(SYS_THREAD_DESTROY, SLOTS_THREADS + id) < 0)
+            break;
         stacks_unmap(component, id);
+        --*count;
     }
     /* Only running ends a thread, so a revoked one is given back. */
     for (uint32_t i = 0; i < *count; i++) {

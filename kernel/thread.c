@@ -120,8 +120,9 @@ long sys_thread_calls_for(const struct request *request)
     if (!capability)
         return KERNEL_BAD_CAPABILITY;
     const struct dcb *dcb = capability->thread->dcb;
-    for (uint32_t depth = 0; depth < dcb->top / sizeof(struct frame) && depth < FRAME_COUNT;
-         depth++) {
+    uint32_t frames =
+        *(const volatile uint32_t *)&dcb->top / sizeof(struct frame) + !!request->arguments[2];
+    for (uint32_t depth = 0; depth < frames && depth < FRAME_COUNT; depth++) {
         if (dcb->frames[depth].component == request->arguments[1])
             return true;
     }

@@ -26,7 +26,7 @@ static __attribute__((noinline)) long queue_up(struct thread *self, struct endpo
         return JANUS_SERVER_DIED;
     }
     SET(self->wait, WAIT_FOR_OTHER);
-    inheritance_join(&endpoint->callers, self);
+    inheritance_join(&endpoint->callers, self, true);
     bool has_woken_server = endpoint->waiting && wait_claim(server, WAIT_FOR_OTHER, 0);
     endpoint->waiting = NULL;
     spin_unlock(&endpoint->callers.lock);

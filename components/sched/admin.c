@@ -55,7 +55,7 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
         .holder = thread, .account = budget_account(home, core, id), .own_urgency = urgency};
     thread->context = &thread->own_context;
     thread->urgency = urgency;
-    thread->is_awaited = false;
+    thread->is_awaited = thread->is_revoked = false;
     thread->interrupted_for = 0;
     thread->woken_by = 0;
     trace_event(TRACE_THREAD_ADD, thread, janus_component_id(home->identity));
@@ -94,6 +94,14 @@ long serve_sched_admin_thread_interrupt(uint32_t id, uint64_t component)
 {
     threads[id].interrupted_for = component;
     return ask(id, REQUEST_INTERRUPT);
+}
+
+long serve_sched_admin_thread_revoke(uint32_t id)
+{
+    ask(id, REQUEST_REVOKE);
+    while (threads[id].requests & REQUEST_REVOKE)
+        __builtin_ia32_pause();
+    return 0;
 }
 
 long serve_sched_admin_thread_granted(uint32_t id)

@@ -20,10 +20,24 @@ __attribute__((noinline)) void inbox_post(struct thread *thread, uint32_t reques
         kernel_call(SYS_TIMER_NOTIFY, SLOT_TIMER, core->number);
 }
 
+/* The kernel refuses its next dispatch, but a thread that is running may never need one. */
+static void revoke(struct thread *thread)
+{
+    thread->is_revoked = true;
+    if (thread->state == THREAD_READY) {
+        core_dequeue(thread->core, thread->context);
+        thread->state = THREAD_WITHHELD;
+    }
+}
+
 static void carry_out(struct thread *thread, uint32_t requests)
 {
+    if (requests & REQUEST_GRANT)
+        thread->is_revoked = false;
     if (requests & REQUEST_RESUME || (requests & REQUEST_GRANT && thread->state == THREAD_WITHHELD))
         wait_resume(thread);
+    if (requests & REQUEST_REVOKE)
+        revoke(thread);
     if (requests & REQUEST_INTERRUPT)
         wait_interrupt(thread);
     if (requests & REQUEST_REFRESH)

@@ -9,6 +9,7 @@ enum request {
     REQUEST_REFRESH = 1 << 1,
     REQUEST_INTERRUPT = 1 << 2,
     REQUEST_GRANT = 1 << 3,
+    REQUEST_REVOKE = 1 << 4,
 };
 
 /* Does it now if the thread is the calling core's, and leaves it in its inbox otherwise. */

@@ -5,16 +5,22 @@
 #include "core.h"
 #include "wait.h"
 
+enum {
+    MAX_CHAIN = 64,
+};
+
 static void publish(struct wait_queue *queue, int outsiders)
 {
     atomic_store_explicit(&queue->urgency, heap_least_key(&queue->waiters), memory_order_relaxed);
     atomic_store_explicit(&queue->outsiders, queue->outsiders + outsiders, memory_order_relaxed);
 }
 
-void inheritance_join(struct wait_queue *queue, struct thread *thread)
+void inheritance_join(struct wait_queue *queue, struct thread *thread, bool lends)
 {
-    thread->is_outsider = thread->is_awaited || !queue->owner || queue->owner->home != thread->home;
-    heap_add(&queue->waiters, &thread->waiter, thread->urgency);
+    thread->lends = lends;
+    thread->is_outsider =
+        lends && (thread->is_awaited || !queue->owner || queue->owner->home != thread->home);
+    heap_add(&queue->waiters, &thread->waiter, lends ? thread->urgency : NO_URGENCY);
     publish(queue, thread->is_outsider);
     atomic_store_explicit(&thread->waits_in, queue, memory_order_release);
 }
@@ -63,7 +69,7 @@ __attribute__((noinline)) void inheritance_withdraw(struct thread *thread)
 
     if (!queue)
         return;
-    struct thread *owner = queue->owner;
+    struct thread *owner = thread->lends ? queue->owner : NULL;
     inheritance_leave(queue, thread);
     spin_unlock(&queue->lock);
     if (owner)
@@ -82,7 +88,8 @@ static bool recompute(struct thread *thread)
     }
     if (thread->client) {
         urgency = lesser(urgency, thread->client->urgency);
-        is_awaited |= thread->client->is_awaited;
+        /* On a client's budget, the server's own threads are outsiders too. */
+        is_awaited |= thread->client->is_awaited || thread->lenders.urgency != NO_URGENCY;
     }
     if (urgency == thread->urgency && is_awaited == thread->is_awaited)
         return false;
@@ -107,18 +114,24 @@ static struct thread *pass_on(struct thread *thread)
 
     if (!queue)
         return thread->server;
-    struct thread *owner = queue->owner;
+    struct thread *owner = thread->lends ? queue->owner : NULL;
     take_out(queue, thread);
-    inheritance_join(queue, thread);
+    inheritance_join(queue, thread, thread->lends);
     spin_unlock(&queue->lock);
     return owner;
 }
 
-/* Around a deadlock's cycle the values soon stop changing, so this ends there too. */
+/* The limit is for a deadlock's cycle across cores, around which two changes could chase for ever.
+ */
 void inheritance_refresh(struct thread *thread)
 {
-    while (recompute(thread) && (thread = pass_on(thread)) && thread->state > THREAD_ENDED) {
+    uint32_t steps = thread->steps_so_far;
+
+    atomic_store_explicit(&thread->steps_so_far, 0, memory_order_relaxed);
+    while (recompute(thread) && (thread = pass_on(thread)) && thread->state > THREAD_ENDED &&
+           ++steps < MAX_CHAIN) {
         if (!is_local(thread)) {
+            thread->steps_so_far = steps;
             inbox_post(thread, REQUEST_REFRESH);
             return;
         }

@@ -1,5 +1,5 @@
 /*
- * A thread is as urgent as the most urgent one that waits for it, along chains of any length and
+ * A thread is as urgent as the most urgent one that waits for it, along chains and
  * across cores. Each step along a chain is made by the core of the thread that it reaches.
  */
 #pragma once
@@ -10,7 +10,7 @@
 void inheritance_refresh(struct thread *thread);
 
 /* Both need the queue's lock. Refresh its owner afterwards. */
-void inheritance_join(struct wait_queue *queue, struct thread *thread);
+void inheritance_join(struct wait_queue *queue, struct thread *thread, bool lends);
 void inheritance_leave(struct wait_queue *queue, struct thread *thread);
 
 /* The most urgent, or NULL. Needs the lock. */

@@ -5,6 +5,7 @@
 
 #include "core.h"
 #include "inheritance.h"
+#include "kernel/abi/syscall.h"
 #include "wait.h"
 
 __attribute__((flatten)) long serve_sched_yield_now(void)
@@ -75,6 +76,14 @@ long serve_sched_wake(uint32_t id)
     return 0;
 }
 
+/* Only a thread that works for a component can hold its locks, or gain anything from its waiters.
+ */
+static bool works_for(const struct thread *thread, uint64_t component)
+{
+    return thread->home == component ||
+           kernel_call(SYS_THREAD_CALLS_FOR, THREAD_SLOTS + thread->id, component, true) > 0;
+}
+
 static long await_release(struct thread *self, struct thread *owner, uint64_t seen,
                           uint64_t deadline)
 {
@@ -82,17 +91,19 @@ static long await_release(struct thread *self, struct thread *owner, uint64_t se
         return -EDEADLK;
     if (wait_is_interrupted(self))
         return -EINTR;
+    bool lends = works_for(owner, janus_context()->caller);
     spin_lock(&owner->lenders.lock);
     long status = owner->lenders.owner ? (long)owner->releases : -ESRCH;
     bool must_wait = status >= 0 && (uint64_t)status == seen;
     if (must_wait) {
         atomic_store_explicit(&self->wait, WAIT_FOR_OTHER, memory_order_relaxed);
-        inheritance_join(&owner->lenders, self);
+        inheritance_join(&owner->lenders, self, lends);
     }
     spin_unlock(&owner->lenders.lock);
     if (!must_wait)
         return status;
-    inbox_ask(owner, REQUEST_REFRESH);
+    if (lends)
+        inbox_ask(owner, REQUEST_REFRESH);
     return wait_sleep(self, deadline);
 }
 

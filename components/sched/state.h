@@ -110,10 +110,13 @@ struct thread {
     struct thread *client;      /* whom it serves, and inherits from */
     struct thread *_Atomic server;
 
-    struct wait_queue *_Atomic waits_in; /* these three are under that queue's lock */
+    struct wait_queue *_Atomic waits_in; /* these four are under that queue's lock */
     struct heap_node waiter;
     bool is_outsider;
+    bool lends; /* to the queue's owner */
 
+    bool is_revoked;
+    _Atomic uint32_t steps_so_far; /* along a chain, when another core asks for a refresh */
     _Atomic uint32_t requests;
     struct thread *next_in_inbox;
 

@@ -43,8 +43,10 @@ void wait_resume(struct thread *thread)
         heap_remove(&core->timeouts, &thread->timeout);
     if (thread->waits_in)
         inheritance_withdraw(thread);
-    atomic_store_explicit(&thread->state, THREAD_READY, memory_order_relaxed);
-    core_enqueue(core, thread->context);
+    atomic_store_explicit(&thread->state, thread->is_revoked ? THREAD_WITHHELD : THREAD_READY,
+                          memory_order_relaxed);
+    if (!thread->is_revoked)
+        core_enqueue(core, thread->context);
 }
 
 bool wait_break(struct thread *thread, long result)

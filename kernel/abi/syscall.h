@@ -40,7 +40,6 @@ enum {
     SYS_COMPONENT_DESTROY,   /* stopped component: frees its id, and empties the slot */
     SYS_ENDPOINT_CREATE,     /* component, to, function */
     SYS_THREAD_CREATE,       /* memory, to, id, component, ip, core number */
-    SYS_THREAD_CALLS_FOR,    /* thread, identity -> whether that one waits for a call to return */
     SYS_THREAD_DESTROY,      /* ended thread that no scheduler holds: as for a component */
 
     SYS_CORE_SET_FAULT_HANDLER, /* core, endpoint: for all cores, before any other has started */
@@ -55,6 +54,8 @@ enum {
     SYS_TIMER_IDLE,           /* timer: halts the core until an event is pending */
     SYS_TIMER_NOTIFY,         /* timer, core number: fires LINE_NOTIFIED there */
     SYS_COUNTER_READ,         /* counters, enum counter -> its value on this core */
+    /* thread, identity, whether the top frame counts -> whether one of its frames names that one */
+    SYS_THREAD_CALLS_FOR,
 
     SYS_PORT_READ,         /* ports, port, bytes -> value */
     SYS_PORT_WRITE,        /* ports, port, bytes, value */

@@ -234,3 +234,12 @@ def test_only_the_entry_with_scan_false_may_hold_wrpkru(tmp_path):
     message = refusal(write_project(tmp_path, unscanned + APP, files), build_programs)
     assert "wrpkru" in message
     assert "scan = false" in message
+
+
+def test_a_scheduler_cannot_call_the_constructor_back(tmp_path):
+    policy = (SOURCE_ROOT / "examples/policy/shares.c").read_text()
+    noisy = policy.replace("queue->ticks_used = 0;", "system_write(0, 0, 0, 0);")
+    files = {"noisy.c": "#include <interfaces/system.h>\n" + noisy}
+    spec = write_project(tmp_path, '[system]\npolicy = "./noisy.c"\n' + APP, files)
+    message = refusal(spec, build_image)
+    assert '"sched" calls system_write, but a scheduler can call no other component' in message

@@ -4,6 +4,7 @@
 enum {
     ORDER,
     BEATS, /* the inmate's thread on the other core counts these */
+    THREAD,
     INTERRUPTS,
     STATUS, /* of its latest call */
     ANSWERS,

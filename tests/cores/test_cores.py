@@ -19,7 +19,7 @@ def test_every_core_runs_wakes_locks_and_halts(mpk, cores):
 @pytest.mark.parametrize("cores", [2, 8])
 def test_what_is_taken_away_is_gone_on_every_core(mpk, cores):
     result = run_system(HERE / "warden.toml", mpk=mpk, cores=cores, timeout=300)
-    assert (result.status, len(passed(result.console))) == (0, 5)
+    assert (result.status, len(passed(result.console))) == (0, 6)
     assert (
         "janus: depot: fault: write to" in result.console or "depot: fault: read" in result.console
     )
@@ -30,7 +30,7 @@ def test_what_is_taken_away_is_gone_on_every_core(mpk, cores):
 def test_a_long_storm(tmp_path, mpk, cores, rounds):
     spec = changed(tmp_path, HERE / "warden.toml", ("rounds = 12", f"rounds = {rounds}"))
     result = run_system(spec, mpk=mpk, cores=cores, timeout=900)
-    assert (result.status, len(passed(result.console))) == (0, 5)
+    assert (result.status, len(passed(result.console))) == (0, 6)
 
 
 def test_replicas_are_dealt_out_and_run_gives_the_specs_cores(tmp_path):

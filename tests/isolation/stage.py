@@ -20,12 +20,12 @@ def stage_with(**params):
     return spec
 
 
-def play(spec, folder, **options):
+def play(spec, folder, icount=True, **options):
     """The console of each case that came to its end."""
     path = write_spec(spec, folder) if spec else FOLDER / "stage.toml"
     built = build(path)
     without_giant = replace(built, memory_mib=built.memory_mib - _GIANT_MIB)
-    console = run_system(path, built=without_giant, icount=True, **options).console
+    console = run_system(path, built=without_giant, icount=icount, **options).console
     return dict(re.findall(r"(?ms)^\[director\] begin (\w+)\n(.*?)^\[director\] end \1$", console))
 
 

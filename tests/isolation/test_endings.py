@@ -57,3 +57,8 @@ def test_a_fault_of_the_scheduler_ends_the_system(mpk):
     assert result.status == STATUS_FAULT
     assert faults(result.console) == [("sched", "invalid instruction")]
     assert re.search(r"janus:   at sched\+0x\w+ in serve_sched_yield_now \(", result.console)
+
+
+def test_only_the_kernel_says_that_a_thread_has_ended(mpk):
+    result = run_system(FOLDER / "lying_sched.toml", mpk=mpk, icount=True)
+    assert (result.status, faults(result.console)) == (0, [])

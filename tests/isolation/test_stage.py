@@ -105,9 +105,26 @@ def short_turns(spec):
     entry(spec, "sched")["params"]["quantum_us"] = 13
 
 
+def all_on_another_core(spec):
+    for component in spec["components"]:
+        if component["name"] != "sched":
+            component["cores"] = [1]
+
+
+@pytest.mark.parametrize("rounds", [20, pytest.param(300, marks=pytest.mark.long)])
+def test_a_storm_on_parallel_cores(rounds, mpk, tmp_path):
+    spec = stage_with(only=STORM, seed=4, rounds=rounds)
+    for number, name in enumerate([*PUPPETS, "store"]):
+        entry(spec, name)["cores"] = [1 + number % 3]
+    played = play(spec, tmp_path, icount=False, mpk=mpk, timeout=300)
+    assert not failures(played, [STORM])
+    test_a_storm_causes_only_the_faults_that_were_ordered(played)
+
+
 @pytest.mark.long
 @pytest.mark.parametrize(
-    "change", [split_below_the_store, store_apart, direct_dispatch, short_turns]
+    "change",
+    [split_below_the_store, store_apart, direct_dispatch, short_turns, all_on_another_core],
 )
 def test_placement_and_timing_change_nothing(change, tmp_path):
     spec = stage_with()

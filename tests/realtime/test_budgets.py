@@ -24,5 +24,9 @@ def test_a_spinner_gets_its_share(console):
 
 
 def test_a_tenant_out_of_budget_leaves_a_servers_lock(console):
-    # Or the rival would wait for most of a period. It does wait for the 200 us that outrank it.
-    assert figures(console, "lock-rival")["longest"] < 400
+    # Or the rival would wait for most of a period. It may wait for two budgets back to back.
+    assert figures(console, "lock-rival")["longest"] < 550
+
+
+def test_so_does_a_rendezvous_server_on_its_clients_budget(console):
+    assert figures(console, "answerer")["longest"] < 100

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.realtime.variants import console_of, figures
+from tests.realtime.variants import console_of, figures, passed
 
 
 @pytest.mark.parametrize("cores", [1, 3])
@@ -15,3 +15,8 @@ def test_inversion_is_bounded_through_two_locks(mpk, cores):
 @pytest.mark.parametrize("cores", [1, 2])
 def test_vectors_tls_and_errno_survive_every_switch(mpk, cores):
     assert figures(console_of("keeper.toml", mpk, cores=cores), "keeper")["preemptions"] > 0
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_lending_cannot_be_abused(mpk, cores):
+    assert len(passed(console_of("lender.toml", mpk, cores=cores))) == 2

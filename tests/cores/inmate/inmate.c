@@ -36,6 +36,7 @@ static void *hammer(void *unused)
 
 static void *beat(void *unused)
 {
+    cell[THREAD] = janus_thread();
     for (;; cell[BEATS]++) {
         if (cell[ORDER] == CALL) {
             cell[STATUS] = call(cell[BEATS]);

@@ -60,6 +60,19 @@ static void a_revocation_interrupts_the_other_core(void)
     CHECK(control_delegate(depot, inmate) == revoked && have_inmate_call() == 0);
 }
 
+static void a_revoked_thread_leaves_its_core(void)
+{
+    uint32_t thread = peek(THREAD);
+
+    await_change(BEATS, peek(BEATS));
+    CHECK(control_revoke_thread(thread) == 0);
+    uint64_t beats = peek(BEATS);
+    sleep_until(janus_now() + 20 * MS);
+    CHECK(peek(BEATS) == beats);
+    CHECK(control_delegate_thread(thread) == 0);
+    await_change(BEATS, beats);
+}
+
 static void a_destroyed_component_stops_on_every_core(void)
 {
     depot_poke(CELL_WORDS, true);
@@ -130,6 +143,7 @@ int main(void)
     lodger = janus_find("lodger");
     hammer = janus_find("hammer");
     RUN(a_revocation_interrupts_the_other_core);
+    RUN(a_revoked_thread_leaves_its_core);
     RUN(a_destroyed_component_stops_on_every_core);
     RUN(a_fault_stops_threads_on_other_cores);
     RUN(an_unmapped_region_is_gone_on_every_core);

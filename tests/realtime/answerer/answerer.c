@@ -1,10 +1,13 @@
 /* A rendezvous server. */
 #include <interfaces/l4ipc.h>
 #include <interfaces/sched_wait.h>
+#include <janus/lock.h>
 
 #include "../scene.h"
 #include "components/sched/urgency.h"
 #include "orders.h"
+
+static struct janus_lock lock;
 
 static void obey(enum order order, uint64_t argument, uint64_t *first, uint64_t *second)
 {
@@ -12,6 +15,11 @@ static void obey(enum order order, uint64_t argument, uint64_t *first, uint64_t 
 
     if (order == WORK)
         work(argument);
+    if (order == WORK_UNDER_LOCK) {
+        janus_lock(&lock);
+        work(argument);
+        janus_unlock(&lock);
+    }
     if (order == SLEEP)
         sleep_until(janus_now() + argument);
     if (order == TURN) {
@@ -58,9 +66,29 @@ static void *serve(void *unused)
     return unused;
 }
 
+/* Needs the lock that the server's thread takes on its clients' time. */
+static void *keep_house(void *unused)
+{
+    uint64_t from = number("housekeeping_from") * MS;
+    uint64_t longest = 0;
+
+    for (uint64_t due = from; due < from + 40 * MS; due += 330 * US) {
+        sleep_until(due);
+        uint64_t before = janus_now();
+        janus_lock(&lock);
+        janus_unlock(&lock);
+        if (janus_now() - before > longest)
+            longest = janus_now() - before;
+    }
+    printf("longest=%llu\n", longest / US);
+    return unused;
+}
+
 void janus_init(void)
 {
     spawn(serve, NULL);
+    if (getenv("housekeeping_from"))
+        spawn(keep_house, NULL);
     if (getenv("twice"))
         spawn(try_to_serve_too, NULL);
 }

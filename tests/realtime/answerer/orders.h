@@ -2,8 +2,9 @@
 #pragma once
 
 enum order {
-    ECHO,       /* replies with the argument and who called */
-    WORK,       /* for that long */
+    ECHO, /* replies with the argument and who called */
+    WORK, /* for that long */
+    WORK_UNDER_LOCK,
     SLEEP,      /* for that long */
     TURN,       /* replies with how many it has answered, and the priority that it runs at */
     FORWARD,    /* asks that component for a TURN */

@@ -25,7 +25,7 @@ static void step(void)
         static uint32_t server;
 
         server = server ? server : janus_find("answerer");
-        CHECK(l4ipc_call(server, WORK, STEP, &word, &word) == 0);
+        CHECK(l4ipc_call(server, WORK_UNDER_LOCK, STEP, &word, &word) == 0);
     } else if (is("by", "own lock")) {
         janus_lock(&own_lock);
         work(STEP / 2);
