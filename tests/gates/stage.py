@@ -78,7 +78,7 @@ class Actor:
         return ABI["GATE_TABLES_ADDRESS"] + self.id * ABI["GATE_TABLE_BYTES"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Stage:
     built: BuiltSystem
     actors: dict[str, Actor]
@@ -96,7 +96,8 @@ class Stage:
 
 
 def make_stage(cast=CAST, dispatch="protected", **changes):
-    return replace(_build(cast, dispatch), **changes)
+    stage = _build(cast, dispatch)
+    return replace(stage, **changes) if changes else stage
 
 
 @cache

@@ -23,7 +23,7 @@ def _leads(first, count):
 
 
 def _is_committed(gate, addresses):
-    """For each scene. They are in order, so those after the last within the gate are past it."""
+    """For each scene. They are in order, and the last few strike beyond the gate."""
     start = addresses.index(gate_code().labels[f"{gate}.committed"])
     return [number >= start for number in range(len(addresses))]
 
@@ -56,8 +56,7 @@ def leap_lead():
 
 
 @cache
-def sweep_call(change):
-    stage = make_stage()
+def sweep_call(stage, change):
     server, caller = stage["server"].id, stage["caller"].id
     control = {
         "revoke": ("control_revoke", server, caller),
@@ -84,8 +83,7 @@ def sweep_call(change):
 
 
 @cache
-def sweep_return(change):
-    stage = make_stage()
+def sweep_return(stage, change):
     server, caller, outer = stage["server"], stage["caller"], stage["outer"]
     control = {
         "revoke": ("control_revoke", server.id, caller.id),
@@ -145,9 +143,9 @@ def _volley_lead(dispatch):
 
 
 @cache
-def sweep_dispatch(dispatch, change):
-    play, gate = Play(make_stage(dispatch=dispatch)), dispatch_gate(dispatch)
-    for lead in _leads(_volley_lead(dispatch), len(straight_run(gate))):
+def sweep_dispatch(stage, change):
+    play, gate = Play(stage), dispatch_gate(stage.dispatch)
+    for lead in _leads(_volley_lead(stage.dispatch), len(straight_run(gate))):
         _write_volley(play, lead, change)
     addresses = run_preempted(play)
     passes = [change == "none"] * len(addresses)

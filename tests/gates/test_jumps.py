@@ -66,7 +66,7 @@ def test_every_byte_with_every_set(jumper, show):
 
 
 @pytest.mark.long
-def test_every_byte_of_the_page_with_protected_dispatch(stage):
-    """The padding too."""
-    targets = range(GATES, GATES + len(gate_code().page))
-    run_jumps(stage, one_jump_to_each(stage, targets, "page"))
+def test_every_byte_with_protected_dispatch(stage):
+    """With the first byte of each stretch of padding, all of which is int3."""
+    targets = sorted({at + step for at in gate_code().used_bytes for step in (0, 1)})
+    run_jumps(stage, one_jump_to_each(stage, targets, "protected"))

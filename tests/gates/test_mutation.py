@@ -1,16 +1,31 @@
 """Each check and each cleaning instruction is taken out of the real gates, and a test fails."""
 
+from functools import partial
+
 import pytest
 from iced_x86 import Mnemonic, OpKind
 
 from tests.gates import test_calls, test_dispatch, test_jumps, test_registers, test_returns
-from tests.gates.gate_code import gate_code
+from tests.gates.gate_code import ABI, gate_code
 from tests.gates.jumps import run_jumps
+from tests.gates.play import Play
 from tests.gates.stage import CAST, make_stage
+from tests.gates.sweeps import sweep_call, sweep_dispatch, sweep_return
 
 pytestmark = pytest.mark.long
 
-# By a check's name without its gate's: the test that is aimed at it.
+
+def starts_its_threads(stage):
+    """A new thread has no context in its DCB. A gate that takes it anyway leaves all idle."""
+    play = Play(stage)
+    play.scene()
+    try:
+        play.run(timeout=10)
+    except pytest.fail.Exception as stall:
+        raise AssertionError(stall) from stall
+
+
+# By a check's name, or that without its gate's: the test that is aimed at it.
 SCENARIOS = {
     "enters_system_domain": test_calls.test_only_the_system_rights_lead_into_a_gate,
     "leaves_system_domain": test_calls.test_only_the_active_rights_lead_out_of_a_gate,
@@ -24,23 +39,23 @@ SCENARIOS = {
     "thread_in_table": test_dispatch.test_a_thread_beyond_the_table_is_refused,
     "is_granted": test_dispatch.test_a_revoked_thread_is_refused,
     "keeps_page_table": test_dispatch.test_siblings_take_turns_and_each_sees_only_itself,
-    "finds_context": test_dispatch.test_a_thread_without_a_context_in_its_dcb_is_left_to_the_kernel,
+    "finds_context": starts_its_threads,
 }
 
 
 def survivors(mutants, show, title):
-    """`mutants` maps names to an instruction, a test, and what make_stage needs for it.
+    """`mutants` maps names to a page, a test, and what make_stage needs for it.
 
-    Only a failed assertion counts, not a time limit, and only if the real gates pass that test.
+    Only a failed assertion counts, and only if the real gates pass that test.
     """
     for _, test, options in {each[1:]: each for each in mutants.values()}.values():
         test(make_stage(*options))
     alive = []
-    for name, (instruction, test, options) in mutants.items():
+    for name, (page, test, options) in mutants.items():
         try:
-            test(make_stage(*options, gates=gate_code().without(instruction)))
+            test(make_stage(*options, gates=page))
         except AssertionError as failure:
-            print(name, str(failure)[-250:])
+            print(f"{name}: {failure}")
         else:
             alive.append(name)
     show(f"{len(mutants) - len(alive)} of {len(mutants)} mutants caught: {title}")
@@ -54,7 +69,8 @@ def test_every_check_matters(show):
         test = SCENARIOS.get(name) or SCENARIOS.get(rest)
         assert test, f"no test is aimed at the check {name}"
         cast = test_calls.CHAIN if test is test_calls.assert_depth_is_limited else CAST
-        mutants[name] = instruction, test, (cast, "direct" if gate == "direct" else "protected")
+        options = cast, "direct" if gate == "direct" else "protected"
+        mutants[name] = gate_code().without(instruction), test, options
     assert survivors(mutants, show, "checks") == []
 
 
@@ -68,7 +84,7 @@ def test_every_cleaning_instruction_matters(show):
     resets = code.all(Mnemonic.CLD, Mnemonic.LDMXCSR, Mnemonic.VZEROALL)
     # A dispatch stays within the scheduler, and has nothing to hide.
     mutants = {
-        f"{each} at {code.name(each.ip)}": (each, crosses_cleanly, ())
+        f"{each} at {code.name(each.ip)}": (code.without(each), crosses_cleanly, ())
         for each in clears + resets
         if each.ip < code.labels["dispatch_gate"]
     }
@@ -83,8 +99,24 @@ def jumps_to_every_wrpkru(stage):
 def test_the_undirected_jumps_find_an_unchecked_wrpkru(show):
     """So their verdict can be a failure. Wrong rights do no harm inside the dispatch gate."""
     mutants = {
-        name: (instruction, jumps_to_every_wrpkru, ())
+        name: (gate_code().without(instruction), jumps_to_every_wrpkru, ())
         for name, instruction in gate_code().checks.items()
         if name.endswith("_system_domain") and name != "dispatch_enters_system_domain"
     }
     assert survivors(mutants, show, "by the jumps alone") == []
+
+
+def test_the_sweeps_find_a_gate_that_the_kernel_does_not_restart(show):
+    """The page's header tells the kernel where each gate lies."""
+    code, size, mutants = gate_code(), ABI.sizes["gate_span"], {}
+    for gate, sweep, dispatch in [
+        ("callgate", sweep_call, "protected"),
+        ("return_gate", sweep_return, "protected"),
+        ("dispatch_gate", sweep_dispatch, "protected"),
+        ("direct_dispatch", sweep_dispatch, "direct"),
+    ]:
+        fields = {"entry": gate, "committed": f"{gate}.committed", "left": f"{gate}.left"}
+        span = ABI.pack("gate_span", {field: code.labels[fields[field]] for field in fields})
+        page = code.page.replace(span, bytes(size), 1)
+        mutants[gate] = page, partial(sweep, change="revoke"), (CAST, dispatch)
+    assert survivors(mutants, show, "restarts") == []

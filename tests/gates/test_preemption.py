@@ -18,23 +18,22 @@ from tests.gates.sweeps import (
 )
 
 CHANGES = ["none", "revoke", "destroy"]
-DISPATCHES = ["protected", "direct"]
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_callgate(change):
-    assert set(straight_run("callgate")) <= set(sweep_call(change))
+def test_callgate(stage, change):
+    assert set(straight_run("callgate")) <= set(sweep_call(stage, change))
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_return_gate(change):
-    assert set(straight_run("return_gate")) <= set(sweep_return(change))
+def test_return_gate(stage, change):
+    assert set(straight_run("return_gate")) <= set(sweep_return(stage, change))
 
 
 @pytest.mark.parametrize("change", ["none", "revoke"])
-@pytest.mark.parametrize("dispatch", DISPATCHES)
-def test_dispatch(dispatch, change):
-    assert set(straight_run(dispatch_gate(dispatch))) <= set(sweep_dispatch(dispatch, change))
+def test_dispatch(either_dispatch, change):
+    gate = dispatch_gate(either_dispatch.dispatch)
+    assert set(straight_run(gate)) <= set(sweep_dispatch(either_dispatch, change))
 
 
 def preempt_jumps(targets, pkrus, distances):
@@ -71,11 +70,15 @@ def test_a_jumper_that_is_preempted_with_stolen_rights_loses_them():
     assert code.labels["breach"] in struck
 
 
-def test_every_instruction_is_preempted(show):
+def test_every_instruction_is_preempted(stage, show):
     code = gate_code()
-    struck = {*sweep_call("none"), *sweep_call("never held"), *sweep_return("none")}
-    for dispatch in DISPATCHES:
-        struck |= {*sweep_dispatch(dispatch, "none"), *sweep_dispatch(dispatch, "never held")}
+    struck = {
+        *sweep_call(stage, "none"),
+        *sweep_call(stage, "never held"),
+        *sweep_return(stage, "none"),
+    }
+    for each in (stage, make_stage(dispatch="direct")):
+        struck |= {*sweep_dispatch(each, "none"), *sweep_dispatch(each, "never held")}
     left = [each.ip for each in code.instructions if each.ip not in struck]
     # No honest call runs a ud2, and none is timed to find its caller stopped.
     assert {code.name(at).split("+")[0] for at in left} <= {"breach", "return_by_kernel"}
