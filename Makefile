@@ -1,5 +1,6 @@
 # A thin front to the composer. Every target but `clean` first sets up what is missing.
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 .PHONY: setup run test test-long lint format clean
 
@@ -10,10 +11,10 @@ run: setup
 	$(BIN)/janus run composer-specs/memcached.toml
 
 test: setup
-	$(BIN)/pytest -m "not long"
+	$(PYTEST) -m "not long"
 
 test-long: setup
-	$(BIN)/pytest
+	$(PYTEST)
 
 lint: setup
 	$(BIN)/python -m composer.lint

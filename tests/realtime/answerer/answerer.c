@@ -1,5 +1,6 @@
 /* A rendezvous server. */
 #include <interfaces/l4ipc.h>
+#include <interfaces/labour.h>
 #include <interfaces/sched_wait.h>
 #include <janus/lock.h>
 
@@ -36,6 +37,8 @@ static void obey(enum order order, uint64_t argument, uint64_t *first, uint64_t 
     }
     if (order == CALL_SELF)
         *first = l4ipc_call(argument, ECHO, 0, first, second);
+    if (order == VISIT)
+        CHECK(labour_impersonate(true) == -EPERM && labour_impersonate(false) == -ENOENT);
     if (order == CRASH)
         abort();
 }

@@ -10,5 +10,6 @@ enum order {
     FORWARD,    /* asks that component for a TURN */
     REPLY_ONLY, /* replies, and then works for that long */
     CALL_SELF,
+    VISIT, /* calls a server that tries to answer in its place */
     CRASH,
 };

@@ -70,6 +70,7 @@ static void only_the_spec_grants_a_call(void)
     CHECK(ask(0, ECHO, 0).status == -EPERM);
     CHECK(ask(UINT32_MAX, ECHO, 0).status == -EPERM);
     CHECK((long)ask(server, CALL_SELF, server).first == -EDEADLK);
+    CHECK(ask(server, VISIT, 9).first == 9);
     CHECK(l4ipc_reply(word, word) == -ENOENT);
 }
 
