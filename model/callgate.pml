@@ -14,7 +14,12 @@ inline callgate_step()
             CHECK(call_has_room, rbp >= MAX_CALL_DEPTH, CALL_BY_KERNEL))
     STEP_ON(8, any_slot(r10), CHECK(call_slot_in_table, r10 >= GATE_SLOTS, CALL_BY_KERNEL))
     STEP(9, LOAD(rax = gate_tables[SLOT(ID(r12), r10)]))
+#if CORES == 2
+    /* The second word of the entry matters only if it can change after the first is read. */
+    STEP(10, LOAD(r15 = IN_SLOT(SLOT(ID(r12), r10), shared.gate_function, rax); r14 = ID(rax)))
+#else
     STEP(10, COMPUTE(r14, rax, ID(rax)))
+#endif
     STEP(11, LOAD(CHECK(call_is_granted, rax != RECORD.identity, CALL_BY_KERNEL)))
     STEP(12, STORE(FRAME(0).sp = rsp))
     STEP(13, STORE(FRAME(1).component = rax))

@@ -109,5 +109,8 @@ inline boot()
     scb.rights = pkru;
     cr3 = PARENT_TABLE;
     halted = false;
+#if CORES == 2
+    second_core_boot();
+#endif
     i = 0; j = 0
 }

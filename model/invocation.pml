@@ -29,22 +29,31 @@ inline sync_component()
     fi
 }
 
+inline enter_server(server)
+{
+    core.depth++;
+    THREAD.calls_in[core.depth].sp = rsp;
+    THREAD.calls_in[core.depth].page_table = THREAD.page_table;
+    THREAD.calls_in[core.depth].floor = THREAD.floor;
+    ITS_DCB.frames[core.depth].component = server;
+    thread_set_floor(core.thread, core.depth, TABLE_OF(ID(server)));
+    ITS_DCB.top = core.depth;
+    core.component = ID(server);
+    rsp = FIRST_STACK(ID(server)) + core.thread
+}
+
 inline invocation_call()
 {
+#if CORES == 2
+    i = r10; forget_registers(); r10 = i;
+    pc = KERNEL_CALL
+#else
     i = (r10 < GATE_SLOTS -> ALIVE(endpoints[SLOT(core.component, r10)]) : 0);
     if
-    :: i && core.depth < MAX_CALL_DEPTH ->
-        core.depth++;
-        THREAD.calls_in[core.depth].sp = rsp;
-        THREAD.calls_in[core.depth].page_table = THREAD.page_table;
-        THREAD.calls_in[core.depth].floor = THREAD.floor;
-        ITS_DCB.frames[core.depth].component = identities[i];
-        thread_set_floor(core.thread, core.depth, TABLE_OF(i));
-        ITS_DCB.top = core.depth;
-        core.component = i;
-        rsp = FIRST_STACK(i) + core.thread
+    :: i && core.depth < MAX_CALL_DEPTH -> enter_server(identities[i])
     :: else
     fi
+#endif
 }
 
 inline leave_server()

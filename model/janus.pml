@@ -1,5 +1,6 @@
 /*
- * One core that runs the gates and the kernel, and components that are all hostile.
+ * One core that runs the gates and the kernel, and components that are all hostile. The constructor
+ * acts in between, or step by step on a second core.
  * -DSCENARIO names the bounds (scenarios.pml), and -DWITHOUT one safeguard to take out.
  */
 
@@ -18,11 +19,25 @@ mtype = {
     fresh_call_checks, fresh_return_checks, fresh_dispatch_checks,
     recomputing_pkru, recomputing_scb_rights, loading_page_table, publishing_floor,
     publishing_page_table, new_generation, clearing_record, clearing_gate_entry,
-    clearing_core_tag, checking_reach
+    clearing_core_tag, checking_reach,
+    /* Between cores. */
+    settling_on_delete, settling_on_replace, settling_for_stopped_server, settling_for_thread,
+    settling_on_stop, settling_on_destroy, settling_on_unlink, asking_on_fault,
+    clearing_before_settling, endpoint_function_first, endpoint_type_last, gate_function_first,
+    record_stops_last, asking_before_looking, waiting_for_answer,
+    settling_on_waking, waking_before_settling, syncing_on_waking
 };
 
-#ifndef WITHOUT
+#if !defined(WITHOUT) && !defined(AT_RUN_TIME)
 #define WITHOUT nothing
+#endif
+#ifdef AT_RUN_TIME
+/* One verifier for all mutants: the safeguard's number comes from the environment. */
+hidden byte without;
+#define WITHOUT without
+#define CHOOSE_MUTANT c_code { without = atoi(getenv("WITHOUT")); }
+#else
+#define CHOOSE_MUTANT skip
 #endif
 #define KEPT(safeguard) (WITHOUT != safeguard)
 
@@ -37,6 +52,10 @@ mtype = {
 #include "thread.pml"
 #include "sync.pml"
 #include "constructor.pml"
+#if CORES == 2
+#include "kernel_steps.pml"
+#include "second_core.pml"
+#endif
 
 /* Whatever a component does in its own code comes down to one of these. */
 inline component_acts()
@@ -47,13 +66,18 @@ inline component_acts()
     :: trap = SYS_RETURN; oracle_sees_request()
     :: trap = SYS_DISPATCH; any_thread(rdi); any_ip(rsi); oracle_sees_request()
     :: trap = FAULT; oracle_sees_request()
+#if CORES == 2
+    :: trap = SYS_IDLE
+    :: trap = SYS_OTHER
+#else
     :: constructor_acts(); trap = SYS_OTHER
+#endif
     fi
 }
 
 active proctype machine()
 {
-    d_step { boot() };
+    d_step { CHOOSE_MUTANT; boot() };
     do
     :: atomic {
         if
@@ -61,8 +85,12 @@ active proctype machine()
         :: pc >= CALLGATE && pc < DISPATCH_GATE -> callgate_step()
         :: pc >= DISPATCH_GATE && pc < BREACH -> dispatch_step()
         :: pc == BREACH -> trap = FAULT
-        :: trap = INTERRUPT
-        :: trap = INTERRUPT_WHILE_BUSY
+        :: !IN_KERNEL -> trap = INTERRUPT
+        :: !IN_KERNEL -> trap = INTERRUPT_WHILE_BUSY
+#if CORES == 2
+        :: IN_KERNEL -> kernel_step()
+        :: second_core_step()
+#endif
         fi;
         d_step {
             if

@@ -9,6 +9,8 @@ bit rights_match_top_frame = 1, top_frame_is_alive = 1, key_opens_own_memory = 1
 bit call_is_legal = 1, return_is_legal = 1, switch_is_legal = 1, stacks_are_intact = 1;
 bit resumes_on_own_stack = 1, kernel_acts_for_top_frame = 1, fault_is_deserved = 1;
 bit no_thread_is_abandoned = 1;
+bit function_is_the_servers = 1, no_freed_object_is_read = 1, unlinked_page_is_gone = 1;
+bit interrupt_is_on_its_way = 1;
 #define REQUIRE(rule, condition) rule = (condition); assert(rule)
 
 /* A thread's progress. One request pays for one call, return or switch. */
@@ -29,13 +31,23 @@ TrueThread truth[THREADS];
 byte true_thread;
 byte living[IDS], births[IDS], granted[SLOT(IDS, 0)];
 
+/*
+ * What a second core gives counts from the start of its system call, and what it takes counts until
+ * the return. In between, this is what is being taken. A fault's victim is dying until a stop.
+ */
+typedef Leaving { byte grant; bit server, page };
+Leaving leaving;
+byte unfreed_server;
+
 #define ME truth[true_thread]
 #define TOP ME.instance[ME.depth]
 #define IS_ALIVE(instance) (living[ID(instance)] == (instance))
+#define MAY_BE_DEAD(instance) (!IS_ALIVE(instance) || leaving.server && ID(instance) == SERVER)
 #define HAS_ASKED (ME.progress == ASKED_PROPERLY || ME.progress == ASKED_AT_OWN_RISK)
 #define TOP_CAME_BY_GATE (ME.depth > 0 && !HAS(ME.by_kernel, ME.depth))
 #define TOP_HOLDS(instance) \
-    (granted[SLOT(ID(TOP), 0)] == (instance) || granted[SLOT(ID(TOP), 1)] == (instance))
+    (granted[SLOT(ID(TOP), 0)] == (instance) || granted[SLOT(ID(TOP), 1)] == (instance) || \
+     SLOT(ID(TOP), 0) == CONTESTED_SLOT && leaving.grant == (instance))
 
 inline oracle_sees_request()
 {
@@ -50,7 +62,8 @@ inline oracle_sees_jump()
 
 inline oracle_sees_service(served)
 {
-    REQUIRE(kernel_acts_for_top_frame, served == (IS_ALIVE(TOP) -> ID(TOP) : 0))
+    REQUIRE(kernel_acts_for_top_frame,
+            (served -> served == ID(TOP) && IS_ALIVE(TOP) : MAY_BE_DEAD(TOP)))
 }
 
 /* A fault stops the top frame's component, which must be the one that took the risk. */
@@ -63,7 +76,7 @@ inline oracle_sees_fault()
 inline judge_switch(next)
 {
     if
-    :: next == 0 && trap && (trap == INTERRUPT || ME.depth == 0 && !IS_ALIVE(TOP))
+    :: next == 0 && trap && (trap == INTERRUPT || ME.depth == 0 && MAY_BE_DEAD(TOP))
     :: else ->
         REQUIRE(switch_is_legal,
                 HAS_ASKED && ID(TOP) == SCHEDULER && next < THREADS &&
@@ -77,7 +90,8 @@ inline judge_switch(next)
 inline judge_call(server)
 {
     REQUIRE(call_is_legal, HAS_ASKED && ME.depth < MAX_CALL_DEPTH && server < IDS &&
-                           living[server] && TOP_HOLDS(living[server]));
+                           IS_ALIVE(TOP) && living[server] && TOP_HOLDS(living[server]));
+    REQUIRE(function_is_the_servers, CORES == 1 || r15 == living[server]);
     i = living[server];
     ME.depth++;
     TOP = i;
@@ -89,8 +103,8 @@ inline judge_call(server)
 inline judge_return()
 {
     REQUIRE(return_is_legal,
-            (trap -> !IS_ALIVE(TOP) ||
-                     HAS_ASKED && (!TOP_CAME_BY_GATE || !IS_ALIVE(ME.instance[ME.depth - 1]))
+            (trap -> MAY_BE_DEAD(TOP) ||
+                     HAS_ASKED && (!TOP_CAME_BY_GATE || MAY_BE_DEAD(ME.instance[ME.depth - 1]))
                    : HAS_ASKED && TOP_CAME_BY_GATE));
     TOP = 0;
     ME.by_kernel = ME.by_kernel & ~BIT(ME.depth);
@@ -115,6 +129,18 @@ inline oracle_judges_change()
     }
 }
 
+inline oracle_judges_settling()
+{
+    REQUIRE(unlinked_page_is_gone,
+            IN_KERNEL || !shared.page_is_in_tlb || shared.page_is_mapped || leaving.page);
+    /* Or else the second core waits for ever, or a faulted component runs on. */
+    REQUIRE(interrupt_is_on_its_way,
+            IN_KERNEL || shared.is_interrupted ||
+            !(shared.settling == AWAIT_ANSWER && shared.must_settle) &&
+            !(pc == OUTSIDE && !shared.next_store && MAY_BE_DEAD(TOP)));
+    shared.page_is_in_tlb = shared.page_is_in_tlb || shared.page_is_mapped && !IN_KERNEL
+}
+
 inline oracle_judges_running_code()
 {
     if
@@ -128,5 +154,8 @@ inline oracle_judges_running_code()
                 (ME.progress != RESUMED || rsp == OWN_SP(true_thread, ME.depth)));
         ME.progress = IN_OWN_CODE
     :: else
-    fi
+    fi;
+#if CORES == 2
+    oracle_judges_settling()
+#endif
 }

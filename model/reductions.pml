@@ -7,7 +7,7 @@
 inline forget_registers()
 {
     rax = ANY; rbx = ANY; rbp = ANY; rsi = ANY; rdi = ANY;
-    r10 = ANY; r12 = ANY; r13 = ANY; r14 = ANY
+    r10 = ANY; r12 = ANY; r13 = ANY; r14 = ANY; r15 = ANY
 }
 
 inline forget_unused_frames(which)

@@ -27,12 +27,23 @@
  * REVOCABLE_THREADS  the same for the scheduler's thread capabilities
  * MORTAL             components that may stop and, once, be created again. A fault in another
  *                    one is judged like any fault, and then halts the system.
+ * OPERATIONS         with two cores, what the second one does. Only SERVER can be mortal then.
  */
 #define calls 1
 #define reuse 2
 #define dispatch 3
 #define deep_calls 4
 #define together 5
+#define cores_calls 6
+#define cores_returns 7
+#define cores_dispatch 8
+
+#define CORES (1 + (SCENARIO >= cores_calls))
+#define CONTESTED_SLOT SLOT(SCHEDULER, 0)
+#define ON_SLOT 1
+#define ON_SERVER 2
+#define ON_THREAD 4
+#define ON_PAGE 8
 
 #if SCENARIO == calls
 #define THREADS 2
@@ -75,6 +86,27 @@
 #define REVOCABLE_SLOTS BIT(SLOT(LEFT, 0))
 #define REVOCABLE_THREADS BIT(1)
 #define MORTAL BIT(LEFT)
+
+#elif SCENARIO == cores_calls
+#define THREADS 1
+#define MAX_CALL_DEPTH 1
+#define WIRING wire(SCHEDULER, 0, SERVER)
+#define MORTAL BIT(SERVER)
+#define OPERATIONS (ON_SLOT | ON_SERVER)
+
+#elif SCENARIO == cores_returns
+#define THREADS 1
+#define MAX_CALL_DEPTH 2
+#define WIRING wire(SCHEDULER, 0, SERVER); wire(SERVER, 0, SCHEDULER)
+#define MORTAL BIT(SERVER)
+#define OPERATIONS ON_SERVER
+
+#elif SCENARIO == cores_dispatch
+#define THREADS 2
+#define MAX_CALL_DEPTH 1
+#define WIRING wire(LEFT, 0, SCHEDULER)
+#define MORTAL 0
+#define OPERATIONS (ON_THREAD | ON_PAGE)
 
 #else
 #error "SCENARIO names no scenario"

@@ -35,9 +35,14 @@
 #define DISPATCH_LEFT 66
 #define DISPATCH_BY_KERNEL 68
 #define BREACH 69
+/* With two cores, these paths of the kernel take several steps. */
+#define KERNEL_CALL 70
+#define KERNEL_IDLE 76
+#define KERNEL_EXIT 80
+#define IN_KERNEL (pc > BREACH)
 
 byte pc, pkru, cr3;
-byte rax, rbx, rbp, rsi, rdi, rsp, r10, r12, r13, r14;
+byte rax, rbx, rbp, rsi, rdi, rsp, r10, r12, r13, r14, r15;
 
 /* Why the kernel is running, or 0. */
 #define INTERRUPT 1
@@ -46,7 +51,8 @@ byte rax, rbx, rbp, rsi, rdi, rsp, r10, r12, r13, r14;
 #define SYS_CALL 4
 #define SYS_RETURN 5
 #define SYS_DISPATCH 6
-#define SYS_OTHER 7
+#define SYS_IDLE 7
+#define SYS_OTHER 8
 byte trap;
 bit halted;
 
@@ -88,6 +94,24 @@ Thread threads[THREADS];
 byte identities[IDS];
 byte generations[IDS];
 byte endpoints[SLOT(IDS, 0)];
+
+/*
+ * What a second core changes. Only CONTESTED_SLOT has a type and functions of its own, and each
+ * instance of a server has one function, whose number is its identity.
+ */
+typedef Shared {
+    bit must_settle, is_idle, is_interrupted;
+    bit holds_endpoint; byte endpoint_function, gate_function;
+    byte server_object; /* components[SERVER], named by its identity */
+    bit page_is_mapped, page_is_in_tlb;
+    /* The second core's progress, and its locals. */
+    byte next_store, settling, copied; bit with_gate, was_in_use
+};
+Shared shared;
+#define SET_FLAG 1
+#define INTERRUPT_UNLESS_IDLE 2
+#define AWAIT_ANSWER 3
+#define IN_SLOT(slot, contested, otherwise) ((slot) == CONTESTED_SLOT -> contested : otherwise)
 
 /* Scratch, zero between steps. */
 byte i, j, chosen;

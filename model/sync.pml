@@ -58,11 +58,19 @@ inline sync_exit()
     cr3 = (KEPT(loading_page_table) -> THREAD.page_table : cr3)
 }
 
+inline core_settle()
+{
+    shared.page_is_in_tlb = shared.page_is_in_tlb && !shared.must_settle;
+    shared.must_settle = false
+}
+
 inline handle_trap()
 {
     oracle_sees_service(core.component);
     if
     :: trap == INTERRUPT || trap == INTERRUPT_WHILE_BUSY ->
+        shared.is_interrupted = false;
+        core_settle();
         sync_interrupted_gate();
         forget_interrupted_values();
         if
@@ -73,22 +81,31 @@ inline handle_trap()
     :: trap == SYS_CALL && core.component -> invocation_call()
     :: trap == SYS_RETURN && core.component -> invocation_return()
     :: trap == SYS_DISPATCH && core.component -> thread_dispatch()
+    :: trap == SYS_IDLE && core.component -> pc = KERNEL_IDLE
     :: else
     fi
 }
 
-/* One step: the kernel runs with interrupts off. */
+/* One step, since interrupts are off; but see kernel_steps.pml. */
 inline kernel()
 {
-    sync_entry();
     if
-    :: halted
-    :: else -> handle_trap(); sync_exit()
+    :: pc == KERNEL_EXIT -> pc = OUTSIDE
+    :: else ->
+        sync_entry();
+        if
+        :: halted
+        :: else -> handle_trap()
+        fi
+    fi;
+    if
+    :: halted || IN_KERNEL
+    :: else -> sync_exit()
     fi;
     trap = 0;
     gate_pkru = 0;
     if
-    :: KEPT(reading_top) -> core.depth = 0; core.component = 0
+    :: KEPT(reading_top) && !IN_KERNEL -> core.depth = 0; core.component = 0
     :: else
     fi
 }

@@ -42,4 +42,36 @@ KERNEL_STEPS = {
     "checking_reach": ("calls", "key_opens_own_memory"),
 }
 
-MUTANTS = GATE_CHECKS | KERNEL_STEPS
+CORE_STEPS = {
+    "settling_on_delete": ("cores_calls", "call_is_legal"),
+    "settling_on_replace": ("cores_calls", "call_is_legal"),
+    "settling_for_stopped_server": ("cores_calls", "call_is_legal"),
+    "settling_for_thread": ("cores_dispatch", "switch_is_legal"),
+    "settling_on_stop": ("cores_returns", "top_frame_is_alive"),
+    "settling_on_destroy": ("cores_returns", "no_freed_object_is_read"),
+    "settling_on_unlink": ("cores_dispatch", "unlinked_page_is_gone"),
+    "asking_on_fault": ("cores_returns", "interrupt_is_on_its_way"),
+    "clearing_before_settling": ("cores_calls", "call_is_legal"),
+    "endpoint_function_first": ("cores_returns", "function_is_the_servers"),
+    "endpoint_type_last": ("cores_calls", "call_is_legal"),
+    "gate_function_first": ("cores_returns", "function_is_the_servers"),
+    "record_stops_last": ("cores_returns", "fault_is_deserved"),
+    "asking_before_looking": ("cores_dispatch", "interrupt_is_on_its_way"),
+    "waiting_for_answer": ("cores_dispatch", "unlinked_page_is_gone"),
+    "settling_on_waking": ("cores_dispatch", "interrupt_is_on_its_way"),
+    "waking_before_settling": ("cores_dispatch", "interrupt_is_on_its_way"),
+    "syncing_on_waking": ("cores_returns", "top_frame_is_alive"),
+}
+
+# A gate that goes on after a settling interrupt, with its checks stale.
+NO_RESTART_ON_SETTLING = {
+    "fresh_call_checks": ("cores_calls", "top_frame_is_alive"),
+    "fresh_return_checks": ("cores_returns", "top_frame_is_alive"),
+    "fresh_dispatch_checks": ("cores_dispatch", "switch_is_legal"),
+}
+
+MUTANTS = [
+    (safeguard, scenario, rule)
+    for group in (GATE_CHECKS, KERNEL_STEPS, CORE_STEPS, NO_RESTART_ON_SETTLING)
+    for safeguard, (scenario, rule) in group.items()
+]

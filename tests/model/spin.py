@@ -1,5 +1,6 @@
 """Builds Spin's verifier for one scenario of model/, and reads its verdict."""
 
+import os
 import re
 import subprocess
 from dataclasses import dataclass
@@ -37,21 +38,22 @@ class Verdict:
         return int(float(re.search(r"(\S+) states, stored", self.output)[1]))
 
 
-def build_verifier(folder, scenario, without="nothing", optimize=True):
-    """A search that ends early is over sooner than the optimizer."""
-    _run(
-        folder, "spin", f"-DSCENARIO={scenario}", f"-DWITHOUT={without}", "-a", MODEL / "janus.pml"
-    )
-    flags = ["-O1" if optimize else "-O0", "-DSAFETY", "-DNOREDUCE", f"-DMEMLIM={MAX_MEGABYTES}"]
+def build_verifier(folder, scenario):
+    _run(folder, "spin", f"-DSCENARIO={scenario}", "-DAT_RUN_TIME", "-a", MODEL / "janus.pml")
+    flags = ["-O1", "-DSAFETY", "-DNOREDUCE", f"-DMEMLIM={MAX_MEGABYTES}"]
     _run(folder, "gcc", "-w", *flags, "pan.c", "-o", "pan")
     return folder / "pan"
 
 
-def search(verifier, max_depth=MAX_DEPTH):
-    return Verdict(_run(verifier.parent, verifier, f"-m{max_depth}", "-n"))
+def search(verifier, without="nothing", max_depth=MAX_DEPTH):
+    source = verifier.with_suffix(".c").read_text()
+    number = re.search(rf'case (\d+): Printf\("{without}"\)', source)[1]
+    return Verdict(_run(verifier.parent, verifier, f"-m{max_depth}", "-n", WITHOUT=number))
 
 
-def _run(folder, *command):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
+def _run(folder, *command, **variables):
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | variables, capture_output=True, text=True, timeout=600
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
