@@ -54,6 +54,7 @@ def test_the_kernel_and_a_bystander_outlast_the_fuzzer(tmp_path, placement, core
     with capsys.disabled():
         print(f"\n{placement} on {cores}: {summary[1]} faults={result.console.count(': fault: ')}")
     assert int(summary[2]) >= calls
+    assert result.console.count("[bystander] calls come from core ") == cores
     # Only a call that came through the kernel can be answered with its return.
     assert (int(summary[3]) > 0) == (placement != "gates")
     assert set(re.findall(r"^janus: (\S+): fault: ", result.console, re.M)) == {"fuzzer"}

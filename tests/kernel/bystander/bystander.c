@@ -2,6 +2,7 @@
 #include <interfaces/bystander.h>
 #include <interfaces/sched.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@ static volatile uint64_t canary[512] __attribute__((aligned(4096)));
 static _Atomic uint64_t calls_at_last_round;
 static _Atomic uint64_t calls_made;
 static _Atomic int verdict;
+static atomic_flag has_heard_from[2];
 
 /* At the fuzzers' priority, so it runs only as long as round robin works. */
 static void *guard(void *unused)
@@ -51,6 +53,8 @@ long serve_bystander_count(uint64_t password, uint64_t calls)
 {
     if (password != BYSTANDER_PASSWORD)
         return 0;
+    if (!atomic_flag_test_and_set(&has_heard_from[janus_core()]))
+        printf("calls come from core %u\n", janus_core());
     uint64_t before = calls_at_last_round;
     if ((calls_made += calls) - before > most_calls_per_round)
         verdict = -ETIMEDOUT;

@@ -1,36 +1,6 @@
 /* Whatever takes something away settles the other core: after it is gone, and before any reuse. */
-#include "directed.h"
 #include "kernel/abi/errors.h"
-
-/* The other core is about to commit a call. `condition` holds while the first one waits for it. */
-#define SETTLES(condition, ...)                                                                    \
-    (expect(condition), DONE(__VA_ARGS__), CHECK(held_meanwhile), check_settled())
-#define DOES_NOT_SETTLE(...)                                                                       \
-    (expect(NULL), DONE(__VA_ARGS__), CHECK(!other_core.must_settle && !other_hardware.flushes))
-
-static bool (*expected)(void);
-static bool held_meanwhile;
-
-static void look(void)
-{
-    held_meanwhile = expected && expected();
-}
-
-static void expect(bool (*condition)(void))
-{
-    expected = condition;
-    held_meanwhile = false;
-    meanwhile = look;
-    other_registers.rip = IN_CALLGATE;
-    other_hardware.flushes = 0;
-}
-
-static void check_settled(void)
-{
-    CHECK(other_hardware.flushes == 1 && !other_core.must_settle);
-    CHECK(other_registers.rip != IN_CALLGATE);
-    CHECK(!core.must_settle && !hardware.is_pending[VECTOR_SETTLE]);
-}
+#include "settling.h"
 
 static bool slot_is_empty(void)
 {

@@ -83,8 +83,9 @@ static void a_preempted_thread_gets_its_own_registers(void)
     DONE(SYS_THREAD_CREATE, MEMORY, NEW_TOO, FREE_ID + 1, CLIENT, CLIENT_BASE + 8);
     become_scheduler();
     DONE(SYS_CAPABILITY_COPY, NEW_TOO, ROOT_TABLE, THREAD_SLOTS + FREE_ID + 1);
+    threads[FREE_ID + 1]->context.registers.rdi = FUNCTION;
     dispatch(FREE_ID + 1, SERVER_BASE);
-    CHECK(registers.rdi == 0 && registers.rip == CLIENT_BASE + 8 && registers.rsi == 0);
+    CHECK(registers.rdi == FUNCTION && registers.rip == CLIENT_BASE + 8 && registers.rsi == 0);
 }
 
 static void a_thread_resumes_only_at_a_user_address(void)
@@ -118,7 +119,7 @@ static void a_thread_is_destroyed_once_it_has_ended_and_is_let_go(void)
     CHECK(dcbs[THREAD_ID].ip == 0);
 }
 
-static void calls_for_looks_only_below_the_top_frame(void)
+static void calls_for_looks_at_the_top_frame_only_if_asked(void)
 {
     const uint64_t root = components[CONSTRUCTOR_ID]->identity;
     const uint64_t server = components[SERVER_ID]->identity;
@@ -129,6 +130,7 @@ static void calls_for_looks_only_below_the_top_frame(void)
     CALL(SYS_CALL, 0, 0, 0, ENDPOINT);
     CHECK(CALL(SYS_THREAD_CALLS_FOR, 0, root) == true);
     CHECK(CALL(SYS_THREAD_CALLS_FOR, 0, server) == false);
+    CHECK(CALL(SYS_THREAD_CALLS_FOR, 0, server, true) == true);
     CALL(SYS_RETURN, 0);
 
     /* A corrupt top must not lead it into the next thread's frames. */
@@ -146,5 +148,5 @@ void test_threads(void)
     TEST(a_preempted_thread_gets_its_own_registers);
     TEST(a_thread_resumes_only_at_a_user_address);
     TEST(a_thread_is_destroyed_once_it_has_ended_and_is_let_go);
-    TEST(calls_for_looks_only_below_the_top_frame);
+    TEST(calls_for_looks_at_the_top_frame_only_if_asked);
 }
