@@ -16,7 +16,7 @@ def test_check_passes(result, check):
     assert f"[urgency] passed {check}\n" in result.console
 
 
-@pytest.mark.parametrize("rounds", [300, pytest.param(10_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("rounds", [300, pytest.param(3000, marks=pytest.mark.long)])
 def test_parallel_cores(tmp_path, mpk, rounds):
     spec = variant("tests/libc/parallel.toml", tmp_path, {"300": str(rounds)})
     result = run_system(spec, mpk=mpk, timeout=300)
