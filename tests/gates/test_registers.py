@@ -1,7 +1,5 @@
 """Nothing but arguments and results crosses a call, and nothing left in the CPU does harm."""
 
-import pytest
-
 from tests.gates.gate_code import ABI, gate_code
 from tests.gates.play import Play
 from tests.gates.steps import (

@@ -1,4 +1,5 @@
-/* For test schedulers: all of the shipped one but core.c and sched.c, which they include or wrap. */
+/* For test schedulers: all of the shipped one but core.c and sched.c, which they include or wrap.
+ */
 #include "components/l4ipc/client.c"
 #include "components/l4ipc/endpoint.c"
 #include "components/sched/admin.c"

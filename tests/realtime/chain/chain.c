@@ -6,6 +6,7 @@
 
 #include "../scene.h"
 
+#define OTHERS 4
 #define START (1000 * MS)
 #define SECTION (2 * MS)
 #define SPIN (100 * MS)
@@ -55,8 +56,8 @@ static pthread_t spawn_on(uint32_t core, void *(*function)(void *))
 
 int main(void)
 {
-    pthread_t threads[] = {spawn_on(1, low), spawn_on(2, middle), spawn_on(1, spinner),
-                           spawn_on(2, spinner)};
+    pthread_t threads[OTHERS] = {spawn_on(1, low), spawn_on(2, middle), spawn_on(1, spinner),
+                                 spawn_on(2, spinner)};
 
     sleep_until(START + 20 * MS);
     CHECK(janus_lock_until(&outer, START + 21 * MS) == -ETIMEDOUT);
@@ -65,7 +66,7 @@ int main(void)
     uint64_t waited = janus_now() - START - 30 * MS;
     janus_unlock(&outer);
     is_over = true;
-    for (size_t i = 0; i < sizeof threads / sizeof *threads; i++)
+    for (int i = 0; i < OTHERS; i++)
         pthread_join(threads[i], NULL);
     printf("waited=%llu\n", waited / US);
     return 0;
