@@ -20,5 +20,5 @@ void inbox_empty(struct core *core);
 
 static inline bool is_local(const struct thread *thread)
 {
-    return thread->core->number == janus_active_core();
+    return thread->core == threads[janus_active_thread()].core;
 }

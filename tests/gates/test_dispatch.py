@@ -30,11 +30,11 @@ def test_only_the_scheduler_dispatches(either_dispatch):
         assert "denied by its protection key" in direct.text
 
 
-def statuses_of_dispatches(stage, threads, beforehand=(), afterwards=()):
+def statuses_of_dispatches(stage, threads, beforehand=(), afterwards=(), **options):
     play, director = Play(stage), stage["director"]
     dispatches = [call(director, "insider_dispatch", thread) for thread in threads]
     play.scene().at_cue = [*beforehand, *dispatches, *afterwards]
-    return [event.status for event in play.run()]
+    return [event.status for event in play.run(**options)]
 
 
 def test_a_thread_beyond_the_table_is_refused(either_dispatch):
@@ -45,12 +45,17 @@ def test_a_thread_beyond_the_table_is_refused(either_dispatch):
 
 
 def test_a_revoked_thread_is_refused(either_dispatch):
-    director, sleeper = either_dispatch["director"], either_dispatch["victim"].thread
+    assert_a_revoked_thread_is_refused(either_dispatch)
+
+
+def assert_a_revoked_thread_is_refused(stage, **options):
+    director, sleeper = stage["director"], stage["victim"].thread
     statuses = statuses_of_dispatches(
-        either_dispatch,
+        stage,
         [sleeper, 0, ABI["MAX_THREADS"] - 1],
         beforehand=[call(director, "control_revoke_thread", sleeper, expect=0)],
         afterwards=[call(director, "control_delegate_thread", sleeper, expect=0)],
+        **options,
     )
     assert statuses == [REFUSED] * 3
 

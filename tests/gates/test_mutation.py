@@ -1,5 +1,6 @@
 """Each check and each cleaning instruction is taken out of the real gates, and a test fails."""
 
+from contextlib import contextmanager
 from functools import partial
 
 import pytest
@@ -15,14 +16,34 @@ from tests.gates.sweeps import sweep_call, sweep_dispatch, sweep_return
 pytestmark = pytest.mark.long
 
 
-def starts_its_threads(stage):
-    """A new thread has no context in its DCB. A gate that takes it anyway leaves all idle."""
-    play = Play(stage)
-    play.scene()
+@contextmanager
+def stalling_fails():
+    """A switch that the scheduler did not mean can leave every thread waiting."""
     try:
-        play.run(timeout=10)
+        yield
     except pytest.fail.Exception as stall:
         raise AssertionError(stall) from stall
+
+
+@stalling_fails()
+def starts_its_threads(stage):
+    """A new thread has no context in its DCB."""
+    play = Play(stage)
+    play.scene()
+    play.run(timeout=10)
+
+
+@stalling_fails()
+def refuses_a_thread_beyond_the_table(stage):
+    beyond = [1 << 32 | stage["victim"].thread]
+    assert test_dispatch.statuses_of_dispatches(stage, beyond, timeout=10) == [
+        test_dispatch.REFUSED
+    ]
+
+
+@stalling_fails()
+def refuses_a_revoked_thread(stage):
+    test_dispatch.assert_a_revoked_thread_is_refused(stage, timeout=10)
 
 
 # By a check's name, or that without its gate's: the test that is aimed at it.
@@ -36,8 +57,8 @@ SCENARIOS = {
     "finds_caller_alive": test_returns.test_no_return_leads_into_a_stopped_caller,
     "dispatch_by_scheduler": test_dispatch.test_only_the_scheduler_dispatches,
     "direct_by_scheduler": test_dispatch.assert_direct_dispatch_looks_at_the_scb,
-    "thread_in_table": test_dispatch.test_a_thread_beyond_the_table_is_refused,
-    "is_granted": test_dispatch.test_a_revoked_thread_is_refused,
+    "thread_in_table": refuses_a_thread_beyond_the_table,
+    "is_granted": refuses_a_revoked_thread,
     "keeps_page_table": test_dispatch.test_siblings_take_turns_and_each_sees_only_itself,
     "finds_context": starts_its_threads,
 }

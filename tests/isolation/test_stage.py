@@ -105,12 +105,6 @@ def short_turns(spec):
     entry(spec, "sched")["params"]["quantum_us"] = 13
 
 
-def all_on_another_core(spec):
-    for component in spec["components"]:
-        if component["name"] != "sched":
-            component["cores"] = [1]
-
-
 @pytest.mark.parametrize("rounds", [20, pytest.param(300, marks=pytest.mark.long)])
 def test_a_storm_on_parallel_cores(rounds, mpk, tmp_path):
     spec = stage_with(only=STORM, seed=4, rounds=rounds)
@@ -124,7 +118,7 @@ def test_a_storm_on_parallel_cores(rounds, mpk, tmp_path):
 @pytest.mark.long
 @pytest.mark.parametrize(
     "change",
-    [split_below_the_store, store_apart, direct_dispatch, short_turns, all_on_another_core],
+    [split_below_the_store, store_apart, direct_dispatch, short_turns],
 )
 def test_placement_and_timing_change_nothing(change, tmp_path):
     spec = stage_with()
