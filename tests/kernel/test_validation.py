@@ -15,13 +15,15 @@ pytestmark = needs_x86
 SUITES = sorted((ROOT / HOST).glob("test_*.c"))
 SOURCES = sources("directed.c", "settling.c", *(suite.name for suite in SUITES))
 MUTATED = ["memory", "page_table", "capability", "component", "thread", "core", "cores"]
-MUTATED += ["device", "machine"]
+MUTATED += ["device", "machine", "sync"]
 # No case can tell these from the kernel.
 UNOBSERVABLE = [
     # Copies a second word, which only an endpoint uses.
     ("capability", "original->type == CAPABILITY_ENDPOINT", True),
     # Fills a slot without emptying it first, where that has no gate entry or tag to clear.
     ("capability", "table->slots[slot].type != CAPABILITY_ENDPOINT", False),
+    # Only a shortcut: the thread that the kernel last saw passes the checks behind it.
+    ("sync", "id != core->thread->id", True),
 ]
 UNTRIED_SETTLING = re.compile(r"^ +cores?_\w*settle\(", re.MULTILINE)
 

@@ -24,5 +24,6 @@ int main(int count, char **words)
     test_settling();
     test_store_order();
     test_cores();
+    test_sync();
     return 0;
 }

@@ -38,3 +38,4 @@ void test_core_and_devices(void);
 void test_settling(void);
 void test_store_order(void);
 void test_cores(void);
+void test_sync(void);
