@@ -32,9 +32,7 @@ class _Packer:
         self._programs = programs
         self._links = links
         self._page = self._layout["PAGE_BYTES"]
-        self._ids = {
-            name: id for id, name in enumerate(system.components, self._layout["CONSTRUCTOR_ID"])
-        }
+        self._ids = system.ids()
         self._bytes = bytearray(self._layout.sizes["payload"])
         self._records: dict[Path, bytes] = {}
 

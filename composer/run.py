@@ -45,7 +45,7 @@ def run_spec(
     require_free_ports(forwards)
     if trace:
         check_output(trace, spec)
-    system = build_image(spec, traced=True) if trace else build_image(spec)
+    system = build_image(spec, traced=trace is not None)
     require_free_ports(forwards)
 
     accelerator = choose_accelerator()

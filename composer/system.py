@@ -53,6 +53,10 @@ class System:
     patina: Recipe
     notes: list[str]
 
+    def ids(self) -> dict[str, int]:
+        """A component's id is its place in the plan."""
+        return {name: id for id, name in enumerate(self.components, self.layout["CONSTRUCTOR_ID"])}
+
 
 def read_system(path: Path) -> System:
     """Raises one error that lists all the problems found."""

@@ -49,7 +49,7 @@ def make_legend(
     system: System, programs: Mapping[str, Program], links: Mapping[str, list[Link]]
 ) -> Legend:
     layout = read_layout(["lib/trace/records.h", "constructor/plan.h", "janus.h"], OUR_INCLUDE)
-    ids = {name: id for id, name in enumerate(system.components, layout["CONSTRUCTOR_ID"])}
+    ids = system.ids()
     return Legend(
         layout,
         names={id: name for name, id in ids.items()},

@@ -43,8 +43,3 @@ void memory_clear_private(const struct component *component);
 /* Copies into a component's pool, at that many bytes from the start of the frame. */
 long pool_write(const struct component *component, uint64_t frame, uint64_t offset,
                 const void *from, uint64_t bytes);
-
-static inline uint64_t pages_for(uint64_t bytes)
-{
-    return (bytes + PAGE_BYTES - 1) / PAGE_BYTES;
-}

@@ -45,7 +45,7 @@ static void carry_out(struct thread *thread, uint32_t requests)
 }
 
 /* By now the thread may have ended, and its id may even belong to one of another core. */
-static void deliver(struct thread *thread, uint32_t requests)
+void inbox_ask(struct thread *thread, uint32_t requests)
 {
     if (thread->state <= THREAD_ENDED)
         return;
@@ -53,11 +53,6 @@ static void deliver(struct thread *thread, uint32_t requests)
         carry_out(thread, requests);
     else
         inbox_post(thread, requests);
-}
-
-void inbox_ask(struct thread *thread, enum request request)
-{
-    deliver(thread, request);
 }
 
 void inbox_empty(struct core *core)
@@ -72,6 +67,6 @@ void inbox_empty(struct core *core)
     }
     for (struct thread *thread = oldest, *next; thread; thread = next) {
         next = thread->next_in_inbox;
-        deliver(thread, atomic_exchange(&thread->requests, 0));
+        inbox_ask(thread, atomic_exchange(&thread->requests, 0));
     }
 }

@@ -13,7 +13,7 @@ enum request {
 };
 
 /* Does it now if the thread is the calling core's, and leaves it in its inbox otherwise. */
-void inbox_ask(struct thread *thread, enum request request);
+void inbox_ask(struct thread *thread, uint32_t requests);
 void inbox_post(struct thread *thread, uint32_t requests);
 
 void inbox_empty(struct core *core);

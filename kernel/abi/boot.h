@@ -8,6 +8,11 @@ enum {
     PAYLOAD_MAGIC = 0x53554e4a, /* "JNUS" */
 };
 
+static inline uint64_t pages_for(uint64_t bytes)
+{
+    return (bytes + PAGE_BYTES - 1) / PAGE_BYTES;
+}
+
 /* Keys 0 and 1 belong to the system. A component's addresses start at its key << KEY_SHIFT. */
 enum {
     FIRST_COMPONENT_KEY = 2,

@@ -43,11 +43,6 @@ static inline bool is_user_address(uint64_t address)
     return address >> KEY_SHIFT < KEY_COUNT;
 }
 
-static inline uint64_t pages_for(uint64_t bytes)
-{
-    return (bytes + PAGE_BYTES - 1) / PAGE_BYTES;
-}
-
 static inline void *physical_to_kernel(uint64_t physical)
 {
     return (void *)(DIRECT_MAP + physical);

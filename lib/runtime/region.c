@@ -22,7 +22,7 @@ long janus_share(const struct janus_import *import, size_t size, struct janus_re
 
     if (size == 0 || size > REGION_STRIDE)
         return -EINVAL;
-    long status = system_region_create(import->slot, (size + PAGE_BYTES - 1) / PAGE_BYTES, &id);
+    long status = system_region_create(import->slot, pages_for(size), &id);
     if (status >= 0)
         *region = (struct janus_region){id, region_base(id), size};
     return status;

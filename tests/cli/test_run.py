@@ -164,7 +164,7 @@ def test_port_taken_during_the_build_is_named(monkeypatch):
     port = free_port()
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as holder:
 
-        def build_and_lose_the_port(spec):
+        def build_and_lose_the_port(spec, **_):
             holder.bind(("127.0.0.1", port))
             return build(spec)
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.realtime.variants import changed, figures, passed
-from tests.support import ROOT, run_janus, run_system
+from tests.realtime.consoles import figures, passed
+from tests.support import ROOT, run_janus, run_system, variant
 
 HERE = ROOT / "tests/cores"
 
@@ -28,7 +28,7 @@ def test_what_is_taken_away_is_gone_on_every_core(mpk, cores):
 @pytest.mark.long
 @pytest.mark.parametrize(("cores", "rounds"), [(2, 1000), (8, 100)])
 def test_a_long_storm(tmp_path, mpk, cores, rounds):
-    spec = changed(tmp_path, HERE / "warden.toml", ("rounds = 12", f"rounds = {rounds}"))
+    spec = variant(HERE / "warden.toml", tmp_path, {"rounds = 12": f"rounds = {rounds}"})
     result = run_system(spec, mpk=mpk, cores=cores, timeout=900)
     assert (result.status, len(passed(result.console))) == (0, 6)
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.patina.systems import checks_in, variant
-from tests.support import run_system
+from tests.patina.systems import checks_in
+from tests.support import run_system, variant
 
 
 @pytest.fixture(scope="module")

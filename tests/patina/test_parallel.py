@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from tests.patina.systems import variant
-from tests.support import run_system
+from tests.support import run_system, variant
 
 MILLION = 1_000_000
 SIZES = [

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from composer.errors import JanusError
-from tests.patina.systems import checks_in, variant
-from tests.support import build, run_system
+from tests.patina.systems import checks_in
+from tests.support import build, run_system, variant
 
 OPERATIONS = 1000
 UNCONTENDED = [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.realtime.variants import console_of, figures
+from tests.realtime.consoles import console_of, figures
 
 WAYS = ["spinning", "threads", "server", "rendezvous", "own-lock", "lock"]
 

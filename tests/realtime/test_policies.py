@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.realtime.variants import changed, console_of, figures, passed
-from tests.support import ROOT
+from tests.realtime.consoles import HERE, console_of, figures, passed
+from tests.support import ROOT, variant
 
 JOBS = 12 * (7 + 5)
 
@@ -16,23 +16,24 @@ def test_edf_misses_no_deadline_at_95_percent_load(mpk):
 
 @pytest.mark.parametrize("order", ["short = 11, long = 10", "short = 10, long = 11"])
 def test_fixed_priorities_miss_in_either_order(tmp_path, mpk, order):
-    spec = changed(
-        tmp_path, "edf.toml", ('"edf"', '"fixed_priority"'), ("short = 10, long = 10", order)
-    )
+    changes = {'"edf"': '"fixed_priority"', "short = 10, long = 10": order}
+    spec = variant(HERE / "edf.toml", tmp_path, changes)
     tasks = figures(console_of(spec, mpk), "tasks")
     assert tasks["jobs"] == JOBS
     assert tasks["misses"] > 0
 
 
 def test_a_deadline_does_not_beat_a_higher_priority(tmp_path):
-    spec = changed(tmp_path, "edf.toml", ("short = 10", "short = 11"))
+    spec = variant(HERE / "edf.toml", tmp_path, {"short = 10": "short = 11"})
     assert figures(console_of(spec, True), "tasks")["misses"] > 0
 
 
 @pytest.mark.parametrize("policy", ["fixed_priority", "edf"])
 def test_priorities_are_capped_and_there_is_no_tick(tmp_path, mpk, policy, capsys):
     first = '[[components]]\nname = "sched"'
-    spec = changed(tmp_path, "ranks.toml", (first, f'[system]\npolicy = "{policy}"\n{first}'))
+    spec = variant(
+        HERE / "ranks.toml", tmp_path, {first: f'[system]\npolicy = "{policy}"\n{first}'}
+    )
     console = console_of(spec, mpk)
     assert len(passed(console)) == 4
     costs = re.findall(r"among (\d+) threads: (\d+)", console)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.realtime.variants import console_of, passed
+from tests.realtime.consoles import console_of, passed
 from tests.support import ROOT, build
 
 

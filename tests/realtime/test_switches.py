@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.realtime.variants import console_of, figures, passed
+from tests.realtime.consoles import console_of, figures, passed
 
 
 @pytest.mark.parametrize("cores", [1, 3])

@@ -4,6 +4,7 @@ from composer.paths import SOURCE_ROOT as ROOT
 from tests.support.command import JANUS, run_janus
 from tests.support.host_c import compile_host_c, run_host_c
 from tests.support.network import free_port
+from tests.support.specs import variant
 from tests.support.systems import Result, booted, build, run_system
 
 __all__ = [
@@ -17,4 +18,5 @@ __all__ = [
     "run_host_c",
     "run_janus",
     "run_system",
+    "variant",
 ]
