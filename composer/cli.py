@@ -12,7 +12,7 @@ from pathlib import Path
 from binscan import MAX_HITS, NotElfError, scan_file
 from composer.build import build_image
 from composer.errors import JanusError
-from composer.qemu_network import Forward
+from composer.qemu_network import DEFAULT_NIC, NIC_MODELS, Forward
 from composer.run import run_spec
 
 _HIT_STATUS = 1
@@ -60,6 +60,7 @@ def _run(options: argparse.Namespace) -> int:
         publish=options.publish,
         timeout=options.timeout,
         trace=options.trace,
+        nic=options.nic,
     )
 
 
@@ -110,6 +111,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.add_argument(
         "--no-mpk", action="store_true", help="isolate with page tables, and call by the kernel"
+    )
+    run.add_argument(
+        "--nic",
+        metavar="MODEL",
+        choices=NIC_MODELS,
+        default=DEFAULT_NIC,
+        help=f"the machine's NIC: {', '.join(NIC_MODELS)} (default: {DEFAULT_NIC})",
     )
     run.add_argument(
         "--publish",

@@ -14,9 +14,9 @@ from typing import BinaryIO
 
 from composer.errors import JanusError
 from composer.qemu_accelerator import Accelerator
+from composer.qemu_network import DEFAULT_NIC, nic_device
 
 _QEMU = "qemu-system-x86_64"
-_VIRTIO_NIC = "virtio-net-pci,netdev=net,mac=52:54:00:12:34:56,disable-legacy=on,romfile="
 _PR_SET_PDEATHSIG = 1
 _prctl = ctypes.CDLL(None).prctl
 
@@ -30,7 +30,7 @@ class Machine:
     mpk: bool = True
     network: str | None = None  # a -netdev back end; without one there is no NIC
     icount: bool = False  # the guest's clock counts instructions; needs the emulator
-    nic: str = _VIRTIO_NIC  # the -device on that back end, whose id is "net"
+    nic: str = nic_device(DEFAULT_NIC)  # the -device on that back end, whose id is "net"
     extra_arguments: tuple[str, ...] = ()  # for QEMU, after ours
     extra_descriptors: tuple[int, ...] = ()  # open files that those name
 

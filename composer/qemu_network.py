@@ -12,6 +12,19 @@ _PROTOCOLS = {"tcp": socket.SOCK_STREAM, "udp": socket.SOCK_DGRAM}
 
 Forward = tuple[int, int]  # host port, guest port
 
+NIC_MODELS = {
+    "virtio": "virtio-net-pci,disable-legacy=on",
+    "virtio-legacy": "virtio-net-pci,disable-legacy=off,disable-modern=on",
+    "e1000": "e1000",
+    "e1000e": "e1000e",
+}
+DEFAULT_NIC = "virtio"
+
+
+def nic_device(model: str) -> str:
+    """The -device for one of NIC_MODELS, on the back end whose id is "net"."""
+    return f"{NIC_MODELS[model]},netdev=net,mac=52:54:00:12:34:56,romfile="
+
 
 def user_network(forwards: Sequence[Forward]) -> str:
     """The -netdev back end. Not restrict=on, which drops the replies to forwarded UDP."""

@@ -16,7 +16,14 @@ from composer.console import ConsoleFilter
 from composer.errors import JanusError
 from composer.files import check_output
 from composer.qemu_accelerator import choose_accelerator
-from composer.qemu_network import LOOPBACK, Forward, require_free_ports, user_network
+from composer.qemu_network import (
+    DEFAULT_NIC,
+    LOOPBACK,
+    Forward,
+    nic_device,
+    require_free_ports,
+    user_network,
+)
 from composer.system import read_system
 from composer.trace import Stopwatch, write_trace
 from composer.trace_buffers import Buffers
@@ -37,6 +44,7 @@ def run_spec(
     publish: Sequence[Forward],
     timeout: float | None,
     trace: Path | None = None,
+    nic: str = DEFAULT_NIC,
 ) -> int:
     """Returns the system's status. `publish`, unless empty, replaces the spec's forwards."""
     # What can be refused without building is refused first: a first build takes minutes.
@@ -54,7 +62,13 @@ def run_spec(
         _remark(f"forwarding {LOOPBACK}:{host} to port {guest_port}, TCP and UDP")
     network = user_network(forwards) if system.has_nic else None
     machine = qemu.Machine(
-        system.image, system.memory_mib, accelerator, cores or system.cores, mpk, network
+        system.image,
+        system.memory_mib,
+        accelerator,
+        cores or system.cores,
+        mpk,
+        network,
+        nic=nic_device(nic),
     )
     start = _start_traced(machine, system, trace) if trace else qemu.start(machine)
     try:

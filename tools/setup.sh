@@ -8,8 +8,8 @@ PACKAGES="
     gcc libc6-dev binutils-x86-64-linux-gnu nasm ninja-build
     dpkg-dev xz-utils debian-archive-keyring
     python3 python3-venv ca-certificates
-    qemu-system-x86
-    libasan8 libubsan1 libmemcached-tools spin
+    qemu-system-x86 grub-common grub-pc-bin grub-efi-amd64-bin xorriso mtools
+    libasan8 libubsan1 libmemcached-tools spin gdb
     clang-format clang-tidy
 "
 

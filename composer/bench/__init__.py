@@ -1,0 +1,1 @@
+"""`janus bench`: runs the benchmarks of bench/, and reports them."""
