@@ -13,6 +13,7 @@ from composer.errors import JanusError
 from composer.files import check_output, locked, unique_name, write_atomically, write_if_changed
 from composer.kernel_steps import add_kernel
 from composer.links import resolve_links
+from composer.memory import memory_mib
 from composer.objects import Compiler
 from composer.paths import cache_dir
 from composer.payload import pack_payload
@@ -21,12 +22,6 @@ from composer.progress import StepFailed
 from composer.spec import CONSTRUCTOR, SCHEDULER
 from composer.system import System, read_system
 from composer.trace_build import Legend, is_traceable, make_legend, with_tracing
-
-# The kernel's and the constructor's own needs, and their page and capability tables for others.
-_SYSTEM_BYTES = 48 << 20
-_BYTES_PER_COMPONENT = 128 << 10
-_UNSPLIT_RAM_BYTES = 2815 << 20  # in QEMU's q35
-_LOWER_RAM_MIB = 2048
 
 
 @dataclass(frozen=True)
@@ -64,7 +59,7 @@ def build_image(spec: Path, output: Path | None = None, *, traced: bool = False)
                 write_if_changed(output, image)
     return BuiltSystem(
         image=output,
-        memory_mib=_memory_mib(system, programs, len(image)),
+        memory_mib=memory_mib(system, programs, len(image)),
         cores=system.cores,
         has_nic=any("nic" in each.grants for each in system.components.values()),
         publish=system.publish,
@@ -145,12 +140,3 @@ def _run(compiler: Compiler, system: System, files: dict[str, Path]) -> dict[str
         raise JanusError("\n".join(unserved) or str(failure)) from failure
     described = {file: read_program(file) for file in set(files.values())}
     return {name: described[file] for name, file in files.items()}
-
-
-def _memory_mib(system: System, programs: dict[str, Program], image_bytes: int) -> int:
-    total = _SYSTEM_BYTES + image_bytes
-    for name, program in programs.items():
-        private = (program.pages["data"] + program.pages["bss"]) * system.layout["PAGE_BYTES"]
-        total += system.components[name].settings.memory + private + _BYTES_PER_COMPONENT
-    # A pool is one range, and a larger machine's RAM comes in two: let the upper one hold all.
-    return -(-total >> 20) + (_LOWER_RAM_MIB if total >= _UNSPLIT_RAM_BYTES else 0)

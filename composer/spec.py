@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from composer.document import Table
 from composer.errors import JanusError
+from composer.forwards import MAX_PORT, check_count, parse_forwards
 from composer.params import check_scheduler_params, read_params
 from composer.paths import SOURCE_ROOT
 from composer.problems import near_miss, quoted
@@ -23,7 +24,6 @@ CONSTRUCTOR = "constructor"
 SCHEDULER = "sched"
 GRANTS = ("nic", "counters", "control")
 MAX_NAME_BYTES = 32
-MAX_PORT = 65535
 
 _SHIPPED_COMPONENTS = SOURCE_ROOT / "components"
 _KEYS = (
@@ -61,14 +61,14 @@ class Component:
 def read_publish(system: Table) -> list[tuple[int, int]]:
     forwards: dict[int, int] = {}
     for text in system.list_of("publish", str):
-        match = re.fullmatch(r"([0-9]{1,5}):([0-9]{1,5})", text)
-        if not match or not all(1 <= int(port) <= MAX_PORT for port in match.groups()):
-            wanted = f'"HOST:GUEST", two ports from 1 to {MAX_PORT}'
-            system.complain("publish", f"cannot publish {quoted(text)}: expected {wanted}")
-        elif int(match[1]) in forwards:
-            system.complain("publish", f"the host's port {match[1]} is published twice")
-        else:
-            forwards[int(match[1])] = int(match[2])
+        try:
+            pairs = dict(parse_forwards(text))
+            if twice := pairs.keys() & forwards.keys():
+                raise JanusError(f"the host's port {min(twice)} is published twice")
+            check_count(len(forwards) + len(pairs))
+            forwards |= pairs
+        except JanusError as error:
+            system.complain("publish", f"cannot publish {quoted(text)}: {error}")
     return list(forwards.items())
 
 
