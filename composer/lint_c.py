@@ -44,7 +44,8 @@ def _is_spec(path: Path) -> bool:
 
 
 def _findings(file: Path, command: list[str] | None) -> str:
-    if command is None and file.is_relative_to(_TESTS):
+    is_for_host = file.is_relative_to(_TESTS) or (file.parent / "compile_flags.txt").exists()
+    if command is None and is_for_host:
         command = ["gcc", "-O2", *host_flags([file.parent]), "-c", str(file)]
     if command is None:
         return f"{file}: error: no spec builds this file, so it cannot be checked\n"

@@ -1,0 +1,70 @@
+/* A plugin for QEMU 7.2's emulator: counts how often each guest instruction runs, on one core. */
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+/* Debian ships no header for QEMU's plugin interface. This is the part of version 1 that we use. */
+typedef void translation_hook(uint64_t plugin, void *block);
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t plugin, translation_hook *hook);
+size_t qemu_plugin_tb_n_insns(const void *block);
+void *qemu_plugin_tb_get_insn(const void *block, size_t index);
+uint64_t qemu_plugin_insn_vaddr(const void *instruction);
+const void *qemu_plugin_insn_data(const void *instruction);
+size_t qemu_plugin_insn_size(const void *instruction);
+void qemu_plugin_register_vcpu_insn_exec_inline(void *instruction, int operation, void *counter,
+                                                uint64_t step);
+
+enum {
+    INLINE_ADD = 0,
+};
+
+const int qemu_plugin_version = 1;
+
+/* One for each time that an instruction is translated. composer/bench/profile.py reads them. */
+struct tally {
+    uint64_t address;
+    uint64_t count;
+    uint8_t size;
+    uint8_t code[15];
+};
+
+static struct tally *next;
+static struct tally *end;
+
+static void count_block(uint64_t plugin, void *block)
+{
+    (void)plugin;
+    for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
+        void *instruction = qemu_plugin_tb_get_insn(block, i);
+        size_t size = qemu_plugin_insn_size(instruction);
+
+        if (next == end)
+            abort();
+        if (size == 0 || size > sizeof next->code)
+            continue;
+        next->address = qemu_plugin_insn_vaddr(instruction);
+        memcpy(next->code, qemu_plugin_insn_data(instruction), size);
+        next->size = size;
+        qemu_plugin_register_vcpu_insn_exec_inline(instruction, INLINE_ADD, &next++->count, 1);
+    }
+}
+
+/* The one argument is fd=N: the file for the tallies. */
+int qemu_plugin_install(uint64_t plugin, const void *about, int argc, char **argv)
+{
+    int file = argc == 1 ? (int)strtol(argv[0] + strlen("fd="), NULL, 10) : -1;
+    struct stat status;
+
+    (void)about;
+    if (fstat(file, &status))
+        return -1;
+    next = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (next == MAP_FAILED)
+        return -1;
+    end = next + status.st_size / sizeof *next;
+    qemu_plugin_register_vcpu_tb_trans_cb(plugin, count_block);
+    return 0;
+}
