@@ -25,6 +25,8 @@ _FLAGS = (
 )
 # These are part of the ABI, so they come after a component's own flags.
 _LAST_FLAGS = ("-mno-red-zone", "-mlong-double-64")
+# A server's functions are called from its exports, or inlined there, so these must agree.
+_FLAGS_OF_EXPORTS_TOO = ("-flto", "-fcall-used-", "-fno-strict-aliasing")
 _LINK_FLAGS = (
     *("-static-pie", "-nostdlib", "-Wl,--gc-sections,--no-dynamic-linker,--build-id=none"),
     *("-Wl,-z,text,-z,max-page-size=4096,-z,noexecstack,-z,norelro", "-u", "janus_libc_start"),
@@ -54,7 +56,7 @@ class ComponentSteps:
     def add_program(self, recipe: Recipe, implements: Sequence[str], is_scanned: bool) -> Path:
         """Returns the ELF file. It is fit to run only once its description exists."""
         graph = self._compiler.graph
-        exports = [path for name in implements for path in self._exports(name)]
+        exports = [path for name in implements for path in self._exports(name, recipe)]
         objects = [*self._folder(self._system.runtime), *self._folder(recipe), *exports]
         libraries = [self._library(library) for library in recipe.libraries]
         if recipe.libc:
@@ -101,10 +103,13 @@ class ComponentSteps:
     def _library(self, recipe: Recipe) -> Path:
         return self._compiler.archive(self._folder(recipe), recipe.folder.name)
 
-    def _exports(self, interface: str) -> list[Path]:
+    def _exports(self, interface: str, server: Recipe) -> list[Path]:
         folder = self._stub_folder(interface)
-        flags = [*_FLAGS, *WARNINGS, "-fomit-frame-pointer", *self._include([folder]), *_LAST_FLAGS]
-        return self._compiler.compile([folder / f"{interface}_server.c"], flags, "exports")
+        shared = [flag for flag in server.cflags if flag.startswith(_FLAGS_OF_EXPORTS_TOO)]
+        flags = [*_FLAGS, *WARNINGS, "-fomit-frame-pointer", *shared, *self._include([folder])]
+        group = unique_name("exports", *shared)
+        source = folder / f"{interface}_server.c"
+        return self._compiler.compile([source], [*flags, *_LAST_FLAGS], group)
 
     def _folder(self, recipe: Recipe) -> list[Path]:
         if recipe in self._objects:

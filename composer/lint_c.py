@@ -62,7 +62,7 @@ def _for_clang(flags: list[str], compiler: str) -> list[str]:
     for flag in flags:
         if flag == str(gcc_include()) and words[-1] == "-isystem":
             words.pop()
-        else:
+        elif not flag.startswith("-fcall-used-"):
             words.append("-nostdlibinc" if flag == "-nostdinc" else flag)
     return [*words, *_CLANG_LENIENCY]
 

@@ -26,7 +26,7 @@ from composer.qemu_accelerator import emulator
 _PLUGIN_SOURCE = SOURCE_ROOT / "bench/profile/plugin.c"
 _TALLY = struct.Struct("<QQB15s")
 _MAX_TALLIES = 1 << 24
-_TOLERANCE = 0.01
+_TOLERANCE = 0.08
 
 
 class Profiler:
@@ -65,7 +65,7 @@ def _in_every_operation(counts: Counts, operations: int) -> Counts:
     kept: Counts = Counter()
     for instruction, count in counts.items():
         times = round(count / operations)
-        if abs(count / operations - times) <= min(_TOLERANCE * times, 10 * _TOLERANCE):
+        if abs(count / operations - times) <= _TOLERANCE:
             kept[instruction] = times * operations
     return kept
 
