@@ -2,18 +2,17 @@
 
 import re
 import tomllib
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from composer.document_lines import Address, deepest_line, find_lines
 from composer.errors import JanusError
 from composer.files import read_text
 from composer.problems import Problems, near_miss, quoted
 
 T = TypeVar("T")
-Address = tuple[str | int, ...]
 
 _KINDS: dict[type, str] = {
     str: "a string",
@@ -23,8 +22,6 @@ _KINDS: dict[type, str] = {
     list: "a list",
     dict: "a table",
 }
-_HEADER = re.compile(r"\s*(\[\[?)\s*([\w.-]+)\s*\]\]?\s*(#.*)?")
-_KEY = re.compile(r"""\s*["']?([\w-]+)["']?\s*[=.]""")
 
 
 def kind_of(value: object) -> str:
@@ -41,14 +38,15 @@ class Table:
     lines: dict[Address, int]
     address: Address = ()
 
-    def where(self, key: str = "") -> str:
-        address = (*self.address, key)
+    def where(self, key: str = "", item: object = None) -> str:
+        """`item` is the one meant, of a list that may span lines."""
+        address = (*self.address, key, *([] if item is None else [f"={item}"]))
         while address and address not in self.lines:
             address = address[:-1]
-        return f"{self.path}:{self.lines[address]}" if address else str(self.path)
+        return f"{self.path}:{self.lines.get(address, 1)}"
 
-    def complain(self, key: str, message: str) -> None:
-        self.problems.add(self.where(key), message)
+    def complain(self, key: str, message: str, item: object = None) -> None:
+        self.problems.add(self.where(key, item), message)
 
     def allow(self, keys: Collection[str]) -> None:
         for key in self.values:
@@ -72,7 +70,8 @@ class Table:
         value = self.get(key, int)
         if value is None or lowest <= value <= highest:
             return value
-        self.complain(key, f'"{key}" must be from {lowest} to {highest}')
+        shown = f", not {value}" if value.bit_length() <= 64 else ""
+        self.complain(key, f'"{key}" must be from {lowest} to {highest}{shown}')
         return None
 
     def choice(self, key: str, choices: Sequence[str]) -> str:
@@ -80,7 +79,8 @@ class Table:
         value = self.get(key, str)
         if value is not None and value not in choices:
             listed = ", ".join(map(quoted, choices))
-            self.complain(key, f'"{key}" must be one of {listed}, not {quoted(value)}')
+            hint = hint if "?" in (hint := near_miss(value, choices)) else ""
+            self.complain(key, f'"{key}" must be one of {listed}, not {quoted(value)}{hint}')
         return value if value is not None and value in choices else choices[0]
 
     def list_of(self, key: str, kind: type[T]) -> list[T]:
@@ -124,39 +124,20 @@ def read_document(path: Path, problems: Problems) -> Table:
     except tomllib.TOMLDecodeError as error:
         raise JanusError(_syntax_message(path, text, str(error))) from error
     except RecursionError as error:
-        raise JanusError(f"{path}: lists or tables are nested too deeply") from error
+        raise JanusError(
+            f"{path}:{deepest_line(text)}: lists or tables are nested too deeply"
+        ) from error
     except ValueError as error:
-        raise JanusError(f"{path}: a number has too many digits") from error
-    return Table(values, problems, path, _find_lines(text))
+        lines = text.split("\n")
+        line = max(range(len(lines)), key=lambda index: sum(map(str.isdigit, lines[index]))) + 1
+        raise JanusError(f"{path}:{line}: a number has too many digits") from error
+    return Table(values, problems, path, find_lines(text))
 
 
 def _syntax_message(path: Path, text: str, complaint: str) -> str:
     place = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", complaint, re.DOTALL)
     if not place:
-        return f"{path}: not valid TOML: {complaint}"
+        last = text.rstrip().count("\n") + 1
+        return f"{path}:{last}: not valid TOML: {complaint}"
     line = text.split("\n")[int(place[2]) - 1]
     return f"{path}:{place[2]}:{place[3]}: not valid TOML: {place[1]}, in {quoted(line)}"
-
-
-def _find_lines(text: str) -> dict[Address, int]:
-    """Where headers and keys stand. tomllib keeps no positions, and only messages use these."""
-    lines: dict[Address, int] = {}
-    entries: Counter[Address] = Counter()
-    table: Address = ()
-    for number, line in enumerate(text.split("\n"), 1):
-        if header := _HEADER.fullmatch(line):
-            table = ()
-            *outer, last = header[2].split(".")
-            for name in outer:
-                table += (name,)
-                if entries[table]:
-                    table += (entries[table] - 1,)
-            table += (last,)
-            lines.setdefault(table, number)
-            if header[1] == "[[":
-                entries[table] += 1
-                table += (entries[table] - 1,)
-                lines[table] = number
-        elif key := _KEY.match(line):
-            lines.setdefault((*table, key[1]), number)
-    return lines

@@ -1,12 +1,37 @@
 """Where Janus's own sources are, and where builds go."""
 
+import functools
+import hashlib
 import os
 from pathlib import Path
 
-SOURCE_ROOT = Path(__file__).resolve().parent.parent
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries kernel/, lib/ and the rest inside the package: pyproject.toml lists them.
+IS_INSTALLED = (PACKAGE / "tree").is_dir()
+SOURCE_ROOT = PACKAGE / "tree" if IS_INSTALLED else PACKAGE.parent
 
 
 def cache_dir() -> Path:
     """The folder for fetched sources, objects and images. It may not exist yet."""
-    chosen = os.environ.get("JANUS_CACHE")
-    return Path(chosen).resolve() if chosen else SOURCE_ROOT / "build"
+    return cache_home() / _installation() if IS_INSTALLED else cache_home()
+
+
+def cache_home() -> Path:
+    """The folder that users know. Each installation has a cache of its own in it."""
+    if chosen := os.environ.get("JANUS_CACHE"):
+        return Path(chosen).resolve()
+    if not IS_INSTALLED:
+        return SOURCE_ROOT / "build"
+    shared = os.environ.get("XDG_CACHE_HOME", "")
+    return Path(
+        shared if os.path.isabs(shared) else os.path.expanduser("~/.cache"), "janus"
+    ).resolve()
+
+
+@functools.cache
+def _installation() -> str:
+    """By place and content: an installer may give changed files older time stamps."""
+    digest = hashlib.sha256(os.fsencode(PACKAGE))
+    for record in sorted(PACKAGE.parent.glob("janus-*.dist-info/RECORD")):
+        digest.update(record.read_bytes())
+    return f"janus-{digest.hexdigest()[:16]}"

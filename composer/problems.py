@@ -1,11 +1,26 @@
 """Collects what is wrong with users' files, so that one run reports all of it."""
 
 import difflib
+import os
+import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from composer.errors import JanusError
 
 MAX_REPORTED = 50
+
+
+class BadFiles(JanusError):
+    """Each line of its message starts with a file, as editors expect."""
+
+    def __init__(self, messages: Iterable[str], notes: Iterable[str], is_whole: bool) -> None:
+        ordered = sorted(messages, key=_place)
+        super().__init__(
+            "\n".join(ordered + ([] if is_whole else ["too many errors; stopping here"]))
+        )
+        self.count = len(ordered)
+        self.notes = list(notes)
 
 
 class Problems:
@@ -17,7 +32,7 @@ class Problems:
         self._record(f"{where}: {message}")
 
     def absorb(self, error: JanusError) -> None:
-        for line in str(error).splitlines():
+        for line in str(error).split("\n"):
             self._record(line)
 
     def note(self, where: str, message: str) -> None:
@@ -25,12 +40,17 @@ class Problems:
 
     def raise_if_any(self) -> None:
         if self._messages:
-            raise JanusError("\n".join(self._messages))
+            raise BadFiles(self._messages, self.notes, is_whole=True)
 
     def _record(self, message: str) -> None:
+        if len(self._messages) >= MAX_REPORTED and message not in self._messages:
+            raise BadFiles(self._messages, self.notes, is_whole=False)
         self._messages[message] = None
-        if len(self._messages) >= MAX_REPORTED:
-            raise JanusError("\n".join([*self._messages, "too many errors; stopping here"]))
+
+
+def _place(message: str) -> tuple[str, int]:
+    place = re.match(r"(.*?):([0-9]{1,9})?[: ]", message)
+    return (place[1], int(place[2] or 0)) if place else ("", 0)
 
 
 def quoted(text: str) -> str:
@@ -42,6 +62,26 @@ def quoted(text: str) -> str:
 def near_miss(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown word: a likely one, or all of them if they are few."""
     choices = sorted(known)
-    if close := difflib.get_close_matches(word[:80].lower(), choices, n=1):
-        return f"; did you mean {quoted(close[0])}?"
+    if close := _closest(word, choices):
+        return f"; did you mean {quoted(close)}?"
     return f" (known: {', '.join(choices)})" if 0 < len(choices) <= 16 else ""
+
+
+def near_path(name: str, beside: Path) -> str:
+    """The same for a path that counts from `beside`, and whose last part may be misspelled."""
+    if "\\" in name:
+        return "; write / between folders"
+    folder, last = os.path.split(name.rstrip("/"))
+    try:
+        close = _closest(last, os.listdir(beside / folder))
+    except (OSError, ValueError):
+        return ""
+    return (
+        f"; did you mean {quoted(os.path.join(folder, close))}?" if close and close != last else ""
+    )
+
+
+def _closest(word: str, choices: Iterable[str]) -> str | None:
+    by_small_letters = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word[:80].lower(), by_small_letters, n=1)
+    return by_small_letters[close[0]] if close else None

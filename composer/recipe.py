@@ -7,12 +7,15 @@ from pathlib import Path
 from composer.document import Table, read_document
 from composer.errors import JanusError
 from composer.paths import SOURCE_ROOT, cache_dir
-from composer.problems import Problems, near_miss, quoted
+from composer.problems import Problems, near_miss, near_path, quoted
+from composer.recipe_paths import is_archive, is_path, read_flags, read_include
 from composer.settings import SETTING_KEYS, Limits, Settings, read_settings
 from composer.sources import SERIES
 
 MAX_FOLDER_ENTRIES = 20000
+MAX_LIBRARY_DEPTH = 64
 
+_LIBRARY_FILE = "library.toml"
 _BUILD_KEYS = ("libraries", "include", "cflags", "ldflags", "libc", "upstream")
 
 
@@ -38,6 +41,7 @@ class Recipe:
     upstream: Upstream | None
     defaults: Settings
     variant: tuple[str, ...] = ()  # keeps its objects apart from the plain build's
+    archives: tuple[Path, ...] = ()  # prebuilt ones, with those of its libraries
 
 
 def find_sources(folder: Path, suffixes: tuple[str, ...] = (".c", ".asm")) -> list[Path]:
@@ -69,9 +73,10 @@ class Recipes:
         return self._read(folder / "component.toml", _BUILD_KEYS + SETTING_KEYS)
 
     def library(self, name: str) -> Recipe:
-        return self._read(SOURCE_ROOT / "lib" / name / "library.toml", _BUILD_KEYS)
+        return self._read(SOURCE_ROOT / "lib" / name / _LIBRARY_FILE, _BUILD_KEYS)
 
-    def _read(self, path: Path, keys: tuple[str, ...]) -> Recipe:
+    def _read(self, path: Path, keys: tuple[str, ...], include: tuple[Path, ...] = ()) -> Recipe:
+        """`include` is the default for that key."""
         if path in self._known:
             return self._known[path]
         if path.exists():
@@ -80,43 +85,67 @@ class Recipes:
             table = Table({}, self._problems, path, {})
         table.allow(keys)
         self._reading.add(path)
+        try:
+            libraries, archives = self._libraries(table)
+        finally:
+            self._reading.remove(path)
+        inner = [each.folder for each in libraries if path.parent in each.folder.parents]
+        sources = find_sources(path.parent)
         self._known[path] = Recipe(
             folder=path.parent,
-            sources=tuple(find_sources(path.parent)),
-            libraries=self._libraries(table),
-            include=_include(table),
-            cflags=tuple(table.list_of("cflags", str)),
-            ldflags=tuple(table.list_of("ldflags", str)),
+            sources=tuple(each for each in sources if not any(map(each.is_relative_to, inner))),
+            libraries=libraries,
+            archives=archives,
+            include=read_include(table) if "include" in table.values else include,
+            cflags=read_flags(table, "cflags"),
+            ldflags=read_flags(table, "ldflags"),
             libc=table.get("libc", bool) is not False,
             upstream=_upstream(table.table("upstream")),
             defaults=read_settings(table, Settings(), self._limits),
         )
-        self._reading.remove(path)
         return self._known[path]
 
-    def _libraries(self, table: Table) -> tuple[Recipe, ...]:
-        shipped = {path.parent.name: path for path in SOURCE_ROOT.glob("lib/*/library.toml")}
-        found: list[Recipe] = []
+    def _libraries(self, table: Table) -> tuple[tuple[Recipe, ...], tuple[Path, ...]]:
+        libraries: list[Recipe] = []
+        archives: list[Path] = []
         for name in table.list_of("libraries", str):
-            if name not in shipped:
-                hint = near_miss(name, shipped)
-                table.complain("libraries", f"unknown library {quoted(name)}{hint}")
-            elif shipped[name] in self._reading:
-                table.complain("libraries", f'the library "{name}" needs itself')
+            try:
+                place = _find_library(name, table.path.parent)
+                if place / _LIBRARY_FILE in self._reading:
+                    raise JanusError(f"the library {quoted(name)} needs itself")
+                if len(self._reading) > MAX_LIBRARY_DEPTH:
+                    raise JanusError(
+                        f"libraries need each other more than {MAX_LIBRARY_DEPTH} deep"
+                    )
+            except JanusError as error:
+                table.complain("libraries", str(error), name)
+                continue
+            if place.is_file():
+                archives.append(place)
             else:
-                library = self.library(name)
-                found += [library, *library.libraries]
-        return tuple(dict.fromkeys(found))
+                library = self._read(place / _LIBRARY_FILE, _BUILD_KEYS, (place,))
+                libraries += [library, *library.libraries]
+                archives += library.archives
+        return tuple(dict.fromkeys(libraries)), tuple(dict.fromkeys(archives))
 
 
-def _include(table: Table) -> tuple[Path, ...]:
-    folders = []
-    for name in table.list_of("include", str):
-        if os.path.isdir(folder := table.path.parent / name):
-            folders.append(folder.resolve())
-        else:
-            table.complain("include", f"there is no folder {quoted(name)} to include")
-    return tuple(folders)
+def _find_library(name: str, beside: Path) -> Path:
+    """A folder of sources, or an archive."""
+    place = beside / name
+    if not is_path(name):
+        shipped = {path.parent.name: path for path in SOURCE_ROOT.glob(f"lib/*/{_LIBRARY_FILE}")}
+        if name in shipped:
+            return shipped[name].parent
+        is_local = name and os.path.exists(place)
+        hint = (
+            f"; for your own write {quoted('./' + name)}" if is_local else near_miss(name, shipped)
+        )
+        raise JanusError(f"unknown library {quoted(name)}{hint}")
+    if not os.path.exists(place):
+        raise JanusError(f"unknown library {quoted(name)}: no such path{near_path(name, beside)}")
+    if not place.is_dir() and not (place.is_file() and is_archive(place)):
+        raise JanusError(f"{quoted(name)} is neither a folder nor a static archive (.a)")
+    return place.resolve()
 
 
 def _upstream(table: Table) -> Upstream | None:

@@ -18,13 +18,13 @@ def app(*lines):
 
 
 BAD_SPECS = {
-    "empty": ("", "s.toml: the spec has no components"),
+    "empty": ("", "s.toml:1: the spec has no components"),
     "binary": (b"\x7fELF\0\0", "s.toml: not a text file"),
     "latin-1": (APP.encode() + b"# caf\xe9\n", "s.toml:4: not valid text"),
     "too large": ("#" * (1 << 21), "s.toml: larger than the limit of 1 MiB"),
     "syntax": (app("memory = 16M"), "s.toml:4:12: not valid TOML"),
-    "nesting": ("a = " + "[" * 5000, "s.toml: lists or tables are nested too deeply"),
-    "digits": (app("count = " + "9" * 5000), "s.toml: a number has too many digits"),
+    "nesting": ("a = " + "[" * 5000, "s.toml:1: lists or tables are nested too deeply"),
+    "digits": (app("count = " + "9" * 5000), "s.toml:4: a number has too many digits"),
     "unknown table": (APP + "[sytem]", ':4: unknown key "sytem"; did you mean "system"?'),
     "unknown key": (app("prority = 3"), ':4: unknown key "prority"; did you mean "priority"?'),
     "unknown system key": ("[system]\npublsh = []\n" + APP, ':2: unknown key "publsh"; did'),

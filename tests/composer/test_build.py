@@ -1,6 +1,7 @@
 """Real builds. They share the usual cache, so that libc and the kernel are built once."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -193,9 +194,7 @@ def test_bad_output(tmp_path, output, expected):
 def test_a_missing_tool_names_its_package(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     message = refusal(write_project(tmp_path, APP), build_image)
-    assert (
-        "ninja is not installed: run `make setup`, or install the Debian package ninja-" in message
-    )
+    assert re.search("ninja is not installed.* ninja-build", message)
 
 
 def test_a_cache_that_cannot_be_made(tmp_path, monkeypatch):

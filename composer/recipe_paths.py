@@ -1,0 +1,47 @@
+"""The paths in a component.toml or library.toml. They count from that file's folder."""
+
+import os
+import re
+from pathlib import Path
+
+from composer.document import Table
+from composer.problems import near_path, quoted
+
+_PATH_FLAG = re.compile(r"(-I|-L|-isystem|-iquote|-idirafter|-include|-imacros)(.*)")
+_ARCHIVE_MAGIC = b"!<arch>\n"
+
+
+def is_path(name: str) -> bool:
+    """As against the name of something that Janus ships."""
+    return name in (".", "..") or name.startswith(("./", "../", "/"))
+
+
+def read_include(table: Table) -> tuple[Path, ...]:
+    folders = []
+    for name in table.list_of("include", str):
+        if os.path.isdir(folder := table.path.parent / name):
+            folders.append(folder.resolve())
+        else:
+            hint = near_path(name, table.path.parent)
+            table.complain("include", f"there is no folder {quoted(name)} to include{hint}", name)
+    return tuple(folders)
+
+
+def read_flags(table: Table, key: str) -> tuple[str, ...]:
+    """GCC runs in the cache, so the paths of its search flags are made absolute."""
+    flags: list[str] = []
+    for word in table.list_of(key, str):
+        follows_flag = bool(flags and (last := _PATH_FLAG.fullmatch(flags[-1])) and not last[2])
+        joined = _PATH_FLAG.fullmatch(word)
+        flag, name = joined.groups() if joined else ("", word if follows_flag else "")
+        path = table.path.parent / name
+        flags.append(f"{flag}{path.resolve()}" if name and os.path.exists(path) else word)
+    return tuple(flags)
+
+
+def is_archive(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(_ARCHIVE_MAGIC)) == _ARCHIVE_MAGIC
+    except OSError:
+        return False
