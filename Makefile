@@ -2,7 +2,7 @@
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: setup run test test-long lint format clean
+.PHONY: setup run test test-long bench lint format clean
 
 setup:
 	@sh tools/setup.sh
@@ -15,6 +15,9 @@ test: setup
 
 test-long: setup
 	$(PYTEST)
+
+bench: setup
+	$(BIN)/janus bench
 
 lint: setup
 	$(BIN)/python -m composer.lint

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from binscan import MAX_HITS, NotElfError, scan_file
+from composer.bench import command as bench_command
 from composer.build import build_image
 from composer.errors import JanusError
 from composer.qemu_network import DEFAULT_NIC, NIC_MODELS, Forward
@@ -133,6 +134,10 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--trace", metavar="FILE", type=Path, help="write switches, wake-ups and calls for Perfetto"
     )
+
+    bench = command("bench", "measure Janus beside Linux, as the paper's evaluation does")
+    bench.set_defaults(command=bench_command.run)
+    bench_command.add_arguments(bench)
 
     scan = command("scan", "look for bytes that could change protection rights; exit 1 on a hit")
     scan.set_defaults(command=_scan)

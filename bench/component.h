@@ -1,0 +1,50 @@
+/* What the benchmark components share. One file of each includes it. */
+#pragma once
+
+#include <janus.h>
+#include <pthread.h>
+
+#include "bench/meter.h"
+#include "kernel/abi/layout.h"
+#include "kernel/abi/syscall.h"
+
+enum {
+    USUAL_PRIORITY = 20,
+    HIGHER_PRIORITY = 30,
+};
+
+/* It needs grants = ["counters"]. */
+long meter_kernel_entries(void)
+{
+    long calls = kernel_call(SYS_COUNTER_READ, SLOT_COUNTERS, COUNTER_SYSTEM_CALLS);
+    long interrupts = kernel_call(SYS_COUNTER_READ, SLOT_COUNTERS, COUNTER_INTERRUPTS);
+
+    return calls < 0 ? calls : calls + interrupts;
+}
+
+static inline long must(long status)
+{
+    meter_check(status >= 0, janus_strerror(status));
+    return status;
+}
+
+static inline const char *param(const char *name, const char *otherwise)
+{
+    const char *value = getenv(name);
+
+    return value ? value : otherwise;
+}
+
+/* Threads made afterwards have that priority too. */
+static inline void run_at(int priority)
+{
+    must(-pthread_setschedprio(pthread_self(), priority));
+}
+
+static inline pthread_t start_thread(void *(*function)(void *))
+{
+    pthread_t thread;
+
+    must(-pthread_create(&thread, NULL, function, NULL));
+    return thread;
+}

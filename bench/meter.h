@@ -1,0 +1,161 @@
+/*
+ * Times operations one by one with the time stamp counter, in components and on Linux alike:
+ *
+ *     for (meter_begin("name"); meter_wants_more();) {
+ *         uint64_t start = meter_start();
+ *         long status = operation();
+ *         meter_stop(start);
+ *         meter_check(status == 0, "the operation failed");
+ *     }
+ *     meter_report();
+ *
+ * The loop warms up, takes the samples, and then counts kernel entries in rounds of their own,
+ * since reading the count enters the kernel. The environment's `samples` says how many to take.
+ */
+#pragma once
+
+#include <err.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    METER_DEFAULT_SAMPLES = 10000,
+    METER_MAX_SAMPLES = 100000,
+    METER_EMPTY_SAMPLES = 1001,
+};
+
+/* The program defines it: this core's kernel entries so far, or a negative number if unknown. */
+long meter_kernel_entries(void);
+
+static struct {
+    const char *name;
+    uint32_t wanted;
+    uint32_t extra; /* rounds of warming up, and as many of counting */
+    volatile uint32_t rounds;
+    long entries;
+    uint64_t *samples;
+} meter;
+
+/* rdtscp waits for all that came before it, and lfence keeps what follows from starting early. */
+static inline __attribute__((always_inline)) uint64_t meter_now(void)
+{
+    uint64_t ticks;
+
+    __asm__ volatile("rdtscp; lfence; shl $32, %%rdx; or %%rdx, %%rax"
+                     : "=a"(ticks)
+                     :
+                     : "rcx", "rdx", "cc", "memory");
+    return ticks;
+}
+
+static inline void meter_check(bool holds, const char *otherwise)
+{
+    if (!holds)
+        errx(EXIT_FAILURE, "%s: %s", meter.name ? meter.name : "setting up", otherwise);
+}
+
+static inline void meter_begin_at_most(const char *name, uint32_t most)
+{
+    const char *text = getenv("samples");
+    long wanted = text ? strtol(text, NULL, 10) : METER_DEFAULT_SAMPLES;
+
+    meter.name = name;
+    meter_check(wanted >= 1 && wanted <= METER_MAX_SAMPLES, "samples must be from 1 to 100000");
+    meter.wanted = wanted < most ? wanted : most;
+    meter.extra = meter.wanted / 10 + 2;
+    meter.rounds = 0;
+    meter.entries = 0;
+    meter.samples = realloc(meter.samples, meter.wanted * sizeof(uint64_t));
+    meter_check(meter.samples, "there is no memory for the samples");
+    /* Touched now, so that Linux takes no page fault between samples. */
+    for (uint32_t i = 0; i < meter.wanted; i++)
+        meter.samples[i] = UINT64_MAX;
+}
+
+static inline void meter_begin(const char *name)
+{
+    meter_begin_at_most(name, METER_MAX_SAMPLES);
+}
+
+static inline bool meter_wants_more(void)
+{
+    return meter.rounds < meter.wanted + 2 * meter.extra;
+}
+
+static __attribute__((noinline, unused)) void meter_prepare(void)
+{
+    if (meter.rounds >= meter.extra + meter.wanted)
+        meter.entries -= meter_kernel_entries();
+}
+
+/* Ends a round that meter_prepare began. */
+static __attribute__((noinline, unused)) void meter_record(uint64_t ticks)
+{
+    if (meter.rounds >= meter.extra + meter.wanted)
+        meter.entries += meter_kernel_entries();
+    else if (meter.rounds >= meter.extra)
+        meter.samples[meter.rounds - meter.extra] = ticks;
+    meter.rounds++;
+}
+
+static inline __attribute__((always_inline)) uint64_t meter_start(void)
+{
+    meter_prepare();
+    return meter_now();
+}
+
+static inline __attribute__((always_inline)) void meter_stop(uint64_t start)
+{
+    meter_record(meter_now() - start);
+}
+
+static inline int meter_compare(const void *left, const void *right)
+{
+    uint64_t first = *(const uint64_t *)left;
+    uint64_t second = *(const uint64_t *)right;
+
+    return (first > second) - (first < second);
+}
+
+/* The median of measuring nothing. */
+static __attribute__((noinline, unused)) uint64_t meter_empty(void)
+{
+    static uint64_t ticks[METER_EMPTY_SAMPLES];
+
+    for (int i = 0; i < METER_EMPTY_SAMPLES; i++) {
+        uint64_t start = meter_now();
+
+        ticks[i] = meter_now() - start;
+    }
+    qsort(ticks, METER_EMPTY_SAMPLES, sizeof(*ticks), meter_compare);
+    return ticks[METER_EMPTY_SAMPLES / 2];
+}
+
+/* By nearest rank, of the sorted samples. */
+static inline uint64_t meter_percentile(uint32_t percent, uint64_t empty)
+{
+    uint64_t ticks = meter.samples[(meter.wanted * percent + 99) / 100 - 1];
+
+    return ticks > empty ? ticks - empty : 0;
+}
+
+/* composer/bench/results.py reads this line. */
+static inline void meter_report(void)
+{
+    uint64_t empty = meter_empty();
+    long before = meter_kernel_entries();
+    long of_reading = meter_kernel_entries() - before;
+    char entries[24] = "-";
+
+    meter_check(!meter_wants_more(), "it ended early");
+    if (before >= 0)
+        (void)snprintf(entries, sizeof(entries), "%.2f",
+                       (double)meter.entries / meter.extra - (double)of_reading);
+    qsort(meter.samples, meter.wanted, sizeof(uint64_t), meter_compare);
+    printf("%-21s median %8lu  p99 %8lu  max %8lu  entries %s\n", meter.name,
+           meter_percentile(50, empty), meter_percentile(99, empty), meter_percentile(100, empty),
+           entries);
+    (void)fflush(stdout);
+}

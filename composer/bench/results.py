@@ -1,0 +1,47 @@
+"""A measured figure, and its two written forms: a console line, and the JSON of `--json`."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+JANUS, NO_MPK, LINUX, FLOOR = "janus", "janus-no-mpk", "linux", "floor"
+INSTRUCTIONS, CYCLES = "instructions", "cycles"
+
+_JSON_KEYS = ("name", "system", "unit", "median", "p99", "max")
+# As bench/meter.h prints it.
+_LINE = re.compile(r"(\S+) +median +(\d+) +p99 +(\d+) +max +(\d+) +entries (-|-?\d+\.\d+)\s")
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    system: str
+    unit: str
+    median: int
+    p99: int
+    max: int
+    entries: float | None = None  # into the kernel, for each operation
+
+
+def parse_console(text: str, system: str, unit: str) -> list[Result]:
+    return [
+        Result(name, system, unit, int(median), int(p99), int(most), None if e == "-" else float(e))
+        for name, median, p99, most, e in _LINE.findall(text)
+    ]
+
+
+def percentile(ordered: Sequence[float], percent: int) -> float:
+    """By nearest rank, so it is always one of the samples."""
+    return ordered[(len(ordered) * percent + 99) // 100 - 1]
+
+
+def summarise(name: str, system: str, unit: str, samples: Iterable[float]) -> Result:
+    ordered = sorted(samples)
+    median, p99, most = (round(percentile(ordered, percent)) for percent in (50, 99, 100))
+    return Result(name, system, unit, median, p99, most)
+
+
+def as_json(results: Iterable[Result]) -> str:
+    records = [{key: getattr(result, key) for key in _JSON_KEYS} for result in results]
+    return json.dumps(records, indent=2) + "\n"
