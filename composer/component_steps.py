@@ -11,7 +11,7 @@ from composer.errors import JanusError
 from composer.files import unique_name, write_if_changed
 from composer.ninja import quote
 from composer.objects import OUR_INCLUDE, WARNINGS, Compiler
-from composer.paths import SOURCE_ROOT
+from composer.paths import PACKAGE, SOURCE_ROOT
 from composer.program import description_file, flat_file
 from composer.recipe import Recipe, Upstream
 from composer.sources import unpacked_source
@@ -32,7 +32,7 @@ _LINK_FLAGS = (
     *("-Wl,-z,text,-z,max-page-size=4096,-z,noexecstack,-z,norelro", "-u", "janus_libc_start"),
 )
 _SCRIPT = SOURCE_ROOT / "lib/runtime/component.ld"
-_POSTLINK_FILES = (SOURCE_ROOT / "composer/postlink.py", SOURCE_ROOT / "composer/program.py")
+_POSTLINK_FILES = (PACKAGE / "postlink.py", PACKAGE / "program.py")
 
 
 class ComponentSteps:
@@ -58,7 +58,7 @@ class ComponentSteps:
         graph = self._compiler.graph
         exports = [path for name in implements for path in self._exports(name, recipe)]
         objects = [*self._folder(self._system.runtime), *self._folder(recipe), *exports]
-        libraries = [self._library(library) for library in recipe.libraries]
+        libraries = [*map(self._library, recipe.libraries), *recipe.archives]
         if recipe.libc:
             archives = [*libraries, self._library(self._system.patina), self._libc_archive]
         else:
@@ -80,12 +80,13 @@ class ComponentSteps:
     def _add_scan(self, label: str, mode: str, elf: Path, objects: list[Path]) -> None:
         found = importlib.util.find_spec("binscan")
         if not found or not found.origin:
-            raise JanusError("the Python package binscan is not installed: run `make setup`")
+            raise JanusError("the Python package binscan is not installed: install Janus again")
         binscan = Path(found.origin).parent
         graph, layout = self._compiler.graph, self._system.layout
-        search = f"PYTHONPATH={graph.name(SOURCE_ROOT)}:{graph.name(binscan.parent)}"
+        search = f"PYTHONPATH={graph.name(PACKAGE.parent)}:{graph.name(binscan.parent)}"
         arguments = [label, str(layout["PAGE_BYTES"]), str(layout["HEAP_AREA"]), mode]
-        command = quote(["env", search, sys.executable, "-m", "composer.postlink", *arguments])
+        python = [sys.executable, "-P", "-m", "composer.postlink"]
+        command = quote(["env", search, *python, *arguments])
         # When the scanner changes, everything is scanned again.
         tools = [*sorted(binscan.glob("*.py")), *_POSTLINK_FILES]
         outputs = [description_file(elf), flat_file(elf)]
@@ -101,7 +102,7 @@ class ComponentSteps:
         return self._compiler.archive(objects, "libc")
 
     def _library(self, recipe: Recipe) -> Path:
-        return self._compiler.archive(self._folder(recipe), recipe.folder.name)
+        return self._compiler.archive(self._folder(recipe), self._group(recipe))
 
     def _exports(self, interface: str, server: Recipe) -> list[Path]:
         folder = self._stub_folder(interface)
@@ -120,11 +121,10 @@ class ComponentSteps:
             for folder in upstream.include:
                 include += ["-isystem", str(unpacked_source(upstream.package) / folder)]
         include += self._include(self._visible_stubs(recipe), recipe.libc)
-        if not _is_shipped(recipe):
-            include.append(f"-ffile-prefix-map={self._compiler.graph.name(recipe.folder)}=.")
         base = [*_FLAGS, *([] if recipe.libc else ["-ffreestanding"])]
         flags = [*base, *WARNINGS, *recipe.cflags, *include, *_LAST_FLAGS]
-        objects = self._compiler.compile(recipe.sources, flags, self._group(recipe))
+        own = [] if _is_shipped(recipe) else _own_folders(recipe)
+        objects = self._compiler.compile(recipe.sources, flags, self._group(recipe), own)
         if recipe.upstream:
             flags = [*base, "-w", *recipe.cflags, *recipe.upstream.cflags, *include, *_LAST_FLAGS]
             sources = _upstream_sources(recipe.upstream)
@@ -154,6 +154,13 @@ class ComponentSteps:
 def _is_shipped(recipe: Recipe) -> bool:
     homes = (SOURCE_ROOT, SOURCE_ROOT / "components", SOURCE_ROOT / "lib")
     return recipe.folder.parent in homes and not any(recipe.folder.glob("*.idl"))
+
+
+def _own_folders(recipe: Recipe) -> list[Path]:
+    """Where a user's sources and headers lie. The recipe's folder is last."""
+    everyone = (*recipe.libraries, recipe)
+    folders = [folder for each in everyone for folder in (*each.include, each.folder)]
+    return [folder for folder in folders if not folder.is_relative_to(SOURCE_ROOT / "lib")]
 
 
 def _upstream_sources(upstream: Upstream) -> list[Path]:

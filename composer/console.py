@@ -55,5 +55,12 @@ def _source_place(program: Path, address: int) -> str:
     for function, position in zip(lines[::2], lines[1::2], strict=False):
         known = re.match(r"(?!\?\?).+:[1-9]\d*", position)
         if function != "??":
-            places.append(f"{function} ({known[0]})" if known else function)
+            places.append(f"{function} ({_from_here(known[0])})" if known else function)
     return " in " + ", inlined in ".join(places) if places else ""
+
+
+def _from_here(place: str) -> str:
+    try:
+        return place.removeprefix(f"{Path.cwd()}/")
+    except OSError:  # the current folder has been deleted
+        return place

@@ -1,16 +1,21 @@
 """The steps that turn source files into objects and archives."""
 
+import os
+import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from composer import nasm
-from composer.files import unique_name
+from composer.files import unique_name, write_if_changed
 from composer.ninja import Graph
 from composer.paths import SOURCE_ROOT, cache_dir
-from composer.toolchain import AR, GCC, NASM
+from composer.toolchain import AR, GCC, NASM, gcc_identity
 
 OUR_INCLUDE = (SOURCE_ROOT, SOURCE_ROOT / "lib/include")
 WARNINGS = ("-Wall", "-Wextra")
+# The one macro of time that SOURCE_DATE_EPOCH leaves alone.
+_NO_FILE_TIMES = ("-Wno-builtin-macro-redefined", '-D__TIMESTAMP__="Thu Jan  1 00:00:00 1970"')
 
 
 class Compiler:
@@ -19,15 +24,23 @@ class Compiler:
         self.graph = Graph(self.cache)
         self.commands: dict[Path, list[str]] = {}  # for the C files that are not upstream's
         self._upstream = f"{self.cache}/"
+        self._forget_other_compilers()
 
-    def compile(self, sources: Sequence[Path], flags: Sequence[str], group: str) -> list[Path]:
-        """Objects of .c, .s and .asm files. A file is built once in each `group`."""
+    def compile(
+        self, sources: Sequence[Path], flags: Sequence[str], group: str, own: Sequence[Path] = ()
+    ) -> list[Path]:
+        """Objects of .c, .s and .asm files. A file is built once in each `group`.
+
+        `own` lists a user's folders, whose places must not show in the image either.
+        """
         # The checkout's and the cache's places must not show in the image.
         prefixes = [
             f"-ffile-prefix-map={self.graph.name(SOURCE_ROOT)}/=",
             f"-fdebug-prefix-map={self.cache}=.".replace("\n", "?"),
+            *(flag for folder in own for flag in self._hide(folder)),
+            *(_NO_FILE_TIMES if own else ()),
         ]
-        gcc = f"{GCC} {self.graph.words([*flags, *prefixes])} -c $in -o $out"
+        gcc = f"{self.graph.words([GCC, *flags, *prefixes])} -c $in -o $out"
         folder = self.cache / "objects" / group
         objects = []
         for source in sources:
@@ -50,6 +63,20 @@ class Compiler:
         command = f"rm -f $out && {AR} qcD $out $in"
         self.graph.step(f"archive {name}", command, [output], objects)
         return output
+
+    def _forget_other_compilers(self) -> None:
+        """Ninja does not notice an upgrade, or a link that leads to another compiler."""
+        record, identity = self.cache / "compiler", gcc_identity()
+        if record.exists() and record.read_bytes() != os.fsencode(identity):
+            with suppress(FileNotFoundError):
+                shutil.rmtree(self.cache / "objects")
+        write_if_changed(record, os.fsencode(identity))
+
+    def _hide(self, folder: Path) -> list[str]:
+        """__FILE__ starts at the folder, while debuggers get its real place."""
+        name = self.graph.name(folder)
+        place = name if "=" in str(folder) or "\n" in str(folder) else folder
+        return [f"-fmacro-prefix-map={name}/=./", f"-fdebug-prefix-map={name}/={place}/"]
 
     def _assemble(self, source: Path, output: Path) -> None:
         search = [*OUR_INCLUDE, source.parent]

@@ -15,6 +15,7 @@ from typing import BinaryIO
 from composer.errors import JanusError
 from composer.qemu_accelerator import Accelerator
 from composer.qemu_network import DEFAULT_NIC, nic_device
+from composer.toolchain import not_installed
 
 _QEMU = "qemu-system-x86_64"
 _PR_SET_PDEATHSIG = 1
@@ -67,7 +68,7 @@ class Guest:
 def find_qemu() -> str:
     path = shutil.which(_QEMU)
     if path is None:
-        raise JanusError(f"{_QEMU} is not installed; `make setup` installs it (qemu-system-x86)")
+        raise JanusError(not_installed(_QEMU, "qemu-system-x86"))
     return path
 
 

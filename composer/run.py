@@ -15,15 +15,9 @@ from composer.build import BuiltSystem, build_image
 from composer.console import ConsoleFilter
 from composer.errors import JanusError
 from composer.files import check_output
+from composer.forwards import allow_descriptors, describe_forwards
 from composer.qemu_accelerator import choose_accelerator
-from composer.qemu_network import (
-    DEFAULT_NIC,
-    LOOPBACK,
-    Forward,
-    nic_device,
-    require_free_ports,
-    user_network,
-)
+from composer.qemu_network import DEFAULT_NIC, Forward, nic_device, require_free_ports, user_network
 from composer.system import read_system
 from composer.trace import Stopwatch, write_trace
 from composer.trace_buffers import Buffers
@@ -50,6 +44,7 @@ def run_spec(
     # What can be refused without building is refused first: a first build takes minutes.
     qemu.find_qemu()
     forwards = _choose_forwards(spec, publish)
+    allow_descriptors(forwards)
     require_free_ports(forwards)
     if trace:
         check_output(trace, spec)
@@ -58,8 +53,8 @@ def run_spec(
 
     accelerator = choose_accelerator()
     _remark(f"accelerator: {_ACCELERATOR_TITLES[accelerator.name]}, because {accelerator.reason}")
-    for host, guest_port in forwards:
-        _remark(f"forwarding {LOOPBACK}:{host} to port {guest_port}, TCP and UDP")
+    for line in describe_forwards(forwards):
+        _remark(line)
     network = user_network(forwards) if system.has_nic else None
     machine = qemu.Machine(
         system.image,

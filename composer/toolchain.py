@@ -2,13 +2,19 @@
 
 import functools
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 from composer.errors import JanusError
 
-GCC = "x86_64-linux-gnu-gcc"
+_DEFAULT_GCC = "x86_64-linux-gnu-gcc"
+_OLDEST_GCC = 12
+_CHOSEN_GCC = os.environ.get("JANUS_CC", "")
+
+# Steps run in the cache, so a relative path would lead astray.
+GCC = os.path.abspath(_CHOSEN_GCC) if "/" in _CHOSEN_GCC else _CHOSEN_GCC or _DEFAULT_GCC
 AR = "x86_64-linux-gnu-ar"
 NM = "x86_64-linux-gnu-nm"
 OBJCOPY = "x86_64-linux-gnu-objcopy"
@@ -17,7 +23,7 @@ NINJA = "ninja"
 BUILD_TOOLS = (GCC, AR, NM, OBJCOPY, NASM, NINJA)
 
 _DEBIAN_PACKAGES = {
-    GCC: "gcc" if os.uname().machine == "x86_64" else "gcc-x86-64-linux-gnu",
+    _DEFAULT_GCC: "gcc" if os.uname().machine == "x86_64" else "gcc-x86-64-linux-gnu",
     AR: "binutils-x86-64-linux-gnu",
     NM: "binutils-x86-64-linux-gnu",
     OBJCOPY: "binutils-x86-64-linux-gnu",
@@ -28,10 +34,18 @@ _DEBIAN_PACKAGES = {
 }
 
 
+def not_installed(program: str, package: str) -> str:
+    return (
+        f"{program} is not installed: install the Debian package {package}; "
+        "`janus doctor` lists all that is missing"
+    )
+
+
 def require(*programs: str) -> None:
     missing = [
-        f"{program} is not installed: run `make setup`, "
-        f"or install the Debian package {_DEBIAN_PACKAGES[program]}"
+        not_installed(program, _DEBIAN_PACKAGES[program])
+        if program in _DEBIAN_PACKAGES
+        else f"JANUS_CC names {program}, and there is no such program"
         for program in programs
         if not shutil.which(program)
     ]
@@ -40,11 +54,10 @@ def require(*programs: str) -> None:
 
 
 def environment() -> dict[str, str]:
-    """Untranslated messages, since we read some, and no headers or libraries from the host."""
+    """Untranslated messages, since we read some; no headers, libraries or date from the host."""
     ignored = ("CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "NASMENV")
-    return {name: value for name, value in os.environ.items() if name not in ignored} | {
-        "LC_ALL": "C"
-    }
+    kept = {name: value for name, value in os.environ.items() if name not in ignored}
+    return kept | {"LC_ALL": "C", "SOURCE_DATE_EPOCH": "0"}
 
 
 def run(
@@ -61,6 +74,19 @@ def run(
         errors="surrogateescape",
         check=False,
     )
+
+
+@functools.cache
+def gcc_identity() -> str:
+    """Differs between any two compilers. Refuses one that cannot build Janus."""
+    about = run([GCC, "-v"]).stderr
+    version = re.search(r"^gcc version (\d+).*", about, re.MULTILINE)
+    for_x86 = re.search(r"^Target: x86_64-.*linux", about, re.MULTILINE)
+    if not version or int(version[1]) < _OLDEST_GCC or not for_x86:
+        raise JanusError(
+            f"{GCC} is not GCC {_OLDEST_GCC} or later for x86-64 Linux; name one in JANUS_CC"
+        )
+    return f"{os.path.realpath(shutil.which(GCC) or GCC)}\n{about}"
 
 
 @functools.cache

@@ -13,6 +13,7 @@ from composer import qemu
 from composer.build import build_image
 from composer.console import ConsoleFilter
 from composer.errors import JanusError
+from composer.forwards import allow_descriptors
 from composer.paths import SOURCE_ROOT
 from composer.qemu_accelerator import choose_accelerator, emulator
 from composer.qemu_network import user_network
@@ -138,6 +139,7 @@ def booted(
     with ExitStack() as stack:
         frames = stack.enter_context(closing(FrameLink())) if raw_frames else None
         forwards = [(host_port, guest_port) for guest_port, host_port in ports.items()]
+        allow_descriptors(forwards)
         network = frames.netdev if frames else user_network(forwards)
         emulated = icount or cpu
         machine = qemu.Machine(
