@@ -1,0 +1,7 @@
+#pragma once
+
+/*
+ * From now on meter_kernel_entries counts all system calls on this CPU. That slows each of them,
+ * so the run's times are of no use. It needs root, and tracefs in its usual place.
+ */
+void start_counting_entries(void);

@@ -1,0 +1,26 @@
+/* Linux's counterparts of the benchmarks. Each runs in a process of its own, all on one CPU. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "bench/trips.h"
+
+enum priority {
+    LOW,
+    HIGH,
+};
+
+/* For the calling thread. SCHED_FIFO where that is allowed, and else SCHED_IDLE for LOW. */
+void run_at(enum priority priority);
+
+/* Without SCHED_FIFO a round may go another way, and is then repeated. This bounds that. */
+void note_wasted_round(void);
+
+/* Ends the process if a system call gave -1. */
+long must(long status, const char *what);
+
+void measure_pipes(const struct trip *trip);
+void measure_yield(void);
+void measure_lock(const char *name, bool is_mutex);
+void measure_getppid(void);

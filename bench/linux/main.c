@@ -1,0 +1,101 @@
+/* Usage: linux-bench [-k] [-n SAMPLES] [-s MEMCACHED_SOCKET] NAME... */
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "bench/linux/entries.h"
+#include "bench/linux/linux.h"
+#include "bench/meter.h"
+
+enum {
+    MAX_WASTED_ROUNDS = 10 * METER_MAX_SAMPLES,
+};
+
+static const char *memcached_socket;
+
+long must(long status, const char *what)
+{
+    if (status == -1)
+        err(EXIT_FAILURE, "%s", what);
+    return status;
+}
+
+void run_at(enum priority priority)
+{
+    if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1 + priority}) && priority == LOW)
+        must(sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0}), "SCHED_IDLE");
+}
+
+void note_wasted_round(void)
+{
+    static uint32_t wasted;
+
+    if (++wasted > MAX_WASTED_ROUNDS)
+        errx(EXIT_FAILURE, "the threads do not take turns; run with the right to use SCHED_FIFO");
+}
+
+static void measure(const char *name)
+{
+    for (int i = 0; i < TRIP_COUNT; i++) {
+        if (strcmp(name, trips[i].name) == 0) {
+            measure_pipes(&trips[i]);
+            return;
+        }
+    }
+    if (strcmp(name, "call") == 0)
+        measure_pipes(&(struct trip){.name = name});
+    else if (strcmp(name, "yield") == 0)
+        measure_yield();
+    else if (strcmp(name, "mutex") == 0 || strcmp(name, "semaphore") == 0)
+        measure_lock(name, name[0] == 'm');
+    else if (strcmp(name, "getppid") == 0)
+        measure_getppid();
+    else
+        errx(EXIT_FAILURE, "Linux has no benchmark called %s", name);
+}
+
+static bool measure_in_child(const char *name)
+{
+    int status = 0;
+    pid_t child = must(fork(), "fork");
+
+    if (child == 0) {
+        must(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
+        measure(name);
+        exit(EXIT_SUCCESS);
+    }
+    must(waitpid(child, &status, 0), "waitpid");
+    return status == 0;
+}
+
+static void stay_on_this_cpu(void)
+{
+    cpu_set_t one;
+
+    CPU_ZERO(&one);
+    CPU_SET(must(sched_getcpu(), "sched_getcpu"), &one);
+    must(sched_setaffinity(0, sizeof(one), &one), "sched_setaffinity");
+}
+
+int main(int count, char **arguments)
+{
+    stay_on_this_cpu();
+    for (int option; (option = getopt(count, arguments, "kn:s:")) != -1;) {
+        if (option == 'k')
+            start_counting_entries();
+        else if (option == 'n')
+            must(setenv("samples", optarg, 1), "setenv");
+        else if (option == 's')
+            memcached_socket = optarg;
+        else
+            return EXIT_FAILURE;
+    }
+    for (int i = optind; i < count; i++) {
+        if (!measure_in_child(arguments[i]))
+            errx(EXIT_FAILURE, "%s failed", arguments[i]);
+    }
+    return EXIT_SUCCESS;
+}
