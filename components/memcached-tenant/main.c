@@ -1,67 +1,37 @@
-/* Serves memcached's protocols over TCP and UDP, on every port that the spec grants. */
+/* Serves memcached's protocols, by passing every connection's bytes on to memcached. */
 #include <err.h>
-#include <interfaces/nic.h>
-#include <janus/network.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "exchange.h"
-#include "tcp_service.h"
-#include "udp_service.h"
+#include "lib/tenant/tenant.h"
 
-/* Ten seconds in all: a restart waits at most one. */
-enum {
-    RESTART_POLLS = 1000,
-    RESTART_POLL_MICROSECONDS = 10000,
-};
+static struct janus_region region;
 
-struct janus_region exchange_region;
-
-static void check(long status, const char *what)
+long backend_open(uint32_t kind, uint64_t *connection)
 {
-    if (status < 0)
-        errx(EXIT_FAILURE, "%s: %s", what, janus_strerror(status));
+    return memcached_open(kind, region.id, connection);
 }
 
-/* The manager keeps nothing of a connection, so its restart costs only the packets in flight. */
-static long await_nic_manager(void)
+long backend_exchange(uint64_t connection, uint32_t length, uint32_t room, uint32_t *consumed,
+                      uint32_t *produced)
 {
-    uint32_t address;
-    long status = JANUS_SERVER_DIED;
+    return memcached_exchange(connection, 0, length, room, consumed, produced);
+}
 
-    for (int i = 0; i < RESTART_POLLS && status == JANUS_SERVER_DIED; i++) {
-        usleep(RESTART_POLL_MICROSECONDS);
-        status = nic_address(&address);
-    }
-    return status;
+void backend_finish(uint64_t connection)
+{
+    memcached_finish(connection);
+}
+
+void backend_close(uint64_t connection)
+{
+    memcached_close(connection);
 }
 
 int main(void)
 {
-    uint16_t port = 0;
-    uint32_t count;
+    long status = memcached_share(TENANT_BUFFER_BYTES, &region);
 
-    if (nic_port(0, &port) < 0)
-        errx(EXIT_FAILURE, "no port to serve: give this component `ports` in the spec");
-    check(janus_network_start(), "cannot start the network");
-    check(memcached_share(EXCHANGE_MAX_INPUT + EXCHANGE_MAX_ROOM, &exchange_region),
-          "cannot share memory with memcached");
-    check(udp_service_start(), "cannot connect to memcached");
-
-    for (count = 0; nic_port(count, &port) >= 0; count++)
-        if (!tcp_service_listen(port) || !udp_service_listen(port))
-            errx(EXIT_FAILURE, "no memory to listen on port %u", port);
-
-    printf("serving memcached on TCP and UDP port%s", count > 1 ? "s" : "");
-    for (uint32_t i = 0; nic_port(i, &port) >= 0; i++)
-        printf("%s %u", i > 0 ? "," : "", port);
-    printf("\n");
-    fflush(stdout);
-
-    for (;;) {
-        long status = janus_network_round();
-
-        check(status == JANUS_SERVER_DIED ? await_nic_manager() : status, "the NIC manager failed");
-    }
+    if (status < 0)
+        errx(EXIT_FAILURE, "cannot share memory with memcached: %s", janus_strerror(status));
+    tenant_serve(region.base, "memcached");
 }

@@ -23,37 +23,38 @@ struct connection *connections;
 static struct client clients[MAX_COMPONENTS];
 
 static pthread_mutex_t free_slots_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct connection *free_slots;
+static LIST_HEAD(, connection) free_slots;
 
 static void free_slot(struct connection *connection)
 {
     pthread_mutex_lock(&free_slots_lock);
-    connection->next_free = free_slots;
-    free_slots = connection;
+    LIST_INSERT_HEAD(&free_slots, connection, link);
     pthread_mutex_unlock(&free_slots_lock);
 }
 
 static struct connection *take_slot(void)
 {
     pthread_mutex_lock(&free_slots_lock);
-    struct connection *connection = free_slots;
+    struct connection *connection = LIST_FIRST(&free_slots);
     if (connection)
-        free_slots = connection->next_free;
+        LIST_REMOVE(connection, link);
     pthread_mutex_unlock(&free_slots_lock);
     return connection;
 }
 
 void connections_start(void)
 {
-    connections = calloc((size_t)settings.maxconns, sizeof *connections);
+    connections =
+        aligned_alloc(_Alignof(struct connection), (size_t)settings.maxconns * sizeof *connections);
     if (!connections)
         errx(EXIT_FAILURE, "options: no memory for -c %d", settings.maxconns);
 
     /* Clients may still hold handles from before a restart, which must not name new connections. */
     uint32_t first_serial = (uint32_t)janus_now();
-    for (int descriptor = settings.maxconns - 1; descriptor >= FIRST_DESCRIPTOR; descriptor--) {
-        connections[descriptor].serial = first_serial;
-        free_slot(&connections[descriptor]);
+    for (int descriptor = settings.maxconns - 1; descriptor >= 0; descriptor--) {
+        connections[descriptor] = (struct connection){.serial = first_serial};
+        if (descriptor >= FIRST_DESCRIPTOR)
+            free_slot(&connections[descriptor]);
     }
 
     /* The stats command subtracts one, for a listening socket. */
@@ -62,11 +63,13 @@ void connections_start(void)
 
 void connections_close_all(uint64_t owner)
 {
-    const struct client *client = &clients[janus_component_id(owner)];
+    struct connection *connection, *next;
 
-    for (int i = 0; client->connections > 0 && i < settings.maxconns; i++)
-        if (connections[i].owner == owner)
-            connection_close(&connections[i]);
+    LIST_FOREACH_SAFE(connection, &clients[janus_component_id(owner)].open, link, next)
+    {
+        if (connection->owner == owner)
+            connection_close(connection);
+    }
 }
 
 static long reject(long error)
@@ -104,6 +107,7 @@ long connection_open(struct worker *worker, uint64_t caller, bool datagrams, uin
     upstream->write = outbox_write;
 
     client->connections++;
+    LIST_INSERT_HEAD(&client->open, connection, link);
     connection->client = client;
     connection->upstream = upstream;
     connection->serial++;
@@ -130,9 +134,12 @@ static void free_unless_lent(struct connection *connection)
 {
     conn *upstream = connection->upstream;
 
+    LIST_REMOVE(connection, link);
     if (!connection->ended) {
-        if (!upstream->event.added)
+        if (!upstream->event.added) {
+            LIST_INSERT_HEAD(&connection->worker->abandoned, connection, link);
             return;
+        }
         if (IS_UDP(upstream->transport)) {
             /* memcached never closes a UDP socket, so it must take this one for a stream. */
             datagram_release_buffer(connection);
@@ -143,7 +150,6 @@ static void free_unless_lent(struct connection *connection)
     }
     outbox_free(connection);
     budget_trim(connection->worker);
-    connection->worker = NULL;
     free_slot(connection);
 }
 
@@ -158,9 +164,12 @@ void connection_close(struct connection *connection)
 
 void connections_reap(struct worker *worker)
 {
-    for (int i = FIRST_DESCRIPTOR; connections && i < settings.maxconns; i++)
-        if (connections[i].worker == worker && connections[i].owner == 0)
-            free_unless_lent(&connections[i]);
+    struct connection *connection, *next;
+
+    LIST_FOREACH_SAFE(connection, &worker->abandoned, link, next)
+    {
+        free_unless_lent(connection);
+    }
 }
 
 /* The slot stays taken until the client closes its side too. */

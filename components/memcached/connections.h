@@ -6,6 +6,7 @@
 #include "workers.h"
 
 struct client {
+    LIST_HEAD(, connection) open;
     unsigned connections;
     size_t charged_bytes;
 };
@@ -19,10 +20,10 @@ struct transfer {
 };
 
 struct connection {
-    /* Other workers may read these two, to learn that the connection is none of theirs. */
-    _Atomic uint64_t owner;          /* 0 once its client has closed it */
-    _Atomic(struct worker *) worker; /* NULL while the slot is free */
+    /* Other workers may read this, to learn that the connection is none of theirs. */
+    _Atomic uint64_t owner; /* 0 once its client has closed it */
 
+    struct worker *worker;
     struct client *client;
     conn *upstream;
     uint32_t serial; /* tells this use of the slot from earlier ones */
@@ -33,8 +34,8 @@ struct connection {
     bool lent;            /* a background thread has it, or has left output in its outbox */
     atomic_bool finished; /* no more input will come */
     struct outbox *outbox;
-    struct connection *next_free;
-};
+    LIST_ENTRY(connection) link; /* among the free, its client's open or its worker's abandoned */
+} __attribute__((aligned(64)));  /* neighbours may be busy on different cores */
 
 /* Indexed by what memcached takes for a descriptor. */
 extern struct connection *connections;

@@ -1,7 +1,6 @@
 /* The memcached interface: checks what a caller passes, and does the rest as its worker. */
 #include <errno.h>
 #include <interfaces/memcached.h>
-#include <janus/self.h>
 
 #include "budget.h"
 #include "connections.h"
@@ -15,8 +14,8 @@ long serve_memcached_open(uint32_t kind, uint32_t region, uint64_t *handle)
     if (!janus_region_bytes(region, 0, 1))
         return -EFAULT;
 
-    uint64_t caller = janus_caller();
-    struct worker *worker = worker_enter(janus_component_id(caller));
+    uint64_t caller = calling_client();
+    struct worker *worker = worker_enter(caller);
     long status = connection_open(worker, caller, kind == MEMCACHED_DATAGRAMS, region, handle);
     worker_leave(worker);
     return status;
@@ -47,8 +46,8 @@ static long exchange(struct connection *connection, uint32_t offset, uint32_t le
 long serve_memcached_exchange(uint64_t handle, uint32_t offset, uint32_t length, uint32_t room,
                               uint32_t *consumed, uint32_t *produced)
 {
-    uint64_t caller = janus_caller();
-    struct worker *worker = worker_enter(janus_component_id(caller));
+    uint64_t caller = calling_client();
+    struct worker *worker = worker_enter(caller);
     struct connection *connection = connection_find(caller, handle);
     long status =
         connection ? exchange(connection, offset, length, room, consumed, produced) : -EBADF;
@@ -59,8 +58,8 @@ long serve_memcached_exchange(uint64_t handle, uint32_t offset, uint32_t length,
 
 long serve_memcached_finish(uint64_t handle)
 {
-    uint64_t caller = janus_caller();
-    struct worker *worker = worker_enter(janus_component_id(caller));
+    uint64_t caller = calling_client();
+    struct worker *worker = worker_enter(caller);
     struct connection *connection = connection_find(caller, handle);
     long status = 0;
 
@@ -76,8 +75,8 @@ long serve_memcached_finish(uint64_t handle)
 
 long serve_memcached_close(uint64_t handle)
 {
-    uint64_t caller = janus_caller();
-    struct worker *worker = worker_enter(janus_component_id(caller));
+    uint64_t caller = calling_client();
+    struct worker *worker = worker_enter(caller);
     struct connection *connection = connection_find(caller, handle);
 
     if (connection)
@@ -88,7 +87,7 @@ long serve_memcached_close(uint64_t handle)
 
 void janus_client_gone(uint64_t client)
 {
-    struct worker *worker = worker_enter(janus_component_id(client));
+    struct worker *worker = worker_enter(client);
 
     connections_close_all(client);
     worker_leave(worker);

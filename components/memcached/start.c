@@ -49,7 +49,7 @@ static void read_params(void)
     const char *connections = getenv("connections");
     const char *admin = getenv("admin");
 
-    add_words("memcached -p 0 -U 0 -c 4096");
+    add_words("memcached -p 0 -U 0 -c 8192");
     add_words(options ? options : "");
 
     if (connections && (!safe_strtoul(connections, &params.connections) ||

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <threads.h>
 
 #include "connections.h"
 
@@ -16,16 +17,13 @@ enum {
     MAX_WORKERS = 64,
 };
 
-static struct worker workers[MAX_WORKERS];
-static unsigned worker_count;
+struct worker workers[MAX_WORKERS];
+unsigned worker_count;
 
-struct worker *worker_enter(uint32_t component)
+/* memcached's only key finds a thread's log. A caller's log is its worker's. */
+void *pthread_getspecific(pthread_key_t key)
 {
-    struct worker *worker = &workers[component % worker_count];
-
-    pthread_mutex_lock(&worker->lock);
-    pthread_setspecific(logger_key, worker->upstream->l);
-    return worker;
+    return calling_client() ? worker_of(calling_client())->upstream->l : tss_get(key);
 }
 
 void worker_run(struct event_base *base)
@@ -61,6 +59,7 @@ int eventfd(unsigned count, int flags)
     pthread_cond_init(&worker->notified, NULL);
     worker->notifications = count;
     worker->upstream = get_worker_thread((int)worker_count);
+    worker->stand_in.thread = worker->upstream;
     return (int)worker_count++;
 }
 

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <janus/self.h>
+
 #include "upstream.h"
 
 struct worker {
@@ -11,14 +13,36 @@ struct worker {
     pthread_mutex_t lock;
     LIBEVENT_THREAD *upstream;
     char *spare_datagram_buffer;
+    LIST_HEAD(, connection) abandoned; /* closed by their clients while lent */
+    conn stand_in;                     /* for item functions, which want a connection */
 
     pthread_mutex_t notification_lock;
     pthread_cond_t notified;
     uint64_t notifications;
 } __attribute__((aligned(64)));
 
-/* Waits for the worker that serves this component, and makes the running thread that worker. */
-struct worker *worker_enter(uint32_t component);
+extern struct worker workers[];
+extern unsigned worker_count;
+
+/* janus_caller, without a call. It is 0 on memcached's own threads. */
+static inline uint64_t calling_client(void)
+{
+    return janus_context()->caller;
+}
+
+static inline struct worker *worker_of(uint64_t client)
+{
+    return &workers[janus_component_id(client) % worker_count];
+}
+
+/* Waits for the worker that serves this client, and makes the running thread that worker. */
+static inline struct worker *worker_enter(uint64_t client)
+{
+    struct worker *worker = worker_of(client);
+
+    pthread_mutex_lock(&worker->lock);
+    return worker;
+}
 
 static inline void worker_leave(struct worker *worker)
 {

@@ -105,6 +105,6 @@ def eventually(condition):
 def serve(spec, mpk, ports=(PORT,), tenants=1):
     """For a fixture: yields the booted system once its tenants serve, and checks it afterwards."""
     with booted(spec, mpk=mpk, publish=ports) as system:
-        system.wait_for(r"\] serving memcached on TCP and UDP", count=tenants)
+        system.wait_for(r"\] serving \w+ on TCP and UDP", count=tenants)
         yield system
         assert "fault" not in system.console

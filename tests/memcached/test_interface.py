@@ -30,6 +30,13 @@ def test_the_interface_keeps_its_promises(mpk):
     assert result.status == 0
 
 
+def test_the_typed_interface_keeps_its_promises(mpk):
+    result = run_system("tests/memcached/items.toml", mpk=mpk)
+    reports = re.findall(r"^\[typed\] (.*): (\w+)$", result.console, re.MULTILINE)
+    assert [promise for promise, verdict in reports if verdict != "ok"] == []
+    assert (len(reports), result.status) == (13, 0)
+
+
 def test_concurrent_callers_lose_nothing_while_the_hash_table_grows(mpk):
     result = run_system("tests/memcached/load.toml", mpk=mpk)
     counts = re.findall(r"ran (\d+) rounds, memcached counted (\d+)", result.console)

@@ -38,6 +38,7 @@
 #define getsockname port_getsockname
 #define getuid port_getuid
 #define poll port_poll
+#define pthread_getspecific port_pthread_getspecific
 #define pthread_setname_np port_pthread_setname_np
 #define raise port_raise
 #define read port_read
@@ -46,3 +47,5 @@
 #define setrlimit port_setrlimit
 #define signal port_signal
 #define write port_write
+
+#include "locks.h"

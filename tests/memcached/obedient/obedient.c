@@ -3,11 +3,14 @@
  *   read ADDRESS, write ADDRESS
  *   destroy NAME, create NAME, restart NAME    print "ORDER: done" once that has happened
  */
-#include "components/memcached-tenant/tcp_service.c"
-#include "components/memcached-tenant/udp_service.c"
+#include "components/memcached-tenant/main.c"
 
 #include <interfaces/control.h>
+#include <lwip/udp.h>
 #include <stdio.h>
+#include <string.h>
+
+#include "lib/tenant/udp_service.h"
 
 static long destroy(const char *name)
 {
@@ -59,4 +62,4 @@ static bool listen_for_orders(uint16_t port)
 }
 
 #define udp_service_listen(port) ((port) < 10000 ? listen_for_orders : udp_service_listen)(port)
-#include "components/memcached-tenant/main.c"
+#include "lib/tenant/serve.c"

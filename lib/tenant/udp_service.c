@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <lwip/udp.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "exchange.h"
 
@@ -12,11 +13,14 @@ enum {
     MAX_REPLY_BYTES = 4 << 20,
 };
 
+_Static_assert(UINT16_MAX + MEMCACHED_DATAGRAM_ROOM <= TENANT_BUFFER_BYTES,
+               "any request leaves room for a reply");
+
 static uint64_t connection;
 
 long udp_service_start(void)
 {
-    return memcached_open(MEMCACHED_DATAGRAMS, exchange_region.id, &connection);
+    return backend_open(MEMCACHED_DATAGRAMS, &connection);
 }
 
 static void send_datagrams(struct udp_pcb *socket, struct reply reply, const ip_addr_t *address,
@@ -41,13 +45,14 @@ static void send_datagrams(struct udp_pcb *socket, struct reply reply, const ip_
 static void on_datagram(void *unused, struct udp_pcb *socket, struct pbuf *request,
                         const ip_addr_t *address, uint16_t port)
 {
-    uint32_t length = pbuf_copy_partial(request, exchange_region.base, request->tot_len, 0);
-    struct reply reply = exchange(connection, length, EXCHANGE_MAX_ROOM);
+    uint32_t length = pbuf_copy_partial(request, exchange_buffer, request->tot_len, 0);
+    uint32_t room = MIN(TENANT_BUFFER_BYTES - length, EXCHANGE_MAX_ROOM);
+    struct reply reply = exchange(connection, length, room);
 
     (void)unused;
     /* memcached has restarted, and has not seen this request. */
     if (reply.status == -EBADF && udp_service_start() == 0)
-        reply = exchange(connection, length, EXCHANGE_MAX_ROOM);
+        reply = exchange(connection, length, room);
     send_datagrams(socket, reply, address, port);
     for (size_t sent = reply.length; reply.status == MEMCACHED_MORE && sent < MAX_REPLY_BYTES;
          sent += reply.length) {
@@ -57,7 +62,7 @@ static void on_datagram(void *unused, struct udp_pcb *socket, struct pbuf *reque
 
     /* The rest of this reply must not reach the next sender. */
     if (reply.status != MEMCACHED_IDLE) {
-        memcached_close(connection);
+        backend_close(connection);
         udp_service_start();
     }
     pbuf_free(request);

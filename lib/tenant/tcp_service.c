@@ -18,7 +18,8 @@ enum {
     LATER_MILLISECONDS = 20,
 };
 
-_Static_assert(TCP_WND <= EXCHANGE_MAX_INPUT, "a full window must fit in one exchange");
+_Static_assert(TCP_WND + EXCHANGE_MAX_ROOM <= TENANT_BUFFER_BYTES,
+               "a full window must fit in one exchange");
 
 struct session {
     struct tcp_pcb *socket;
@@ -36,7 +37,7 @@ static void free_session(struct session *session)
 {
     if (session->timer_set)
         sys_untimeout(on_timer, session);
-    memcached_close(session->connection);
+    backend_close(session->connection);
     free(session->backlog);
     free(session);
 }
@@ -93,7 +94,7 @@ static bool keep_backlog(struct session *session, const char *bytes, uint32_t le
 static err_t pump(struct session *session, const struct pbuf *arrived)
 {
     struct tcp_pcb *socket = session->socket;
-    char *input = exchange_region.base;
+    char *input = exchange_buffer;
     uint32_t length = session->backlog_length;
     struct reply reply = {.status = MEMCACHED_MORE};
     uint32_t room;
@@ -106,7 +107,7 @@ static err_t pump(struct session *session, const struct pbuf *arrived)
     while (reply.status == MEMCACHED_MORE && (room = send_room(socket)) > 0) {
         if (session->peer_finished && length == 0) {
             session->peer_finished = false;
-            memcached_finish(session->connection);
+            backend_finish(session->connection);
         }
         reply = exchange(session->connection, length, room);
         if (reply.status < 0 ||
@@ -192,7 +193,7 @@ static err_t on_accepted(void *unused, struct tcp_pcb *socket, err_t error)
     struct session *session = calloc(1, sizeof *session);
     if (!session)
         return reset(socket);
-    long status = memcached_open(MEMCACHED_STREAM, exchange_region.id, &session->connection);
+    long status = backend_open(MEMCACHED_STREAM, &session->connection);
     if (status < 0) {
         free(session);
         if (status != -EMFILE && status != -ENFILE)

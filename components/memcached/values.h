@@ -1,0 +1,25 @@
+/* What the protocols' get, set and delete do to an item. The caller acts as the worker. */
+#pragma once
+
+#include "workers.h"
+
+/* A caller's key, copied to where the caller cannot change it. */
+struct key {
+    size_t length;
+    char bytes[KEY_MAX_LENGTH];
+};
+
+enum {
+    VALUE_NEEDS_ROOM = 1,
+};
+
+/* 0, VALUE_NEEDS_ROOM or -ENOENT. */
+long value_get(struct worker *worker, const struct key *key, char *value, size_t room,
+               uint32_t *length, uint32_t *flags);
+
+/* 0, -E2BIG or -ENOMEM. */
+long value_set(struct worker *worker, struct key *key, const char *value, uint32_t length,
+               uint32_t flags, int32_t expiry);
+
+/* 0 or -ENOENT. */
+long value_delete(struct worker *worker, const struct key *key);

@@ -1,0 +1,23 @@
+/*
+ * Internal: serves memcached's streams and datagrams on every port that the spec grants. What
+ * answers them is the component's back end.
+ */
+#pragma once
+
+#include <interfaces/memcached.h>
+
+enum {
+    /* The largest datagram and room to start its reply, or TCP's window and a burst of replies. */
+    TENANT_BUFFER_BYTES = 68 << 10,
+};
+
+/* Every exchange has its input at the start of `buffer`. `service` is for the console. */
+_Noreturn void tenant_serve(char *buffer, const char *service);
+
+/* The component defines these. Each does what the memcached interface's function of its name does.
+ */
+long backend_open(uint32_t kind, uint64_t *connection);
+long backend_exchange(uint64_t connection, uint32_t length, uint32_t room, uint32_t *consumed,
+                      uint32_t *produced);
+void backend_finish(uint64_t connection);
+void backend_close(uint64_t connection);
