@@ -1,6 +1,6 @@
 /*
  * The NIC, as the rest of the manager sees it; net/platform.h has the calls for single frames.
- * After link_start, all but link_wait need the manager's lock.
+ * After link_start, link_receive, link_flush and link_backlog need the manager's lock.
  */
 #pragma once
 
@@ -12,6 +12,9 @@ enum {
     LINK_BACKLOG = 128,
 };
 
+/* No less than link_start takes of the manager's `memory`, as far as the NIC is known. */
+size_t link_memory(uint32_t buffers);
+
 /*
  * Starts the NIC, with its interrupt armed and buffers enough for the caller to hold `buffers`.
  * Returns the driver's name. If it fails, it says why and exits.
@@ -21,16 +24,20 @@ const char *link_start(uint32_t buffers, struct mac *mac);
 /* Returns how many frames it stored. More may be waiting, even if that is 0. */
 uint32_t link_receive(struct frame *frames[LINK_BURST]);
 
-/* After a link_receive: whether it left frames behind. */
+/*
+ * Whether link_receive would find a frame; but a ring that is quite full may look empty. This and
+ * the next two are for the receive thread.
+ */
 bool link_has_more(void);
 
-/* While the interrupt is armed, each frame that arrives ends the current or next link_wait. */
-void link_arm(bool armed);
+/* While the interrupt is armed, each frame that arrives ends the current or next link_wait.
+   Returns whether that changed anything. */
+bool link_arm(bool armed);
 
-/* Also ends at the deadline, or on a wake. */
-void link_wait(uint64_t deadline);
+/* May end early. */
+void link_wait(void);
 
-/* Hands the NIC as much of the backlog as it takes. */
+/* Hands the NIC as much of the backlog as it takes, and asks the timers to retry the rest. */
 void link_flush(void);
 
 uint32_t link_backlog(void);

@@ -1,60 +1,61 @@
 #include "poller.h"
 
 #include <interfaces/sched.h>
-#include <pthread.h>
 #include <string.h>
 
-#include "fail.h"
 #include "link.h"
-#include "net/arp.h"
+#include "lock.h"
 #include "net/inbound.h"
 #include "net/throttle.h"
 
-/* The NIC does not interrupt when it has room to send again. */
-#define BACKLOG_RETRY_TIME MILLISECOND
+enum {
+    LOOKS_BETWEEN_ROUNDS = 4096
+};
 
-struct janus_lock manager_lock;
-
+static bool always_polls;
 static uint32_t poller_thread;
-/* The thread looks at the timers again by then. It is 0 until the thread has first run. */
-static uint64_t poller_deadline;
+
+/* The thread wakes tenants only after it has unlocked, or they would wake to wait for the lock. */
+static uint32_t owed_wakes[LINK_BURST];
+static uint32_t owed_count;
+
+const char *poller_configure(const char *text)
+{
+    always_polls = strcmp(text, "always") == 0;
+    if (!always_polls && strcmp(text, "adaptive") != 0)
+        return "it must be \"adaptive\" or \"always\"";
+    return NULL;
+}
 
 void wake_thread(uint32_t thread)
 {
-    sched_wake(thread);
+    if (janus_active_thread() == poller_thread && owed_count < LINK_BURST)
+        owed_wakes[owed_count++] = thread;
+    else
+        sched_wake(thread);
 }
 
-static uint64_t next_deadline(void)
+static void wake_tenants(void)
 {
-    if (link_backlog() == 0)
-        return arp_deadline;
-
-    uint64_t retry_at = janus_now() + BACKLOG_RETRY_TIME;
-    return retry_at < arp_deadline ? retry_at : arp_deadline;
+    for (uint32_t i = 0; i < owed_count; i++)
+        sched_wake(owed_wakes[i]);
+    owed_count = 0;
 }
 
-void poller_take_over(void)
-{
-    link_flush();
-    if (next_deadline() < poller_deadline) {
-        poller_deadline = 0;
-        sched_wake(poller_thread);
-    }
-}
-
-/* Handles one burst and the timers. Returns how long to leave the CPU to others. */
+/* Handles one burst. Returns how long to leave the CPU to others. */
 static uint64_t work(struct throttle *throttle)
 {
     struct frame *frames[LINK_BURST];
-    uint32_t count = link_receive(frames);
     uint32_t delivered = 0;
-    uint64_t now = janus_now();
 
+    manager_lock();
+    uint32_t count = link_receive(frames);
+    uint64_t now = janus_now();
     for (uint32_t i = 0; i < count; i++)
         delivered += inbound_frame(frames[i], now);
-    if (now >= arp_deadline)
-        arp_retry(now);
     link_flush();
+    manager_unlock();
+    wake_tenants();
     /* A round that found nothing may have been spent on frames that the driver dropped. */
     return throttle_count(throttle, count ? count : 1, delivered, now);
 }
@@ -68,41 +69,47 @@ static void rest(uint64_t duration)
 }
 
 /*
+ * On a core of its own its priority does not matter, and on a shared one it must starve nobody.
+ * It looks at the ring without the lock, so tenants do not compete with an idle loop.
+ */
+static _Noreturn void poll_always(void)
+{
+    struct throttle throttle = {0};
+
+    link_arm(false);
+    sched_set_priority(poller_thread, SCHED_LOWEST_PRIORITY);
+    for (;;) {
+        for (int i = 0; i < LOOKS_BETWEEN_ROUNDS && !link_has_more(); i++)
+            __builtin_ia32_pause();
+        work(&throttle);
+    }
+}
+
+/*
  * It sleeps only after a round that began with the interrupt armed and left the ring empty. Any
  * later frame then fires the line, and the scheduler remembers that until we wait.
  */
-static void *poll_forever(void *unused)
+static __attribute__((flatten)) _Noreturn void poll_under_load(void)
 {
     struct throttle throttle = {0};
-    bool armed = true;
 
-    poller_thread = janus_thread();
     for (;;) {
-        janus_lock(&manager_lock);
         uint64_t rest_time = work(&throttle);
-        bool idle = rest_time == 0 && !link_has_more();
-        bool may_sleep = idle && armed;
-        uint64_t deadline = next_deadline();
 
-        if (armed != idle)
-            link_arm(idle);
-        armed = idle;
-        poller_deadline = may_sleep ? deadline : 0;
-        janus_unlock(&manager_lock);
-
-        if (may_sleep)
-            link_wait(deadline);
-        else if (rest_time)
-            rest(rest_time);
+        if (rest_time || link_has_more()) {
+            link_arm(false);
+            if (rest_time)
+                rest(rest_time);
+        } else if (!link_arm(true)) {
+            link_wait();
+        }
     }
-    return unused;
 }
 
-void poller_start(void)
+void poller_run(void)
 {
-    pthread_t thread;
-    int error = pthread_create(&thread, NULL, poll_forever, NULL);
-
-    if (error)
-        FAIL("cannot start the receive thread: %s", strerror(error));
+    poller_thread = janus_thread();
+    if (always_polls)
+        poll_always();
+    poll_under_load();
 }

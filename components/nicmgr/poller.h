@@ -1,12 +1,8 @@
-/* The receive thread, and the lock that it shares with the tenants' threads. */
+/* The receive thread. */
 #pragma once
 
-#include <janus/lock.h>
+/* Takes the text of the param `poll`. Returns NULL, or what is wrong with it. */
+const char *poller_configure(const char *text);
 
-/* Guards all of net/ and the link. */
-extern struct janus_lock manager_lock;
-
-void poller_start(void);
-
-/* With the lock, after sending: flushes, and leaves retries, if there are any, to the thread. */
-void poller_take_over(void);
+/* Makes the calling thread the receive thread, once the link has started. */
+_Noreturn void poller_run(void);

@@ -5,9 +5,9 @@
 #include <janus/self.h>
 
 #include "link.h"
+#include "lock.h"
 #include "net/batch.h"
 #include "net/host.h"
-#include "poller.h"
 
 _Static_assert((int)NIC_MTU == ETHERNET_MTU, "a packet fills at most one frame");
 _Static_assert((int)NIC_RECORD_HEADER == RECORD_HEADER && (int)NIC_RECORD_ALIGN == RECORD_ALIGN,
@@ -29,9 +29,13 @@ static struct tenant *calling_tenant(void)
 
 long serve_nic_address(uint32_t *address)
 {
-    if (!calling_tenant())
+    struct tenant *tenant = calling_tenant();
+
+    if (!tenant)
         return -EPERM;
-    *address = host.address;
+    manager_lock();
+    *address = tenant->known_address = host.address;
+    manager_unlock();
     return 0;
 }
 
@@ -51,57 +55,40 @@ long serve_nic_dropped(uint64_t *inbound, uint64_t *outbound)
 
     if (!tenant)
         return -EPERM;
-    janus_lock(&manager_lock);
-    *inbound = tenant->dropped_inbound;
-    *outbound = tenant->dropped_outbound;
-    janus_unlock(&manager_lock);
+    manager_lock();
+    *inbound = tenant->counters->dropped_inbound;
+    *outbound = tenant->counters->dropped_outbound;
+    manager_unlock();
     return 0;
 }
 
 /* Lets go of the lock meanwhile. */
 static long block_unlocked(uint64_t deadline)
 {
-    janus_unlock(&manager_lock);
+    manager_unlock();
     long status = sched_block(deadline);
-    janus_lock(&manager_lock);
+    manager_lock();
     return status;
 }
 
-static long wait_for_packet(struct tenant *tenant, uint64_t deadline)
+/* With the lock, as are the next two. */
+static inline long receive(struct tenant *tenant, uint8_t *records, uint32_t room,
+                           uint64_t deadline)
 {
-    struct waiter waiter = {.thread = janus_thread()};
+    if (!tenant->inbox.first && deadline != 0) {
+        struct waiter waiter = {.thread = janus_active_thread()};
 
-    tenant_add_waiter(tenant, &waiter);
-    long status = block_unlocked(deadline);
-    tenant_remove_waiter(tenant, &waiter);
-    return status;
-}
-
-long serve_nic_receive(uint32_t region, uint32_t offset, uint32_t length, uint64_t deadline)
-{
-    struct tenant *tenant = calling_tenant();
-
-    if (!tenant)
-        return -EPERM;
-
-    uint8_t *batch = janus_region_bytes(region, offset, length);
-    if (!batch)
-        return -EFAULT;
-    if (length < record_bytes(NIC_MTU))
-        return -EINVAL;
-
-    long status = 0;
-    janus_lock(&manager_lock);
-    if (!tenant->inbox.first && deadline != 0)
-        status = wait_for_packet(tenant, deadline);
-    if (status != -EINTR)
-        status = batch_fill(tenant, batch, length);
-    janus_unlock(&manager_lock);
-    return status;
+        tenant_add_waiter(tenant, &waiter);
+        long status = block_unlocked(deadline);
+        tenant_remove_waiter(tenant, &waiter);
+        if (status == -EINTR)
+            return status;
+    }
+    return batch_fill(tenant, records, room);
 }
 
 /* Returns 0 once the backlog is empty; -EINTR; or -ENOBUFS if the NIC seems to be stuck. */
-static long wait_for_room(void)
+static __attribute__((cold, noinline)) long wait_for_room(void)
 {
     for (int attempt = 0; attempt < ROOM_ATTEMPTS; attempt++) {
         link_flush();
@@ -113,6 +100,48 @@ static long wait_for_room(void)
     return -ENOBUFS;
 }
 
+static inline long send(struct tenant *tenant, struct batch batch)
+{
+    long accepted = 0;
+    long room = 0;
+
+    while (batch.bytes) {
+        if (room == 0 && link_backlog())
+            room = wait_for_room();
+        if (room == -EINTR)
+            return room;
+        if (room == 0)
+            accepted += batch_send(tenant, &batch, janus_now());
+        else
+            batch_drop(tenant, &batch);
+        link_flush();
+        if (batch.bytes) {
+            manager_unlock();
+            manager_lock();
+        }
+    }
+    return accepted;
+}
+
+long serve_nic_receive(uint32_t region, uint32_t offset, uint32_t length, uint64_t deadline)
+{
+    struct tenant *tenant = calling_tenant();
+
+    if (!tenant)
+        return -EPERM;
+
+    uint8_t *records = janus_region_bytes(region, offset, length);
+    if (!records)
+        return -EFAULT;
+    if (length < record_bytes(NIC_MTU))
+        return -EINVAL;
+
+    manager_lock();
+    long status = receive(tenant, records, length, deadline);
+    manager_unlock();
+    return status;
+}
+
 long serve_nic_send(uint32_t region, uint32_t offset, uint32_t length)
 {
     struct tenant *tenant = calling_tenant();
@@ -120,22 +149,37 @@ long serve_nic_send(uint32_t region, uint32_t offset, uint32_t length)
     if (!tenant)
         return -EPERM;
 
-    struct batch batch = {janus_region_bytes(region, offset, length), length};
-    if (!batch.next)
+    const uint8_t *records = janus_region_bytes(region, offset, length);
+    if (!records)
         return -EFAULT;
 
-    long accepted = 0;
-    long room = 0;
-    while (batch.bytes && room != -EINTR) {
-        janus_lock(&manager_lock);
-        if (room == 0 && link_backlog())
-            room = wait_for_room();
-        if (room == 0)
-            accepted += batch_send(tenant, &batch, janus_now());
-        else
-            batch_drop(tenant, &batch);
-        poller_take_over();
-        janus_unlock(&manager_lock);
+    manager_lock();
+    long status = send(tenant, (struct batch){records, length});
+    manager_unlock();
+    return status;
+}
+
+__attribute__((flatten)) long serve_nic_exchange(uint32_t region, uint32_t room, uint32_t length,
+                                                 uint64_t deadline, uint32_t *address)
+{
+    struct tenant *tenant = calling_tenant();
+
+    if (!tenant)
+        return -EPERM;
+
+    uint8_t *records = janus_region_bytes(region, 0, (uint64_t)room + length);
+    if (!records)
+        return -EFAULT;
+    if (room < record_bytes(NIC_MTU))
+        return -EINVAL;
+
+    manager_lock();
+    long status = send(tenant, (struct batch){records + room, length});
+    if (status >= 0) {
+        status =
+            receive(tenant, records, room, tenant->known_address == host.address ? deadline : 0);
+        *address = tenant->known_address = host.address;
     }
-    return room == -EINTR ? -EINTR : accepted;
+    manager_unlock();
+    return status;
 }

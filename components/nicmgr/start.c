@@ -1,5 +1,7 @@
 /* Reads the params and brings the network up. */
 #include <janus.h>
+#include <pthread.h>
+#include <semaphore.h>
 
 #include "fail.h"
 #include "link.h"
@@ -7,6 +9,32 @@
 #include "net/fragments.h"
 #include "net/host.h"
 #include "poller.h"
+#include "timers.h"
+
+enum {
+    MIB = 1 << 20,
+    /* The threads' stacks, libc's heap and page tables. */
+    OWN_BYTES = MIB / 2,
+    /* What malloc adds to a tenant's record, and its list of a few ports. */
+    TENANT_EXTRA_BYTES = 128,
+};
+
+static const char *address;
+static sem_t link_has_started;
+
+static uint32_t buffers_needed(void)
+{
+    return tenants_buffer_limit() + EARLY_FRAGMENTS;
+}
+
+void fail_for_memory(void)
+{
+    size_t bytes = OWN_BYTES + tenant_count * (sizeof(struct tenant) + TENANT_EXTRA_BYTES) +
+                   link_memory(buffers_needed());
+
+    FAIL("`memory` is too small: with %u tenant%s it must be %zuM", tenant_count,
+         tenant_count == 1 ? "" : "s", (bytes + MIB - 1) / MIB);
+}
 
 /* Gives `apply` the param's text, and returns that. */
 static const char *configure(const char *key, const char *fallback,
@@ -16,23 +44,54 @@ static const char *configure(const char *key, const char *fallback,
     const char *text = given ? given : fallback;
     const char *problem = apply(text);
 
+    if (problem == TENANTS_NEED_MEMORY)
+        fail_for_memory();
     if (problem)
         FAIL("param `%s` is \"%.64s\"%s: %s", key, text, given ? "" : " by default", problem);
     return text;
 }
 
-void janus_init(void)
+static void *receive_thread(void *unused)
 {
-    const char *address = configure("address", "10.0.2.15/24", host_set_address);
-    configure("gateway", "10.0.2.2", host_set_gateway);
-    configure("janus.ports", "", tenants_configure);
-
-    const char *driver = link_start(tenants_buffer_limit() + EARLY_FRAGMENTS, &host.mac);
+    (void)unused;
+    const char *driver = link_start(buffers_needed(), &host.mac);
     arp_announce();
     link_flush();
-    poller_start();
 
     const uint8_t *mac = host.mac.bytes;
     printf("%s %02x:%02x:%02x:%02x:%02x:%02x is up at %s\n", driver, mac[0], mac[1], mac[2], mac[3],
            mac[4], mac[5], address);
+    sem_post(&link_has_started);
+    poller_run();
+}
+
+static void *timers_thread(void *unused)
+{
+    (void)unused;
+    timers_run();
+}
+
+static void start_thread(void *(*run)(void *))
+{
+    pthread_t thread;
+
+    /* The spec's `threads` could be the cause too, but far more seldom is. */
+    if (pthread_create(&thread, NULL, run, NULL) != 0) {
+        (void)fputs("cannot start a thread: `threads` must be 4 or more, or else\n", stderr);
+        fail_for_memory();
+    }
+}
+
+void janus_init(void)
+{
+    address = configure("address", "10.0.2.15/24", host_set_address);
+    configure("gateway", "10.0.2.2", host_set_gateway);
+    configure("poll", "adaptive", poller_configure);
+    configure("janus.ports", "", tenants_configure);
+
+    sem_init(&link_has_started, 0, 0);
+    start_thread(receive_thread);
+    while (sem_wait(&link_has_started) != 0)
+        continue;
+    start_thread(timers_thread);
 }

@@ -1,5 +1,6 @@
 """ARP, on the host."""
 
+import pytest
 from scapy.layers.l2 import ARP, Ether
 
 from tests.nic.packets import (
@@ -17,7 +18,7 @@ from tests.nic.packets import (
     udp_from,
     udp_to,
 )
-from tests.nic.simulator import ALICE, BOB, NEVER, SECOND, unconfigured
+from tests.nic.simulator import ALICE, BOB, NEVER, SECOND, simulated, unconfigured
 
 OTHER, OTHER_MAC = "10.0.2.77", "02:00:00:00:00:77"
 
@@ -59,7 +60,8 @@ def test_packets_for_far_machines_wait_for_the_gateway_and_keep_their_order(mana
     sent = manager.sent()
     assert all(is_sent_copy(*pair) for pair in zip(sent, packets[:64], strict=True))
     assert set(destinations(sent)) == {GATEWAY_MAC}
-    assert (manager.state(ALICE), manager.set_time(0)) == ((0, 0, 1), NEVER)
+    assert (manager.state(ALICE), manager.set_time(SECOND)) == ((0, 0, 1), NEVER)
+    assert manager.command("traffic", ALICE) == "0 64"
 
 
 def test_a_silent_neighbour_is_asked_three_times(manager):
@@ -78,6 +80,36 @@ def test_one_tenants_silent_neighbours_do_not_hold_up_another(manager):
     manager.sent()
     manager.arrive(arp("is-at", OTHER, OTHER_MAC))
     assert destinations(manager.sent()) == [OTHER_MAC]
+
+
+@pytest.mark.parametrize("answers", [True, False])
+def test_a_thousand_tenants_share_one_question(answers):
+    tenants = range(1, 1001)
+    template = udp_from(1, dst=FAR)
+    with simulated(",".join(f"{each}:{each}" for each in tenants)) as manager:
+        for tenant in tenants:
+            assert manager.send(tenant, template[:20] + tenant.to_bytes(2) + template[22:]) == 1
+        manager.set_time(SECOND)
+        assert manager.sent() == [request_for(GATEWAY)] * 2
+        if answers:
+            manager.arrive(arp("is-at", GATEWAY, GATEWAY_MAC))
+            assert sorted(int.from_bytes(each[34:36]) for each in manager.sent()) == list(tenants)
+        manager.set_time(2 * SECOND)
+        assert manager.set_time(3 * SECOND) == NEVER
+        assert {manager.state(each) for each in tenants} == {(0, 0, 0 if answers else 1)}
+        assert manager.live_frames() == 0
+
+
+def test_questions_end_in_any_order(manager):
+    addresses = [f"10.0.2.{20 + each}" for each in range(4)]
+    for number, address in enumerate(addresses):
+        manager.set_time(number)
+        manager.send(ALICE, udp_from(7000, dst=address))
+    manager.arrive(*(arp("is-at", addresses[each], OTHER_MAC) for each in [3, 1]))
+    manager.sent()
+    assert manager.set_time(SECOND) == SECOND + 2
+    assert manager.set_time(SECOND + 2) == 2 * SECOND
+    assert manager.sent() == [request_for(addresses[each]) for each in [0, 2]]
 
 
 def test_waiting_packets_count_against_the_tenants_buffers(manager):

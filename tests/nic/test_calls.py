@@ -35,6 +35,11 @@ def test_bad_arguments_are_refused(console):
         "small room": -errno.EINVAL,
         "receive past the end": -errno.EFAULT,
         "send past the end": -errno.EFAULT,
+        "exchange": 0,
+        "exchange's address": 0xC0A80709,
+        "exchange with small room": -errno.EINVAL,
+        "exchange past the end": -errno.EFAULT,
+        "exchange that wraps": -errno.EFAULT,
         "no such region": -errno.EFAULT,
         "empty batch": 0,
         "empty packets": 0,
@@ -50,7 +55,6 @@ def test_anothers_region_is_refused(console):
 
 def test_a_component_without_ports_gets_nothing(console):
     portless = results(console, "portless")
-    assert {portless[call] for call in ["address", "poll", "empty batch", "dropped"]} == {
-        -errno.EPERM
-    }
+    calls = ["address", "poll", "empty batch", "exchange", "dropped"]
+    assert {portless[call] for call in calls} == {-errno.EPERM}
     assert "[portless] at 0.0.0.0 with ports." in console

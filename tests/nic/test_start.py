@@ -4,9 +4,15 @@ import re
 
 import pytest
 
-from tests.support import booted, run_system
+from tests.support import ROOT, booted, run_system
 
 SPEC = "tests/nic/echo.toml"
+
+
+def manager_spec(folder, rest):
+    spec = folder / "system.toml"
+    spec.write_text(f'[[components]]\nname = "nicmgr"\nimg = "nicmgr"\ngrants = ["nic"]\n{rest}\n')
+    return spec
 
 
 def assert_stops_with(result, message):
@@ -58,12 +64,32 @@ def test_with_an_unsupported_nic(device, message):
     [
         ('params = {address = "10.0.2.15"}', 'param `address` is "10.0.2.15": it must be'),
         ('params = {address = "10.9.9.9/24"}', 'param `gateway` is "10.0.2.2" by default'),
-        ('memory = "3M"', "raise `memory`"),
+        ('params = {poll = "yes"}', 'param `poll` is "yes": it must be "adaptive" or "always"'),
     ],
 )
 def test_with_a_bad_setting(tmp_path, setting, message):
-    spec = tmp_path / "system.toml"
-    spec.write_text(
-        f'[[components]]\nname = "nicmgr"\nimg = "nicmgr"\ngrants = ["nic"]\n{setting}\n'
-    )
-    assert_stops_with(run_system(spec, raw_frames=True), message)
+    assert_stops_with(run_system(manager_spec(tmp_path, setting), raw_frames=True), message)
+
+
+@pytest.mark.parametrize("tenants", [0, 1000])
+def test_too_little_memory_is_told_how_much_is_enough(tmp_path, tenants):
+    """The tenants are never started: only their ports count."""
+    others = f"""
+        [[components]]
+        name = "tenant"
+        img = "{ROOT}/tests/nic/echo"
+        deps = ["nicmgr"]
+        ports = [10000]
+        count = {tenants}
+        start = false
+    """
+
+    def spec(memory):
+        return manager_spec(tmp_path, f'memory = "{memory}"' + (others if tenants else ""))
+
+    result = run_system(spec("300K"), raw_frames=True)
+    assert_stops_with(result, f"`memory` is too small: with {tenants} tenants it must be")
+    needed = int(re.search(r"it must be (\d+)M", result.console)[1])
+    assert needed <= 7 + tenants * 20 / 1024
+    with booted(spec(f"{needed}M"), raw_frames=True) as system:
+        system.wait_for("is up at")

@@ -75,17 +75,15 @@ void interrupts_attach(struct rte_pci_device *device)
     if (status < 0)
         FAIL("cannot get an interrupt for the NIC: %s", janus_strerror(status));
     device->intr_handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
-    if (!device->intr_handle)
-        FAIL("no memory for the NIC's interrupts; raise `memory`");
     rte_intr_disable(device->intr_handle);
     fill_table(device, message);
 }
 
-void link_wait(uint64_t deadline)
+void link_wait(void)
 {
-    long status = sched_interrupt_wait(line, deadline);
+    long status = sched_interrupt_wait(line, JANUS_FOREVER);
 
-    if (status < 0 && status != -ETIMEDOUT && status != -EINTR)
+    if (status < 0 && status != -EINTR)
         FAIL("cannot wait for the NIC's interrupt: %s", janus_strerror(status));
 }
 

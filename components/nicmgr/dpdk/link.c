@@ -2,11 +2,13 @@
 #define ALLOW_EXPERIMENTAL_API /* rte_eth_get_monitor_addr */
 #include "backend.h"
 
+#include <janus.h>
 #include <rte_errno.h>
 #include <rte_ethdev.h>
 
 #include "../fail.h"
 #include "../link.h"
+#include "../net/tenants.h"
 
 enum {
     PORT = 0,
@@ -14,7 +16,15 @@ enum {
     RING_DESCRIPTORS = 256,
     /* Both rings, the backlog, a burst and the refill for it, and a reply in the making. */
     OWN_BUFFERS = 2 * RING_DESCRIPTORS + LINK_BACKLOG + 2 * LINK_BURST + 2,
+    /* A buffer with its headers, its place in the pool's stack and its share of a page table. */
+    BUFFER_BYTES = 2448,
+    DRIVER_BYTES = 1 << 20,
 };
+
+/* The NIC does not interrupt when it has room to send again. */
+#define BACKLOG_RETRY_TIME MILLISECOND
+
+struct link_counters link_counters;
 
 static struct rte_mempool *pool;
 static struct rte_mbuf *backlog[LINK_BACKLOG];
@@ -38,6 +48,11 @@ static void require(int status, const char *step)
 {
     if (status < 0)
         FAIL("cannot %s: %s", step, rte_strerror(-status));
+}
+
+size_t link_memory(uint32_t buffers)
+{
+    return DRIVER_BYTES + (size_t)(buffers + OWN_BUFFERS) * BUFFER_BYTES;
 }
 
 const char *link_start(uint32_t buffers, struct mac *mac)
@@ -79,6 +94,7 @@ uint32_t link_receive(struct frame *frames[LINK_BURST])
     uint32_t received = rte_eth_rx_burst(PORT, QUEUE, buffers, LINK_BURST);
     uint32_t kept = 0;
 
+    link_counters.received += received;
     for (uint32_t i = 0; i < received; i++) {
         struct rte_mbuf *buffer = buffers[i];
 
@@ -106,12 +122,18 @@ bool link_has_more(void)
     return condition.fn(word, condition.opaque) != 0;
 }
 
-void link_arm(bool armed)
+bool link_arm(bool armed)
 {
+    static bool is_armed = true;
+
+    if (armed == is_armed)
+        return false;
+    is_armed = armed;
     if (armed)
         rte_eth_dev_rx_intr_enable(PORT, QUEUE);
     else
         rte_eth_dev_rx_intr_disable(PORT, QUEUE);
+    return true;
 }
 
 void link_flush(void)
@@ -120,9 +142,13 @@ void link_flush(void)
         return;
 
     uint32_t taken = rte_eth_tx_burst(PORT, QUEUE, backlog, backlog_length);
+    link_counters.sent += taken;
     backlog_length -= taken;
+    if (backlog_length == 0)
+        return;
     for (uint32_t i = 0; i < backlog_length; i++)
         backlog[i] = backlog[taken + i];
+    timers_request(janus_now() + BACKLOG_RETRY_TIME);
 }
 
 uint32_t link_backlog(void)

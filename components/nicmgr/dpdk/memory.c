@@ -26,7 +26,10 @@ void *rte_malloc_socket(const char *type __rte_unused, size_t size, unsigned ali
 {
     void *memory = NULL;
 
-    return posix_memalign(&memory, RTE_MAX(align, 1U * RTE_CACHE_LINE_SIZE), size) ? NULL : memory;
+    /* Drivers allocate only while they start, and cannot do without. */
+    if (posix_memalign(&memory, RTE_MAX(align, 1U * RTE_CACHE_LINE_SIZE), size) == ENOMEM)
+        fail_for_memory();
+    return memory;
 }
 
 void *rte_zmalloc_socket(const char *type, size_t size, unsigned align, int socket)
@@ -81,8 +84,7 @@ static struct zone *make_zone(size_t bytes)
     long status = zone ? device_dma_allocate(bytes / PAGE_BYTES, &address, &bus_address) : -ENOMEM;
 
     if (status < 0)
-        FAIL("cannot get %zu KiB for the NIC's buffers: %s; raise `memory`", bytes / 1024,
-             janus_strerror(status));
+        fail_for_memory();
     zone->memzone = (struct rte_memzone){
         .iova = bus_address,
         .addr_64 = address,

@@ -2,6 +2,7 @@
 #include "backend.h"
 
 #include <rte_errno.h>
+#include <rte_malloc.h>
 #include <rte_mbuf.h>
 
 #include "../fail.h"
@@ -17,8 +18,8 @@ struct stack {
 
 static int stack_create(struct rte_mempool *pool)
 {
-    pool->pool_data = calloc(1, sizeof(struct stack) + pool->size * sizeof(void *));
-    return pool->pool_data ? 0 : -ENOMEM;
+    pool->pool_data = rte_zmalloc(NULL, sizeof(struct stack) + pool->size * sizeof(void *), 0);
+    return 0;
 }
 
 static int stack_push(struct rte_mempool *pool, void *const *buffers, unsigned count)
@@ -76,7 +77,7 @@ struct rte_mempool *pool_create(uint32_t buffers, uint16_t private_bytes)
         rte_memzone_reserve("packet buffers", buffers * stride, SOCKET_ID_ANY, 0);
     if (!zone || rte_mempool_populate_iova(pool, zone->addr, zone->iova, zone->len, NULL, NULL) !=
                      (int)buffers)
-        FAIL("no memory for %u packet buffers; raise `memory`", buffers);
+        FAIL("cannot fill the pool with %u packet buffers", buffers);
     rte_mempool_obj_iter(pool, rte_pktmbuf_init, NULL);
     return pool;
 }

@@ -3,11 +3,6 @@
 #include "host.h"
 #include "neighbours.h"
 
-uint64_t arp_deadline = NEVER;
-
-/* Those in use. They belong to tenants, so one tenant's dead peers never hold up another. */
-static struct resolution *resolutions;
-
 static void transmit(uint16_t operation, struct mac destination, uint32_t target)
 {
     struct frame *frame = link_allocate();
@@ -39,48 +34,40 @@ void arp_announce(void)
     request(host.address);
 }
 
-/* Unlinks a resolution and sends its packets to `mac`, or drops them if that is NULL. */
-static void finish(struct resolution **link, const struct mac *mac)
+static bool send_for(struct tenant *tenant, struct frame *frame, struct mac destination)
 {
-    struct resolution *resolution = *link;
+    bool is_sent = host_transmit(frame, destination, ETHERNET_IPV4);
 
-    *link = resolution->next;
-    if (!resolutions)
-        arp_deadline = NEVER;
-    while (resolution->frames.first) {
-        struct frame *frame = frame_queue_pop(&resolution->frames);
-
-        tenant_refund(resolution->tenant);
-        if (!mac)
-            link_free(frame);
-        if (!mac || !host_transmit(frame, *mac, ETHERNET_IPV4))
-            resolution->tenant->dropped_outbound++;
-    }
+    tenant->counters->sent += is_sent;
+    return is_sent;
 }
 
-/* Returns whether any packet was waiting for the address. */
-static bool release_waiting(uint32_t address, const struct mac *mac)
+/* Ends a question, and sends all of its packets to `mac`, or drops them if that is NULL. */
+static void finish(struct resolution *question, const struct mac *mac)
 {
-    bool any = false;
+    question_close(question);
+    for (struct resolution *each = question; each; each = each->follower) {
+        while (each->frames.first) {
+            struct frame *frame = frame_queue_pop(&each->frames);
 
-    for (struct resolution **link = &resolutions; *link;) {
-        if ((*link)->address == address) {
-            finish(link, mac);
-            any = true;
-        } else {
-            link = &(*link)->next;
+            tenant_refund(each->tenant);
+            if (!mac)
+                link_free(frame);
+            if (!mac || !send_for(each->tenant, frame, *mac))
+                each->tenant->counters->dropped_outbound++;
         }
     }
-    return any;
 }
 
 /* Only machines that talk to us, or we to them, get an entry. */
 static void learn(const struct arp *arp, uint64_t now)
 {
-    bool wanted = release_waiting(arp->sender, &arp->sender_mac) || arp->target == host.address;
+    struct resolution *question = question_find(arp->sender);
     struct neighbour *neighbour = neighbour_find(arp->sender);
 
-    if (!neighbour && wanted)
+    if (question)
+        finish(question, &arp->sender_mac);
+    if (!neighbour && (question || arp->target == host.address))
         neighbour = neighbour_make_room(arp->sender);
     if (neighbour)
         *neighbour = (struct neighbour){now + ARP_TRUST_TIME, arp->sender, arp->sender_mac, 0};
@@ -100,17 +87,13 @@ void arp_receive(const struct frame *frame, uint64_t now)
         learn(arp, now);
 }
 
-static void ask(struct resolution *resolution, uint64_t now)
+static void ask(struct resolution *question, uint64_t now)
 {
-    request(resolution->address);
-    resolution->requests++;
-    resolution->retry_at = now + ARP_RETRY_TIME;
-}
-
-static void note_deadline(const struct resolution *resolution)
-{
-    if (resolution->retry_at < arp_deadline)
-        arp_deadline = resolution->retry_at;
+    request(question->address);
+    question->requests++;
+    question->retry_at = now + ARP_RETRY_TIME;
+    question_open(question);
+    timers_request(question->retry_at);
 }
 
 /* The tenant's resolution for the address, or else an unused one, or else NULL. */
@@ -129,8 +112,8 @@ static struct resolution *choose_resolution(struct tenant *tenant, uint32_t addr
     return unused;
 }
 
-static bool wait_for_reply(struct tenant *tenant, struct frame *frame, uint32_t address,
-                           uint64_t now)
+static __attribute__((cold)) bool wait_for_reply(struct tenant *tenant, struct frame *frame,
+                                                 uint32_t address, uint64_t now)
 {
     struct resolution *resolution = choose_resolution(tenant, address);
 
@@ -139,18 +122,22 @@ static bool wait_for_reply(struct tenant *tenant, struct frame *frame, uint32_t 
         return false;
     }
     if (!resolution->frames.first) {
-        *resolution =
-            (struct resolution){.next = resolutions, .tenant = tenant, .address = address};
-        resolutions = resolution;
-        ask(resolution, now);
-        note_deadline(resolution);
+        struct resolution *question = question_find(address);
+
+        *resolution = (struct resolution){.tenant = tenant, .address = address};
+        if (question) {
+            resolution->follower = question->follower;
+            question->follower = resolution;
+        } else {
+            ask(resolution, now);
+        }
     }
     frame_queue_push(&resolution->frames, frame);
     return true;
 }
 
 /* An old entry stays in use while it is asked about, so that a live neighbour sees no gap. */
-static bool recheck(struct neighbour *neighbour, uint64_t now)
+static __attribute__((cold)) bool recheck(struct neighbour *neighbour, uint64_t now)
 {
     if (neighbour->unanswered == ARP_REQUESTS) {
         *neighbour = (struct neighbour){0};
@@ -167,24 +154,21 @@ bool arp_send(struct tenant *tenant, struct frame *frame, uint32_t address, uint
     struct neighbour *neighbour = neighbour_find(address);
 
     if (neighbour && (now < neighbour->check_at || recheck(neighbour, now)))
-        return host_transmit(frame, neighbour->mac, ETHERNET_IPV4);
+        return send_for(tenant, frame, neighbour->mac);
     return wait_for_reply(tenant, frame, address, now);
 }
 
-void arp_retry(uint64_t now)
+uint64_t arp_retry(uint64_t now)
 {
-    arp_deadline = NEVER;
-    for (struct resolution **link = &resolutions; *link;) {
-        struct resolution *resolution = *link;
+    struct resolution *question;
 
-        if (now >= resolution->retry_at) {
-            if (resolution->requests == ARP_REQUESTS) {
-                finish(link, NULL);
-                continue;
-            }
-            ask(resolution, now);
+    while ((question = question_oldest()) && question->retry_at <= now) {
+        if (question->requests == ARP_REQUESTS) {
+            finish(question, NULL);
+        } else {
+            question_close(question);
+            ask(question, now);
         }
-        note_deadline(resolution);
-        link = &resolution->next;
     }
+    return question ? question->retry_at : NEVER;
 }

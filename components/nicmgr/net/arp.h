@@ -11,9 +11,6 @@ enum {
 #define ARP_RETRY_TIME SECOND
 #define ARP_TRUST_TIME (60 * SECOND)
 
-/* When arp_retry is next needed; NEVER while no packet waits. */
-extern uint64_t arp_deadline;
-
 /* Tells the network that the address is ours. */
 void arp_announce(void);
 
@@ -23,5 +20,8 @@ void arp_receive(const struct frame *frame, uint64_t now);
 /* Takes an IPv4 frame, to send it to a neighbour now or once it answers. False if it is dropped. */
 bool arp_send(struct tenant *tenant, struct frame *frame, uint32_t address, uint64_t now);
 
-/* Repeats the requests that are due, and drops the packets for neighbours that never answered. */
-void arp_retry(uint64_t now);
+/*
+ * Repeats the requests that are due, and drops the packets for neighbours that never answered.
+ * Returns when it is next needed.
+ */
+uint64_t arp_retry(uint64_t now);

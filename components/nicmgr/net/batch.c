@@ -55,7 +55,7 @@ uint32_t batch_send(struct tenant *tenant, struct batch *batch, uint64_t now)
         if (packet && outbound_packet(tenant, packet, bytes, now))
             accepted++;
         else
-            tenant->dropped_outbound++;
+            tenant->counters->dropped_outbound++;
     }
     return accepted;
 }
@@ -66,6 +66,6 @@ void batch_drop(struct tenant *tenant, struct batch *batch)
         uint32_t bytes = 0;
 
         take_record(batch, &bytes);
-        tenant->dropped_outbound++;
+        tenant->counters->dropped_outbound++;
     }
 }

@@ -2,10 +2,9 @@
 
 static struct neighbour table[1 << NEIGHBOUR_SET_BITS][NEIGHBOUR_WAYS];
 
-/* Fibonacci hashing, which spreads a subnet's consecutive addresses evenly. */
 static struct neighbour *set_of(uint32_t address)
 {
-    return table[(swap32(address) * 0x9e3779b9U) >> (32 - NEIGHBOUR_SET_BITS)];
+    return table[address_hash(address, NEIGHBOUR_SET_BITS)];
 }
 
 struct neighbour *neighbour_find(uint32_t address)

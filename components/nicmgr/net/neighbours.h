@@ -15,6 +15,12 @@ struct neighbour {
     uint8_t unanswered;
 };
 
+/* Fibonacci hashing, which spreads a subnet's consecutive addresses evenly. */
+static inline uint32_t address_hash(uint32_t address, int bits)
+{
+    return (swap32(address) * 0x9e3779b9U) >> (32 - bits);
+}
+
 /* NULL if the address, which must not be 0, is unknown. */
 struct neighbour *neighbour_find(uint32_t address);
 

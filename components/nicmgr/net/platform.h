@@ -16,6 +16,9 @@ bool link_transmit(struct frame *frame);
 
 void wake_thread(uint32_t thread);
 
+/* Asks for the timers to be run by then. */
+void timers_request(uint64_t deadline);
+
 /* Times are nanoseconds. */
 #define MILLISECOND 1000000ULL
 #define SECOND (1000 * MILLISECOND)

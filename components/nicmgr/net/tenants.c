@@ -4,35 +4,45 @@
 
 #include "number.h"
 
+struct tenant_counters tenant_counters[MAX_COMPONENTS];
 uint32_t tenant_count;
 struct tenant *tenant_by_component[MAX_COMPONENTS];
 uint16_t component_by_port[UINT16_MAX + 1];
 
 static uint32_t free_shared_buffers = SHARED_BUFFERS;
 
+const char TENANTS_NEED_MEMORY[] = "there is no memory for so many tenants";
+
 static bool grant(uint16_t port, uint16_t component)
 {
+    static bool is_counted[MAX_COMPONENTS];
     struct tenant *tenant = tenant_by_component[component];
 
-    if (!tenant) {
+    component_by_port[swap16(port)] = component;
+    if (!is_counted[component]) {
+        is_counted[component] = true;
+        tenant_count++;
         tenant = tenant_by_component[component] = calloc(1, sizeof *tenant);
-        if (!tenant)
-            return false;
-        tenant->index = tenant->next_id = tenant_count++;
+        if (tenant) {
+            tenant->index = tenant->next_id = tenant_count - 1;
+            tenant->counters = &tenant_counters[component];
+        }
     }
+    if (!tenant)
+        return false;
 
     uint16_t *ports = realloc(tenant->ports, (tenant->port_count + 1) * sizeof *ports);
     if (!ports)
         return false;
     tenant->ports = ports;
     tenant->ports[tenant->port_count++] = port;
-    component_by_port[swap16(port)] = component;
     return true;
 }
 
 const char *tenants_configure(const char *grants)
 {
     static const char malformed[] = "it must be a list of PORT:COMPONENT";
+    const char *problem = NULL;
 
     while (*grants) {
         uint16_t port = take_number(&grants, UINT16_MAX);
@@ -45,9 +55,9 @@ const char *tenants_configure(const char *grants)
         if (tenant_of_port(swap16(port)))
             return "a port is granted twice";
         if (!grant(port, component))
-            return "there is no memory for so many tenants; raise `memory`";
+            problem = TENANTS_NEED_MEMORY;
     }
-    return NULL;
+    return problem;
 }
 
 /*
@@ -71,20 +81,25 @@ void tenant_refund(struct tenant *tenant)
         free_shared_buffers++;
 }
 
+static void wake_one(struct tenant *tenant)
+{
+    const struct waiter *waiter = tenant->waiters;
+
+    tenant->waiters = waiter->next;
+    wake_thread(waiter->thread);
+}
+
 bool tenant_deliver(struct tenant *tenant, struct frame *frame)
 {
     if (!tenant_charge(tenant)) {
-        tenant->dropped_inbound++;
+        tenant->counters->dropped_inbound++;
         link_free(frame);
         return false;
     }
     frame_queue_push(&tenant->inbox, frame);
-
-    struct waiter *waiter = tenant->waiters;
-    if (waiter) {
-        tenant->waiters = waiter->next;
-        wake_thread(waiter->thread);
-    }
+    tenant->counters->received++;
+    if (tenant->waiters)
+        wake_one(tenant);
     return true;
 }
 
@@ -94,18 +109,12 @@ struct frame *tenant_take(struct tenant *tenant)
     return frame_queue_pop(&tenant->inbox);
 }
 
-void tenant_add_waiter(struct tenant *tenant, struct waiter *waiter)
+void tenants_wake_all(void)
 {
-    waiter->next = tenant->waiters;
-    tenant->waiters = waiter;
-}
+    for (uint32_t component = 0; component < MAX_COMPONENTS; component++) {
+        struct tenant *tenant = tenant_by_component[component];
 
-void tenant_remove_waiter(struct tenant *tenant, const struct waiter *waiter)
-{
-    for (struct waiter **link = &tenant->waiters; *link; link = &(*link)->next) {
-        if (*link == waiter) {
-            *link = waiter->next;
-            return;
-        }
+        while (tenant && tenant->waiters)
+            wake_one(tenant);
     }
 }

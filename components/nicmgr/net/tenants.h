@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gates/convention.h"
-#include "platform.h"
+#include "questions.h"
 
 enum {
     /* Buffers that a tenant can always get, and further ones for which tenants compete. */
@@ -18,14 +18,12 @@ struct waiter {
     uint32_t thread;
 };
 
-/* Packets that wait for an ARP reply. It is in use while there are any. */
-struct resolution {
-    struct resolution *next;
-    struct tenant *tenant;
-    struct frame_queue frames;
-    uint64_t retry_at;
-    uint32_t address;
-    uint32_t requests;
+/* In packets. Debuggers read these from memory, so the layout is fixed. */
+struct tenant_counters {
+    uint64_t received; /* put in its inbox */
+    uint64_t sent;     /* handed to the NIC */
+    uint64_t dropped_inbound;
+    uint64_t dropped_outbound;
 };
 
 /* The datagram of which a tenant has sent the first fragment but not the last. */
@@ -45,18 +43,30 @@ struct tenant {
     uint32_t next_id;
     uint32_t port_count;
     uint16_t *ports;
-    uint64_t dropped_inbound;
-    uint64_t dropped_outbound;
+    uint32_t known_address; /* the machine's, as the tenant was last told */
+    struct tenant_counters *counters;
     struct open_datagram datagram;
     struct resolution resolutions[TENANT_RESOLUTIONS];
 };
+
+extern struct tenant_counters tenant_counters[MAX_COMPONENTS]; /* by component */
+
+/* All frames from and to the NIC. */
+extern struct link_counters {
+    uint64_t received;
+    uint64_t sent;
+} link_counters;
 
 /* None of these changes after tenants_configure, so reading them takes no lock. */
 extern uint32_t tenant_count;
 extern struct tenant *tenant_by_component[MAX_COMPONENTS];
 extern uint16_t component_by_port[UINT16_MAX + 1]; /* ports in network order; 0 for nobody */
 
-/* Takes "PORT:COMPONENT,PORT:COMPONENT". Returns NULL, or what is wrong. */
+/*
+ * Takes "PORT:COMPONENT,PORT:COMPONENT". Returns NULL, or what is wrong. It counts the tenants even
+ * if the answer is TENANTS_NEED_MEMORY.
+ */
+extern const char TENANTS_NEED_MEMORY[];
 const char *tenants_configure(const char *grants);
 
 /* NULL if nobody has the port, which is in network order. */
@@ -82,5 +92,21 @@ bool tenant_deliver(struct tenant *tenant, struct frame *frame);
 struct frame *tenant_take(struct tenant *tenant);
 
 /* Each delivery wakes and removes one waiter. Removing one that has gone already is harmless. */
-void tenant_add_waiter(struct tenant *tenant, struct waiter *waiter);
-void tenant_remove_waiter(struct tenant *tenant, const struct waiter *waiter);
+static inline void tenant_add_waiter(struct tenant *tenant, struct waiter *waiter)
+{
+    waiter->next = tenant->waiters;
+    tenant->waiters = waiter;
+}
+
+static inline void tenant_remove_waiter(struct tenant *tenant, const struct waiter *waiter)
+{
+    for (struct waiter **link = &tenant->waiters; *link; link = &(*link)->next) {
+        if (*link == waiter) {
+            *link = waiter->next;
+            return;
+        }
+    }
+}
+
+/* For news that concerns them all. */
+void tenants_wake_all(void);

@@ -32,8 +32,11 @@ static long count_foreign_regions(uint32_t own)
     long taken = 0;
 
     for (uint32_t id = 0; id < MAX_REGIONS; id++) {
+        uint32_t address = 0;
+
         if (id != own)
-            taken += (nic_receive(id, 0, REGION_BYTES, 0) >= 0) + (nic_send(id, 0, 4) >= 0);
+            taken += (nic_receive(id, 0, REGION_BYTES, 0) >= 0) + (nic_send(id, 0, 4) >= 0) +
+                     (nic_exchange(id, REGION_BYTES, 0, 0, &address) >= 0);
     }
     return taken;
 }
@@ -60,6 +63,12 @@ int main(void)
     show("small room", nic_receive(region.id, 0, NIC_MTU, 0));
     show("receive past the end", nic_receive(region.id, 1, REGION_BYTES, 0));
     show("send past the end", nic_send(region.id, UINT32_MAX, 2));
+    uint32_t address = 0;
+    show("exchange", nic_exchange(region.id, REGION_BYTES, 0, 0, &address));
+    show("exchange's address", ntohl(address));
+    show("exchange with small room", nic_exchange(region.id, NIC_MTU, 0, 0, &address));
+    show("exchange past the end", nic_exchange(region.id, REGION_BYTES, 1, 0, &address));
+    show("exchange that wraps", nic_exchange(region.id, REGION_BYTES, -REGION_BYTES, 0, &address));
     show("no such region", nic_send(MAX_REGIONS, 0, 4));
     show("empty batch", nic_send(region.id, 0, 0));
     show("empty packets", nic_send(region.id, 0, REGION_BYTES));

@@ -4,8 +4,9 @@
  *   "!send" BATCH    passes the batch to nic_send as it is, and prints the result
  *   "!burst" COUNT   is echoed that many times, in one batch
  *   "!dropped"       prints the drop counters
- * With the param `late`, it does not call nic_receive until its queue has overflowed.
+ * With the param `late`, it does not receive until its queue has overflowed.
  */
+#include <arpa/inet.h>
 #include <interfaces/nic.h>
 #include <netinet/in.h>
 #include <netinet/ip.h>
@@ -105,11 +106,16 @@ int main(void)
     printf("ready with region %u\n", region.id);
     if (getenv("late"))
         wait_for_overflow();
-    for (;;) {
-        long received = nic_receive(region.id, 0, HALF, JANUS_FOREVER);
+    for (uint32_t known_address = 0;;) {
+        uint32_t address = 0;
+        long received = nic_exchange(region.id, HALF, outgoing_bytes, JANUS_FOREVER, &address);
 
+        outgoing_bytes = 0;
         if (received < 0)
             return 1;
+        if (address != known_address)
+            printf("address %s\n", inet_ntoa((struct in_addr){address}));
+        known_address = address;
         for (long offset = 0; offset < received;) {
             const char *record = (const char *)region.base + offset;
             uint32_t bytes = *(const uint32_t *)record;
@@ -117,6 +123,5 @@ int main(void)
             handle((const struct iphdr *)(record + NIC_RECORD_HEADER), bytes);
             offset += record_bytes(bytes);
         }
-        flush();
     }
 }

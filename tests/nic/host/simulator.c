@@ -2,7 +2,7 @@
  * Runs the manager's net/ folder on the host, one command a line:
  *   address TEXT | gateway TEXT | grants TEXT | in HEX | time NANOSECONDS | frames
  *   throttle FRAMES DELIVERED | send COMPONENT HEX | receive COMPONENT ROOM | state COMPONENT
- *   wait COMPONENT THREAD | leave COMPONENT THREAD
+ *   wait COMPONENT THREAD | leave COMPONENT THREAD | traffic COMPONENT
  * It prints "out HEX" for each frame sent, "wake THREAD" for each wake, and then "= RESULT".
  * Received frames and batches are allocated at their exact size, so that ASan sees any overrun.
  */
@@ -23,6 +23,7 @@ enum {
 };
 
 static uint64_t now;
+static uint64_t timers_deadline = NEVER;
 static long live_frames;
 
 static struct frame *make_frame(uint8_t *bytes, size_t length)
@@ -70,6 +71,12 @@ void wake_thread(uint32_t thread)
     printf("wake %u\n", thread);
 }
 
+void timers_request(uint64_t deadline)
+{
+    if (deadline < timers_deadline)
+        timers_deadline = deadline;
+}
+
 static uint8_t *from_hex(const char *text, size_t *length)
 {
     *length = strlen(text) / 2;
@@ -115,8 +122,10 @@ static void run_for_tenant(const char *command, struct tenant *tenant, char *res
         print_hex(records, batch_fill(tenant, records, room));
         free(records);
     } else if (strcmp(command, "state") == 0) {
-        printf("= %u %" PRIu64 " %" PRIu64 "\n", tenant->buffers, tenant->dropped_inbound,
-               tenant->dropped_outbound);
+        printf("= %u %" PRIu64 " %" PRIu64 "\n", tenant->buffers, tenant->counters->dropped_inbound,
+               tenant->counters->dropped_outbound);
+    } else if (strcmp(command, "traffic") == 0) {
+        printf("= %" PRIu64 " %" PRIu64 "\n", tenant->counters->received, tenant->counters->sent);
     } else {
         uint32_t thread = take(&rest);
 
@@ -151,9 +160,9 @@ static void run(const char *command, char *rest)
         printf("= %d\n", inbound_frame(make_frame(bytes, length), now));
     } else if (strcmp(command, "time") == 0) {
         now = take(&rest);
-        if (now >= arp_deadline)
-            arp_retry(now);
-        printf("= %" PRIu64 "\n", arp_deadline);
+        if (now >= timers_deadline)
+            timers_deadline = arp_retry(now);
+        printf("= %" PRIu64 "\n", timers_deadline);
     } else if (strcmp(command, "frames") == 0) {
         printf("= %ld\n", live_frames);
     } else if (strcmp(command, "throttle") == 0) {
