@@ -5,7 +5,7 @@ static const struct vector_state fresh_vectors = {.x87_control = 0x37f, .mxcsr =
 static void load_vectors(const struct vector_state *vectors)
 {
     if (machine_has(MACHINE_HAS_AVX))
-        __asm__ volatile("xrstor64 %0" : : "m"(*vectors), "a"(-1), "d"(-1));
+        __asm__ volatile("xrstor64 %0" : : "m"(*vectors), "a"(ENABLED_STATE), "d"(0));
     else
         __asm__ volatile("fxrstor64 %0" : : "m"(*vectors));
 }
@@ -28,7 +28,7 @@ void context_save(struct context *context, const struct registers *registers)
     context->registers = *registers;
     context->fs_base = cpu_fs_base();
     if (machine_has(MACHINE_HAS_AVX))
-        __asm__ volatile("xsave64 %0" : "+m"(context->vectors) : "a"(-1), "d"(-1));
+        __asm__ volatile("xsave64 %0" : "+m"(context->vectors) : "a"(ENABLED_STATE), "d"(0));
     else
         __asm__ volatile("fxsave64 %0" : "+m"(context->vectors));
     context_wipe();

@@ -36,8 +36,6 @@ enum {
 };
 
 enum {
-    /* x87, SSE and AVX. Without the PKRU bit, xrstor cannot change rights. */
-    ENABLED_STATE = 7,
     /* Trap, interrupt, direction, nested task and alignment check. */
     FLAGS_MASKED_ON_SYSCALL = 1 << 8 | 1 << 9 | 1 << 10 | 1 << 14 | 1 << 18,
 };

@@ -4,6 +4,11 @@
 #include "kernel/machine.h"
 #include "kernel/x86/paging.h"
 
+enum {
+    /* x87, SSE and AVX. Without the PKRU bit, xrstor cannot change rights. */
+    ENABLED_STATE = 7,
+};
+
 struct task_state {
     uint32_t reserved;
     uint64_t stacks[4];           /* by privilege level */
