@@ -84,15 +84,12 @@ def _export(symbol: str, function: Function) -> list[str]:
         for word, source in zip(function.arguments, _ARGUMENT_WORDS, strict=False)
     ] + [f"&{name}" for name in results]
     first, second, *_ = [f"(uint64_t){name}" for name in results] + ["0", "0"]
-    store = f"    *second = {second};"
-    call = f"    long status = serve_{symbol}({', '.join(arguments)});"
     return [
         f"JANUS_EXPORT({symbol})",
         "{",
         *(f"    {C_TYPES[word.type]} {name} = 0;" for name, word in results.items()),
-        # Storing the zero first saves keeping `second` in a register across the call.
-        *([call, store] if second != "0" else [store, call]),
-        f"    return (struct janus_reply){{status, {first}}};",
+        f"    long status = serve_{symbol}({', '.join(arguments)});",
+        f"    JANUS_REPLY(status, {first}, {second});",
         "}",
         "",
     ]

@@ -95,8 +95,7 @@ JANUS_EXPORT(fault_handler)
         lifecycle_stop(component, STATUS_FAULT, component_has(component, PLAN_ON_FAULT_RESTART));
         janus_unlock(&constructor_lock);
     }
-    *second = 0;
-    return (struct janus_reply){0};
+    JANUS_REPLY(0, 0, 0);
 }
 
 long fault_install_handler(void)

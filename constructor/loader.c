@@ -140,7 +140,7 @@ static long configure(const struct component *component)
     TRY(write_imports(component));
     return kernel_call(SYS_COMPONENT_CONFIGURE, component_slot(component), base + program->serve,
                        base + program->serve_from_kernel, base + program->linux_entry,
-                       base + first_stack_top(program->tls_bytes) - JANUS_ENTRY_GAP, flags);
+                       base + first_stack_top(program->tls_bytes), flags);
 }
 
 static long keep_in(uint32_t slot, uint32_t from)

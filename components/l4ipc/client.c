@@ -3,32 +3,22 @@
 #include <interfaces/l4ipc.h>
 
 #include "components/sched/core.h"
-#include "components/sched/extension.h"
 #include "components/sched/inheritance.h"
 #include "components/sched/wait.h"
 #include "endpoint.h"
 
-/* By client: a bit for each server that the spec lets it call. */
-static uint64_t allowed[MAX_COMPONENTS][MAX_COMPONENTS / 64];
-
-void extension_allow(uint32_t client, uint32_t server)
+/* The server takes its callers from the queue itself. */
+static long queue_up(struct thread *self, struct endpoint *endpoint)
 {
-    allowed[client][server / 64] |= 1ULL << server % 64;
-}
-
-/* Needs the lock, and lets go of it. The server takes its callers from the queue itself. */
-static __attribute__((noinline)) long queue_up(struct thread *self, struct endpoint *endpoint)
-{
+    spin_lock(&endpoint->callers.lock);
     struct thread *server = endpoint->callers.owner;
-
     if (!endpoint->is_open) {
         spin_unlock(&endpoint->callers.lock);
         return JANUS_SERVER_DIED;
     }
     SET(self->wait, WAIT_FOR_OTHER);
     inheritance_join(&endpoint->callers, self, true);
-    bool has_woken_server = endpoint->waiting && wait_claim(server, WAIT_FOR_OTHER, 0);
-    endpoint->waiting = NULL;
+    bool has_woken_server = server && wait_claim(server, WAIT_FOR_CALL, 0);
     spin_unlock(&endpoint->callers.lock);
     if (has_woken_server)
         wait_finish(server);
@@ -37,49 +27,61 @@ static __attribute__((noinline)) long queue_up(struct thread *self, struct endpo
     return wait_sleep(self, JANUS_FOREVER);
 }
 
-static inline long call(struct thread *self, struct endpoint *endpoint)
+static __attribute__((noinline)) void call_by_queue(struct endpoint *endpoint, uint64_t first,
+                                                    uint64_t second)
 {
-    if (wait_is_interrupted(self))
-        return -EINTR;
-    if (self->callers == &endpoint->callers)
-        return -EDEADLK;
-    spin_lock(&endpoint->callers.lock);
-    struct thread *server = endpoint->waiting;
-    if (!server || server->core != self->core || server->wait != WAIT_FOR_OTHER ||
-        server->lenders.urgency != NO_URGENCY)
-        return queue_up(self, endpoint);
-    endpoint->waiting = NULL;
-    spin_unlock(&endpoint->callers.lock);
+    struct thread *self = active_thread();
 
+    deliver(self, first, second, 0);
+    self->sender = janus_context()->caller;
+    if (wait_is_interrupted(self))
+        self->result = -EINTR;
+    else if (self->callers == &endpoint->callers)
+        self->result = -EDEADLK;
+    else
+        self->result = queue_up(self, endpoint);
+}
+
+/*
+ * It takes no lock. A thread of this core does not run meanwhile, so one that waits for a call is
+ * still this endpoint's server, and the claim decides between us and a client on another core.
+ */
+static inline bool call_directly(struct thread *self, struct thread *server, uint64_t caller,
+                                 uint64_t first, uint64_t second)
+{
+    struct core *core = self->core;
+
+    if (PEEK(self->interrupted_for) || !server || server->core != core ||
+        PEEK(server->lenders.urgency) != NO_URGENCY ||
+        !wait_claim(server, WAIT_FOR_CALL, (long)caller))
+        return false;
+    server->message[0] = first;
+    server->message[1] = second;
     SET(self->wait, WAIT_UNINTERRUPTED);
     SET(self->state, THREAD_BLOCKED);
     SET(self->server, server);
-    SET(server->wait, WAIT_NONE);
     SET(server->state, THREAD_READY);
     SET(server->urgency, self->urgency);
     SET(server->is_awaited, self->is_awaited);
     server->client = self;
     lend_context(self, server);
-    core_hand_over(self, server);
-    return self->result;
+    core_hand_over(core, server);
+    return true;
 }
 
-__attribute__((flatten)) long serve_l4ipc_call(uint32_t server, uint64_t first, uint64_t second,
-                                               uint64_t *first_reply, uint64_t *second_reply)
+HOT long serve_l4ipc_call(uint32_t server, uint64_t first, uint64_t second, uint64_t *first_reply,
+                          uint64_t *second_reply)
 {
     uint64_t caller = janus_context()->caller;
+    uint32_t client = janus_component_id(caller);
 
-    if (server >= MAX_COMPONENTS ||
-        !(allowed[janus_component_id(caller)][server / 64] >> server % 64 & 1))
+    if (server >= MAX_COMPONENTS)
+        return -EPERM;
+    struct endpoint *endpoint = PINNED(&endpoints[server]);
+    if (!(endpoint->clients[client / 64] >> client % 64 & 1))
         return -EPERM;
     struct thread *self = core_enter();
-
-    self->message[0] = first;
-    self->message[1] = second;
-    self->sender = caller;
-    long result = call(self, &endpoints[server]);
-    *first_reply = self->message[0];
-    *second_reply = self->message[1];
-    core_leave_chosen(self);
-    return result;
+    if (!call_directly(self, endpoint->callers.owner, caller, first, second))
+        call_by_queue(endpoint, first, second);
+    return leave_with_message(self, first_reply, second_reply);
 }

@@ -7,6 +7,11 @@
 
 struct endpoint endpoints[MAX_COMPONENTS];
 
+void extension_allow(uint32_t client, uint32_t server)
+{
+    endpoints[server].clients[client / 64] |= 1ULL << client % 64;
+}
+
 void extension_component_added(uint32_t component)
 {
     struct endpoint *endpoint = &endpoints[component];
@@ -21,7 +26,7 @@ static void close_endpoint(struct endpoint *endpoint)
 {
     spin_lock(&endpoint->callers.lock);
     endpoint->is_open = false;
-    endpoint->callers.owner = endpoint->waiting = NULL;
+    endpoint->callers.owner = NULL;
     inheritance_dismiss(&endpoint->callers, JANUS_SERVER_DIED);
     spin_unlock(&endpoint->callers.lock);
 }
@@ -36,6 +41,8 @@ void extension_thread_ended(struct thread *thread)
     if (thread->callers)
         close_endpoint(CONTAINER_OF(thread->callers, struct endpoint, callers));
     thread->callers = NULL;
-    if (thread->client)
-        wait_finish(part(thread, JANUS_SERVER_DIED));
+    if (thread->client) {
+        deliver(thread->client, 0, 0, JANUS_SERVER_DIED);
+        wait_finish(part(thread));
+    }
 }

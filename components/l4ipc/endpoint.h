@@ -5,14 +5,14 @@
  */
 #pragma once
 
-#include "components/sched/state.h"
+#include "components/sched/core.h"
 
-/* All of it is under the queue's lock. */
+/* The server's thread starts a WAIT_FOR_CALL under the queue's lock, and only if that is empty. */
 struct endpoint {
     struct wait_queue callers; /* owned by the server's thread, once that has first waited */
-    struct thread *waiting;    /* that thread, while it waits and there is no caller */
-    bool is_open;
-} __attribute__((aligned(64)));
+    bool is_open;              /* under that lock too */
+    uint64_t clients[MAX_COMPONENTS / 64]; /* a bit for each that the spec lets call */
+} __attribute__((aligned(512)));
 
 extern struct endpoint endpoints[MAX_COMPONENTS];
 
@@ -24,18 +24,43 @@ static inline void lend_context(struct thread *client, struct thread *server)
     server->context->holder = server;
 }
 
+static inline void deliver(struct thread *thread, uint64_t first, uint64_t second, long result)
+{
+    thread->message[0] = first;
+    thread->message[1] = second;
+    thread->result = result;
+}
+
+/* Nobody writes to a running thread's message. */
+static inline long leave_with_message(struct thread *self, uint64_t *first, uint64_t *second)
+{
+    core_leave_chosen(self);
+    *first = self->message[0];
+    *second = self->message[1];
+    return self->result;
+}
+
+static inline void give_context_back(struct thread *server, struct thread *client,
+                                     struct context *context)
+{
+    context->holder = client;
+    server->context = &server->own_context;
+}
+
+static inline void forget_client(struct thread *server, struct thread *client)
+{
+    server->client = NULL;
+    SET(client->server, NULL);
+    SET(client->wait, WAIT_NONE);
+}
+
 /* Returns the client. If it had lent its context, it holds that again. */
-static inline struct thread *part(struct thread *server, long result)
+static inline struct thread *part(struct thread *server)
 {
     struct thread *client = server->client;
 
-    server->client = NULL;
-    SET(client->server, NULL);
-    client->result = result;
-    SET(client->wait, WAIT_NONE);
-    if (server->context != &server->own_context) {
-        server->context->holder = client;
-        server->context = &server->own_context;
-    }
+    if (server->context != &server->own_context)
+        give_context_back(server, client, server->context);
+    forget_client(server, client);
     return client;
 }

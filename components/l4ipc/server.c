@@ -7,13 +7,12 @@
 #include "components/sched/wait.h"
 #include "endpoint.h"
 
-/* Answers the client, if there is one. Both are ready afterwards, each at its own urgency. */
-static __attribute__((noinline)) void answer(struct thread *self)
+/* Both are ready afterwards, each at its own urgency. */
+static void answer(struct thread *self, uint64_t first, uint64_t second)
 {
-    if (!self->client)
-        return;
+    deliver(self->client, first, second, 0);
     core_dequeue(self->core, self->context);
-    wait_finish(part(self, 0));
+    wait_finish(part(self));
     inheritance_refresh(self);
     core_enqueue(self->core, self->context);
 }
@@ -37,6 +36,7 @@ static struct thread *take_caller(struct thread *self)
 static void start_serving(struct thread *self, struct thread *client)
 {
     self->client = client;
+    deliver(self, client->message[0], client->message[1], (long)client->sender);
     if (client->core == self->core) {
         core_dequeue(self->core, self->context);
         lend_context(client, self);
@@ -46,18 +46,19 @@ static void start_serving(struct thread *self, struct thread *client)
     core_schedule(self);
 }
 
-/* Returns with a client, whom a direct switch may also have brought, or with the endpoint closed.
+/* Returns with a client, whom a direct switch may also have brought, or with -EINTR as its result.
  */
-static __attribute__((noinline)) void await_client(struct thread *self, struct endpoint *endpoint)
+static __attribute__((noinline)) void await_client(void)
 {
+    struct thread *self = active_thread();
+    struct endpoint *endpoint = CONTAINER_OF(self->callers, struct endpoint, callers);
+
     for (bool is_open = true; is_open && !self->client;) {
         spin_lock(&endpoint->callers.lock);
         struct thread *client = take_caller(self);
         is_open = endpoint->is_open;
-        if (is_open && !client) {
-            endpoint->waiting = self;
-            SET(self->wait, WAIT_FOR_OTHER);
-        }
+        if (is_open && !client)
+            SET(self->wait, WAIT_FOR_CALL);
         spin_unlock(&endpoint->callers.lock);
         if (client)
             start_serving(self, client);
@@ -66,37 +67,14 @@ static __attribute__((noinline)) void await_client(struct thread *self, struct e
         else
             core_schedule(self);
     }
+    if (!self->client)
+        deliver(self, 0, 0, -EINTR);
 }
 
-/* Switches straight back to the client, unless others are waiting or an urgency has changed. */
-static inline bool answer_directly(struct thread *self, struct endpoint *endpoint)
+static long become_server(struct thread *self)
 {
-    struct thread *client = self->client;
+    struct endpoint *endpoint = &endpoints[janus_component_id(self->home)];
 
-    if (self->context == &self->own_context || client->urgency != self->urgency ||
-        client->is_awaited != self->is_awaited)
-        return false;
-    spin_lock(&endpoint->callers.lock);
-    if (endpoint->callers.waiters.first || !endpoint->is_open) {
-        spin_unlock(&endpoint->callers.lock);
-        return false;
-    }
-    part(self, 0);
-    SET(self->wait, WAIT_FOR_OTHER);
-    SET(self->state, THREAD_BLOCKED);
-    SET(client->state, THREAD_READY);
-    endpoint->waiting = self;
-    spin_unlock(&endpoint->callers.lock);
-    core_hand_over(self, client);
-    return true;
-}
-
-static __attribute__((noinline)) long become_server(struct thread *self, uint64_t caller)
-{
-    struct endpoint *endpoint = &endpoints[janus_component_id(caller)];
-
-    if (self->home != caller)
-        return -EPERM;
     spin_lock(&endpoint->callers.lock);
     if (endpoint->is_open && !endpoint->callers.owner) {
         endpoint->callers.owner = self;
@@ -106,45 +84,69 @@ static __attribute__((noinline)) long become_server(struct thread *self, uint64_
     return self->callers ? 0 : -EBUSY;
 }
 
-__attribute__((flatten)) long serve_l4ipc_reply_and_wait(uint64_t first_reply,
-                                                         uint64_t second_reply, uint64_t *first,
-                                                         uint64_t *second)
+static __attribute__((noinline)) void answer_and_wait(uint64_t first, uint64_t second)
 {
-    uint64_t caller = janus_context()->caller;
-    struct thread *self = core_enter();
-    long result = self->callers && self->home == caller ? 0 : become_server(self, caller);
+    struct thread *self = active_thread();
+    long refusal = self->callers ? 0 : become_server(self);
 
-    if (result == 0) {
-        struct endpoint *endpoint = CONTAINER_OF(self->callers, struct endpoint, callers);
+    if (refusal) {
+        deliver(self, 0, 0, refusal);
+        return;
+    }
+    if (self->client)
+        answer(self, first, second);
+    await_client();
+}
 
-        if (self->client) {
-            self->client->message[0] = first_reply;
-            self->client->message[1] = second_reply;
-        }
-        if (!answer_directly(self, endpoint))
-            answer(self);
-        if (!self->client)
-            await_client(self, endpoint);
-        result = self->client ? (long)self->client->sender : -EINTR;
+/* Switches straight back to the client, unless others are waiting or an urgency has changed. */
+static inline bool answer_directly(struct thread *self, uint64_t first, uint64_t second)
+{
+    struct endpoint *endpoint = CONTAINER_OF(self->callers, struct endpoint, callers);
+    struct thread *client = self->client;
+
+    if (!client || self->context != client->context ||
+        PEEK(client->urgency) != PEEK(self->urgency) ||
+        PEEK(client->is_awaited) != PEEK(self->is_awaited))
+        return false;
+    struct context *context = client->context;
+    spin_lock(&endpoint->callers.lock);
+    if (endpoint->callers.waiters.first || !endpoint->is_open) {
+        spin_unlock(&endpoint->callers.lock);
+        return false;
     }
-    if (result > 0) {
-        *first = self->client->message[0];
-        *second = self->client->message[1];
-    }
-    core_leave_chosen(self);
-    return result;
+    SET(self->wait, WAIT_FOR_CALL);
+    spin_unlock(&endpoint->callers.lock);
+    give_context_back(self, client, context);
+    forget_client(self, client);
+    deliver(client, first, second, 0);
+    SET(self->state, THREAD_BLOCKED);
+    SET(client->state, THREAD_READY);
+    core_hand_over(self->core, client);
+    return true;
+}
+
+HOT long serve_l4ipc_reply_and_wait(uint64_t first_reply, uint64_t second_reply, uint64_t *first,
+                                    uint64_t *second)
+{
+    struct thread *self = active_thread();
+
+    if (self->home != janus_context()->caller)
+        return -EPERM;
+    core_enter_as(self);
+    if (!answer_directly(self, first_reply, second_reply))
+        answer_and_wait(first_reply, second_reply);
+    else if (!self->client)
+        await_client();
+    return leave_with_message(self, first, second);
 }
 
 long serve_l4ipc_reply(uint64_t first_reply, uint64_t second_reply)
 {
     struct thread *self = core_enter();
-    struct thread *client = self->home == janus_context()->caller ? self->client : NULL;
+    bool has_client = self->home == janus_context()->caller && self->client;
 
-    if (client) {
-        client->message[0] = first_reply;
-        client->message[1] = second_reply;
-        answer(self);
-    }
+    if (has_client)
+        answer(self, first_reply, second_reply);
     core_leave(self);
-    return client ? 0 : -ENOENT;
+    return has_client ? 0 : -ENOENT;
 }

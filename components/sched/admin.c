@@ -50,6 +50,7 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
 
     thread->id = id;
     thread->core = core;
+    thread->events = core->events;
     thread->home = home->identity;
     thread->own_context = (struct context){
         .holder = thread, .account = budget_account(home, core, id), .own_urgency = urgency};
@@ -60,6 +61,7 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
     thread->woken_by = 0;
     trace_event(TRACE_THREAD_ADD, thread, janus_component_id(home->identity));
     inheritance_open(thread);
+    thread->core_tag = core->number + 1;
     thread->state = THREAD_BLOCKED;
     inbox_ask(thread, REQUEST_RESUME);
 }

@@ -64,7 +64,7 @@ static void hold(struct core *core, struct context *context)
     context->place = CONTEXT_HELD;
 }
 
-void budget_let_go(struct context *context)
+__attribute__((noinline)) void budget_let_go(struct context *context)
 {
     struct account *account = context->account;
 

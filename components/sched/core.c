@@ -128,16 +128,18 @@ static __attribute__((noinline)) void handle_events(struct core *core)
     }
 }
 
-/* Whether `self` runs again. If not, the switch has not happened. */
-static inline bool switch_to(struct thread *self, struct thread *next)
+/* Whether the caller runs again. If not, the switch has not happened. */
+static inline bool switch_to(const struct thread *next)
 {
     trace_switch(next);
     long status = dispatch(next->id);
 
-    trace_switched(self, status);
+    trace_switched(active_thread(), status);
+    if (__builtin_expect(status == 0, 1))
+        return true;
     if (status < 0)
-        set_aside(self->core, THREAD_WITHHELD);
-    return status == 0;
+        set_aside(active_thread()->core, THREAD_WITHHELD);
+    return false;
 }
 
 static inline __attribute__((always_inline)) void schedule(struct thread *self)
@@ -145,7 +147,7 @@ static inline __attribute__((always_inline)) void schedule(struct thread *self)
     for (;;) {
         struct core *core = self->core;
 
-        if (core->events->pending)
+        if (PEEK(core->events->pending))
             handle_events(core);
         struct context *context = (struct context *)policy_pick(run_queue_of(core));
         if (!context)
@@ -153,7 +155,7 @@ static inline __attribute__((always_inline)) void schedule(struct thread *self)
         if (context->account != core->cleared && !budget_admit(core, context))
             continue;
         core->running = context->holder;
-        if (core->running == self || switch_to(self, core->running))
+        if (core->running == self || switch_to(core->running))
             return;
     }
 }
@@ -163,12 +165,17 @@ void core_schedule(struct thread *self)
     schedule(self);
 }
 
-void core_hand_over(struct thread *self, struct thread *next)
+static __attribute__((noinline, cold)) void schedule_again(void)
+{
+    schedule(active_thread());
+}
+
+void core_hand_over(struct core *core, struct thread *next)
 {
     trace_event(TRACE_WAKE, next, 0);
-    self->core->running = next;
-    if (!switch_to(self, next))
-        core_schedule(self);
+    core->running = next;
+    if (!switch_to(next))
+        schedule_again();
 }
 
 /* An interrupt after `busy` is cleared preempts us; one before it is seen here. */
@@ -176,7 +183,8 @@ static inline bool try_leave(struct events *events)
 {
     atomic_signal_fence(memory_order_seq_cst);
     events->busy = 0;
-    if (__builtin_expect(!events->pending, 1))
+    atomic_signal_fence(memory_order_seq_cst);
+    if (__builtin_expect(!PEEK(events->pending), 1))
         return true;
     events->busy = 1;
     atomic_signal_fence(memory_order_seq_cst);
@@ -187,13 +195,18 @@ void core_leave(struct thread *self)
 {
     do
         schedule(self);
-    while (!try_leave(self->core->events));
+    while (!try_leave(self->events));
+}
+
+static __attribute__((noinline, cold)) void leave_after_events(void)
+{
+    core_leave(active_thread());
 }
 
 void core_leave_chosen(struct thread *self)
 {
-    if (!try_leave(self->core->events))
-        core_leave(self);
+    if (!try_leave(self->events))
+        leave_after_events();
 }
 
 void core_init(uint32_t number, uint32_t own_thread, uint64_t quantum)
@@ -205,8 +218,9 @@ void core_init(uint32_t number, uint32_t own_thread, uint64_t quantum)
         janus_self.dispatch_gate ? janus_self.dispatch_gate : (uintptr_t)janus_dispatch_kernel;
     thread->id = own_thread;
     thread->core = core;
+    thread->core_tag = number + 1;
     thread->own_context.holder = thread;
-    core->events = (struct events *)(janus_self.base + DEVICE_AREA) + number;
+    thread->events = core->events = (struct events *)(janus_self.base + DEVICE_AREA) + number;
     core->own_thread = thread;
     core->number = number;
     core->quantum = quantum;
@@ -216,7 +230,7 @@ void core_init(uint32_t number, uint32_t own_thread, uint64_t quantum)
 /* The kernel resumes this thread after an interrupt without asking the policy, so it asks again. */
 void core_run(void)
 {
-    struct thread *self = &threads[janus_active_thread()];
+    struct thread *self = active_thread();
 
     trace_switch(self);
     for (;;) {

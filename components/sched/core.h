@@ -8,17 +8,25 @@
 
 #include "state.h"
 
+/* For a call that is part of a thread switch: all but its rare steps are inlined. */
+#define HOT __attribute__((flatten))
+
 /* Prepares a core whose own thread has not started, or is the caller. */
 void core_init(uint32_t number, uint32_t own_thread, uint64_t quantum);
 _Noreturn void core_run(void);
 
+static inline void core_enter_as(struct thread *self)
+{
+    self->events->busy = 1;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
 /* Returns the calling thread. */
 static inline struct thread *core_enter(void)
 {
-    struct thread *self = &threads[janus_active_thread()];
+    struct thread *self = active_thread();
 
-    self->core->events->busy = 1;
-    atomic_signal_fence(memory_order_seq_cst);
+    core_enter_as(self);
     return self;
 }
 
@@ -34,7 +42,7 @@ void core_leave_chosen(struct thread *self);
 void core_schedule(struct thread *self);
 
 /* The same, but first switches to `next`, which now holds the running context, past the policy. */
-void core_hand_over(struct thread *self, struct thread *next);
+void core_hand_over(struct core *core, struct thread *next);
 
 void core_ensure_timer(struct core *core, uint64_t deadline);
 

@@ -26,8 +26,8 @@ static bool mend(struct heap_node *node)
 }
 
 /* Merges two trees along their spines, into `link`, which is `parent`'s or the heap's own. */
-static void merge(struct heap_node *parent, struct heap_node **link, struct heap_node *a,
-                  struct heap_node *b)
+static __attribute__((noinline)) void merge(struct heap_node *parent, struct heap_node **link,
+                                            struct heap_node *a, struct heap_node *b)
 {
     struct heap_node *last = parent;
 
@@ -56,16 +56,25 @@ void heap_add(struct heap *heap, struct heap_node *node, uint64_t key)
         heap->first = node;
 }
 
-void heap_remove(struct heap *heap, struct heap_node *node)
+static __attribute__((noinline)) void cut_out(struct heap *heap, const struct heap_node *node)
 {
     struct heap_node *parent = node->parent;
     struct heap_node **link = &heap->first;
 
-    node->spine = 0;
     if (parent)
         link = parent->left == node ? &parent->left : &parent->right;
     merge(parent, link, node->left, node->right);
     /* Each step up finds a spine longer by one, so there are only logarithmically many. */
     while (parent && mend(parent))
         parent = parent->parent;
+}
+
+void heap_remove(struct heap *heap, struct heap_node *node)
+{
+    node->spine = 0;
+    /* A node without a left child has no right one either. */
+    if (node->parent || node->left)
+        cut_out(heap, node);
+    else
+        heap->first = NULL;
 }

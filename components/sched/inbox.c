@@ -10,7 +10,7 @@ __attribute__((noinline)) void inbox_post(struct thread *thread, uint32_t reques
 {
     if (atomic_fetch_or(&thread->requests, requests))
         return;
-    struct core *core = thread->core;
+    struct core *core = &cores[thread->core_tag - 1];
     struct thread *first = core->inbox;
 
     do

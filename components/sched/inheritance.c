@@ -37,16 +37,30 @@ void inheritance_leave(struct wait_queue *queue, struct thread *thread)
     atomic_store_explicit(&thread->waits_in, NULL, memory_order_release);
 }
 
-void inheritance_dismiss(struct wait_queue *queue, long result)
+/* Empties the queue, and leaves what it has published as it is. */
+static inline __attribute__((always_inline)) void end_waits(struct wait_queue *queue, long result)
 {
     for (struct thread *waiter; (waiter = inheritance_first(queue));) {
         /* While it is still in the queue it cannot have begun another wait. */
         bool is_ours = wait_claim(waiter, WAIT_FOR_OTHER, result);
 
-        inheritance_leave(queue, waiter);
+        heap_remove(&queue->waiters, &waiter->waiter);
+        atomic_store_explicit(&waiter->waits_in, NULL, memory_order_release);
         if (is_ours)
             wait_finish(waiter);
     }
+}
+
+static void publish_empty(struct wait_queue *queue)
+{
+    atomic_store_explicit(&queue->urgency, NO_URGENCY, memory_order_relaxed);
+    atomic_store_explicit(&queue->outsiders, 0, memory_order_relaxed);
+}
+
+void inheritance_dismiss(struct wait_queue *queue, long result)
+{
+    publish_empty(queue);
+    end_waits(queue, result);
 }
 
 /* Takes the lock of the queue that the thread is in. NULL if there is none. */
@@ -108,7 +122,7 @@ static bool recompute(struct thread *thread)
 }
 
 /* Moves it to its new place in its queue. Returns the thread that it waits for, or NULL. */
-static struct thread *pass_on(struct thread *thread)
+static __attribute__((noinline)) struct thread *pass_on(struct thread *thread)
 {
     struct wait_queue *queue = lock_queue_of(thread);
 
@@ -123,19 +137,34 @@ static struct thread *pass_on(struct thread *thread)
 
 /* The limit is for a deadlock's cycle across cores, around which two changes could chase for ever.
  */
-void inheritance_refresh(struct thread *thread)
+static __attribute__((noinline)) void follow_chain(struct thread *thread, uint32_t steps)
 {
-    uint32_t steps = thread->steps_so_far;
-
-    atomic_store_explicit(&thread->steps_so_far, 0, memory_order_relaxed);
-    while (recompute(thread) && (thread = pass_on(thread)) && thread->state > THREAD_ENDED &&
-           ++steps < MAX_CHAIN) {
+    while ((thread = pass_on(thread)) && thread->state > THREAD_ENDED && ++steps < MAX_CHAIN) {
         if (!is_local(thread)) {
             thread->steps_so_far = steps;
             inbox_post(thread, REQUEST_REFRESH);
             return;
         }
+        if (!recompute(thread))
+            return;
     }
+}
+
+void inheritance_refresh(struct thread *thread)
+{
+    uint32_t steps = thread->steps_so_far;
+
+    atomic_store_explicit(&thread->steps_so_far, 0, memory_order_relaxed);
+    if (recompute(thread) && (PEEK(thread->waits_in) || PEEK(thread->server)))
+        follow_chain(thread, steps);
+}
+
+/* It sheds their urgency before they are ready, so the policy never sees them as its rivals. */
+HOT void inheritance_release(struct thread *self, long result)
+{
+    publish_empty(&self->lenders);
+    recompute(self);
+    end_waits(&self->lenders, result);
 }
 
 void inheritance_open(struct thread *thread)

@@ -22,6 +22,9 @@ static inline struct thread *inheritance_first(const struct wait_queue *queue)
 /* Ends the wait of each in the queue. Needs the lock. */
 void inheritance_dismiss(struct wait_queue *queue, long result);
 
+/* The same for the running thread's lenders; it is refreshed too. */
+void inheritance_release(struct thread *self, long result);
+
 /* Takes a thread whose wait has ended out of its queue, if it is still there. */
 void inheritance_withdraw(struct thread *thread);
 

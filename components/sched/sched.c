@@ -8,7 +8,7 @@
 #include "kernel/abi/syscall.h"
 #include "wait.h"
 
-__attribute__((flatten)) long serve_sched_yield_now(void)
+HOT long serve_sched_yield_now(void)
 {
     struct thread *self = core_enter();
 
@@ -40,7 +40,7 @@ static long block(struct thread *self, uint64_t first, uint64_t second, uint64_t
     return is_woken ? 0 : wait_sleep(self, deadline);
 }
 
-long serve_sched_wait_block_for(uint64_t first, uint64_t second, uint64_t deadline)
+HOT long serve_sched_wait_block_for(uint64_t first, uint64_t second, uint64_t deadline)
 {
     struct thread *self = core_enter();
     long result = block(self, first, second, deadline);
@@ -49,20 +49,15 @@ long serve_sched_wait_block_for(uint64_t first, uint64_t second, uint64_t deadli
     return result;
 }
 
-long serve_sched_block(uint64_t deadline)
+HOT long serve_sched_block(uint64_t deadline)
 {
     return serve_sched_wait_block_for(0, 0, deadline);
 }
 
 /* A stranger's wake cannot end a block, and cannot keep the next one from seeing a wake it is owed.
  */
-long serve_sched_wake(uint32_t id)
+static void wake(struct thread *thread)
 {
-    struct thread *thread = live_thread(id);
-
-    if (!thread)
-        return -ESRCH;
-    struct thread *self = core_enter();
     uint64_t caller = janus_context()->caller;
 
     spin_lock(&thread->wake_lock);
@@ -72,6 +67,17 @@ long serve_sched_wake(uint32_t id)
     spin_unlock(&thread->wake_lock);
     if (has_ended_wait)
         wait_finish(thread);
+}
+
+HOT long serve_sched_wake(uint32_t id)
+{
+    struct thread *thread = live_thread(id);
+
+    if (!thread)
+        return -ESRCH;
+    struct thread *self = core_enter();
+
+    wake(thread);
     core_leave(self);
     return 0;
 }
@@ -102,31 +108,31 @@ static long await_release(struct thread *self, struct thread *owner, uint64_t se
     spin_unlock(&owner->lenders.lock);
     if (!must_wait)
         return status;
+    wait_step_down(self);
     if (lends)
         inbox_ask(owner, REQUEST_REFRESH);
-    return wait_sleep(self, deadline);
+    return wait_for_end(self, deadline);
 }
 
-long serve_sched_wait_await_release(uint32_t owner, uint64_t seen, uint64_t deadline)
+HOT long serve_sched_wait_await_release(uint32_t owner, uint64_t seen, uint64_t deadline)
 {
     if (owner >= MAX_THREADS)
         return -ESRCH;
     struct thread *self = core_enter();
-    long result = await_release(self, &threads[owner], seen, deadline);
+    long result = await_release(self, PINNED(&threads[owner]), seen, deadline);
 
     core_leave_chosen(self);
     return result;
 }
 
-long serve_sched_wait_release(void)
+HOT long serve_sched_wait_release(void)
 {
     struct thread *self = core_enter();
 
     spin_lock(&self->lenders.lock);
     long releases = (long)(self->releases += MAX_THREADS);
-    inheritance_dismiss(&self->lenders, releases);
+    inheritance_release(self, releases);
     spin_unlock(&self->lenders.lock);
-    inheritance_refresh(self);
     core_leave(self);
     return releases;
 }
@@ -158,5 +164,19 @@ long serve_sched_interrupt_wait(uint32_t line, uint64_t deadline)
     long result = wait_for_line(self, &self->core->lines[line], deadline);
 
     core_leave_chosen(self);
+    return result;
+}
+
+HOT long serve_sched_wait_interrupt(uint32_t line, uint64_t deadline, uint32_t first_to_wake)
+{
+    if (line >= LINE_COUNT)
+        return -EPERM;
+    struct thread *sleeper = live_thread(first_to_wake);
+    struct thread *self = core_enter();
+
+    if (sleeper)
+        wake(sleeper);
+    long result = wait_for_line(self, &self->core->lines[line], deadline);
+    core_leave(self);
     return result;
 }

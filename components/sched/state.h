@@ -16,10 +16,13 @@ struct spin_lock {
     _Atomic uint32_t is_held;
 };
 
+/* Two instructions, where C takes six. */
 static inline void spin_lock(struct spin_lock *lock)
 {
-    while (atomic_exchange_explicit(&lock->is_held, 1, memory_order_acquire))
-        __builtin_ia32_pause();
+    __asm__ volatile("1: lock btsl $0, %0; jnc 2f; pause; jmp 1b; 2:"
+                     : "+m"(lock->is_held)
+                     :
+                     : "cc", "memory");
 }
 
 static inline void spin_unlock(struct spin_lock *lock)
@@ -59,7 +62,7 @@ struct context {
 struct wait_queue {
     struct spin_lock lock;
     struct heap waiters;
-    struct thread *owner;
+    struct thread *volatile owner;
     _Atomic uint64_t urgency;   /* of the first */
     _Atomic uint32_t outsiders; /* those that wait on behalf of another component */
 };
@@ -76,6 +79,7 @@ enum thread_state {
 enum wait {
     WAIT_NONE,
     WAIT_FOR_WAKE,
+    WAIT_FOR_CALL,
     WAIT_FOR_OTHER,
     WAIT_UNINTERRUPTED,
 };
@@ -87,9 +91,12 @@ enum {
 #define SEVERAL_WAKERS UINT64_MAX
 
 struct thread {
+    struct context own_context;
     uint32_t id;
     _Atomic enum thread_state state;
-    struct core *_Atomic core;
+    _Atomic uint32_t core_tag; /* as in the SCB */
+    struct core *core;
+    struct events *events;   /* its core's */
     struct context *context; /* its own, or that of the client whom it serves */
     uint64_t home;           /* identity */
 
@@ -120,10 +127,8 @@ struct thread {
     _Atomic uint32_t requests;
     struct thread *next_in_inbox;
 
-    uint64_t message[2]; /* in a rendezvous */
-    uint64_t sender;
-
-    struct context own_context;
+    uint64_t message[2]; /* in a rendezvous: what it is to get, or has yet to give */
+    uint64_t sender;     /* on whose behalf it waits to give that */
 } __attribute__((aligned(64)));
 
 struct line {
@@ -170,8 +175,27 @@ static inline struct run_queue *run_queue_of(struct core *core)
     return (struct run_queue *)core->queue;
 }
 
+/*
+ * One read of an atomic field, for a comparison that orders nothing. GCC would first load it into a
+ * register. It also may merge such reads, so never wait on one.
+ */
+#define PEEK(field) (*(const __typeof__((void)0, (field)) *)&(field))
+
+/* Keeps GCC from computing an element's address again for each field. */
+#define PINNED(pointer)                                                                            \
+    ({                                                                                             \
+        __typeof__(*(pointer)) *pinned = (pointer);                                                \
+        __asm__("" : "+r"(pinned));                                                                \
+        pinned;                                                                                    \
+    })
+
+static inline struct thread *active_thread(void)
+{
+    return PINNED(&threads[janus_active_thread()]);
+}
+
 /* NULL unless there is such a thread, and it has not ended. */
 static inline struct thread *live_thread(uint32_t id)
 {
-    return id < MAX_THREADS && threads[id].state > THREAD_ENDED ? &threads[id] : NULL;
+    return id < MAX_THREADS && threads[id].state > THREAD_ENDED ? PINNED(&threads[id]) : NULL;
 }

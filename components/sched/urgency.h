@@ -24,7 +24,8 @@ static inline uint32_t urgency_priority(uint64_t urgency)
 
 static inline uint64_t urgency_deadline(uint64_t urgency)
 {
-    return (urgency & NO_DEADLINE) == NO_DEADLINE ? JANUS_FOREVER : urgency & NO_DEADLINE;
+    /* NO_DEADLINE wraps round, and so becomes JANUS_FOREVER. */
+    return ((urgency + 1) & NO_DEADLINE) - 1;
 }
 
 static inline uint64_t lesser(uint64_t a, uint64_t b)

@@ -25,10 +25,14 @@ static __attribute__((noinline)) void set_timeout(struct thread *self, uint64_t 
 }
 
 /* Another core may end the wait at any time, but this core hears of that only in core_schedule. */
-long wait_sleep(struct thread *self, uint64_t deadline)
+void wait_step_down(struct thread *self)
 {
     atomic_store_explicit(&self->state, THREAD_BLOCKED, memory_order_relaxed);
     core_dequeue(self->core, self->context);
+}
+
+long wait_for_end(struct thread *self, uint64_t deadline)
+{
     if (deadline != JANUS_FOREVER)
         set_timeout(self, deadline);
     core_schedule(self);
@@ -41,17 +45,22 @@ void wait_resume(struct thread *thread)
 
     if (heap_holds(&thread->timeout))
         heap_remove(&core->timeouts, &thread->timeout);
-    if (thread->waits_in)
+    if (PEEK(thread->waits_in))
         inheritance_withdraw(thread);
-    atomic_store_explicit(&thread->state, thread->is_revoked ? THREAD_WITHHELD : THREAD_READY,
-                          memory_order_relaxed);
-    if (!thread->is_revoked)
-        core_enqueue(core, thread->context);
+    if (thread->is_revoked) {
+        atomic_store_explicit(&thread->state, THREAD_WITHHELD, memory_order_relaxed);
+        return;
+    }
+    atomic_store_explicit(&thread->state, THREAD_READY, memory_order_relaxed);
+    core_enqueue(core, thread->context);
 }
 
 bool wait_break(struct thread *thread, long result)
 {
-    if (!wait_claim(thread, WAIT_FOR_WAKE, result) && !wait_claim(thread, WAIT_FOR_OTHER, result))
+    enum wait kind = thread->wait;
+
+    /* Only this core starts a wait, so another can only have ended this one meanwhile. */
+    if (kind == WAIT_NONE || kind == WAIT_UNINTERRUPTED || !wait_claim(thread, kind, result))
         return false;
     trace_event(TRACE_WAIT_BREAK, thread, result);
     wait_resume(thread);

@@ -9,11 +9,19 @@ bool wait_take_interruption(struct thread *self);
 
 static inline bool wait_is_interrupted(struct thread *self)
 {
-    return self->interrupted_for && wait_take_interruption(self);
+    return PEEK(self->interrupted_for) && wait_take_interruption(self);
 }
 
+/* The two halves of wait_sleep. One that is made urgent in between has no rival in `self`. */
+void wait_step_down(struct thread *self);
+long wait_for_end(struct thread *self, uint64_t deadline);
+
 /* Once self->wait is set: returns the result, when the wait has ended and `self` is chosen. */
-long wait_sleep(struct thread *self, uint64_t deadline);
+static inline long wait_sleep(struct thread *self, uint64_t deadline)
+{
+    wait_step_down(self);
+    return wait_for_end(self, deadline);
+}
 
 /* On any core: ends that kind of wait. If this is true, call wait_finish next. */
 static inline bool wait_claim(struct thread *thread, enum wait kind, long result)

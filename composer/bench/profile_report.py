@@ -44,6 +44,7 @@ def report(counts: Counts, built: BuiltSystem, operations: int, *, listing: bool
     """Instructions for one operation. A `rep` instruction counts once for each repeat."""
     often = {key: count for key, count in counts.items() if count >= operations * _LEAST_SHARE}
     places = _places(sorted(often), built)
+    often = {key: often[key] for key in places}
     by_program: Counter[str] = Counter()
     by_function: Counter[tuple[str, str]] = Counter()
     for key, count in often.items():
@@ -77,8 +78,9 @@ def _places(
         if kernel.holds(address, code):
             places[address, code] = (kernel.name, kernel.function(address))
         elif key == 0:
-            is_gate = 0 <= address - layout["GATES_ADDRESS"] < layout["PAGE_BYTES"]
-            places[address, code] = ("gates", "gates") if is_gate else ("boot", "boot")
+            # The rest of these addresses is the firmware's.
+            if 0 <= address - layout["GATES_ADDRESS"] < layout["PAGE_BYTES"]:
+                places[address, code] = ("gates", "gates")
         else:
             near = instructions[index : index + _CLUES]
             latest = max(

@@ -71,30 +71,23 @@ function janus_dispatch_kernel
     jmp rsi
 .end:
 
-; The server's side. The thread's context lies above the return address and the entry gap.
-%define CONTEXT(field) [rsp + 8 + JANUS_ENTRY_GAP + janus_context.%+field]
-
-%macro run_export 0
-    lea rdx, CONTEXT(second_result)
-    call r15
-    mov rdi, rax
-    mov rsi, rdx
-    mov r8, CONTEXT(second_result)
-    trace TRACE_LEAVE, 0
-%endmacro
+; The server's side. The thread's context lies just above the return address.
+%define CONTEXT(pushed, field) [rsp + 8 + 8 * pushed + janus_context.%+field]
 
 function janus_serve
-    mov CONTEXT(caller), r12
+    mov CONTEXT(0, caller), r12
     trace TRACE_ENTER, r15d
+%ifndef TRACED
     cmp FEATURES, 0
     jne .with_care
-    run_export
-    ret
+    jmp r15
+%endif
 .with_care:
+    push 0                      ; aligns the stack
     call reclaim_cpu
     test FEATURES, USES_FS
     jz .run
-    cmp qword CONTEXT(thread_pointer), 0
+    cmp qword CONTEXT(1, thread_pointer), 0
     jne .run
     push rdi
     push rsi
@@ -108,7 +101,9 @@ function janus_serve
     pop rsi
     pop rdi
 .run:
-    run_export
+    call r15
+    trace TRACE_LEAVE, 0
+    pop rax
     call wipe_fs
     test FEATURES, USES_LEGACY_STATE
     jnz wipe_x87

@@ -108,11 +108,10 @@ LOOPBACK = """
 #pragma once
 #include <janus.h>
 typedef uint64_t word;
-struct janus_reply { long status; word first; };
-struct janus_import { struct janus_reply (*export)(word, word, word *, word, word); };
 struct janus_answer { long status; uint64_t first, second; };
-#define JANUS_EXPORT(name) \\
-    struct janus_reply janus_export_##name(word a, word b, word *second, word c, word d)
+struct janus_import { struct janus_answer (*export)(word, word, word, word); };
+#define JANUS_EXPORT(name) struct janus_answer janus_export_##name(word a, word b, word c, word d)
+#define JANUS_REPLY(status, first, second) return (struct janus_answer){status, first, second}
 #define JANUS_IMPORT(name) \\
     JANUS_EXPORT(name); static struct janus_import janus_import_##name = {janus_export_##name}
 struct janus_answer janus_call(struct janus_import *, uint64_t, uint64_t, uint64_t, uint64_t);
@@ -126,10 +125,7 @@ static struct janus_answer answer;
 struct janus_answer janus_call(struct janus_import *to, word a, word b, word c, word d)
 {
     sent[0] = a, sent[1] = b, sent[2] = c, sent[3] = d;
-    answer.second = 99;
-    struct janus_reply reply = to->export(a ^ noise, b ^ noise, &answer.second, c ^ noise, d);
-    answer.status = reply.status, answer.first = reply.first;
-    return answer;
+    return answer = to->export(a ^ noise, b ^ noise, c ^ noise, d);
 }
 long serve_x_mix(int8_t a, uint16_t b, int32_t c, bool d, int64_t *sum, int8_t *low)
 {

@@ -68,7 +68,7 @@ def test_only_arguments_and_results_cross(route):
         _, entry, back = scene.events
         told = {"r12": scene.identities["caller"], "r15": server["janus_export_target_enter"]}
         told |= {"r11": server["janus_serve"]} if path == "gate" else from_kernel(entry, server)
-        assert_clean(entry, {name: DIRT[name] for name in ARGUMENTS} | told, own=["rdx"])
+        assert_clean(entry, {name: DIRT[name] for name in ARGUMENTS} | told)
         told = {} if path == "gate" else from_kernel(back, caller)
         assert_clean(back, {name: DIRT[name] for name in RESULTS} | told)
         assert back["rsp"] == caller.stack + 8

@@ -39,18 +39,25 @@ janus_call(const struct janus_import *import, uint64_t a, uint64_t b, uint64_t c
     return (struct janus_answer){(long)a, b, r8};
 }
 
-/* What an export returns. It must also store its second result, or 0, through `second`. */
-struct janus_reply {
-    long status;
-    uint64_t first;
-};
-
 /* Opens the definition of an export. The arguments are a, b, c and d, as in janus_call. */
 #define JANUS_EXPORT(name)                                                                         \
-    __attribute__((used, section(".text.janus_export"))) struct janus_reply janus_export_##name(   \
-        __attribute__((unused)) uint64_t a, __attribute__((unused)) uint64_t b, uint64_t *second,  \
-        __attribute__((unused)) uint64_t padding, __attribute__((unused)) uint64_t c,              \
-        __attribute__((unused)) uint64_t d)
+    __attribute__((used, hot, section(".text.janus_export"))) void janus_export_##name(            \
+        __attribute__((unused)) uint64_t a, __attribute__((unused)) uint64_t b,                    \
+        __attribute__((unused)) uint64_t not_rdx, __attribute__((unused)) uint64_t not_rcx,        \
+        __attribute__((unused)) uint64_t c, __attribute__((unused)) uint64_t d)
+
+/* Returns from the export, with three words where C has room for two. It restores no register. */
+#define JANUS_REPLY(status, first, second)                                                         \
+    do {                                                                                           \
+        register uint64_t r8 __asm__("r8") = (second);                                             \
+                                                                                                   \
+        __asm__ volatile("lea %0, %%rsp; ret"                                                      \
+                         :                                                                         \
+                         : "m"(((const uint64_t *)__builtin_dwarf_cfa())[-1]),                     \
+                           "D"((long)(status)), "S"((uint64_t)(first)), "r"(r8)                    \
+                         : "memory");                                                              \
+        __builtin_unreachable();                                                                   \
+    } while (0)
 
 /* Makes a region of `size` bytes, shared with the server behind `import`. 0 or an error. */
 long janus_share(const struct janus_import *import, size_t size, struct janus_region *region);

@@ -33,14 +33,8 @@ extern struct janus_self janus_self __attribute__((visibility("hidden")));
  */
 struct janus_context {
     uint64_t caller;
-    uint64_t second_result;
     uintptr_t thread_pointer; /* libc's; 0 until janus_libc_adopt_thread */
 } __attribute__((aligned(64)));
-
-/* A call starts this far below the context, which aligns the stack for the export at no cost. */
-enum {
-    JANUS_ENTRY_GAP = 8,
-};
 
 static inline uint32_t janus_active_thread(void)
 {

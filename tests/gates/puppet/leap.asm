@@ -144,7 +144,7 @@ read_word:
     mov rax, [rdi]
     ret
 
-; Replaces the generated export, which would move registers about. Only rdx has been changed.
+; Replaces the generated export, which would move registers about.
 global janus_export_target_enter, serve_target_enter
 janus_export_target_enter:
 serve_target_enter:
@@ -156,10 +156,9 @@ serve_target_enter:
     mov [rsp + cpu_state.registers + 8 * RSP], rsp
     mov rdi, rsp
     call puppet_entered
-    mov rdx, [rsp + cpu_state.registers + 8 * RDX]
-    mov qword [rdx], 0
-    xor eax, eax
-    xor edx, edx
+    xor edi, edi
+    xor esi, esi
+    xor r8d, r8d
     add rsp, cpu_state_size + 8
     ret
 
