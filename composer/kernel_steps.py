@@ -11,6 +11,8 @@ _FLAGS = (
     *("-std=gnu11", "-O2", "-g", *WARNINGS, "-ffreestanding", "-mcmodel=kernel"),
     *("-fno-pic", "-fno-pie", "-mno-red-zone", "-mgeneral-regs-only", "-fno-stack-protector"),
     *("-fcf-protection=none", "-fno-asynchronous-unwind-tables", "-fno-strict-aliasing", "-flto"),
+    # The entry code has saved every register, so no function need save any for its caller.
+    *(f"-fcall-used-{register}" for register in ("rbx", "r12", "r13", "r14", "r15")),
 )
 _LINK_FLAGS = (
     *("-nostdlib", "-static", "-no-pie"),

@@ -8,9 +8,9 @@
 
 static struct endpoint fault_handler;
 
-static void set_top(struct core *core, uint32_t depth, struct component *component)
+static void set_top(struct core *core, struct dcb *dcb, uint32_t depth, struct component *component)
 {
-    core->thread->dcb->top = depth * sizeof(struct frame);
+    dcb->top = depth * sizeof(struct frame);
     core->depth = depth;
     core->component = component;
 }
@@ -20,27 +20,32 @@ static void enter_server(struct core *core, struct registers *registers, uint64_
                          struct component *server, uint64_t function)
 {
     struct thread *thread = core->thread;
+    struct dcb *dcb = thread->dcb;
     uint32_t depth = core->depth + 1;
+    struct kernel_frame *call = thread->calls + depth;
 
-    thread->calls[depth] =
-        (struct kernel_frame){registers->rip, registers->rsp, thread->page_table, thread->floor};
-    thread->dcb->frames[depth].component = server->identity;
+    call->ip = registers->rip;
+    call->sp = registers->rsp;
+    call->page_table = thread->page_table;
+    call->floor = thread->floor;
+    dcb->frames[depth].component = server->identity;
     thread_set_floor(thread, depth, server->page_table);
-    set_top(core, depth, server);
-
     registers_cross(registers, server->entry, component_stack(server, thread->id));
     registers->r12 = caller;
     registers->r15 = function;
+    set_top(core, dcb, depth, server);
 }
 
 /* Pops the top frame, whichever path pushed it. The three result registers pass through. */
 static void leave_server(struct core *core, struct registers *registers)
 {
     struct thread *thread = core->thread;
-    const struct frame *caller = &thread->dcb->frames[core->depth - 1];
+    struct dcb *dcb = thread->dcb;
+    uint32_t depth = core->depth;
+    const struct frame *caller = &dcb->frames[depth - 1];
 
-    if (core->depth == thread->floor) {
-        const struct kernel_frame *call = &thread->calls[core->depth];
+    if (depth == thread->floor) {
+        const struct kernel_frame *call = &thread->calls[depth];
 
         thread_set_floor(thread, call->floor, call->page_table);
         registers_cross(registers, call->ip, call->sp);
@@ -48,7 +53,7 @@ static void leave_server(struct core *core, struct registers *registers)
         registers_cross(registers, gates_page.resume_caller, caller->sp);
     }
     registers->r9 = 0;
-    set_top(core, core->depth - 1, component_alive(caller->component));
+    set_top(core, dcb, depth - 1, component_alive(caller->component));
 }
 
 static void set_error(struct registers *registers, long error)
@@ -104,7 +109,7 @@ long sys_core_set_fault_handler(const struct request *request)
     return 0;
 }
 
-void invocation_fault(struct core *core, struct registers *registers, enum fault_cause cause,
+__attribute__((cold, noinline)) void invocation_fault(struct core *core, struct registers *registers, enum fault_cause cause,
                       uint64_t error, uint64_t address)
 {
     struct component *handler = component_alive(fault_handler.server);
@@ -129,7 +134,7 @@ void invocation_fault(struct core *core, struct registers *registers, enum fault
     enter_server(core, registers, culprit, handler, fault_handler.function);
 }
 
-void invocation_unwind(struct core *core, struct registers *registers)
+__attribute__((cold, noinline)) void invocation_unwind(struct core *core, struct registers *registers)
 {
     if (core->depth == 0) {
         core_end_thread(core, registers);

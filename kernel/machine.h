@@ -31,7 +31,7 @@ extern struct machine machine;
 
 static inline bool machine_has(enum machine_feature feature)
 {
-    return machine.features & feature;
+    return __builtin_expect((machine.features & feature) != 0, 1);
 }
 
 /* Whether these frames exist and are neither RAM nor the kernel's own interrupt controller. */

@@ -75,7 +75,7 @@ void sync_exit(struct core *core, struct registers *registers)
         invocation_unwind(core, registers);
 
     /* No PKRU value is ever saved or restored: it always follows from the top frame. */
-    core->scb->rights = core->component->rights;
-    cpu_prepare_user(&core->cpu, core->thread->page_table, core->component->rights,
-                     core->scb_address);
+    uint32_t rights = core->component->rights;
+    core->scb->rights = rights;
+    cpu_prepare_user(&core->cpu, core->thread->page_table, rights, core->scb_address);
 }

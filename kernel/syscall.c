@@ -85,7 +85,7 @@ static __attribute__((noinline)) void handle_other(struct core *core, struct reg
     }
 }
 
-__attribute__((used)) void syscall_handle(struct registers *registers)
+__attribute__((used, flatten)) void syscall_handle(struct registers *registers)
 {
     struct core *core = this_core();
 

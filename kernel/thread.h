@@ -40,10 +40,12 @@ struct thread *thread_make(struct memory *memory, struct core *core, uint32_t id
 /* The DCB gets copies of both, for the gates; the kernel trusts only its own. */
 static inline void thread_set_floor(struct thread *thread, uint32_t floor, uint64_t page_table)
 {
+    struct dcb *dcb = thread->dcb;
+
     thread->floor = floor;
     thread->page_table = page_table;
-    thread->dcb->floor = floor * sizeof(struct frame);
-    thread->dcb->page_table = page_table;
+    dcb->floor = floor * sizeof(struct frame);
+    dcb->page_table = page_table;
 }
 
 /* Saves all of the active thread's state, and leaves none of it in the CPU. */

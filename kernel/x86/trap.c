@@ -50,7 +50,7 @@ static void handle_interrupt(struct core *core, struct registers *registers)
 }
 
 /* Called by the entry code. */
-__attribute__((used)) void trap_handle(struct registers *registers)
+__attribute__((used, flatten)) void trap_handle(struct registers *registers)
 {
     /* These two return at once, with nothing changed. `mov ss` can delay a user's single step
        until the kernel's first instruction. */

@@ -56,7 +56,6 @@ janus_call(const struct janus_import *import, uint64_t a, uint64_t b, uint64_t c
                          : "m"(((const uint64_t *)__builtin_dwarf_cfa())[-1]),                     \
                            "D"((long)(status)), "S"((uint64_t)(first)), "r"(r8)                    \
                          : "memory");                                                              \
-        __builtin_unreachable();                                                                   \
     } while (0)
 
 /* Makes a region of `size` bytes, shared with the server behind `import`. 0 or an error. */
