@@ -109,8 +109,10 @@ long sys_core_set_fault_handler(const struct request *request)
     return 0;
 }
 
-__attribute__((cold, noinline)) void invocation_fault(struct core *core, struct registers *registers, enum fault_cause cause,
-                      uint64_t error, uint64_t address)
+__attribute__((cold, noinline)) void invocation_fault(struct core *core,
+                                                      struct registers *registers,
+                                                      enum fault_cause cause, uint64_t error,
+                                                      uint64_t address)
 {
     struct component *handler = component_alive(fault_handler.server);
     uint64_t culprit = core->component->identity;
@@ -134,7 +136,8 @@ __attribute__((cold, noinline)) void invocation_fault(struct core *core, struct 
     enter_server(core, registers, culprit, handler, fault_handler.function);
 }
 
-__attribute__((cold, noinline)) void invocation_unwind(struct core *core, struct registers *registers)
+__attribute__((cold, noinline)) void invocation_unwind(struct core *core,
+                                                       struct registers *registers)
 {
     if (core->depth == 0) {
         core_end_thread(core, registers);

@@ -179,6 +179,8 @@ int memcmp(const void *first, const void *second, size_t length)
 
     while (length - at >= 16 && !differences(left + at, right + at))
         at += 16;
+    if (at == length)
+        return 0;
     while (length - at >= 4 && *(const bytes4 *)(left + at) == *(const bytes4 *)(right + at))
         at += 4;
     for (; at < length; at++) {

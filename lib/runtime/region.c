@@ -28,16 +28,25 @@ long janus_share(const struct janus_import *import, size_t size, struct janus_re
     return status;
 }
 
+static inline void *bytes_within(uint32_t region, uint64_t offset, uint64_t length)
+{
+    uint64_t size = known[region].size;
+
+    return offset <= size && length <= size - offset ? region_base(region) + offset : NULL;
+}
+
 /* Only the caller's own regions outlast its call, so only an answer about those stays true. */
-static __attribute__((noinline)) void ask_about(uint32_t region, uint64_t caller)
+static __attribute__((noinline)) void *ask_first(uint32_t region, uint64_t offset, uint64_t length,
+                                                 uint64_t caller)
 {
     uint64_t owner = 0;
     uint64_t pages = 0;
 
-    if (system_region_describe(region, &owner, &pages) >= 0 && owner == caller) {
-        known[region].size = pages * PAGE_BYTES;
-        known[region].owner = owner;
-    }
+    if (system_region_describe(region, &owner, &pages) < 0 || owner != caller)
+        return NULL;
+    known[region].size = pages * PAGE_BYTES;
+    known[region].owner = owner;
+    return bytes_within(region, offset, length);
 }
 
 void *janus_region_bytes(uint32_t region, uint64_t offset, uint64_t length)
@@ -46,10 +55,6 @@ void *janus_region_bytes(uint32_t region, uint64_t offset, uint64_t length)
 
     if (region >= MAX_REGIONS || !caller)
         return NULL;
-    if (known[region].owner != caller)
-        ask_about(region, caller);
-    if (known[region].owner != caller)
-        return NULL;
-    uint64_t size = known[region].size;
-    return offset <= size && length <= size - offset ? region_base(region) + offset : NULL;
+    return known[region].owner == caller ? bytes_within(region, offset, length)
+                                         : ask_first(region, offset, length, caller);
 }

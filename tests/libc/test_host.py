@@ -14,5 +14,6 @@ def test_page_allocators_agree_with_a_model(seed):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the functions use SSE2")
-def test_byte_functions_agree_with_the_hosts():
-    assert run_host_c(["tests/libc/host/bytes.c"]) == "agreed\n"
+@pytest.mark.parametrize("file", ["bytes", "search"])
+def test_byte_functions_agree_with_the_hosts(file):
+    assert run_host_c([f"tests/libc/host/{file}.c"]) == "agreed\n"
