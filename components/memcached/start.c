@@ -49,7 +49,8 @@ static void read_params(void)
     const char *connections = getenv("connections");
     const char *admin = getenv("admin");
 
-    add_words("memcached -p 0 -U 0 -c 8192");
+    /* A get hashes its key twice, and xxh3 takes a third of the default hash's instructions. */
+    add_words("memcached -p 0 -U 0 -c 8192 -o hash_algorithm=xxh3");
     add_words(options ? options : "");
 
     if (connections && (!safe_strtoul(connections, &params.connections) ||

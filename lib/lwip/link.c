@@ -10,6 +10,8 @@ enum {
     BATCH_BYTES = 16 << 10,
 };
 
+bool (*lwip_link_shortcut)(const void *packet, uint32_t length);
+
 static struct janus_region region;
 static struct netif interface;
 static size_t outgoing_bytes;
@@ -27,29 +29,42 @@ long lwip_link_flush(void)
     return length > 0 ? nic_send(region.id, BATCH_BYTES, length) : 0;
 }
 
+void *lwip_link_add_packet(uint32_t length)
+{
+    /* If the NIC manager has failed, the round's last call says so too. */
+    if (outgoing_bytes + record_bytes(length) > BATCH_BYTES)
+        lwip_link_flush();
+
+    char *record = (char *)region.base + BATCH_BYTES + outgoing_bytes;
+    memcpy(record, &length, NIC_RECORD_HEADER);
+    outgoing_bytes += record_bytes(length);
+    return record + NIC_RECORD_HEADER;
+}
+
 static err_t put_packet(struct netif *from, struct pbuf *packet, const ip4_addr_t *next_hop)
 {
-    uint32_t length = packet->tot_len;
+    char *next = lwip_link_add_packet(packet->tot_len);
 
     (void)from;
     (void)next_hop;
-    if (outgoing_bytes + record_bytes(length) > BATCH_BYTES && lwip_link_flush() < 0)
-        return ERR_IF;
-
-    char *next = (char *)region.base + BATCH_BYTES + outgoing_bytes;
-    memcpy(next, &length, NIC_RECORD_HEADER);
-    next += NIC_RECORD_HEADER;
     for (const struct pbuf *part = packet; part; part = part->next) {
         memcpy(next, part->payload, part->len);
         next += part->len;
     }
-    outgoing_bytes += record_bytes(length);
     return ERR_OK;
 }
 
-long lwip_link_receive(uint64_t deadline)
+long lwip_link_exchange(uint64_t deadline)
 {
-    return nic_receive(region.id, 0, BATCH_BYTES, deadline);
+    uint32_t length = (uint32_t)outgoing_bytes;
+    ip4_addr_t address = {IPADDR_ANY};
+
+    outgoing_bytes = 0;
+    long status = nic_exchange(region.id, BATCH_BYTES, length, deadline, &address.addr);
+    /* lwIP ends the old address's connections. They outlast a time without any lease. */
+    if (address.addr != netif_ip4_addr(&interface)->addr && address.addr != IPADDR_ANY)
+        netif_set_ipaddr(&interface, &address);
+    return status;
 }
 
 bool lwip_link_deliver(size_t batch_bytes)
@@ -63,6 +78,8 @@ bool lwip_link_deliver(size_t batch_bytes)
         memcpy(&length, record, NIC_RECORD_HEADER);
         if (length < IP_HLEN || length > NIC_MTU || offset + record_bytes(length) > BATCH_BYTES)
             break;
+        if (lwip_link_shortcut && lwip_link_shortcut(record + NIC_RECORD_HEADER, length))
+            continue;
 
         /* A copy, because lwIP keeps fragments and early segments beyond this batch. */
         struct pbuf *packet = pbuf_alloc(PBUF_RAW, (u16_t)length, PBUF_RAM);

@@ -5,15 +5,21 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Each of these returns a negative status if the NIC manager fails. */
+/* Those that return a long return a negative status if the NIC manager fails. */
 
 long lwip_link_start(void);
 
-/* Waits for a batch until the deadline, and returns its size in bytes. */
-long lwip_link_receive(uint64_t deadline);
+/* Sends the outgoing batch, waits for another until the deadline, and returns its size in bytes. */
+long lwip_link_exchange(uint64_t deadline);
 
-/* Sends what lwIP has put out. */
+/* Sends the outgoing batch. */
 long lwip_link_flush(void);
 
 /* Hands the received batch to lwIP. True if it held a fragment. */
 bool lwip_link_deliver(size_t batch_bytes);
+
+/* Adds a packet of at most NIC_MTU bytes to the outgoing batch, for the caller to fill in. */
+void *lwip_link_add_packet(uint32_t length);
+
+/* If set, it sees each received packet first. lwIP gets those for which it returns false. */
+extern bool (*lwip_link_shortcut)(const void *packet, uint32_t length);

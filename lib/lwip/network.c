@@ -9,6 +9,8 @@
 
 #include "blocks.h"
 #include "link.h"
+#include "network.h"
+#include "tcp_clock.h"
 
 enum {
     NANOSECONDS_PER_MILLISECOND = 1000000,
@@ -60,24 +62,29 @@ long janus_network_start(void)
     netif_init();
     udp_init();
     tcp_init();
+    lwip_tcp_clock_advance(now_milliseconds);
     return lwip_link_start();
 }
 
-long janus_network_round(void)
+static uint64_t next_deadline(void)
 {
-    /* The caller may have written to a connection since the last round. */
-    long status = lwip_link_flush();
-    if (status < 0)
-        return status;
-
+    uint64_t deadline = lwip_tcp_clock_deadline();
     u32_t delay = sys_timeouts_sleeptime();
-    status = lwip_link_receive(delay == SYS_TIMEOUTS_SLEEPTIME_INFINITE
-                                   ? JANUS_FOREVER
-                                   : (now_milliseconds + delay) * NANOSECONDS_PER_MILLISECOND);
+
+    if (delay != SYS_TIMEOUTS_SLEEPTIME_INFINITE && now_milliseconds + delay < deadline)
+        deadline = now_milliseconds + delay;
+    return deadline == UINT64_MAX ? JANUS_FOREVER : deadline * NANOSECONDS_PER_MILLISECOND;
+}
+
+long lwip_port_round(void)
+{
+    long status = lwip_link_exchange(next_deadline());
+
     if (status < 0)
         return status;
 
     now_milliseconds = janus_now() / NANOSECONDS_PER_MILLISECOND;
+    lwip_tcp_clock_advance(now_milliseconds);
     if (lwip_link_deliver((size_t)status))
         start_ageing_fragments();
     sys_check_timeouts();
@@ -85,6 +92,14 @@ long janus_network_round(void)
         reset_stalled_connections();
         lwip_port_out_of_memory = false;
     }
-    status = lwip_link_flush();
+    return 0;
+}
+
+long janus_network_round(void)
+{
+    long status = lwip_port_round();
+
+    if (status == 0)
+        status = lwip_link_flush();
     return status < 0 ? status : 0;
 }

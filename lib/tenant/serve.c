@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "exchange.h"
+#include "lib/lwip/network.h"
 #include "tcp_service.h"
 #include "udp_service.h"
 
@@ -58,7 +59,7 @@ void tenant_serve(char *buffer, const char *service)
     fflush(stdout);
 
     for (;;) {
-        long status = janus_network_round();
+        long status = lwip_port_round();
 
         check(status == JANUS_SERVER_DIED ? await_nic_manager() : status, "the NIC manager failed");
     }

@@ -16,6 +16,7 @@
 
 enum {
     LATER_MILLISECONDS = 20,
+    LEAST_RETRANSMISSION_TICKS = 3,
 };
 
 _Static_assert(TCP_WND + EXCHANGE_MAX_ROOM <= TENANT_BUFFER_BYTES,
@@ -202,6 +203,9 @@ static err_t on_accepted(void *unused, struct tcp_pcb *socket, err_t error)
         return hang_up(socket);
     }
     session->socket = socket;
+    /* lwIP starts from 3 s, and needs a dozen replies to come down. The handshake's time is added.
+     */
+    socket->rto = socket->sv = LEAST_RETRANSMISSION_TICKS;
     tcp_nagle_disable(socket);
     ip_set_option(socket, SOF_KEEPALIVE);
     tcp_arg(socket, session);

@@ -6,7 +6,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "datagram.h"
 #include "exchange.h"
+#include "lib/lwip/link.h"
 
 /* A few bytes can ask for gigabytes, during which the tenant would serve nobody else. */
 enum {
@@ -23,41 +25,32 @@ long udp_service_start(void)
     return backend_open(MEMCACHED_DATAGRAMS, &connection);
 }
 
-static void send_datagrams(struct udp_pcb *socket, struct reply reply, const ip_addr_t *address,
-                           uint16_t port)
+static void send_datagrams(const struct endpoints *endpoints, struct reply reply)
 {
     uint16_t length;
 
     for (size_t offset = 0; offset < reply.length; offset += sizeof length + length) {
         memcpy(&length, reply.bytes + offset, sizeof length);
-        if (offset + sizeof length + length > reply.length)
+        if (sizeof length + length > MIN(reply.length - offset, MEMCACHED_DATAGRAM_ROOM))
             return;
-
-        struct pbuf *datagram = pbuf_alloc(PBUF_TRANSPORT, length, PBUF_RAM);
-        if (!datagram)
-            return;
-        memcpy(datagram->payload, reply.bytes + offset + sizeof length, length);
-        udp_sendto(socket, datagram, address, port);
-        pbuf_free(datagram);
+        datagram_send(endpoints, reply.bytes + offset + sizeof length, length);
     }
 }
 
-static void on_datagram(void *unused, struct udp_pcb *socket, struct pbuf *request,
-                        const ip_addr_t *address, uint16_t port)
+/* The request is in the exchange buffer. */
+static void answer(const struct endpoints *endpoints, uint32_t length)
 {
-    uint32_t length = pbuf_copy_partial(request, exchange_buffer, request->tot_len, 0);
     uint32_t room = MIN(TENANT_BUFFER_BYTES - length, EXCHANGE_MAX_ROOM);
     struct reply reply = exchange(connection, length, room);
 
-    (void)unused;
     /* memcached has restarted, and has not seen this request. */
     if (reply.status == -EBADF && udp_service_start() == 0)
         reply = exchange(connection, length, room);
-    send_datagrams(socket, reply, address, port);
-    for (size_t sent = reply.length; reply.status == MEMCACHED_MORE && sent < MAX_REPLY_BYTES;
-         sent += reply.length) {
-        reply = exchange(connection, 0, EXCHANGE_MAX_ROOM);
-        send_datagrams(socket, reply, address, port);
+    for (size_t sent = 0;; reply = exchange(connection, 0, EXCHANGE_MAX_ROOM)) {
+        send_datagrams(endpoints, reply);
+        sent += reply.length;
+        if (reply.status != MEMCACHED_MORE || sent >= MAX_REPLY_BYTES)
+            break;
     }
 
     /* The rest of this reply must not reach the next sender. */
@@ -65,6 +58,29 @@ static void on_datagram(void *unused, struct udp_pcb *socket, struct pbuf *reque
         backend_close(connection);
         udp_service_start();
     }
+}
+
+/* The NIC manager delivers only what is for this tenant's ports, and all of those are served. */
+static bool on_packet(const void *packet, uint32_t length)
+{
+    struct datagram request;
+
+    if (!datagram_parse(packet, length, &request))
+        return false;
+    memcpy(exchange_buffer, request.bytes, request.length);
+    answer(&request.endpoints, request.length);
+    return true;
+}
+
+/* What lwIP has made of the other packets: mostly datagrams that came in fragments. */
+static void on_datagram(void *unused, struct udp_pcb *socket, struct pbuf *request,
+                        const ip_addr_t *address, uint16_t port)
+{
+    struct endpoints endpoints = {address->addr, ip4_current_dest_addr()->addr, lwip_htons(port),
+                                  lwip_htons(socket->local_port)};
+
+    (void)unused;
+    answer(&endpoints, pbuf_copy_partial(request, exchange_buffer, request->tot_len, 0));
     pbuf_free(request);
 }
 
@@ -74,6 +90,7 @@ bool udp_service_listen(uint16_t port)
 
     if (!socket || udp_bind(socket, IP4_ADDR_ANY, port) != ERR_OK)
         return false;
+    lwip_link_shortcut = on_packet;
     udp_recv(socket, on_datagram, NULL);
     return true;
 }

@@ -31,7 +31,7 @@ def order(system, tenant, text, outcome):
     """Returns what the console showed from the order on, until the outcome."""
     before = system.console
     with socket.socket(type=socket.SOCK_DGRAM) as sender:
-        sender.sendto(text.encode(), ("127.0.0.1", system.ports[ORDER_PORTS[tenant]]))
+        sender.sendto(f"order {text}".encode(), ("127.0.0.1", system.ports[ORDER_PORTS[tenant]]))
     system.wait_for(outcome, count=before.count(outcome) + 1)
     return system.console[len(before) :]
 
@@ -146,29 +146,32 @@ def test_peers_are_dropped_while_memcached_is_gone(system, port, stream, datagra
     assert_serves(port)
 
 
+def with_a_bug(spec, component, function, folder):
+    """The built system, with an invalid instruction at the start of that interface function."""
+    built = build(spec)
+    program = built.programs[component]
+    image = bytearray(built.image.read_bytes())
+    start = image.index(flat_file(program).read_bytes())
+    planted = start + offset_of(program, f"janus_export_{function}")
+    image[planted : planted + len(UD2)] = UD2
+    buggy = replace(built, image=folder / "buggy.img")
+    buggy.image.write_bytes(image)
+    return buggy
+
+
 def test_the_shipped_system_serves_again_after_memcached_faults_in_a_call(mpk, tmp_path):
     spec = "composer-specs/memcached.toml"
-    built = build(spec)
-    program = built.programs["memcached"]
-    image = bytearray(built.image.read_bytes())
-    planted = image.index(flat_file(program).read_bytes()) + offset_of(program, "stats_reset")
-    image[planted : planted + len(UD2)] = UD2
-    buggy = replace(built, image=tmp_path / "buggy.img")
-    buggy.image.write_bytes(image)
-
+    buggy = with_a_bug(spec, "memcached", "memcached_finish", tmp_path)
     with booted(spec, built=buggy, mpk=mpk, publish=[PORT]) as system, ExitStack() as stack:
         system.wait_for("serving memcached")
         port = system.ports[PORT]
         culprit, bystander = connect(stack, port, 2)
-        assert is_dropped(culprit, b"stats reset\r\n")
+        culprit.socket.shutdown(socket.SHUT_WR)
         system.wait_for("memcached: fault: invalid instruction")
         assert is_dropped(bystander)
 
-        def accepts():
-            with Stream(port) as new:
-                return not is_dropped(new)
-
-        eventually(accepts)
+        # These stay open, since closing one would meet the bug again.
+        eventually(lambda: not is_dropped(stack.enter_context(Stream(port))))
         assert_serves(port)
         assert "tenant restarts" not in system.console
 
@@ -179,6 +182,17 @@ def test_connections_outlast_a_restart_of_the_nic_manager(system, port, stream):
         operate(system, "restart nicmgr")
         stream.expect(b"get kept\r\n", get_reply(b"kept", b"over a restart"))
     assert_serves(port)
+
+
+def test_service_goes_on_by_itself_after_the_nic_manager_faults(mpk, tmp_path):
+    buggy = with_a_bug(SPEC, "nicmgr", "nic_dropped", tmp_path)
+    with booted(SPEC, built=buggy, mpk=mpk, publish=[PORT, *ORDER_PORTS.values()]) as system:
+        system.wait_for(r"\] serving memcached", count=3)
+        with Stream(system.ports[PORT]) as stream:
+            stream.set(b"kept", b"over a fault")
+            order(system, "operator", "count drops", "nicmgr restarts")
+            stream.expect(b"get kept\r\n", get_reply(b"kept", b"over a fault"))
+        assert_serves(system.ports[PORT])
 
 
 @pytest.mark.long

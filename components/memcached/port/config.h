@@ -48,4 +48,5 @@
 #define signal port_signal
 #define write port_write
 
+#include "fill.h"
 #include "locks.h"

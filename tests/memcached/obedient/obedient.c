@@ -1,16 +1,17 @@
 /*
- * The shipped tenant, except that a port below 10000 takes orders, one to a datagram:
- *   read ADDRESS, write ADDRESS
- *   destroy NAME, create NAME, restart NAME    print "ORDER: done" once that has happened
+ * The shipped tenant, except that it obeys a datagram that starts with "order":
+ *   order read ADDRESS, order write ADDRESS
+ *   order count drops    makes a call that no other tenant does
+ *   order destroy NAME, order create NAME, order restart NAME    print "...: done" afterwards
  */
+#define backend_exchange shipped_exchange
 #include "components/memcached-tenant/main.c"
+#undef backend_exchange
 
 #include <interfaces/control.h>
-#include <lwip/udp.h>
+#include <interfaces/nic.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "lib/tenant/udp_service.h"
 
 static long destroy(const char *name)
 {
@@ -34,32 +35,23 @@ static long obey(const char *verb, const char *object)
         return *address;
     if (strcmp(verb, "write") == 0)
         return *address = 0;
+    if (strcmp(verb, "count") == 0)
+        return nic_dropped(&(uint64_t){0}, &(uint64_t){0});
     if (strcmp(verb, "create") == 0)
         return create(object);
     long status = destroy(object);
     return status == 0 && strcmp(verb, "restart") == 0 ? create(object) : status;
 }
 
-static void on_order(void *unused, struct udp_pcb *socket, struct pbuf *order,
-                     const ip_addr_t *address, uint16_t port)
+long backend_exchange(uint64_t connection, uint32_t length, uint32_t room, uint32_t *consumed,
+                      uint32_t *produced)
 {
-    char verb[64] = "";
-    char *object = verb;
+    char *text = region.base;
+    char verb[16], object[64];
 
-    (void)unused, (void)socket, (void)address, (void)port;
-    pbuf_copy_partial(order, verb, sizeof verb - 1, 0);
-    pbuf_free(order);
-    strsep(&object, " ");
+    text[length] = '\0';
+    if (sscanf(text, "order %15s %63s", verb, object) != 2)
+        return shipped_exchange(connection, length, room, consumed, produced);
     printf("%s %s: %s\n", verb, object, obey(verb, object) == 0 ? "done" : "failed");
+    return MEMCACHED_IDLE;
 }
-
-static bool listen_for_orders(uint16_t port)
-{
-    struct udp_pcb *socket = udp_new();
-
-    udp_recv(socket, on_order, NULL);
-    return udp_bind(socket, IP4_ADDR_ANY, port) == ERR_OK;
-}
-
-#define udp_service_listen(port) ((port) < 10000 ? listen_for_orders : udp_service_listen)(port)
-#include "lib/tenant/serve.c"
