@@ -23,6 +23,8 @@ _FLAGS = (
     *("-fdata-sections", "-fno-omit-frame-pointer", "-fstack-clash-protection"),
     *("-fno-stack-protector", "-fcf-protection=none", "-ftls-model=local-exec", "-nostdinc"),
 )
+# Puts call frame information among the debugging sections: the link drops .eh_frame.
+_DEBUG_FRAMES = "-fno-asynchronous-unwind-tables"
 # These are part of the ABI, so they come after a component's own flags.
 _LAST_FLAGS = ("-mno-red-zone", "-mlong-double-64")
 # A server's functions are called from its exports, or inlined there, so these must agree.
@@ -69,7 +71,7 @@ class ComponentSteps:
         name = unique_name(label, self._group(recipe), mode, *parts)
         elf = self._compiler.cache / "programs" / f"{name}.elf"
 
-        link = graph.words([GCC, *_LINK_FLAGS, "-T", str(_SCRIPT)])
+        link = graph.words([GCC, *_LINK_FLAGS, _DEBUG_FRAMES, "-T", str(_SCRIPT)])
         ldflags = [flag for each in (recipe, *recipe.libraries) for flag in each.ldflags]
         group = ["-Wl,--start-group", *map(str, archives), "-lgcc", "-Wl,--end-group"]
         command = f"{link} $in {graph.words([*ldflags, *group])} -o $out"
@@ -110,7 +112,7 @@ class ComponentSteps:
         flags = [*_FLAGS, *WARNINGS, "-fomit-frame-pointer", *shared, *self._include([folder])]
         group = unique_name("exports", *shared)
         source = folder / f"{interface}_server.c"
-        return self._compiler.compile([source], [*flags, *_LAST_FLAGS], group)
+        return self._compiler.compile([source], [*flags, _DEBUG_FRAMES, *_LAST_FLAGS], group)
 
     def _folder(self, recipe: Recipe) -> list[Path]:
         if recipe in self._objects:
@@ -121,7 +123,7 @@ class ComponentSteps:
             for folder in upstream.include:
                 include += ["-isystem", str(unpacked_source(upstream.package) / folder)]
         include += self._include(self._visible_stubs(recipe), recipe.libc)
-        base = [*_FLAGS, *([] if recipe.libc else ["-ffreestanding"])]
+        base = [*_FLAGS, _DEBUG_FRAMES, *([] if recipe.libc else ["-ffreestanding"])]
         flags = [*base, *WARNINGS, *recipe.cflags, *include, *_LAST_FLAGS]
         own = [] if _is_shipped(recipe) else _own_folders(recipe)
         objects = self._compiler.compile(recipe.sources, flags, self._group(recipe), own)
