@@ -1,17 +1,17 @@
 """From a spec to a boot image: runs the composer's passes in order."""
 
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from composer import toolchain
+from composer import cache, compile_database, toolchain
 from composer.component_steps import ComponentSteps
 from composer.errors import JanusError
 from composer.files import check_output, locked, unique_name, write_atomically, write_if_changed
 from composer.kernel_steps import add_kernel
+from composer.link_errors import explain
 from composer.links import resolve_links
 from composer.memory import memory_mib
 from composer.objects import Compiler
@@ -46,6 +46,7 @@ def build_image(spec: Path, output: Path | None = None, *, traced: bool = False)
             compiler = Compiler()
             files = _add_programs(compiler, system, system.components)
             kernel, flat_kernel = add_kernel(compiler)
+            compile_database.refresh(spec, compiler.commands)
             programs = _run(compiler, system, files)
             links = resolve_links(system, programs)
             payload = pack_payload(system, files, programs, links)
@@ -57,6 +58,7 @@ def build_image(spec: Path, output: Path | None = None, *, traced: bool = False)
                 name = unique_name(spec.stem, spec.resolve(), *system.runtime.variant)
                 output = cache_dir() / "images" / f"{name}.img"
                 write_if_changed(output, image)
+            cache.tidy(cache_dir(), output)
     return BuiltSystem(
         image=output,
         memory_mib=memory_mib(system, programs, len(image)),
@@ -131,12 +133,6 @@ def _run(compiler: Compiler, system: System, files: dict[str, Path]) -> dict[str
     try:
         compiler.graph.run()
     except StepFailed as failure:
-        unserved = [
-            f'{failure}: it implements "{system.catalog.owners[symbol]}", '
-            f"but does not define serve_{symbol}"
-            for symbol in dict.fromkeys(re.findall(r"undefined.* `serve_(\w+)'", failure.output))
-            if symbol in system.catalog.owners
-        ]
-        raise JanusError("\n".join(unserved) or str(failure)) from failure
+        raise explain(failure, system) from failure
     described = {file: read_program(file) for file in set(files.values())}
     return {name: described[file] for name, file in files.items()}

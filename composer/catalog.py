@@ -31,12 +31,15 @@ class Catalog:
                     problems.absorb(error)
                     continue
                 if self.interfaces.setdefault(interface.name, interface) != interface:
-                    problems.add(str(path), f"another interface has this name: {first}")
+                    problem = f'another interface has the name "{interface.name}": {first}'
+                    problems.add(f"{path}:1", problem)
                     continue
                 self._claim_symbols(interface, path, problems)
 
     def _claim_symbols(self, interface: Interface, path: Path, problems: Problems) -> None:
-        for symbol in [*map(interface.symbol, interface.functions), f"{interface.name}_share"]:
+        lines = {interface.symbol(function): function.line for function in interface.functions}
+        for symbol, line in (lines | {f"{interface.name}_share": 1}).items():
             owner = self.owners.setdefault(symbol, interface.name)
             if owner != interface.name:
-                problems.add(str(path), f'{symbol} is also a function of the interface "{owner}"')
+                problem = f'{symbol} is also a function of the interface "{owner}"'
+                problems.add(f"{path}:{line}", problem)

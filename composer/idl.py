@@ -1,7 +1,7 @@
 """Parses an interface file."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from composer.errors import JanusError
@@ -18,6 +18,21 @@ C_TYPES = {
     **{f"u{bits}": f"uint{bits}_t" for bits in (8, 16, 32, 64)},
     **{f"i{bits}": f"int{bits}_t" for bits in (8, 16, 32, 64)},
     "bool": "bool",
+}
+
+_FOREIGN_TYPES = {c_type: name for name, c_type in C_TYPES.items()} | {
+    "int": "i32",
+    "unsigned": "u32",
+    "long": "i64",
+    "size_t": "u64",
+    "usize": "u64",
+    "char": "u8",
+}
+_SYNTAX_HINTS = {
+    r"//|/\*": "a comment starts with #",
+    r";$": "leave out the ;",
+    r"-> ?[^( ]": "results have names and brackets, like arguments",
+    r"^\w+ \w+ ?\(": "nothing comes before the function's name",
 }
 
 _C_WORDS = re.compile(
@@ -43,6 +58,7 @@ class Function:
     arguments: tuple[Word, ...]
     results: tuple[Word, ...]
     comment: tuple[str, ...]
+    line: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)
@@ -50,6 +66,7 @@ class Constant:
     name: str
     value: int
     comment: tuple[str, ...]
+    line: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)
@@ -67,10 +84,11 @@ def read_interface(path: Path) -> Interface:
     problems = Problems()
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", path.stem) or path.stem == "janus":
         problems.add(
-            str(path),
-            "an interface's name is up to 32 small letters, digits and _, starts with a letter, "
-            'and is not "janus"',
+            f"{path}:1",
+            f"{quoted(path.stem)} will not do: an interface's name is up to 32 small letters, "
+            'digits and _, starts with a letter, and is not "janus"',
         )
+    has_errors = False
     heading: list[str] = []
     comment: list[str] = []
     declared: dict[str, Constant | Function] = {}
@@ -81,26 +99,30 @@ def read_interface(path: Path) -> Interface:
             comment.append(remark.strip())
         if code:
             try:
-                declaration = _declaration(code, tuple(comment))
-                if declared.setdefault(declaration.name, declaration) is not declaration:
-                    raise JanusError(f'"{declaration.name}" is declared twice')
+                declaration = replace(_declaration(code, tuple(comment)), line=number)
+                if (first := declared.setdefault(declaration.name, declaration)) is not declaration:
+                    raise JanusError(
+                        f'"{first.name}" is declared twice, first on line {first.line}'
+                    )
             except JanusError as error:
+                has_errors = True
                 problems.add(f"{path}:{number}", str(error))
             comment = []
         elif not hash_sign:
             heading += [] if declared else comment
             comment = []
-    problems.raise_if_any()
     functions = tuple(item for item in declared.values() if isinstance(item, Function))
-    if not 1 <= len(functions) <= MAX_FUNCTIONS:
-        raise JanusError(
-            f"{path}: an interface has 1 to {MAX_FUNCTIONS} functions, not {len(functions)}"
+    if len(functions) > MAX_FUNCTIONS or not (functions or has_errors):
+        problems.add(
+            f"{path}:{functions[MAX_FUNCTIONS].line if functions else 1}",
+            f"an interface has 1 to {MAX_FUNCTIONS} functions, not {len(functions)}",
         )
     constants = tuple(item for item in declared.values() if isinstance(item, Constant))
     symbols = {f"{path.stem}_{name}" for name in ["share", *(each.name for each in functions)]}
-    for name in (each.name for each in constants):
-        if name.removeprefix("serve_") in symbols:
-            raise JanusError(f'{path}: the const "{name}" is also the C name of a function')
+    for each in (each for each in constants if each.name.removeprefix("serve_") in symbols):
+        problem = f'the const "{each.name}" is also the C name of a function'
+        problems.add(f"{path}:{each.line}", problem)
+    problems.raise_if_any()
     return Interface(path.stem, tuple(heading), constants, functions)
 
 
@@ -115,7 +137,7 @@ def _declaration(code: str, comment: tuple[str, ...]) -> Constant | Function:
     if not function:
         raise JanusError(
             "expected `name(argument: type) -> (result: type)` or `const NAME = number` "
-            f"on one line, not {quoted(code)}"
+            f"on one line, not {quoted(code)}{_syntax_hint(code)}"
         )
     name, arguments, results = _name(function[1]), _words(function[2]), _words(function[3] or "")
     if name == "share":
@@ -135,6 +157,10 @@ def _declaration(code: str, comment: tuple[str, ...]) -> Constant | Function:
     return Function(name, arguments, results, comment)
 
 
+def _syntax_hint(code: str) -> str:
+    return next((f"; {hint}" for sign, hint in _SYNTAX_HINTS.items() if re.search(sign, code)), "")
+
+
 def _words(text: str) -> tuple[Word, ...]:
     words = []
     for part in text.split(",") if text.strip() else []:
@@ -142,7 +168,12 @@ def _words(text: str) -> tuple[Word, ...]:
         if not colon:
             raise JanusError(f"expected `name: type`, not {quoted(part.strip())}")
         if kind not in C_TYPES:
-            raise JanusError(f"unknown type {quoted(kind)}{near_miss(kind, C_TYPES)}")
+            hint = near_miss(_FOREIGN_TYPES.get(kind, kind), C_TYPES)
+            is_bulk = re.search(r"[*\[]|^str|^bytes", kind)
+            raise JanusError(
+                f"unknown type {quoted(kind)}"
+                + ("; pass bulk data in a region, by id, offset and length" if is_bulk else hint)
+            )
         words.append(Word(_c_name(name), kind))
     return tuple(words)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from composer.problems import Problems
 from composer.program import Program
-from composer.spec import CONSTRUCTOR, SCHEDULER, Component
-from composer.system import IMPLIED_SERVERS, System
+from composer.spec import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component
+from composer.system import System
 
 MAX_TLS_BYTES = 4 << 20
 
@@ -27,19 +27,21 @@ def resolve_links(system: System, programs: Mapping[str, Program]) -> dict[str, 
         _check_program(system, client, program, problems)
         links[name] = []
         for symbol in program.imports:
-            interface = system.catalog.owners.get(symbol)
-            servers = _servers(system, client, interface) if interface else []
-            if len(servers) == 1:
-                links[name].append(
-                    Link(symbol, servers[0], _is_held(client, interface, servers[0]))
-                )
+            if isinstance(link := try_link(system, client, symbol), Link):
+                links[name].append(link)
             else:
-                reason = _why_unlinked(system, client, interface, servers)
-                problems.add(
-                    client.table.where("deps"), f'"{client.entry}" calls {symbol}, {reason}'
-                )
+                problems.add(client.table.where("deps"), link)
     problems.raise_if_any()
     return links
+
+
+def try_link(system: System, client: Component, symbol: str) -> Link | str:
+    """The link, or why there is none."""
+    interface = system.catalog.owners.get(symbol)
+    servers = _servers(system, client, interface) if interface else []
+    if len(servers) == 1:
+        return Link(symbol, servers[0], _is_held(client, interface, servers[0]))
+    return f'"{client.entry}" calls {symbol}, {_why_unlinked(system, client, interface, servers)}'
 
 
 def _servers(system: System, client: Component, interface: str) -> list[str]:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from composer.cycles import break_cycles
 from composer.document import Table
 from composer.problems import near_miss, quoted
 from composer.spec import CONSTRUCTOR, SCHEDULER, Component, read_name
@@ -76,13 +77,11 @@ def place_as_listed(
     spaces = _named_spaces(tables)
     parents = {name: _parent(table, spaces) for name, table in spaces.items()}
     homes = _homes(spaces, components)
-    try:
-        graph = {name: [parent] if parent else [] for name, parent in parents.items()}
-        order = list(graphlib.TopologicalSorter(graph).static_order())
-    except graphlib.CycleError as error:
-        cycle = error.args[1][::-1]
+    graph = {name: [parent] if parent else [] for name, parent in parents.items()}
+    for cycle in break_cycles(graph):
         spaces[cycle[0]].complain("parent", f"parents form a cycle: {' -> '.join(cycle)}")
-        return placement
+        parents[cycle[0]] = None
+    order = list(graphlib.TopologicalSorter(graph).static_order())
     unscanned = {space for name, space in homes.items() if not components[name].is_scanned}
     roots = [name for name in spaces if not parents[name]]
     first_root = next((name for name in roots if name not in unscanned), _IMPLIED_ROOT)
@@ -177,9 +176,10 @@ def _homes(spaces: dict[str, Table], components: dict[str, Component]) -> dict[s
                 table.complain("components", "the constructor has an address space of its own")
             elif name not in meant:
                 hint = near_miss(name, meant)
-                table.complain("components", f"there is no component {quoted(name)}{hint}")
+                table.complain("components", f"there is no component {quoted(name)}{hint}", name)
             for member in meant.get(name, []):
                 if homes.setdefault(member, space) != space:
                     problem = f'"{member}" is already in the address space "{homes[member]}"'
-                    table.complain("components", problem)
+                    table.complain("components", problem, name)
+                    break
     return homes

@@ -1,6 +1,7 @@
 """Turns ninja's output into progress and diagnostics on standard error."""
 
 import os
+import re
 import shutil
 import sys
 import time
@@ -12,11 +13,17 @@ STATUS = "janus-status: "
 REFUSAL = "janus-refusal: "
 
 _SECONDS_BETWEEN_LINES = 5
+_UNDEFINED = re.compile(r"(?:undefined references? to|undefined hidden symbol) `([^']+)'")
+_SOURCE_PLACE = re.compile(r"([^/: ][^/:]*\.(?:c|h|asm):[0-9]+): ")
+# What the linker says around an undefined symbol.
+_LINKER_NOISE = re.compile(r"ld: .*(in function `|isn't defined$|final link failed)|^collect2: ")
 
 
 class StepFailed(JanusError):
-    def __init__(self, message: str, output: str) -> None:
+    def __init__(self, message: str, output: str, undefined: dict[str, str]) -> None:
+        """`undefined` has the symbols that a link lacked, each with " (at FILE:LINE)" or ""."""
         super().__init__(message)
+        self.undefined = undefined
         self.output = output
 
 
@@ -31,6 +38,7 @@ class Progress:
         self._failed: list[str] = []
         self._refusals: list[str] = []
         self._output: list[str] = []
+        self._undefined: dict[str, str] = {}
 
     def take(self, line: str) -> None:
         for alias, folder in self._aliases.items():
@@ -45,6 +53,15 @@ class Progress:
             self._command_follows = False
         elif line.startswith(REFUSAL):
             self._refusals.append(line.removeprefix(REFUSAL))
+        elif symbol := _UNDEFINED.search(line):
+            place = _SOURCE_PLACE.search(line)
+            is_users = place and not symbol[1].startswith("serve_")
+            if self._failed[-1:] == self._failed[:1]:  # only the first failure is reported
+                self._undefined.setdefault(
+                    symbol[1], f" (at {place[1]})" if place and is_users else ""
+                )
+        elif _LINKER_NOISE.search(line):
+            self._output.append(line)
         elif not line.startswith(("ninja: no work", "ninja: build stopped: subcommand")):
             self.erase_status()
             self._output.append(line)
@@ -56,7 +73,9 @@ class Progress:
 
     def failure(self) -> StepFailed:
         summary = f"could not {self._failed[0]}" if self._failed else "the build failed"
-        return StepFailed("\n".join(self._refusals) or summary, "\n".join(self._output))
+        return StepFailed(
+            "\n".join(self._refusals) or summary, "\n".join(self._output), self._undefined
+        )
 
     def _show_status(self, status: str) -> None:
         if self._terminal:

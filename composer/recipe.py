@@ -136,9 +136,12 @@ def _find_library(name: str, beside: Path) -> Path:
         shipped = {path.parent.name: path for path in SOURCE_ROOT.glob(f"lib/*/{_LIBRARY_FILE}")}
         if name in shipped:
             return shipped[name].parent
+        public = [
+            each for each in shipped if not shipped[each].read_text().startswith("# Internal")
+        ]
         is_local = name and os.path.exists(place)
         hint = (
-            f"; for your own write {quoted('./' + name)}" if is_local else near_miss(name, shipped)
+            f"; for your own write {quoted('./' + name)}" if is_local else near_miss(name, public)
         )
         raise JanusError(f"unknown library {quoted(name)}{hint}")
     if not os.path.exists(place):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from composer.document import Table
 from composer.paths import SOURCE_ROOT
-from composer.problems import near_miss, quoted
+from composer.problems import near_miss, near_path, quoted
 from composer.recipe import Recipe, find_sources
 
 SCHEDULING_KEYS = ("cores", "budget", "period", "ipc")
@@ -38,8 +38,9 @@ def read_scheduling(table: Table, most_cores: int) -> Scheduling:
     cores = table.list_of("cores", int)
     if table.values.get("cores") == []:
         table.complain("cores", '"cores" must name at least one core')
-    if not all(0 <= core < most_cores for core in cores):
-        table.complain("cores", f'each of "cores" must be from 0 to {most_cores - 1}')
+    if absurd := [core for core in cores if not 0 <= core < most_cores]:
+        shown = f", not {absurd[0]}" if absurd[0].bit_length() <= 64 else ""
+        table.complain("cores", f'each of "cores" must be from 0 to {most_cores - 1}{shown}')
         cores = []
     budget, period = _duration(table, "budget"), _duration(table, "period")
     for given, other in (("budget", "period"), ("period", "budget")):
@@ -83,7 +84,8 @@ def _policy(system: Table) -> Path:
         hint = near_miss(name, shipped) or f"; use {', '.join(map(quoted, shipped))} or a .c file"
         system.complain("policy", f"Janus ships no policy {quoted(name)}{hint}")
     elif not os.path.isfile(file):
-        system.complain("policy", f"{quoted(name)} is no file (paths count from the spec)")
+        hint = near_path(name, system.path.parent)
+        system.complain("policy", f"{quoted(name)} is no file (paths count from the spec){hint}")
     else:
         return file.resolve()
     return shipped[_DEFAULT_POLICY]

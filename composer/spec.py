@@ -9,8 +9,9 @@ from composer.errors import JanusError
 from composer.forwards import MAX_PORT, check_count, parse_forwards
 from composer.params import check_scheduler_params, read_params
 from composer.paths import SOURCE_ROOT
-from composer.problems import near_miss, quoted
+from composer.problems import near_miss, near_path, quoted
 from composer.recipe import Recipe, Recipes
+from composer.recipe_paths import is_path
 from composer.scheduling import (
     EXTENSION,
     SCHEDULING_KEYS,
@@ -22,6 +23,15 @@ from composer.settings import SETTING_KEYS, Limits, Settings, read_settings
 
 CONSTRUCTOR = "constructor"
 SCHEDULER = "sched"
+IMPLIED_SERVERS = {
+    "system": CONSTRUCTOR,
+    "device": CONSTRUCTOR,
+    "control": CONSTRUCTOR,
+    "sched": SCHEDULER,
+    "sched_wait": SCHEDULER,
+    "sched_admin": SCHEDULER,
+    "l4ipc": SCHEDULER,
+}
 GRANTS = ("nic", "counters", "control")
 MAX_NAME_BYTES = 32
 
@@ -68,7 +78,7 @@ def read_publish(system: Table) -> list[tuple[int, int]]:
             check_count(len(forwards) + len(pairs))
             forwards |= pairs
         except JanusError as error:
-            system.complain("publish", f"cannot publish {quoted(text)}: {error}")
+            system.complain("publish", f"cannot publish {quoted(text)}: {error}", text)
     return list(forwards.items())
 
 
@@ -137,19 +147,19 @@ def _replicas(component: Component, count: int) -> list[Component]:
 def _recipe(table: Table, img: str | None, recipes: Recipes) -> Recipe | None:
     if img is None:
         return None
-    is_path = img in (".", "..") or img.startswith(("./", "../", "/"))
     beside = table.path.parent / img
-    if is_path:
+    if is_path(img):
         if not os.path.isdir(beside):
-            table.complain("img", f"{quoted(img)} is no folder (paths count from the spec)")
+            hint = near_path(img, table.path.parent)
+            table.complain("img", f"{quoted(img)} is no folder (paths count from the spec){hint}")
             return None
         folder = beside.resolve()
     else:
         shipped = [path.name for path in _SHIPPED_COMPONENTS.glob("*/") if path != EXTENSION]
         if img not in shipped:
-            local = bool(img) and os.path.isdir(beside)
-            hint = f"; for your folder write {quoted('./' + img)}" if local else None
-            hint = hint or near_miss(img, shipped)
+            hint = near_path(img, beside) if "\\" in img else near_miss(img, shipped)
+            if img and os.path.isdir(beside):
+                hint = f"; for your folder write {quoted('./' + img)}"
             table.complain("img", f"Janus ships no component {quoted(img)}{hint}")
             return None
         folder = _SHIPPED_COMPONENTS / img
@@ -175,15 +185,17 @@ def _deps(table: Table) -> tuple[Dependency, ...]:
 
 def _ports(table: Table) -> tuple[int, ...]:
     ports = table.list_of("ports", int)
-    if all(1 <= port <= MAX_PORT for port in ports):
-        return tuple(ports)
-    table.complain("ports", f'each of "ports" must be from 1 to {MAX_PORT}')
-    return ()
+    for port in (port for port in ports if not 1 <= port <= MAX_PORT):
+        shown = f", not {port}" if port.bit_length() <= 64 else ""
+        table.complain("ports", f'each of "ports" must be from 1 to {MAX_PORT}{shown}')
+    return tuple(port for port in ports if 1 <= port <= MAX_PORT)
 
 
 def _grants(table: Table) -> frozenset[str]:
     grants = table.list_of("grants", str)
     for grant in grants:
         if grant not in GRANTS:
-            table.complain("grants", f"unknown grant {quoted(grant)}{near_miss(grant, GRANTS)}")
+            table.complain(
+                "grants", f"unknown grant {quoted(grant)}{near_miss(grant, GRANTS)}", grant
+            )
     return frozenset(grants)

@@ -1,31 +1,28 @@
 """Makes a whole, checked system of a spec: implied components, order, and placement."""
 
-import graphlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from composer.catalog import SHIPPED_INTERFACES, Catalog
 from composer.document import Table, read_document
-from composer.errors import JanusError
 from composer.layout import Layout, system_layout
 from composer.paths import SOURCE_ROOT
 from composer.placement import Placement, place_as_listed, place_automatically, place_unscanned
-from composer.problems import Problems, near_miss, quoted
+from composer.problems import Problems
 from composer.quotas import with_quotas
 from composer.recipe import Recipe, Recipes
 from composer.scheduling import SCHEDULING_KEYS, SHIPPED_SCHEDULER, with_policy
 from composer.settings import Limits, read_limits
-from composer.spec import CONSTRUCTOR, SCHEDULER, Component, read_components, read_publish
+from composer.spec import (
+    CONSTRUCTOR,
+    IMPLIED_SERVERS,
+    SCHEDULER,
+    Component,
+    read_components,
+    read_publish,
+)
+from composer.system_checks import check_entry, check_network, servers_first
 
-IMPLIED_SERVERS = {
-    "system": CONSTRUCTOR,
-    "device": CONSTRUCTOR,
-    "control": CONSTRUCTOR,
-    "sched": SCHEDULER,
-    "sched_wait": SCHEDULER,
-    "sched_admin": SCHEDULER,
-    "l4ipc": SCHEDULER,
-}
 _OPTIONAL_INTERFACES = {"l4ipc"}
 _NOT_FOR_SCHEDULER = {
     "count",
@@ -52,6 +49,7 @@ class System:
     freestanding: Recipe
     patina: Recipe
     notes: list[str]
+    document: Table
 
     def ids(self) -> dict[str, int]:
         """A component's id is its place in the plan."""
@@ -61,6 +59,13 @@ class System:
 def read_system(path: Path) -> System:
     """Raises one error that lists all the problems found."""
     problems = Problems()
+    system = inspect_system(path, problems)
+    problems.raise_if_any()
+    return system
+
+
+def inspect_system(path: Path, problems: Problems) -> System:
+    """The result is whole only if no problem was reported."""
     catalog = Catalog()
     catalog.add_folders([SHIPPED_INTERFACES], problems)
     problems.raise_if_any()
@@ -79,14 +84,13 @@ def read_system(path: Path) -> System:
     cores = _count_cores(system, components, limits)
     components[SCHEDULER] = _complete_scheduler(components[SCHEDULER], system, cores)
     components = with_quotas(components, limits)
-    folders = [each.recipe.folder for each in components.values() if each.recipe]
+    programs = dict.fromkeys(each.recipe for each in components.values() if each.recipe)
+    folders = [each.folder for recipe in programs for each in (recipe, *recipe.libraries)]
     catalog.add_folders([(path.parent / "interfaces").resolve(), *folders], problems)
     for component in {each.entry: each for each in components.values()}.values():
-        _check_implements(component, catalog)
-        _check_deps(component, components)
-        _check_ipc(component, components)
-    _check_network(components)
-    components = _servers_first(components)
+        check_entry(component, components, catalog)
+    check_network(components, system, bool(publish))
+    components = servers_first(components)
     if spaces := document.tables("address_spaces"):
         placement = place_as_listed(spaces, components, limits.keys, layout["CONSTRUCTOR_KEY"])
     else:
@@ -98,7 +102,6 @@ def read_system(path: Path) -> System:
         replace(recipes.library(name), libc=False) for name in ("runtime", "freestanding")
     )
     patina = recipes.library("patina")
-    problems.raise_if_any()
     return System(
         components,
         placement,
@@ -111,11 +114,12 @@ def read_system(path: Path) -> System:
         freestanding,
         patina,
         problems.notes,
+        document,
     )
 
 
 def _collect(document: Table, recipes: Recipes, limits: Limits) -> dict[str, Component]:
-    if not document.values.get("components"):
+    if not document.values.get("components") and "component" not in document.values:
         document.complain("", "the spec has no components: add [[components]] with name and img")
     implied = {CONSTRUCTOR: SOURCE_ROOT / CONSTRUCTOR, SCHEDULER: SHIPPED_SCHEDULER}
     components = {
@@ -137,10 +141,12 @@ def _collect(document: Table, recipes: Recipes, limits: Limits) -> dict[str, Com
             else:
                 components.setdefault(component.name, component)
         if len(components) > limits.components:
-            raise JanusError(
-                f"{table.where('count')}: too many components: the limit is "
-                f"{limits.components}, with the constructor and the scheduler"
+            table.complain(
+                "count",
+                f"too many components: the limit is {limits.components}, with the constructor and "
+                f'the scheduler, and "{component.entry}" makes {len(components)}',
             )
+            document.problems.raise_if_any()
     return components
 
 
@@ -174,84 +180,3 @@ def _with_implied_interfaces(component: Component) -> Component:
     )
     settings = replace(component.settings, implements=implements)
     return replace(component, name=component.entry, settings=settings)
-
-
-def _check_implements(component: Component, catalog: Catalog) -> None:
-    for name in component.settings.implements:
-        if name not in catalog.files:
-            problem = f"there is no interface {quoted(name)}{near_miss(name, catalog.files)}"
-        elif IMPLIED_SERVERS.get(name, component.name) != component.name:
-            problem = f'only the component "{IMPLIED_SERVERS[name]}" can implement "{name}"'
-        else:
-            continue
-        component.table.complain("implements", problem)
-
-
-def _why_unknown(name: str, components: dict[str, Component]) -> str:
-    if any(each.entry == name for each in components.values()):
-        return f'{quoted(name)} has replicas: depend on one, such as "{name}-0"'
-    return f"there is no component {quoted(name)}{near_miss(name, components)}"
-
-
-def _check_ipc(client: Component, components: dict[str, Component]) -> None:
-    for name in client.scheduling.ipc:
-        if name not in components:
-            client.table.complain("ipc", _why_unknown(name, components))
-        elif name in (CONSTRUCTOR, SCHEDULER):
-            client.table.complain("ipc", f'"{name}" takes no rendezvous')
-
-
-def _check_deps(client: Component, components: dict[str, Component]) -> None:
-    for dep in client.deps:
-        name = quoted(dep.server)
-        server = components.get(dep.server)
-        if server is None:
-            problem = _why_unknown(dep.server, components)
-        elif server.recipe is None:
-            continue
-        elif not (offered := server.settings.implements):
-            problem = f'{name} implements no interface: give it "implements"'
-        elif dep.interface is not None and dep.interface not in offered:
-            hint = near_miss(dep.interface, offered)
-            problem = f"{name} does not implement {quoted(dep.interface)}{hint}"
-        else:
-            continue
-        client.table.complain("deps", problem)
-
-
-def _check_network(components: dict[str, Component]) -> None:
-    holders = [each for each in components.values() if "nic" in each.grants]
-    if len(holders) > 1:
-        holders[1].table.complain("grants", f'"nic" is already granted to "{holders[0].name}"')
-    owners: dict[int, str] = {}
-    for component in components.values():
-        if component.ports and not holders:
-            component.table.complain("ports", '"ports" needs a component with grants = ["nic"]')
-        for port in component.ports:
-            if port in owners:
-                problem = f'port {port} is already granted to "{owners[port]}"'
-                component.table.complain("ports", problem)
-            owners.setdefault(port, component.name)
-
-
-def _servers_first(components: dict[str, Component]) -> dict[str, Component]:
-    """The spec's order, except that servers move ahead of their first client."""
-    servers = {
-        name: [dep.server for dep in each.deps if dep.server in components]
-        for name, each in components.items()
-    }
-    try:
-        graphlib.TopologicalSorter(servers).prepare()
-    except graphlib.CycleError as error:
-        cycle = error.args[1][::-1]
-        components[cycle[0]].table.complain("deps", f"deps form a cycle: {' -> '.join(cycle)}")
-        return components
-    ordered: dict[str, Component] = {}
-    pending = list(reversed(components))
-    while pending:
-        if waiting := [name for name in servers[pending[-1]] if name not in ordered]:
-            pending += reversed(waiting)
-        else:
-            name = pending.pop()
-            ordered[name] = components[name]
-    return ordered

@@ -4,14 +4,6 @@ set -eu
 cd "$(dirname "$0")/.."
 
 PYTHON=/usr/bin/python3 # Debian's own: the one that python3-venv serves
-PACKAGES="
-    gcc libc6-dev binutils-x86-64-linux-gnu nasm ninja-build
-    dpkg-dev xz-utils debian-archive-keyring
-    python3 python3-venv ca-certificates
-    qemu-system-x86 grub-common grub-pc-bin grub-efi-amd64-bin xorriso mtools
-    libasan8 libubsan1 libmemcached-tools spin gdb
-    clang-format clang-tidy
-"
 
 say() {
     echo "setup: $*" >&2
@@ -69,10 +61,11 @@ install_environment() {
 
 command -v dpkg-query >/dev/null ||
     fail "Janus builds on Debian 12, whose source packages it uses; this system has no dpkg"
-[ "$(dpkg --print-architecture)" = amd64 ] || PACKAGES="$PACKAGES gcc-x86-64-linux-gnu"
+[ "$(dpkg --print-architecture)" = amd64 ] && hosts=all || hosts='all|cross'
+packages=$(sed -nE "s/^[a-z]+ +($hosts) +([^ ]+) .*/\2/p" composer/needs.txt)
 
 # shellcheck disable=SC2086
-missing=$(missing_packages $PACKAGES)
+missing=$(missing_packages $packages)
 # shellcheck disable=SC2086
 [ -z "$missing" ] || install_packages $missing
 

@@ -24,9 +24,9 @@ STAND_INS = {
 def setup(tmp_path):
     """Runs the script in a checkout whose Python environment is up to date."""
     checkout = tmp_path / "my checkout"
-    for folder in ("tools", ".venv/bin", "path"):
+    for folder in ("tools", "composer", ".venv/bin", "path"):
         (checkout / folder).mkdir(parents=True)
-    for name in ("tools/setup.sh", "pyproject.toml"):
+    for name in ("tools/setup.sh", "composer/needs.txt", "pyproject.toml"):
         shutil.copy(ROOT / name, checkout / name)
     scripts = {f"path/{name}": text for name, text in STAND_INS.items()}
     for name, text in (scripts | {".venv/bin/janus": "", ".venv/bin/python": ""}).items():

@@ -16,11 +16,19 @@ from composer.toolchain import GCC
 from tests.composer.projects import ADDER, entry, refusal, write_project
 
 BAD_INTERFACES = {
-    "empty": ("# nothing\n", "x.idl: an interface has 1 to 128 functions, not 0"),
-    "too many": ("".join(f"f{i}()\n" for i in range(129)), "1 to 128 functions, not 129"),
+    "empty": ("# nothing\n", "x.idl:1: an interface has 1 to 128 functions, not 0"),
+    "too many": (
+        "".join(f"f{i}()\n" for i in range(129)),
+        ":129: an interface has 1 to 128 functions",
+    ),
     "syntax": ("f()\nlong g(int a);", "x.idl:2: expected `name(argument: type)"),
     "no type": ("f(a)", 'x.idl:1: expected `name: type`, not "a"'),
     "unknown type": ("f(a: u65)", 'x.idl:1: unknown type "u65"; did you mean "u64"?'),
+    "C type": ("f(a: uint32_t)", 'x.idl:1: unknown type "uint32_t"; did you mean "u32"?'),
+    "pointer": ("f(a: u8*)", 'x.idl:1: unknown type "u8*"; pass bulk data in a region'),
+    "C comment": ("f() // does it", "a comment starts with #"),
+    "semicolon": ("f();", "leave out the ;"),
+    "bare result": ("f() -> u64", "results have names and brackets"),
     "arguments": ("f(a: u8, b: u8, c: u8, d: u8, e: u8)", "5 arguments; a call carries at most 4"),
     "results": ("f() -> (a: u8, b: u8, c: u8)", "3 results; a call returns at most 2"),
     "function twice": ("f()\n\nf(a: u8)", 'x.idl:3: "f" is declared twice'),
@@ -32,7 +40,7 @@ BAD_INTERFACES = {
     "code as a number": ("const A = exit(1)\nf()", 'x.idl:1: "exit(1)" is no decimal or 0x number'),
     "octal": ("const A = 010\nf()", '"010" is no decimal'),
     "huge number": ("const A = 0x8000000000000000\nf()", "that fits 63 bits and a sign"),
-    "constant as a function": ("f()\nconst x_f = 2", '"x_f" is also the C name of'),
+    "constant as a function": ("f()\nconst x_f = 2", ':2: the const "x_f" is also the C name of'),
 }
 
 
@@ -81,8 +89,8 @@ def test_interfaces_are_found_beside_the_spec_and_may_not_clash(tmp_path):
 
     files |= {"interfaces/adder.idl": "other()", "interfaces/sched_yield.idl": "now()"}
     assert refusal(write_project(tmp_path, spec, files)).splitlines() == [
-        'interfaces/sched_yield.idl: sched_yield_now is also a function of the interface "sched"',
-        "server/adder.idl: another interface has this name: interfaces/adder.idl",
+        'interfaces/sched_yield.idl:1: sched_yield_now is also a function of the interface "sched"',
+        'server/adder.idl:1: another interface has the name "adder": interfaces/adder.idl',
     ]
 
 

@@ -1,0 +1,57 @@
+"""Deletes what builds have not used for a month, so that the cache follows what is in use."""
+
+import fcntl
+import os
+import re
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+KEPT_DAYS = 30
+
+_DAY = 24 * 3600
+_PER_PROJECT = ("objects/*", "libraries/*", "programs/*", "images/*", "generated/project-*")
+
+
+def tidy(cache: Path, image: Path) -> None:
+    """After a build that has made `image`. The caller holds the cache's lock."""
+    steps = (cache / "build.ninja").read_text(errors="replace")
+    # Ninja goes by files' times, and not by folders': those are free to record use.
+    for group in set(re.findall(r"(?m)^build (objects/[\w-]+)/", steps)):
+        os.utime(cache / group)
+    stamp = cache / "tidied"
+    if stamp.exists() and not _is_older(stamp, 1):
+        return
+    stamp.touch()
+    for path in (path for pattern in _PER_PROJECT for path in cache.glob(pattern)):
+        if _is_older(path, KEPT_DAYS) and path != image and path.stem not in steps:
+            _remove(path)
+    if _is_an_installations(cache):
+        for other in filter(_is_an_installations, cache.parent.iterdir()):
+            _remove_if_idle(other)
+
+
+def _is_an_installations(folder: Path) -> bool:
+    return re.fullmatch(r"janus-[0-9a-f]{16}", folder.name) is not None
+
+
+def _remove_if_idle(cache: Path) -> None:
+    """Each build writes its cache's lock. One that has only ever checked specs has none."""
+    lock = cache / "lock"
+    with suppress(OSError):
+        if _is_older(lock if lock.exists() else cache, KEPT_DAYS):
+            with lock.open("a") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                _remove(cache)
+
+
+def _is_older(path: Path, days: int) -> bool:
+    return time.time() - path.lstat().st_mtime > days * _DAY
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink()

@@ -1,0 +1,66 @@
+"""What several commands share: naming a spec, and printing."""
+
+import argparse
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from composer.errors import JanusError
+from composer.paths import SOURCE_ROOT
+from composer.problems import near_miss, near_path, quoted
+
+PROJECT_SPEC = "system.toml"
+FOUND_STATUS = 1  # the command worked, and found something amiss
+ERROR_STATUS = 2
+
+
+def add_spec(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "spec",
+        metavar="SPEC",
+        help=f"a TOML file, a folder with a {PROJECT_SPEC}, or one of: {', '.join(_shipped())}",
+    )
+
+
+def find_spec(name: str) -> Path:
+    """What the user has comes before what Janus ships."""
+    path = Path(name)
+    shipped = _shipped()
+    if name and os.path.isfile(path / PROJECT_SPEC):
+        return path / PROJECT_SPEC
+    if name in shipped and not os.path.isfile(path):
+        return shipped[name]
+    if name and os.path.isdir(path):
+        raise JanusError(f"{path}: this folder has no {PROJECT_SPEC}; name a spec's file")
+    if name and os.path.lexists(path):
+        return path
+    if (hint := near_path(name, Path())) or not re.fullmatch(r"[\w-]*", name):
+        raise JanusError(f"{path}: No such file or directory{hint}")
+    hint = near_miss(name, shipped)
+    raise JanusError(f"{quoted(name)} is no file, nor a spec that Janus ships{hint}")
+
+
+def _shipped() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SOURCE_ROOT.glob("composer-specs/*.toml"))}
+
+
+def say(text: object) -> None:
+    """Prints a line as bytes, since a file's name need not be valid in the output's encoding."""
+    line = f"{text}\n"
+    try:
+        encoded = os.fsencode(line)
+    except UnicodeEncodeError:
+        encoded = line.encode(errors="surrogateescape")
+    sys.stdout.buffer.write(encoded)
+    sys.stdout.buffer.flush()
+
+
+def remark(text: object) -> None:
+    with suppress(OSError):
+        print(text, file=sys.stderr)
+
+
+def complain(cause: object) -> None:
+    remark(f"janus: error: {cause}")

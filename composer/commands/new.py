@@ -1,0 +1,74 @@
+"""`janus new`"""
+
+import argparse
+import re
+import shlex
+from pathlib import Path
+
+from composer import compile_database
+from composer.build import compile_commands
+from composer.commands.common import PROJECT_SPEC, remark, say
+from composer.errors import JanusError
+from composer.paths import PACKAGE, SOURCE_ROOT
+
+SUMMARY = "make a project: a spec, a client, a server and their interface"
+EXAMPLES = ("janus new demo && janus run demo", "janus new loop --example control-loop")
+
+_EXAMPLES = SOURCE_ROOT / "examples"
+_DEFAULT = "client-server"
+_SCHEMA_COPY = ".spec.schema.json"
+_KEPT_IF_THERE = ("README.md", ".gitignore")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    names = sorted(path.parent.name for path in _EXAMPLES.glob(f"*/{PROJECT_SPEC}"))
+    parser.add_argument("folder", metavar="DIR", type=Path, help="where; it is made if need be")
+    parser.add_argument(
+        "--example",
+        metavar="NAME",
+        choices=names,
+        default=_DEFAULT,
+        help=f"start from one of: {', '.join(names)} (default: {_DEFAULT})",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    folder: Path = options.folder
+    files = {
+        name: text
+        for name, text in _project(_EXAMPLES / options.example).items()
+        if name not in _KEPT_IF_THERE or not (folder / name).exists()
+    }
+    if folder.exists() and not folder.is_dir():
+        raise JanusError(f"cannot make a project in {folder}: it is not a folder")
+    for path in (folder / name.partition("/")[0] for name in files):
+        if path.exists() or path.is_symlink():
+            raise JanusError(f"cannot make a project in {folder}: {path} exists already")
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    spec = folder / PROJECT_SPEC
+    try:
+        compile_database.refresh(spec, dict(compile_commands([spec])))
+    except JanusError as error:
+        remark(f"janus: the first build will fill in {compile_database.NAME}, because: {error}")
+    shown = f"./{spec}" if str(spec).startswith("-") else str(spec)
+    say(f"Made {spec}. To build and boot it:\n  janus run {shlex.quote(shown)}")
+    return 0
+
+
+def _project(example: Path) -> dict[str, str]:
+    files = {PROJECT_SPEC: ""} | {
+        str(path.relative_to(example)): path.read_text(encoding="utf-8")
+        for path in sorted(example.rglob("[!.]*"))
+        if path.is_file()
+    }
+    return files | {
+        PROJECT_SPEC: f"#:schema ./{_SCHEMA_COPY}\n{files[PROJECT_SPEC]}",
+        "README.md": re.sub(
+            r"\[([^]]+)\]\(\.\./\.\./docs/[^)]+\)", r"Janus's \1", files["README.md"]
+        ),
+        _SCHEMA_COPY: (PACKAGE / "spec.schema.json").read_text(encoding="utf-8"),
+        ".gitignore": f"/{compile_database.NAME}\n*.img\n",
+        compile_database.NAME: "[]\n",
+    }

@@ -1,0 +1,88 @@
+"""`janus run`"""
+
+import argparse
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from composer.commands.common import add_spec, find_spec
+from composer.errors import JanusError
+from composer.forwards import parse_forwards
+from composer.qemu_network import DEFAULT_NIC, NIC_MODELS, Forward
+from composer.run import run_spec
+
+SUMMARY = "build a spec, boot it in QEMU, and exit with the system's status"
+EXAMPLES = (
+    "janus run system.toml",
+    "janus run memcached --publish 21211:11211",
+    "janus run hello --no-mpk --timeout 10 --trace hello.json",
+)
+
+_MAX_CORES = 64
+_MAX_TIMEOUT_SECONDS = 10**8
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_spec(parser)
+    parser.add_argument(
+        "--cores", metavar="N", type=_cores, help="the machine's cores (default: the spec's)"
+    )
+    parser.add_argument(
+        "--no-mpk", action="store_true", help="isolate with page tables, and call by the kernel"
+    )
+    parser.add_argument(
+        "--nic",
+        metavar="MODEL",
+        choices=NIC_MODELS,
+        default=DEFAULT_NIC,
+        help=f"the machine's NIC: {', '.join(NIC_MODELS)} (default: {DEFAULT_NIC})",
+    )
+    parser.add_argument(
+        "--publish",
+        metavar="HOST:GUEST",
+        type=_forwards,
+        action="extend",
+        default=[],
+        help="forward a TCP and UDP port of 127.0.0.1, or a range (8000-8009:80-89), in place of "
+        "the spec's; may be repeated",
+    )
+    parser.add_argument(
+        "--timeout", metavar="SECONDS", type=_seconds, help="stop this long after boot, with 124"
+    )
+    parser.add_argument(
+        "--trace", metavar="FILE", type=Path, help="write switches, wake-ups and calls for Perfetto"
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    return run_spec(
+        find_spec(options.spec),
+        cores=options.cores,
+        mpk=not options.no_mpk,
+        publish=options.publish,
+        timeout=options.timeout,
+        trace=options.trace,
+        nic=options.nic,
+    )
+
+
+def _cores(text: str) -> int:
+    if re.fullmatch(r"[0-9]{1,9}", text) and 1 <= int(text) <= _MAX_CORES:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to {_MAX_CORES}")
+
+
+def _forwards(text: str) -> list[Forward]:
+    try:
+        return parse_forwards(text)
+    except JanusError as error:
+        raise argparse.ArgumentTypeError(f"cannot publish {text!r}: {error}") from error
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) <= _MAX_TIMEOUT_SECONDS:
+            return float(text)
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is not a number of seconds above 0 and up to {_MAX_TIMEOUT_SECONDS}"
+    )

@@ -1,0 +1,1 @@
+"""`janus graph`: where components are placed, and how their calls travel."""

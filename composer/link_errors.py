@@ -1,0 +1,35 @@
+"""Says in a spec's terms why a build step failed."""
+
+import re
+
+from composer.check import check_sources
+from composer.errors import JanusError
+from composer.problems import Problems
+from composer.progress import StepFailed
+from composer.system import System
+
+
+def explain(failure: StepFailed, system: System) -> JanusError:
+    reasons = [f"{failure}: {_why(symbol, system)}{at}" for symbol, at in failure.undefined.items()]
+    if any(symbol in system.catalog.owners for symbol in failure.undefined) or re.search(
+        r"fatal error: interfaces/", failure.output
+    ):
+        problems = Problems()
+        try:
+            check_sources(system, problems)
+            problems.raise_if_any()
+        except JanusError as error:
+            return JanusError("\n".join([*(reasons or [str(failure)]), str(error)]))
+    return JanusError("\n".join(reasons) or str(failure))
+
+
+def _why(symbol: str, system: System) -> str:
+    owners = system.catalog.owners
+    if symbol in owners:
+        return (
+            f"it calls {symbol} without #include <interfaces/{owners[symbol]}.h>, "
+            'whose server must also be in its "deps"'
+        )
+    if served := owners.get(symbol.removeprefix("serve_")):
+        return f'it implements "{served}", but does not define {symbol}'
+    return f'it uses {symbol}, which neither its sources nor its "libraries" define'
