@@ -105,6 +105,8 @@ def _definitions(code: list[Token]) -> Iterator[Definition]:
             if word == "=" or (word == "{" and is_function):
                 body, is_function = index, word == "{"
             elif word == "(" and before not in _ATTRIBUTES:
+                if not is_function:
+                    name = _pointer_name(code[index + 1 : index + 8]) or name
                 is_function = True
             elif word.isidentifier() and word not in _ATTRIBUTES and not is_function:
                 name = word
@@ -114,6 +116,12 @@ def _definitions(code: list[Token]) -> Iterator[Definition]:
             if body is not None:
                 yield _definition(name, head, code[body : index + 1])
             head, name, is_function, body = set(), "", False, None
+
+
+def _pointer_name(following: list[Token]) -> str | None:
+    """The `table` of `void (*const table[])(void)`, given what follows the first bracket."""
+    found = re.match(r"\* (?:\S+ )*?(\w+) [\[()]", " ".join(word for word, _ in following))
+    return found[1] if found else None
 
 
 def _definition(name: str, head: set[str], body: list[Token]) -> Definition:

@@ -1,13 +1,12 @@
 """`janus check`: all that can be found wrong with a system without compiling or fetching it."""
 
-import os
 import re
 from pathlib import Path
 
 from composer import pools
 from composer.c_reach import Place, Reach, follow
 from composer.links import Link, try_link
-from composer.problems import Problems, near_miss, quoted
+from composer.problems import Problems, here, near_miss, quoted
 from composer.spec import CONSTRUCTOR, SCHEDULER, Component
 from composer.system import System, inspect_system
 from composer.system_checks import dep_flaw
@@ -17,7 +16,7 @@ def check_spec(path: Path) -> System:
     """Raises one error that lists all the problems found."""
     problems = Problems()
     system = inspect_system(path, problems)
-    servers = check_sources(system, problems)
+    servers = check_sources(system)
     pools.check_pools(system, servers)
     pools.check_total(system, pools.host_bytes())
     granted = {port for each in system.components.values() for port in each.ports}
@@ -28,7 +27,7 @@ def check_spec(path: Path) -> System:
     return system
 
 
-def check_sources(system: System, problems: Problems) -> dict[str, set[str]]:
+def check_sources(system: System) -> dict[str, set[str]]:
     """Holds each program's text to the spec. Returns the servers that each entry surely calls."""
     entries = {each.entry: each for each in system.components.values()}
     reaches: dict[object, Reach] = {}
@@ -43,7 +42,7 @@ def check_sources(system: System, problems: Problems) -> dict[str, set[str]]:
             reaches[recipe, implements] = follow(recipes, served)
         reach = reaches[recipe, implements]
         if all(each.recipe for each in entries.values()):  # or its folder may hold the interface
-            _check_includes(system, reach, problems)
+            _check_includes(system, reach, system.document.problems)
         if reach.is_whole:
             _check_definitions(component, served, reach)
         if not any(dep_flaw(dep, system.components) for dep in component.deps):
@@ -99,5 +98,4 @@ def _check_calls(system: System, client: Component, reach: Reach) -> set[str]:
 
 
 def _shown(place: Place) -> str:
-    file, line = place
-    return f"{os.path.relpath(file) if file.is_relative_to(Path.cwd()) else file}:{line}"
+    return f"{place[0]}:{place[1]}".removeprefix(here())

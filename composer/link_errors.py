@@ -4,7 +4,6 @@ import re
 
 from composer.check import check_sources
 from composer.errors import JanusError
-from composer.problems import Problems
 from composer.progress import StepFailed
 from composer.system import System
 
@@ -14,10 +13,9 @@ def explain(failure: StepFailed, system: System) -> JanusError:
     if any(symbol in system.catalog.owners for symbol in failure.undefined) or re.search(
         r"fatal error: interfaces/", failure.output
     ):
-        problems = Problems()
         try:
-            check_sources(system, problems)
-            problems.raise_if_any()
+            check_sources(system)
+            system.document.problems.raise_if_any()
         except JanusError as error:
             return JanusError("\n".join([*(reasons or [str(failure)]), str(error)]))
     return JanusError("\n".join(reasons) or str(failure))

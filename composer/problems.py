@@ -27,6 +27,7 @@ class Problems:
     def __init__(self) -> None:
         self._messages: dict[str, None] = {}  # ordered, and replicas repeat themselves
         self.notes: list[str] = []
+        self._here = here()
 
     def add(self, where: str, message: str) -> None:
         self._record(f"{where}: {message}")
@@ -43,9 +44,18 @@ class Problems:
             raise BadFiles(self._messages, self.notes, is_whole=True)
 
     def _record(self, message: str) -> None:
+        message = message.removeprefix(self._here)
         if len(self._messages) >= MAX_REPORTED and message not in self._messages:
             raise BadFiles(self._messages, self.notes, is_whole=False)
         self._messages[message] = None
+
+
+def here() -> str:
+    """What messages leave out at the start of a path."""
+    try:
+        return f"{os.getcwd()}/"
+    except OSError:  # the folder has been deleted
+        return ""
 
 
 def _place(message: str) -> tuple[str, int]:

@@ -36,12 +36,13 @@ GRANTS = ("nic", "counters", "control")
 MAX_NAME_BYTES = 32
 
 _SHIPPED_COMPONENTS = SOURCE_ROOT / "components"
-_KEYS = (
+_COMPOSITE_KEYS = ("constructor", "baseaddr")
+COMPONENT_KEYS = (
     *("name", "img", "deps", "params", "ports", "grants", "count", "on_fault", "start", "scan"),
     *SETTING_KEYS,
     *SCHEDULING_KEYS,
+    *_COMPOSITE_KEYS,
 )
-_COMPOSITE_KEYS = ("constructor", "baseaddr")
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def read_name(table: Table) -> str | None:
 
 def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Component]:
     """One [[components]] entry: a component, or its replicas."""
-    table.allow(_KEYS + _COMPOSITE_KEYS)
+    table.allow(COMPONENT_KEYS)
     for key in _COMPOSITE_KEYS:
         if key in table.values:
             table.problems.note(table.where(key), f'Janus does not need "{key}", and ignores it')

@@ -23,6 +23,8 @@ from composer.spec import (
 )
 from composer.system_checks import check_entry, check_network, servers_first
 
+SYSTEM_KEYS = ("description", "publish", "dispatch", "cores", "policy")
+
 _OPTIONAL_INTERFACES = {"l4ipc"}
 _NOT_FOR_SCHEDULER = {
     "count",
@@ -76,7 +78,7 @@ def inspect_system(path: Path, problems: Problems) -> System:
 
     document.allow(["system", "components", "address_spaces"])
     system = document.table("system")
-    system.allow(["description", "publish", "dispatch", "cores", "policy"])
+    system.allow(SYSTEM_KEYS)
     system.get("description", str)
     publish = read_publish(system)
     dispatch = system.choice("dispatch", ("protected", "direct"))

@@ -16,8 +16,8 @@ from composer.paths import PACKAGE, SOURCE_ROOT, cache_home
 SUMMARY = "name what this machine lacks, and the command that installs it"
 EXAMPLES = ("janus doctor",)
 
-_REQUIRED = {"build": "Building", "fetch": "Fetching sources", "run": "Booting"}
-_OPTIONAL = {
+REQUIRED = {"build": "Building", "fetch": "Fetching sources", "run": "Booting"}
+OPTIONAL = {
     "gdb": "Only for --gdb",
     "iso": "Only for ISO images",
     "bench": "Only for benchmarks",
@@ -43,16 +43,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(_options: argparse.Namespace) -> int:
     missing = [need for need in _needs() if not need.is_met()]
-    for purpose, title in (_REQUIRED | _OPTIONAL).items():
+    for purpose, title in (REQUIRED | OPTIONAL).items():
         lacking = [need for need in missing if need.purpose == purpose]
         say(
             f"{title:28}{'lacks ' + ', '.join(each.probe for each in lacking) if lacking else 'ok'}"
         )
-        if lacking and purpose in _OPTIONAL:
+        if lacking and purpose in OPTIONAL:
             say(f"{'':28}{_install(lacking)}")
     say(f"\nCache   {cache_home()}\nManual  {SOURCE_ROOT / 'docs'}")
     say(f"Schema  {PACKAGE / 'spec.schema.json'}\n")
-    required = [need for need in missing if need.purpose in _REQUIRED]
+    required = [need for need in missing if need.purpose in REQUIRED]
     faults = [f"To build and boot, run:\n  {_install(required)}"] if required else []
     faults += _other_faults(has_compiler=not any(n.package.startswith("gcc") for n in required))
     say("\n".join(faults) or "Janus can build and boot here.")

@@ -1,0 +1,49 @@
+"""`janus new`, and the compile_commands.json of its project. The tutorial's test boots one."""
+
+import json
+import subprocess
+
+import pytest
+
+from composer import compile_database
+from composer.build import build_image
+from tests.support import run_janus
+
+
+def entries(project):
+    return json.loads((project / "compile_commands.json").read_text("utf-8"))
+
+
+def test_editors_can_read_a_new_project_and_follow_it(tmp_path):
+    project = tmp_path / "mon projet-été"
+    project.mkdir()
+    (project / "README.md").write_text("mine")
+    assert run_janus("new", project).returncode == 0
+    assert (project / "README.md").read_text() == "mine"
+    schema = (project / "system.toml").read_text().splitlines()[0].removeprefix("#:schema ")
+    assert "components" in json.loads((project / schema).read_text("utf-8"))["properties"]
+    files = [str(project / name) for name in ("client/main.c", "server/server.c")]
+    assert [each["file"] for each in entries(project)] == files
+    tidy = ["clang-tidy", "-p", project, "--checks=-*,bugprone-assert-side-effect", *files]
+    subprocess.run(tidy, cwd="/", check=True)
+
+    (project / "client/main.c").rename(project / "client/start.c")
+    (project / "client/component.toml").write_text('cflags = ["-DNEW"]')
+    build_image(project / "system.toml")
+    client, _ = entries(project)
+    assert (client["file"], "-DNEW" in client["arguments"]) == (f"{project}/client/start.c", True)
+
+
+def test_nothing_is_overwritten(tmp_path):
+    (tmp_path / "server").write_text("mine")
+    done = run_janus("new", tmp_path)
+    assert (done.returncode, "server exists already" in done.stderr) == (2, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["server"]
+
+
+@pytest.mark.parametrize("text", ['[{"file": "a.c", "command": "cc a.c"}]', "{}", "[1]", "oops"])
+def test_another_tools_database_is_left_alone(tmp_path, text):
+    (tmp_path / "a.c").touch()
+    (tmp_path / compile_database.NAME).write_text(text)
+    compile_database.refresh(tmp_path / "s.toml", {tmp_path / "a.c": ["gcc"]})
+    assert (tmp_path / compile_database.NAME).read_text() == text

@@ -1,0 +1,100 @@
+"""Janus without a checkout: from a wheel, and from a Git address."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.examples.transcripts import perform, read_steps
+from tests.support import ROOT
+
+PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation"]
+UNSHIPPED = ("tests", "model", "tools", "build", "composer")
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """A repository of the tree as it is now, committed or not."""
+    copy = tmp_path_factory.mktemp("source") / "janus"
+    left_out = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "tests")
+    shutil.copytree(ROOT, copy, ignore=left_out)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "test"]):
+        run(*git, *command, cwd=copy)
+    return copy
+
+
+@pytest.fixture(scope="module")
+def wheel(checkout, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(*PIP, "wheel", *OFFLINE, "--wheel-dir", folder, checkout)
+    return next(folder.glob("*.whl"))
+
+
+def install(what, folder):
+    """An environment that borrows the dependencies of this one, but not its janus."""
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    [packages] = folder.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    run(*PIP, "--python", folder / "bin/python", "install", *OFFLINE, "--ignore-installed", what)
+    return folder / "bin/janus"
+
+
+def newcomer(home):
+    """The environment of a user with an empty cache."""
+    ours = ("JANUS_CACHE", "XDG_CACHE_HOME", "PYTHONPATH", "VIRTUAL_ENV")
+    kept = {name: value for name, value in os.environ.items() if name not in ours}
+    return kept | {"XDG_CACHE_HOME": str(home / "ca che")}
+
+
+def test_the_wheel_has_every_source_and_no_test(checkout, wheel):
+    names = set(zipfile.ZipFile(wheel).namelist())
+    tracked = run("git", "ls-files", "*/*", cwd=checkout).splitlines()
+    wanted = {f"composer/tree/{name}" for name in tracked if name.split("/")[0] not in UNSHIPPED}
+    assert wanted == {name for name in names if name.startswith("composer/tree/")}
+    assert {"binscan/scan.py", "composer/needs.txt", "composer/spec.schema.json"} < names
+
+
+def test_two_installations_work_anywhere_with_a_cache_each(checkout, wheel, tmp_path):
+    options = {"cwd": "/", "env": newcomer(tmp_path)}
+    for name, source in {"my été-env": wheel, "other": f"git+file://{checkout}"}.items():
+        janus = install(source, tmp_path / name)
+        verdict = run(janus, "check", "memcached", **options)
+        assert verdict.startswith(f"{tmp_path / name}/lib/")
+    assert run(janus, "--version", **options) == "janus 0.1.0\n"
+    assert f"Cache   {tmp_path}/ca che/janus\n" in run(janus, "doctor", **options)
+    assert len(list(tmp_path.glob("ca che/janus/*/layouts"))) == 2
+
+
+@pytest.mark.long
+def test_a_newcomer_follows_the_tutorial_and_goes_on(checkout, tmp_path):
+    """With the real dependencies and sources, so it needs the network."""
+    home = tmp_path / "mon été-dossier"
+    shutil.copytree(checkout, home / "janus")
+    environment = newcomer(home) | {"PATH": os.defpath}
+    perform(read_steps((ROOT / "docs/tutorial.md").read_text()), home, environment, timeout=1800)
+    shutil.rmtree(home / "janus")
+    installed = {path: path.stat().st_mtime_ns for path in home.glob("venv/**/composer/**/*")}
+
+    def janus(arguments):
+        return run(home / "venv/bin/janus", *arguments.split(), cwd=home, env=environment)
+
+    at_once = ["run hello", "run hello --no-mpk", "bench call --system janus"]
+    with ThreadPoolExecutor() as pool:
+        first, second, figures = pool.map(janus, at_once)
+    assert "[hello] hello" in first.lower()
+    assert "[hello] hello" in second.lower()
+    assert "call" in figures
+    assert installed == {path: path.stat().st_mtime_ns for path in installed}
