@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 
 from composer import toolchain
 from composer.build import BuiltSystem, build_image
@@ -44,11 +45,9 @@ def unavailable() -> str | None:
 def command(system: BuiltSystem) -> list[str]:
     """Boots the system with its console on standard output, and ends with its status."""
     with system.kernel.open("rb") as file:
-        symbols = {
-            symbol.name: symbol["st_value"]
-            for table in ELFFile(file).iter_sections("SHT_SYMTAB")
-            for symbol in table.iter_symbols()
-        }
+        table = ELFFile(file).get_section_by_name(".symtab")
+        assert isinstance(table, SymbolTableSection)
+        symbols = {symbol.name: symbol["st_value"] for symbol in table.iter_symbols()}
     offsets = [symbols[name] - symbols["image_text"] for name in ("gates_page", "image_payload")]
     return [str(word) for word in (_runner(), system.image, *offsets, system.memory_mib)]
 
@@ -74,18 +73,18 @@ def _runner() -> Path:
     return runner
 
 
-def main(arguments: list[str]) -> str:
+def main(arguments: list[str]) -> None:
     """Becomes the runner, so that `taskset` and `perf record` can stand before it."""
     if len(arguments) != 1:
-        return "usage: python -m composer.bench.native_runner SPEC"
+        sys.exit("usage: python -m composer.bench.native_runner SPEC")
     try:
         if reason := unavailable():
-            return f"janus: {reason}"
+            raise JanusError(reason)
         words = command(build_image(Path(arguments[0])))
     except JanusError as error:
-        return f"janus: {error}"
+        sys.exit(f"janus: {error}")
     os.execv(words[0], words)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    main(sys.argv[1:])
