@@ -1,39 +1,58 @@
+/* Which device is the NIC; its configuration space and its interrupt. */
 #include "constructor/device.h"
 
 #include <errno.h>
 #include <interfaces/device.h>
 #include <interfaces/sched_admin.h>
 
-#include "constructor/memory.h"
+#include "constructor/device_access.h"
+#include "constructor/ioapic.h"
 #include "constructor/pci.h"
 #include "kernel/abi/events.h"
+#include "kernel/abi/syscall.h"
 
 enum {
     NIC_LINE = LINE_FIRST_DEVICE,
+    /* What the NIC may reach follows from these bytes, so its driver must not change them. */
+    CONFIG_FIRMWARES = 0x10,
+    CONFIG_FIRMWARES_END = 0x40,
+    CONFIG_INTERRUPT_INPUT = 0x3c,
+    CONFIG_INTERRUPT_PIN = 0x3d,
 };
 
 static bool has_searched;
+static bool is_claimed;
 static long nic;
-static struct pci_bar mapped_bars[PCI_BAR_COUNT];
 
-/* Takes the lock unless it fails. */
+/* As device_claim, but it claims nothing. */
 static long open_nic(void)
 {
     if (!component_has(calling_component(), PLAN_GRANTS_NIC) || !lock_for_caller())
         return -EPERM;
     if (!has_searched)
-        nic = pci_find_ethernet();
+        nic = pci_find_ethernet(0);
     has_searched = true;
-    return nic >= 0 ? 0 : unlock_with(-ENODEV);
+    return nic >= 0 ? nic : unlock_with(-ENODEV);
+}
+
+long device_claim(void)
+{
+    long status = open_nic();
+
+    if (status >= 0)
+        is_claimed = true;
+    return status;
 }
 
 void device_release(const struct component *component)
 {
-    if (!component_has(component, PLAN_GRANTS_NIC) || !has_searched || nic < 0)
+    if (!component_has(component, PLAN_GRANTS_NIC))
         return;
-    pci_stop_dma(nic);
-    for (int bar = 0; bar < PCI_BAR_COUNT; bar++)
-        mapped_bars[bar].bytes = 0;
+    if (is_claimed)
+        pci_stop_dma(nic);
+    device_memory_release();
+    device_ports_release();
+    has_searched = is_claimed = false;
 }
 
 long serve_device_locate(uint32_t *address)
@@ -46,16 +65,29 @@ long serve_device_locate(uint32_t *address)
     return unlock_with(0);
 }
 
-static long open_config(uint32_t offset, uint32_t bytes)
+long serve_device_next(void)
 {
-    if ((bytes != 1 && bytes != 2 && bytes != 4) || offset % bytes || offset >= PCI_CONFIG_BYTES)
-        return -EINVAL;
-    return open_nic();
+    long status = open_nic();
+
+    if (status < 0)
+        return status;
+    if (is_claimed)
+        return unlock_with(-EBUSY);
+    long next = pci_find_ethernet(nic + 1);
+    if (next >= 0)
+        nic = next;
+    return unlock_with(next >= 0 ? 0 : -ENODEV);
+}
+
+static bool is_in_config(uint32_t offset, uint32_t bytes)
+{
+    return (bytes == 1 || bytes == 2 || bytes == 4) && offset % bytes == 0 &&
+           offset < PCI_CONFIG_BYTES;
 }
 
 long serve_device_config_read(uint32_t offset, uint32_t bytes, uint32_t *value)
 {
-    long status = open_config(offset, bytes);
+    long status = is_in_config(offset, bytes) ? open_nic() : -EINVAL;
 
     if (status < 0)
         return status;
@@ -65,77 +97,42 @@ long serve_device_config_read(uint32_t offset, uint32_t bytes, uint32_t *value)
 
 long serve_device_config_write(uint32_t offset, uint32_t bytes, uint32_t value)
 {
-    long status = open_config(offset, bytes);
+    long status = is_in_config(offset, bytes) ? device_claim() : -EINVAL;
 
     if (status < 0)
         return status;
+    if (offset >= CONFIG_FIRMWARES && offset < CONFIG_FIRMWARES_END)
+        return unlock_with(-EACCES);
     pci_write(nic, offset, bytes, value);
     return unlock_with(0);
 }
 
-/* Maps the frames next in the caller's device area, after a guard page. 0 if it cannot. */
-static uint64_t map_next(struct component *caller, struct frames frames)
+static uint64_t interrupt_message(void)
 {
-    uint64_t offset = DEVICE_AREA + caller->instance.device_bytes + PAGE_BYTES;
-
-    if (frames.count >= (STACK_AREA - offset) / PAGE_BYTES)
-        return 0;
-    caller->instance.device_bytes += (frames.count + 1) * PAGE_BYTES;
-    return memory_map(caller, offset, frames, MAP_WRITABLE, caller) < 0 ? 0 : caller->base + offset;
-}
-
-static long map_bar(uint32_t index)
-{
-    struct pci_bar bar;
-
-    if (!pci_memory_bar(nic, index, &bar))
-        return -ENXIO;
-    uint64_t in_page = bar.address % PAGE_BYTES;
-    uint64_t address = map_next(calling_component(),
-                                (struct frames){BOOT_SLOT_DEVICE_MEMORY, bar.address / PAGE_BYTES,
-                                                pages_for(in_page + bar.bytes)});
-    if (!address)
-        return -ENOMEM;
-    mapped_bars[index] = (struct pci_bar){address + in_page, bar.bytes};
-    return 0;
-}
-
-long serve_device_map_bar(uint32_t bar, uint64_t *address, uint64_t *bytes)
-{
-    long status = bar < PCI_BAR_COUNT ? open_nic() : -ENXIO;
-
-    if (status < 0)
-        return status;
-    if (!mapped_bars[bar].bytes)
-        status = map_bar(bar);
-    *address = mapped_bars[bar].address;
-    *bytes = mapped_bars[bar].bytes;
-    return unlock_with(status);
-}
-
-long serve_device_dma_allocate(uint64_t pages, uint64_t *address, uint64_t *bus_address)
-{
-    struct component *caller = calling_component();
-    long status = pages ? open_nic() : -EINVAL;
-
-    if (status < 0)
-        return status;
-    if (!pool_can_map(caller, pages, 1))
-        return unlock_with(-ENOMEM);
-    uint64_t first = pool_take_frames(caller, pages);
-    *address = map_next(caller, (struct frames){pool_slot(caller), first, pages});
-    *bus_address = kernel_call(SYS_MEMORY_ADDRESS, pool_slot(caller)) + first * PAGE_BYTES;
-    return unlock_with(*address ? 0 : -ENOMEM);
+    return (uint64_t)kernel_call(SYS_INTERRUPT_ADDRESS, BOOT_SLOT_INTERRUPTS, NIC_LINE) << 32 |
+           kernel_call(SYS_INTERRUPT_DATA, BOOT_SLOT_INTERRUPTS, NIC_LINE);
 }
 
 long serve_device_interrupt(uint32_t *line, uint64_t *message)
 {
-    long status = open_nic();
+    long status = device_claim();
 
     if (status < 0)
         return status;
     *line = NIC_LINE;
-    *message = (uint64_t)kernel_call(SYS_INTERRUPT_ADDRESS, BOOT_SLOT_INTERRUPTS, NIC_LINE) << 32 |
-               kernel_call(SYS_INTERRUPT_DATA, BOOT_SLOT_INTERRUPTS, NIC_LINE);
+    *message = interrupt_message();
     return unlock_with(sched_admin_interrupt_grant(NIC_LINE, janus_caller()));
+}
+
+long serve_device_route_pin(void)
+{
+    long status = device_claim();
+
+    if (status < 0)
+        return status;
+    uint32_t input = pci_read(nic, CONFIG_INTERRUPT_INPUT, 1);
+    uint64_t message = interrupt_message();
+    bool is_routed = pci_read(nic, CONFIG_INTERRUPT_PIN, 1) != 0 && input != 0 &&
+                     ioapic_route(input, message >> 32, (uint32_t)message);
+    return unlock_with(is_routed ? 0 : -ENXIO);
 }

@@ -27,6 +27,7 @@ enum {
     BAR_PORTS = 1 << 0,
     BAR_64_BITS = 1 << 2,
     BAR_FLAGS = 15,
+    BAR_PORT_FLAGS = 3,
 };
 
 /* Returns the port through which those bytes now pass. */
@@ -47,12 +48,12 @@ void pci_write(uint32_t function, uint32_t offset, uint32_t bytes, uint32_t valu
     kernel_call(SYS_PORT_WRITE, BOOT_SLOT_PORTS, select_bytes(function, offset), bytes, value);
 }
 
-long pci_find_ethernet(void)
+long pci_find_ethernet(uint32_t first)
 {
-    for (uint32_t function = 0; function < FUNCTION_COUNT; function++) {
+    for (uint32_t function = first & -FUNCTIONS_PER_DEVICE; function < FUNCTION_COUNT; function++) {
         bool is_present = pci_read(function, VENDOR, 2) != NO_VENDOR;
 
-        if (is_present && pci_read(function, CLASS, 2) == CLASS_ETHERNET)
+        if (function >= first && is_present && pci_read(function, CLASS, 2) == CLASS_ETHERNET)
             return function;
         if (function % FUNCTIONS_PER_DEVICE == 0 &&
             !(is_present && pci_read(function, HEADER_TYPE, 1) & HEADER_MANY_FUNCTIONS))
@@ -78,7 +79,7 @@ static bool is_wide(uint32_t function, uint32_t index)
            BAR_64_BITS;
 }
 
-bool pci_memory_bar(uint32_t function, uint32_t index, struct pci_bar *bar)
+bool pci_find_bar(uint32_t function, uint32_t index, struct pci_bar *bar)
 {
     uint32_t offset = FIRST_BAR + 4 * index;
     uint32_t start = 0;
@@ -87,19 +88,21 @@ bool pci_memory_bar(uint32_t function, uint32_t index, struct pci_bar *bar)
     while (start < index)
         start += is_wide(function, start) ? 2 : 1;
     uint64_t address = pci_read(function, offset, 4);
-    if (start != index || address & BAR_PORTS)
+    if (start != index || address == 0)
         return false;
 
+    bool is_for_ports = address & BAR_PORTS;
+    uint64_t flags = is_for_ports ? BAR_PORT_FLAGS : BAR_FLAGS;
     uint32_t command = pci_read(function, COMMAND, 2);
     pci_write(function, COMMAND, 2, command & ~COMMAND_DECODING);
-    uint64_t mask = probe(function, offset) & ~BAR_FLAGS;
-    if (address & BAR_64_BITS) {
+    uint64_t mask = probe(function, offset) & ~flags;
+    if (is_wide(function, index)) {
         address |= (uint64_t)pci_read(function, offset + 4, 4) << 32;
         mask |= (uint64_t)probe(function, offset + 4) << 32;
     }
     pci_write(function, COMMAND, 2, command);
 
-    *bar = (struct pci_bar){address & ~(uint64_t)BAR_FLAGS, mask & -mask};
+    *bar = (struct pci_bar){address & ~flags, mask & -mask, is_for_ports};
     return bar->address && bar->bytes;
 }
 

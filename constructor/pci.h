@@ -12,15 +12,16 @@ enum {
 struct pci_bar {
     uint64_t address;
     uint64_t bytes;
+    bool is_for_ports;
 };
 
 uint32_t pci_read(uint32_t function, uint32_t offset, uint32_t bytes);
 void pci_write(uint32_t function, uint32_t offset, uint32_t bytes, uint32_t value);
 
-/* The first Ethernet controller, or -1. */
-long pci_find_ethernet(void);
+/* The first Ethernet controller from that function on, or -1. */
+long pci_find_ethernet(uint32_t first);
 
-/* False unless that BAR is an assigned memory range. */
-bool pci_memory_bar(uint32_t function, uint32_t index, struct pci_bar *bar);
+/* False unless that BAR has been assigned a range. */
+bool pci_find_bar(uint32_t function, uint32_t index, struct pci_bar *bar);
 
 void pci_stop_dma(uint32_t function);

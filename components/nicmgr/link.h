@@ -21,6 +21,17 @@ size_t link_memory(uint32_t buffers);
  */
 const char *link_start(uint32_t buffers, struct mac *mac);
 
+struct link_state {
+    bool is_up;
+    uint64_t watch_at; /* when to look again */
+};
+
+/*
+ * Looks at the link, and lets the driver tend it. For the thread that called link_start. It may
+ * take long, and may clear an interrupt that was due to the receive thread.
+ */
+struct link_state link_watch(uint64_t now);
+
 /* Returns how many frames it stored. More may be waiting, even if that is 0. */
 uint32_t link_receive(struct frame *frames[LINK_BURST]);
 

@@ -13,7 +13,7 @@ enum {
 };
 
 static bool always_polls;
-static uint32_t poller_thread;
+static uint32_t poller_thread; /* 0 until it runs */
 
 /* The thread wakes tenants only after it has unlocked, or they would wake to wait for the lock. */
 static uint32_t owed_wakes[LINK_BURST];
@@ -33,6 +33,12 @@ void wake_thread(uint32_t thread)
         owed_wakes[owed_count++] = thread;
     else
         sched_wake(thread);
+}
+
+void poller_nudge(void)
+{
+    if (poller_thread)
+        sched_wake(poller_thread);
 }
 
 static void wake_tenants(void)

@@ -1,20 +1,23 @@
 /* Reads the params and brings the network up. */
+#include <interfaces/sched.h>
 #include <janus.h>
 #include <pthread.h>
 #include <semaphore.h>
 
 #include "fail.h"
 #include "link.h"
-#include "net/arp.h"
+#include "net/dhcp_message.h"
 #include "net/fragments.h"
 #include "net/host.h"
+#include "net/tenants.h"
 #include "poller.h"
+#include "presence.h"
 #include "timers.h"
 
 enum {
     MIB = 1 << 20,
     /* The threads' stacks, libc's heap and page tables. */
-    OWN_BYTES = MIB / 2,
+    OWN_BYTES = MIB * 3 / 4,
     /* What malloc adds to a tenant's record, and its list of a few ports. */
     TENANT_EXTRA_BYTES = 128,
 };
@@ -51,26 +54,6 @@ static const char *configure(const char *key, const char *fallback,
     return text;
 }
 
-static void *receive_thread(void *unused)
-{
-    (void)unused;
-    const char *driver = link_start(buffers_needed(), &host.mac);
-    arp_announce();
-    link_flush();
-
-    const uint8_t *mac = host.mac.bytes;
-    printf("%s %02x:%02x:%02x:%02x:%02x:%02x is up at %s\n", driver, mac[0], mac[1], mac[2], mac[3],
-           mac[4], mac[5], address);
-    sem_post(&link_has_started);
-    poller_run();
-}
-
-static void *timers_thread(void *unused)
-{
-    (void)unused;
-    timers_run();
-}
-
 static void start_thread(void *(*run)(void *))
 {
     pthread_t thread;
@@ -82,16 +65,38 @@ static void start_thread(void *(*run)(void *))
     }
 }
 
+static void *receive_thread(void *unused)
+{
+    (void)unused;
+    poller_run();
+}
+
+/* Drivers need more stack to start than the first thread has. */
+static void *timers_thread(void *unused)
+{
+    presence_introduce(link_start(buffers_needed(), &host.mac), address);
+
+    uint64_t deadline = timers_run();
+    start_thread(receive_thread);
+    sem_post(&link_has_started);
+    for (;;) {
+        sched_block(deadline);
+        deadline = timers_run();
+    }
+    return unused;
+}
+
 void janus_init(void)
 {
     address = configure("address", "10.0.2.15/24", host_set_address);
-    configure("gateway", "10.0.2.2", host_set_gateway);
+    configure("gateway", host.uses_dhcp ? "" : "10.0.2.2", host_set_gateway);
     configure("poll", "adaptive", poller_configure);
     configure("janus.ports", "", tenants_configure);
+    if (host.uses_dhcp && tenant_of_port(swap16(DHCP_CLIENT_PORT)))
+        FAIL("port %d is granted to a tenant, but `address = \"dhcp\"` needs it", DHCP_CLIENT_PORT);
 
     sem_init(&link_has_started, 0, 0);
-    start_thread(receive_thread);
+    start_thread(timers_thread);
     while (sem_wait(&link_has_started) != 0)
         continue;
-    start_thread(timers_thread);
 }

@@ -5,6 +5,9 @@
 #include "link.h"
 #include "lock.h"
 #include "net/arp.h"
+#include "net/dhcp.h"
+#include "poller.h"
+#include "presence.h"
 
 static uint32_t timers_thread;
 /* The thread runs the timers again by then. It is 0 until it has first run. */
@@ -19,16 +22,27 @@ void timers_request(uint64_t deadline)
         sched_wake(timers_thread);
 }
 
-void timers_run(void)
+uint64_t timers_run(void)
 {
+    static struct link_state link;
+
     timers_thread = janus_thread();
-    for (;;) {
-        manager_lock();
-        next_run = NEVER;
-        timers_request(arp_retry(janus_now()));
-        link_flush();
-        uint64_t deadline = next_run;
-        manager_unlock();
-        sched_block(deadline);
+    if (janus_now() >= link.watch_at) {
+        link = link_watch(janus_now());
+        poller_nudge();
     }
+
+    manager_lock();
+    presence_update(link.is_up);
+
+    uint64_t now = janus_now();
+    uint64_t dhcp_due_at = dhcp_run_timer(now);
+    next_run = link.watch_at;
+    timers_request(dhcp_due_at);
+    timers_request(arp_retry(now));
+    link_flush();
+
+    uint64_t deadline = next_run;
+    manager_unlock();
+    return deadline;
 }

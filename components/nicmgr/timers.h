@@ -1,5 +1,8 @@
-/* The thread for all that happens by the clock, so that the receive thread needs no timeout. */
+/* All that happens by the clock. It has a thread of its own, so the receive thread sets no timeout.
+ */
 #pragma once
 
-/* Makes the calling thread that thread, once the link has started. */
-_Noreturn void timers_run(void);
+#include <stdint.h>
+
+/* Does what is due, once the link has started. Returns until when the thread is to block. */
+uint64_t timers_run(void);

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 from composer import links
+from composer.qemu_network import nic_device
 from tests.isolation.specs import entry, read_spec, write_spec
 from tests.support import build, run_system
 
@@ -15,7 +16,8 @@ def refusals(console):
 
 def test_bounds_hold_and_a_fault_stops_dma(mpk, tmp_path):
     spec = write_spec(read_spec("driver.toml"), tmp_path)
-    result = run_system(spec, mpk=mpk, raw_frames=True, icount=True, timeout=20)
+    nic = nic_device("virtio").replace("disable-legacy=on", "disable-legacy=off")
+    result = run_system(spec, mpk=mpk, raw_frames=True, nic=nic, icount=True, timeout=20)
     assert result.status == 0
     assert re.findall(r"fault: (\w+)", result.console) == ["abort"]
 
@@ -23,7 +25,7 @@ def test_bounds_hold_and_a_fault_stops_dma(mpk, tmp_path):
 def test_a_machine_without_a_nic_says_so(tmp_path):
     spec = write_spec(read_spec("driver.toml"), tmp_path)
     result = run_system(spec, built=replace(build(spec), has_nic=False), icount=True)
-    assert refusals(result.console) == [errno.ENODEV] * 6
+    assert refusals(result.console) == [errno.ENODEV] * 10
 
 
 def test_the_constructor_checks_the_grant_too(tmp_path, monkeypatch):
@@ -32,4 +34,4 @@ def test_the_constructor_checks_the_grant_too(tmp_path, monkeypatch):
     spec = read_spec("driver.toml")
     del entry(spec, "driver")["grants"]
     result = run_system(write_spec(spec, tmp_path), icount=True)
-    assert refusals(result.console) == [errno.EPERM] * 6
+    assert refusals(result.console) == [errno.EPERM] * 10

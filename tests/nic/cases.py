@@ -28,7 +28,7 @@ _request = arp("who-has")
 IGNORED = {
     "empty": frame(b""),
     "cut IPv4 header": frame(_in[:19]),
-    "cut payload": frame(_in[:-1]),
+    "cut payload": frame(udp_to(OWN, bytes(32))[:-1]),
     "other MAC address": frame(_in, dst=GATEWAY_MAC),
     "broadcast": frame(_in, dst=BROADCAST),
     "from a group": frame(_in, src=BROADCAST),
@@ -73,6 +73,9 @@ IGNORED = {
         ]
     },
 }
+
+# A NIC may pad a short frame, and that would mend a cut ARP request.
+IGNORED_ON_A_WIRE = [each for name, each in IGNORED.items() if name != "cut ARP"]
 
 _out = udp_from(OWN, b"12345678")
 

@@ -20,6 +20,8 @@ class Simulator:
         self._process = process
         self._sent = []
         self.woken = []
+        self.reports = []
+        self.now = 0
 
     def command(self, name, *arguments):
         self._process.stdin.write(f"{name} {' '.join(map(str, arguments))}\n")
@@ -30,6 +32,8 @@ class Simulator:
                 return value
             if kind == "out":
                 self._sent.append(bytes.fromhex(value))
+            elif kind == "say":
+                self.reports.append(value)
             else:
                 self.woken.append(int(value))
         raise AssertionError(f"the simulator stopped at {name} {arguments}")
@@ -57,6 +61,7 @@ class Simulator:
 
     def set_time(self, nanoseconds):
         """Runs the timers that are due, and returns the next deadline."""
+        self.now = nanoseconds
         return int(self.command("time", nanoseconds))
 
     def state(self, component):
@@ -69,7 +74,7 @@ class Simulator:
 @contextmanager
 def unconfigured():
     sources = sorted((ROOT / "components/nicmgr/net").glob("*.c"))
-    program = compile_host_c(["tests/nic/host/simulator.c", *sources])
+    program = compile_host_c([*sorted((ROOT / "tests/nic/host").glob("*.c")), *sources])
     pipe = subprocess.PIPE
     with subprocess.Popen([program], stdin=pipe, stdout=pipe, text=True) as process:
         yield Simulator(process)

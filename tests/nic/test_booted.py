@@ -2,13 +2,24 @@
 
 import random
 import socket
-from contextlib import contextmanager
 
 import pytest
 from scapy.layers.inet import ICMP, IP, TCP, defragment
 from scapy.layers.l2 import ARP, Ether
 
-from tests.nic.cases import IGNORED, NOBODYS, REFUSED
+from composer.qemu_network import DEFAULT_NIC, NIC_MODELS, nic_device
+from tests.nic.cases import IGNORED_ON_A_WIRE, NOBODYS, REFUSED
+from tests.nic.echoes import (
+    ALICE,
+    BOB,
+    LATE,
+    SPEC,
+    assert_quiet,
+    command,
+    exchange,
+    send_as,
+    started,
+)
 from tests.nic.packets import (
     ADDRESS,
     BROADCAST,
@@ -18,7 +29,6 @@ from tests.nic.packets import (
     MAC,
     PEER_MAC,
     arp,
-    batch,
     fragments,
     frame,
     has_right_checksums,
@@ -31,49 +41,19 @@ from tests.nic.packets import (
 )
 from tests.support import booted
 
-SPEC = "tests/nic/echo.toml"
-ALICE, BOB, LATE = 7000, 8000, 9000  # ports
-NIC = f"virtio-net-pci,netdev=net,mac={MAC},romfile="
+NIC = nic_device("virtio")
+DRIVERS = {"virtio": "net_virtio", "e1000": "net_e1000_em", "e1000e": "net_e1000_em"}
+DRIVERS["virtio-legacy"] = DRIVERS["virtio"]
 
 
-@contextmanager
-def started(**options):
-    with booted(SPEC, raw_frames=True, **options) as running:
-        running.wait_for(r"\] ready", count=3)
-        running.first_frame = running.frames.receive()
-        running.frames.send(arp("is-at"))
+@pytest.fixture(scope="module", params=[*NIC_MODELS, "no-mpk"])
+def system(request):
+    """Each model with gates, and the default one without."""
+    mpk = request.param in NIC_MODELS
+    model = request.param if mpk else DEFAULT_NIC
+    with started(mpk=mpk, nic=nic_device(model)) as running:
+        running.model = model
         yield running
-
-
-@pytest.fixture(scope="module")
-def system(mpk):
-    with started(mpk=mpk) as running:
-        yield running
-
-
-def exchange(system, *frames, replies=1):
-    for each in frames:
-        system.frames.send(each)
-    return [system.frames.receive() for _ in range(replies)]
-
-
-def assert_quiet(system, port=ALICE):
-    """The next frame out is the echo of this one, so the earlier ones caused none."""
-    system.frames.send(arp("is-at"))  # so that the entry is never due for a check
-    (reply,) = exchange(system, frame(udp_to(port, b"marker")))
-    assert is_sent_copy(reply, udp_from(port, b"marker"))
-
-
-def command(system, port, text, answer):
-    """Has a tenant run a command, and returns the numbers in its answer."""
-    earlier = system.console.count(f"] {answer} ")
-    system.frames.send(frame(udp_to(port, text)))
-    line = system.wait_for(rf"\] {answer} (.*)", count=earlier + 1)[1]
-    return [int(word) for word in line.split() if word.lstrip("-").isdigit()]
-
-
-def send_as(system, port, *packets):
-    return command(system, port, b"!send" + batch(*packets), "accepted")[0]
 
 
 @pytest.fixture(autouse=True)
@@ -85,7 +65,7 @@ def leave_no_frames(request):
 
 
 def test_it_announces_itself(system):
-    assert f"[nicmgr] net_virtio {MAC} is up at {ADDRESS}/24" in system.console
+    assert f"[nicmgr] {DRIVERS[system.model]} {MAC} is up at {ADDRESS}/24" in system.console
     announcement = Ether(system.first_frame)
     assert (announcement.dst, announcement.hwsrc) == (BROADCAST, MAC)
     assert announcement.psrc == announcement.pdst == ADDRESS
@@ -138,7 +118,7 @@ def test_two_tenants_fragments_stay_apart(system):
 
 def test_bad_frames_reach_nobody(system):
     before = command(system, ALICE, b"!dropped", "dropped")
-    exchange(system, *IGNORED.values(), replies=0)
+    exchange(system, *IGNORED_ON_A_WIRE, replies=0)
     assert_quiet(system)
     assert command(system, ALICE, b"!dropped", "dropped") == before
 
@@ -188,8 +168,10 @@ def test_a_socket_reaches_a_tenant_through_qemus_user_network(mpk):
             assert client.recv(65536) == payload
 
 
-@pytest.mark.parametrize("options", ["packed=on", "mrg_rxbuf=off", "rx_queue_size=1024"])
-def test_other_kinds_of_ring_work_too(options):
+@pytest.mark.parametrize(
+    "options", ["packed=on", "mrg_rxbuf=off", "rx_queue_size=1024", "vectors=0", "vectors=1"]
+)
+def test_other_kinds_of_ring_and_no_interrupt_work_too(options):
     with started(nic=f"{NIC},{options}") as running:
         for _ in range(15):
             assert len(set(exchange(running, *[frame(udp_to(BOB))] * 40, replies=40))) == 40

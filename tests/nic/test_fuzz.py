@@ -8,6 +8,7 @@ from scapy.layers.inet import ICMP
 from scapy.utils import checksum
 
 from tests.nic.cases import IGNORED, NOBODYS, REFUSED
+from tests.nic.damage import SEEDS, damage, mend_header_checksum
 from tests.nic.packets import (
     arp,
     batch,
@@ -24,25 +25,6 @@ from tests.nic.simulator import ALICE, BOB, SECOND
 PORTS = {ALICE: {7000, 7001}, BOB: {8000}}
 OUR_ADDRESS = bytes([10, 0, 2, 15])
 ROUNDS = 4000
-SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 30))]
-
-
-def damage(chance, data, keep=0):
-    data = bytearray(data)
-    for _ in range(chance.choice([0, 1, 1, 2, 5]) if data else 0):
-        place = chance.randrange(min(len(data), 60))
-        data[place] = chance.choice([0, 255, chance.randrange(256), data[place] ^ 1])
-    if chance.random() < 0.15:
-        data = data[: chance.randint(keep, len(data))] + chance.randbytes(chance.choice([0, 9]))
-    return data
-
-
-def mend_header_checksum(data):
-    """Without this, few damaged frames would get past the first check."""
-    if len(data) >= 34 and data[12:14] == b"\x08\x00":
-        data[24:26] = bytes(2)
-        data[24:26] = checksum(bytes(data[14 : 14 + (data[14] & 15) * 4])).to_bytes(2)
-    return data
 
 
 def parse(packet):

@@ -14,6 +14,7 @@ from tests.nic.simulator import simulated, unconfigured
         ("address", "like 10.0.2.15/24", [" 10.0.2.15/24", "1" * 5000 + "/24", "::1/24"]),
         ("address", "from 1 to 30", [f"10.0.2.15/{x}" for x in ["", 0, 31, "+8", "8 ", 2**32 + 8]]),
         ("address", "cannot have", ["10.0.2.0/24", "10.0.2.255/24", "127.0.0.1/8", "224.0.0.1/8"]),
+        ("address", '"dhcp", or', ["DHCP", "dhcp/24", "auto"]),
         ("gateway", "", ["10.0.2.2", ""]),
         ("gateway", "like 10.0.2.2", ["none", "10.0.2.2/24", "10.0.2"]),
         ("gateway", "in the subnet", ["10.0.3.1", "10.0.2.15", "10.0.2.255", "0.0.0.0"]),

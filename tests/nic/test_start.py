@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from composer.qemu_network import nic_device
+from tests.nic.echoes import SPEC, assert_quiet, started
 from tests.support import ROOT, booted, run_system
-
-SPEC = "tests/nic/echo.toml"
 
 
 def manager_spec(folder, rest):
@@ -46,17 +46,19 @@ def test_without_a_nic(mpk):
     assert_stops_with(result, "this machine has no NIC")
 
 
-@pytest.mark.parametrize(
-    ("device", "message"),
-    [
-        ("e1000", "(PCI id 8086:100e) is not supported"),
-        ("virtio-net-pci,disable-modern=on,disable-legacy=off", "only the legacy virtio interface"),
-        ("virtio-net-pci,vectors=0", "it has no MSI-X"),
-    ],
-)
-def test_with_an_unsupported_nic(device, message):
-    result = run_system(SPEC, raw_frames=True, nic=f"{device},netdev=net,romfile=")
-    assert_stops_with(result, message)
+def test_with_only_unknown_nics():
+    second = ("-device", "ne2k_pci,romfile=")
+    nic = "rtl8139,netdev=net,romfile="
+    result = run_system(SPEC, raw_frames=True, nic=nic, extra_arguments=second)
+    assert_stops_with(result, "none for PCI id 10ec:8139 at 00:01.0, 10ec:8029 at 00:02.0")
+
+
+def test_the_first_nic_that_has_a_driver_is_taken():
+    """The NIC is a later function of an unknown one's device, and a supported one follows."""
+    others = ["rtl8139,addr=4.0,multifunction=on,romfile=", "e1000,addr=5.0,romfile="]
+    arguments = tuple(word for each in others for word in ["-device", each])
+    with started(nic=nic_device("virtio") + ",addr=4.3", extra_arguments=arguments) as system:
+        assert_quiet(system)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +66,8 @@ def test_with_an_unsupported_nic(device, message):
     [
         ('params = {address = "10.0.2.15"}', 'param `address` is "10.0.2.15": it must be'),
         ('params = {address = "10.9.9.9/24"}', 'param `gateway` is "10.0.2.2" by default'),
+        ('params = {address = "dhcp", gateway = "10.0.2.2"}', "the DHCP server names the gateway"),
+        ('params = {address = "dhcp"}\nports = [68]', "port 68 is granted to a tenant"),
         ('params = {poll = "yes"}', 'param `poll` is "yes": it must be "adaptive" or "always"'),
     ],
 )

@@ -8,16 +8,66 @@
 
 #include <bus_pci_driver.h>
 #include <rte_mempool.h>
+#include <stdbool.h>
 
-/* Finds the NIC and lets the driver that lists its PCI id probe it. Returns the driver's name. */
-const char *pci_attach(void);
+enum {
+    PORT = 0,
+    QUEUE = 0,
+};
+
+/* What DPDK's interface does not say about a driver. */
+struct model {
+    const char *driver;
+    size_t bytes;        /* of heap and rings, at most */
+    bool uses_msix;      /* and nothing else; the other drivers leave MSI-X unprogrammed */
+    bool needs_rearming; /* after each interrupt */
+    bool needs_watching; /* of its link, for as long as it runs */
+    void (*tune)(const struct rte_pci_device *device); /* once started; may be NULL */
+};
+
+/* NULL for a driver that is linked in but not offered. */
+const struct model *model_of(const struct rte_pci_driver *driver);
+
+/* Both are set by pci_attach. */
+extern struct rte_pci_device nic;
+extern const struct model *nic_model;
+
+/* Finds the first NIC whose PCI id a driver lists, and lets that driver probe it. */
+void pci_attach(void);
 
 /* The NIC's configuration space, 1, 2 or 4 aligned bytes at a time. */
 uint32_t pci_read(uint32_t offset, uint32_t bytes);
 void pci_write(uint32_t offset, uint32_t bytes, uint32_t value);
 
-/* Points the NIC's interrupts at our line. Its BARs must be mapped. */
-void interrupts_attach(struct rte_pci_device *device);
+enum interrupt_kind {
+    INTERRUPT_NONE,
+    INTERRUPT_PIN,
+    INTERRUPT_MSI,
+    INTERRUPT_MSIX,
+};
+
+/* Both are set by vectors_attach. */
+extern enum interrupt_kind interrupt_kind;
+extern uint32_t interrupt_line;
+
+/* Points all of the NIC's interrupts at one line, in the best way there is. Needs its BARs. */
+void vectors_attach(void);
+
+void vectors_mask(bool masked);
+
+/* Calls the driver's handler for interrupts other than the queue's. */
+void interrupts_run_handler(void);
+
+/* Runs the driver's alarms that are due, and returns the time of the next. */
+uint64_t alarms_run(uint64_t now);
 
 /* A pool of packet buffers, each with `private_bytes` after its struct rte_mbuf. */
 struct rte_mempool *pool_create(uint32_t buffers, uint16_t private_bytes);
+
+/* The pool for the rings, with enough more for the manager to hold `buffers`. */
+struct rte_mempool *rings_create_pool(uint32_t buffers);
+size_t rings_pool_bytes(uint32_t buffers);
+
+enum {
+    RING_DESCRIPTORS = 256
+};

@@ -9,7 +9,6 @@
 #include <rte_random.h>
 #include <rte_tailq.h>
 #include <rte_vect.h>
-#include <unistd.h>
 
 RTE_DEFINE_PER_LCORE(unsigned, _lcore_id);
 
@@ -33,13 +32,6 @@ struct rte_bus *rte_bus_find_by_name(const char *busname __rte_unused)
 {
     return NULL;
 }
-
-static void sleep_microseconds(unsigned microseconds)
-{
-    usleep(microseconds);
-}
-
-void (*rte_delay_us)(unsigned int us) = sleep_microseconds;
 
 /* Makes up a MAC address for a NIC that has none. It need only differ between machines. */
 uint64_t rte_rand(void)

@@ -39,6 +39,11 @@ void *rte_zmalloc_socket(const char *type, size_t size, unsigned align, int sock
     return memory ? memset(memory, 0, size) : NULL;
 }
 
+void *rte_malloc(const char *type, size_t size, unsigned align)
+{
+    return rte_malloc_socket(type, size, align, SOCKET_ID_ANY);
+}
+
 void *rte_zmalloc(const char *type, size_t size, unsigned align)
 {
     return rte_zmalloc_socket(type, size, align, SOCKET_ID_ANY);

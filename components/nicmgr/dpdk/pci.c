@@ -1,9 +1,10 @@
 /* A PCI bus with one device on it. A driver that is linked in registers itself, with its ids. */
+#define ALLOW_EXPERIMENTAL_API /* rte_intr_instance_alloc */
 #include "backend.h"
 
 #include <errno.h>
 #include <interfaces/device.h>
-#include <rte_eal.h>
+#include <rte_interrupts.h>
 
 #include "../fail.h"
 
@@ -12,17 +13,21 @@ enum {
     CONFIG_COMMAND = 0x04,
     CONFIG_CLASS = 0x08,
     CONFIG_SUBSYSTEM_IDS = 0x2c,
+    COMMAND_PORTS = 1 << 0,
     COMMAND_MEMORY = 1 << 1,
     COMMAND_BUS_MASTER = 1 << 2,
     COMMAND_NO_PIN_INTERRUPT = 1 << 10,
 };
 
 static TAILQ_HEAD(, rte_pci_driver) drivers = TAILQ_HEAD_INITIALIZER(drivers);
-static struct rte_pci_device nic;
+
+struct rte_pci_device nic;
+const struct model *nic_model;
 
 void rte_pci_register(struct rte_pci_driver *driver)
 {
-    TAILQ_INSERT_TAIL(&drivers, driver, next);
+    if (model_of(driver))
+        TAILQ_INSERT_TAIL(&drivers, driver, next);
 }
 
 uint32_t pci_read(uint32_t offset, uint32_t bytes)
@@ -87,30 +92,54 @@ static void map_bars(void)
         uint64_t address = 0;
         long status = device_map_bar(bar, &address, &nic.mem_resource[bar].len);
 
+        if (status == -ENOMEM)
+            fail_for_memory();
         if (status < 0 && status != -ENXIO)
             FAIL("cannot map the NIC's BAR %u: %s", bar, janus_strerror(status));
         nic.mem_resource[bar].addr = (void *)address;
     }
 }
 
-const char *pci_attach(void)
+static void choose_nic(void)
 {
-    identify();
-    nic.driver = find_driver();
-    if (!nic.driver)
-        FAIL("the NIC at %s (PCI id %04x:%04x) is not supported: only virtio-net is", nic.name,
-             nic.id.vendor_id, nic.id.device_id);
+    char passed[256] = "";
+
+    do {
+        size_t used = strlen(passed);
+
+        identify();
+        nic.driver = find_driver();
+        if (nic.driver)
+            return;
+        (void)snprintf(passed + used, sizeof passed - used, "%s%04x:%04x at %s", used ? ", " : "",
+                       nic.id.vendor_id, nic.id.device_id, nic.name);
+    } while (device_next() == 0);
+    FAIL("this machine has no supported NIC: there are drivers for virtio, e1000, e1000e and "
+         "ixgbe, but none for PCI id %s",
+         passed);
+}
+
+void pci_attach(void)
+{
+    choose_nic();
+    nic_model = model_of(nic.driver);
+    nic.intr_handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
+    if (!nic.intr_handle)
+        fail_for_memory();
     map_bars();
 
     /* Until the probe has reset it, the NIC may hold the addresses of an earlier driver's rings. */
-    uint32_t command = pci_read(CONFIG_COMMAND, 2) | COMMAND_MEMORY | COMMAND_NO_PIN_INTERRUPT;
-    pci_write(CONFIG_COMMAND, 2, command & ~COMMAND_BUS_MASTER);
-    interrupts_attach(&nic);
+    uint32_t command = pci_read(CONFIG_COMMAND, 2) | COMMAND_PORTS | COMMAND_MEMORY;
+    pci_write(CONFIG_COMMAND, 2, (command | COMMAND_NO_PIN_INTERRUPT) & ~COMMAND_BUS_MASTER);
+    vectors_attach();
     if (nic.driver->probe(nic.driver, &nic) != 0)
-        FAIL("%s cannot drive the NIC at %s", nic.driver->driver.name, nic.name);
+        FAIL("%s cannot drive the NIC at %s (PCI id %04x:%04x)", nic_model->driver, nic.name,
+             nic.id.vendor_id, nic.id.device_id);
+    command &= ~COMMAND_NO_PIN_INTERRUPT;
+    if (interrupt_kind != INTERRUPT_PIN)
+        command |= COMMAND_NO_PIN_INTERRUPT;
     pci_write(CONFIG_COMMAND, 2, command | COMMAND_BUS_MASTER);
     nic.device.driver = &nic.driver->driver;
-    return nic.driver->driver.name;
 }
 
 int rte_pci_read_config(const struct rte_pci_device *device __rte_unused, void *buf, size_t len,
@@ -129,33 +158,4 @@ int rte_pci_map_device(struct rte_pci_device *dev __rte_unused)
 
 void rte_pci_unmap_device(struct rte_pci_device *dev __rte_unused)
 {
-}
-
-/* Components have no I/O ports, so legacy virtio stops at the first of these. */
-int rte_pci_ioport_map(struct rte_pci_device *dev, int bar __rte_unused,
-                       struct rte_pci_ioport *p __rte_unused)
-{
-    FAIL("the NIC at %s is not supported: it has only the legacy virtio interface", dev->name);
-}
-
-int rte_pci_ioport_unmap(struct rte_pci_ioport *p __rte_unused)
-{
-    return -1;
-}
-
-void rte_pci_ioport_read(struct rte_pci_ioport *p __rte_unused, void *data __rte_unused,
-                         size_t len __rte_unused, off_t offset __rte_unused)
-{
-    abort();
-}
-
-void rte_pci_ioport_write(struct rte_pci_ioport *p __rte_unused, const void *data __rte_unused,
-                          size_t len __rte_unused, off_t offset __rte_unused)
-{
-    abort();
-}
-
-int rte_eal_iopl_init(void)
-{
-    return -1;
 }

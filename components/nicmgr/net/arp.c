@@ -1,5 +1,6 @@
 #include "arp.h"
 
+#include "dhcp.h"
 #include "host.h"
 #include "neighbours.h"
 
@@ -79,12 +80,15 @@ void arp_receive(const struct frame *frame, uint64_t now)
 
     if (frame->payload_bytes < sizeof *arp || arp->hardware != swap16(ARP_HARDWARE_ETHERNET) ||
         arp->protocol != swap16(ETHERNET_IPV4) || arp->hardware_bytes != sizeof(struct mac) ||
-        arp->protocol_bytes != sizeof host.address || mac_is_group(&arp->sender_mac))
+        arp->protocol_bytes != sizeof host.address || mac_is_group(&arp->sender_mac) ||
+        !host.address)
         return;
     if (arp->operation == swap16(ARP_REQUEST) && arp->target == host.address)
         transmit(ARP_REPLY, arp->sender_mac, arp->sender);
     if (host_is_on_link(arp->sender) && host_is_peer(arp->sender))
         learn(arp, now);
+    if (arp->sender == host.address && !mac_equal(&arp->sender_mac, &host.mac))
+        dhcp_conflict(now);
 }
 
 static void ask(struct resolution *question, uint64_t now)
@@ -112,8 +116,8 @@ static struct resolution *choose_resolution(struct tenant *tenant, uint32_t addr
     return unused;
 }
 
-static __attribute__((cold)) bool wait_for_reply(struct tenant *tenant, struct frame *frame,
-                                                 uint32_t address, uint64_t now)
+static __attribute__((cold, noinline)) bool
+wait_for_reply(struct tenant *tenant, struct frame *frame, uint32_t address, uint64_t now)
 {
     struct resolution *resolution = choose_resolution(tenant, address);
 
@@ -137,7 +141,7 @@ static __attribute__((cold)) bool wait_for_reply(struct tenant *tenant, struct f
 }
 
 /* An old entry stays in use while it is asked about, so that a live neighbour sees no gap. */
-static __attribute__((cold)) bool recheck(struct neighbour *neighbour, uint64_t now)
+static __attribute__((cold, noinline)) bool recheck(struct neighbour *neighbour, uint64_t now)
 {
     if (neighbour->unanswered == ARP_REQUESTS) {
         *neighbour = (struct neighbour){0};

@@ -105,7 +105,7 @@ static bool receive_first(struct datagram datagram, struct frame *frame, uint64_
     return delivered;
 }
 
-bool fragments_receive(struct frame *frame, uint64_t now)
+__attribute__((noinline)) bool fragments_receive(struct frame *frame, uint64_t now)
 {
     const struct ipv4 *ip = frame_payload(frame);
     struct datagram datagram = {

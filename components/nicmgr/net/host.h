@@ -5,7 +5,8 @@
 
 struct host {
     struct mac mac;
-    uint32_t address;
+    bool uses_dhcp;
+    uint32_t address; /* 0 while there is no lease */
     uint32_t netmask;
     uint32_t gateway; /* 0 if there is none */
 };
@@ -18,27 +19,39 @@ const char *host_set_address(const char *text);
 /* The same, after the address. An empty text means no gateway. */
 const char *host_set_gateway(const char *text);
 
+/* Then no other machine is on the link, and there is no way to one. */
+void host_clear_address(void);
+
+/* Whether a machine can have that address and netmask; and whether that can be its gateway. */
+bool host_is_sound(const struct host *machine);
+bool host_may_route_by(const struct host *machine, uint32_t gateway);
+
 static inline bool host_is_on_link(uint32_t address)
 {
     return ((address ^ host.address) & host.netmask) == 0;
 }
 
 /* Rules out "this network", loopback, multicast, reserved and broadcast addresses. */
-static inline bool host_is_unicast(uint32_t address)
+static inline bool host_takes_for_unicast(const struct host *machine, uint32_t address)
 {
-    uint8_t first = swap32(address) >> 24;
-    uint32_t within = address & ~host.netmask;
+    uint8_t first = (uint8_t)address;
+    uint32_t within = address & ~machine->netmask;
 
     if (first == 0 || first == 127 || first >= 224)
         return false;
-    return !host_is_on_link(address) || (within != 0 && within != ~host.netmask);
+    return (address ^ machine->address) & machine->netmask ||
+           (within != 0 && within != ~machine->netmask);
 }
 
 /* Whether the address can be that of one other machine. */
 static inline bool host_is_peer(uint32_t address)
 {
-    return address != host.address && host_is_unicast(address);
+    return address != host.address && host_takes_for_unicast(&host, address);
 }
+
+/* A frame for a packet of the manager's own, with its IPv4 header complete; or NULL. */
+struct frame *host_start_packet(uint32_t source, uint32_t destination, uint8_t protocol,
+                                uint32_t payload_bytes);
 
 /* Fills in the Ethernet header and takes the frame to send it. False if it was dropped. */
 bool host_transmit(struct frame *frame, struct mac destination, uint16_t type);

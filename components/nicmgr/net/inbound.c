@@ -2,18 +2,18 @@
 
 #include "arp.h"
 #include "checksum.h"
+#include "dhcp.h"
+#include "dhcp_message.h"
 #include "fragments.h"
 #include "host.h"
 #include "replies.h"
 
-/* Whether the frame holds a sound IPv4 packet from another machine to this one. */
-static bool is_packet_for_us(const struct frame *frame)
+static bool holds_sound_packet(const struct frame *frame)
 {
     const struct ipv4 *ip = frame_payload(frame);
 
-    if (frame->ethernet->type != swap16(ETHERNET_IPV4) ||
-        !mac_equal(&frame->ethernet->destination, &host.mac) ||
-        mac_is_group(&frame->ethernet->source) || frame->payload_bytes < sizeof *ip)
+    if (frame->ethernet->type != swap16(ETHERNET_IPV4) || mac_is_group(&frame->ethernet->source) ||
+        frame->payload_bytes < sizeof *ip)
         return false;
 
     uint32_t header = ipv4_header_bytes(ip);
@@ -23,41 +23,68 @@ static bool is_packet_for_us(const struct frame *frame)
         return false;
 
     /* Summed apart, the fixed part takes no loop. */
-    uint64_t sum = checksum_add(checksum_add(0, ip, sizeof *ip), ip + 1, header - sizeof *ip);
-    return checksum_finish(sum) == 0 && ip->destination == host.address && host_is_peer(ip->source);
+    uint64_t sum = checksum_add(0, ip, sizeof *ip);
+    if (header > sizeof *ip)
+        sum = checksum_add(sum, ip + 1, header - sizeof *ip);
+    return checksum_finish(sum) == 0;
 }
 
-static bool receive_packet(struct frame *frame, uint64_t now)
+/* Whether it holds a sound packet from another machine to this one. */
+static bool is_packet_for_us(const struct frame *frame)
 {
     const struct ipv4 *ip = frame_payload(frame);
 
-    frame->payload_bytes = swap16(ip->length); /* without Ethernet's padding */
-    if (ipv4_is_fragment(ip))
-        return fragments_receive(frame, now);
+    return mac_equal(&frame->ethernet->destination, &host.mac) && holds_sound_packet(frame) &&
+           ip->destination == host.address && host.address && host_is_peer(ip->source);
+}
+
+/* DHCP's replies may be broadcast, or go to an address that is not ours yet. */
+static bool is_for_dhcp(const struct frame *frame)
+{
+    const struct ipv4 *ip = frame_payload(frame);
+
+    if (!host.uses_dhcp || !holds_sound_packet(frame) || ipv4_is_fragment(ip))
+        return false;
 
     const struct ports *ports = ipv4_ports(ip);
-    struct tenant *tenant = ports ? tenant_of_port(ports->destination) : NULL;
-    if (tenant)
-        return tenant_deliver(tenant, frame);
+    return ports && ip->protocol == PROTOCOL_UDP && ports->destination == swap16(DHCP_CLIENT_PORT);
+}
 
-    if (ip->protocol == PROTOCOL_ICMP)
-        reply_to_ping(frame);
-    else if (ip->protocol == PROTOCOL_TCP && ports)
-        reply_with_reset(frame);
+/* Takes a frame that is for no tenant. */
+static __attribute__((noinline)) void answer(struct frame *frame, uint64_t now)
+{
+    const struct ethernet *ethernet = frame->ethernet;
+    const struct ipv4 *ip = frame_payload(frame);
+    bool is_heard = mac_equal(&ethernet->destination, &host.mac) ||
+                    mac_equal(&ethernet->destination, &BROADCAST_MAC);
+
+    if (is_heard && ethernet->type == swap16(ETHERNET_ARP)) {
+        arp_receive(frame, now);
+    } else if (is_heard && is_for_dhcp(frame)) {
+        dhcp_receive(frame, now);
+    } else if (is_packet_for_us(frame)) {
+        if (ip->protocol == PROTOCOL_ICMP)
+            reply_to_ping(frame);
+        else if (ip->protocol == PROTOCOL_TCP && ipv4_ports(ip))
+            reply_with_reset(frame);
+    }
     link_free(frame);
-    return false;
 }
 
 bool inbound_frame(struct frame *frame, uint64_t now)
 {
-    const struct ethernet *ethernet = frame->ethernet;
+    const struct ipv4 *ip = frame_payload(frame);
 
-    if (is_packet_for_us(frame))
-        return receive_packet(frame, now);
-    if (ethernet->type == swap16(ETHERNET_ARP) &&
-        (mac_equal(&ethernet->destination, &host.mac) ||
-         mac_equal(&ethernet->destination, &BROADCAST_MAC)))
-        arp_receive(frame, now);
-    link_free(frame);
+    if (is_packet_for_us(frame)) {
+        frame->payload_bytes = swap16(ip->length); /* without Ethernet's padding */
+        if (ipv4_is_fragment(ip))
+            return fragments_receive(frame, now);
+
+        const struct ports *ports = ipv4_ports(ip);
+        struct tenant *tenant = ports ? tenant_of_port(ports->destination) : NULL;
+        if (tenant)
+            return tenant_deliver(tenant, frame);
+    }
+    answer(frame, now);
     return false;
 }

@@ -4,6 +4,7 @@
 
 #include "arp.h"
 #include "checksum.h"
+#include "dhcp_message.h"
 #include "host.h"
 
 /*
@@ -26,6 +27,9 @@ static bool may_start_datagram(const struct tenant *tenant, const struct ipv4 *i
         return false;
     if (ip->protocol != PROTOCOL_UDP)
         return true;
+    /* A server would take the tenant's word for the machine's, and might end its lease. */
+    if (ports->destination == swap16(DHCP_SERVER_PORT) && host.uses_dhcp)
+        return false;
 
     uint32_t claimed = swap16(((const struct udp *)ports)->length);
     return ipv4_has_more(ip) ? claimed > ipv4_payload_bytes(ip) : claimed == ipv4_payload_bytes(ip);
@@ -37,7 +41,7 @@ static bool continues(const struct open_datagram *datagram, const struct ipv4 *i
            ip->destination == datagram->destination && ip->protocol == datagram->protocol;
 }
 
-static bool admit_fragment(struct tenant *tenant, struct ipv4 *ip)
+static __attribute__((noinline)) bool admit_fragment(struct tenant *tenant, struct ipv4 *ip)
 {
     struct open_datagram *datagram = &tenant->datagram;
     bool is_first = ipv4_offset(ip) == 0;

@@ -19,6 +19,15 @@ void wake_thread(uint32_t thread);
 /* Asks for the timers to be run by then. */
 void timers_request(uint64_t deadline);
 
+uint32_t random_number(void);
+
+/* A line for the console, whose subject is the NIC. */
+__attribute__((format(printf, 1, 2))) void report(const char *format, ...);
+
+/* An address's part of such a format, and of its arguments. */
+#define DOTTED "%u.%u.%u.%u"
+#define DOTS(address) (address) & 255, (address) >> 8 & 255, (address) >> 16 & 255, (address) >> 24
+
 /* Times are nanoseconds. */
 #define MILLISECOND 1000000ULL
 #define SECOND (1000 * MILLISECOND)

@@ -5,28 +5,9 @@
 #include "checksum.h"
 #include "host.h"
 
-/* A frame whose IPv4 header is complete, or NULL. */
 static struct frame *start_reply(const struct ipv4 *request, uint32_t payload_bytes)
 {
-    struct frame *frame = link_allocate();
-
-    if (!frame)
-        return NULL;
-
-    struct ipv4 *ip = frame_payload(frame);
-    frame->payload_bytes = sizeof *ip + payload_bytes;
-    *ip = (struct ipv4){
-        .version_and_words = IPV4_WITHOUT_OPTIONS,
-        .length = swap16(frame->payload_bytes),
-        /* Never fragmented, it needs no identification: those are all shared out to tenants. */
-        .fragment = swap16(IPV4_DONT_FRAGMENT),
-        .hops = IPV4_DEFAULT_HOPS,
-        .protocol = request->protocol,
-        .source = host.address,
-        .destination = request->source,
-    };
-    ipv4_set_checksum(ip);
-    return frame;
+    return host_start_packet(host.address, request->source, request->protocol, payload_bytes);
 }
 
 void reply_to_ping(const struct frame *request)
@@ -56,7 +37,7 @@ void reply_with_reset(const struct frame *request)
     const struct ipv4 *ip = frame_payload(request);
     const struct tcp *segment = ipv4_payload(ip);
 
-    if (segment->flags & TCP_RST || tcp_checksum(ip) != 0)
+    if (segment->flags & TCP_RST || transport_checksum(ip) != 0)
         return;
 
     struct frame *reply = start_reply(ip, sizeof(struct tcp));
@@ -79,6 +60,6 @@ void reply_with_reset(const struct frame *request)
         reset->flags |= TCP_ACK;
         reset->acknowledgement = swap32(swap32(segment->sequence) + length);
     }
-    reset->checksum = tcp_checksum(frame_payload(reply));
+    reset->checksum = transport_checksum(frame_payload(reply));
     host_transmit(reply, request->ethernet->source, ETHERNET_IPV4);
 }

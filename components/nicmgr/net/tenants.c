@@ -4,7 +4,7 @@
 
 #include "number.h"
 
-struct tenant_counters tenant_counters[MAX_COMPONENTS];
+__attribute__((used)) struct tenant_counters tenant_counters[MAX_COMPONENTS];
 uint32_t tenant_count;
 struct tenant *tenant_by_component[MAX_COMPONENTS];
 uint16_t component_by_port[UINT16_MAX + 1];

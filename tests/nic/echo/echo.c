@@ -4,6 +4,8 @@
  *   "!send" BATCH    passes the batch to nic_send as it is, and prints the result
  *   "!burst" COUNT   is echoed that many times, in one batch
  *   "!dropped"       prints the drop counters
+ *   "!entries" TIME  sleeps so many seconds, and prints its core's interrupts and system calls
+ *                    meanwhile, and its interrupts since boot
  * With the param `late`, it does not receive until its queue has overflowed.
  */
 #include <arpa/inet.h>
@@ -15,6 +17,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "kernel/abi/layout.h"
+#include "kernel/abi/syscall.h"
 
 enum {
     HALF = 128 * 1024
@@ -65,10 +70,28 @@ static const char *match(const struct iphdr *ip, uint32_t bytes, const char *com
     return memcmp(payload, command, strlen(command)) == 0 ? rest : NULL;
 }
 
+static long counter(int which)
+{
+    return kernel_call(SYS_COUNTER_READ, SLOT_COUNTERS, which);
+}
+
+static void print_entries(unsigned seconds)
+{
+    long interrupts = counter(COUNTER_INTERRUPTS);
+    long calls = counter(COUNTER_SYSTEM_CALLS);
+
+    sleep(seconds);
+    calls = counter(COUNTER_SYSTEM_CALLS) - calls;
+
+    long total = counter(COUNTER_INTERRUPTS);
+    printf("entries %ld %ld %ld\n", total - interrupts, calls, total);
+}
+
 static void handle(const struct iphdr *ip, uint32_t bytes)
 {
     const char *batch = match(ip, bytes, "!send");
     const char *count = match(ip, bytes, "!burst");
+    const char *seconds = match(ip, bytes, "!entries");
 
     if (batch) {
         flush();
@@ -79,6 +102,8 @@ static void handle(const struct iphdr *ip, uint32_t bytes)
         for (long i = strtol(count, NULL, 10); i > 0; i--)
             echo(ip, bytes);
         printf("accepted %ld\n", flush());
+    } else if (seconds) {
+        print_entries(strtol(seconds, NULL, 10));
     } else if (match(ip, bytes, "!dropped")) {
         uint64_t inbound = 0;
         uint64_t outbound = 0;

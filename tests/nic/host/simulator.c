@@ -2,8 +2,9 @@
  * Runs the manager's net/ folder on the host, one command a line:
  *   address TEXT | gateway TEXT | grants TEXT | in HEX | time NANOSECONDS | frames
  *   throttle FRAMES DELIVERED | send COMPONENT HEX | receive COMPONENT ROOM | state COMPONENT
- *   wait COMPONENT THREAD | leave COMPONENT THREAD | traffic COMPONENT
- * It prints "out HEX" for each frame sent, "wake THREAD" for each wake, and then "= RESULT".
+ *   wait COMPONENT THREAD | leave COMPONENT THREAD | traffic COMPONENT | link | host
+ * It prints "out HEX" for each frame sent, "wake THREAD" for each wake, "say TEXT" for each report,
+ * and then "= RESULT".
  * Received frames and batches are allocated at their exact size, so that ASan sees any overrun.
  */
 #include <inttypes.h>
@@ -13,69 +14,17 @@
 
 #include "components/nicmgr/net/arp.h"
 #include "components/nicmgr/net/batch.h"
+#include "components/nicmgr/net/dhcp.h"
 #include "components/nicmgr/net/host.h"
 #include "components/nicmgr/net/inbound.h"
 #include "components/nicmgr/net/throttle.h"
+#include "platform.h"
 
 enum {
-    LEFTOVER = 0xa5,
     THREADS = 8
 };
 
 static uint64_t now;
-static uint64_t timers_deadline = NEVER;
-static long live_frames;
-
-static struct frame *make_frame(uint8_t *bytes, size_t length)
-{
-    struct frame *frame = malloc(sizeof *frame);
-
-    *frame = (struct frame){NULL, (struct ethernet *)bytes, length - sizeof(struct ethernet)};
-    live_frames++;
-    return frame;
-}
-
-struct frame *link_allocate(void)
-{
-    size_t length = sizeof(struct ethernet) + ETHERNET_MTU;
-
-    return make_frame(memset(malloc(length), LEFTOVER, length), length);
-}
-
-void link_free(struct frame *frame)
-{
-    free(frame->ethernet);
-    free(frame);
-    live_frames--;
-}
-
-static void print_hex(const void *bytes, size_t length)
-{
-    for (size_t i = 0; i < length; i++) {
-        putchar("0123456789abcdef"[((const uint8_t *)bytes)[i] >> 4]);
-        putchar("0123456789abcdef"[((const uint8_t *)bytes)[i] & 15]);
-    }
-    putchar('\n');
-}
-
-bool link_transmit(struct frame *frame)
-{
-    printf("out ");
-    print_hex(frame->ethernet, sizeof(struct ethernet) + frame->payload_bytes);
-    link_free(frame);
-    return true;
-}
-
-void wake_thread(uint32_t thread)
-{
-    printf("wake %u\n", thread);
-}
-
-void timers_request(uint64_t deadline)
-{
-    if (deadline < timers_deadline)
-        timers_deadline = deadline;
-}
 
 static uint8_t *from_hex(const char *text, size_t *length)
 {
@@ -138,6 +87,14 @@ static void run_for_tenant(const char *command, struct tenant *tenant, char *res
     }
 }
 
+static void run_timers(void)
+{
+    uint64_t dhcp_due_at = dhcp_run_timer(now);
+
+    timers_deadline = arp_retry(now);
+    timers_request(dhcp_due_at);
+}
+
 static void print_problem(const char *problem)
 {
     printf("= %s\n", problem ? problem : "");
@@ -161,8 +118,14 @@ static void run(const char *command, char *rest)
     } else if (strcmp(command, "time") == 0) {
         now = take(&rest);
         if (now >= timers_deadline)
-            timers_deadline = arp_retry(now);
+            run_timers();
         printf("= %" PRIu64 "\n", timers_deadline);
+    } else if (strcmp(command, "link") == 0) {
+        dhcp_start(now);
+        puts("= ");
+    } else if (strcmp(command, "host") == 0) {
+        printf("= " DOTTED "/%d " DOTTED "\n", DOTS(host.address), __builtin_popcount(host.netmask),
+               DOTS(host.gateway));
     } else if (strcmp(command, "frames") == 0) {
         printf("= %ld\n", live_frames);
     } else if (strcmp(command, "throttle") == 0) {

@@ -1,0 +1,83 @@
+/* How the receive thread learns of frames. */
+#include "backend.h"
+
+#include <ethdev_driver.h>
+#include <interfaces/sched.h>
+
+#include "../fail.h"
+#include "../link.h"
+#include "../net/tenants.h"
+
+/* Without an interrupt, it looks again after a pause that doubles while nothing comes. */
+#define SHORTEST_PAUSE (MILLISECOND / 20)
+#define LONGEST_PAUSE (20 * MILLISECOND)
+
+static bool is_armed;
+/* Where a pin leads is only firmware's word, so it counts once it has fired. */
+static bool has_fired;
+
+/*
+ * A short burst does not show that the ring is empty: drivers round bursts off, and leave out the
+ * frames that they drop. But each can name a word of the ring that does, or look at it.
+ */
+bool link_has_more(void)
+{
+    const struct rte_eth_dev *port = &rte_eth_devices[PORT];
+    void *queue = port->data->rx_queues[QUEUE];
+    struct rte_power_monitor_cond condition;
+
+    if (!port->dev_ops->get_monitor_addr)
+        return port->rx_descriptor_status(queue, 0) == RTE_ETH_RX_DESC_DONE;
+    port->dev_ops->get_monitor_addr(queue, &condition);
+
+    uint64_t word = condition.size == sizeof(uint16_t) ? *(volatile uint16_t *)condition.addr
+                                                       : *(volatile uint32_t *)condition.addr;
+    return condition.fn(word, condition.opaque) != 0;
+}
+
+static __attribute__((noinline)) void switch_interrupt(bool armed)
+{
+    if (interrupt_kind == INTERRUPT_NONE)
+        return;
+
+    int status =
+        armed ? rte_eth_dev_rx_intr_enable(PORT, QUEUE) : rte_eth_dev_rx_intr_disable(PORT, QUEUE);
+    if (status < 0)
+        FAIL("cannot switch the NIC's interrupt: %s", janus_strerror(status));
+}
+
+bool link_arm(bool armed)
+{
+    if (armed == is_armed)
+        return false;
+    is_armed = armed;
+    switch_interrupt(armed);
+    return true;
+}
+
+static __attribute__((cold, noinline)) uint64_t end_of_pause(void)
+{
+    static uint64_t pause = SHORTEST_PAUSE;
+    static uint64_t frames_before;
+
+    if (interrupt_kind >= INTERRUPT_MSI)
+        return JANUS_FOREVER;
+    pause = link_counters.received == frames_before ? RTE_MIN(2 * pause, LONGEST_PAUSE)
+                                                    : SHORTEST_PAUSE;
+    frames_before = link_counters.received;
+    return janus_now() + pause;
+}
+
+void link_wait(void)
+{
+    long status = sched_interrupt_wait(interrupt_line, has_fired ? JANUS_FOREVER : end_of_pause());
+
+    if (status > 0)
+        has_fired = true;
+    else if (status < 0 && status != -ETIMEDOUT && status != -EINTR)
+        FAIL("cannot wait for the NIC's interrupt: %s", janus_strerror(status));
+    if (nic_model->needs_rearming) {
+        switch_interrupt(false);
+        switch_interrupt(true);
+    }
+}

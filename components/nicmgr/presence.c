@@ -1,0 +1,62 @@
+#include "presence.h"
+
+#include <janus.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/random.h>
+
+#include "net/arp.h"
+#include "net/dhcp.h"
+#include "net/host.h"
+
+static char name[48];
+static const char *static_address;
+
+void report(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    printf("%s ", name);
+    vprintf(format, arguments);
+    putchar('\n');
+    va_end(arguments);
+}
+
+uint32_t random_number(void)
+{
+    uint32_t number = 0;
+
+    if (getrandom(&number, sizeof number, 0) == sizeof number)
+        return number;
+    return __builtin_ia32_rdtsc() * 0x9e3779b97f4a7c15 >> 32;
+}
+
+void presence_introduce(const char *driver, const char *address)
+{
+    const uint8_t *mac = host.mac.bytes;
+
+    (void)snprintf(name, sizeof name, "%s %02x:%02x:%02x:%02x:%02x:%02x", driver, mac[0], mac[1],
+                   mac[2], mac[3], mac[4], mac[5]);
+    static_address = address;
+}
+
+void presence_update(bool link_is_up)
+{
+    static bool is_known;
+    static bool was_up;
+
+    if (is_known && link_is_up == was_up)
+        return;
+    if (!link_is_up) {
+        report(is_known ? "has lost its link" : "is waiting for its link");
+    } else if (host.uses_dhcp) {
+        report("has its link, and is asking DHCP for an address");
+        dhcp_start(janus_now());
+    } else {
+        arp_announce();
+        report("is up at %s", static_address);
+    }
+    is_known = true;
+    was_up = link_is_up;
+}

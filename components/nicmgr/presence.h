@@ -1,0 +1,10 @@
+/* What the manager does and says when its link comes and goes. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Once the link has started. `address` is the param's text. */
+void presence_introduce(const char *driver, const char *address);
+
+/* With the lock, after each look at the link. */
+void presence_update(bool link_is_up);

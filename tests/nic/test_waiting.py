@@ -1,0 +1,72 @@
+"""How the manager waits for frames and for its link, by the kernel's counters."""
+
+import socket
+
+import pytest
+
+from composer.qemu_network import NIC_MODELS, nic_device
+from tests.nic.echoes import ALICE, BOB, SPEC, assert_quiet, command, exchange, started
+from tests.nic.packets import frame, udp_to
+from tests.support import variant
+
+ECHOES = 100
+NOBODY_LATE = {'params = {late = "yes"}': ""}  # a late tenant wakes by a timer
+
+
+def polling(mode, manager="", bob=""):
+    return NOBODY_LATE | {
+        'grants = ["nic"]': f'grants = ["nic"]\nparams = {{poll = "{mode}"}}\n{manager}',
+        "ports = [8000]": f"ports = [8000]\n{bob}",
+    }
+
+
+@pytest.mark.parametrize(
+    ("nic", "most"),
+    [
+        *((nic_device(model), 125 if "e1000" in model else 5) for model in NIC_MODELS),
+        (nic_device("virtio") + ",vectors=0", 520),
+    ],
+    ids=[*NIC_MODELS, "no-interrupt"],
+)
+def test_an_idle_core_is_seldom_woken(tmp_path, nic, most):
+    """In 10 s. The manager outranks the tenant that counts, so it cannot be spinning either.
+
+    e1000's driver sleeps about ten times in each look at its link.
+    """
+    with started(variant(SPEC, tmp_path, NOBODY_LATE), nic=nic, icount=True) as system:
+        interrupts, calls, _ = command(system, ALICE, b"!entries10 ", "entries")
+    assert 0 < interrupts <= most
+    assert calls <= 3 * most
+
+
+@pytest.mark.parametrize("mode", ["adaptive", "always"])
+def test_frames_bring_interrupts_unless_it_always_polls(tmp_path, mode):
+    """On one core, where polling must leave the tenants their time."""
+    with started(variant(SPEC, tmp_path, polling(mode))) as system:
+        before = command(system, ALICE, b"!entries0 ", "entries")[2]
+        for _ in range(ECHOES):
+            exchange(system, frame(udp_to(BOB)))
+        interrupts = command(system, ALICE, b"!entries0 ", "entries")[2] - before
+    assert interrupts >= ECHOES / 2 if mode == "adaptive" else interrupts <= 5
+
+
+@pytest.mark.parametrize("mode", ["adaptive", "always"])
+def test_tenants_on_two_cores_send_at_once(tmp_path, mode):
+    with started(variant(SPEC, tmp_path, polling(mode, "cores = [2]", "cores = [1]"))) as system:
+        requests = [frame(udp_to(port, b"%d" % n)) for n in range(30) for port in [ALICE, BOB]]
+        expected = sorted((each[36:38], each[42:]) for each in requests)
+        for _ in range(10):
+            replies = exchange(system, *requests, replies=len(requests))
+            assert sorted((each[34:36], each[42:].rstrip(b"\0")) for each in replies) == expected
+
+
+def test_it_announces_itself_again_when_its_link_returns():
+    ours, qemus = socket.socketpair()
+    monitor = ("-chardev", f"socket,id=monitor,fd={qemus.fileno()}", "-mon", "monitor")
+    options = {"extra_arguments": monitor, "extra_descriptors": (qemus.fileno(),)}
+    with ours, qemus, started(nic=nic_device("e1000e"), **options) as system:
+        ours.sendall(b"set_link net off\n")
+        system.wait_for("has lost its link")
+        ours.sendall(b"set_link net on\n")
+        assert system.frames.receive() == system.first_frame
+        assert_quiet(system)
