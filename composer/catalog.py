@@ -23,7 +23,7 @@ class Catalog:
 
     def add_folders(self, folders: Iterable[Path], problems: Problems) -> None:
         for folder in dict.fromkeys(folders):
-            for path in sorted(folder.glob("[!.]*.idl")):
+            for path in sorted(folder.glob("[!.]*.[iI][dD][lL]")):
                 first = self.files.setdefault(path.stem, path)
                 try:
                     interface = read_interface(path)

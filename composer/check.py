@@ -5,7 +5,7 @@ from pathlib import Path
 
 from composer import pools
 from composer.c_reach import Place, Reach, follow
-from composer.links import Link, try_link
+from composer.links import NEVER_RUNS, Link, try_link
 from composer.problems import Problems, here, near_miss, quoted
 from composer.spec import CONSTRUCTOR, SCHEDULER, Component
 from composer.system import System, inspect_system
@@ -73,6 +73,8 @@ def _check_includes(system: System, reach: Reach, problems: Problems) -> None:
 
 
 def _check_definitions(component: Component, served: dict[str, str], reach: Reach) -> None:
+    if not component.settings.implements and not reach.words & {"main", "janus_init"}:
+        component.table.complain("", f'"{component.entry}" {NEVER_RUNS}')
     spare = {word for word in reach.words if word.startswith("serve_")} - served.keys()
     for function in (function for function in served if function not in reach.words):
         hint = near_miss(function, spare)

@@ -22,6 +22,11 @@ _KINDS: dict[type, str] = {
     list: "a list",
     dict: "a table",
 }
+_SYNTAX_HINTS = {
+    "[\u2018\u2019\u201c\u201d]": "use straight quotes",
+    r"[^\S \t]": "it holds a special space: type a plain one",
+    r"= *\[?(?!true|false)[\w./]*[A-Za-z][\w./-]*\]? *$": "text and sizes go in quotes",
+}
 
 
 def kind_of(value: object) -> str:
@@ -140,4 +145,7 @@ def _syntax_message(path: Path, text: str, complaint: str) -> str:
         last = text.rstrip().count("\n") + 1
         return f"{path}:{last}: not valid TOML: {complaint}"
     line = text.split("\n")[int(place[2]) - 1]
-    return f"{path}:{place[2]}:{place[3]}: not valid TOML: {place[1]}, in {quoted(line)}"
+    hint = next(
+        (f"; {hint}" for sign, hint in _SYNTAX_HINTS.items() if re.search(sign, line[:200])), ""
+    )
+    return f"{path}:{place[2]}:{place[3]}: not valid TOML: {place[1]}, in {quoted(line)}{hint}"

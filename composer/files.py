@@ -31,7 +31,8 @@ def read_text(path: Path) -> str:
         raise JanusError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 20} MiB")
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if not wide and b"\0" in raw:
-        raise JanusError(f"{path}: not a text file (it holds NUL bytes); save it as UTF-8")
+        line = raw.count(b"\n", 0, raw.index(0)) + 1
+        raise JanusError(f"{path}:{line}: not a text file (it holds NUL bytes); save it as UTF-8")
     try:
         text = raw.decode("utf-16" if wide else "utf-8").removeprefix("\ufeff")
     except UnicodeDecodeError as error:

@@ -4,7 +4,9 @@ import re
 import resource
 from collections.abc import Sequence
 
+from composer.document import Table
 from composer.errors import JanusError
+from composer.problems import quoted
 from composer.qemu_network import LOOPBACK, Forward
 
 MAX_PORT = 65535
@@ -29,11 +31,25 @@ def parse_forwards(text: str) -> list[Forward]:
         raise JanusError("a range goes from its lowest port to its highest")
     if len(host) != len(guest):
         raise JanusError(f"the host's side has {len(host)} ports, and the guest's {len(guest)}")
-    check_count(len(host))
+    _check_count(len(host))
     return list(zip(host, guest, strict=True))
 
 
-def check_count(count: int) -> None:
+def read_publish(system: Table) -> list[Forward]:
+    forwards: dict[int, int] = {}
+    for text in system.list_of("publish", str):
+        try:
+            pairs = dict(parse_forwards(text))
+            if twice := pairs.keys() & forwards.keys():
+                raise JanusError(f"the host's port {min(twice)} is published twice")
+            _check_count(len(forwards) + len(pairs))
+            forwards |= pairs
+        except JanusError as error:
+            system.complain("publish", f"cannot publish {quoted(text)}: {error}", text)
+    return list(forwards.items())
+
+
+def _check_count(count: int) -> None:
     if count > MAX_FORWARDS:
         raise JanusError(f"at most {MAX_FORWARDS} ports can be published, not {count}")
 
@@ -58,7 +74,7 @@ def describe_forwards(forwards: Sequence[Forward]) -> list[str]:
 
 def allow_descriptors(forwards: Sequence[Forward]) -> None:
     """QEMU inherits our limit, and holds two sockets for each port and one for each connection."""
-    check_count(len(forwards))
+    _check_count(len(forwards))
     needed = 2 * len(forwards) + _SPARE_DESCRIPTORS
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     if forwards and most < needed:

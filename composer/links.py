@@ -9,6 +9,7 @@ from composer.spec import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component
 from composer.system import System
 
 MAX_TLS_BYTES = 4 << 20
+NEVER_RUNS = "would never run: it has no main, no janus_init, and implements no interface"
 
 
 @dataclass(frozen=True)
@@ -101,11 +102,7 @@ def _check_program(
     settings, layout = component.settings, system.layout
     implied = component.name in (CONSTRUCTOR, SCHEDULER)
     if not (implied or program.has_main or program.has_init or settings.implements):
-        problems.add(
-            component.table.where(),
-            f'"{component.entry}" would never run: it has no main, no janus_init, and implements '
-            "no interface",
-        )
+        problems.add(component.table.where(), f'"{component.entry}" {NEVER_RUNS}')
     above_stack = layout["MAX_STACK_BYTES"] - layout["THREAD_AREA_BYTES"] - settings.stack
     room = min(above_stack, MAX_TLS_BYTES)
     if program.tls_bytes > room:

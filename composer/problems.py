@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from unicodedata import normalize
 
 from composer.errors import JanusError
 
@@ -93,5 +94,5 @@ def near_path(name: str, beside: Path) -> str:
 
 def _closest(word: str, choices: Iterable[str]) -> str | None:
     by_small_letters = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word[:80].lower(), by_small_letters, n=1)
+    close = difflib.get_close_matches(normalize("NFKC", word[:80]).lower(), by_small_letters, n=1)
     return by_small_letters[close[0]] if close else None

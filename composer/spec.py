@@ -1,19 +1,15 @@
 """Reads a spec's entries, each by itself. How they fit together is for system.py."""
 
-import os
 import re
 from dataclasses import dataclass, field, replace
 
 from composer.document import Table
-from composer.errors import JanusError
-from composer.forwards import MAX_PORT, check_count, parse_forwards
+from composer.forwards import MAX_PORT
+from composer.img import find_recipe
 from composer.params import check_scheduler_params, read_params
-from composer.paths import SOURCE_ROOT
-from composer.problems import near_miss, near_path, quoted
+from composer.problems import near_miss, quoted
 from composer.recipe import Recipe, Recipes
-from composer.recipe_paths import is_path
 from composer.scheduling import (
-    EXTENSION,
     SCHEDULING_KEYS,
     SHIPPED_SCHEDULER,
     Scheduling,
@@ -35,7 +31,6 @@ IMPLIED_SERVERS = {
 GRANTS = ("nic", "counters", "control")
 MAX_NAME_BYTES = 32
 
-_SHIPPED_COMPONENTS = SOURCE_ROOT / "components"
 _COMPOSITE_KEYS = ("constructor", "baseaddr")
 COMPONENT_KEYS = (
     *("name", "img", "deps", "params", "ports", "grants", "count", "on_fault", "start", "scan"),
@@ -69,20 +64,6 @@ class Component:
     scheduling: Scheduling = field(default_factory=Scheduling)
 
 
-def read_publish(system: Table) -> list[tuple[int, int]]:
-    forwards: dict[int, int] = {}
-    for text in system.list_of("publish", str):
-        try:
-            pairs = dict(parse_forwards(text))
-            if twice := pairs.keys() & forwards.keys():
-                raise JanusError(f"the host's port {min(twice)} is published twice")
-            check_count(len(forwards) + len(pairs))
-            forwards |= pairs
-        except JanusError as error:
-            system.complain("publish", f"cannot publish {quoted(text)}: {error}", text)
-    return list(forwards.items())
-
-
 def read_name(table: Table) -> str | None:
     name = table.require("name", str)
     if name is None or re.fullmatch(rf"[A-Za-z0-9][\w.-]{{0,{MAX_NAME_BYTES - 1}}}", name, re.A):
@@ -103,7 +84,7 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
             table.problems.note(table.where(key), f'Janus does not need "{key}", and ignores it')
     name = read_name(table)
     implied = name == SCHEDULER and "img" not in table.values
-    recipe = _recipe(table, SCHEDULER if implied else table.require("img", str), recipes)
+    recipe = find_recipe(table, SCHEDULER if implied else table.require("img", str), recipes)
     component = Component(
         name=name or "",
         entry=name or "",
@@ -143,35 +124,6 @@ def _replicas(component: Component, count: int) -> list[Component]:
         )
         for i in range(count)
     ]
-
-
-def _recipe(table: Table, img: str | None, recipes: Recipes) -> Recipe | None:
-    if img is None:
-        return None
-    beside = table.path.parent / img
-    if is_path(img):
-        if not os.path.isdir(beside):
-            hint = near_path(img, table.path.parent)
-            table.complain("img", f"{quoted(img)} is no folder (paths count from the spec){hint}")
-            return None
-        folder = beside.resolve()
-    else:
-        shipped = [path.name for path in _SHIPPED_COMPONENTS.glob("*/") if path != EXTENSION]
-        if img not in shipped:
-            hint = near_path(img, beside) if "\\" in img else near_miss(img, shipped)
-            if img and os.path.isdir(beside):
-                hint = f"; for your folder write {quoted('./' + img)}"
-            table.complain("img", f"Janus ships no component {quoted(img)}{hint}")
-            return None
-        folder = _SHIPPED_COMPONENTS / img
-    try:
-        recipe = recipes.component(folder)
-    except JanusError as error:
-        table.problems.absorb(error)
-        return None
-    if not recipe.sources and not recipe.upstream:
-        table.complain("img", f"{quoted(img)} holds no .c or .asm file")
-    return recipe
 
 
 def _deps(table: Table) -> tuple[Dependency, ...]:

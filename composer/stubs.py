@@ -1,6 +1,7 @@
 """Writes both sides of an interface in C."""
 
-from composer.idl import C_TYPES, MAX_ARGUMENTS, Function, Interface
+from composer.idl import Interface
+from composer.idl_syntax import C_TYPES, MAX_ARGUMENTS, Function
 
 _ARGUMENT_WORDS = ("a", "b", "c", "d")  # as JANUS_EXPORT names them
 _RESULT_WORDS = ("first", "second")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from composer.catalog import SHIPPED_INTERFACES, Catalog
 from composer.document import Table, read_document
+from composer.forwards import read_publish
 from composer.layout import Layout, system_layout
 from composer.paths import SOURCE_ROOT
 from composer.placement import Placement, place_as_listed, place_automatically, place_unscanned
@@ -19,7 +20,6 @@ from composer.spec import (
     SCHEDULER,
     Component,
     read_components,
-    read_publish,
 )
 from composer.system_checks import check_entry, check_network, servers_first
 

@@ -19,10 +19,21 @@ def app(*lines):
 
 BAD_SPECS = {
     "empty": ("", "s.toml:1: the spec has no components"),
-    "binary": (b"\x7fELF\0\0", "s.toml: not a text file"),
+    "binary": (b"\x7fELF\0\0", "s.toml:1: not a text file"),
     "latin-1": (APP.encode() + b"# caf\xe9\n", "s.toml:4: not valid text"),
     "too large": ("#" * (1 << 21), "s.toml: larger than the limit of 1 MiB"),
     "syntax": (app("memory = 16M"), "s.toml:4:12: not valid TOML"),
+    "no quotes": (app("memory = 16M"), "text and sizes go in quotes"),
+    "curly quotes": (app("memory = \u201c16M\u201d"), "use straight quotes"),
+    "no-break space": (app("count =\xa02"), "it holds a special space"),
+    "backslash": (entry("a", ".\\\\app"), "write / between folders"),
+    "misspelled folder": (entry("a", "./sever"), 'did you mean "./server"?'),
+    "item on a later line": (app("grants = [", '"nic", # ]', '"nik",', "]"), ":6: unknown grant"),
+    "key of an inner table": (app("deps = [", '{srv = "sched", hold = true}]'), ":5: unknown key"),
+    "key after a long string": (
+        '[system]\ndescription = """\n[[components]]\nx = 1\n"""\nx = 1\n' + APP,
+        ':6: unknown key "x"',
+    ),
     "nesting": ("a = " + "[" * 5000, "s.toml:1: lists or tables are nested too deeply"),
     "digits": (app("count = " + "9" * 5000), "s.toml:4: a number has too many digits"),
     "unknown table": (APP + "[sytem]", ':4: unknown key "sytem"; did you mean "system"?'),
@@ -219,6 +230,12 @@ def test_all_errors_come_at_once(tmp_path):
     lines = refusal(write_project(tmp_path, spec, {"server/adder.idl": "add(a: u65)"})).splitlines()
     places = {line.split(": ")[0] for line in lines}
     assert places == {"s.toml:4", "s.toml:5", "s.toml:6", "s.toml:12", "server/adder.idl:1"}
+
+
+def test_each_cycle_is_reported(tmp_path):
+    spec = "".join(entry(a, "./server", f'deps = ["{b}"]') for a, b in ("ab", "ba", "cd", "dc"))
+    lines = refusal(write_project(tmp_path, spec)).splitlines()
+    assert [line.split("cycle: ")[1] for line in lines] == ["a -> b -> a", "c -> d -> c"]
 
 
 def test_a_flood_of_errors_is_cut_short(tmp_path):

@@ -103,6 +103,7 @@ BAD = {
         {"server/serve.c": "long serve_adder_add() {} long serve_adder_unusd() {}"},
         's.toml:1: .* does not define serve_adder_unused; is it "serve_adder_unusd"',
     ),
+    "nothing to run": (APP, {"app/main.c": "int mian;"}, 's.toml:1: "app" would never run'),
     "stack beyond the pool": (
         APP + 'stack = "1M"\nmemory = "1M"',
         {},

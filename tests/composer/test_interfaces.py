@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from composer import stubs
 from composer.errors import JanusError
-from composer.idl import Constant, Function, Word, read_interface
+from composer.idl import read_interface
+from composer.idl_syntax import Constant, Function, Word
 from composer.paths import SOURCE_ROOT
 from composer.system import read_system
 from composer.toolchain import GCC
@@ -84,7 +85,7 @@ def test_declarations_and_their_comments(tmp_path):
 
 def test_interfaces_are_found_beside_the_spec_and_may_not_clash(tmp_path):
     spec = entry("server", "./server", 'implements = ["adder", "more"]')
-    files = {"interfaces/more.idl": "f()", "interfaces/adder.idl": ADDER["server/adder.idl"]}
+    files = {"interfaces/more.IDL": "f()", "interfaces/adder.idl": ADDER["server/adder.idl"]}
     assert "more" in read_system(write_project(tmp_path, spec, files)).catalog.interfaces
 
     files |= {"interfaces/adder.idl": "other()", "interfaces/sched_yield.idl": "now()"}
