@@ -18,8 +18,9 @@ long meter_kernel_entries(void)
 {
     long calls = kernel_call(SYS_COUNTER_READ, SLOT_COUNTERS, COUNTER_SYSTEM_CALLS);
     long interrupts = kernel_call(SYS_COUNTER_READ, SLOT_COUNTERS, COUNTER_INTERRUPTS);
+    long faults = kernel_call(SYS_COUNTER_READ, SLOT_COUNTERS, COUNTER_FAULTS);
 
-    return calls < 0 ? calls : calls + interrupts;
+    return calls < 0 ? calls : calls + interrupts + faults;
 }
 
 static inline long must(long status)

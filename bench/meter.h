@@ -34,7 +34,8 @@ static struct {
     uint32_t wanted;
     uint32_t extra; /* rounds of warming up, and as many of counting */
     volatile uint32_t rounds;
-    long entries;
+    long entries;        /* within the operations of the counting rounds */
+    long entries_in_all; /* from amid the warming up to the last sample, between operations too */
     uint64_t *samples;
 } meter;
 
@@ -97,6 +98,10 @@ static __attribute__((noinline, unused)) void meter_record(uint64_t ticks)
         meter.entries += meter_kernel_entries();
     else if (meter.rounds >= meter.extra)
         meter.samples[meter.rounds - meter.extra] = ticks;
+    if (meter.rounds == meter.extra / 2)
+        meter.entries_in_all = -meter_kernel_entries();
+    else if (meter.rounds == meter.extra + meter.wanted - 1)
+        meter.entries_in_all += meter_kernel_entries();
     meter.rounds++;
 }
 
@@ -147,12 +152,13 @@ static inline void meter_report(void)
     uint64_t empty = meter_empty();
     long before = meter_kernel_entries();
     long of_reading = meter_kernel_entries() - before;
-    char entries[24] = "-";
+    char entries[64] = "-";
 
     meter_check(!meter_wants_more(), "it ended early");
     if (before >= 0)
-        (void)snprintf(entries, sizeof(entries), "%.2f",
-                       (double)meter.entries / meter.extra - (double)of_reading);
+        (void)snprintf(entries, sizeof(entries), "%.2f  in all %ld of %u",
+                       (double)meter.entries / meter.extra - (double)of_reading,
+                       meter.entries_in_all - of_reading, meter.wanted);
     qsort(meter.samples, meter.wanted, sizeof(uint64_t), meter_compare);
     printf("%-21s median %8lu  p99 %8lu  max %8lu  entries %s\n", meter.name,
            meter_percentile(50, empty), meter_percentile(99, empty), meter_percentile(100, empty),

@@ -24,3 +24,9 @@ void measure_pipes(const struct trip *trip);
 void measure_yield(void);
 void measure_lock(const char *name, bool is_mutex);
 void measure_getppid(void);
+
+/* These need a memcached that listens on that Unix socket. */
+void connect_to_memcached(const char *path);
+void measure_aggregate(int lookups);
+void measure_multiget(void);
+_Noreturn void serve_aggregates(void);

@@ -14,8 +14,6 @@ enum {
     MAX_WASTED_ROUNDS = 10 * METER_MAX_SAMPLES,
 };
 
-static const char *memcached_socket;
-
 long must(long status, const char *what)
 {
     if (status == -1)
@@ -53,6 +51,13 @@ static void measure(const char *name)
         measure_lock(name, name[0] == 'm');
     else if (strcmp(name, "getppid") == 0)
         measure_getppid();
+    else if (strncmp(name, "aggregate-", 10) == 0 && name[10] >= '1' && name[10] <= '5' &&
+             !name[11])
+        measure_aggregate(name[10] - '0');
+    else if (strcmp(name, "multiget-5") == 0)
+        measure_multiget();
+    else if (strcmp(name, "serve-aggregates") == 0)
+        serve_aggregates();
     else
         errx(EXIT_FAILURE, "Linux has no benchmark called %s", name);
 }
@@ -89,7 +94,7 @@ int main(int count, char **arguments)
         else if (option == 'n')
             must(setenv("samples", optarg, 1), "setenv");
         else if (option == 's')
-            memcached_socket = optarg;
+            connect_to_memcached(optarg);
         else
             return EXIT_FAILURE;
     }

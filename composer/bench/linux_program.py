@@ -8,13 +8,14 @@ from composer.errors import JanusError
 from composer.files import locked, replacing, unique_name
 from composer.paths import SOURCE_ROOT, cache_dir
 
-_FLAGS = ("-std=gnu11", "-O2", "-Wall", "-Wextra", "-D_GNU_SOURCE", "-static", "-pthread")
+_FLAGS = ("-std=gnu11", "-O2", "-Wall", "-Wextra", "-D_GNU_SOURCE", "-flto", "-static", "-pthread")
 
 
 def linux_program() -> Path:
     """A static x86-64 program. bench/linux/main.c has its arguments."""
     sources = sorted((FOLDER / "linux").glob("*.c"))
     inputs = [*sources, *sorted((FOLDER / "linux").glob("*.h")), *sorted(FOLDER.glob("*.h"))]
+    inputs += sorted(SOURCE_ROOT.glob("components/aggregating-tenant/aggregate.*"))
     name = unique_name("linux-bench", *_FLAGS, *(path.read_text() for path in inputs))
     program = cache_dir() / "bench" / name
     with locked(program.parent):

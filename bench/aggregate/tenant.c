@@ -1,0 +1,2 @@
+#include "components/aggregating-tenant/aggregate.c"
+#include "components/aggregating-tenant/lookup.c"

@@ -1,0 +1,28 @@
+#!/bin/busybox sh
+# The Linux guest's first process. It serves memcached, and then runs the benchmarks that it is sent.
+set -e
+/bin/busybox --install -s /bin
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs dev /dev
+for module in /modules/*; do
+    insmod "$module"
+done
+ip address add 10.0.2.15/24 dev eth0
+ip link set eth0 up
+memcached="memcached -u root -t 1 -m 64 -o hash_algorithm=xxh3"
+$memcached -p 11211 -U 11211 -l 10.0.2.15 &
+
+echo "awaiting names"
+names=$(nc -l -p 7000)
+# A memcached with a Unix socket does not serve the network, so tenants get a second one.
+$memcached -s /memcached &
+until [ -S /memcached ]; do sleep 0.1; done
+echo -1 >/proc/sys/kernel/sched_rt_runtime_us
+echo "timing"
+linux-bench -s /memcached -n 2000 $names
+mount -t tracefs tracefs /sys/kernel/tracing
+echo "counting"
+linux-bench -s /memcached -k -n 200 $names
+echo "finished"
+exec linux-bench -s /memcached serve-aggregates

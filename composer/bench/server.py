@@ -1,0 +1,128 @@
+"""A guest that serves the network, in an emulator that counts its instructions."""
+
+import os
+import re
+import socket
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from qemu.qmp import QMPError
+from qemu.qmp.legacy import QEMUMonitorProtocol
+
+from composer.bench.booted import EMULATOR
+from composer.bench.console import Console, booted
+from composer.build import build_image
+from composer.errors import JanusError
+from composer.qemu import Machine
+from composer.qemu_network import LOOPBACK, require_free_ports, user_network
+
+_POLL_SECONDS = 0.0002
+_HALT_SECONDS = 30
+
+
+class Server:
+    """`ports` maps the guest's ports to those of 127.0.0.1."""
+
+    def __init__(
+        self, console: Console, monitor: QEMUMonitorProtocol, ports: dict[int, int], timer_log: int
+    ) -> None:
+        self.console = console
+        self.ports = ports
+        self._monitor = monitor
+        self._timer_log = timer_log
+
+    def instructions(self) -> int:
+        """Since the machine's reset, on all cores. A halted core runs none."""
+        return int(self._ask("query-replay")["icount"])
+
+    def timer_mark(self) -> int:
+        """A number that grows whenever a core's timer fires."""
+        return os.fstat(self._timer_log).st_size
+
+    def pause_when_halted(self) -> int:
+        """Returns the instructions so far. Packets sent in a pause reach the guest together."""
+        deadline = time.monotonic() + _HALT_SECONDS
+        while time.monotonic() < deadline:
+            self._ask("stop")
+            is_halted = "HLT=0" not in self._describe("registers -a")
+            if is_halted and re.search(r"IRR\s+\(none\)", self._describe("lapic")):
+                return self.instructions()
+            self.resume()
+            time.sleep(_POLL_SECONDS)
+        raise self.console.failure("it never halts, so a request's instructions cannot be counted")
+
+    def resume(self) -> None:
+        self._ask("cont")
+
+    def turn_main_loop(self) -> None:
+        """QEMU takes one datagram from each forwarded port in a turn."""
+        self._ask("query-status")
+
+    def _describe(self, subject: str) -> str:
+        return str(self._ask("human-monitor-command", {"command-line": f"info {subject}"}))
+
+    def _ask(self, command: str, arguments: dict[str, object] | None = None) -> Any:
+        try:
+            return self._monitor.cmd_obj({"execute": command, "arguments": arguments or {}})[
+                "return"
+            ]
+        except (QMPError, OSError, EOFError, KeyError) as error:
+            raise self.console.failure(f"QEMU did not answer {command}") from error
+
+
+def machine_for(spec: Path, mpk: bool = True) -> Machine:
+    built = build_image(spec)
+    return Machine(built.image, built.memory_mib, EMULATOR, built.cores, mpk)
+
+
+@contextmanager
+def serving(title: str, machine: Machine, guest_ports: Sequence[int]) -> Iterator[Server]:
+    ports = dict(zip(guest_ports, _free_ports(len(guest_ports)), strict=True))
+    with ExitStack() as stack:
+        ours, theirs = (stack.enter_context(end) for end in socket.socketpair())
+        timer_log = os.memfd_create("timers")
+        stack.callback(os.close, timer_log)
+        arguments = (
+            # With sleep=off an idle guest would race from timer to timer, and never stay halted.
+            *("-icount", "shift=0,sleep=on"),
+            *("-chardev", f"socket,id=counter,fd={theirs.fileno()}"),
+            *("-mon", "chardev=counter,mode=control"),
+            *("-trace", "apic_local_deliver", "-D", f"/dev/fd/{timer_log}"),
+        )
+        machine = replace(
+            machine,
+            network=user_network([(host, guest) for guest, host in ports.items()]),
+            extra_arguments=machine.extra_arguments + arguments,
+            extra_descriptors=(*machine.extra_descriptors, theirs.fileno(), timer_log),
+        )
+        console = stack.enter_context(booted(title, machine))
+        theirs.close()
+        monitor = QEMUMonitorProtocol(ours)
+        stack.callback(_hang_up, monitor)
+        try:
+            monitor.connect()
+        except QMPError as error:
+            console.wait_for_success()
+            raise console.failure("QEMU's monitor did not answer") from error
+        yield Server(console, monitor, ports, timer_log)
+
+
+def _hang_up(monitor: QEMUMonitorProtocol) -> None:
+    with suppress(QMPError, OSError, EOFError):
+        monitor.close()
+
+
+def _free_ports(count: int) -> list[int]:
+    ports: set[int] = set()
+    while len(ports) < count:
+        with closing(socket.socket()) as probe:
+            probe.bind((LOOPBACK, 0))
+            port = probe.getsockname()[1]
+        with suppress(JanusError):
+            require_free_ports([(port, port)])
+            ports.add(port)
+    return list(ports)
