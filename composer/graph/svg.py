@@ -123,7 +123,7 @@ class _Drawing:
         for call, (_, y) in zip(calls, ports, strict=True):
             if caption := self._caption(call):
                 style = f'fill="{colour}" font-size="11"'
-                self._parts.append(_text(self._right + _PAD, y - 7, caption, style))
+                self._parts.append(_text(self._right + _PAD, y - 9, caption, style))
             if call.why_kernel:
                 self._parts.append(_badge(lane, y, self._reasons.index(call.why_kernel) + 1))
             else:
