@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-from composer.commands import bench, build, check, doctor, graph, new, run, scan
+from composer.commands import bench, build, check, doctor, graph, new, run, scan, status
 from composer.commands.common import ERROR_STATUS, complain, remark
 from composer.errors import JanusError
 from composer.problems import BadFiles
 
-COMMANDS = (new, check, graph, build, run, bench, scan, doctor)
+COMMANDS = (new, check, graph, build, run, status, bench, scan, doctor)
 
 _CLOSED_OUTPUT_STATUS = 128 + signal.SIGPIPE
 _EXAMPLES = (
@@ -29,9 +29,9 @@ def main() -> int:
     try:
         if sys.stdout is None:
             raise JanusError("standard output is closed")
-        status: int = options.command(options)
+        outcome: int = options.command(options)
         sys.stdout.flush()
-        return status
+        return outcome
     except BadFiles as error:
         remark("\n".join([*error.notes, str(error)]))
         remark(f"janus: {error.count} error{'s' * (error.count > 1)}")

@@ -71,7 +71,8 @@ class ComponentSteps:
         name = unique_name(label, self._group(recipe), mode, *parts)
         elf = self._compiler.cache / "programs" / f"{name}.elf"
 
-        link = graph.words([GCC, *_LINK_FLAGS, _DEBUG_FRAMES, "-T", str(_SCRIPT)])
+        flags = [*_LINK_FLAGS, _DEBUG_FRAMES, *self._compiler.prefix_maps]
+        link = graph.words([GCC, *flags, "-T", str(_SCRIPT)])
         ldflags = [flag for each in (recipe, *recipe.libraries) for flag in each.ldflags]
         group = ["-Wl,--start-group", *map(str, archives), "-lgcc", "-Wl,--end-group"]
         command = f"{link} $in {graph.words([*ldflags, *group])} -o $out"

@@ -28,7 +28,7 @@ def add_kernel(compiler: Compiler) -> tuple[Path, Path]:
     script = SOURCE_ROOT / "kernel/x86/kernel.ld"
     elf, flat = compiler.cache / "kernel/kernel.elf", compiler.cache / "kernel/kernel.bin"
     graph = compiler.graph
-    link = graph.words([GCC, *_FLAGS, *_LINK_FLAGS, "-T", str(script)])
+    link = graph.words([GCC, *_FLAGS, *_LINK_FLAGS, *compiler.prefix_maps, "-T", str(script)])
     graph.step("link the kernel", f"{link} $in -o $out", [elf], objects, [script])
     graph.step("flatten the kernel", f"{OBJCOPY} -O binary $in $out", [flat], [elf])
     return elf, flat

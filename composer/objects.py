@@ -24,6 +24,11 @@ class Compiler:
         self.graph = Graph(self.cache)
         self.commands: dict[Path, list[str]] = {}  # for the C files that are not upstream's
         self._upstream = f"{self.cache}/"
+        # The checkout's and the cache's places must not show in the image. A link may compile too.
+        self.prefix_maps = (
+            f"-ffile-prefix-map={self.graph.name(SOURCE_ROOT)}/=",
+            f"-fdebug-prefix-map={self.cache}=.".replace("\n", "?"),
+        )
         self._forget_other_compilers()
 
     def compile(
@@ -33,10 +38,8 @@ class Compiler:
 
         `own` lists a user's folders, whose places must not show in the image either.
         """
-        # The checkout's and the cache's places must not show in the image.
         prefixes = [
-            f"-ffile-prefix-map={self.graph.name(SOURCE_ROOT)}/=",
-            f"-fdebug-prefix-map={self.cache}=.".replace("\n", "?"),
+            *self.prefix_maps,
             *(flag for folder in own for flag in self._hide(folder)),
             *(_NO_FILE_TIMES if own else ()),
         ]

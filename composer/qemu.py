@@ -7,7 +7,7 @@ import signal
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -35,6 +35,13 @@ class Machine:
     extra_arguments: tuple[str, ...] = ()  # for QEMU, after ours
     extra_descriptors: tuple[int, ...] = ()  # open files that those name
 
+    def extended(self, arguments: tuple[str, ...], descriptor: int) -> "Machine":
+        return replace(
+            self,
+            extra_arguments=(*self.extra_arguments, *arguments),
+            extra_descriptors=(*self.extra_descriptors, descriptor),
+        )
+
 
 @dataclass(frozen=True)
 class Guest:
@@ -44,6 +51,10 @@ class Guest:
     _process: subprocess.Popen[bytes]
     _status: BinaryIO
     _messages: BinaryIO
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
 
     def wait(self) -> int:
         """The system's status. Raises JanusError if QEMU ends without one."""
@@ -133,5 +144,4 @@ def _die_with(parent: int) -> None:
 
 
 def _contents(file: BinaryIO) -> bytes:
-    file.seek(0)
-    return file.read()
+    return os.pread(file.fileno(), os.fstat(file.fileno()).st_size, 0)

@@ -5,25 +5,31 @@ import os
 import select
 import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from composer import qemu
 from composer.build import BuiltSystem, build_image
 from composer.console import ConsoleFilter
+from composer.debug.gdb_port import listen
+from composer.debug.start import start_observed
 from composer.errors import JanusError
 from composer.files import check_output
 from composer.forwards import allow_descriptors, describe_forwards
 from composer.qemu_accelerator import choose_accelerator
 from composer.qemu_network import DEFAULT_NIC, Forward, nic_device, require_free_ports, user_network
-from composer.system import read_system
+from composer.system import System, read_system
 from composer.trace import Stopwatch, write_trace
 from composer.trace_buffers import Buffers
 
 _TIMEOUT_STATUS = 124
 _ACCELERATOR_TITLES = {"kvm": "KVM", "tcg": "TCG (QEMU's emulator)"}
+
+
+_Start = Callable[[qemu.Machine], AbstractContextManager[qemu.Guest]]
 
 
 class _TimeIsUp(BaseException):
@@ -39,50 +45,57 @@ def run_spec(
     timeout: float | None,
     trace: Path | None = None,
     nic: str = DEFAULT_NIC,
+    gdb_port: int | None = None,
 ) -> int:
     """Returns the system's status. `publish`, unless empty, replaces the spec's forwards."""
     # What can be refused without building is refused first: a first build takes minutes.
     qemu.find_qemu()
-    forwards = _choose_forwards(spec, publish)
+    system = read_system(spec)
+    forwards = _choose_forwards(spec, system, publish)
     allow_descriptors(forwards)
     require_free_ports(forwards)
     if trace:
         check_output(trace, spec)
-    system = build_image(spec, traced=trace is not None)
-    require_free_ports(forwards)
+    with ExitStack() as stack:
+        gdb = None if gdb_port is None else stack.enter_context(listen(gdb_port))
+        built = build_image(spec, traced=trace is not None)
+        require_free_ports(forwards)
+        machine = _machine(built, cores or built.cores, mpk, forwards, nic)
+        start: _Start = partial(start_observed, spec, system, built, gdb, _remark)
+        if trace:
+            start = partial(_start_traced, start, built, trace)
+        try:
+            with start(machine) as guest, _time_limit(timeout):
+                _show(guest.console, ConsoleFilter(built.programs))
+                return guest.wait()
+        except _TimeIsUp:
+            _remark(f"timeout: stopped the system after {timeout:g} s")
+            return _TIMEOUT_STATUS
 
+
+def _machine(
+    built: BuiltSystem, cores: int, mpk: bool, forwards: Sequence[Forward], nic: str
+) -> qemu.Machine:
     accelerator = choose_accelerator()
     _remark(f"accelerator: {_ACCELERATOR_TITLES[accelerator.name]}, because {accelerator.reason}")
     for line in describe_forwards(forwards):
         _remark(line)
-    network = user_network(forwards) if system.has_nic else None
-    machine = qemu.Machine(
-        system.image,
-        system.memory_mib,
-        accelerator,
-        cores or system.cores,
-        mpk,
-        network,
-        nic=nic_device(nic),
+    network = user_network(forwards) if built.has_nic else None
+    return qemu.Machine(
+        built.image, built.memory_mib, accelerator, cores, mpk, network, nic=nic_device(nic)
     )
-    start = _start_traced(machine, system, trace) if trace else qemu.start(machine)
-    try:
-        with start as guest, _time_limit(timeout):
-            _show(guest.console, ConsoleFilter(system.programs))
-            return guest.wait()
-    except _TimeIsUp:
-        _remark(f"timeout: stopped the system after {timeout:g} s")
-        return _TIMEOUT_STATUS
 
 
 @contextmanager
-def _start_traced(machine: qemu.Machine, system: BuiltSystem, path: Path) -> Iterator[qemu.Guest]:
-    """As qemu.start, and writes the trace however the block is left."""
+def _start_traced(
+    start: _Start, system: BuiltSystem, path: Path, machine: qemu.Machine
+) -> Iterator[qemu.Guest]:
+    """As `start`, and writes the trace however the block is left."""
     assert system.legend
     with closing(Buffers(system.legend)) as buffers:
         stopwatch = Stopwatch(buffers)
         try:
-            with qemu.start(buffers.attached_to(machine)) as guest, stopwatch.running():
+            with start(buffers.attached_to(machine)) as guest, stopwatch.running():
                 yield guest
         finally:
             # After SIGHUP there may be no terminal to tell.
@@ -95,8 +108,7 @@ def _start_traced(machine: qemu.Machine, system: BuiltSystem, path: Path) -> Ite
                     _remark(line)
 
 
-def _choose_forwards(path: Path, publish: Sequence[Forward]) -> Sequence[Forward]:
-    system = read_system(path)
+def _choose_forwards(path: Path, system: System, publish: Sequence[Forward]) -> Sequence[Forward]:
     forwards = publish or system.publish
     if forwards and not any("nic" in each.grants for each in system.components.values()):
         raise JanusError(f'cannot publish a port: {path} has no component with grants = ["nic"]')

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from composer.commands.common import add_spec, find_spec
+from composer.debug.gdb_port import DEFAULT_PORT
 from composer.errors import JanusError
 from composer.forwards import parse_forwards
 from composer.qemu_network import DEFAULT_NIC, NIC_MODELS, Forward
@@ -16,6 +17,7 @@ EXAMPLES = (
     "janus run system.toml",
     "janus run memcached --publish 21211:11211",
     "janus run hello --no-mpk --timeout 10 --trace hello.json",
+    "janus run hello --gdb",
 )
 
 _MAX_CORES = 64
@@ -52,6 +54,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--trace", metavar="FILE", type=Path, help="write switches, wake-ups and calls for Perfetto"
     )
+    parser.add_argument(
+        "--gdb", action="store_true", help="wait for gdb, and print the command that attaches it"
+    )
+    parser.add_argument(
+        "--gdb-port",
+        metavar="PORT",
+        type=_port,
+        help=f"the same on this port of 127.0.0.1 (default: {DEFAULT_PORT}; 0 for any free one)",
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -63,6 +74,7 @@ def run(options: argparse.Namespace) -> int:
         timeout=options.timeout,
         trace=options.trace,
         nic=options.nic,
+        gdb_port=DEFAULT_PORT if options.gdb and options.gdb_port is None else options.gdb_port,
     )
 
 
@@ -77,6 +89,12 @@ def _forwards(text: str) -> list[Forward]:
         return parse_forwards(text)
     except JanusError as error:
         raise argparse.ArgumentTypeError(f"cannot publish {text!r}: {error}") from error
+
+
+def _port(text: str) -> int:
+    if re.fullmatch(r"[0-9]{1,5}", text) and int(text) <= 65535:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
 
 
 def _seconds(text: str) -> float:

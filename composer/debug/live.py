@@ -1,0 +1,44 @@
+"""`janus run`'s side of `janus status`: samples the cores, and answers with snapshots."""
+
+import json
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from composer.debug import registry
+from composer.debug.background import beside, callers
+from composer.debug.kernel import Kernel
+from composer.debug.sampler import Sampler
+from composer.debug.snapshot import Observer
+
+_PATIENCE_SECONDS = 2  # with a caller that neither asks nor reads
+
+
+@contextmanager
+def live_view(
+    spec: Path, kernel: Kernel, observer: Observer, cores: int, paused: threading.Event
+) -> Iterator[None]:
+    entry = registry.Entry(os.getpid(), registry.system_name(spec))
+    about = {"name": entry.name, "pid": entry.pid}
+    started = time.monotonic()
+    sampler, stop = Sampler(kernel, paused), threading.Event()
+
+    def answer(listener: socket.socket) -> None:
+        for caller in callers(listener):
+            caller.settimeout(_PATIENCE_SECONDS)
+            with suppress(OSError):
+                if caller.recv(1):
+                    age = {"uptime_seconds": round(time.monotonic() - started, 2)}
+                    snapshot = about | age | observer.snapshot(sampler.usage())
+                    caller.sendall(json.dumps(snapshot).encode() + b"\n")
+
+    with (
+        registry.listening(entry) as listener,
+        beside(lambda: sampler.run(cores, stop), stop.set),
+        beside(lambda: answer(listener), lambda: listener.shutdown(socket.SHUT_RDWR)),
+    ):
+        yield

@@ -1,0 +1,93 @@
+"""How `janus status` finds running systems: each has a socket in a folder that is its user's."""
+
+import errno
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from composer.errors import JanusError
+
+_NAME_BYTES = 64  # a socket's whole path has only 107
+
+
+@dataclass(frozen=True)
+class Entry:
+    pid: int
+    name: str
+
+    @property
+    def file(self) -> str:
+        return f"{self.pid}.{self.name}"
+
+
+def system_name(spec: Path) -> str:
+    """The spec's, or its folder's for a project's system.toml."""
+    name = spec.resolve().parent.name if spec.name == "system.toml" else spec.stem
+    return shortened(name)
+
+
+def shortened(name: str) -> str:
+    plain = "".join(each if each.isprintable() else "?" for each in name)
+    return os.fsencode(plain)[:_NAME_BYTES].decode(errors="ignore")
+
+
+@contextmanager
+def listening(entry: Entry) -> Iterator[socket.socket]:
+    with _folder() as folder, socket.socket(socket.AF_UNIX) as listener:
+        # Under another name until it listens, or a look at it would take it for a leftover.
+        early, path = folder / f".{entry.pid}", folder / entry.file
+        early.unlink(missing_ok=True)
+        listener.bind(str(early))
+        try:
+            listener.listen()
+            early.replace(path)
+            yield listener
+        finally:
+            early.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
+
+
+def running() -> list[Entry]:
+    """Also clears away what killed runs have left."""
+    entries = []
+    with _folder() as folder:
+        for path in folder.iterdir():
+            pid, dot, name = path.name.partition(".")
+            if dot and pid.isdecimal() and path.is_socket():
+                with socket.socket(socket.AF_UNIX) as probe:
+                    probe.setblocking(False)
+                    outcome = probe.connect_ex(str(path))
+                if outcome in (errno.ECONNREFUSED, errno.ENOENT):
+                    path.unlink(missing_ok=True)
+                else:
+                    entries.append(Entry(int(pid), name))
+    return sorted(entries, key=lambda entry: entry.pid)
+
+
+def connect(connection: socket.socket, entry: Entry) -> None:
+    with _folder() as folder:
+        connection.connect(str(folder / entry.file))
+
+
+@contextmanager
+def _folder() -> Iterator[Path]:
+    """By descriptor: that path is short, and nobody can put another folder in its place."""
+    runtime = os.environ.get("XDG_RUNTIME_DIR", "")
+    is_usable = os.path.isabs(runtime) and os.access(runtime, os.W_OK)
+    path = Path(runtime, "janus") if is_usable else Path(f"/tmp/janus-{os.geteuid()}")
+    try:
+        with suppress(FileExistsError):
+            path.mkdir(mode=0o700)
+        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    except OSError as error:
+        raise JanusError(f"cannot use {path}: {error.strerror}") from error
+    try:
+        status = os.fstat(descriptor)
+        if status.st_uid != os.geteuid() or status.st_mode & 0o077:
+            raise JanusError(f"{path} is not yours alone; remove it, or set XDG_RUNTIME_DIR")
+        yield Path(f"/proc/self/fd/{descriptor}")
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,148 @@
+"""What `janus status` shows, gathered from the kernel, constructor, scheduler and NIC manager."""
+
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from composer.debug.kernel import Kernel
+from composer.debug.ram import PAGE_BYTES, Unmapped
+from composer.debug.sampler import Usage
+from composer.debug.structures import Declarations, Structure
+from composer.spec import CONSTRUCTOR, SCHEDULER
+from composer.system import System
+from composer.trace_build import is_traceable
+
+_COMPONENT_STATES = {
+    "gone": "stopped",
+    "loaded": "waiting",
+    "starting": "starting",
+    "ready": "running",
+    "stopping": "stopping",
+    "resting": "restarting",
+}
+_THREAD_STATES = ("ended", "ready", "blocked", "withheld")
+_FRAME_COUNTERS = ("received", "sent")
+_PACKET_COUNTERS = (*_FRAME_COUNTERS, "dropped_inbound", "dropped_outbound")
+_GENERATION_SHIFT = 32
+
+Row = dict[str, Any]
+
+
+class Table:
+    """A structure in one component's memory, or an array of `count`, an enumerator."""
+
+    def __init__(self, owner: int, declared: Declarations, name: str, kind: str, count: str = ""):
+        self.declarations = declared
+        self._owner = owner
+        self._kind = kind
+        length = declared.layout[count] if count else 1
+        self._offset = declared.variable(name, length * declared.layout.sizes[kind])
+
+    def first(self, kernel: Kernel) -> Structure:
+        """Reading it raises Unmapped if its owner is not loaded. Good for one snapshot."""
+
+        @cache
+        def page(offset: int) -> int:
+            owner = kernel.component(self._owner)
+            base = owner["key"] << kernel.layout["KEY_SHIFT"]
+            return kernel.ram.translate(owner["page_table"], base + offset)
+
+        def to_physical(offset: int) -> int:
+            return page(offset - offset % PAGE_BYTES) + offset % PAGE_BYTES
+
+        return Structure(kernel.ram, to_physical, self.declarations, self._kind, self._offset)
+
+
+def _counted(counters: Structure, names: tuple[str, ...]) -> Row:
+    try:
+        return {name: counters[name] for name in names}
+    except Unmapped:
+        return dict.fromkeys(names, 0)
+
+
+class Observer:
+    def __init__(self, kernel: Kernel, system: System, programs: Mapping[str, Path]) -> None:
+        self._kernel = kernel
+        ids = system.ids()
+        self._names = {id: name for name, id in ids.items()}
+        self._tenants = {ids[name] for name, each in system.components.items() if each.ports}
+        declared = Declarations(programs[CONSTRUCTOR], ["constructor/slots.h"])
+        self._members = Table(
+            ids[CONSTRUCTOR], declared, "components", "component", "MAX_COMPONENTS"
+        )
+        self._component_states = declared.names("COMPONENT_", list(_COMPONENT_STATES))
+        self._scheduled = self._packets = self._link = None
+        if is_traceable(system):  # the scheduler is the one that Janus ships
+            declared = Declarations(programs[SCHEDULER], ["components/sched/state.h"])
+            self._scheduled = Table(ids[SCHEDULER], declared, "threads", "thread", "MAX_THREADS")
+            self._thread_states = declared.names("THREAD_", _THREAD_STATES)
+        for name in (name for name, each in system.components.items() if "nic" in each.grants):
+            declared = Declarations(programs[name], ["components/nicmgr/net/tenants.h"])
+            if (counters := "tenant_counters") in declared:
+                self._packets = Table(ids[name], declared, counters, counters, "MAX_COMPONENTS")
+                self._link = Table(ids[name], declared, "link_counters", "link_counters")
+
+    def snapshot(self, usage: Usage) -> Row:
+        cores = range(len(self._kernel.cores()))
+        threads = self._threads(usage)
+        return {
+            "cores": [{"number": number, **usage.of(("core", number))} for number in cores],
+            "nic": self._link and _counted(self._link.first(self._kernel), _FRAME_COUNTERS),
+            "components": self._components(usage, Counter(each["component"] for each in threads)),
+            "threads": threads,
+        }
+
+    def _components(self, usage: Usage, thread_counts: Counter[str]) -> list[Row]:
+        members = self._members.first(self._kernel)
+        packets = self._packets and self._packets.first(self._kernel)
+        rows = []
+        for id, name in self._names.items():
+            row: Row = {"name": name, "state": "stopped", "threads": thread_counts[name]}
+            row |= usage.of(("component", id))
+            row |= {"memory_used": 0, "memory_limit": 0, "restarts": 0, "packets": None}
+            with suppress(Unmapped):
+                member = members.element(id)
+                state = self._component_states.get(member["state"], "gone")
+                row["state"] = _COMPONENT_STATES[state]
+                generation = member.inner("instance", "instance")["identity"] >> _GENERATION_SHIFT
+                row["restarts"] = max(generation - 1, 0)
+                row |= self._pool(id)
+            if packets and id in self._tenants:
+                row["packets"] = _counted(packets.element(id), _PACKET_COUNTERS)
+            rows.append(row)
+        return rows
+
+    def _pool(self, id: int) -> Row:
+        kernel, constructor = self._kernel, self._members.declarations.layout
+        table = kernel.component(constructor["CONSTRUCTOR_ID"]).follow("table", "capability_table")
+        capability = table.inner("slots", "capability", constructor["SLOTS_POOLS"] + id)
+        if capability["type"] != kernel.layout["CAPABILITY_MEMORY"]:
+            return {}
+        pool = capability.inner("memory", "memory")
+        pages, free = pool["pages"], pool["end"] - pool["frames"]
+        return {"memory_used": (pages - free) * PAGE_BYTES, "memory_limit": pages * PAGE_BYTES}
+
+    def _threads(self, usage: Usage) -> list[Row]:
+        kernel = self._kernel
+        scheduled = self._scheduled.first(kernel) if self._scheduled else None
+        rows = []
+        for id, thread in kernel.threads().items():
+            with suppress(Unmapped):
+                home, *calls = (self._names.get(each, "?") for each in kernel.chain(thread))
+                core = thread.follow("core", "core")
+                row = {"id": id, "component": home, "core": core.inner("cpu", "cpu")["number"]}
+                row |= {"state": self._state(id, core, scheduled), "calls": calls}
+                rows.append(row | usage.of(("thread", id, kernel.frames(thread)[0]["component"])))
+        return rows
+
+    def _state(self, id: int, core: Structure, scheduled: Structure | None) -> str:
+        if self._kernel.active_thread(core) == id and not core["is_idle"]:
+            return "running"
+        is_schedulers_own = core["scheduler_thread"] == self._kernel.thread(id).address
+        if scheduled and not is_schedulers_own:
+            with suppress(Unmapped):
+                return self._thread_states.get(scheduled.element(id)["state"], "waiting")
+        return "waiting"

@@ -1,0 +1,51 @@
+"""Starts a machine that `janus status`, and perhaps gdb, can look into."""
+
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from composer import qemu
+from composer.build import BuiltSystem
+from composer.debug.kernel import Kernel
+from composer.debug.live import live_view
+from composer.debug.ram import Ram
+from composer.debug.snapshot import Observer
+from composer.errors import JanusError
+from composer.qemu_network import LOOPBACK
+from composer.system import System
+
+
+@contextmanager
+def start_observed(
+    spec: Path,
+    system: System,
+    built: BuiltSystem,
+    gdb_listener: socket.socket | None,
+    remark: Callable[[str], None],
+    machine: qemu.Machine,
+) -> Iterator[qemu.Guest]:
+    """As qemu.start."""
+    with ExitStack() as stack:
+        ram = stack.enter_context(closing(Ram(machine.memory_mib)))
+        machine = ram.attached_to(machine)
+        kernel, paused = Kernel(ram, built.kernel), threading.Event()
+        if gdb_listener:
+            # Imported late: its libraries would slow every run's start.
+            from composer.debug.gdb_server import GdbServer
+
+            server = GdbServer(stack, gdb_listener, kernel, system, built)
+            guest = stack.enter_context(qemu.start(server.attached_to(machine)))
+            stack.enter_context(server.serving(machine, guest, paused))
+        else:
+            guest = stack.enter_context(qemu.start(machine))
+        try:
+            observer = Observer(kernel, system, built.programs)
+            stack.enter_context(live_view(spec, kernel, observer, machine.cores, paused))
+        except (JanusError, OSError) as error:
+            remark(f"`janus status` will not find this system: {error}")
+        if gdb_listener:
+            remark(f"waiting for gdb on {LOOPBACK}:{server.port}; in another terminal, run")
+            remark(f"  {server.command}")
+        yield guest
