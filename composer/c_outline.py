@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-_MAX_BYTES = 4 << 20
+_MAX_BYTES = 1 << 20  # larger files are tables, and slow to read
 _LITERAL = r""""(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
 _COMMENT = re.compile(rf"({_LITERAL})|//(?:\\.|[^\n])*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TOKEN = re.compile(rf"{_LITERAL}|\w+|->|\S")
