@@ -12,13 +12,13 @@ FRAME = struct.Struct("!4H")  # request id, sequence number, datagrams in all, r
 
 
 class Stream:
-    def __init__(self, port, receive_buffer=None):
+    def __init__(self, port, receive_buffer=None, host="127.0.0.1"):
         self.socket = socket.socket()
         self.socket.settimeout(PATIENCE)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if receive_buffer:
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
-        self.socket.connect(("127.0.0.1", port))
+        self.socket.connect((host, port))
         self._reader = self.socket.makefile("rb")
         self.send = self.socket.sendall
         self.read = self._reader.read
@@ -43,6 +43,11 @@ class Stream:
         self.send(request)
         return self.readline()
 
+    def line_before_end(self):
+        line = self.readline()
+        assert line, "the connection has ended"
+        return line
+
     def expect(self, request, reply):
         self.send(request)
         assert self.read(len(reply)) == reply
@@ -52,7 +57,7 @@ class Stream:
 
     def stats(self, group=b""):
         self.send(b"stats %s\r\n" % group)
-        lines = (line.decode().split(maxsplit=2) for line in iter(self.readline, b"END\r\n"))
+        lines = (line.decode().split(maxsplit=2) for line in iter(self.line_before_end, b"END\r\n"))
         return {name: value.strip() for _, name, value in lines}
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from contextlib import contextmanager
 
-from scapy.layers.inet import IP, TCP
+from scapy.layers.inet import IP, TCP, UDP
 from scapy.layers.l2 import ARP, Ether
 
 from tests.memcached.client import PATIENCE, PORT
@@ -12,27 +12,32 @@ from tests.support import booted
 GUEST_MAC, GUEST_IP = "52:54:00:12:34:56", "10.0.2.15"
 PEER_MAC, PEER_IP = "52:54:00:00:00:02", "10.0.2.2"
 ETHERNET = Ether(src=PEER_MAC, dst=GUEST_MAC)
-ARP_REPLY = ARP(op="is-at", hwsrc=PEER_MAC, psrc=PEER_IP, hwdst=GUEST_MAC, pdst=GUEST_IP)
 
 
 class Peer:
     def __init__(self, frames):
-        self._frames = frames
+        self.frames = frames
         self._next_port = 40000
-        self.waiting = defaultdict(deque)  # segments by their destination port
+        self.guest_ip = GUEST_IP
+        self.waiting = defaultdict(deque)  # segments and datagrams by their destination port
 
     def connect(self, window=65535):
         self._next_port += 1
         return Connection(self, self._next_port, window)
 
     def send(self, segment):
-        self._frames.send(bytes(ETHERNET / IP(src=PEER_IP, dst=GUEST_IP) / segment))
+        self.frames.send(bytes(ETHERNET / IP(src=PEER_IP, dst=self.guest_ip) / segment))
 
     def receive(self, port):
         while not self.waiting[port]:
-            frame = Ether(self._frames.receive(timeout=PATIENCE))
-            if ARP in frame:
-                self._frames.send(bytes(ETHERNET / ARP_REPLY))
+            frame = Ether(self.frames.receive(timeout=PATIENCE))
+            if ARP in frame and frame.pdst == PEER_IP:
+                answer = ARP(
+                    op="is-at", hwsrc=PEER_MAC, psrc=PEER_IP, hwdst=GUEST_MAC, pdst=frame.psrc
+                )
+                self.frames.send(bytes(ETHERNET / answer))
+            elif UDP in frame:
+                self.waiting[frame.dport].append(frame)
             elif TCP in frame:
                 segment = frame[TCP]
                 segment.data = bytes(segment.payload)[: frame[IP].len - 20 - 4 * segment.dataofs]
@@ -74,6 +79,12 @@ class Connection:
                 data += segment.data
                 self.received = (self.received + len(segment.data)) % 2**32
                 self.send()
+        return data
+
+    def read_until(self, end):
+        data = b""
+        while not data.endswith(end):
+            data += self.read(1)
         return data
 
 

@@ -8,6 +8,7 @@ import pytest
 from pymemcache.client.base import Client
 
 from tests.memcached.client import FRAME, PATIENCE, PORT, Datagrams, Stream, get_reply, serve
+from tests.support import run_host_c
 
 AGGREGATING, PRIVATE = PORT + 1, PORT + 2
 TOO_LARGE = b"SERVER_ERROR aggregate too large\r\n"
@@ -90,3 +91,7 @@ def test_a_tenant_with_its_own_memcached_shares_nothing(system, stream):
         private.set(b"key", b"private")
         private.expect(b"get key\r\nflush_all\r\n", get_reply(b"key", b"private") + b"OK\r\n")
         stream.expect(b"get key\r\n", get_reply(b"key", b"shared"))
+
+
+def test_random_input_cut_anywhere_under_sanitizers():
+    assert int(run_host_c(["tests/memcached/host/aggregator.c"])) > 1_000_000  # bytes compared

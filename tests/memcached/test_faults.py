@@ -10,11 +10,9 @@ from elftools.elf.elffile import ELFFile
 from composer.program import flat_file
 from composer.system import read_system
 from tests.memcached.client import PORT, Datagrams, Stream, eventually, get_reply
+from tests.memcached.orders import FRAGILE_PORT, ORDER_PORTS, SPEC, crash, operate, order
 from tests.support import ROOT, booted, build
 
-SPEC = "tests/memcached/faults.toml"
-FRAGILE_PORT = 11212
-ORDER_PORTS = {"fragile": 7001, "operator": 7002}
 CONNECTION_LIMIT = 8
 UD2 = b"\x0f\x0b"
 
@@ -25,23 +23,6 @@ def system(mpk):
         running.wait_for(r"\] serving memcached", count=3)
         yield running
         assert running.console.count(": fault: ") == running.console.count("fragile: fault: ")
-
-
-def order(system, tenant, text, outcome):
-    """Returns what the console showed from the order on, until the outcome."""
-    before = system.console
-    with socket.socket(type=socket.SOCK_DGRAM) as sender:
-        sender.sendto(f"order {text}".encode(), ("127.0.0.1", system.ports[ORDER_PORTS[tenant]]))
-    system.wait_for(outcome, count=before.count(outcome) + 1)
-    return system.console[len(before) :]
-
-
-def crash(system, access="read 0"):
-    return order(system, "fragile", access, "serving memcached")
-
-
-def operate(system, text):
-    order(system, "operator", text, f"{text}: done")
 
 
 def offset_of(program, symbol):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support import run_system
+from tests.support import run_system, variant
 
 PROMISES = [
     "another's connection",
@@ -37,8 +37,10 @@ def test_the_typed_interface_keeps_its_promises(mpk):
     assert (len(reports), result.status) == (13, 0)
 
 
-def test_concurrent_callers_lose_nothing_while_the_hash_table_grows(mpk):
-    result = run_system("tests/memcached/load.toml", mpk=mpk)
+@pytest.mark.parametrize("cores", [[0], [0, 1, 2]], ids=["preempted", "parallel"])
+def test_concurrent_callers_lose_nothing_while_the_hash_table_grows(mpk, tmp_path, cores):
+    spec = variant("tests/memcached/load.toml", tmp_path, {"count": f"cores = {cores}\ncount"})
+    result = run_system(spec, mpk=mpk)
     counts = re.findall(r"ran (\d+) rounds, memcached counted (\d+)", result.console)
     assert len(counts) == 3
     assert all(ran == counted and int(ran) >= 120 for ran, counted in counts)

@@ -3,10 +3,13 @@
 from itertools import pairwise
 
 import pytest
+from scapy.layers.inet import IP, UDP, IPOption_NOP
 
-from tests.memcached.client import get_reply, set_request
-from tests.memcached.peer import peer_of
-from tests.support import ROOT, run_host_c
+from tests.memcached.client import FRAME, PORT, get_reply, set_request
+from tests.memcached.peer import ETHERNET, GUEST_IP, PEER_IP, peer_of
+from tests.nic import dhcp_server
+from tests.nic.packets import has_right_checksums
+from tests.support import ROOT, run_host_c, variant
 
 SPEC = "tests/memcached/small_tenant.toml"
 
@@ -66,3 +69,49 @@ def test_stalled_readers_give_way_when_memory_runs_out(mpk):
             healthy.send(b"get k\r\n")
             assert healthy.read(len(get_reply(b"k", value))) == get_reply(b"k", value)
         assert any(segment.flags.R for segment in peer.waiting[stalled[0].port])
+
+
+def datagram(request_id, **fields):
+    return UDP(sport=4000, dport=PORT, **fields) / (FRAME.pack(request_id, 0, 1, 0) + b"mn\r\n")
+
+
+def answered_id(peer):
+    frame = peer.receive(4000)
+    assert has_right_checksums(bytes(frame))
+    assert frame[IP].src == peer.guest_ip
+    return FRAME.unpack_from(bytes(frame[UDP].payload))[0]
+
+
+def test_a_datagram_needs_a_right_checksum_or_none(mpk):
+    with peer_of(SPEC, mpk=mpk) as peer:
+        peer.send(datagram(1, chksum=0x1234))
+        peer.send(datagram(2, chksum=0))
+        header = IP(src=PEER_IP, dst=GUEST_IP, options=[IPOption_NOP()] * 4)
+        peer.frames.send(ETHERNET / header / datagram(3, chksum=0x1234))
+        peer.frames.send(ETHERNET / header / datagram(4))
+        peer.send(datagram(5))
+        assert [answered_id(peer) for _ in range(3)] == [2, 4, 5]
+
+
+def test_a_tenant_follows_its_first_lease_and_a_changed_one(mpk, tmp_path):
+    def answer(kind, address, **options):
+        question = dhcp_server.Message(bytes(peer.receive(67)))
+        while (question.type == dhcp_server.DISCOVER) != (kind == dhcp_server.OFFER):
+            question = dhcp_server.Message(bytes(peer.receive(67)))  # that one was a repeat
+        peer.frames.send(dhcp_server.reply(question, kind, address, **options))
+
+    spec = variant(SPEC, tmp_path, {'["nic"]': '["nic"]\nparams = {address = "dhcp"}'})
+    with peer_of(spec, mpk=mpk) as peer:
+        for peer.guest_ip, seconds in ("10.0.2.50", 6), ("10.0.2.51", 1000):
+            answer(dhcp_server.OFFER, peer.guest_ip)
+            answer(dhcp_server.ACK, peer.guest_ip, lease_time=seconds)
+            connection = peer.connect()
+            connection.send(b"mn\r\n")
+            assert connection.read(4) == b"MN\r\n"
+            peer.send(datagram(1))
+            assert answered_id(peer) == 1
+            # Just this connection and the one for datagrams: the old address's has been closed.
+            connection.send(b"stats conns\r\n")
+            assert connection.read_until(b"END\r\n").count(b":state ") == 2
+            if seconds < 1000:
+                answer(dhcp_server.NAK, peer.guest_ip)

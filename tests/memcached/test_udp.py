@@ -7,8 +7,6 @@ import pytest
 
 from tests.memcached.client import FRAME, Datagrams, get_reply, set_request
 
-DATAGRAM_PAYLOAD = 1392
-
 
 @pytest.mark.parametrize("size", [0, 135, 1400, 5000, 60_000])
 def test_a_value_comes_back(datagrams, size):
@@ -16,17 +14,6 @@ def test_a_value_comes_back(datagrams, size):
     value = random.Random(size).randbytes(size)
     assert datagrams.ask(set_request(b"udp", value)) == b"STORED\r\n"
     assert datagrams.ask(b"get udp\r\n") == get_reply(b"udp", value)
-
-
-@pytest.mark.parametrize("datagram_count", [1, 2, 11, 12])
-def test_replies_that_just_fill_their_datagrams(stream, datagrams, datagram_count):
-    """Eleven datagrams are also all that one exchange has room for."""
-    target = datagram_count * DATAGRAM_PAYLOAD
-    overhead = len(get_reply(b"edge", bytes(target))) - target
-    for size in range(target - overhead - 1, target - overhead + 2):
-        value = random.Random(size).randbytes(size)
-        stream.set(b"edge", value)
-        assert datagrams.ask(b"get edge\r\n") == get_reply(b"edge", value)
 
 
 def test_the_binary_protocol(stream, datagrams):

@@ -17,6 +17,8 @@ FILES = """
     touch watcher_connid
 """.split()  # noqa: SIM905 (a list would take thirty lines)
 
+SLOW = {"binary", "chunked-items", "getset", "issue_14", "issue_41", "issue_163"}
+
 # What these files would start their own server with.
 OPTIONS = {
     "binary": "-o no_modern",
@@ -35,8 +37,9 @@ def system(name, tmp_path):
     yield from serve(spec, mpk=True)
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.long] * (name in SLOW)) for name in FILES]
+)
 def test_file_passes(name, port, tmp_path):
     # The suite asks the program in its working folder which features it has.
     program = tmp_path / "memcached-debug"
