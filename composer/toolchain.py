@@ -92,4 +92,5 @@ def gcc_identity() -> str:
 @functools.cache
 def gcc_include() -> Path:
     """The compiler's own headers: <stddef.h>, <immintrin.h> and the like."""
+    gcc_identity()  # every use of the compiler starts here
     return Path(run([GCC, "-print-file-name=include"]).stdout.strip()).resolve()

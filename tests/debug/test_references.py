@@ -19,7 +19,9 @@ HEADERS = {
     for path in folder.glob(pattern)
 }
 INTERFACES = {path.stem: read_interface(path) for path in ROOT.glob("interfaces/*.idl")}
-PUBLIC_HEADERS = {name for name, path in HEADERS.items() if "Internal:" not in path.read_text()[:20]}
+PUBLIC_HEADERS = {
+    name for name, path in HEADERS.items() if "Internal:" not in path.read_text()[:20]
+}
 PUBLIC_INTERFACES = {
     name for name, each in INTERFACES.items() if not each.comment[0].startswith("Internal:")
 }
@@ -70,7 +72,8 @@ def test_an_interfaces_section_has_its_functions_and_constants(name):
 
     interface, found = INTERFACES[name], quoted(section(f"`{name}`"))
     assert {each for each in found if each.endswith(")")} == {
-        f"{name}_{each.name}{listed(each.arguments)}" + f" -> {listed(each.results)}" * bool(each.results)
+        f"{name}_{each.name}{listed(each.arguments)}"
+        + f" -> {listed(each.results)}" * bool(each.results)
         for each in interface.functions
     }
     assert {each for each in found if each.isupper()} == {each.name for each in interface.constants}
@@ -116,7 +119,9 @@ def test_each_system_calls_capabilities_and_errors_are_those_in_the_kernel():
     documented, found = {}, {}
     for name, (arguments, *_, errors) in ROWS.items():
         code = reachable_code(HANDLERS.get(name, name.lower()))
-        asked = re.findall(r"(?:request_capability|capability_find)\([^;]*?CAPABILITY_(\w+)\)", code)
+        asked = re.findall(
+            r"(?:request_capability|capability_find)\([^;]*?CAPABILITY_(\w+)\)", code
+        )
         found[name] = (
             {each.lower().replace("_", " ") for each in asked},
             set(re.findall(r"\b(?:KERNEL_|(?=JANUS_))((?:BAD|OUT|IN|NOT|JANUS)_\w+)", code)),
