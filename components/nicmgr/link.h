@@ -32,8 +32,13 @@ struct link_state {
  */
 struct link_state link_watch(uint64_t now);
 
-/* Returns how many frames it stored. More may be waiting, even if that is 0. */
-uint32_t link_receive(struct frame *frames[LINK_BURST]);
+struct link_burst {
+    uint32_t frames;
+    uint32_t wanted; /* for which `take` returned true */
+};
+
+/* Gives `take` up to LINK_BURST frames. More may be waiting, even if there were none. */
+struct link_burst link_receive(bool (*take)(struct frame *));
 
 /*
  * Whether link_receive would find a frame; but a ring that is quite full may look empty. This and

@@ -51,19 +51,13 @@ static void wake_tenants(void)
 /* Handles one burst. Returns how long to leave the CPU to others. */
 static uint64_t work(struct throttle *throttle)
 {
-    struct frame *frames[LINK_BURST];
-    uint32_t delivered = 0;
-
     manager_lock();
-    uint32_t count = link_receive(frames);
-    uint64_t now = janus_now();
-    for (uint32_t i = 0; i < count; i++)
-        delivered += inbound_frame(frames[i], now);
+    struct link_burst burst = link_receive(inbound_frame);
     link_flush();
     manager_unlock();
     wake_tenants();
     /* A round that found nothing may have been spent on frames that the driver dropped. */
-    return throttle_count(throttle, count ? count : 1, delivered, now);
+    return throttle_count(throttle, burst.frames ? burst.frames : 1, burst.wanted);
 }
 
 static void rest(uint64_t duration)

@@ -24,7 +24,7 @@ enum {
 /* NULL if the caller has no port. */
 static struct tenant *calling_tenant(void)
 {
-    return tenant_by_component[janus_component_id(janus_caller())];
+    return tenant_by_component[janus_component_id(janus_context()->caller)];
 }
 
 long serve_nic_address(uint32_t *address)

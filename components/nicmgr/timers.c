@@ -13,6 +13,11 @@ static uint32_t timers_thread;
 /* The thread runs the timers again by then. It is 0 until it has first run. */
 static uint64_t next_run;
 
+uint64_t clock_now(void)
+{
+    return janus_now();
+}
+
 void timers_request(uint64_t deadline)
 {
     if (deadline >= next_run)

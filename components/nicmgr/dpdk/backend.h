@@ -13,6 +13,7 @@
 enum {
     PORT = 0,
     QUEUE = 0,
+    RING_DESCRIPTORS = 256,
 };
 
 /* What DPDK's interface does not say about a driver. */
@@ -22,11 +23,19 @@ struct model {
     bool uses_msix;      /* and nothing else; the other drivers leave MSI-X unprogrammed */
     bool needs_rearming; /* after each interrupt */
     bool needs_watching; /* of its link, for as long as it runs */
-    void (*tune)(const struct rte_pci_device *device); /* once started; may be NULL */
+    /* Either may be NULL. */
+    void (*prepare)(void); /* once configured */
+    void (*tune)(void);    /* once started */
 };
 
 /* NULL for a driver that is linked in but not offered. */
 const struct model *model_of(const struct rte_pci_driver *driver);
+
+void virtio_prepare(void);
+
+/* For a ring that keeps such counts, which differ while frames wait in it; else NULL. */
+extern const volatile uint16_t *ring_filled_index;
+extern const uint16_t *ring_taken_index;
 
 /* Both are set by pci_attach. */
 extern struct rte_pci_device nic;
@@ -67,7 +76,3 @@ struct rte_mempool *pool_create(uint32_t buffers, uint16_t private_bytes);
 /* The pool for the rings, with enough more for the manager to hold `buffers`. */
 struct rte_mempool *rings_create_pool(uint32_t buffers);
 size_t rings_pool_bytes(uint32_t buffers);
-
-enum {
-    RING_DESCRIPTORS = 256
-};

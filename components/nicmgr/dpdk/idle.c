@@ -20,7 +20,7 @@ static bool has_fired;
  * A short burst does not show that the ring is empty: drivers round bursts off, and leave out the
  * frames that they drop. But each can name a word of the ring that does, or look at it.
  */
-bool link_has_more(void)
+static __attribute__((noinline)) bool ask_driver_for_more(void)
 {
     const struct rte_eth_dev *port = &rte_eth_devices[PORT];
     void *queue = port->data->rx_queues[QUEUE];
@@ -33,6 +33,11 @@ bool link_has_more(void)
     uint64_t word = condition.size == sizeof(uint16_t) ? *(volatile uint16_t *)condition.addr
                                                        : *(volatile uint32_t *)condition.addr;
     return condition.fn(word, condition.opaque) != 0;
+}
+
+bool link_has_more(void)
+{
+    return ring_filled_index ? *ring_filled_index != *ring_taken_index : ask_driver_for_more();
 }
 
 static __attribute__((noinline)) void switch_interrupt(bool armed)

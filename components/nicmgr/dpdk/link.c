@@ -36,6 +36,8 @@ const char *link_start(uint32_t buffers, struct mac *mac)
     struct rte_ether_addr address;
 
     require(rte_eth_dev_configure(PORT, 1, 1, &configuration), "configure the NIC");
+    if (nic_model->prepare)
+        nic_model->prepare();
     require(rte_eth_rx_queue_setup(PORT, QUEUE, RING_DESCRIPTORS, 0, NULL, pool),
             "set up the NIC's receive queue");
     require(rte_eth_tx_queue_setup(PORT, QUEUE, RING_DESCRIPTORS, 0, NULL),
@@ -44,7 +46,7 @@ const char *link_start(uint32_t buffers, struct mac *mac)
     require(rte_eth_macaddr_get(PORT, &address), "read the NIC's MAC address");
     link_arm(true);
     if (nic_model->tune)
-        nic_model->tune(&nic);
+        nic_model->tune();
     memcpy(mac, &address, sizeof *mac);
     return nic_model->driver;
 }

@@ -8,9 +8,9 @@ enum {
     E1000_CAUSE_RECEIVED = 1 << 7,
 };
 
-static void tune_e1000(const struct rte_pci_device *device)
+static void tune_e1000(void)
 {
-    char *registers = device->mem_resource[0].addr;
+    char *registers = nic.mem_resource[0].addr;
 
     /* The driver allows one interrupt in 17 ms. Under load we poll, so there is no need. */
     rte_write32(0, registers + E1000_THROTTLING);
@@ -23,6 +23,7 @@ static const struct model models[] = {
         .driver = "net_virtio",
         .bytes = 1 << 20,
         .uses_msix = true,
+        .prepare = virtio_prepare,
     },
     {
         .driver = "net_e1000_em",

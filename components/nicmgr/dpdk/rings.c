@@ -78,24 +78,24 @@ void link_free(struct frame *frame)
         return_to_pool(buffer_of(frame));
 }
 
-uint32_t link_receive(struct frame *frames[LINK_BURST])
+struct link_burst link_receive(bool (*take)(struct frame *))
 {
     struct rte_mbuf *buffers[LINK_BURST];
-    uint32_t received = rte_eth_rx_burst(PORT, QUEUE, buffers, LINK_BURST);
-    uint32_t kept = 0;
+    struct link_burst burst = {rte_eth_rx_burst(PORT, QUEUE, buffers, LINK_BURST), 0};
 
-    link_counters.received += received;
-    for (uint32_t i = 0; i < received; i++) {
+    link_counters.received += burst.frames;
+    for (uint32_t i = 0; i < burst.frames; i++) {
         struct rte_mbuf *buffer = buffers[i];
+        struct frame *frame = frame_of(buffer);
 
-        if (buffer->nb_segs != 1 || buffer->data_len < sizeof(struct ethernet)) {
+        frame->payload_bytes = buffer->data_len - sizeof(struct ethernet);
+        /* That of a frame without a whole header has wrapped around. */
+        if (buffer->nb_segs != 1 || frame->payload_bytes > RTE_MBUF_DEFAULT_DATAROOM - sizeof(struct ethernet))
             return_to_pool(buffer);
-            continue;
-        }
-        frames[kept] = frame_of(buffer);
-        frames[kept++]->payload_bytes = buffer->data_len - sizeof(struct ethernet);
+        else
+            burst.wanted += take(frame);
     }
-    return kept;
+    return burst;
 }
 
 static __attribute__((cold, noinline)) void keep_backlog_from(uint32_t first)

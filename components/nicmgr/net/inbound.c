@@ -8,6 +8,14 @@
 #include "host.h"
 #include "replies.h"
 
+static __attribute__((noinline)) bool has_sound_options(const struct ipv4 *ip)
+{
+    uint32_t header = ipv4_header_bytes(ip);
+
+    return ip->version_and_words >> 4 == 4 && header > sizeof *ip && header <= swap16(ip->length) &&
+           checksum(ip, header) == 0;
+}
+
 static bool holds_sound_packet(const struct frame *frame)
 {
     const struct ipv4 *ip = frame_payload(frame);
@@ -16,17 +24,12 @@ static bool holds_sound_packet(const struct frame *frame)
         frame->payload_bytes < sizeof *ip)
         return false;
 
-    uint32_t header = ipv4_header_bytes(ip);
     uint32_t length = swap16(ip->length);
-    if (ip->version_and_words >> 4 != 4 || header < sizeof *ip || length < header ||
-        length > frame->payload_bytes || length > ETHERNET_MTU)
+    if (length > frame->payload_bytes || length - sizeof *ip > ETHERNET_MTU - sizeof *ip)
         return false;
-
-    /* Summed apart, the fixed part takes no loop. */
-    uint64_t sum = checksum_add(0, ip, sizeof *ip);
-    if (header > sizeof *ip)
-        sum = checksum_add(sum, ip + 1, header - sizeof *ip);
-    return checksum_finish(sum) == 0;
+    if (ip->version_and_words != IPV4_WITHOUT_OPTIONS)
+        return has_sound_options(ip);
+    return checksum(ip, sizeof *ip) == 0;
 }
 
 /* Whether it holds a sound packet from another machine to this one. */
@@ -51,7 +54,7 @@ static bool is_for_dhcp(const struct frame *frame)
 }
 
 /* Takes a frame that is for no tenant. */
-static __attribute__((noinline)) void answer(struct frame *frame, uint64_t now)
+static __attribute__((noinline)) void answer(struct frame *frame)
 {
     const struct ethernet *ethernet = frame->ethernet;
     const struct ipv4 *ip = frame_payload(frame);
@@ -59,9 +62,9 @@ static __attribute__((noinline)) void answer(struct frame *frame, uint64_t now)
                     mac_equal(&ethernet->destination, &BROADCAST_MAC);
 
     if (is_heard && ethernet->type == swap16(ETHERNET_ARP)) {
-        arp_receive(frame, now);
+        arp_receive(frame, clock_now());
     } else if (is_heard && is_for_dhcp(frame)) {
-        dhcp_receive(frame, now);
+        dhcp_receive(frame, clock_now());
     } else if (is_packet_for_us(frame)) {
         if (ip->protocol == PROTOCOL_ICMP)
             reply_to_ping(frame);
@@ -71,20 +74,20 @@ static __attribute__((noinline)) void answer(struct frame *frame, uint64_t now)
     link_free(frame);
 }
 
-bool inbound_frame(struct frame *frame, uint64_t now)
+bool inbound_frame(struct frame *frame)
 {
     const struct ipv4 *ip = frame_payload(frame);
 
     if (is_packet_for_us(frame)) {
         frame->payload_bytes = swap16(ip->length); /* without Ethernet's padding */
         if (ipv4_is_fragment(ip))
-            return fragments_receive(frame, now);
+            return fragments_receive(frame, clock_now());
 
         const struct ports *ports = ipv4_ports(ip);
         struct tenant *tenant = ports ? tenant_of_port(ports->destination) : NULL;
         if (tenant)
             return tenant_deliver(tenant, frame);
     }
-    answer(frame, now);
+    answer(frame);
     return false;
 }

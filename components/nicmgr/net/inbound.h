@@ -4,4 +4,4 @@
 #include "frame.h"
 
 /* Takes a frame that has a whole Ethernet header. Returns whether a tenant got it. */
-bool inbound_frame(struct frame *frame, uint64_t now);
+bool inbound_frame(struct frame *frame);

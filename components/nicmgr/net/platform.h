@@ -29,6 +29,8 @@ __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
 #define DOTS(address) (address) & 255, (address) >> 8 & 255, (address) >> 16 & 255, (address) >> 24
 
 /* Times are nanoseconds. */
+uint64_t clock_now(void);
+
 #define MILLISECOND 1000000ULL
 #define SECOND (1000 * MILLISECOND)
 #define NEVER UINT64_MAX

@@ -19,15 +19,16 @@ struct throttle {
     uint32_t delivered;
 };
 
-/* Counts a burst that was read at `now`. Returns how long to rest, which is mostly 0. */
+/* Counts a burst. Returns how long to rest, which is mostly 0. */
 static inline uint64_t throttle_count(struct throttle *throttle, uint32_t frames,
-                                      uint32_t delivered, uint64_t now)
+                                      uint32_t delivered)
 {
     throttle->frames += frames;
     throttle->delivered += delivered;
     if (throttle->frames < THROTTLE_FRAMES)
         return 0;
 
+    uint64_t now = clock_now();
     uint64_t took = now > throttle->started_at ? now - throttle->started_at : 0;
     uint64_t rest = took < THROTTLE_LONGEST_REST ? took : THROTTLE_LONGEST_REST;
     if (throttle->delivered * 2 > throttle->frames)

@@ -26,6 +26,11 @@ enum {
 
 static uint64_t now;
 
+uint64_t clock_now(void)
+{
+    return now;
+}
+
 static uint8_t *from_hex(const char *text, size_t *length)
 {
     *length = strlen(text) / 2;
@@ -114,7 +119,7 @@ static void run(const char *command, char *rest)
         size_t length = 0;
         uint8_t *bytes = from_hex(rest, &length);
 
-        printf("= %d\n", inbound_frame(make_frame(bytes, length), now));
+        printf("= %d\n", inbound_frame(make_frame(bytes, length)));
     } else if (strcmp(command, "time") == 0) {
         now = take(&rest);
         if (now >= timers_deadline)
@@ -131,7 +136,7 @@ static void run(const char *command, char *rest)
     } else if (strcmp(command, "throttle") == 0) {
         uint32_t frames = take(&rest);
 
-        printf("= %" PRIu64 "\n", throttle_count(&throttle, frames, take(&rest), now));
+        printf("= %" PRIu64 "\n", throttle_count(&throttle, frames, take(&rest)));
     } else {
         struct tenant *tenant = tenant_by_component[take(&rest)];
 
