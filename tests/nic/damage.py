@@ -22,3 +22,15 @@ def mend_header_checksum(data):
         data[24:26] = bytes(2)
         data[24:26] = checksum(bytes(data[14 : 14 + (data[14] & 15) * 4])).to_bytes(2)
     return data
+
+
+def mend_transport_checksum(data):
+    """For TCP and UDP in one piece, without IPv4 options."""
+    if len(data) >= 42 and data[23] == 17:
+        data[40:42] = bytes(2)  # none
+    elif len(data) >= 54 and data[23] == 6:
+        data[50:52] = bytes(2)
+        segment = data[34 : 14 + int.from_bytes(data[16:18])]
+        pseudo_header = data[26:34] + b"\0\6" + len(segment).to_bytes(2)
+        data[50:52] = checksum(bytes(pseudo_header + segment)).to_bytes(2)
+    return data

@@ -154,6 +154,12 @@ def test_packets_wait_for_a_tenant_that_has_not_read_yet_and_hold_up_nobody(syst
     assert command(system, LATE, b"!dropped", "dropped") == [1, 0]
 
 
+def test_a_new_instance_takes_the_running_nic_over(system):
+    assert command(system, ALICE, b"!restart", "restarted") == [0]
+    assert system.frames.receive() == system.first_frame
+    assert_quiet(system, BOB)
+
+
 def test_a_socket_reaches_a_tenant_through_qemus_user_network(mpk):
     with (
         booted(SPEC, mpk=mpk, publish=[BOB]) as running,

@@ -1,9 +1,6 @@
 """DHCP on booted images: against QEMU's server, and against one that the test plays."""
 
-import socket
-
-from pymemcache.client.base import Client
-
+from tests.nic.clients import assert_serves_stock_clients
 from tests.nic.dhcp_server import ACK, DISCOVER, NAK, OFFER, REQUEST, SERVER, Message, reply
 from tests.nic.echoes import SPEC, assert_quiet, exchange
 from tests.nic.packets import ADDRESS, arp, frame, is_sent_copy, udp_from, udp_to
@@ -17,15 +14,7 @@ def test_memcached_serves_at_the_address_from_qemus_server(tmp_path):
     spec = variant("composer-specs/memcached.toml", tmp_path, WITH_DHCP)
     with booted(spec, publish=[11211]) as system:
         system.wait_for(r"is up at 10\.0\.2\.15/24, with gateway 10\.0\.2\.2, from DHCP server")
-        system.wait_for("serving memcached")
-        address = ("127.0.0.1", system.ports[11211])
-        client = Client(address, timeout=20, default_noreply=False)
-        assert client.set("key", "value")
-        client.close()
-        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as peer:
-            peer.settimeout(20)
-            peer.sendto(bytes([0, 1, 0, 0, 0, 1, 0, 0]) + b"get key\r\n", address)
-            assert peer.recv(1500)[8:] == b"VALUE key 0 5\r\nvalue\r\nEND\r\n"
+        assert_serves_stock_clients(system)
 
 
 def test_a_lease_is_renewed_refused_and_replaced(tmp_path):

@@ -3,12 +3,14 @@
  * swapped, which keeps the checksums right. A UDP payload can be a command instead:
  *   "!send" BATCH    passes the batch to nic_send as it is, and prints the result
  *   "!burst" COUNT   is echoed that many times, in one batch
+ *   "!restart"       has the manager destroyed and built again
  *   "!dropped"       prints the drop counters
  *   "!entries" TIME  sleeps so many seconds, and prints its core's interrupts and system calls
  *                    meanwhile, and its interrupts since boot
  * With the param `late`, it does not receive until its queue has overflowed.
  */
 #include <arpa/inet.h>
+#include <interfaces/control.h>
 #include <interfaces/nic.h>
 #include <netinet/in.h>
 #include <netinet/ip.h>
@@ -87,6 +89,17 @@ static void print_entries(unsigned seconds)
     printf("entries %ld %ld %ld\n", total - interrupts, calls, total);
 }
 
+static void restart_manager(void)
+{
+    uint32_t manager = janus_find("nicmgr");
+    uint8_t status = 0;
+
+    control_destroy(manager);
+    control_await_gone(manager, JANUS_FOREVER, &status);
+    control_create(manager);
+    printf("restarted %ld\n", control_await_ready(manager, JANUS_FOREVER));
+}
+
 static void handle(const struct iphdr *ip, uint32_t bytes)
 {
     const char *batch = match(ip, bytes, "!send");
@@ -104,6 +117,8 @@ static void handle(const struct iphdr *ip, uint32_t bytes)
         printf("accepted %ld\n", flush());
     } else if (seconds) {
         print_entries(strtol(seconds, NULL, 10));
+    } else if (match(ip, bytes, "!restart")) {
+        restart_manager();
     } else if (match(ip, bytes, "!dropped")) {
         uint64_t inbound = 0;
         uint64_t outbound = 0;
@@ -136,6 +151,10 @@ int main(void)
         long received = nic_exchange(region.id, HALF, outgoing_bytes, JANUS_FOREVER, &address);
 
         outgoing_bytes = 0;
+        if (received == JANUS_SERVER_DIED) {
+            usleep(10000);
+            continue;
+        }
         if (received < 0)
             return 1;
         if (address != known_address)
