@@ -2,7 +2,7 @@
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: setup run test test-long bench lint format clean
+.PHONY: setup run test test-long bench iso lint format clean
 
 setup:
 	@sh tools/setup.sh
@@ -18,6 +18,9 @@ test-long: setup
 
 bench: setup
 	$(BIN)/janus bench
+
+iso: setup
+	$(BIN)/janus build memcached --iso -o build/janus.iso
 
 lint: setup
 	$(BIN)/python -m composer.lint

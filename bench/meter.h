@@ -34,6 +34,8 @@ static struct {
     uint32_t wanted;
     uint32_t extra; /* rounds of warming up, and as many of counting */
     volatile uint32_t rounds;
+    uint32_t discarded;
+    long entries_before;
     long entries;        /* within the operations of the counting rounds */
     long entries_in_all; /* from amid the warming up to the last sample, between operations too */
     uint64_t *samples;
@@ -88,14 +90,14 @@ static inline bool meter_wants_more(void)
 static __attribute__((noinline, unused)) void meter_prepare(void)
 {
     if (meter.rounds >= meter.extra + meter.wanted)
-        meter.entries -= meter_kernel_entries();
+        meter.entries_before = meter_kernel_entries();
 }
 
 /* Ends a round that meter_prepare began. */
 static __attribute__((noinline, unused)) void meter_record(uint64_t ticks)
 {
     if (meter.rounds >= meter.extra + meter.wanted)
-        meter.entries += meter_kernel_entries();
+        meter.entries += meter_kernel_entries() - meter.entries_before;
     else if (meter.rounds >= meter.extra)
         meter.samples[meter.rounds - meter.extra] = ticks;
     if (meter.rounds == meter.extra / 2)
@@ -103,6 +105,12 @@ static __attribute__((noinline, unused)) void meter_record(uint64_t ticks)
     else if (meter.rounds == meter.extra + meter.wanted - 1)
         meter.entries_in_all += meter_kernel_entries();
     meter.rounds++;
+}
+
+/* Instead of meter_record, for a round that did not go the way that it should. */
+static inline void meter_discard(void)
+{
+    meter_check(++meter.discarded < 10 * METER_MAX_SAMPLES, "its rounds keep going another way");
 }
 
 static inline __attribute__((always_inline)) uint64_t meter_start(void)

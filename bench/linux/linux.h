@@ -14,9 +14,6 @@ enum priority {
 /* For the calling thread. SCHED_FIFO where that is allowed, and else SCHED_IDLE for LOW. */
 void run_at(enum priority priority);
 
-/* Without SCHED_FIFO a round may go another way, and is then repeated. This bounds that. */
-void note_wasted_round(void);
-
 /* Ends the process if a system call gave -1. */
 long must(long status, const char *what);
 

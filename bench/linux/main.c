@@ -10,10 +10,6 @@
 #include "bench/linux/linux.h"
 #include "bench/meter.h"
 
-enum {
-    MAX_WASTED_ROUNDS = 10 * METER_MAX_SAMPLES,
-};
-
 long must(long status, const char *what)
 {
     if (status == -1)
@@ -25,14 +21,6 @@ void run_at(enum priority priority)
 {
     if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1 + priority}) && priority == LOW)
         must(sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0}), "SCHED_IDLE");
-}
-
-void note_wasted_round(void)
-{
-    static uint32_t wasted;
-
-    if (++wasted > MAX_WASTED_ROUNDS)
-        errx(EXIT_FAILURE, "the threads do not take turns; run with the right to use SCHED_FIFO");
 }
 
 static void measure(const char *name)

@@ -1,4 +1,5 @@
-/* Yields and contended locks, as in bench/yield and bench/locks, with glibc's futex locks. */
+/* Yields and contended locks, as in bench/yield and bench/locks, with glibc's futex locks.
+ * Without SCHED_FIFO a round may go another way, and is then discarded. */
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -42,7 +43,7 @@ void measure_yield(void)
         if (partner_turns == turns + 1)
             meter_record(ticks);
         else
-            note_wasted_round();
+            meter_discard();
     }
     meter_report();
 }
@@ -62,7 +63,7 @@ static void *contend(void *is_mutex)
     while (meter_wants_more()) {
         must(sem_wait(&activation), "sem_wait");
         if (!is_held) {
-            note_wasted_round();
+            meter_discard();
             continue;
         }
         uint64_t start = meter_start();

@@ -1,23 +1,63 @@
 """Boots the benchmarks that measure themselves: for instructions, or under KVM for cycles."""
 
+import re
 from pathlib import Path
 
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+
 from composer import qemu
+from composer.bench.catalog import FOLDER
 from composer.bench.console import booted
-from composer.bench.results import CYCLES, INSTRUCTIONS, JANUS, NO_MPK, Result, parse_console
+from composer.bench.results import (
+    CYCLES,
+    INSTRUCTIONS,
+    JANUS,
+    NO_MPK,
+    Result,
+    parse_console,
+    summarise,
+)
 from composer.build import build_image
+from composer.errors import JanusError
 from composer.qemu_accelerator import Accelerator, emulator
 
 EMULATOR = emulator("only it counts instructions")
 
 
 def run_spec(spec: Path, mpk: bool = True, accelerator: Accelerator = EMULATOR) -> list[Result]:
+    unit = INSTRUCTIONS if accelerator.name == EMULATOR.name else CYCLES
+    return parse_console(_console_of(spec, mpk, accelerator), JANUS if mpk else NO_MPK, unit)
+
+
+def measure_split() -> Result:
+    """The constructor splits only at boot, so this is what one more space adds to a boot."""
+    consoles = [_console_of(FOLDER / f"{name}.toml") for name in ("unsplit", "split")]
+    without, with_split = (int(re.findall(r"started at (\d+)", text)[0]) for text in consoles)
+    if with_split <= without:
+        raise JanusError("split.toml booted no later than unsplit.toml: the boots are not exact")
+    return summarise("split", JANUS, INSTRUCTIONS, [with_split - without])
+
+
+def kernel_size() -> dict[str, int]:
+    """In bytes, with the gates and the code that only boots."""
+    sizes = {"code": 0, "data": 0, "zeroed data": 0}
+    with build_image(FOLDER / "call.toml").kernel.open("rb") as file:
+        for section in ELFFile(file).iter_sections():
+            if section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR:
+                sizes["code"] += section["sh_size"]
+            elif section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
+                is_zeroed = section["sh_type"] == "SHT_NOBITS"
+                sizes["zeroed data" if is_zeroed else "data"] += section["sh_size"]
+    return sizes
+
+
+def _console_of(spec: Path, mpk: bool = True, accelerator: Accelerator = EMULATOR) -> str:
     built = build_image(spec)
     counts = accelerator.name == EMULATOR.name
     machine = qemu.Machine(
         built.image, built.memory_mib, accelerator, built.cores, mpk, icount=counts
     )
-    system = JANUS if mpk else NO_MPK
-    with booted(f"{spec.name} ({system})", machine) as console:
+    with booted(f"{spec.name} ({JANUS if mpk else NO_MPK})", machine) as console:
         console.wait_for_success()
-        return parse_console(console.text, system, INSTRUCTIONS if counts else CYCLES)
+        return console.text

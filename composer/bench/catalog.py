@@ -1,4 +1,4 @@
-"""The benchmarks' names, and the specs of those that measure themselves."""
+"""The benchmarks' names, their tables, and the specs of those that measure themselves."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,16 +6,44 @@ from pathlib import Path
 from composer.paths import SOURCE_ROOT
 
 FOLDER = SOURCE_ROOT / "bench"
+ISO_SPEC = FOLDER / "iso.toml"
+LOOKUPS = range(1, 6)
+
+_RENDEZVOUS = ("l4-c1", "l4-c2", "l4-c3", "l4-c4")
+_CHANNELS = ("channel", "channel-event", "channel-equal", "channel-event-equal")
+_LOCKS = ("mutex", "semaphore", "mutex-uncontended", "semaphore-uncontended")
+_AGGREGATES = tuple(f"aggregate-{lookups}" for lookups in LOOKUPS)
+UDP_AGGREGATES = tuple(f"udp-aggregate-{lookups}" for lookups in LOOKUPS)
+MEMCACHED = ("memcached-udp", "memcached-tcp")
+QUIET = ("quiet-flooded", "quiet-flooded-higher")
+FIGURES = ("figure-5", "figure-6")
+MEASURED_ONCE = ("split", "boot")
 
 _NAMES_BY_SPEC = {
-    **{name: (name,) for name in ("call", "call-kernel", "yield")},
-    **{name: (name,) for name in ("l4-c1", "l4-c2", "l4-c3", "l4-c4")},
-    "channel": ("channel", "channel-event", "channel-equal", "channel-event-equal"),
-    "locks": ("mutex", "semaphore", "mutex-uncontended", "semaphore-uncontended"),
-    "aggregate": tuple(f"aggregate-{lookups}" for lookups in range(1, 6)),
+    **{name: (name,) for name in ("call", "call-kernel", "call-kernel-sync", "yield")},
+    **{name: (name,) for name in (*_RENDEZVOUS, "interrupt", "create")},
+    "channel": _CHANNELS,
+    "locks": _LOCKS,
+    "aggregate": _AGGREGATES,
 }
 SPECS = {name: FOLDER / f"{spec}.toml" for spec, names in _NAMES_BY_SPEC.items() for name in names}
-NAMES = (*SPECS,)
+
+# What bench/linux can measure.
+ON_LINUX = ("call", "yield", *_CHANNELS, "mutex", "semaphore", *_AGGREGATES)
+# It measures each of these beside another, to put that one in proportion.
+COMPANIONS = {"getppid": "call", "multiget-5": "aggregate-5"}
+
+TABLES = {
+    "Table I: calls and thread switches": ("call", "call-kernel", "yield", "getppid"),
+    "Table II: L4-style rendezvous": _RENDEZVOUS,
+    "Table III: Patina": (*_CHANNELS, *_LOCKS),
+    "memcached": (*MEMCACHED, *_AGGREGATES, "multiget-5", *UDP_AGGREGATES, *QUIET),
+    "Other operations": ("call-kernel-sync", "split", "create", "interrupt", "boot"),
+}
+NAMES = (
+    *(name for names in TABLES.values() for name in names if name not in COMPANIONS),
+    *("kernel-size", *FIGURES),
+)
 
 
 def specs_for(names: Iterable[str]) -> list[Path]:

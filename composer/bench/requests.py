@@ -40,14 +40,24 @@ class Client:
         self._link.sendall(exchange.request)
         self._awaited.append(exchange.reply)
 
+    @property
+    def in_flight(self) -> int:
+        return len(self._awaited)
+
+    def fileno(self) -> int:
+        return self._link.fileno()
+
+    def await_reply(self) -> None:
+        reply = self._link.recv(1 << 16)
+        while self._is_stream and _is_partial(reply, self._awaited[0]):
+            reply += self._link.recv(1 << 16) or b"(closed)"
+        if reply not in self._awaited:
+            raise self._server.console.failure(f"{reply[:200]!r} is not the right reply")
+        self._awaited.remove(reply)
+
     def await_replies(self) -> None:
         while self._awaited:
-            reply = self._link.recv(1 << 16)
-            while self._is_stream and _is_partial(reply, self._awaited[0]):
-                reply += self._link.recv(1 << 16) or b"(closed)"
-            if reply not in self._awaited:
-                raise self._server.console.failure(f"{reply[:200]!r} is not the right reply")
-            self._awaited.remove(reply)
+            self.await_reply()
 
     def ask(self, exchanges: Iterable[Exchange]) -> None:
         for exchange in exchanges:
@@ -60,6 +70,7 @@ def client(server: Server, port: int, protocol: str) -> Iterator[Client]:
     kind = {"tcp": socket.SOCK_STREAM, "udp": socket.SOCK_DGRAM}[protocol]
     with socket.socket(socket.AF_INET, kind) as link:
         link.settimeout(_REPLY_SECONDS)
+        link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
         try:
             link.connect((LOOPBACK, server.ports[port]))
             yield Client(server, link)

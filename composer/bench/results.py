@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 JANUS, NO_MPK, LINUX, FLOOR = "janus", "janus-no-mpk", "linux", "floor"
 INSTRUCTIONS, CYCLES = "instructions", "cycles"
+TITLES = {JANUS: "Janus", NO_MPK: "Janus, mpk=off", LINUX: "Linux"}
 
 _JSON_KEYS = ("name", "system", "unit", "median", "p99", "max")
 # As bench/meter.h prints it.

@@ -4,6 +4,7 @@ import random
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 KEY_COUNT = 100
 VALUE_BYTES = 135
@@ -52,3 +53,12 @@ def mixture(seed: int = 1) -> Iterator[Exchange]:
     fetches, stores = [fetch(index) for index in range(KEY_COUNT)], filling()
     while True:
         yield dice.choice(fetches if dice.random() < _GET_SHARE else stores)
+
+
+def aggregates(lookups: int) -> Iterator[Exchange]:
+    """Requests to the aggregating tenant, without end."""
+    for first in count(0, lookups):
+        parts = [index % KEY_COUNT for index in range(first, first + lookups)]
+        name, joined = b",".join(map(key, parts)), b"".join(map(value, parts))
+        reply = b"VALUE %b 0 %d\r\n%b\r\nEND\r\n" % (name, len(joined), joined)
+        yield Exchange(b"get %b\r\n" % name, reply)

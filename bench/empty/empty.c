@@ -1,0 +1,5 @@
+#include <janus.h>
+
+void janus_init(void)
+{
+}
