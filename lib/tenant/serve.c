@@ -46,7 +46,10 @@ void tenant_serve(char *buffer, const char *service)
         errx(EXIT_FAILURE, "no port to serve: give this component `ports` in the spec");
     check(janus_network_start(), "cannot start the network");
     exchange_buffer = buffer;
-    check(udp_service_start(), "cannot connect to memcached");
+    /* Other tenants may hold all of memcached's connections for now. Each datagram tries again. */
+    long opened = udp_service_start();
+    if (opened < 0)
+        warnx("no connection for datagrams yet: %s", janus_strerror(opened));
 
     for (count = 0; nic_port(count, &port) >= 0; count++)
         if (!tcp_service_listen(port) || !udp_service_listen(port))

@@ -2,12 +2,12 @@
 
 import socket
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import pytest
 
-from tests.memcached.client import PORT, Stream, eventually, set_request
-from tests.memcached.orders import FRAGILE_PORT, ORDER_PORTS, SPEC, crash, order
+from tests.memcached.client import PORT, Datagrams, Stream, eventually, set_request
+from tests.memcached.orders import FRAGILE_PORT, ORDER_PORTS, SPEC, crash, operate, order
 from tests.memcached.workload import Client, running
 from tests.support import booted, variant
 
@@ -63,3 +63,19 @@ def test_the_others_lose_no_request_and_the_cache_no_item(mpk, tmp_path, core):
             expected = str(CONNECTIONS_FOR_DATAGRAMS + 1)
             eventually(lambda: stream.stats()["curr_connections"] == expected)
         assert system.console.count(": fault: ") == system.console.count("fragile: fault: ") == 2
+
+
+def test_a_tenant_that_starts_while_others_hold_every_connection_serves_later(tmp_path):
+    spec = variant(SPEC, tmp_path, {"-t 2": "-t 1 -c 13", "connections = 8": "connections = 9"})
+    with booted(spec, publish=[PORT, FRAGILE_PORT, *ORDER_PORTS.values()]) as system:
+        system.wait_for(r"\] serving memcached", count=3)
+        operate(system, "destroy fragile")
+        with ExitStack() as stack, Datagrams(system.ports[FRAGILE_PORT]) as datagrams:
+            streams = [stack.enter_context(Stream(system.ports[PORT])) for _ in range(8)]
+            for stream in streams:
+                stream.expect(b"mn\r\n", b"MN\r\n")
+            order(system, "operator", "create fragile", "serving memcached")
+            assert "no connection for datagrams yet" in system.console
+            streams[0].send(b"quit\r\n")
+            assert streams[0].read() == b""
+            assert datagrams.ask(b"mn\r\n") == b"MN\r\n"

@@ -5,11 +5,11 @@ from itertools import pairwise
 import pytest
 from scapy.layers.inet import IP, UDP, IPOption_NOP
 
-from tests.memcached.client import FRAME, PORT, get_reply, set_request
+from tests.memcached.client import FRAME, PORT, Datagrams, get_reply, set_request
 from tests.memcached.peer import ETHERNET, GUEST_IP, PEER_IP, peer_of
 from tests.nic import dhcp_server
 from tests.nic.packets import has_right_checksums
-from tests.support import ROOT, run_host_c, variant
+from tests.support import ROOT, booted, run_host_c, variant
 
 SPEC = "tests/memcached/small_tenant.toml"
 
@@ -115,3 +115,10 @@ def test_a_tenant_follows_its_first_lease_and_a_changed_one(mpk, tmp_path):
             assert connection.read_until(b"END\r\n").count(b":state ") == 2
             if seconds < 1000:
                 answer(dhcp_server.NAK, peer.guest_ip)
+
+
+def test_a_round_sends_its_callbacks_output_before_it_returns(mpk, tmp_path):
+    spec = variant(SPEC, tmp_path, {'"memcached-tenant"': f'"{ROOT}/tests/memcached/once"'})
+    with booted(spec, mpk=mpk, publish=[PORT]) as system, Datagrams(system.ports[PORT]) as client:
+        system.wait_for("listening")
+        assert client.ask(b"echo") == b"echo"
