@@ -7,11 +7,13 @@ import sys
 import sysconfig
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+from pymemcache import Client
 
 from tests.examples.transcripts import perform, read_steps
-from tests.support import ROOT
+from tests.support import ROOT, free_port
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation"]
@@ -77,6 +79,9 @@ def test_two_installations_work_anywhere_with_a_cache_each(checkout, wheel, tmp_
     assert f"Cache   {tmp_path}/ca che/janus\n" in run(janus, "doctor", **options)
     assert len(list(tmp_path.glob("ca che/janus/*/layouts"))) == 2
 
+    run(install(wheel, tmp_path / "other"), "check", "hello", **options)
+    assert len(list(tmp_path.glob("ca che/janus/*/layouts"))) == 3, "a new one in an old place"
+
 
 @pytest.mark.long
 def test_a_newcomer_follows_the_tutorial_and_goes_on(checkout, tmp_path):
@@ -97,4 +102,20 @@ def test_a_newcomer_follows_the_tutorial_and_goes_on(checkout, tmp_path):
     assert "[hello] hello" in first.lower()
     assert "[hello] hello" in second.lower()
     assert "call" in figures
+
+    port = free_port()
+    command = [
+        home / "venv/bin/janus",
+        "run",
+        "memcached",
+        f"--publish={port}:11211",
+        "--timeout=60",
+    ]
+    with subprocess.Popen(command, cwd="/", env=environment, stdout=subprocess.PIPE) as server:
+        try:
+            assert any(line.startswith(b"[tenant] ") for line in server.stdout)
+            with closing(Client(("127.0.0.1", port), timeout=60, default_noreply=False)) as client:
+                assert (client.set("key", "value"), client.get("key")) == (True, b"value")
+        finally:
+            server.terminate()
     assert installed == {path: path.stat().st_mtime_ns for path in installed}
