@@ -50,8 +50,8 @@ bool link_has_more(void);
    Returns whether that changed anything. */
 bool link_arm(bool armed);
 
-/* May end early. */
-void link_wait(void);
+/* Wakes that thread, unless it is 0, and waits. It may end early. */
+void link_wait(uint32_t first_to_wake);
 
 /* Hands the NIC as much of the backlog as it takes, and asks the timers to retry the rest. */
 void link_flush(void);

@@ -41,11 +41,23 @@ void poller_nudge(void)
         sched_wake(poller_thread);
 }
 
-static void wake_tenants(void)
+/* Wakes all but the last, and returns that one; or 0. */
+static uint32_t wake_all_but_one(void)
 {
-    for (uint32_t i = 0; i < owed_count; i++)
-        sched_wake(owed_wakes[i]);
+    uint32_t count = owed_count;
+
     owed_count = 0;
+    for (uint32_t i = 0; i + 1 < count; i++)
+        sched_wake(owed_wakes[i]);
+    return count ? owed_wakes[count - 1] : 0;
+}
+
+static __attribute__((noinline)) void wake_all(void)
+{
+    uint32_t last = wake_all_but_one();
+
+    if (last)
+        sched_wake(last);
 }
 
 /* Handles one burst. Returns how long to leave the CPU to others. */
@@ -55,7 +67,6 @@ static uint64_t work(struct throttle *throttle)
     struct link_burst burst = link_receive(inbound_frame);
     link_flush();
     manager_unlock();
-    wake_tenants();
     /* A round that found nothing may have been spent on frames that the driver dropped. */
     return throttle_count(throttle, burst.frames ? burst.frames : 1, burst.wanted);
 }
@@ -82,6 +93,7 @@ static _Noreturn void poll_always(void)
         for (int i = 0; i < LOOKS_BETWEEN_ROUNDS && !link_has_more(); i++)
             __builtin_ia32_pause();
         work(&throttle);
+        wake_all();
     }
 }
 
@@ -97,11 +109,14 @@ static __attribute__((flatten)) _Noreturn void poll_under_load(void)
         uint64_t rest_time = work(&throttle);
 
         if (rest_time || link_has_more()) {
+            wake_all();
             link_arm(false);
             if (rest_time)
                 rest(rest_time);
-        } else if (!link_arm(true)) {
-            link_wait();
+        } else if (link_arm(true)) {
+            wake_all();
+        } else {
+            link_wait(wake_all_but_one());
         }
     }
 }

@@ -156,17 +156,6 @@ static long wait_for_line(struct thread *self, struct line *line, uint64_t deadl
     return 1;
 }
 
-long serve_sched_interrupt_wait(uint32_t line, uint64_t deadline)
-{
-    if (line >= LINE_COUNT)
-        return -EPERM;
-    struct thread *self = core_enter();
-    long result = wait_for_line(self, &self->core->lines[line], deadline);
-
-    core_leave_chosen(self);
-    return result;
-}
-
 HOT long serve_sched_wait_interrupt(uint32_t line, uint64_t deadline, uint32_t first_to_wake)
 {
     if (line >= LINE_COUNT)

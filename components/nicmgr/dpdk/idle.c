@@ -2,7 +2,7 @@
 #include "backend.h"
 
 #include <ethdev_driver.h>
-#include <interfaces/sched.h>
+#include <interfaces/sched_wait.h>
 
 #include "../fail.h"
 #include "../link.h"
@@ -73,9 +73,10 @@ static __attribute__((cold, noinline)) uint64_t end_of_pause(void)
     return janus_now() + pause;
 }
 
-void link_wait(void)
+void link_wait(uint32_t first_to_wake)
 {
-    long status = sched_interrupt_wait(interrupt_line, has_fired ? JANUS_FOREVER : end_of_pause());
+    uint64_t deadline = has_fired ? JANUS_FOREVER : end_of_pause();
+    long status = sched_wait_interrupt(interrupt_line, deadline, first_to_wake);
 
     if (status > 0)
         has_fired = true;

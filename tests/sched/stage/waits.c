@@ -1,4 +1,5 @@
 /* What ends a block, and what does not. */
+#include <interfaces/sched_wait.h>
 #include <interfaces/stranger.h>
 
 #include "gates/convention.h"
@@ -135,8 +136,8 @@ static void bad_arguments_are_refused(void)
     for (size_t i = 0; i < COUNT(threads); i++)
         CHECK(sched_wake(threads[i]) == -ESRCH);
     for (uint32_t line = 0; line <= LINE_COUNT; line++)
-        CHECK(sched_interrupt_wait(line, JANUS_FOREVER) == -EPERM);
-    CHECK(sched_interrupt_wait(UINT32_MAX, JANUS_FOREVER) == -EPERM);
+        CHECK(sched_wait_interrupt(line, JANUS_FOREVER, 0) == -EPERM);
+    CHECK(sched_wait_interrupt(UINT32_MAX, JANUS_FOREVER, 0) == -EPERM);
 }
 
 static void waking_every_thread_harms_none(void)
