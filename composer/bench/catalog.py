@@ -17,7 +17,10 @@ UDP_AGGREGATES = tuple(f"udp-aggregate-{lookups}" for lookups in LOOKUPS)
 MEMCACHED = ("memcached-udp", "memcached-tcp")
 QUIET = ("quiet-flooded", "quiet-flooded-higher")
 FIGURES = ("figure-5", "figure-6")
-MEASURED_ONCE = ("split", "boot")
+TENANTS = (100, 500, 1000)
+DENSE_BOOTS = tuple(f"boot-{tenants}" for tenants in TENANTS)
+DENSE = ("request-100", "request-1000", *DENSE_BOOTS)
+MEASURED_ONCE = ("split", "boot", *DENSE_BOOTS)
 
 _NAMES_BY_SPEC = {
     **{name: (name,) for name in ("call", "call-kernel", "call-kernel-sync", "yield")},
@@ -38,6 +41,7 @@ TABLES = {
     "Table II: L4-style rendezvous": _RENDEZVOUS,
     "Table III: Patina": (*_CHANNELS, *_LOCKS),
     "memcached": (*MEMCACHED, *_AGGREGATES, "multiget-5", *UDP_AGGREGATES, *QUIET),
+    "Many tenants": DENSE,
     "Other operations": ("call-kernel-sync", "split", "create", "interrupt", "boot"),
 }
 NAMES = (

@@ -27,12 +27,13 @@ class Console:
         with self._changed:
             return self._output.decode(errors="replace").replace("\r", "")
 
-    def wait_for(self, pattern: str) -> None:
+    def wait_for(self, pattern: str, times: int = 1) -> None:
+        def is_printed() -> bool:
+            return len(re.findall(pattern, self.text)) >= times
+
         with self._changed:
-            self._changed.wait_for(
-                lambda: self._ended or re.search(pattern, self.text), PATIENCE_SECONDS
-            )
-        if not re.search(pattern, self.text):
+            self._changed.wait_for(lambda: self._ended or is_printed(), PATIENCE_SECONDS)
+        if not is_printed():
             raise self.failure(f"it did not print {pattern!r}")
 
     def wait_for_success(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from composer.bench import booted, catalog, linux_image, machines, native, network
+from composer.bench import booted, catalog, dense, linux_image, machines, native, network
 from composer.bench.findings import Findings
 from composer.bench.results import CYCLES, FLOOR, INSTRUCTIONS, JANUS, LINUX, NO_MPK
 from composer.qemu_accelerator import Accelerator, choose_accelerator
@@ -48,6 +48,9 @@ class Plan:
         for title, served, work in _SERVERS:
             for system in self._janus_systems() if served.intersection(names) else ():
                 yield f"{title} ({system})", partial(work, findings, names, system)
+        for tenants in catalog.TENANTS if JANUS in self.systems else ():
+            if {f"boot-{tenants}", f"request-{tenants}"}.intersection(names):
+                yield f"{tenants} tenants", partial(dense.measure, findings, names, tenants)
         if LINUX in self.systems and _ON_LINUX.intersection(names):
             yield "the Linux guest", self._linux_guest
 
