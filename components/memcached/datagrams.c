@@ -32,9 +32,8 @@ ssize_t recvfrom(int descriptor, void *buffer, size_t size, int flags, struct so
     getpeername(descriptor, sender, sender_size);
 
     /* A quit, or a value cut short, leaves these set for the next sender. */
-    connection->upstream->close_after_write = false;
-    connection->upstream->set_stale = false;
-    connection->upstream->mset_res = false;
+    conn *upstream = connection->upstream;
+    upstream->close_after_write = upstream->set_stale = upstream->mset_res = false;
     return (ssize_t)length;
 }
 
@@ -42,7 +41,7 @@ ssize_t sendmsg(int descriptor, const struct msghdr *message, int flags)
 {
     struct connection *connection = &connections[descriptor];
     struct transfer *transfer = &connection->transfer;
-    uint16_t length = 0;
+    char *next = transfer->output + sizeof(uint16_t);
 
     (void)flags;
     if (transfer->room_left < MEMCACHED_DATAGRAM_ROOM) {
@@ -51,12 +50,14 @@ ssize_t sendmsg(int descriptor, const struct msghdr *message, int flags)
         errno = EAGAIN;
         return -1;
     }
-    for (size_t i = 0; i < (size_t)message->msg_iovlen; i++) {
-        const struct iovec *part = &message->msg_iov[i];
+    const struct iovec *part = message->msg_iov, *end = part + message->msg_iovlen;
 
-        memcpy(transfer->output + sizeof length + length, part->iov_base, part->iov_len);
-        length += part->iov_len;
-    }
+    /* memcached's frame header comes first. */
+    memcpy(next, part->iov_base, UDP_HEADER_SIZE);
+    for (next += UDP_HEADER_SIZE; ++part < end;)
+        next = (char *)memcpy(next, part->iov_base, part->iov_len) + part->iov_len;
+
+    uint16_t length = (uint16_t)(next - transfer->output - sizeof length);
     memcpy(transfer->output, &length, sizeof length);
     transfer->output += sizeof length + length;
     transfer->room_left -= sizeof length + length;

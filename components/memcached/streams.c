@@ -37,14 +37,18 @@ ssize_t stream_send(conn *upstream, struct msghdr *message, int flags)
         errno = EAGAIN;
         return -1;
     }
-    for (size_t i = 0; i < (size_t)message->msg_iovlen && transfer->room_left > 0; i++) {
-        size_t size = MIN(message->msg_iov[i].iov_len, transfer->room_left);
+    const struct iovec *end = message->msg_iov + message->msg_iovlen;
+    char *next = transfer->output;
+    for (const struct iovec *part = message->msg_iov; part < end; part++) {
+        size_t size = MIN(part->iov_len, room);
 
-        memcpy(transfer->output, message->msg_iov[i].iov_base, size);
-        transfer->output += size;
-        transfer->room_left -= size;
+        next = (char *)memcpy(next, part->iov_base, size) + size;
+        room -= size;
     }
-    return (ssize_t)(room - transfer->room_left);
+    ssize_t sent = next - transfer->output;
+    transfer->output = next;
+    transfer->room_left = room;
+    return sent;
 }
 
 /* memcached also stops to give other connections a turn, and after each read. */

@@ -48,5 +48,9 @@
 #define signal port_signal
 #define write port_write
 
+/* Verbose logging is all over the path of a request. This keeps it out of line. */
+#include <stdio.h>
+__attribute__((cold)) int fprintf(FILE *restrict, const char *restrict, ...); // NOLINT
+
 #include "fill.h"
 #include "locks.h"
