@@ -4,6 +4,8 @@
 #include <interfaces/system.h>
 #include <stdarg.h>
 
+#include "constructor/image.h"
+#include "constructor/screen.h"
 #include "kernel/abi/serial.h"
 #include "kernel/abi/syscall.h"
 
@@ -27,6 +29,9 @@ static void put(char character)
 {
     static unsigned room;
 
+    screen_put(character);
+    if (boot->machine & MACHINE_LACKS_SERIAL)
+        return;
     while (!room) {
         if (kernel_call(SYS_PORT_READ, BOOT_SLOT_PORTS, SERIAL_LINE_STATUS, 1) &
             SERIAL_STATUS_FIFO_EMPTY)

@@ -1,4 +1,7 @@
-/* The console. Every line says whose it is, so no component can speak as another. */
+/*
+ * The console, on the serial port and the screen. Every line says whose it is, so no component can
+ * speak as another.
+ */
 #pragma once
 
 #include "constructor/component.h"

@@ -54,10 +54,12 @@ static uint64_t read_once(void)
     unsigned format = read_register(FORMAT);
     unsigned raw_hour = read_register(HOUR);
     uint64_t hour = decode(raw_hour & ~HOUR_AFTERNOON, format);
-    uint64_t days =
-        days_since_1970(2000 + decode(read_register(YEAR), format),
-                        decode(read_register(MONTH), format), decode(read_register(DAY), format));
+    unsigned month = decode(read_register(MONTH), format);
+    unsigned day = decode(read_register(DAY), format);
+    uint64_t days = days_since_1970(2000 + decode(read_register(YEAR), format), month, day);
 
+    if (month < 1 || month > 12 || day < 1 || day > 31)
+        return 0;
     if (!(format & FORMAT_24_HOURS))
         hour = hour % 12 + (raw_hour & HOUR_AFTERNOON ? 12 : 0);
     return ((days * 24 + hour) * 60 + decode(read_register(MINUTE), format)) * 60 +

@@ -3,5 +3,5 @@
 
 #include <stdint.h>
 
-/* 0 if the machine has no such clock. */
+/* 0 if the machine has no such clock, or it holds no date. */
 uint64_t date_read_unix_seconds(void);

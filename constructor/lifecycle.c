@@ -10,6 +10,7 @@
 #include "constructor/free_memory.h"
 #include "constructor/links.h"
 #include "constructor/loader.h"
+#include "constructor/power.h"
 #include "constructor/scheduling.h"
 #include "constructor/slots.h"
 #include "constructor/stacks.h"
@@ -31,8 +32,7 @@ static uint8_t system_status;
 void lifecycle_halt(uint8_t status)
 {
     console_say_held("the system has ended with status %u", status);
-    kernel_call(SYS_CORE_HALT, BOOT_SLOT_CORE, status);
-    __builtin_trap();
+    power_halt(status);
 }
 
 void lifecycle_end_system(void)

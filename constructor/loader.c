@@ -8,6 +8,7 @@
 #include "constructor/image.h"
 #include "constructor/links.h"
 #include "constructor/memory.h"
+#include "constructor/options.h"
 #include "constructor/scheduling.h"
 #include "constructor/try.h"
 
@@ -27,6 +28,11 @@ static uint64_t params_offset(const struct program *program)
     return data_offset(program) + (uint64_t)(program->data_pages + program->bss_pages) * PAGE_BYTES;
 }
 
+static uint64_t params_bytes(const struct component *component)
+{
+    return options_params(component).bytes + component->plan->params_bytes;
+}
+
 static uint64_t name_bytes(const struct component *component)
 {
     uint64_t length = 0;
@@ -41,7 +47,7 @@ static uint64_t writable_pages(const struct component *component)
     const struct plan_component *entry = component->plan;
 
     return entry->program.data_pages + entry->program.bss_pages +
-           pages_for(entry->params_bytes + name_bytes(component));
+           pages_for(params_bytes(component) + name_bytes(component));
 }
 
 /* Writes at an offset from the component's base that lies in its writable pages. */
@@ -78,9 +84,9 @@ static struct janus_self describe(const struct component *component)
         .boot_ticks = janus_self.boot_ticks,
         .boot_unix_seconds = janus_self.boot_unix_seconds,
         .dispatch_gate = dispatch_gate(component),
-        .name = params + entry->params_bytes,
+        .name = params + params_bytes(component),
         .params = params,
-        .params_bytes = entry->params_bytes,
+        .params_bytes = params_bytes(component),
         .serves = component_has(component, PLAN_SERVES),
         .tls_bytes = entry->program.tls_bytes,
         .core_count = scheduling_core_count(),
@@ -97,6 +103,7 @@ static long load_program(struct component *component)
     struct frames rodata = {BOOT_SLOT_PAYLOAD, text.first + text.count, program->rodata_pages};
     uint64_t data = data_offset(program);
     uint64_t params = params_offset(program);
+    struct boot_params given = options_params(component);
     struct janus_self self = describe(component);
 
     TRY(memory_map(component, 0, text, MAP_EXECUTABLE, component));
@@ -106,8 +113,9 @@ static long load_program(struct component *component)
     component->instance.first_data_frame = first;
     TRY(write_data(component, data, image_at(program->offset + data),
                    (uint64_t)program->data_pages * PAGE_BYTES));
-    TRY(write_data(component, params, image_at(entry->params), entry->params_bytes));
-    TRY(write_data(component, params + entry->params_bytes, component->name,
+    TRY(write_data(component, params, given.text, given.bytes));
+    TRY(write_data(component, params + given.bytes, image_at(entry->params), entry->params_bytes));
+    TRY(write_data(component, params + params_bytes(component), component->name,
                    name_bytes(component)));
     return write_data(component, program->self, &self, sizeof self);
 }

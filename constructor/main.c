@@ -2,12 +2,16 @@
 #include "constructor/console.h"
 #include "constructor/fault.h"
 #include "constructor/free_memory.h"
+#include "constructor/greeting.h"
 #include "constructor/image.h"
 #include "constructor/lifecycle.h"
 #include "constructor/links.h"
 #include "constructor/loader.h"
+#include "constructor/options.h"
+#include "constructor/power.h"
 #include "constructor/regions.h"
 #include "constructor/scheduling.h"
+#include "constructor/screen.h"
 #include "constructor/spaces.h"
 #include "constructor/stacks.h"
 #include "constructor/supervisor.h"
@@ -16,32 +20,6 @@
 #include "constructor/try.h"
 #include "kernel/abi/fault.h"
 #include "kernel/abi/syscall.h"
-
-static void say_mode(void)
-{
-    const char *reason = "mpk=off";
-
-    if (uses_gates()) {
-        console_say("protection keys are on: calls and thread switches go through gates");
-        return;
-    }
-    if (!(boot->machine & MACHINE_HAS_KEYS))
-        reason = "this CPU has none";
-    else if (!(boot->machine & MACHINE_HAS_AVX))
-        reason = "the gates need AVX too";
-    console_say("protection keys are off (%s): each component has its own page table, and calls "
-                "and thread switches go through the kernel",
-                reason);
-}
-
-static void say_cores(void)
-{
-    if (boot->core_count < plan->core_count)
-        console_say("the spec has %u cores and this machine %u, so core numbers wrap around",
-                    plan->core_count, boot->core_count);
-    else if (boot->core_count > 1)
-        console_say("running on %u of this machine's %u cores", plan->core_count, boot->core_count);
-}
 
 static void require(long status, const char *what)
 {
@@ -68,9 +46,11 @@ void janus_libc_start(void)
     struct component *scheduler = &components[SCHEDULER_ID];
 
     image_open();
-    say_mode();
-    say_cores();
     free_memory_init();
+    screen_open();
+    greeting_say();
+    options_check();
+    power_prepare();
     require(loader_adopt_constructor(), self->name);
     require(fault_install_handler(), self->name);
     require(links_init(), self->name);

@@ -3,6 +3,14 @@
 
 #include <stdint.h>
 
+/* The last steps of halt, which the constructor chooses so as to switch the machine off. */
+struct farewell {
+    uint64_t delay_ticks;
+    uint64_t port_commands[2];
+};
+
+extern struct farewell farewell;
+
 void console_init(void);
 
 _Noreturn void halt(uint8_t status);

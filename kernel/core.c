@@ -10,6 +10,8 @@
 _Static_assert(sizeof(struct core) <= PAGE_BYTES, "a core's state has one page");
 _Static_assert(MAX_CORES * sizeof(struct events) <= PAGE_BYTES, "all events fit in one frame");
 
+struct farewell farewell;
+
 static void enter_scheduler(struct core *core, struct registers *registers)
 {
     core->events->busy = 1;
@@ -85,6 +87,8 @@ long sys_core_halt(const struct request *request)
 {
     if (!request_capability(request, 0, CAPABILITY_CORE))
         return KERNEL_BAD_CAPABILITY;
+    farewell =
+        (struct farewell){request->arguments[2], {request->arguments[3], request->arguments[4]}};
     halt(request->arguments[1]);
 }
 

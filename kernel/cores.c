@@ -1,6 +1,7 @@
 #include "kernel/cores.h"
 
 #include "kernel/x86/apic.h"
+#include "kernel/x86/tlb.h"
 
 struct core *cores[MAX_CORES];
 uint32_t core_count;
@@ -54,7 +55,7 @@ void core_settle(struct core *self)
         cpu_stop();
     if (self->must_settle) {
         self->must_settle = false;
-        paging_load(self->cpu.page_table);
+        tlb_flush(&self->cpu);
     }
 }
 
@@ -66,10 +67,9 @@ void core_idle(struct core *self)
     core_settle(self);
 }
 
-void cores_stop_all(void)
+void cores_stop_others(void)
 {
     is_stopping = true;
     for (uint32_t i = 0; core_count > 1 && i < core_count; i++)
         apic_interrupt_core(cores[i]->apic_id, VECTOR_SETTLE);
-    cpu_stop();
 }

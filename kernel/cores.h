@@ -16,7 +16,7 @@ void cores_unlock(void);
 
 /*
  * Needs the lock. Afterwards no other core acts on what it read before: each has left the kernel
- * path that it was on, restarts the gate that it was in, and empties its TLB.
+ * path that it was on, restarts the gate that it was in, and empties its TLB under every PCID.
  */
 void cores_settle(const struct core *self);
 
@@ -29,4 +29,5 @@ void core_settle(struct core *self);
 /* Halts until an interrupt. Meanwhile the others need not wait for it. */
 void core_idle(struct core *self);
 
-_Noreturn void cores_stop_all(void);
+/* They stop for good at their next settling. */
+void cores_stop_others(void);

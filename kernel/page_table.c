@@ -5,6 +5,7 @@
 #include "kernel/machine.h"
 #include "kernel/syscall.h"
 #include "kernel/system_domain.h"
+#include "kernel/x86/tlb.h"
 
 uint64_t page_table_make(struct memory *memory, bool with_gates)
 {
@@ -66,7 +67,8 @@ static uint64_t first_entry(const struct request *request, uint64_t pages)
         return memory_address(&memory->memory, frame) | attributes;
     if (request_capability(request, 2, CAPABILITY_DEVICE_MEMORY) && !(flags & MAP_EXECUTABLE) &&
         machine_is_device_memory(frame, pages))
-        return frame * PAGE_BYTES | attributes | PAGE_UNCACHED;
+        return frame * PAGE_BYTES | attributes |
+               (flags & MAP_COMBINING ? PAGE_COMBINING : PAGE_UNCACHED);
     return 0;
 }
 
@@ -97,7 +99,7 @@ long sys_page_table_map(const struct request *request)
     for (uint64_t i = 0; i < pages; i++) {
         entries[i] = entry + i * PAGE_BYTES;
         if (flags & MAP_REPLACE)
-            paging_forget(address + i * PAGE_BYTES);
+            tlb_forget(&request->core->cpu, address + i * PAGE_BYTES);
     }
     return 0;
 }
@@ -138,7 +140,7 @@ long sys_page_table_unlink(const struct request *request)
 
     for (uint64_t i = 0; i < count; i++)
         entries[i] = 0;
-    paging_load(request->core->cpu.page_table);
+    tlb_flush(&request->core->cpu);
     cores_settle(request->core);
     return 0;
 }

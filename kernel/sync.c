@@ -2,6 +2,7 @@
 
 #include "kernel/invocation.h"
 #include "kernel/system_domain.h"
+#include "kernel/x86/tlb.h"
 
 /* With no frame left to return to, sync_exit ends the thread. */
 static void abandon_thread(struct core *core)
@@ -77,5 +78,6 @@ void sync_exit(struct core *core, struct registers *registers)
     /* No PKRU value is ever saved or restored: it always follows from the top frame. */
     uint32_t rights = core->component->rights;
     core->scb->rights = rights;
-    cpu_prepare_user(&core->cpu, core->thread->page_table, rights, core->scb_address);
+    tlb_switch(&core->cpu, core->thread->page_table);
+    cpu_prepare_user(rights, core->scb_address);
 }

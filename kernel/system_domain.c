@@ -1,6 +1,6 @@
 #include "kernel/system_domain.h"
 
-#include "kernel/x86/paging.h"
+#include "kernel/x86/tlb.h"
 
 _Static_assert((int)GATE_TABLE_BYTES == PAGE_BYTES, "a gate table is retyped from one page");
 
@@ -70,5 +70,5 @@ void system_domain_map_gate_table(uint32_t component, struct gate_entry *gate_ta
 void system_domain_unmap_gate_table(uint32_t component)
 {
     *paging_entry(whole_view, gate_table_address(component), 1, NULL) = 0;
-    paging_forget(gate_table_address(component));
+    tlb_forget(cpu_this(), gate_table_address(component));
 }

@@ -50,10 +50,8 @@ void hardware_init(void)
     gmtime_r(&now, &date);
 }
 
-void cpu_prepare_user(struct cpu *cpu, uint64_t page_table, uint32_t rights, uint64_t gs_base)
+void cpu_prepare_user(uint32_t rights, uint64_t gs_base)
 {
-    hardware.mappings_are_stale |= cpu->page_table != page_table;
-    cpu->page_table = page_table;
     hardware.rights = rights;
     hardware.gs_base = gs_base;
 }

@@ -43,7 +43,7 @@ extern struct hardware hardware;
 #define port_read hardware_port_read
 #define port_write hardware_port_write
 
-void cpu_prepare_user(struct cpu *cpu, uint64_t page_table, uint32_t rights, uint64_t gs_base);
+void cpu_prepare_user(uint32_t rights, uint64_t gs_base);
 void cpu_wait_for_interrupt(void);
 uint32_t port_read(uint16_t port, unsigned bytes);
 void port_write(uint16_t port, unsigned bytes, uint32_t value);

@@ -3,6 +3,9 @@
 
 #include <stdint.h>
 
+#include "kernel/abi/options.h"
+#include "kernel/abi/screen.h"
+
 enum {
     PAGE_BYTES = 4096,
     PAYLOAD_MAGIC = 0x53554e4a, /* "JNUS" */
@@ -59,6 +62,32 @@ enum machine_feature {
     MACHINE_HAS_AVX = 1 << 1,
     MACHINE_HAS_FSGSBASE = 1 << 2,
     MACHINE_USES_GATES = 1 << 3,
+    MACHINE_USES_PCID = 1 << 4,
+    MACHINE_USES_X2APIC = 1 << 5,
+    MACHINE_USES_TSC_DEADLINE = 1 << 6,
+    MACHINE_HAS_INVARIANT_TSC = 1 << 7,
+    MACHINE_HAS_NO_EXECUTE = 1 << 8,
+    MACHINE_LACKS_SERIAL = 1 << 9,
+};
+
+/* What the rate of the time stamp counter was taken from. */
+enum clock_source {
+    CLOCK_FROM_HPET,
+    CLOCK_FROM_ACPI_TIMER,
+    CLOCK_FROM_PIT,
+    CLOCK_FROM_CPUID,
+};
+
+/* What the kernel's boot found out and passes on, for the constructor to use or report. */
+struct findings {
+    uint64_t acpi_root; /* the physical address of the XSDT or RSDT, or 0 */
+    enum clock_source clock_source;
+    uint32_t cores_past_limits; /* of their number, or of their APIC ids */
+    uint32_t cores_silent;
+    uint32_t cores_out_of_step;
+    bool options_were_cut;
+    char options[MAX_OPTIONS_BYTES];
+    struct screen screen;
 };
 
 enum {
@@ -97,4 +126,7 @@ struct boot_info {
     uint32_t machine;
     uint32_t core_count;
     uint32_t memory_count; /* capabilities from BOOT_SLOT_MEMORY on */
+    struct findings found;
 };
+
+_Static_assert(sizeof(struct boot_info) <= PAGE_BYTES, "it has one page");

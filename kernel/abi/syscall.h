@@ -49,11 +49,13 @@ enum {
 
     /* From here on they change nothing that cores share, and take no lock. */
     SYS_CORE_START_SCHEDULER, /* core: preempts the caller in favour of its scheduler's thread */
-    SYS_CORE_HALT,            /* core, status: ends the system */
-    SYS_TIMER_SET,            /* timer, time stamp counter value */
-    SYS_TIMER_IDLE,           /* timer: halts the core until an event is pending */
-    SYS_TIMER_NOTIFY,         /* timer, core number: fires LINE_NOTIFIED there */
-    SYS_COUNTER_READ,         /* counters, enum counter -> its value on this core */
+    /* core, status, ticks, two of port_command() or 0: stops all cores, and after so many ticks
+       writes to those ports */
+    SYS_CORE_HALT,
+    SYS_TIMER_SET,    /* timer, time stamp counter value */
+    SYS_TIMER_IDLE,   /* timer: halts the core until an event is pending */
+    SYS_TIMER_NOTIFY, /* timer, core number: fires LINE_NOTIFIED there */
+    SYS_COUNTER_READ, /* counters, enum counter -> its value on this core */
     /* thread, identity, whether the top frame counts -> whether one of its frames names that one */
     SYS_THREAD_CALLS_FOR,
 
@@ -84,7 +86,8 @@ enum {
 enum map_flag {
     MAP_WRITABLE = 1 << 0,
     MAP_EXECUTABLE = 1 << 1,
-    MAP_REPLACE = 1 << 2, /* only this core's TLB forgets the old page */
+    MAP_REPLACE = 1 << 2,   /* only this core's TLB forgets the old page */
+    MAP_COMBINING = 1 << 3, /* for device memory: writes may be merged and reordered */
 };
 
 enum copy_flag {
@@ -106,6 +109,12 @@ enum counter {
     COUNTER_FAULTS,
     COUNTER_COUNT,
 };
+
+/* A write of 1, 2 or 4 bytes to a port, in one word. */
+static inline uint64_t port_command(uint16_t port, uint8_t bytes, uint32_t value)
+{
+    return (uint64_t)value << 32 | (uint64_t)bytes << 16 | port;
+}
 
 static inline long kernel_call6(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d,
                                 uint64_t e, uint64_t f)

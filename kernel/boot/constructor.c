@@ -92,6 +92,7 @@ struct thread *constructor_make(struct core *core, struct memory *memory,
         .machine = machine.features,
         .core_count = core_count,
         .memory_count = free->count,
+        .found = machine.found,
     };
 
     struct component *component =

@@ -2,51 +2,56 @@
 #include "kernel/boot/constructor.h"
 #include "kernel/boot/cores.h"
 #include "kernel/boot/multiboot.h"
+#include "kernel/boot/ram.h"
+#include "kernel/boot/timers.h"
 #include "kernel/console.h"
 #include "kernel/sync.h"
 #include "kernel/system_domain.h"
+#include "kernel/x86/acpi.h"
 #include "kernel/x86/apic.h"
-#include "kernel/x86/clock.h"
+#include "kernel/x86/features.h"
 
 enum {
-    MULTIBOOT_LOADER_MAGIC = 0x2badb002,
     /* Covers all that boot takes but the constructor's program and the direct map. */
     BOOT_PAGES = 1024,
 };
 
 static struct free_memory free;
 
-static void add_free(uint64_t start, uint64_t end)
-{
-    if (start < end && free.count < MAX_BOOT_MEMORIES)
-        free.ranges[free.count++] = memory_range(start, (end - start) / PAGE_BYTES);
-}
-
-/* Lists the RAM above the image, and returns the largest range that is mapped already. */
+/* Lists the RAM outside the image, and returns the largest range that is mapped already. */
 static struct memory *find_free_memory(const struct payload *payload)
 {
     const uint64_t mapped = (uint64_t)BOOT_MAPPED_GIB << 30;
-    uint64_t first = kernel_to_physical(payload) + (uint64_t)payload->pages * PAGE_BYTES;
-    uint64_t needed = BOOT_PAGES + payload->pages + payload->constructor.bss_pages +
+    const struct ram_range image = {image_to_physical(image_text),
+                                    kernel_to_physical(payload) +
+                                        (uint64_t)payload->pages * PAGE_BYTES};
+    uint64_t needed = BOOT_PAGES + payload->constructor.data_pages +
+                      payload->constructor.bss_pages + payload->pages / NODE_ENTRIES +
                       machine.core_count * CORE_AREA_BYTES / PAGE_BYTES;
     struct memory *largest = NULL;
+    bool image_fits = false;
 
-    for (unsigned i = 0; i < machine.ram_count; i++) {
-        uint64_t start = machine.ram[i].start > first ? machine.ram[i].start : first;
-        uint64_t end = machine.ram[i].end;
-
-        add_free(start, end < mapped ? end : mapped);
-        add_free(start > mapped ? start : mapped, end);
+    ram_list_free(&free, image, mapped);
+    for (const struct ram_range *ram = machine.ram; ram < &machine.ram[machine.ram_count]; ram++) {
         /* A node for each gibibyte, and some for the range's ragged ends. */
-        needed += ((end - machine.ram[i].start) >> 30) + 5;
+        needed += ((ram->end - ram->start) >> 30) + 5;
+        image_fits |= ram->start <= image.start && image.end <= ram->end;
     }
     for (struct memory *range = free.ranges; range < &free.ranges[free.count]; range++) {
         if (range->base < mapped && (!largest || range->end > largest->end))
             largest = range;
     }
+    if (!image_fits)
+        panic("too little memory to boot: the image does not lie in free RAM");
     if (!largest || largest->end < needed)
         panic("too little memory to boot");
     return largest;
+}
+
+static void map_apic(struct memory *memory)
+{
+    machine.apic_frame = (msr_read(MSR_APIC_BASE) & PAGE_ADDRESS) / PAGE_BYTES;
+    paging_map_kernel(APIC_ADDRESS, machine.apic_frame * PAGE_BYTES, 1, PAGE_UNCACHED, memory);
 }
 
 /* Called by start.asm. */
@@ -55,22 +60,25 @@ __attribute__((used)) _Noreturn void kernel_main(uint32_t magic, uint32_t inform
     const struct payload *payload = physical_to_kernel(image_to_physical(image_payload));
 
     console_init();
-    if (magic != MULTIBOOT_LOADER_MAGIC)
-        panic("the boot loader does not speak Multiboot");
-    machine.exits_through_qemu = multiboot_has_option(information, "exit=qemu");
-    cpu_detect(!multiboot_has_option(information, "mpk=off"));
-    multiboot_read_ram(information);
+    const void *root_pointer = multiboot_read(magic, information);
+    features_detect();
+    if (!machine.ram_count)
+        panic("the boot loader gave no memory map");
     if (payload->magic != PAYLOAD_MAGIC)
         panic("the image holds no components");
+    if (features_apic_id() > MAX_APIC_ID)
+        panic("the first core's APIC id is above 254, where no device's interrupt reaches");
 
+    acpi_init(root_pointer);
     cores_prepare();
     struct memory *memory = find_free_memory(payload);
     paging_init(memory);
     system_domain_init(memory);
     struct core *core = cores_make(memory);
     cpu_load(&core->cpu);
-    clock_init();
-    apic_init(memory);
+    timers_measure_clock();
+    map_apic(memory);
+    apic_init();
     cores_start_others(memory);
 
     struct registers registers;

@@ -1,9 +1,10 @@
-/* What a Multiboot loader tells the kernel. */
+/* What a Multiboot loader, of either version, tells the kernel. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
-/* Both must run before any memory is retyped: the loader's tables lie in free RAM. */
-bool multiboot_has_option(uint32_t information, const char *option);
-void multiboot_read_ram(uint32_t information);
+/*
+ * Fills in the machine's RAM, options and screen, and returns ACPI's root pointer or NULL. That
+ * and all else of the loader's lies in free RAM, and lasts only until any is used.
+ */
+const void *multiboot_read(uint32_t magic, uint32_t information);

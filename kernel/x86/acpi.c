@@ -1,7 +1,6 @@
 #include "kernel/x86/acpi.h"
 
-#include <cpuid.h>
-
+#include "kernel/abi/acpi.h"
 #include "kernel/machine.h"
 #include "kernel/x86/paging.h"
 
@@ -10,9 +9,9 @@ enum {
     BIOS_AREA = 0xe0000,
     BIOS_AREA_BYTES = 0x20000,
     FIRST_REVISION_BYTES = 20,
-    ENTRY_LOCAL_APIC = 0,
+    ENTRY_XAPIC = 0,
+    ENTRY_X2APIC = 9,
     CORE_IS_ENABLED = 1,
-    BROADCAST_APIC_ID = 0xff,
 };
 
 struct root_pointer {
@@ -24,14 +23,7 @@ struct root_pointer {
     uint64_t wide_root;
 } __attribute__((packed));
 
-struct table {
-    char signature[4];
-    uint32_t bytes;
-    uint8_t unused[28];
-    uint8_t body[];
-} __attribute__((packed));
-
-struct core_entry {
+struct xapic_entry {
     uint8_t type;
     uint8_t bytes;
     uint8_t firmware_id;
@@ -39,60 +31,55 @@ struct core_entry {
     uint32_t flags;
 } __attribute__((packed));
 
-static bool is_intact(const void *start, const char *signature, uint64_t bytes)
-{
-    const uint8_t *data = start;
-    uint8_t sum = 0;
+struct x2apic_entry {
+    uint8_t type_bytes_and_unused[4];
+    uint32_t apic_id;
+    uint32_t flags;
+} __attribute__((packed));
 
-    for (uint64_t i = 0; signature[i]; i++) {
-        if (data[i] != (uint8_t)signature[i])
-            return false;
-    }
-    for (uint64_t i = 0; i < bytes; i++)
-        sum += data[i];
-    return sum == 0;
+struct hpet {
+    uint32_t hardware_id;
+    struct acpi_register registers;
+} __attribute__((packed));
+
+static const struct acpi_table *root;
+
+static const void *map(uint64_t physical, uint64_t bytes)
+{
+    return paging_window(physical, bytes);
 }
 
 static const struct root_pointer *search(uint64_t start, uint64_t bytes)
 {
     for (uint64_t address = start; start && address < start + bytes; address += 16) {
-        if (is_intact(physical_to_kernel(address), "RSD PTR ", FIRST_REVISION_BYTES))
+        if (acpi_is_intact(physical_to_kernel(address), "RSD PTR ", FIRST_REVISION_BYTES))
             return physical_to_kernel(address);
     }
     return NULL;
 }
 
-static const struct table *table_at(uint64_t address, const char *signature)
+static bool adopt_root(uint64_t address, const char *signature)
 {
-    const uint64_t mapped = (uint64_t)BOOT_MAPPED_GIB << 30;
-    const struct table *table = physical_to_kernel(address);
-
-    if (address > mapped - sizeof *table || table->bytes < sizeof *table ||
-        table->bytes > mapped - address)
-        return NULL;
-    return is_intact(table, signature, table->bytes) ? table : NULL;
+    root = acpi_table_at(map, address, signature);
+    machine.found.acpi_root = root ? address : 0;
+    return root;
 }
 
-static const struct table *find_table(const char *signature)
+void acpi_init(const void *root_pointer)
 {
     const uint16_t *segment = physical_to_kernel(EXTENDED_BIOS_SEGMENT);
-    const struct root_pointer *pointer = search((uint64_t)*segment << 4, 1024);
+    const struct root_pointer *pointer = root_pointer;
 
-    if (!pointer && !(pointer = search(BIOS_AREA, BIOS_AREA_BYTES)))
-        return NULL;
-    const struct table *wide = pointer->revision ? table_at(pointer->wide_root, "XSDT") : NULL;
-    const struct table *root = wide ? wide : table_at(pointer->root, "RSDT");
-    uint64_t step = wide ? sizeof(uint64_t) : sizeof(uint32_t);
+    if (!pointer && !(pointer = search((uint64_t)*segment << 4, 1024)))
+        pointer = search(BIOS_AREA, BIOS_AREA_BYTES);
+    root = NULL;
+    if (pointer && !(pointer->revision && adopt_root(pointer->wide_root, "XSDT")))
+        adopt_root(pointer->root, "RSDT");
+}
 
-    for (uint64_t at = 0; root && at + step <= root->bytes - sizeof *root; at += step) {
-        uint64_t address = 0;
-
-        __builtin_memcpy(&address, &root->body[at], step);
-        const struct table *table = table_at(address, signature);
-        if (table)
-            return table;
-    }
-    return NULL;
+static const struct acpi_table *find_table(const char *signature)
+{
+    return acpi_next(map, root, signature, &(uint64_t){0});
 }
 
 static void add_core(uint32_t apic_id)
@@ -101,27 +88,48 @@ static void add_core(uint32_t apic_id)
         if (machine.apic_ids[i] == apic_id)
             return;
     }
-    if (machine.core_count < MAX_CORES && apic_id != BROADCAST_APIC_ID)
+    if (machine.core_count < MAX_CORES && apic_id <= MAX_APIC_ID)
         machine.apic_ids[machine.core_count++] = apic_id;
+    else
+        machine.found.cores_past_limits++;
 }
 
-void acpi_find_cores(void)
+void acpi_find_cores(uint32_t own_apic_id)
 {
-    const struct table *table = find_table("APIC");
-    unsigned eax, ebx, ecx, edx;
+    const struct acpi_table *table = find_table("APIC");
 
-    __cpuid(1, eax, ebx, ecx, edx);
-    add_core(ebx >> 24);
+    machine.apic_ids[machine.core_count++] = own_apic_id;
     /* The entries follow the controller's address and a word of flags. */
     for (uint64_t at = 8;
-         table && at + sizeof(struct core_entry) <= table->bytes - sizeof *table;) {
-        const struct core_entry *entry = (const struct core_entry *)&table->body[at];
+         table && at + sizeof(struct xapic_entry) <= table->bytes - sizeof *table;) {
+        const struct xapic_entry *entry = (const struct xapic_entry *)&table->body[at];
+        const struct x2apic_entry *wide = (const struct x2apic_entry *)entry;
 
-        if (!entry->bytes)
+        at += entry->bytes;
+        if (!entry->bytes || at > table->bytes - sizeof *table)
             return;
-        if (entry->type == ENTRY_LOCAL_APIC && entry->bytes >= sizeof *entry &&
+        if (entry->type == ENTRY_XAPIC && entry->bytes >= sizeof *entry &&
             entry->flags & CORE_IS_ENABLED)
             add_core(entry->apic_id);
-        at += entry->bytes;
+        if (entry->type == ENTRY_X2APIC && entry->bytes >= sizeof *wide &&
+            wide->flags & CORE_IS_ENABLED)
+            add_core(wide->apic_id);
     }
+}
+
+uint64_t acpi_hpet_address(void)
+{
+    const struct acpi_table *table = find_table("HPET");
+
+    if (!table || table->bytes < sizeof *table + sizeof(struct hpet))
+        return 0;
+    const struct hpet *hpet = (const struct hpet *)table->body;
+    return hpet->registers.space == ACPI_SPACE_MEMORY ? hpet->registers.address : 0;
+}
+
+uint16_t acpi_timer_port(void)
+{
+    struct acpi_fadt fadt = acpi_read_fadt(find_table("FACP"));
+
+    return fadt.flags & ACPI_HARDWARE_IS_REDUCED ? 0 : acpi_port(fadt.wide_timer, fadt.timer_port);
 }

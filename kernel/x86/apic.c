@@ -21,10 +21,10 @@ enum apic_register {
 };
 
 enum {
-    BASE_X2APIC = 1 << 10,
-    BASE_ENABLED = 1 << 11,
     SPURIOUS_ENABLED = 1 << 8,
     MASKED = 1 << 16,
+    TIMER_BY_DEADLINE = 2 << 17,
+    TIMER_VECTOR = VECTOR_FIRST_LINE + LINE_TIMER,
     DIVIDE_BY_ONE = 0xb,
     MESSAGE_ADDRESS = 0xfee00000,
     PIC_VECTORS = 16,
@@ -40,9 +40,18 @@ enum {
 /* Timer counts for each tick of the time stamp counter, times 2^32. */
 static uint64_t counts_per_tick;
 
-static volatile uint32_t *apic(enum apic_register offset)
+static uint32_t read_register(enum apic_register offset)
 {
-    return (volatile uint32_t *)(APIC_ADDRESS + offset);
+    return machine_has(MACHINE_USES_X2APIC) ? msr_read(MSR_X2APIC_FIRST + offset / 16)
+                                            : device_read(APIC_ADDRESS + offset);
+}
+
+static void write_register(enum apic_register offset, uint64_t value)
+{
+    if (machine_has(MACHINE_USES_X2APIC))
+        msr_write(MSR_X2APIC_FIRST + offset / 16, value);
+    else
+        device_write(APIC_ADDRESS + offset, value);
 }
 
 /* The old controllers must first be moved off the exception vectors, where firmware leaves them. */
@@ -57,58 +66,73 @@ static void silence_pic(uint16_t port, uint8_t first_vector, uint8_t cascade)
 
 static void start_countdown(void)
 {
-    *apic(APIC_TIMER_START) = UINT32_MAX;
+    write_register(APIC_TIMER_START, UINT32_MAX);
 }
 
 static uint32_t read_countdown(void)
 {
-    return *apic(APIC_TIMER_NOW);
+    return read_register(APIC_TIMER_NOW);
+}
+
+/* The modes form a ring that the CPU follows one way only: disabled, xAPIC, x2APIC, disabled. */
+static void choose_mode(void)
+{
+    uint64_t base = msr_read(MSR_APIC_BASE);
+    uint64_t disabled = base & ~(uint64_t)(APIC_IS_ENABLED | APIC_IS_X2APIC);
+
+    if (base & APIC_IS_X2APIC && machine_has(MACHINE_USES_X2APIC))
+        return;
+    if (base & APIC_IS_X2APIC)
+        msr_write(MSR_APIC_BASE, disabled);
+    msr_write(MSR_APIC_BASE, disabled | APIC_IS_ENABLED);
+    if (machine_has(MACHINE_USES_X2APIC))
+        msr_write(MSR_APIC_BASE, disabled | APIC_IS_ENABLED | APIC_IS_X2APIC);
 }
 
 void apic_enable(void)
 {
-    uint64_t base = msr_read(MSR_APIC_BASE);
-
-    if (base & BASE_X2APIC)
-        panic("the firmware left the interrupt controller in x2APIC mode; turn that off");
-    msr_write(MSR_APIC_BASE, base | BASE_ENABLED);
-    *apic(APIC_SPURIOUS) = SPURIOUS_ENABLED | VECTOR_SPURIOUS;
-    *apic(APIC_TASK_PRIORITY) = 0;
-    *apic(APIC_LINT0) = MASKED;
-    *apic(APIC_TIMER_DIVIDER) = DIVIDE_BY_ONE;
-    *apic(APIC_TIMER_START) = 0;
-    *apic(APIC_TIMER) = VECTOR_FIRST_LINE + LINE_TIMER;
+    choose_mode();
+    /* First: until then no entry can be unmasked. */
+    write_register(APIC_SPURIOUS, SPURIOUS_ENABLED | VECTOR_SPURIOUS);
+    write_register(APIC_TASK_PRIORITY, 0);
+    write_register(APIC_LINT0, MASKED);
+    write_register(APIC_TIMER_DIVIDER, DIVIDE_BY_ONE);
+    write_register(APIC_TIMER_START, 0);
+    write_register(APIC_TIMER,
+                   TIMER_VECTOR | (machine_has(MACHINE_USES_TSC_DEADLINE) ? TIMER_BY_DEADLINE : 0));
+    /* A deadline could overtake that store, and would be ignored. */
+    cpu_fence();
 }
 
-void apic_init(struct memory *memory)
+void apic_init(void)
 {
-    uint64_t base = msr_read(MSR_APIC_BASE);
-
-    machine.apic_frame = (base & PAGE_ADDRESS) / PAGE_BYTES;
-    paging_map_kernel(APIC_ADDRESS, base & PAGE_ADDRESS, 1, PAGE_UNCACHED, memory);
-
     silence_pic(0x20, VECTOR_LEGACY_PIC, 4);
     silence_pic(0xa0, VECTOR_LEGACY_PIC + PIC_VECTORS / 2, 2);
     apic_enable();
-    *apic(APIC_TIMER) = MASKED | (VECTOR_FIRST_LINE + LINE_TIMER);
+    if (machine_has(MACHINE_USES_TSC_DEADLINE))
+        return;
 
-    /* Rounded up: a timer that fires early costs a second interrupt. */
+    write_register(APIC_TIMER, MASKED | TIMER_VECTOR);
     struct rate rate = clock_compare(start_countdown, read_countdown, 1 << 20);
     if (!rate.ticks)
         panic("the local APIC's timer does not count");
+    /* Rounded up: a timer that fires early costs a second interrupt. */
     counts_per_tick = (rate.counts << 32) / rate.ticks + 1;
     apic_enable();
 }
 
 static void send(uint32_t apic_id, uint32_t command)
 {
-    /* The target must see all earlier stores. The register is uncached, so the CPU keeps them in
-       order, and only the compiler needs telling. */
-    __asm__ volatile("" : : : "memory");
-    while (*apic(APIC_COMMAND) & COMMAND_IS_PENDING)
+    if (machine_has(MACHINE_USES_X2APIC)) {
+        /* Unlike other MSRs, and unlike xAPIC's uncached registers, these wait for no store. */
+        cpu_fence();
+        write_register(APIC_COMMAND, (uint64_t)apic_id << 32 | COMMAND_ASSERT | command);
+        return;
+    }
+    while (read_register(APIC_COMMAND) & COMMAND_IS_PENDING)
         __builtin_ia32_pause();
-    *apic(APIC_COMMAND_TARGET) = apic_id << 24;
-    *apic(APIC_COMMAND) = COMMAND_ASSERT | command;
+    write_register(APIC_COMMAND_TARGET, apic_id << 24);
+    write_register(APIC_COMMAND, COMMAND_ASSERT | command);
 }
 
 void apic_interrupt_core(uint32_t apic_id, unsigned vector)
@@ -126,23 +150,30 @@ void apic_start_core(uint32_t apic_id, uint32_t frame)
     send(apic_id, COMMAND_START | frame);
 }
 
+/* Handlers do not nest, so after a PIC's spurious vector this finds nothing in service. */
 void apic_acknowledge(unsigned vector)
 {
-    if (vector != VECTOR_SPURIOUS && vector >= VECTOR_LEGACY_PIC + PIC_VECTORS)
-        *apic(APIC_END_OF_INTERRUPT) = 0;
+    if (vector != VECTOR_SPURIOUS)
+        write_register(APIC_END_OF_INTERRUPT, 0);
 }
 
+/* Either way, zero would stop the timer. */
 void apic_set_timer(uint64_t deadline)
 {
+    if (machine_has(MACHINE_USES_TSC_DEADLINE)) {
+        msr_write(MSR_TSC_DEADLINE, deadline ? deadline : 1);
+        return;
+    }
     uint64_t now = clock_ticks();
     unsigned __int128 counts =
         deadline > now ? (unsigned __int128)(deadline - now) * counts_per_tick >> 32 : 0;
 
-    /* Zero would stop the timer. */
-    *apic(APIC_TIMER_START) = counts < UINT32_MAX ? (uint32_t)counts + 1 : UINT32_MAX;
+    write_register(APIC_TIMER_START, counts < UINT32_MAX ? (uint32_t)counts + 1 : UINT32_MAX);
 }
 
 uint32_t apic_message_address(void)
 {
-    return MESSAGE_ADDRESS | *apic(APIC_ID) >> 24 << 12;
+    uint32_t id = read_register(APIC_ID);
+
+    return MESSAGE_ADDRESS | (machine_has(MACHINE_USES_X2APIC) ? id : id >> 24) << 12;
 }

@@ -1,14 +1,15 @@
-/* The local interrupt controller, and its one-shot timer. */
+/* The local interrupt controller, as xAPIC or x2APIC, and its one-shot timer. */
 #pragma once
 
-#include "kernel/memory.h"
+#include <stdint.h>
 
-/* On the first core. Needs the rate of the time stamp counter. */
-void apic_init(struct memory *memory);
+/* On the first core. Also silences the older controllers. */
+void apic_init(void);
 
 /* On each of the others. */
 void apic_enable(void);
 
+/* The target sees all of this core's earlier stores. */
 void apic_interrupt_core(uint32_t apic_id, unsigned vector);
 
 /* After a reset a core waits to be started, in real mode, at a frame below 1 MiB. */

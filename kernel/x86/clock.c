@@ -1,20 +1,5 @@
 #include "kernel/x86/clock.h"
 
-#include "kernel/console.h"
-#include "kernel/machine.h"
-#include "kernel/x86/ports.h"
-
-enum {
-    PIT_HZ = 1193182,
-    PIT_CHANNEL_2 = 0x42,
-    PIT_COMMAND = 0x43,
-    PIT_COUNT_DOWN_ONCE = 0xb0,
-    PIT_LATCH = 0x80,
-    PIT_CONTROL = 0x61,
-    CONTROL_GATE = 1 << 0,
-    CONTROL_RAN_OUT = 1 << 5,
-};
-
 enum {
     READINGS_PER_SAMPLE = 8,
     ATTEMPTS = 100,
@@ -59,33 +44,11 @@ struct rate clock_compare(void (*start)(void), uint32_t (*read)(void), uint32_t 
             last = take_sample(read);
         } while (last.count && first.count - last.count < counts &&
                  last.ticks - first.ticks < PATIENCE_TICKS);
+        /* One that stands still will not count at the next attempt either. */
+        if (last.count && last.count == first.count)
+            break;
         if (last.count && last.count < first.count)
             return (struct rate){first.count - last.count, last.ticks - first.ticks};
     }
     return (struct rate){0};
-}
-
-static void start_pit(void)
-{
-    port_write(PIT_CONTROL, 1, CONTROL_GATE);
-    port_write(PIT_COMMAND, 1, PIT_COUNT_DOWN_ONCE);
-    port_write(PIT_CHANNEL_2, 1, 0xff);
-    port_write(PIT_CHANNEL_2, 1, 0xff);
-}
-
-static uint32_t read_pit(void)
-{
-    port_write(PIT_COMMAND, 1, PIT_LATCH);
-    uint32_t count = port_read(PIT_CHANNEL_2, 1);
-    count |= port_read(PIT_CHANNEL_2, 1) << 8;
-    return port_read(PIT_CONTROL, 1) & CONTROL_RAN_OUT ? 0 : count;
-}
-
-void clock_init(void)
-{
-    struct rate rate = clock_compare(start_pit, read_pit, PIT_HZ / 50);
-
-    if (!rate.ticks)
-        panic("there is no PIT to measure the clock against");
-    machine.ticks_per_second = rate.ticks * PIT_HZ / rate.counts;
 }

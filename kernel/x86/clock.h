@@ -18,6 +18,3 @@ struct rate {
  * sets it counting down, and `read` gives 0 once it has run out. No ticks if it does not count.
  */
 struct rate clock_compare(void (*start)(void), uint32_t (*read)(void), uint32_t counts);
-
-/* Sets machine.ticks_per_second. */
-void clock_init(void);

@@ -1,8 +1,7 @@
 #include "kernel/x86/cpu.h"
 
-#include <cpuid.h>
-
 #include "kernel/x86/descriptors.h"
+#include "kernel/x86/features.h"
 
 enum {
     CR0_PROTECTED = 1 << 0,
@@ -14,75 +13,16 @@ enum {
 };
 
 enum {
-    CR4_PAE = 1 << 5,
-    CR4_MACHINE_CHECK = 1 << 6,
-    CR4_GLOBAL_PAGES = 1 << 7,
-    CR4_FXSAVE = 1 << 9,
-    CR4_SIMD_EXCEPTIONS = 1 << 10,
-    CR4_UMIP = 1 << 11,
-    CR4_FSGSBASE = 1 << 16,
-    CR4_XSAVE = 1 << 18,
-    CR4_SMEP = 1 << 20,
-    CR4_SMAP = 1 << 21,
-    CR4_KEYS = 1 << 22,
-};
-
-enum {
-    LEAF7_EBX_FSGSBASE = 1 << 0,
-    LEAF7_EBX_SMEP = 1 << 7,
-    LEAF7_EBX_SMAP = 1 << 20,
-    LEAF7_ECX_UMIP = 1 << 2,
-    LEAF7_ECX_KEYS = 1 << 3,
-};
-
-enum {
     /* Trap, interrupt, direction, nested task and alignment check. */
     FLAGS_MASKED_ON_SYSCALL = 1 << 8 | 1 << 9 | 1 << 10 | 1 << 14 | 1 << 18,
 };
 
-struct leaf {
-    unsigned eax, ebx, ecx, edx;
+enum {
+    /* As after a reset, whatever the firmware left, but with write-combining in entry 1. */
+    PAGE_ATTRIBUTE_TABLE = 0x0007040600070106,
 };
 
 void syscall_entry(void);
-
-static uint64_t control4 =
-    CR4_PAE | CR4_MACHINE_CHECK | CR4_GLOBAL_PAGES | CR4_FXSAVE | CR4_SIMD_EXCEPTIONS;
-
-/* All zeros if the CPU has no such leaf. */
-static struct leaf read_leaf(unsigned number)
-{
-    struct leaf leaf = {0};
-
-    __get_cpuid_count(number, 0, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
-    return leaf;
-}
-
-static void adopt(bool present, uint64_t control, uint32_t feature)
-{
-    if (present) {
-        control4 |= control;
-        machine.features |= feature;
-    }
-}
-
-void cpu_detect(bool may_use_keys)
-{
-    struct leaf basic = read_leaf(1);
-    struct leaf extended = read_leaf(7);
-    unsigned address_bits = read_leaf(0x80000008).eax & 0xff;
-
-    machine.frame_limit = (1ULL << (address_bits ? address_bits : 36)) / PAGE_BYTES;
-    adopt(basic.ecx & bit_XSAVE && basic.ecx & bit_AVX, CR4_XSAVE, MACHINE_HAS_AVX);
-    adopt(extended.ebx & LEAF7_EBX_FSGSBASE, CR4_FSGSBASE, MACHINE_HAS_FSGSBASE);
-    adopt(extended.ebx & LEAF7_EBX_SMEP, CR4_SMEP, 0);
-    adopt(extended.ebx & LEAF7_EBX_SMAP, CR4_SMAP, 0);
-    adopt(extended.ecx & LEAF7_ECX_UMIP, CR4_UMIP, 0);
-    adopt(extended.ecx & LEAF7_ECX_KEYS, 0, MACHINE_HAS_KEYS);
-    /* The gates clear vector registers with one AVX instruction. */
-    adopt(may_use_keys && machine_has(MACHINE_HAS_KEYS) && machine_has(MACHINE_HAS_AVX), CR4_KEYS,
-          MACHINE_USES_GATES);
-}
 
 static void map_area_pages(uint64_t area, uint64_t page, uint64_t pages, struct memory *memory)
 {
@@ -116,7 +56,12 @@ void cpu_load(struct cpu *cpu)
                         CR0_WRITE_PROTECT | CR0_PAGING;
 
     descriptors_load(cpu);
-    __asm__ volatile("mov %0, %%cr0; mov %1, %%cr4" : : "r"(control0), "r"(control4) : "memory");
+    msr_write(MSR_PAT, PAGE_ATTRIBUTE_TABLE);
+    /* CR3's low bits are zero here, as they must be when PCIDs are switched on. */
+    __asm__ volatile("mov %0, %%cr0; mov %1, %%cr4"
+                     :
+                     : "r"(control0), "r"(features_control4)
+                     : "memory");
     if (machine_has(MACHINE_HAS_AVX))
         __asm__ volatile("xsetbv" : : "c"(0), "a"(ENABLED_STATE), "d"(0));
 

@@ -7,6 +7,8 @@
 enum {
     /* x87, SSE and AVX. Without the PKRU bit, xrstor cannot change rights. */
     ENABLED_STATE = 7,
+    /* Of the CPU's 4,096. More would only make a flush slower: no TLB holds that many tables. */
+    PCID_COUNT = 256,
 };
 
 struct task_state {
@@ -24,6 +26,7 @@ struct cpu {
     uint32_t number;
     uint64_t descriptors[DESCRIPTOR_COUNT];
     struct task_state task_state;
+    uint64_t pcid_owners[PCID_COUNT]; /* see tlb.h */
 };
 
 static inline struct cpu *cpu_this(void)
@@ -46,7 +49,13 @@ static inline uint64_t msr_read(uint32_t msr)
 
 static inline void msr_write(uint32_t msr, uint64_t value)
 {
-    __asm__ volatile("wrmsr" : : "c"(msr), "a"((uint32_t)value), "d"(value >> 32));
+    __asm__ volatile("wrmsr" : : "c"(msr), "a"((uint32_t)value), "d"(value >> 32) : "memory");
+}
+
+/* Earlier stores are visible to all before anything later starts, a write to an MSR included. */
+static inline void cpu_fence(void)
+{
+    __asm__ volatile("mfence; lfence" : : : "memory");
 }
 
 static inline uint64_t cpu_fs_base(void)
@@ -68,19 +77,14 @@ static inline void cpu_set_fs_base(uint64_t base)
 }
 
 /* The GS base is written each time, since whoever ran last may have zeroed it. */
-static inline void cpu_prepare_user(struct cpu *cpu, uint64_t page_table, uint32_t rights,
-                                    uint64_t gs_base)
+static inline void cpu_prepare_user(uint32_t rights, uint64_t gs_base)
 {
-    if (cpu->page_table != page_table) {
-        cpu->page_table = page_table;
-        paging_load(page_table);
-    }
-    if (machine_has(MACHINE_HAS_FSGSBASE))
+    if (machine_has(MACHINE_USES_GATES))
+        __asm__ volatile("wrgsbase %0; wrpkru" : : "r"(gs_base), "a"(rights), "c"(0), "d"(0));
+    else if (machine_has(MACHINE_HAS_FSGSBASE))
         __asm__ volatile("wrgsbase %0" : : "r"(gs_base));
     else
         msr_write(MSR_GS_BASE, gs_base);
-    if (machine_has(MACHINE_USES_GATES))
-        __asm__ volatile("wrpkru" : : "a"(rights), "c"(0), "d"(0));
 }
 
 /* sti takes effect after the next instruction, so no interrupt slips in before the halt. */
@@ -94,9 +98,6 @@ static inline _Noreturn void cpu_stop(void)
     for (;;)
         __asm__ volatile("cli; hlt");
 }
-
-/* Fills in the machine's features. */
-void cpu_detect(bool may_use_keys);
 
 /* The stacks and state of core `number`. The state starts a zeroed page. */
 struct cpu *cpu_make(uint32_t number, struct memory *memory);

@@ -36,4 +36,5 @@ SECTIONS {
     /DISCARD/ : { *(.note.* .comment .eh_frame) }
 }
 
-ASSERT(IMAGE_MAP == image_map_in_header, "IMAGE_MAP differs from kernel/x86/layout.h")
+ASSERT(image_text == image_text_in_header, "the address differs from kernel/x86/layout.h")
+ASSERT(image_payload - IMAGE_MAP <= 0x200000, "start.asm maps only so much of the kernel")

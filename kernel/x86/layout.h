@@ -4,8 +4,9 @@
 #include "kernel/abi/boot.h"
 
 enum {
-    DIRECT_MAP = 0xffff800000000000, /* RAM, by physical address */
-    IMAGE_MAP = 0xffffffff80000000,  /* the kernel itself, by physical address */
+    DIRECT_MAP = 0xffff800000000000,  /* RAM, by physical address */
+    WINDOW_AREA = 0xffffffff40000000, /* the firmware's tables, a timer and the screen */
+    IMAGE_MAP = 0xffffffff80000000,   /* the kernel, by physical address unless a loader moved it */
     APIC_ADDRESS = 0xffffffffbffff000,
     CORE_AREAS = 0xffffffffc0000000,
 };
@@ -13,6 +14,8 @@ enum {
 enum {
     /* All that the first page table covers. */
     BOOT_MAPPED_GIB = 4,
+    /* Where the image is linked to lie. RAM below it is left to the firmware. */
+    LOAD_ADDRESS = 0x100000,
 };
 
 /* A core's area, in pages. An unmapped page lies under each stack. */
@@ -60,7 +63,13 @@ enum {
 
 enum {
     MSR_APIC_BASE = 0x1b,
+    MSR_TSC_ADJUST = 0x3b,
+    MSR_XAPIC_STATUS = 0xbd,
+    MSR_CAPABILITIES = 0x10a,
     MSR_SYSENTER_CS = 0x174,
+    MSR_PAT = 0x277,
+    MSR_TSC_DEADLINE = 0x6e0,
+    MSR_X2APIC_FIRST = 0x800,
     MSR_EFER = 0xc0000080,
     MSR_STAR = 0xc0000081,
     MSR_LSTAR = 0xc0000082,
@@ -68,6 +77,12 @@ enum {
     MSR_FS_BASE = 0xc0000100,
     MSR_GS_BASE = 0xc0000101,
     MSR_KERNEL_GS_BASE = 0xc0000102,
+};
+
+/* In MSR_APIC_BASE. */
+enum {
+    APIC_IS_X2APIC = 1 << 10,
+    APIC_IS_ENABLED = 1 << 11,
 };
 
 enum {

@@ -5,7 +5,11 @@
 #define KERNEL_PAGE (PAGE_PRESENT | PAGE_GLOBAL)
 #define KERNEL_DATA_PAGE (KERNEL_PAGE | PAGE_WRITABLE | PAGE_NO_EXECUTE)
 
+__attribute__((used)) uint64_t image_shift; /* start.asm sets it */
 uint64_t kernel_page_table;
+
+/* The boot page table holds it too. */
+__attribute__((used, aligned(PAGE_BYTES))) uint64_t window_directory[NODE_ENTRIES];
 
 uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level, struct memory *memory)
 {
@@ -49,24 +53,51 @@ void paging_map_kernel(uint64_t address, uint64_t physical, uint64_t pages, uint
 
 uint64_t paging_make_root(struct memory *memory)
 {
+    static uint64_t serial;
     uint64_t *root = memory_take_object(memory, 1);
 
+    root[ROOT_SERIAL_ENTRY] = ++serial << 1;
     for (unsigned i = NODE_ENTRIES / 2; i < NODE_ENTRIES; i++)
         root[i] = paging_root(kernel_page_table)[i];
     return kernel_to_physical(root);
 }
 
+void *paging_window(uint64_t physical, uint64_t bytes)
+{
+    static uint64_t used;
+    const uint64_t offset = physical % LARGE_PAGE_BYTES;
+    const uint64_t count = (offset + bytes + LARGE_PAGE_BYTES - 1) / LARGE_PAGE_BYTES;
+    /* The panic of a CPU without no-execute pages comes this way too. */
+    const uint64_t entry = (physical - offset) | KERNEL_PAGE | PAGE_WRITABLE | PAGE_LARGE |
+                           PAGE_UNCACHED |
+                           (machine_has(MACHINE_HAS_NO_EXECUTE) ? PAGE_NO_EXECUTE : 0);
+
+    if (physical / PAGE_BYTES + pages_for(bytes) >= machine.frame_limit)
+        return NULL;
+    /* Entries are only added, so no TLB holds an old one. Earlier ones serve where they match. */
+    for (uint64_t first = 0; first + count <= NODE_ENTRIES; first++) {
+        uint64_t i = 0;
+
+        while (i < count && first + i < used &&
+               paging_same_node(window_directory[first + i], entry + i * LARGE_PAGE_BYTES))
+            i++;
+        for (; i < count && first + i == used; i++)
+            window_directory[used++] = entry + i * LARGE_PAGE_BYTES;
+        if (i == count)
+            return (void *)(WINDOW_AREA + first * LARGE_PAGE_BYTES + offset);
+    }
+    return NULL;
+}
+
 /* Only RAM: a cached mapping of a device's addresses could be read speculatively. */
 static void map_ram(uint64_t start, uint64_t end, struct memory *memory)
 {
-    const uint64_t large = (uint64_t)NODE_ENTRIES * PAGE_BYTES;
-
     while (start < end) {
-        bool is_large = start % large == 0 && end - start >= large;
+        bool is_large = start % LARGE_PAGE_BYTES == 0 && end - start >= LARGE_PAGE_BYTES;
 
         *paging_entry(kernel_page_table, DIRECT_MAP + start, is_large ? 2 : 1, memory) =
             start | KERNEL_DATA_PAGE | (is_large ? PAGE_LARGE : 0);
-        start += is_large ? large : PAGE_BYTES;
+        start += is_large ? LARGE_PAGE_BYTES : PAGE_BYTES;
     }
 }
 
@@ -79,15 +110,19 @@ static void map_image(const char *start, const char *end, uint64_t attributes,
 
 void paging_init(struct memory *memory)
 {
-    /* The direct map starts after the kernel, so its code has no writable alias. */
-    uint64_t first = image_to_physical(image_payload);
+    const uint64_t text = image_to_physical(image_text);
+    const uint64_t payload = image_to_physical(image_payload);
 
     kernel_page_table = kernel_to_physical(memory_take_object(memory, 1));
+    /* The direct map leaves the kernel out, so its code has no writable alias. */
     for (unsigned i = 0; i < machine.ram_count; i++) {
         const struct ram_range *range = &machine.ram[i];
 
-        map_ram(range->start > first ? range->start : first, range->end, memory);
+        map_ram(range->start, range->end < text ? range->end : text, memory);
+        map_ram(range->start > payload ? range->start : payload, range->end, memory);
     }
+    *paging_entry(kernel_page_table, WINDOW_AREA, 3, memory) =
+        image_to_physical(window_directory) | PAGE_PRESENT | PAGE_WRITABLE;
     map_image(image_text, image_rodata, KERNEL_PAGE, memory);
     map_image(image_rodata, image_data, KERNEL_PAGE | PAGE_NO_EXECUTE, memory);
     map_image(image_data, image_payload, KERNEL_DATA_PAGE, memory);

@@ -10,6 +10,7 @@ enum {
     PAGE_PRESENT = 1 << 0,
     PAGE_WRITABLE = 1 << 1,
     PAGE_USER = 1 << 2,
+    PAGE_COMBINING = 1 << 3, /* with the PAT that cpu_load sets */
     PAGE_UNCACHED = 3 << 3,
     PAGE_LARGE = 1 << 7,
     PAGE_GLOBAL = 1 << 8,
@@ -19,11 +20,17 @@ enum {
 
 enum {
     NODE_ENTRIES = 512,
+    LARGE_PAGE_BYTES = NODE_ENTRIES * PAGE_BYTES,
     ROOT_LEVEL = 4,
+    /* This entry of a root is never present. It holds twice a number that no other root gets. */
+    ROOT_SERIAL_ENTRY = NODE_ENTRIES / 2 - 1,
 };
 
 /* The parts of the kernel's image, from kernel.ld. */
 extern const char image_text[], image_rodata[], image_data[], image_payload[];
+
+/* How far the loader put the image above the address that it was linked for. */
+extern uint64_t image_shift;
 
 extern uint64_t kernel_page_table;
 
@@ -55,7 +62,7 @@ static inline uint64_t kernel_to_physical(const void *object)
 
 static inline uint64_t image_to_physical(const void *symbol)
 {
-    return (uint64_t)symbol - IMAGE_MAP;
+    return (uint64_t)symbol - IMAGE_MAP + image_shift;
 }
 
 static inline uint64_t *paging_root(uint64_t page_table)
@@ -74,9 +81,10 @@ static inline bool paging_same_node(uint64_t entry, uint64_t other)
     return !((entry ^ other) & PAGE_ADDRESS);
 }
 
-static inline void paging_load(uint64_t page_table)
+/* These two know nothing of PCIDs: after boot, use tlb.h. */
+static inline void paging_load(uint64_t control3)
 {
-    __asm__ volatile("mov %0, %%cr3" : : "r"(page_table) : "memory");
+    __asm__ volatile("mov %0, %%cr3" : : "r"(control3) : "memory");
 }
 
 static inline void paging_forget(uint64_t address)
@@ -97,6 +105,12 @@ void paging_init(struct memory *memory);
 /* Adds pages of RAM, or of a device, to the kernel's half of every page table. */
 void paging_map_kernel(uint64_t address, uint64_t physical, uint64_t pages, uint64_t attributes,
                        struct memory *memory);
+
+/*
+ * Maps any physical range for good, uncached, in the boot page table and all later ones. It takes
+ * no memory. NULL if the range does not exist or there is no room. For boot, and for a panic.
+ */
+void *paging_window(uint64_t physical, uint64_t bytes);
 
 /* A page table with only the kernel in it. Takes one page. */
 uint64_t paging_make_root(struct memory *memory);

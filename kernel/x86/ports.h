@@ -1,4 +1,4 @@
-/* I/O ports, 1, 2 or 4 bytes at a time. */
+/* Devices' registers: I/O ports, 1, 2 or 4 bytes at a time, and words of uncached memory. */
 #pragma once
 
 #include <stdint.h>
@@ -24,4 +24,15 @@ static inline void port_write(uint16_t port, unsigned bytes, uint32_t value)
         __asm__ volatile("outw %w0, %w1" : : "a"(value), "Nd"(port));
     else
         __asm__ volatile("outl %0, %w1" : : "a"(value), "Nd"(port));
+}
+
+static inline uint32_t device_read(uint64_t address)
+{
+    return *(volatile uint32_t *)address;
+}
+
+/* The CPU keeps earlier stores ahead of it, so only the compiler needs telling. */
+static inline void device_write(uint64_t address, uint32_t value)
+{
+    __asm__ volatile("movl %1, (%0)" : : "r"(address), "r"(value) : "memory");
 }

@@ -6,27 +6,62 @@
 
 %define PHYSICAL(label) (label - IMAGE_MAP)
 %define ROOT_INDEX(address) ((address >> 39) & 511)
+%define GIB_INDEX(address) ((address >> 30) & 511)
 %define NODE (PAGE_PRESENT | PAGE_WRITABLE)
 
 MULTIBOOT_MAGIC equ 0x1badb002
 MULTIBOOT_FLAGS equ 1 << 1 | 1 << 16    ; we want a memory map, and give our own load address
+MULTIBOOT2_MAGIC equ 0xe85250d6
+TEXT_SCREEN equ 0xb8000
 
-global image_map_in_header
-image_map_in_header equ IMAGE_MAP
+global image_text_in_header
+image_text_in_header equ IMAGE_MAP + LOAD_ADDRESS
 
 extern kernel_main, other_core_main, starting_page_table, starting_stack
+extern image_shift, window_directory
 
+; Ends an instruction or datum whose last four bytes are a physical address, which start corrects.
+%assign shifted_count 0
+%macro shifted 0
+..@shifted_%[shifted_count]:
+%assign shifted_count shifted_count + 1
+%endmacro
+
+%macro node 1
+    dd PHYSICAL(%1) + NODE
+    shifted
+    dd 0
+%endmacro
+
+; Four levels, whatever the firmware used.
 %macro enable_paging 0
     mov eax, 1 << 5                     ; physical address extension
     mov cr4, eax
     mov eax, PHYSICAL(boot_root)
+    shifted
     mov cr3, eax
+    mov eax, 0x80000001
+    cpuid
+    mov ebx, edx
+    shr ebx, 20 - 11                    ; only if the CPU has no-execute pages: C names their lack
+    and ebx, EFER_NO_EXECUTE
     mov ecx, MSR_EFER
     rdmsr
-    or eax, EFER_SYSCALL | EFER_LONG_MODE | EFER_NO_EXECUTE
+    or eax, EFER_SYSCALL | EFER_LONG_MODE
+    or eax, ebx
     wrmsr
     mov eax, 1 << 31 | 1 << 4 | 1       ; paging and protection, with the caches on
     mov cr0, eax
+%endmacro
+
+%macro tag 2-*                          ; type, then its words
+    dw %1, 0
+    dd 4 + 4 * %0
+%rep %0 - 1
+%rotate 1
+    dd %1
+%endrep
+    align 8, db 0
 %endmacro
 
 %macro clear_segments 0
@@ -47,31 +82,72 @@ header:
     dd 0, 0                             ; load the whole file, with no bss
     dd PHYSICAL(start)
 
+; QEMU's own loader knows only the first version, and only the second has what UEFI needs.
+header2:
+    dd MULTIBOOT2_MAGIC, 0, .end - header2, (1 << 32) - (MULTIBOOT2_MAGIC + .end - header2)
+    tag 2, PHYSICAL(header2), PHYSICAL(header), 0, 0
+    tag 3, PHYSICAL(start)
+    tag 4, 1 << 1                       ; a screen in text mode will do
+    tag 5, 0, 0, 32                     ; and so will a framebuffer of any size
+    tag 10, LOAD_ADDRESS, -1, PAGE_BYTES, 1 ; the image may lie at any page: the lowest that is free
+    dw 0, 0
+    dd 8
+.end:
+
 global start
 start:
+    cli
     cld
     mov edi, eax
     mov esi, ebx
 
+    ; Where are we? In both versions, the second word of the loader's information is free.
+    lea esp, [ebx + 8]
+    call .here
+.here:
+    pop ebp
+    sub ebp, PHYSICAL(.here)
+    mov [ebp + PHYSICAL(image_shift)], ebp
+    mov ecx, (shifted_places.end - shifted_places) / 4
+.correct:
+    mov eax, [ebp + PHYSICAL(shifted_places) + 4 * (ecx - 1)]
+    add [ebp + eax - 4], ebp
+    loop .correct
+
+    mov ecx, NODE_ENTRIES
+.map:
+    lea eax, [ecx - 1]
+    shl eax, 12
+    lea eax, [eax + ebp + NODE]
+    mov [ebp + PHYSICAL(boot_image_pages) + 8 * (ecx - 1)], eax
+    loop .map
+
     mov eax, 0x80000001
     cpuid
-    not edx
-    test edx, 1 << 29 | 1 << 20
-    jnz unfit_cpu
+    bt edx, 29
+    jnc unfit_cpu
 
     enable_paging
-    lgdt [PHYSICAL(boot_descriptors.pointer)]
-    jmp KERNEL_CODE:PHYSICAL(long_mode)
+    lgdt [ebp + PHYSICAL(boot_descriptors.pointer)]
+    jmp far [ebp + PHYSICAL(long_mode_pointer)]
 
+; A machine with such a CPU has a BIOS, and so a screen in text mode. A missing port reads as ready.
 unfit_cpu:
-    mov esi, PHYSICAL(unfit_message)
+    lea esi, [ebp + PHYSICAL(unfit_message)]
+    mov edi, TEXT_SCREEN
 .next:
     mov dx, SERIAL_LINE_STATUS
     in al, dx
     test al, SERIAL_STATUS_FIFO_EMPTY
     jz .next
     mov dx, SERIAL_DATA
-    outsb
+    lodsb
+    out dx, al
+    cmp al, ' '
+    jb .shown
+    mov ah, SCREEN_TEXT_INVERSE >> 8
+    stosw
+.shown:
     cmp byte [esi], 0
     jne .next
 .stop:
@@ -106,33 +182,50 @@ trampoline:
     cld
     o32 lgdt [cs:.pointer - trampoline]
     enable_paging
-    jmp dword KERNEL_CODE:PHYSICAL(other_long_mode)
+    o32 jmp far [cs:.entry - trampoline]
+.entry:
+    dd PHYSICAL(other_long_mode)
+    shifted
+    dw KERNEL_CODE
 .pointer:
     dw 2 * 8 - 1
     dd PHYSICAL(boot_descriptors)
+    shifted
 trampoline_end:
 
-unfit_message:
-    db "janus: kernel: cannot go on: this CPU lacks 64-bit mode or no-execute pages", 13, 10, 0
+long_mode_pointer:
+    dd PHYSICAL(long_mode)
+    shifted
+    dw KERNEL_CODE
 
-; The first gibibytes three times: where we run now, in the direct map, and where we are linked.
+unfit_message:
+    db "janus: kernel: cannot go on: this CPU has no 64-bit mode", 13, 10, 0
+
+; The first gibibytes where we run now and in the direct map; the window; and the kernel itself.
 section .data align=4096
 boot_root:
-    dq PHYSICAL(boot_low) + NODE
+    node boot_low
     times ROOT_INDEX(DIRECT_MAP) - 1 dq 0
-    dq PHYSICAL(boot_low) + NODE
+    node boot_low
     times ROOT_INDEX(IMAGE_MAP) - ROOT_INDEX(DIRECT_MAP) - 1 dq 0
-    dq PHYSICAL(boot_high) + NODE
+    node boot_high
 boot_low:
 %assign gib 0
 %rep BOOT_MAPPED_GIB
-    dq PHYSICAL(boot_directories) + gib * PAGE_BYTES + NODE
+    node boot_directories + gib * PAGE_BYTES
 %assign gib gib + 1
 %endrep
     times NODE_ENTRIES - BOOT_MAPPED_GIB dq 0
 boot_high:
-    times NODE_ENTRIES - 2 dq 0
-    dq PHYSICAL(boot_directories) + NODE, 0
+    times GIB_INDEX(WINDOW_AREA) dq 0
+    node window_directory
+    node boot_image_directory
+    dq 0
+boot_image_directory:
+    node boot_image_pages
+    times NODE_ENTRIES - 1 dq 0
+boot_image_pages:
+    times NODE_ENTRIES dq 0
 boot_directories:
 %assign page 0
 %rep BOOT_MAPPED_GIB * NODE_ENTRIES
@@ -145,6 +238,15 @@ boot_descriptors:
 .pointer:
     dw .pointer - boot_descriptors - 1
     dd PHYSICAL(boot_descriptors)
+    shifted
+
+shifted_places:
+%assign place 0
+%rep shifted_count
+    dd PHYSICAL(..@shifted_%[place])
+%assign place place + 1
+%endrep
+.end:
 
 section .bss align=16
     resb 4 * PAGE_BYTES

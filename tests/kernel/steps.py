@@ -26,7 +26,7 @@ STEPS = [
     ("cores.c", "cores_ask_to_settle", "apic_interrupt_core", _DELETE),
     ("cores.c", "cores_settle", "cores_ask_to_settle", _DELETE),
     ("cores.c", "cores_settle", "while", _DELETE),
-    ("cores.c", "core_settle", "paging_load", _UNLINK),
+    ("cores.c", "core_settle", "tlb_flush", _UNLINK),
     ("cores.c", "core_idle", "self->is_idle = true", _IDLE),
     ("cores.c", "core_idle", "self->is_idle = false", _IDLE),
     ("cores.c", "core_idle", "core_settle", _IDLE),

@@ -1,4 +1,4 @@
-"""The kernel's search for cores, in made-up ACPI tables on the host."""
+"""The kernel's search for cores and timers, in made-up ACPI tables on the host."""
 
 import re
 

@@ -1,9 +1,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "kernel/x86/paging.h"
 #include "tests/libc/check.h"
 
 uint8_t *low_memory;
+
+void *paging_window(uint64_t physical, uint64_t bytes)
+{
+    return physical <= MAPPED_BYTES && bytes <= MAPPED_BYTES - physical ? low_memory + physical
+                                                                        : NULL;
+}
 
 void firmware_reset(void)
 {

@@ -1,14 +1,13 @@
-/* Made-up ACPI tables. Comes before every file, to move the direct map and replace cpuid. */
+/* Made-up ACPI tables. Comes before every file, to move the direct map. */
 #pragma once
 
-#include <cpuid.h>
 #include <stddef.h>
 
 #include "kernel/x86/layout.h"
 
 extern uint8_t *low_memory;
 #define DIRECT_MAP ((uint64_t)low_memory)
-#define MAPPED_BYTES ((uint64_t)BOOT_MAPPED_GIB << 30)
+#define MAPPED_BYTES (8ULL << 30) /* where this machine's physical addresses end */
 
 enum {
     BOOT_APIC_ID = 6,
@@ -17,12 +16,7 @@ enum {
     CHECKSUM_AT = 9,
 };
 
-#undef __cpuid
-// NOLINTNEXTLINE(*reserved-identifier,cert-dcl*)
-#define __cpuid(leaf, a, b, c, d)                                                                  \
-    ((a) = (c) = (d) = 0, (b) = BOOT_APIC_ID << 24 | 0x10800, (void)(a), (void)(c), (void)(d))
-
-/* Zeroes all that the boot mapping covers. Any access past it faults. */
+/* Zeroes all memory. Any access past it faults. */
 void firmware_reset(void);
 
 /* Revision 0 ends before `wide_root`, which is written all the same. */

@@ -34,10 +34,9 @@ void cpu_set_fs_base(uint64_t base)
     own()->fs_base = base;
 }
 
-void cpu_prepare_user(struct cpu *cpu, uint64_t page_table, uint32_t rights, uint64_t gs_base)
+void cpu_prepare_user(uint32_t rights, uint64_t gs_base)
 {
     (void)gs_base;
-    cpu->page_table = page_table;
     own()->rights = rights;
 }
 
@@ -59,10 +58,12 @@ void cpu_stop(void)
     longjmp(on_halt, 1);
 }
 
-void paging_load(uint64_t page_table)
+/* Only a load of what is loaded already counts as a flush. */
+void paging_load(uint64_t control3)
 {
-    CHECK(page_table == running->cpu.page_table);
-    own()->flushes++;
+    CHECK((control3 & PAGE_ADDRESS) == running->cpu.page_table);
+    own()->flushes += running->cpu.page_table == (own()->control3 & PAGE_ADDRESS);
+    own()->control3 = control3;
 }
 
 void paging_forget(uint64_t address)

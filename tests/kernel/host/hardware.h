@@ -42,7 +42,7 @@ _Noreturn void cpu_stop(void);
 struct cpu *cpu_this(void);
 uint64_t cpu_fs_base(void);
 void cpu_set_fs_base(uint64_t base);
-void cpu_prepare_user(struct cpu *cpu, uint64_t page_table, uint32_t rights, uint64_t gs_base);
+void cpu_prepare_user(uint32_t rights, uint64_t gs_base);
 void cpu_wait_for_interrupt(void);
 void paging_load(uint64_t page_table);
 void paging_forget(uint64_t address);

@@ -81,7 +81,9 @@ static void check_node(uint64_t entry, int level, uint64_t key)
 static void check_space(uint64_t space)
 {
     for (uint64_t key = 1; key < NODE_ENTRIES; key++) {
-        if (paging_root(space)[key]) {
+        if (key == ROOT_SERIAL_ENTRY) {
+            CHECK(!(paging_root(space)[key] & PAGE_PRESENT));
+        } else if (paging_root(space)[key]) {
             CHECK(key >= 2 && key < 16);
             check_node(paging_root(space)[key], ROOT_LEVEL - 1, key);
         }

@@ -104,13 +104,11 @@ static void the_end_of_the_system_stops_every_core(void)
 {
     other_core_start();
     core_count = 1;
-    if (setjmp(on_halt) == 0)
-        cores_stop_all();
+    cores_stop_others();
     /* With one core, the interrupt controller may not be set up yet. */
-    CHECK(hardware.has_stopped && !memchr(hardware.is_pending, true, VECTOR_COUNT));
+    CHECK(!memchr(hardware.is_pending, true, VECTOR_COUNT));
     core_count = 2;
-    if (setjmp(on_halt) == 0)
-        cores_stop_all();
+    cores_stop_others();
     if (setjmp(on_halt) == 0)
         world_deliver(&other_core);
     CHECK(other_hardware.has_stopped);
