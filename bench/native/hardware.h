@@ -38,8 +38,8 @@ extern struct hardware hardware;
 #define cpu_prepare_user hardware_prepare_user
 #define cpu_wait_for_interrupt hardware_wait_for_interrupt
 #define cpu_stop __builtin_trap
-#define paging_load(page_table) (hardware.mappings_are_stale = true)
-#define paging_forget(address) (hardware.mappings_are_stale = true)
+#define paging_load(control3) ((void)(control3), hardware.mappings_are_stale = true)
+#define paging_forget(address) ((void)(address), hardware.mappings_are_stale = true)
 #define port_read hardware_port_read
 #define port_write hardware_port_write
 

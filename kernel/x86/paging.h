@@ -22,7 +22,7 @@ enum {
     NODE_ENTRIES = 512,
     LARGE_PAGE_BYTES = NODE_ENTRIES * PAGE_BYTES,
     ROOT_LEVEL = 4,
-    /* This entry of a root is never present. It holds twice a number that no other root gets. */
+    /* This entry of a root has no flags. Above them, it holds a number that no other root gets. */
     ROOT_SERIAL_ENTRY = NODE_ENTRIES / 2 - 1,
 };
 

@@ -16,7 +16,7 @@ enum {
 
 static inline uint64_t tlb_serial(uint64_t page_table)
 {
-    return paging_root(page_table)[ROOT_SERIAL_ENTRY] >> 1;
+    return paging_root(page_table)[ROOT_SERIAL_ENTRY] / PAGE_BYTES;
 }
 
 static inline void tlb_switch(struct cpu *cpu, uint64_t page_table)
