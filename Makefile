@@ -2,7 +2,7 @@
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: setup run test test-long bench iso lint format clean
+.PHONY: setup run test test-long bench figures iso lint format clean
 
 setup:
 	@sh tools/setup.sh
@@ -18,6 +18,11 @@ test-long: setup
 
 bench: setup
 	$(BIN)/janus bench
+
+figures: setup
+	mkdir -p build
+	$(BIN)/janus bench --plots docs >build/figures.md
+	sed -i -e '/^<!-- begin/,/^<!-- end/{/^<!--/!d}' -e '/^<!-- begin/r build/figures.md' docs/performance.md
 
 iso: setup
 	$(BIN)/janus build memcached --iso -o build/janus.iso

@@ -19,11 +19,14 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     METER_DEFAULT_SAMPLES = 10000,
+    METER_EXACT_SAMPLES = 1000, /* instructions hardly vary, and the emulator is slow */
     METER_MAX_SAMPLES = 100000,
     METER_EMPTY_SAMPLES = 1001,
+    METER_LEAST_EMPTY_CYCLES = 12,
 };
 
 /* The program defines it: this core's kernel entries so far, or a negative number if unknown. */
@@ -59,10 +62,34 @@ static inline void meter_check(bool holds, const char *otherwise)
         errx(EXIT_FAILURE, "%s: %s", meter.name ? meter.name : "setting up", otherwise);
 }
 
+static inline int meter_compare(const void *left, const void *right)
+{
+    uint64_t first = *(const uint64_t *)left;
+    uint64_t second = *(const uint64_t *)right;
+
+    return (first > second) - (first < second);
+}
+
+/* The median of measuring nothing. */
+static __attribute__((noinline, unused)) uint64_t meter_empty(void)
+{
+    static uint64_t ticks[METER_EMPTY_SAMPLES];
+
+    for (int i = 0; i < METER_EMPTY_SAMPLES; i++) {
+        uint64_t start = meter_now();
+
+        ticks[i] = meter_now() - start;
+    }
+    qsort(ticks, METER_EMPTY_SAMPLES, sizeof(*ticks), meter_compare);
+    return ticks[METER_EMPTY_SAMPLES / 2];
+}
+
 static inline void meter_begin_at_most(const char *name, uint32_t most)
 {
     const char *text = getenv("samples");
-    long wanted = text ? strtol(text, NULL, 10) : METER_DEFAULT_SAMPLES;
+    bool counts_instructions = meter_empty() < METER_LEAST_EMPTY_CYCLES;
+    long usual = counts_instructions ? METER_EXACT_SAMPLES : METER_DEFAULT_SAMPLES;
+    long wanted = text ? strtol(text, NULL, 10) : usual;
 
     meter.name = name;
     meter_check(wanted >= 1 && wanted <= METER_MAX_SAMPLES, "samples must be from 1 to 100000");
@@ -124,28 +151,6 @@ static inline __attribute__((always_inline)) void meter_stop(uint64_t start)
     meter_record(meter_now() - start);
 }
 
-static inline int meter_compare(const void *left, const void *right)
-{
-    uint64_t first = *(const uint64_t *)left;
-    uint64_t second = *(const uint64_t *)right;
-
-    return (first > second) - (first < second);
-}
-
-/* The median of measuring nothing. */
-static __attribute__((noinline, unused)) uint64_t meter_empty(void)
-{
-    static uint64_t ticks[METER_EMPTY_SAMPLES];
-
-    for (int i = 0; i < METER_EMPTY_SAMPLES; i++) {
-        uint64_t start = meter_now();
-
-        ticks[i] = meter_now() - start;
-    }
-    qsort(ticks, METER_EMPTY_SAMPLES, sizeof(*ticks), meter_compare);
-    return ticks[METER_EMPTY_SAMPLES / 2];
-}
-
 /* By nearest rank, of the sorted samples. */
 static inline uint64_t meter_percentile(uint32_t percent, uint64_t empty)
 {
@@ -167,8 +172,11 @@ static inline void meter_report(void)
         (void)snprintf(entries, sizeof(entries), "%.2f  in all %ld of %u",
                        (double)meter.entries / meter.extra - (double)of_reading,
                        meter.entries_in_all - of_reading, meter.wanted);
+    /* For a screen of 80 columns. */
+    if (getenv("brief"))
+        entries[strcspn(entries, " ")] = '\0';
     qsort(meter.samples, meter.wanted, sizeof(uint64_t), meter_compare);
-    printf("%-21s median %8lu  p99 %8lu  max %8lu  entries %s\n", meter.name,
+    printf("%-21s median %5lu p99 %5lu max %6lu entries %s\n", meter.name,
            meter_percentile(50, empty), meter_percentile(99, empty), meter_percentile(100, empty),
            entries);
     (void)fflush(stdout);

@@ -19,11 +19,11 @@ static void describe_machine(bool uses_gates)
     for (uint32_t *at = words, leaf = BRAND_LEAF; at < &words[12]; at += 4, leaf++)
         __cpuid(leaf, at[0], at[1], at[2], at[3]);
     printf("%s, with %s\n", (char *)words, uses_gates ? "gates" : "mpk=off");
-    printf("Ticks of the time stamp counter, at %lu MHz, and kernel entries for each operation\n",
+    printf("Time stamp counter ticks at %lu MHz, and kernel entries\n",
            janus_self.ticks_per_second / 1000000);
     __cpuid(HYPERVISOR_LEAF, words[3], words[0], words[1], words[2]);
     if (memcmp(words, "TCGTCGTCGTCG", 12) == 0)
-        puts("This is QEMU's emulator: these figures are NOT cycles, and say nothing of speed");
+        puts("This is QEMU's emulator, so the figures are NOT cycles");
 }
 
 static bool run(const char *name)

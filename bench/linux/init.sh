@@ -20,7 +20,7 @@ $memcached -s /memcached &
 until [ -S /memcached ]; do sleep 0.1; done
 echo -1 >/proc/sys/kernel/sched_rt_runtime_us
 echo "timing"
-linux-bench -s /memcached -n 2000 $names
+linux-bench -s /memcached $names
 mount -t tracefs tracefs /sys/kernel/tracing
 echo "counting"
 linux-bench -s /memcached -k -n 200 $names

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from composer import qemu
@@ -23,6 +22,7 @@ from composer.errors import JanusError
 from composer.qemu_accelerator import Accelerator, emulator
 
 EMULATOR = emulator("only it counts instructions")
+_KERNEL_SECTIONS = {".text": "code", ".gates": "gates", ".rodata": "constants", ".data": "data"}
 
 
 def run_spec(spec: Path, mpk: bool = True, accelerator: Accelerator = EMULATOR) -> list[Result]:
@@ -40,16 +40,10 @@ def measure_split() -> Result:
 
 
 def kernel_size() -> dict[str, int]:
-    """In bytes, with the gates and the code that only boots."""
-    sizes = {"code": 0, "data": 0, "zeroed data": 0}
+    """The bytes that it takes in memory, in whole pages."""
     with build_image(FOLDER / "call.toml").kernel.open("rb") as file:
-        for section in ELFFile(file).iter_sections():
-            if section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR:
-                sizes["code"] += section["sh_size"]
-            elif section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
-                is_zeroed = section["sh_type"] == "SHT_NOBITS"
-                sizes["zeroed data" if is_zeroed else "data"] += section["sh_size"]
-    return sizes
+        sizes = {each.name: each["sh_size"] for each in ELFFile(file).iter_sections()}
+    return {kind: sizes[section] for section, kind in _KERNEL_SECTIONS.items()}
 
 
 def _console_of(spec: Path, mpk: bool = True, accelerator: Accelerator = EMULATOR) -> str:

@@ -23,9 +23,10 @@ _COMMAND_LINE = (
     "console=ttyS0 loglevel=0 panic=-1"
     # Janus does not defend against speculation either, and its clock is the time stamp counter.
     " mitigations=off tsc=reliable"
-    " ipv6.disable=1 cryptomgr.notests"
+    " init_on_alloc=0 ipv6.disable=1 cryptomgr.notests"
 )
-_CPU = "max"
+# With ERMS Linux copies and clears by `rep movsb` and `rep stosb`, which count one for each byte.
+_CPU = "max,-erms"
 _MEMORY_MIB = 256
 
 

@@ -19,6 +19,7 @@ from composer.qemu_network import LOOPBACK
 REQUESTS = 500
 _WARM_UP = 20
 _ATTEMPTS_PER_SAMPLE = 20
+_INSTRUCTIONS_PER_TIMER = 400_000
 _REPLY_SECONDS = 30
 _RETRY_SECONDS = 0.05
 
@@ -107,20 +108,21 @@ def count_bursts(
     """From halted to halted again, for each burst of `size` requests that arrive together.
 
     A halted guest's clock runs in the host's time, so how often its timers fire amid the requests
-    says only how slow the host is. A burst that one fell into does not count.
+    says only how slow the host is. A burst that one fell into does not count, unless it is so
+    long that timers belong to it.
     """
     asker.ask(islice(exchanges, _WARM_UP if size == 1 else 0))
     samples: list[int] = []
     before = server.pause_when_halted()
+    server.timers_fired()
     for _ in range(_ATTEMPTS_PER_SAMPLE * (count + 10)):
-        mark = server.timer_mark()
         for exchange in islice(exchanges, size):
             asker.send(exchange)
             server.turn_main_loop()
         server.resume()
         asker.await_replies()
         after = server.pause_when_halted()
-        if server.timer_mark() == mark:
+        if server.timers_fired() <= (after - before) // _INSTRUCTIONS_PER_TIMER:
             samples.append(after - before)
         before = after
         if len(samples) == count:

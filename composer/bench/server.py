@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from qemu.qmp import QMPError
 from qemu.qmp.legacy import QEMUMonitorProtocol
@@ -22,13 +22,18 @@ from composer.qemu_network import LOOPBACK, require_free_ports, user_network
 
 _POLL_SECONDS = 0.0002
 _HALT_SECONDS = 30
+_TIMER_EVENT = "apic_local_deliver"  # of QEMU's trace events
 
 
 class Server:
     """`ports` maps the guest's ports to those of 127.0.0.1."""
 
     def __init__(
-        self, console: Console, monitor: QEMUMonitorProtocol, ports: dict[int, int], timer_log: int
+        self,
+        console: Console,
+        monitor: QEMUMonitorProtocol,
+        ports: dict[int, int],
+        timer_log: BinaryIO,
     ) -> None:
         self.console = console
         self.ports = ports
@@ -39,9 +44,9 @@ class Server:
         """Since the machine's reset, on all cores. A halted core runs none."""
         return int(self._ask("query-replay")["icount"])
 
-    def timer_mark(self) -> int:
-        """A number that grows whenever a core's timer fires."""
-        return os.fstat(self._timer_log).st_size
+    def timers_fired(self) -> int:
+        """Since this was last asked."""
+        return sum(line.startswith(_TIMER_EVENT.encode()) for line in self._timer_log)
 
     def pause_when_halted(self) -> int:
         """Returns the instructions so far. Packets sent in a pause reach the guest together."""
@@ -84,20 +89,19 @@ def serving(title: str, machine: Machine, guest_ports: Sequence[int]) -> Iterato
     ports = dict(zip(guest_ports, _free_ports(len(guest_ports)), strict=True))
     with ExitStack() as stack:
         ours, theirs = (stack.enter_context(end) for end in socket.socketpair())
-        timer_log = os.memfd_create("timers")
-        stack.callback(os.close, timer_log)
+        timer_log = stack.enter_context(open(os.memfd_create("timers"), "rb"))
         arguments = (
             # With sleep=off an idle guest would race from timer to timer, and never stay halted.
             *("-icount", "shift=0,sleep=on"),
             *("-chardev", f"socket,id=counter,fd={theirs.fileno()}"),
             *("-mon", "chardev=counter,mode=control"),
-            *("-trace", "apic_local_deliver", "-D", f"/dev/fd/{timer_log}"),
+            *("-trace", _TIMER_EVENT, "-D", f"/dev/fd/{timer_log.fileno()}"),
         )
         machine = replace(
             machine,
             network=user_network([(host, guest) for guest, host in ports.items()]),
             extra_arguments=machine.extra_arguments + arguments,
-            extra_descriptors=(*machine.extra_descriptors, theirs.fileno(), timer_log),
+            extra_descriptors=(*machine.extra_descriptors, theirs.fileno(), timer_log.fileno()),
         )
         console = stack.enter_context(booted(title, machine))
         theirs.close()

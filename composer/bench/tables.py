@@ -22,8 +22,10 @@ def report(findings: Findings) -> str:
             heading = ("Name", "Unit", *TITLES.values(), "Kernel entries")
             parts += [f"### {title}", table(heading, rows, numeric=range(2, 6))]
     if findings.kernel_size:
-        sizes = ", ".join(f"{size:,} of {kind}" for kind, size in findings.kernel_size.items())
-        parts += ["### Kernel size", f"In bytes, with the gates: {sizes}."]
+        sizes = ", ".join(
+            f"{size >> 10} KiB of {kind}" for kind, size in findings.kernel_size.items()
+        )
+        parts += ["### Kernel size", f"In whole pages: {sizes}."]
     if judged := [(*row, "met" if met else "MISSED") for *row, met in verdicts(findings.results)]:
         parts += ["### Targets", table(("Name", "Target", "Measured", "Verdict"), judged, [2])]
     return "\n\n".join(parts)

@@ -4,7 +4,7 @@ import pytest
 
 from composer.bench import booted, catalog
 from composer.errors import JanusError
-from tests.support import build, variant
+from tests.support import ROOT, build, variant
 
 
 def entries(spec, mpk=True):
@@ -14,7 +14,9 @@ def entries(spec, mpk=True):
     return {each.name: each.entries for each in results}
 
 
-@pytest.mark.parametrize("name", ["call", "yield", "l4-c1", "l4-c2", "channel", "mutex"])
+@pytest.mark.parametrize(
+    "name", ["call", "yield", "l4-c1", "l4-c2", "channel", "mutex", "aggregate-1"]
+)
 def test_gates_never_enter_the_kernel(name):
     assert set(entries(catalog.SPECS[name]).values()) == {0}
 
@@ -23,6 +25,7 @@ def test_gates_never_enter_the_kernel(name):
     ("name", "mpk", "expected"),
     [
         ("call-kernel", True, 2),  # a call and a return
+        ("call-kernel-sync", True, 2),
         ("l4-c3", True, 4),  # two of each; inside the scheduler, the dispatch gate serves
         ("l4-c4", True, 2),  # two dispatches
         ("call", False, 2),
@@ -31,6 +34,22 @@ def test_gates_never_enter_the_kernel(name):
 )
 def test_kernel_entries_where_gates_cannot_serve(name, mpk, expected):
     assert entries(catalog.SPECS[name], mpk)[name] == expected
+
+
+@pytest.mark.parametrize("name", ["interrupt", "create"])
+def test_the_kernel_takes_part(name):
+    assert entries(catalog.SPECS[name])[name] > 0
+
+
+def test_a_split_costs_the_same_in_every_boot():
+    assert booted.measure_split() == booted.measure_split()
+
+
+def test_the_meter_gives_known_lengths_exactly():
+    (nothing, ramp) = booted.run_spec(ROOT / "tests/bench/ruler.toml")
+    assert (nothing.median, nothing.p99, nothing.max, nothing.entries) == (0, 0, 0, 0)
+    # 100 samples of 2, 4, ... 200 instructions, and a system call in each counting round.
+    assert (ramp.median, ramp.p99, ramp.max, ramp.entries) == (100, 198, 200, 1)
 
 
 def test_the_papers_configurations_share_their_programs():

@@ -1,4 +1,4 @@
-"""Channels between components: set-up, events, peers that die or scribble, and the costs."""
+"""Channels between components: set-up, events, peers that die or scribble, and the calls made."""
 
 import re
 
@@ -71,8 +71,6 @@ def test_calls_by_the_kernels_count():
     assert (calls["event_to_higher"], calls["event_to_equal"]) == (2, 4)
 
 
-def test_no_call_enters_the_kernel_with_gates(capsys):
+def test_no_call_enters_the_kernel_with_gates():
     figures = meter(mpk=True)
-    assert {each.pop("calls") for each in figures.values()} == {0}
-    with capsys.disabled():
-        print("", *(f"{name}: {each}" for name, each in figures.items()), sep="\n")
+    assert {each["calls"] for each in figures.values()} == {0}

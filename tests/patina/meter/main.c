@@ -1,7 +1,4 @@
-/*
- * Counts calls and time stamp counter ticks over many operations, loops included. Under
- * `-icount shift=0` a tick is one instruction. The same program is the other end, as "echo".
- */
+/* Counts the calls of many operations. The same program is the other end, as "echo". */
 #include <interfaces/sched.h>
 #include <semaphore.h>
 
@@ -33,12 +30,10 @@ static void measure(const char *name, void (*operation)(void))
     operation();
     operation();
     long calls = calls_so_far();
-    uint64_t start = __builtin_ia32_rdtsc();
 
     for (int i = 0; i < OPERATIONS; i++)
         operation();
-    uint64_t ticks = __builtin_ia32_rdtsc() - start;
-    printf("%s: calls=%ld instructions=%lu\n", name, calls_so_far() - calls, ticks / OPERATIONS);
+    printf("%s: calls=%ld\n", name, calls_so_far() - calls);
 }
 
 static void connect_to(const char *peer, uint32_t port, bool uses_events)
@@ -113,19 +108,16 @@ static void other_posix(void)
     free(block);
 }
 
-/* The holder wakes the contender, which times its own taking and giving: two thread switches. */
+/* The holder wakes the contender, which takes and gives: two thread switches. */
 static void (*contend)(void);
 static _Atomic uint32_t contender_thread;
-static uint64_t contended_ticks;
 
 static void *contender(void *unused)
 {
     contender_thread = janus_thread();
     for (int i = 0; i < OPERATIONS; i++) {
         sched_block(FOREVER);
-        uint64_t start = __builtin_ia32_rdtsc();
         contend();
-        contended_ticks += __builtin_ia32_rdtsc() - start;
     }
     return unused;
 }
@@ -143,19 +135,15 @@ static void hold(bool take)
 static void measure_contended(const char *name, void (*operation)(void))
 {
     contend = operation;
-    contended_ticks = 0;
     pthread_t thread = start_at(HIGHER, contender, 0);
     long calls = calls_so_far();
-    uint64_t start = __builtin_ia32_rdtsc();
 
     for (int i = 0; i < OPERATIONS; i++) {
         hold(true);
         sched_wake(contender_thread);
         hold(false);
     }
-    uint64_t ticks = __builtin_ia32_rdtsc() - start;
-    printf("%s: calls=%ld instructions=%lu with_activation=%lu\n", name, calls_so_far() - calls,
-           contended_ticks / OPERATIONS, ticks / OPERATIONS);
+    printf("%s: calls=%ld\n", name, calls_so_far() - calls);
     finish(thread);
 }
 

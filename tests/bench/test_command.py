@@ -1,0 +1,63 @@
+"""`janus bench`, as a user runs it."""
+
+import argparse
+import json
+import re
+
+import pytest
+
+from composer.bench import booted, catalog, command
+from composer.errors import JanusError
+from tests.support import run_janus
+
+QUICK = ("--unit", "instructions", "--system", "janus")
+
+
+def run(*arguments):
+    parser = argparse.ArgumentParser(exit_on_error=False)
+    command.add_arguments(parser)
+    return command.run(parser.parse_args(list(map(str, arguments))))
+
+
+def test_the_table_and_the_json_agree(tmp_path):
+    path = tmp_path / "my figures.json"
+    done = run_janus("bench", "call", "kernel-size", *QUICK, "--json", path)
+    assert done.returncode == 0, done.stderr
+    (record,) = json.loads(path.read_text())
+    assert list(record) == ["name", "system", "unit", "median", "p99", "max"]
+    assert list(record.values())[:3] == ["call", "janus", "instructions"]
+    assert "{median:,} ({p99:,}) {max:,}".format(**record) in done.stdout
+    assert re.search(r"at most 130 instructions .*\| (met|MISSED)", done.stdout)
+    assert re.search(r"QEMU \d.*(?s:.*)[1-9]\d* KiB of code", done.stdout)
+
+
+def test_a_failure_costs_the_other_benchmarks_nothing(tmp_path, monkeypatch, capfd):
+    monkeypatch.setitem(catalog.SPECS, "yield", tmp_path / "absent.toml")
+    assert run("yield", "call", *QUICK, "--json", tmp_path / "out.json") == 2
+    assert [each["name"] for each in json.loads((tmp_path / "out.json").read_text())] == ["call"]
+    assert "could not be measured: absent (janus)" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["yeild"], 'unknown benchmark "yeild".*"yield"'),
+        (["--json", "absent/out.json"], "there is no folder absent"),
+        (["--plots", __file__], "not a folder"),
+        (["--rates", "5"], "--rates needs --target"),
+        (["--iso", "x.iso", "call"], "--iso takes no NAME"),
+        (["--target", "127.0.0.1:1", "--json", "x"], "--target takes no --json"),
+        (["--target", ""], "is not HOST:PORT"),
+        (["--target", "127.0.0.1"], "is not HOST:PORT"),
+        (["--target", "127.0.0.1:65536"], "is not HOST:PORT"),
+        (["--rates", "0"], "numbers from 1 to 1000000"),
+        (["--rates", "1000001"], "numbers from 1 to 1000000"),
+        (["--seconds", "nan"], "from 0.01 to 60"),
+        (["--target", "127.0.0.1:1", "--rates", "1000000", "--seconds", "3"], "at most 2000000"),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_work(arguments, cause, monkeypatch):
+    monkeypatch.delattr(booted, "run_spec")
+    monkeypatch.delattr("composer.bench.load.sweep")
+    with pytest.raises((JanusError, argparse.ArgumentError), match=cause):
+        run(*arguments)

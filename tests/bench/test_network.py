@@ -1,0 +1,73 @@
+"""Instructions from NIC to NIC."""
+
+import json
+from statistics import median
+
+import pytest
+
+from composer.bench import catalog, requests, workload
+from composer.bench.server import machine_for, serving
+from composer.errors import JanusError
+from tests.support import run_janus
+
+MEMCACHED, AGGREGATES = 11211, 11212
+
+
+@pytest.fixture(scope="module")
+def server():
+    machine = machine_for(catalog.FOLDER / "tenants.toml")
+    with serving("tenants", machine, [MEMCACHED, AGGREGATES]) as server:
+        requests.await_first_reply(server, MEMCACHED)
+        yield server
+
+
+@pytest.mark.parametrize("protocol", ["udp", "tcp"])
+def test_requests_are_counted_alike(server, protocol):
+    before = server.instructions()
+    samples = sorted(requests.count_requests(server, MEMCACHED, protocol, 20))
+    assert len(samples) == 20
+    assert 0 < sum(samples) < server.instructions() - before
+    assert samples[5] > 0.9 * samples[10]
+
+
+def test_more_work_counts_more(server):
+    with requests.client(server, MEMCACHED, "udp") as asker:
+        asker.ask(workload.filling())
+    with requests.client(server, AGGREGATES, "udp") as asker:
+        one, five, burst = (
+            median(requests.count_bursts(server, asker, workload.aggregates(lookups), size, 5))
+            for lookups, size in ((1, 1), (5, 1), (5, 8))
+        )
+    assert one < five < burst
+
+
+@pytest.mark.parametrize("protocol", ["udp", "tcp"])
+def test_a_wrong_reply_is_not_counted(server, protocol):
+    absent = workload.fetch(workload.KEY_COUNT)
+    with (
+        requests.client(server, MEMCACHED, protocol) as asker,
+        pytest.raises(JanusError, match="END.* is not the right reply"),
+    ):
+        asker.ask([absent])
+
+
+@pytest.mark.long
+def test_linux_is_measured_in_the_same_run(tmp_path):
+    names = [*catalog.ON_LINUX, "memcached-udp", "udp-aggregate-2", "boot"]
+    options = ["--system", "linux", "--unit", "instructions", "--json", tmp_path / "out.json"]
+    done = run_janus("bench", *names, *options)
+    assert done.returncode == 0, done.stderr
+    records = json.loads((tmp_path / "out.json").read_text())
+    assert {each["name"] for each in records} == {*names, *catalog.COMPANIONS}
+    assert all(0 < each["median"] <= each["p99"] <= each["max"] for each in records)
+    # Two writes and two reads.
+    assert next(row for row in done.stdout.splitlines() if "| call " in row).endswith("/ 4 |")
+
+
+@pytest.mark.long
+def test_a_quiet_tenant_is_timed_beside_a_flood(tmp_path):
+    options = ["--system", "janus", "--json", tmp_path / "out.json"]
+    done = run_janus("bench", "quiet-flooded-higher", *options)
+    assert done.returncode == 0, done.stderr
+    (record,) = json.loads((tmp_path / "out.json").read_text())
+    assert 0 < record["median"] <= record["p99"] <= record["max"]
