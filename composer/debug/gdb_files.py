@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from elftools.elf.elffile import ELFFile
+from elftools.elf.enums import ENUM_D_TAG
 
 from composer import toolchain
 from composer.debug.gdb_addresses import Addresses
@@ -14,6 +16,10 @@ from composer.errors import JanusError
 from composer.paths import SOURCE_ROOT, cache_dir
 
 SCRIPT = "attach.py"
+
+_ASSEMBLY = ".janus.crossing"
+# gdb takes global variables of one name for copies of the first, as a dynamic linker would.
+_ALL_LOCAL = ("--wildcard", "--localize-symbol=*")
 
 # gdb ends a backtrace where a caller's stack lies below its callee's, unless the frame between
 # them is in a function of this name. We name the padding at the end of the gates' page so.
@@ -26,7 +32,7 @@ def write_files(
 ) -> dict[Path, bytes]:
     """Returns the assembly code that each program starts with."""
     shutil.copyfile(Path(__file__).with_name("gdb_script.py"), folder / SCRIPT)
-    shutil.copyfile(kernel, folder / "kernel.elf")
+    _objcopy(_ALL_LOCAL, kernel, folder / "kernel.elf")
     _write_gates(folder, gates_address)
     # gdb's source path cannot hold every name.
     (folder / "janus").symlink_to(SOURCE_ROOT)
@@ -49,30 +55,47 @@ def write_files(
 
 def _write_gates(folder: Path, address: int) -> None:
     """The gates' labels, at the place where they run."""
-    command = [
-        *(toolchain.OBJCOPY, "--only-section=.gates", "--strip-debug"),
+    options = [
+        *("--only-section=.gates", "--strip-debug"),
         f"--change-section-address=.gates={address:#x}",
         "--set-section-flags=.gates=alloc,load,readonly,code",
         f"--add-symbol={_MARKER}=.gates:{_MARKER_OFFSET},function,global",
     ]
-    if (done := toolchain.run([*command, "kernel.elf", "gates.elf"], folder)).returncode:
-        raise JanusError(f"cannot copy the gates' symbols: {done.stderr.strip()}")
+    _objcopy(options, folder / "kernel.elf", folder / "gates.elf")
+
+
+def _objcopy(options: Sequence[str], source: Path, target: Path) -> None:
+    if (done := toolchain.run([toolchain.OBJCOPY, *options, str(source), str(target)])).returncode:
+        raise JanusError(f"cannot copy {source} for gdb: {done.stderr.strip()}")
 
 
 def _copy_program(program: Path, copy: Path) -> bytes:
-    """Functions that the linker dropped are described as lying at 0, over the real ones.
-
-    gdb ignores them unless a section starts there, so the copy's first section loses a byte.
-    """
-    shutil.copyfile(program, copy)
+    _objcopy(_ALL_LOCAL, program, copy)
     with copy.open("r+b") as file:
         elf: Any = ELFFile(file)
-        index = elf.get_section_index(".janus.crossing")
-        section = elf.get_section(index)
-        code: bytes = section.data()
-        for field, change in (("sh_addr", 1), ("sh_offset", 1), ("sh_size", -1)):
-            section.header[field] += change
-        section.header["sh_addralign"] = 1
-        file.seek(elf["e_shoff"] + index * elf["e_shentsize"])
-        file.write(elf.structs.Elf_Shdr.build(section.header))
+        code: bytes = elf.get_section_by_name(_ASSEMBLY).data()
+        _prefer_own_names(elf, file)
+        _start_after_zero(elf, file)
     return code
+
+
+def _prefer_own_names(elf: Any, file: BinaryIO) -> None:
+    """gdb looks for a global in the selected frame's program first only if that has DT_SYMBOLIC."""
+    dynamic = elf.get_section_by_name(".dynamic")
+    tags = [tag["d_tag"] for tag in dynamic.iter_tags()]
+    file.seek(dynamic["sh_offset"] + tags.index("DT_DEBUG") * dynamic["sh_entsize"])
+    file.write(ENUM_D_TAG["DT_SYMBOLIC"].to_bytes(8, "little"))
+
+
+def _start_after_zero(elf: Any, file: BinaryIO) -> None:
+    """Functions that the linker dropped are described as lying at 0, over the real ones.
+
+    gdb ignores them unless a section starts there, so the first section loses a byte.
+    """
+    index = elf.get_section_index(_ASSEMBLY)
+    header = elf.get_section(index).header
+    for field, change in (("sh_addr", 1), ("sh_offset", 1), ("sh_size", -1)):
+        header[field] += change
+    header["sh_addralign"] = 1
+    file.seek(elf["e_shoff"] + index * elf["e_shentsize"])
+    file.write(elf.structs.Elf_Shdr.build(header))

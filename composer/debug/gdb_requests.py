@@ -17,6 +17,8 @@ from composer.debug.ram import Unmapped
 _ERROR = "E0e"
 _FEATURES = "PacketSize=1000;qXfer:features:read+;vContSupported+"
 _LONGEST_READ = 0x1000
+# Without this register gdb does not treat the programs as Linux's.
+_AS_LINUX = '<feature name="org.gnu.gdb.i386.linux"><reg name="orig_rax" bitsize="64"/></feature>'
 
 
 class Requests:
@@ -38,6 +40,7 @@ class Requests:
         # All else is unsupported, QEMU's monitor included: that can run commands on the host.
         self._handlers: dict[str, Callable[..., str]] = {
             r"qSupported.*": lambda: _FEATURES,
+            r"(qXfer:features:read:target\.xml:0,.*)": self._describe_cpu,
             r"(qXfer:features:read:.*|vCont\?)": machine.qemu.ask,
             r"qAttached": lambda: "1",
             r"\?": lambda: "T05thread:1;",
@@ -62,6 +65,9 @@ class Requests:
                     return handler(*found.groups())
                 return _ERROR
         return ""
+
+    def _describe_cpu(self, packet: str) -> str:
+        return self._machine.qemu.ask(packet).replace("</target>", f"{_AS_LINUX}</target>")
 
     def _ids(self) -> list[int]:
         return [*self._cores, *self._waiting_threads()]

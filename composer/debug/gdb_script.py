@@ -128,7 +128,8 @@ def _path(name: str) -> str:
 
 
 for _command in (
-    "set osabi none",
+    "set osabi GNU/Linux",  # for its order of looking up names: see gdb_files.py
+    "set may-call-functions off",  # another component's would fault, and one that blocks hang
     "set print thread-events off",
     "set trust-readonly-sections on",  # code is not mapped until its component is loaded
     f"file {_path('kernel.elf')}",

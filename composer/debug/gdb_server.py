@@ -40,6 +40,7 @@ class GdbServer:
         """`stack` removes gdb's files."""
         self._listener = listener
         self._kernel = kernel
+        self._killed = False
         self._addresses = Addresses(kernel, system, built.programs)
         self._ours, self._qemus = map(stack.enter_context, socket.socketpair())
         self.port: int = listener.getsockname()[1]
@@ -77,7 +78,10 @@ class GdbServer:
             self._listener.shutdown(socket.SHUT_RDWR)
 
         with answering(self._questions, target, self._assembly), beside(serve, stop):
-            yield
+            try:
+                yield
+            except JanusError as error:
+                raise JanusError("gdb has killed the system") if self._killed else error from None
 
     def _serve(self, gdb: Link, target: Machine, cores: int, guest: qemu.Guest) -> None:
         requests = Requests(gdb, target, cores, self._kernel, self._addresses)
@@ -87,6 +91,7 @@ class GdbServer:
                 is_attached = True
                 target.stop()
                 if packet == "k":
+                    self._killed = True
                     guest.stop()
                 elif packet != INTERRUPT:
                     gdb.send(requests.answer(packet))

@@ -33,6 +33,7 @@ class Run:
             has_ended = self.process.poll() is not None
             if answer := condition():
                 return answer
+            assert "Traceback" not in self.output, self.output
             assert not has_ended and time.monotonic() < deadline, self.output
             time.sleep(0.1)
 
@@ -45,7 +46,8 @@ class Run:
     def snapshot_when(self, condition):
         """The first from `janus status --watch` for which it holds, with components by name."""
         self.wait_for("janus: protection keys")
-        self.until(lambda: self.status(self.process.pid).returncode == 0)
+        socket = f"janus/{self.process.pid}.*"
+        self.until(lambda: "will not find" in self.output or any(self.log.parent.glob(socket)))
         command = [JANUS, "status", str(self.process.pid), "--json", "--watch"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, env=self.environment) as watch:
             try:

@@ -46,7 +46,7 @@ def with_client_param(folder, name, spec="together.toml"):
         ("together.toml", ["--no-mpk"], KERNEL, KERNEL),
         pytest.param("together.toml", ["--trace=TRACE"], GATE, GATE, marks=pytest.mark.long),
         ("siblings.toml", ["--cores=2"], KERNEL, GATE),
-        ("siblings.toml", ["--no-mpk"], KERNEL, KERNEL),
+        pytest.param("siblings.toml", ["--no-mpk"], KERNEL, KERNEL, marks=pytest.mark.long),
     ],
 )
 def test_a_backtrace_through_two_servers(tmp_path, spec, flags, first_path, second_path):
@@ -57,9 +57,9 @@ def test_a_backtrace_through_two_servers(tmp_path, spec, flags, first_path, seco
             "continue",
             "backtrace",
             select("serve_front_ask"),
-            "output on_fronts_stack",
+            'printf "%d in %s", on_fronts_stack, janus_self.name',
             select("consult"),
-            "output on_clients_stack",
+            'printf "%d in %s", on_clients_stack, janus_self.name',
             "output client_name",
             "set variable on_clients_stack = 5000",
             "delete",
@@ -75,7 +75,7 @@ def test_a_backtrace_through_two_servers(tmp_path, spec, flags, first_path, seco
     ]
     assert users_frames(backtrace)[-1][0] == "main"
     assert "??" not in backtrace and "stopped" not in backtrace
-    assert (fronts, clients) == ("200", "1002")
+    assert (fronts, clients) == ("200 in front", "1002 in client")
     assert name.endswith('"the client"')
     assert "got 5204" in run.output
     assert "exited with code 07" in ending
@@ -164,6 +164,7 @@ def test_interrupting_detaching_attaching_again_and_killing(tmp_path):
 
         assert "does not support" in run.gdb("monitor info version", "kill")[0]
         assert run.process.wait(PATIENCE) == 2
+    assert "gdb has killed the system" in run.output
 
 
 def test_sources_are_found_in_odd_places(tmp_path):

@@ -115,6 +115,7 @@ def test_packets_are_counted_for_their_tenant(tmp_path):
     assert re.search(r"(?m)^alice .* 2 +5 +0 +0$", text)
 
 
+@pytest.mark.long
 def test_ram_above_4_gib(tmp_path):
     changes = {'deps = ["front"]': 'deps = ["front"]\nparams = {sleeps = 1}\nmemory = "3G"'}
     with running(tmp_path, variant(HERE / "chain/together.toml", tmp_path, changes)) as run:
