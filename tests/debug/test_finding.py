@@ -1,6 +1,7 @@
 """How `janus status` finds a system, and who else can."""
 
 import os
+import re
 import socket
 import subprocess
 
@@ -45,8 +46,8 @@ def test_a_folder_that_others_can_enter_is_not_used_and_the_system_still_runs(tm
     (tmp_path / "janus").mkdir()
     (tmp_path / "janus").chmod(0o755)
     with running(tmp_path, SLEEPER) as run:
-        run.wait_for("will not find this system: .* is not yours alone")
         run.wait_for("ready to sleep")
+        assert re.search("will not find this system: .* is not yours alone", run.output)
         assert os.listdir(tmp_path / "janus") == []
 
 

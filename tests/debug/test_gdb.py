@@ -113,12 +113,10 @@ def test_every_instruction_of_a_crossing_has_the_client_below_it(tmp_path):
     assert len(lost) <= 2 and all(" in janus_export_" in each for each in lost)
 
 
-def test_next_and_finish_pass_over_calls(tmp_path, mpk):
+def test_next_and_finish_pass_over_calls(tmp_path):
     script = tmp_path / "next.gdb"
     script.write_text('while back_calls == 0 || $_caller_is("back_double", 0)\nnext\nend\nnext\n')
-    with running(
-        tmp_path, CHAIN / "siblings.toml", ANY_PORT, *([] if mpk else ["--no-mpk"])
-    ) as run:
+    with running(tmp_path, CHAIN / "siblings.toml", ANY_PORT) as run:
         *_, before, after, _, finished = run.gdb(
             "tbreak back_double",
             "continue",
@@ -189,12 +187,14 @@ def test_sources_are_found_in_odd_places(tmp_path):
 def test_replicas_share_symbols_and_each_has_its_memory(tmp_path):
     changes = {'"./client"': '"./client"\ncount = 14\nmemory = "1M"'}
     with running(tmp_path, variant(CHAIN / "together.toml", tmp_path, changes), ANY_PORT) as run:
-        run.gdb(
+        outputs = run.gdb(
             'break consult if $_streq($_component(), "client-12")',
             "continue",
             "finish",
             "set variable $rax = 4242",
+            'printf "%s", janus_self.name',
             "delete",
             "continue",
         )
+    assert outputs[-3] == "client-12"
     assert re.findall(r"\[(\S+)\] the client got 4242", run.output) == ["client-12"]

@@ -27,10 +27,10 @@ def has_settled(snapshot):
     )
 
 
-@pytest.fixture(scope="module")
-def busy(tmp_path_factory, mpk):
+@pytest.fixture(scope="module", params=["gates", pytest.param("no-mpk", marks=pytest.mark.long)])
+def busy(tmp_path_factory, request):
     """The system has ended by the time that the tests look."""
-    flags = [] if mpk else ["--no-mpk"]
+    flags = [] if request.param == "gates" else ["--no-mpk"]
     with running(tmp_path_factory.mktemp("run"), "busy/system.toml", *flags) as run:
         return run.snapshot_when(has_settled), run.status("--threads").stdout
 
