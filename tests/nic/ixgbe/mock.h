@@ -1,0 +1,32 @@
+/*
+ * An Intel 82599 in plain memory, as far as its driver's source says what it expects of one. It
+ * acts whenever the driver looks at the clock or sleeps, which also is what moves the clock.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    REGISTER_BYTES = 128 << 10,
+    MESSAGE_ADDRESS = 0xfee00000,
+    MESSAGE_DATA = 0x43,
+};
+
+extern uint32_t registers[REGISTER_BYTES / 4];
+extern _Atomic uint64_t link_up_at;
+extern size_t dma_bytes;
+extern bool has_interrupted;
+
+void mock_reset(void);
+void mock_pass_time(uint64_t nanoseconds);
+
+/* A frame arrives. */
+void mock_receive(const void *frame, uint32_t bytes);
+
+/* The length of the next frame that was sent, or 0. */
+uint32_t mock_take_sent(void *frame);
+
+/* Sends the vector's message, if the function's configuration lets it. */
+void mock_signal(uint32_t vector);
