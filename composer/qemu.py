@@ -32,6 +32,7 @@ class Machine:
     network: str | None = None  # a -netdev back end; without one there is no NIC
     icount: bool = False  # the guest's clock counts instructions; needs the emulator
     nic: str = nic_device(DEFAULT_NIC)  # the -device on that back end, whose id is "net"
+    iommu: str | None = None  # its -device
     extra_arguments: tuple[str, ...] = ()  # for QEMU, after ours
     extra_descriptors: tuple[int, ...] = ()  # open files that those name
 
@@ -129,6 +130,8 @@ def _command(machine: Machine, image: int, console: int, status: int) -> list[st
         ("-device", "isa-debugcon,iobase=0xe9,chardev=status"),
         ("-device", "isa-debug-exit,iobase=0xf4,iosize=4"),
     ]
+    if machine.iommu:
+        options.append(("-device", machine.iommu))  # before the devices behind it
     if machine.network is not None:
         options += [("-netdev", f"{machine.network},id=net"), ("-device", machine.nic)]
     if machine.icount:

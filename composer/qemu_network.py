@@ -1,4 +1,4 @@
-"""Forwards ports of the host's loopback address into the guest."""
+"""QEMU's NICs, and ports of the host's loopback address that are forwarded into the guest."""
 
 import errno
 import socket
@@ -19,11 +19,14 @@ NIC_MODELS = {
     "e1000e": "e1000e",
 }
 DEFAULT_NIC = "virtio"
+IOMMU_DEVICE = "intel-iommu,intremap=off"
 
 
-def nic_device(model: str) -> str:
+def nic_device(model: str, iommu: bool = False) -> str:
     """The -device for one of NIC_MODELS, on the back end whose id is "net"."""
-    return f"{NIC_MODELS[model]},netdev=net,mac=52:54:00:12:34:56,romfile="
+    # Unless it is told, virtio bypasses an IOMMU. The legacy interface cannot be told.
+    platform = ",iommu_platform=on" if iommu and model == "virtio" else ""
+    return f"{NIC_MODELS[model]}{platform},netdev=net,mac=52:54:00:12:34:56,romfile="
 
 
 def user_network(forwards: Sequence[Forward]) -> str:

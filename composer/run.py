@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -20,7 +21,14 @@ from composer.errors import JanusError
 from composer.files import check_output
 from composer.forwards import allow_descriptors, describe_forwards
 from composer.qemu_accelerator import choose_accelerator
-from composer.qemu_network import DEFAULT_NIC, Forward, nic_device, require_free_ports, user_network
+from composer.qemu_network import (
+    DEFAULT_NIC,
+    IOMMU_DEVICE,
+    Forward,
+    nic_device,
+    require_free_ports,
+    user_network,
+)
 from composer.system import System, read_system
 from composer.trace import Stopwatch, write_trace
 from composer.trace_buffers import Buffers
@@ -45,6 +53,7 @@ def run_spec(
     timeout: float | None,
     trace: Path | None = None,
     nic: str = DEFAULT_NIC,
+    iommu: bool = False,
     gdb_port: int | None = None,
 ) -> int:
     """Returns the system's status. `publish`, unless empty, replaces the spec's forwards."""
@@ -60,7 +69,8 @@ def run_spec(
         gdb = None if gdb_port is None else stack.enter_context(listen(gdb_port))
         built = build_image(spec, traced=trace is not None)
         require_free_ports(forwards)
-        machine = _machine(built, cores or built.cores, mpk, forwards, nic)
+        machine = _machine(built, cores or built.cores, mpk, forwards, nic_device(nic, iommu))
+        machine = replace(machine, iommu=IOMMU_DEVICE if iommu else None)
         start: _Start = partial(start_observed, spec, system, built, gdb, _remark)
         if trace:
             start = partial(_start_traced, start, built, trace)
@@ -81,9 +91,7 @@ def _machine(
     for line in describe_forwards(forwards):
         _remark(line)
     network = user_network(forwards) if built.has_nic else None
-    return qemu.Machine(
-        built.image, built.memory_mib, accelerator, cores, mpk, network, nic=nic_device(nic)
-    )
+    return qemu.Machine(built.image, built.memory_mib, accelerator, cores, mpk, network, nic=nic)
 
 
 @contextmanager

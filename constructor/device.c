@@ -7,12 +7,11 @@
 
 #include "constructor/device_access.h"
 #include "constructor/ioapic.h"
+#include "constructor/iommu.h"
 #include "constructor/pci.h"
-#include "kernel/abi/events.h"
 #include "kernel/abi/syscall.h"
 
 enum {
-    NIC_LINE = LINE_FIRST_DEVICE,
     /* What the NIC may reach follows from these bytes, so its driver must not change them. */
     CONFIG_FIRMWARES = 0x10,
     CONFIG_FIRMWARES_END = 0x40,
@@ -39,8 +38,11 @@ long device_claim(void)
 {
     long status = open_nic();
 
-    if (status >= 0)
+    if (status >= 0 && !is_claimed) {
         is_claimed = true;
+        iommu_confine(nic, calling_component()->name);
+        pci_open_bridges(nic);
+    }
     return status;
 }
 
@@ -52,7 +54,8 @@ void device_release(const struct component *component)
         pci_stop_dma(nic);
     device_memory_release();
     device_ports_release();
-    has_searched = is_claimed = false;
+    iommu_allow_none();
+    has_searched = is_claimed;
 }
 
 long serve_device_locate(uint32_t *address)
@@ -107,10 +110,10 @@ long serve_device_config_write(uint32_t offset, uint32_t bytes, uint32_t value)
     return unlock_with(0);
 }
 
-static uint64_t interrupt_message(void)
+uint64_t device_line_message(uint32_t line)
 {
-    return (uint64_t)kernel_call(SYS_INTERRUPT_ADDRESS, BOOT_SLOT_INTERRUPTS, NIC_LINE) << 32 |
-           kernel_call(SYS_INTERRUPT_DATA, BOOT_SLOT_INTERRUPTS, NIC_LINE);
+    return (uint64_t)kernel_call(SYS_INTERRUPT_ADDRESS, BOOT_SLOT_INTERRUPTS, line) << 32 |
+           kernel_call(SYS_INTERRUPT_DATA, BOOT_SLOT_INTERRUPTS, line);
 }
 
 long serve_device_interrupt(uint32_t *line, uint64_t *message)
@@ -120,7 +123,7 @@ long serve_device_interrupt(uint32_t *line, uint64_t *message)
     if (status < 0)
         return status;
     *line = NIC_LINE;
-    *message = interrupt_message();
+    *message = device_line_message(NIC_LINE);
     return unlock_with(sched_admin_interrupt_grant(NIC_LINE, janus_caller()));
 }
 
@@ -131,7 +134,7 @@ long serve_device_route_pin(void)
     if (status < 0)
         return status;
     uint32_t input = pci_read(nic, CONFIG_INTERRUPT_INPUT, 1);
-    uint64_t message = interrupt_message();
+    uint64_t message = device_line_message(NIC_LINE);
     bool is_routed = pci_read(nic, CONFIG_INTERRUPT_PIN, 1) != 0 && input != 0 &&
                      ioapic_route(input, message >> 32, (uint32_t)message);
     return unlock_with(is_routed ? 0 : -ENXIO);

@@ -2,10 +2,19 @@
 #pragma once
 
 #include "constructor/component.h"
+#include "kernel/abi/events.h"
+
+enum {
+    NIC_LINE = LINE_FIRST_DEVICE,
+    IOMMU_LINE,
+};
+
+/* The MSI message that fires a line on this core: its address in the high half, its data below. */
+uint64_t device_line_message(uint32_t line);
 
 /*
- * Takes the lock and returns the NIC's PCI function, or fails without the lock. From then on the
- * caller cannot move on to another NIC.
+ * Takes the lock and returns the NIC's PCI function, or fails without the lock. From then on that
+ * is the NIC for good.
  */
 long device_claim(void);
 

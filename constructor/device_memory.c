@@ -3,6 +3,7 @@
 #include <interfaces/device.h>
 
 #include "constructor/device_access.h"
+#include "constructor/iommu.h"
 #include "constructor/memory.h"
 #include "constructor/pci.h"
 
@@ -65,5 +66,12 @@ long serve_device_dma_allocate(uint64_t pages, uint64_t *address, uint64_t *bus_
     uint64_t first = pool_take_frames(caller, pages);
     *address = map_next(caller, (struct frames){pool_slot(caller), first, pages});
     *bus_address = kernel_call(SYS_MEMORY_ADDRESS, pool_slot(caller)) + first * PAGE_BYTES;
-    return unlock_with(*address ? 0 : -ENOMEM);
+    return unlock_with(*address && iommu_allow(*bus_address, pages) ? 0 : -ENOMEM);
+}
+
+long serve_device_has_iommu(void)
+{
+    long status = device_claim();
+
+    return status < 0 ? status : unlock_with(iommu_is_on());
 }

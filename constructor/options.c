@@ -58,7 +58,7 @@ static const char *find_problem(const char *word)
     } options[] = {
         {"address", check_network}, {"gateway", check_network}, {"mpk", check_switch},
         {"pcid", check_switch},     {"x2apic", check_switch},   {"tsc-deadline", check_switch},
-        {"poweroff", check_delay},  {"exit", check_exit},
+        {"iommu", check_switch},    {"poweroff", check_delay},  {"exit", check_exit},
     };
 
     for (unsigned i = 0; i < sizeof options / sizeof *options; i++) {
@@ -69,7 +69,8 @@ static const char *find_problem(const char *word)
         if (value)
             return options[i].check(value);
     }
-    return "the options are address=, gateway=, mpk=, pcid=, x2apic=, tsc-deadline= and poweroff=";
+    return "the options are address=, gateway=, mpk=, pcid=, x2apic=, tsc-deadline=, iommu= and "
+           "poweroff=";
 }
 
 void options_check(void)

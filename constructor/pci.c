@@ -16,6 +16,8 @@ enum {
     CLASS = 0x0a,
     HEADER_TYPE = 0x0e,
     FIRST_BAR = 0x10,
+    FIRST_BUS_BEHIND = 0x19,
+    LAST_BUS_BEHIND = 0x1a,
 };
 
 enum {
@@ -23,6 +25,7 @@ enum {
     COMMAND_DECODING = 3,
     COMMAND_BUS_MASTER = 1 << 2,
     CLASS_ETHERNET = 0x0200,
+    HEADER_OF_BRIDGE = 1,
     HEADER_MANY_FUNCTIONS = 1 << 7,
     BAR_PORTS = 1 << 0,
     BAR_64_BITS = 1 << 2,
@@ -48,18 +51,57 @@ void pci_write(uint32_t function, uint32_t offset, uint32_t bytes, uint32_t valu
     kernel_call(SYS_PORT_WRITE, BOOT_SLOT_PORTS, select_bytes(function, offset), bytes, value);
 }
 
-long pci_find_ethernet(uint32_t first)
+/* The first function from `first` and below `end` that is present, or -1. */
+static long find_present(uint32_t first, uint32_t end)
 {
-    for (uint32_t function = first & -FUNCTIONS_PER_DEVICE; function < FUNCTION_COUNT; function++) {
+    for (uint32_t function = first & -FUNCTIONS_PER_DEVICE; function < end; function++) {
         bool is_present = pci_read(function, VENDOR, 2) != NO_VENDOR;
 
-        if (function >= first && is_present && pci_read(function, CLASS, 2) == CLASS_ETHERNET)
+        if (function >= first && is_present)
             return function;
         if (function % FUNCTIONS_PER_DEVICE == 0 &&
             !(is_present && pci_read(function, HEADER_TYPE, 1) & HEADER_MANY_FUNCTIONS))
             function += FUNCTIONS_PER_DEVICE - 1;
     }
     return -1;
+}
+
+long pci_find_ethernet(uint32_t first)
+{
+    long function = find_present(first, FUNCTION_COUNT);
+
+    while (function >= 0 && pci_read(function, CLASS, 2) != CLASS_ETHERNET)
+        function = find_present(function + 1, FUNCTION_COUNT);
+    return function;
+}
+
+uint32_t pci_bus_behind(uint32_t bridge)
+{
+    return pci_read(bridge, FIRST_BUS_BEHIND, 1);
+}
+
+bool pci_leads_to(uint32_t bridge, uint32_t function)
+{
+    return (pci_read(bridge, HEADER_TYPE, 1) & ~HEADER_MANY_FUNCTIONS) == HEADER_OF_BRIDGE &&
+           bridge >> 8 < pci_bus_behind(bridge) && pci_bus_behind(bridge) <= function >> 8 &&
+           function >> 8 <= pci_read(bridge, LAST_BUS_BEHIND, 1);
+}
+
+long pci_find_bridge(uint32_t function)
+{
+    const uint32_t bus = function >> 8;
+    long bridge = find_present(0, bus << 8);
+
+    while (bridge >= 0 && !(pci_leads_to(bridge, function) && pci_bus_behind(bridge) == bus))
+        bridge = find_present(bridge + 1, bus << 8);
+    return bridge;
+}
+
+void pci_open_bridges(uint32_t function)
+{
+    for (long bridge = pci_find_bridge(function); bridge >= 0; bridge = pci_find_bridge(bridge))
+        pci_write(bridge, COMMAND, 2,
+                  pci_read(bridge, COMMAND, 2) | COMMAND_DECODING | COMMAND_BUS_MASTER);
 }
 
 /* The bits of a BAR's register that can be set. */

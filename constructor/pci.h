@@ -24,4 +24,16 @@ long pci_find_ethernet(uint32_t first);
 /* False unless that BAR has been assigned a range. */
 bool pci_find_bar(uint32_t function, uint32_t index, struct pci_bar *bar);
 
+/* Whether the first is a bridge with the second somewhere behind it. */
+bool pci_leads_to(uint32_t bridge, uint32_t function);
+
+/* The bridge that the function's bus hangs from, or -1. */
+long pci_find_bridge(uint32_t function);
+
+/* The bus that hangs from a bridge. */
+uint32_t pci_bus_behind(uint32_t bridge);
+
+/* Has the bridges above the function pass its DMA on. Firmware does so only for devices it uses. */
+void pci_open_bridges(uint32_t function);
+
 void pci_stop_dma(uint32_t function);

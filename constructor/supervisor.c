@@ -6,6 +6,7 @@
 #include "constructor/console.h"
 #include "constructor/departures.h"
 #include "constructor/image.h"
+#include "constructor/iommu.h"
 #include "constructor/lifecycle.h"
 #include "constructor/links.h"
 #include "constructor/loader.h"
@@ -134,7 +135,7 @@ void supervisor_run(void)
         if (is_settled && !lifecycle_has_main())
             lifecycle_end_system();
         janus_unlock(&constructor_lock);
-        sched_block(deadline);
+        iommu_block_and_report(deadline);
     }
 }
 

@@ -40,6 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"the machine's NIC: {', '.join(NIC_MODELS)} (default: {DEFAULT_NIC})",
     )
     parser.add_argument(
+        "--iommu", action="store_true", help="give the machine an IOMMU, to confine the NIC's DMA"
+    )
+    parser.add_argument(
         "--publish",
         metavar="HOST:GUEST",
         type=_forwards,
@@ -74,6 +77,7 @@ def run(options: argparse.Namespace) -> int:
         timeout=options.timeout,
         trace=options.trace,
         nic=options.nic,
+        iommu=options.iommu,
         gdb_port=DEFAULT_PORT if options.gdb and options.gdb_port is None else options.gdb_port,
     )
 

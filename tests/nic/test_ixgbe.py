@@ -18,7 +18,11 @@ def test_it_starts_waits_for_its_link_and_echoes_by_interrupt():
     wanted = [each for each in upstream["sources"] if not re.search("e1000|virtio", each)]
     sources = [path for pattern in wanted for path in sorted(dpdk.glob(pattern))]
     sources += [*sorted(MANAGER.glob("dpdk/*.c")), *sorted(ROOT.glob("tests/nic/ixgbe/*.c"))]
-    include = ["tests/nic/ixgbe", MANAGER / "dpdk/include", *(dpdk / x for x in upstream["include"])]
+    include = [
+        "tests/nic/ixgbe",
+        MANAGER / "dpdk/include",
+        *(dpdk / x for x in upstream["include"]),
+    ]
     flags = [*recipe["cflags"], *upstream["cflags"], "-O0", "-w", "-fno-sanitize=undefined"]
     flags += ["-ffunction-sections", "-fdata-sections", "--param=asan-globals=0"]
     flags += ["-Wl,--gc-sections,--wrap=pthread_create"]

@@ -90,7 +90,8 @@ struct link_burst link_receive(bool (*take)(struct frame *))
 
         frame->payload_bytes = buffer->data_len - sizeof(struct ethernet);
         /* That of a frame without a whole header has wrapped around. */
-        if (buffer->nb_segs != 1 || frame->payload_bytes > RTE_MBUF_DEFAULT_DATAROOM - sizeof(struct ethernet))
+        if (buffer->nb_segs != 1 ||
+            frame->payload_bytes > RTE_MBUF_DEFAULT_DATAROOM - sizeof(struct ethernet))
             return_to_pool(buffer);
         else
             burst.wanted += take(frame);

@@ -1,7 +1,8 @@
-/* Leads DPDK's virtio driver to its vector receive path, which takes a third of the instructions. */
+/* What is particular to virtio. Its vector receive path takes under half the instructions. */
 #include "backend.h"
 
 #include <ethdev_driver.h>
+#include <interfaces/device.h>
 
 /* The driver's own header, by way of the include folder `config`. */
 #include <../drivers/net/virtio/virtqueue.h>
@@ -24,6 +25,8 @@ void virtio_prepare(void)
     struct virtio_hw *hw = rte_eth_devices[PORT].data->dev_private;
     const struct virtqueue *queue = hw->vqs[VTNET_SQ_RQ_QUEUE_IDX];
 
+    if (!virtio_with_feature(hw, VIRTIO_F_IOMMU_PLATFORM) && device_has_iommu() == 1)
+        puts("this virtio device bypasses the IOMMU, so the manager is trusted with all memory");
     if (virtio_with_packed_queue(hw))
         return;
     ring_filled_index = &queue->vq_split.ring.used->idx;

@@ -87,6 +87,11 @@ long device_interrupt(uint32_t *line, uint64_t *message)
     return 0;
 }
 
+long device_has_iommu(void)
+{
+    return 0;
+}
+
 long device_next(void)
 {
     return -ENODEV;

@@ -62,8 +62,8 @@ void mock_reset(void)
     REGISTER(RAL) = 0x12005452;
     REGISTER(RAL + 4) = 0x5634;
     REGISTER(EEC) = 2 << 11 | 3 << 7; /* an EEPROM of 256 words, which the driver may use */
-    REGISTER(AUTOC) = 3 << 13; /* 10 Gbit/s, serial */
-    REGISTER(ESDP) |= 1 << 2; /* the cage is not empty */
+    REGISTER(AUTOC) = 3 << 13;        /* 10 Gbit/s, serial */
+    REGISTER(ESDP) |= 1 << 2;         /* the cage is not empty */
     REGISTER(SECRXSTAT) = 1;
 }
 

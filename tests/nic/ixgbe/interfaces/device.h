@@ -11,5 +11,6 @@ long device_map_bar(uint32_t bar, uint64_t *address, uint64_t *bytes);
 long device_port_read(uint32_t bar, uint32_t offset, uint32_t bytes, uint32_t *value);
 long device_port_write(uint32_t bar, uint32_t offset, uint32_t bytes, uint32_t value);
 long device_dma_allocate(uint64_t pages, uint64_t *address, uint64_t *bus_address);
+long device_has_iommu(void);
 long device_interrupt(uint32_t *line, uint64_t *message);
 long device_route_pin(void);

@@ -1,0 +1,140 @@
+#include "constructor/iommu.h"
+
+#include <interfaces/sched.h>
+#include <interfaces/sched_admin.h>
+#include <interfaces/sched_wait.h>
+
+#include "constructor/console.h"
+#include "constructor/device_access.h"
+#include "constructor/dmar.h"
+#include "constructor/firmware.h"
+#include "constructor/image.h"
+#include "constructor/iommu_tables.h"
+#include "constructor/iommu_unit.h"
+#include "constructor/pci.h"
+#include "constructor/supervisor.h"
+
+enum {
+    /* For each instance of the driver, so that a runaway device cannot take the console. */
+    MOST_REPORTS = 8,
+    /* The constructor has only a first generation. */
+    OWN_IDENTITY = 1ULL << 32 | CONSTRUCTOR_ID,
+};
+
+static _Atomic bool is_on;
+static struct iommu_abilities abilities;
+static uint32_t reports;
+
+/* Such as a USB controller that plays a keyboard, or a screen. Janus never touches these. */
+static void leave_to_firmware(uint32_t function)
+{
+    if (abilities.can_pass_through)
+        iommu_tables_pass_through(function, abilities.most_levels);
+}
+
+/* A bridge to conventional PCI puts its own name on a request, or that of the first slot behind it.
+ */
+static bool confine_every_name(uint32_t nic)
+{
+    for (long bridge = pci_find_bridge(nic); bridge >= 0; bridge = pci_find_bridge(bridge)) {
+        if (!iommu_tables_confine(bridge) || !iommu_tables_confine(pci_bus_behind(bridge) << 8))
+            return false;
+    }
+    return iommu_tables_confine(nic);
+}
+
+/* NULL, or why not. */
+static const char *turn_on(uint32_t nic)
+{
+    if (option_is(boot->found.options, "iommu", "off"))
+        return "the IOMMU is off (iommu=off)";
+
+    const struct acpi_table *dmar = firmware_table("DMAR");
+    uint64_t unit = dmar ? dmar_find_unit(dmar, nic) : 0;
+    if (!unit)
+        return "there is no Intel IOMMU for the NIC";
+    if (!iommu_unit_open(unit, &abilities))
+        return "the IOMMU is of an unknown kind";
+
+    uint64_t root_table = iommu_tables_create(abilities.levels);
+    if (root_table)
+        dmar_visit_reserved(dmar, leave_to_firmware);
+    if (!root_table || !confine_every_name(nic))
+        return "there is no memory for the IOMMU's tables";
+    return iommu_unit_start(root_table) ? NULL : "the IOMMU does not answer";
+}
+
+void iommu_confine(uint32_t nic, const char *driver)
+{
+    const char *problem = turn_on(nic);
+
+    if (problem) {
+        console_say("%s, so %s is trusted with all memory", problem, driver);
+        return;
+    }
+    console_say("the IOMMU confines the NIC's DMA to the buffers of %s", driver);
+    is_on = true;
+    supervisor_wake();
+}
+
+bool iommu_is_on(void)
+{
+    return is_on;
+}
+
+/* Going on would hand out memory that the NIC can still write to. */
+static void flush(void)
+{
+    if (!iommu_unit_flush()) {
+        console_say("the IOMMU has stopped answering");
+        janus_abort();
+    }
+}
+
+bool iommu_allow(uint64_t address, uint64_t pages)
+{
+    uint64_t done = 0;
+
+    if (!is_on)
+        return true;
+    while (done < pages && iommu_tables_allow(address + done * PAGE_BYTES))
+        done++;
+    flush(); /* some remember that a page was absent */
+    return done == pages;
+}
+
+void iommu_allow_none(void)
+{
+    if (!is_on)
+        return;
+    iommu_tables_allow_none();
+    flush();
+    reports = 0;
+}
+
+static void report_faults(void)
+{
+    struct iommu_fault fault;
+
+    while (reports < MOST_REPORTS && iommu_unit_take_fault(&fault)) {
+        reports++;
+        console_say("the IOMMU blocked a %s page 0x%lx by PCI function %lx:%lx.%u%s",
+                    fault.was_read ? "read of" : "write to", fault.page,
+                    (uint64_t)fault.function >> 8, (uint64_t)fault.function >> 3 & 0x1f,
+                    fault.function & 7, reports == MOST_REPORTS ? "; no more are shown" : "");
+    }
+    iommu_unit_signal_faults(reports < MOST_REPORTS ? device_line_message(IOMMU_LINE) : 0);
+}
+
+void iommu_block_and_report(uint64_t deadline)
+{
+    if (!is_on) {
+        sched_block(deadline);
+        return;
+    }
+    janus_lock(&constructor_lock);
+    sched_admin_interrupt_grant(IOMMU_LINE, OWN_IDENTITY);
+    report_faults();
+    janus_unlock(&constructor_lock);
+    sched_wait_interrupt(IOMMU_LINE, deadline, 0);
+}

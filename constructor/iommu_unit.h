@@ -1,0 +1,30 @@
+/* The registers of one Intel IOMMU, in its legacy mode. All but the first need it to be open. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct iommu_abilities {
+    uint32_t levels;      /* of the smallest page table that it walks: 3 or 4 */
+    uint32_t most_levels; /* of the largest */
+    bool can_pass_through;
+};
+
+/* False if it is of no use. */
+bool iommu_unit_open(uint64_t address, struct iommu_abilities *abilities);
+
+/* Both give false if it does not answer. After a flush, no DMA goes by what the tables were. */
+bool iommu_unit_start(uint64_t root_table);
+bool iommu_unit_flush(void);
+
+struct iommu_fault {
+    uint64_t page;
+    uint32_t function;
+    bool was_read;
+};
+
+/* Takes a record of blocked DMA; false if there is none. */
+bool iommu_unit_take_fault(struct iommu_fault *fault);
+
+/* It sends that MSI message when it has records; none if that is 0. */
+void iommu_unit_signal_faults(uint64_t message);

@@ -1,0 +1,82 @@
+"""The NIC behind an IOMMU and behind bridges, and with its registers above 4 GiB."""
+
+import re
+
+import pytest
+
+from composer.qemu_network import IOMMU_DEVICE, NIC_MODELS, nic_device
+from tests.nic.echoes import ALICE, BOB, assert_quiet, command, exchange, started
+from tests.nic.packets import frame, udp_to
+from tests.support import booted
+
+CONFINED = "janus: the IOMMU confines the NIC's DMA to the buffers of"
+TRUSTED = "janus: there is no Intel IOMMU for the NIC, so stray is trusted with all memory"
+ROOT_PORT = "pcie-root-port,id=root,chassis=1"
+BRIDGES = [
+    "pcie-pci-bridge,id=first,bus=root",
+    "pci-bridge,id=second,bus=first,addr=3,chassis_nr=2",
+]
+
+
+def behind(bridges, nic):
+    """Options for a NIC that hangs from the last of the bridges, which QEMU must see first."""
+    bus = re.search(r"id=(\w+)", bridges[-1])[1]
+    devices = [*bridges[1:], f"{nic},bus={bus}"]
+    return {"nic": bridges[0], "extra_arguments": tuple(x for d in devices for x in ["-device", d])}
+
+
+def assert_traffic_flows(system):
+    for _ in range(15):
+        assert len(set(exchange(system, *[frame(udp_to(BOB))] * 40, replies=40))) == 40
+    assert "blocked" not in system.console
+
+
+@pytest.mark.parametrize("model", NIC_MODELS)
+def test_traffic_flows_through_an_iommu_before_and_after_a_restart(model):
+    with started(nic=nic_device(model, iommu=True), iommu=IOMMU_DEVICE) as system:
+        assert_traffic_flows(system)
+        assert command(system, ALICE, b"!restart", "restarted") == [0]
+        assert system.frames.receive() == system.first_frame
+        assert_quiet(system)
+    assert system.console.count(CONFINED) == 1 and "blocked" not in system.console
+    assert ("bypasses the IOMMU" in system.console) == (model == "virtio-legacy")
+
+
+@pytest.mark.parametrize(
+    ("iommu", "bridges"),
+    [(None, []), (IOMMU_DEVICE, []), (f"{IOMMU_DEVICE},caching-mode=on", [ROOT_PORT, *BRIDGES])],
+    ids=["control", "iommu", "bridges"],
+)
+def test_stray_dma_is_blocked_and_reported(iommu, bridges):
+    """Without the IOMMU, the very same driver reads and writes its heap by DMA."""
+    nic = behind(bridges, nic_device("e1000")) if bridges else {"nic": nic_device("e1000")}
+    with booted("tests/nic/stray.toml", raw_frames=True, iommu=iommu, **nic) as system:
+        assert system.frames.receive() == b"D" * 64
+        leaked = system.frames.receive() == b"H" * 64
+        system.frames.send(b"\xff" * 6 + b"W" * 58)
+        console = system.wait().console
+    (target,) = set(re.findall(r"target (\w+)", console))
+    blocked = re.findall(rf"janus: the IOMMU blocked a (\w+) \w+ page {target} by PCI", console)
+    assert (CONFINED if iommu else TRUSTED) in console
+    assert (leaked, "heap is intact" in console) == (not iommu, bool(iommu))
+    assert list(dict.fromkeys(blocked)) == (["read", "write"] if iommu else [])
+
+
+@pytest.mark.parametrize(
+    ("model", "bridges"), [("e1000e", [ROOT_PORT]), ("e1000", [ROOT_PORT, *BRIDGES])]
+)
+def test_a_nic_behind_bridges_works_by_its_interrupt(model, bridges):
+    with started(iommu=IOMMU_DEVICE, **behind(bridges, nic_device(model))) as system:
+        assert_traffic_flows(system)
+        # Were it on a timer for want of its interrupt, that would fire 50 times.
+        assert command(system, ALICE, b"!entries1 ", "entries")[0] < 50
+    assert CONFINED in system.console
+
+
+def test_registers_above_4_gib_are_reached(tmp_path):
+    """A device that is too large for the space below makes the firmware move all 64-bit BARs."""
+    log = tmp_path / "trace"
+    arguments = ("-device", "pci-testdev,membar=4G", "-trace", "pci_update_mappings_add", "-D", log)
+    with started(extra_arguments=tuple(map(str, arguments))) as system:
+        assert_traffic_flows(system)
+    assert int(re.findall(r"virtio-net-pci \S+ 4,(\w+)", log.read_text())[-1], 16) >= 1 << 32
