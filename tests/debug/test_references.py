@@ -62,7 +62,8 @@ def test_a_headers_section_has_its_prototypes_names_and_fields(header):
 
 def test_the_page_names_nothing_of_ours_that_is_not_public():
     files = [*(HEADERS[name] for name in PUBLIC_HEADERS), ROOT / "kernel/abi/errors.h"]
-    assert set(re.findall(OUR_NAME, API)) <= set(re.findall(OUR_NAME, "".join(map(code_of, files))))
+    named = set(re.findall(OUR_NAME, API)) - {"JANUS_CC", "JANUS_CACHE"}  # in the environment
+    assert named <= set(re.findall(OUR_NAME, "".join(map(code_of, files))))
 
 
 @pytest.mark.parametrize("name", sorted(PUBLIC_INTERFACES))
