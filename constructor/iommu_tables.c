@@ -86,7 +86,11 @@ static long follow(uint64_t *entry, uint64_t flags)
 uint64_t iommu_tables_create(uint32_t levels)
 {
     level_count = levels;
-    return make_table() == ROOT_TABLE && make_table() == TOP_TABLE ? addresses[ROOT_TABLE] : 0;
+    while (table_count <= TOP_TABLE) {
+        if (make_table() < 0)
+            return 0;
+    }
+    return addresses[ROOT_TABLE];
 }
 
 /* Entries of the root table and of context tables have two words. */

@@ -35,7 +35,7 @@ class Message:
 
 
 def reply(question, kind, address=ADDRESS, to=(MAC, None), bootp=(), raw=None, **changes):
-    """`to` is its MAC and IPv4 destination. `raw` takes the place of the options; None drops one."""
+    """`to` is its MAC and IPv4 destination. `raw` replaces the options; None drops one."""
     options = {"message-type": kind, "server_id": SERVER}
     if kind != NAK:
         options |= {"subnet_mask": "255.255.255.0", "router": GATEWAY, "lease_time": 1000}

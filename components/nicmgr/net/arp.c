@@ -22,7 +22,7 @@ static void transmit(uint16_t operation, struct mac destination, uint32_t target
         .target = target,
     };
     frame->payload_bytes = sizeof(struct arp);
-    host_transmit(frame, destination, ETHERNET_ARP);
+    host_transmit(frame, &destination, ETHERNET_ARP);
 }
 
 static void request(uint32_t address)
@@ -35,7 +35,7 @@ void arp_announce(void)
     request(host.address);
 }
 
-static bool send_for(struct tenant *tenant, struct frame *frame, struct mac destination)
+static bool send_for(struct tenant *tenant, struct frame *frame, const struct mac *destination)
 {
     bool is_sent = host_transmit(frame, destination, ETHERNET_IPV4);
 
@@ -54,7 +54,7 @@ static void finish(struct resolution *question, const struct mac *mac)
             tenant_refund(each->tenant);
             if (!mac)
                 link_free(frame);
-            if (!mac || !send_for(each->tenant, frame, *mac))
+            if (!mac || !send_for(each->tenant, frame, mac))
                 each->tenant->counters->dropped_outbound++;
         }
     }
@@ -158,7 +158,7 @@ bool arp_send(struct tenant *tenant, struct frame *frame, uint32_t address, uint
     struct neighbour *neighbour = neighbour_find(address);
 
     if (neighbour && (now < neighbour->check_at || recheck(neighbour, now)))
-        return send_for(tenant, frame, neighbour->mac);
+        return send_for(tenant, frame, &neighbour->mac);
     return wait_for_reply(tenant, frame, address, now);
 }
 

@@ -22,7 +22,10 @@ static inline uint64_t checksum_add(uint64_t sum, const void *bytes, size_t leng
 /* The value for a checksum field that was summed as 0; or 0 if the field was already right. */
 static inline uint16_t checksum_finish(uint64_t sum)
 {
-    return sum == 0 ? 0xffff : (uint16_t)(0xfffe - (sum - 1) % 0xffff);
+    /* Adding a number to itself rotated by half leaves the sum of its halves, with the carry. */
+    uint32_t word = (sum + (sum << 32 | sum >> 32)) >> 32;
+
+    return ~(word + (word << 16 | word >> 16)) >> 16;
 }
 
 static inline uint16_t checksum(const void *bytes, size_t length)

@@ -99,11 +99,14 @@ struct frame *host_start_packet(uint32_t source, uint32_t destination, uint8_t p
     return frame;
 }
 
-bool host_transmit(struct frame *frame, struct mac destination, uint16_t type)
+bool host_transmit(struct frame *frame, const struct mac *destination, uint16_t type)
 {
     const uint32_t least = ETHERNET_MIN_FRAME - sizeof(struct ethernet);
+    struct ethernet *ethernet = frame->ethernet;
 
-    *frame->ethernet = (struct ethernet){destination, host.mac, swap16(type)};
+    ethernet->destination = *destination;
+    ethernet->source = host.mac;
+    ethernet->type = swap16(type);
     if (frame->payload_bytes < least) {
         /* The padding must not be what is left of somebody's packet. */
         memset((uint8_t *)frame_payload(frame) + frame->payload_bytes, 0,

@@ -54,4 +54,4 @@ struct frame *host_start_packet(uint32_t source, uint32_t destination, uint8_t p
                                 uint32_t payload_bytes);
 
 /* Fills in the Ethernet header and takes the frame to send it. False if it was dropped. */
-bool host_transmit(struct frame *frame, struct mac destination, uint16_t type);
+bool host_transmit(struct frame *frame, const struct mac *destination, uint16_t type);

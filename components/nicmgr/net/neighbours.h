@@ -13,7 +13,7 @@ struct neighbour {
     uint32_t address;  /* 0 in an unused entry, which is all zeros */
     struct mac mac;
     uint8_t unanswered;
-};
+} __attribute__((aligned(32)));
 
 /* Fibonacci hashing, which spreads a subnet's consecutive addresses evenly. */
 static inline uint32_t address_hash(uint32_t address, int bits)

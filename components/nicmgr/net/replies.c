@@ -29,7 +29,7 @@ void reply_to_ping(const struct frame *request)
     echo->type = ICMP_ECHO_REPLY;
     echo->checksum = 0;
     echo->checksum = checksum(echo, bytes);
-    host_transmit(reply, request->ethernet->source, ETHERNET_IPV4);
+    host_transmit(reply, &request->ethernet->source, ETHERNET_IPV4);
 }
 
 void reply_with_reset(const struct frame *request)
@@ -61,5 +61,5 @@ void reply_with_reset(const struct frame *request)
         reset->acknowledgement = swap32(swap32(segment->sequence) + length);
     }
     reset->checksum = transport_checksum(frame_payload(reply));
-    host_transmit(reply, request->ethernet->source, ETHERNET_IPV4);
+    host_transmit(reply, &request->ethernet->source, ETHERNET_IPV4);
 }

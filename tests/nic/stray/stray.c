@@ -80,7 +80,7 @@ int main(void)
     uint64_t target = rings_on_bus + AREA_BYTES / 2;
     printf("target %#lx\n", target);
     if (scratch != HAS_CRASHED) {
-        assert(device_dma_allocate(AREA_PAGES, &area, &unused) == 0);
+        assert(device_dma_allocate(AREA_PAGES, &area, &unused) == 0 && area);
         memset((void *)area, 'D', AREA_BYTES);
         use(TRANSMIT_RING, target, SEND_AND_REPORT);
         device_config_write(CACHE_LINE, 1, HAS_CRASHED);
