@@ -6,9 +6,17 @@ from composer.bench.catalog import DENSE_BOOTS, TENANTS
 from composer.bench.results import CYCLES, FLOOR, INSTRUCTIONS, JANUS, LINUX, Result
 
 _MOST_INSTRUCTIONS = {
-    **{"call": 130, "call-kernel": 400, "yield": 520},
-    **{"l4-c1": 400, "l4-c2": 460, "l4-c3": 1500, "l4-c4": 1100},
-    **{"channel": 1000, "channel-event": 1800, "mutex": 900, "semaphore": 900},
+    "call": 130,
+    "call-kernel": 400,
+    "yield": 520,
+    "l4-c1": 400,
+    "l4-c2": 460,
+    "l4-c3": 1500,
+    "l4-c4": 1100,
+    "channel": 1000,
+    "channel-event": 1800,
+    "mutex": 900,
+    "semaphore": 900,
 }
 _MOST_TIMES_THE_FLOOR = 1.7
 _MOST_GROWTH = 1.1

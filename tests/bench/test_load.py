@@ -108,7 +108,7 @@ def test_a_late_generator_is_charged_for_its_delay_and_says_so(port, monkeypatch
 
 def test_a_wrong_datagram_is_an_error():
     server = datagram_server(lambda number, reply: reply.replace(b"janus", b"Janus"))
-    with server as target, pytest.raises(JanusError, match="a reply is wrong: .*Janus"):
+    with server as target, pytest.raises(JanusError, match=r"a reply is wrong: .*Janus"):
         load.offer(target, 500, 0.1)
 
 

@@ -46,7 +46,7 @@ def test_a_wrong_reply_is_not_counted(server, protocol):
     absent = workload.fetch(workload.KEY_COUNT)
     with (
         requests.client(server, MEMCACHED, protocol) as asker,
-        pytest.raises(JanusError, match="END.* is not the right reply"),
+        pytest.raises(JanusError, match=r"END.* is not the right reply"),
     ):
         asker.ask([absent])
 
