@@ -1,5 +1,6 @@
 """The bench ISO, booted from a CD under BIOS."""
 
+import re
 import subprocess
 import threading
 
@@ -15,19 +16,22 @@ ON_THE_FIRST_ENTRY = {*catalog.SPECS} - {"l4-c1", "channel-2-cores"}
 
 
 def console_of(iso):
-    """Until the system ends. The machine stays on, so that its screen can be read."""
+    """Until the last benchmark ends. The machine stays on, so that its screen can be read."""
     machine = "-nodefaults -machine q35 -accel tcg -cpu max -m 512M -display none -serial stdio"
     command = [find_qemu(), *machine.split(), "-icount", "shift=0,sleep=off", "-cdrom", iso]
     lines = []
     with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, errors="replace"
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, errors="replace"
     ) as qemu:
         timer = threading.Timer(PATIENCE_SECONDS, qemu.kill)
         timer.start()
         try:
             for line in qemu.stdout:
                 lines.append(line)
-                if "the system has ended" in line:
+                # GRUB would spin through its countdown, which is billions of instructions.
+                if "Use the" in line:
+                    print(file=qemu.stdin, flush=True)
+                if re.search("have run|has failed", line):
                     break
         finally:
             timer.cancel()
