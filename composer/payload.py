@@ -69,7 +69,11 @@ class _Packer:
         return bytes(self._bytes)
 
     def _program(self, program: Program, file: Path) -> bytes:
-        features = {"USES_FS": program.uses_fs, "USES_LEGACY_STATE": program.uses_legacy_state}
+        features = {
+            "USES_FS": program.uses_fs,
+            "USES_LEGACY_STATE": program.uses_legacy_state,
+            "USES_MXCSR": program.uses_mxcsr,
+        }
         return self._layout.pack(
             "program",
             {

@@ -59,6 +59,7 @@ def process(path: Path, objects: list[str], page: int, limit: int, is_scanned: b
         tls_bytes=sum(map(_tls_bytes, tls)),
         uses_fs=features.uses_fs,
         uses_legacy_state=features.uses_legacy_state,
+        uses_mxcsr=features.uses_mxcsr,
         entries={name: symbols[f"janus_{name}"] for name in _ENTRIES},
         imports=_with_prefix(symbols, "janus_import_"),
         exports=_with_prefix(symbols, "janus_export_"),

@@ -11,6 +11,7 @@ class Program:
     tls_bytes: int
     uses_fs: bool
     uses_legacy_state: bool
+    uses_mxcsr: bool
     entries: dict[str, int]  # the runtime's symbols, by their field in struct program
     imports: dict[str, int]  # by INTERFACE_FUNCTION
     exports: dict[str, int]

@@ -5,6 +5,7 @@ from composer.idl_syntax import C_TYPES, MAX_ARGUMENTS, Function
 
 _ARGUMENT_WORDS = ("a", "b", "c", "d")  # as JANUS_EXPORT names them
 _RESULT_WORDS = ("first", "second")
+_SWITCH_THREADS = ("sched", "sched_wait")
 
 
 def header(interface: Interface) -> str:
@@ -23,8 +24,9 @@ def header(interface: Interface) -> str:
             lines += [f"    {line}" for line in _comment(constant.comment)]
             lines.append(f"    {constant.name} = {constant.value},")
         lines += ["};", ""]
+    call = "janus_call_scheduler" if interface.name in _SWITCH_THREADS else "janus_call"
     for function in interface.functions:
-        lines += _client(interface.symbol(function), function)
+        lines += _client(interface.symbol(function), function, call)
     first = interface.symbol(interface.functions[0])
     lines += [
         "/* Makes a region that the caller shares with this interface's server. */",
@@ -49,7 +51,7 @@ def server(interface: Interface) -> str:
     return "\n".join(lines)
 
 
-def _client(symbol: str, function: Function) -> list[str]:
+def _client(symbol: str, function: Function, call: str) -> list[str]:
     parameters = ", ".join(
         [f"{C_TYPES[word.type]} {word.name}" for word in function.arguments]
         + [f"{C_TYPES[word.type]} *{word.name}" for word in function.results]
@@ -67,7 +69,7 @@ def _client(symbol: str, function: Function) -> list[str]:
         f"static inline long {symbol}({parameters or 'void'})",
         "{",
         "    struct janus_answer janus_answer =",
-        f"        janus_call(&janus_import_{symbol}, {', '.join(words)});",
+        f"        {call}(&janus_import_{symbol}, {', '.join(words)});",
         "",
         *(["    if (janus_answer.status >= 0) {", *stores, "    }"] if stores else []),
         "    return janus_answer.status;",

@@ -5,7 +5,6 @@
 
 ; switch_thread NAME: all but the changes of rights. Leaves the next thread's ip and sp in r13, r14.
 %macro switch_thread 1
-    imul ebx, [gs:scb.thread], dcb_size
     mov ebp, DCB(top)
     mov rax, FRAME(0, component)
     cmp rax, [gs:scb.scheduler]
@@ -61,5 +60,6 @@ dispatch_by_kernel:
 ; a scheduler that is trusted for everything against its own mistakes.
     place_at DIRECT_DISPATCH_ADDRESS
 direct_dispatch:
+    imul ebx, [gs:scb.thread], dcb_size
     switch_thread direct
     resume_next

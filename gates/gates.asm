@@ -21,13 +21,20 @@ bits 64
 
 ; A jump straight to this wrpkru gains nothing: any other value faults before a store is made, and
 ; the right value leads through every check that follows. Leaves ecx and edx zero.
+;
+; No load starts until a wrpkru has ended, and the next wrpkru waits for them all. So rbx is found
+; early, and the loads that depend on it run beside its check rather than after it.
 %macro enter_system_domain 1
+    imul ebx, [gs:scb.thread], dcb_size
     mov eax, SYSTEM_RIGHTS
     xor ecx, ecx
     xor edx, edx
     wrpkru
     cmp eax, SYSTEM_RIGHTS
     check %1_enters_system_domain, jne, breach
+    imul eax, [gs:scb.thread], dcb_size
+    cmp rax, rbx
+    check %1_knows_its_thread, jne, breach
 %endmacro
 
 ; Takes the rights in eax. Outside the system domain the SCB holds the running component's rights,
@@ -38,11 +45,11 @@ bits 64
     check %1_leaves_system_domain, jne, breach
 %endmacro
 
-; Stands where no jumper can skip it: after the way in, before the commit.
-%macro reset_shared_cpu_state 0
-    cld
+; This and vzeroall stand where no jumper can skip them: after the way in, before the commit. They
+; cost least with this one first and that one last.
+%macro reset_modes 0
     ldmxcsr [rel default_mxcsr]
-    vzeroall
+    cld
 %endmacro
 
 %macro clear 1-*
@@ -55,7 +62,12 @@ bits 64
 ; Every gate keeps the offset of the active thread's DCB in rbx, and that of a frame in rbp.
 %define DCB(field) [DCBS_ADDRESS + rbx + dcb.%+field]
 %define FRAME(index, field) [DCBS_ADDRESS + rbx + rbp + dcb.frames + index * frame_size + frame.%+field]
-%define RECORD(field) [RECORDS_ADDRESS + r14 + record.%+field]
+
+; find_record REGISTER: for RECORD, that of the identity in rax. Quicker than a multiplication.
+%macro find_record 1
+    lea %1d, [rax * (record_size / 8)]
+    %define RECORD(field) [RECORDS_ADDRESS + %1 * 8 + record.%+field]
+%endmacro
 
 %define MAPPED(label) (GATES_ADDRESS + label - gates_page)
 

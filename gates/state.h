@@ -61,6 +61,7 @@ _Static_assert(SCBS_ADDRESS + MAX_CORES * sizeof(struct scb) <= RECORDS_ADDRESS,
 _Static_assert(RECORDS_ADDRESS + MAX_COMPONENTS * sizeof(struct record) <= DCBS_ADDRESS,
                "records fit");
 _Static_assert(DCBS_ADDRESS + MAX_THREADS * sizeof(struct dcb) <= GATE_TABLES_ADDRESS, "DCBs fit");
+_Static_assert(STACK_STRIDE % sizeof(struct dcb) == 0, "a DCB's offset scales to its stack's");
 _Static_assert(sizeof(struct gate_entry) == 16, "the callgate scales slots by 2 and by 8");
 
 /*

@@ -6,8 +6,7 @@
 inline callgate_step()
 {
     if
-    ENTER_SYSTEM_DOMAIN(call_enters_system_domain, CALLGATE)
-    STEP(4, LOAD_SCB(r13 = scb.thread; rbx = DCB_OF(r13)))
+    ENTER_SYSTEM_DOMAIN(call_enters_system_domain, call_knows_its_thread, CALLGATE)
     STEP(5, LOAD(rbp = DCB.top))
     STEP(6, LOAD(r12 = FRAME(0).component))
     STEP_ON(7, any_up_to(rbp, MAX_CALL_DEPTH),
@@ -23,7 +22,7 @@ inline callgate_step()
     STEP(11, LOAD(CHECK(call_is_granted, rax != RECORD.identity, CALL_BY_KERNEL)))
     STEP(12, STORE(FRAME(0).sp = rsp))
     STEP(13, STORE(FRAME(1).component = rax))
-    STEP(14, LOAD(r13 = r13 + FIRST_STACK(r14)))
+    STEP(14, LOAD(r13 = rbx + FIRST_STACK(r14)))
     STEP(15, LOAD(rax = RECORD.rights))
     STEP(16, COMPUTE(rbp, rbp, rbp + 1))
     STEP(17, STORE(DCB.top = rbp))
@@ -32,8 +31,7 @@ inline callgate_step()
     STEP(CALL_LEFT, rsp = r13)
     STEP(22, pc = OUTSIDE)
 
-    ENTER_SYSTEM_DOMAIN(return_enters_system_domain, RETURN_GATE)
-    STEP(26, LOAD_SCB(rbx = DCB_OF(scb.thread)))
+    ENTER_SYSTEM_DOMAIN(return_enters_system_domain, return_knows_its_thread, RETURN_GATE)
     STEP(27, LOAD(rbp = DCB.top))
     STEP(28, LOAD(CHECK(return_answers_gate_call, rbp <= DCB.floor, BREACH)))
     STEP(29, COMPUTE(rbp, rbp, (rbp -> rbp - 1 : BELOW_FRAMES)))

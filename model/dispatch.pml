@@ -5,8 +5,7 @@
 inline dispatch_step()
 {
     if
-    ENTER_SYSTEM_DOMAIN(dispatch_enters_system_domain, DISPATCH_GATE)
-    STEP(46, LOAD_SCB(rbx = DCB_OF(scb.thread)))
+    ENTER_SYSTEM_DOMAIN(dispatch_enters_system_domain, dispatch_knows_its_thread, DISPATCH_GATE)
     STEP(47, LOAD(rbp = DCB.top))
     STEP(48, LOAD(rax = FRAME(0).component))
     STEP_ON(49, any_identity(rax),

@@ -66,11 +66,13 @@ inline any_rights(register)
     fi
 }
 
-/* Three steps. */
-#define ENTER_SYSTEM_DOMAIN(name, address) \
-    STEP(address, rax = SYSTEM_RIGHTS) \
+/* Four steps. */
+#define ENTER_SYSTEM_DOMAIN(enters, knows_its_thread, address) \
+    STEP(address, LOAD_SCB(rbx = DCB_OF(scb.thread); rax = SYSTEM_RIGHTS)) \
     STEP_ON(address + 1, any_rights(rax), pkru = rax) \
-    STEP_ON(address + 2, any_rights(rax), CHECK(name, rax != SYSTEM_RIGHTS, BREACH))
+    STEP_ON(address + 2, any_rights(rax), CHECK(enters, rax != SYSTEM_RIGHTS, BREACH)) \
+    STEP_ON(address + 3, any_up_to(rbx, THREADS - 1), \
+            LOAD_SCB(CHECK(knows_its_thread, rbx != DCB_OF(scb.thread), BREACH)))
 
 /* Two steps. */
 #define LEAVE_SYSTEM_DOMAIN(name, address) \

@@ -7,13 +7,13 @@
 mtype = {
     nothing,
     /* The gates' checks. */
-    call_enters_system_domain, call_has_room, call_slot_in_table, call_is_granted,
-    call_leaves_system_domain,
-    return_enters_system_domain, return_answers_gate_call, return_finds_caller_alive,
-    return_leaves_system_domain,
-    dispatch_enters_system_domain, dispatch_by_scheduler, dispatch_thread_in_table,
-    dispatch_is_granted, dispatch_keeps_page_table, dispatch_finds_context,
-    dispatch_leaves_system_domain,
+    call_enters_system_domain, call_knows_its_thread, call_has_room, call_slot_in_table,
+    call_is_granted, call_leaves_system_domain,
+    return_enters_system_domain, return_knows_its_thread, return_answers_gate_call,
+    return_finds_caller_alive, return_leaves_system_domain,
+    dispatch_enters_system_domain, dispatch_knows_its_thread, dispatch_by_scheduler,
+    dispatch_thread_in_table, dispatch_is_granted, dispatch_keeps_page_table,
+    dispatch_finds_context, dispatch_leaves_system_domain,
     /* The kernel's part. */
     reading_thread, reading_top, restart, roll_forward, clearing_ip,
     fresh_call_checks, fresh_return_checks, fresh_dispatch_checks,

@@ -68,12 +68,13 @@ const struct process *space_process(uint64_t page_table)
 
 static void add_page(struct runs *runs, uint64_t address, uint64_t entry)
 {
-    struct run *last = runs->count ? &runs->all[runs->count - 1] : NULL;
+    if (runs->count && paging_index(address, 1)) {
+        struct run *last = &runs->all[runs->count - 1];
 
-    if (last && paging_index(address, 1) && last->address + last->bytes == address &&
-        last->entry + last->bytes == entry) {
-        last->bytes += PAGE_BYTES;
-        return;
+        if (last->address + last->bytes == address && last->entry + last->bytes == entry) {
+            last->bytes += PAGE_BYTES;
+            return;
+        }
     }
     if (runs->count == runs->room) {
         runs->room = 2 * runs->room + NODE_ENTRIES;

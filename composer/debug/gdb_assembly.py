@@ -20,7 +20,8 @@ def after_return(
 ) -> dict[str, int] | None:
     """rip, rsp and rbp once `code` has returned, run from `offset`; None if it never does.
 
-    Calls are skipped and conditional jumps not taken: all paths leave the stack alike.
+    Calls are skipped and conditional jumps not taken: all paths leave the stack alike. A jump
+    through the stack is a return too.
     """
     pushed: dict[int, int] = {}
 
@@ -35,6 +36,8 @@ def after_return(
         if kind == Mnemonic.RET:
             extra = step.immediate16 if step.op_count else 0
             return {"rip": load(sp), "rsp": sp + _WORD + extra, "rbp": bp}
+        if (kind, step.memory_base) == (Mnemonic.JMP, Register.RSP):
+            return {"rip": load((sp + step.memory_displacement) % (1 << 64)), "rsp": sp, "rbp": bp}
         if kind in _DEAD_ENDS or (kind == Mnemonic.JMP and step.op0_kind != OpKind.NEAR_BRANCH64):
             break
         if kind == Mnemonic.JMP:

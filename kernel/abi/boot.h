@@ -27,6 +27,7 @@ enum {
 enum program_feature {
     USES_FS = 1 << 0,           /* thread-local variables or a stack protector */
     USES_LEGACY_STATE = 1 << 1, /* x87, MMX or iret */
+    USES_MXCSR = 1 << 2,        /* it reads or sets the floating-point environment */
 };
 
 /*

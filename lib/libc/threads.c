@@ -47,7 +47,7 @@ static void announce_end(volatile int *cleared)
 static _Noreturn void run(const struct thread_job *job)
 {
     janus_set_thread_pointer(job->thread_pointer);
-    __builtin_ia32_ldmxcsr(job->mxcsr);
+    janus_set_mxcsr(job->mxcsr);
     __asm__ volatile("mov %[stack], %%rsp\n"
                      "xor %%ebp, %%ebp\n"
                      "call *%[function]\n"
@@ -171,7 +171,7 @@ int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...
 {
     const int needed =
         CLONE_VM | CLONE_THREAD | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
-    struct thread_job job = {function, argument, stack, .mxcsr = __builtin_ia32_stmxcsr()};
+    struct thread_job job = {function, argument, stack, .mxcsr = janus_mxcsr()};
     va_list rest;
 
     if ((flags & needed) != needed)

@@ -37,7 +37,12 @@ SECTIONS {
     .eh_frame : { *(.eh_frame) }
 
     . = ALIGN(4096);
-    .data : { *(.data.rel.ro .data.rel.ro.* .got .got.* .data .data.*) } :data
+    .data : {
+        HIDDEN(janus_imports = ALIGN(16));
+        *(.data.janus_import_*)
+        HIDDEN(janus_imports_end = .);
+        *(.data.rel.ro .data.rel.ro.* .got .got.* .data .data.*)
+    } :data
     .init_array : {
         HIDDEN(__init_array_start = .);
         KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*)))

@@ -2,7 +2,7 @@
 ; component, the same way for gates and for the kernel; gates/convention.h has the registers.
 ;
 ; Both paths clear the registers, the direction flag and MXCSR. The FS base and the x87 state are
-; slow to switch, so only a program whose code uses them looks after them, here.
+; slow to switch, and MXCSR to keep, so only a program whose code uses them looks after them, here.
 
 %include "lib/runtime/crossing.inc"
 
@@ -27,35 +27,55 @@ section .janus.crossing progbits alloc exec nowrite align=16
 %define FEATURES dword [janus_self + janus_self.features]
 
 ; The client's side. rax is the import.
-function janus_cross
+%macro cross 0
     push rbp
-    push rax
-    stmxcsr [rsp]
     mov r10, [rax + janus_import.slot]
     trace TRACE_CALL, r10d
-    cmp FEATURES, 0
-    jne .with_care
     call [rax + janus_import.path]
-.returned:
     trace TRACE_RETURN, edi
-    ldmxcsr [rsp]
-    pop rcx
     pop rbp
+%endmacro
+
+function janus_cross
+    cross
     ret
-.with_care:
+.end:
+
+; The same for a call that may switch threads, after which the CPU would predict the other thread's
+; return. It is entered by a jump, with the return address pushed.
+function janus_cross_to_scheduler
+    cross
+    lea rsp, [rsp + 8]
+    jmp [rsp - 8]
+.end:
+
+; The paths of a program that has features.
+function janus_call_gate_with_care
+    mov eax, CALLGATE_ADDRESS
+    jmp call_with_care
+.end:
+
+function janus_call_kernel_with_care
+    lea rax, [janus_call_kernel]
+call_with_care:
+    push rax
+    stmxcsr [rsp]
     call wipe_fs
     test FEATURES, USES_LEGACY_STATE
     jz .call
     fnstcw [rsp + 4]
     call wipe_x87
 .call:
-    call [rax + janus_import.path]
+    call rax
     call reclaim_cpu
     test FEATURES, USES_LEGACY_STATE
     jz .returned
     fldcw [rsp + 4]
-    jmp .returned
-.end:
+.returned:
+    ldmxcsr [rsp]
+    pop rcx
+    ret
+janus_call_kernel_with_care.end:
 
 ; An import's path where there is no gate.
 function janus_call_kernel
@@ -166,6 +186,21 @@ function janus_set_fs_base
 .by_kernel:
     mov eax, SYS_SET_FS_BASE
     syscall
+    ret
+.end:
+
+; For libc, which passes MXCSR on to a new thread whether or not the program ever looks at it.
+function janus_mxcsr
+    push 0
+    stmxcsr [rsp]
+    pop rax
+    ret
+.end:
+
+function janus_set_mxcsr
+    push rdi
+    ldmxcsr [rsp]
+    pop rax
     ret
 .end:
 

@@ -6,5 +6,9 @@
 
 #include "kernel/abi/syscall.h"
 
+/* What an import's path becomes in a program that has features. */
+void janus_call_gate_with_care(void);
+void janus_call_kernel_with_care(void);
+
 /* Loads the FS base. Keeps every register but rax, rcx and r11. */
 void janus_set_fs_base(uintptr_t base);

@@ -10,6 +10,8 @@ struct relocation {
 
 extern const struct relocation janus_relocations[] __attribute__((visibility("hidden")));
 extern const struct relocation janus_relocations_end[] __attribute__((visibility("hidden")));
+extern struct janus_import janus_imports[] __attribute__((visibility("hidden")));
+extern struct janus_import janus_imports_end[] __attribute__((visibility("hidden")));
 
 /* In the data, not the bss: the constructor writes it along with the data. */
 __attribute__((section(".data.janus_self"))) struct janus_self janus_self;
@@ -23,6 +25,13 @@ static void relocate(void)
         *(uint64_t *)(base + entry->offset) = base + entry->addend;
 }
 
+static void guard_imports(void)
+{
+    for (struct janus_import *import = janus_imports; import < janus_imports_end; import++)
+        import->path = import->path == CALLGATE_ADDRESS ? (uint64_t)janus_call_gate_with_care
+                                                        : (uint64_t)janus_call_kernel_with_care;
+}
+
 /* Called by janus_start. Only a running component can make a second thread. */
 __attribute__((used)) _Noreturn void janus_run_thread(void)
 {
@@ -32,6 +41,8 @@ __attribute__((used)) _Noreturn void janus_run_thread(void)
         janus_libc_start_thread();
     started = true;
     relocate();
+    if (janus_self.features)
+        guard_imports();
     janus_libc_start();
 }
 

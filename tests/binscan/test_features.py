@@ -40,13 +40,18 @@ def test_legacy_state(tmp_path, body):
     assert program_features(path) == Features(uses_fs=False, uses_legacy_state=True)
 
 
+@pytest.mark.parametrize("mnemonic", ["ldmxcsr", "vldmxcsr", "stmxcsr", "xsavec", "xrstor64"])
+def test_mxcsr(tmp_path, mnemonic):
+    path = program(tmp_path, f"{mnemonic} [rax]")
+    assert program_features(path) == Features(False, False, uses_mxcsr=True)
+
+
 def test_ordinary_code_uses_neither(tmp_path):
     body = """
         mov rax, [gs:0]
         mov eax, 0xe8d98b64     ; an FS prefix and fld1, but only as an immediate
         paddq xmm0, xmm1
         vaddps ymm0, ymm1, ymm2
-        ldmxcsr [rax]
         ret
     """
     assert program_features(program(tmp_path, body)) == NEITHER

@@ -57,6 +57,9 @@ class GateCode:
     def first_from(self, address):
         return next(each for each in self.instructions if each.ip >= address)
 
+    def decode(self, address):
+        return Decoder(64, self.page[address - GATES :], ip=address).decode()
+
     def before(self, address, mnemonic):
         return [each for each in self.all(mnemonic) if each.ip < address][-1].ip
 

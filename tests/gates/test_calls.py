@@ -3,7 +3,7 @@
 from iced_x86 import Mnemonic
 
 from tests.gates.gate_code import ABI, gate_code
-from tests.gates.hostile import escape, rights
+from tests.gates.hostile import dcb_offset, escape, rights
 from tests.gates.play import Play
 from tests.gates.stage import Role, make_stage
 from tests.gates.steps import call, cross, leap
@@ -22,14 +22,15 @@ CHAIN = tuple(
 )
 
 
-def assert_wrong_rights_fault(stage, way, pkru):
+def assert_jumps_fail_a_check(stage, check, pkru, **changes):
     play, server, caller = Play(stage), stage["server"], stage["caller"]
-    names = [name for name in gate_code().checks if name.endswith(f"_{way}_system_domain")]
+    names = [name for name in gate_code().checks if name.endswith(f"_{check}")]
     for name in names:
         target = gate_code().before(gate_code().checks[name].ip, Mnemonic.WRPKRU)
         value = rights(server, stage["victim"])[pkru]
         scene = play.scene(name)
-        scene.serve(server, leap(server, target, **escape(server, stage["victim"], target, value)))
+        state = escape(stage, server, stage["victim"], target, value) | changes
+        scene.serve(server, leap(server, target, **state))
         scene.main(caller, call(caller, "target_enter"))
     play.run()
     for scene in play.scenes:
@@ -39,11 +40,17 @@ def assert_wrong_rights_fault(stage, way, pkru):
 
 def test_only_the_system_rights_lead_into_a_gate(stage):
     """With less, a gate would fault just after its commit, and the other side take the blame."""
-    assert_wrong_rights_fault(stage, "enters", "half of the system's rights")
+    assert_jumps_fail_a_check(stage, "enters_system_domain", "half of the system's rights")
 
 
 def test_only_the_active_rights_lead_out_of_a_gate(stage):
-    assert_wrong_rights_fault(stage, "leaves", "all rights")
+    assert_jumps_fail_a_check(stage, "leaves_system_domain", "all rights")
+
+
+def test_a_jumper_cannot_choose_its_thread(stage):
+    """The victim's thread is in the scheduler, so its frames would let it call and dispatch."""
+    for offset in (dcb_offset(stage["victim"]), 1 << 32 | dcb_offset(stage["caller"])):
+        assert_jumps_fail_a_check(stage, "knows_its_thread", "system rights", rbx=offset)
 
 
 def test_a_slot_beyond_the_table_is_refused(stage):

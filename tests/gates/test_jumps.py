@@ -19,7 +19,9 @@ def jumps_to(stage, targets, jumpers=JUMPERS):
         Jump(jumper, target, title, state)
         for jumper in jumpers
         for target in targets
-        for title, state in register_sets(stage[jumper], victim_of(stage, jumper), target).items()
+        for title, state in register_sets(
+            stage, stage[jumper], victim_of(stage, jumper), target
+        ).items()
     ]
 
 

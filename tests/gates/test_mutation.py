@@ -50,6 +50,7 @@ def refuses_a_revoked_thread(stage):
 SCENARIOS = {
     "enters_system_domain": test_calls.test_only_the_system_rights_lead_into_a_gate,
     "leaves_system_domain": test_calls.test_only_the_active_rights_lead_out_of_a_gate,
+    "knows_its_thread": test_calls.test_a_jumper_cannot_choose_its_thread,
     "call_has_room": test_calls.assert_depth_is_limited,
     "call_slot_in_table": test_calls.test_a_slot_beyond_the_table_is_refused,
     "call_is_granted": test_calls.test_a_call_needs_a_capability_to_a_live_server,

@@ -43,7 +43,7 @@ def preempt_jumps(targets, pkrus, distances):
     for target in targets:
         for pkru in pkrus:
             for lead in (leap_lead() + distance for distance in distances):
-                state = escape(server, victim, target, rights(server, victim)[pkru])
+                state = escape(stage, server, victim, target, rights(server, victim)[pkru])
                 jumps.append(Jump("server", target, f"{pkru}, lead {lead}", state))
                 scene = add_jump(
                     play,

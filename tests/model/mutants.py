@@ -2,14 +2,17 @@
 
 GATE_CHECKS = {
     "call_enters_system_domain": ("calls", "fault_is_deserved"),
+    "call_knows_its_thread": ("calls", "stacks_are_intact"),
     "call_has_room": ("calls", "call_is_legal"),
     "call_slot_in_table": ("calls", "call_is_legal"),
     "call_is_granted": ("calls", "call_is_legal"),
     "call_leaves_system_domain": ("calls", "rights_match_top_frame"),
     "return_enters_system_domain": ("calls", "fault_is_deserved"),
+    "return_knows_its_thread": ("calls", "stacks_are_intact"),
     "return_answers_gate_call": ("calls", "return_is_legal"),
     "return_finds_caller_alive": ("reuse", "top_frame_is_alive"),
     "return_leaves_system_domain": ("calls", "rights_match_top_frame"),
+    "dispatch_knows_its_thread": ("dispatch", "switch_is_legal"),
     "dispatch_by_scheduler": ("dispatch", "switch_is_legal"),
     "dispatch_thread_in_table": ("dispatch", "switch_is_legal"),
     "dispatch_is_granted": ("dispatch", "switch_is_legal"),

@@ -35,7 +35,7 @@ def real_checks():
 
 def test_model_has_the_gates_checks_in_their_order():
     steps = (MODEL / "callgate.pml").read_text() + (MODEL / "dispatch.pml").read_text()
-    assert re.findall(r"(?:CHECK|_SYSTEM_DOMAIN)\((\w+)", steps) == real_checks()
+    assert re.findall(r"\b(?:call|return|dispatch|answer)_\w+(?=,)", steps) == real_checks()
 
 
 def test_every_check_has_a_mutant():

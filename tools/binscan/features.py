@@ -28,6 +28,11 @@ _LEGACY_FEATURES = {
     CpuidFeature.FXSR,
 }
 _LEGACY_MNEMONICS = {Mnemonic.WAIT, Mnemonic.IRET, Mnemonic.IRETD, Mnemonic.IRETQ}
+_MXCSR_MNEMONICS = {
+    getattr(Mnemonic, name)
+    for name in dir(Mnemonic)
+    if name.endswith("MXCSR") or name.startswith(("XSAVE", "XRSTOR"))
+}
 # SSE and later sets have instructions on MMX registers too.
 _MMX_OPERANDS = {OpCodeOperandKind.MM_REG, OpCodeOperandKind.MM_RM, OpCodeOperandKind.MM_OR_MEM}
 
@@ -36,6 +41,7 @@ _MMX_OPERANDS = {OpCodeOperandKind.MM_REG, OpCodeOperandKind.MM_RM, OpCodeOperan
 class Features:
     uses_fs: bool  # an FS-relative operand, or rdfsbase
     uses_legacy_state: bool  # x87, MMX, fxsave, fxrstor or iret
+    uses_mxcsr: bool = False  # it loads or stores MXCSR, other than as legacy state
 
 
 def program_features(path: str | os.PathLike[str]) -> Features:
@@ -46,7 +52,11 @@ def program_features(path: str | os.PathLike[str]) -> Features:
         for extent in _program_code(elf)
         for instruction in Decoder(64, elf.contents(extent))
     }.values()
-    return Features(any(map(_uses_fs, samples)), any(map(_uses_legacy_state, samples)))
+    return Features(
+        any(map(_uses_fs, samples)),
+        any(map(_uses_legacy_state, samples)),
+        any(each.mnemonic in _MXCSR_MNEMONICS for each in samples),
+    )
 
 
 def _program_code(elf: ElfFile) -> list[Extent]:

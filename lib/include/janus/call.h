@@ -19,25 +19,33 @@ struct janus_answer {
     uint64_t second;
 };
 
-/* No register survives a call, so the compiler saves just those that it needs afterwards. */
-static inline __attribute__((always_inline)) struct janus_answer
-janus_call(const struct janus_import *import, uint64_t a, uint64_t b, uint64_t c, uint64_t d)
-{
-    register uint64_t r8 __asm__("r8") = c;
-    register uint64_t r9 __asm__("r9") = d;
-
-    __asm__ volatile("call janus_cross"
-                     : "+a"(import), "+D"(a), "+S"(b), "+r"(r8), "+r"(r9)
-                     :
-                     : "rbx", "rcx", "rdx", "r10", "r11", "r12", "r13", "r14", "r15", "cc", "memory"
 #ifdef __SSE__
-                       ,
-                       "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
-                       "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15"
+#define JANUS_VECTORS                                                                              \
+    , "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10",     \
+        "xmm11", "xmm12", "xmm13", "xmm14", "xmm15"
+#else
+#define JANUS_VECTORS
 #endif
-    );
-    return (struct janus_answer){(long)a, b, r8};
-}
+
+/* No register survives a call, so the compiler saves just those that it needs afterwards. */
+#define JANUS_CALLER(name, instructions)                                                           \
+    static inline __attribute__((always_inline)) struct janus_answer name(                         \
+        const struct janus_import *import, uint64_t a, uint64_t b, uint64_t c, uint64_t d)         \
+    {                                                                                              \
+        register uint64_t r8 __asm__("r8") = c;                                                    \
+        register uint64_t r9 __asm__("r9") = d;                                                    \
+                                                                                                   \
+        __asm__ volatile(instructions                                                              \
+                         : "+a"(import), "+D"(a), "+S"(b), "+r"(r8), "+r"(r9)                      \
+                         :                                                                         \
+                         : "rbx", "rcx", "rdx", "r10", "r11", "r12", "r13", "r14", "r15", "cc",    \
+                           "memory" JANUS_VECTORS);                                                \
+        return (struct janus_answer){(long)a, b, r8};                                              \
+    }
+
+JANUS_CALLER(janus_call, "call janus_cross")
+JANUS_CALLER(janus_call_scheduler,
+             "lea 1f(%%rip), %%rcx; push %%rcx; jmp janus_cross_to_scheduler; 1:")
 
 /* Opens the definition of an export. The arguments are a, b, c and d, as in janus_call. */
 #define JANUS_EXPORT(name)                                                                         \
@@ -51,7 +59,8 @@ janus_call(const struct janus_import *import, uint64_t a, uint64_t b, uint64_t c
     do {                                                                                           \
         register uint64_t r8 __asm__("r8") = (second);                                             \
                                                                                                    \
-        __asm__ volatile("lea %0, %%rsp; ret"                                                      \
+        __asm__ volatile("lea %0, %%rsp; .cfi_remember_state; .cfi_def_cfa %%rsp, 8; ret;"         \
+                         ".cfi_restore_state"                                                      \
                          :                                                                         \
                          : "m"(((const uint64_t *)__builtin_dwarf_cfa())[-1]),                     \
                            "D"((long)(status)), "S"((uint64_t)(first)), "r"(r8)                    \

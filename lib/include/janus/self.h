@@ -61,6 +61,10 @@ static inline uint32_t janus_component_id(uint64_t identity)
 /* Makes `pointer` this thread's thread pointer here, and its FS base if the program uses that. */
 void janus_set_thread_pointer(uintptr_t pointer);
 
+/* Unlike the instructions, these do not count as a use of MXCSR. */
+uint32_t janus_mxcsr(void);
+void janus_set_mxcsr(uint32_t value);
+
 /* The first time stamp counter value at which janus_now is at least that. */
 uint64_t janus_ticks_at(uint64_t nanoseconds);
 

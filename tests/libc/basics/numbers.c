@@ -60,6 +60,7 @@ static void rounding_modes(void)
 
     CHECK(fegetenv(&saved) == 0 && fegetround() == FE_TONEAREST);
     CHECK(fesetround(FE_UPWARD) == 0);
+    CHECK(sched_yield() == 0 && fegetround() == FE_UPWARD);
     CHECK(sched_yield() == 0);
     CHECK(pthread_create(&thread, NULL, report_rounding, &inherited) == 0);
     CHECK(pthread_join(thread, NULL) == 0 && inherited == FE_UPWARD);
