@@ -55,14 +55,15 @@ int main(void)
 {
     const char *measurer = getenv("echo_to");
 
-    for (uint32_t i = 0; i < TRIP_COUNT; i++) {
+    /* With the param `name`, only the first kind of trip. */
+    for (uint32_t i = 0; i < (getenv("name") ? 1 : TRIP_COUNT); i++) {
         run_at(measurer && trips[i].echo_is_higher ? HIGHER_PRIORITY : USUAL_PRIORITY);
         connect_to(measurer ? measurer : param("echo", "echo"), i);
         if (measurer) {
             trips[i].uses_events ? echo(true) : echo(false);
             continue;
         }
-        meter_begin(trips[i].name);
+        meter_begin(param("name", trips[i].name));
         trips[i].uses_events ? measure(true) : measure(false);
         meter_report();
         must(patina_close(outward));

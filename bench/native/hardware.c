@@ -98,7 +98,8 @@ void apic_set_timer(uint64_t deadline)
 
 void apic_interrupt_core(uint32_t apic_id, unsigned vector)
 {
-    (void)apic_id;
+    if (apic_id)
+        panic("the runner runs threads only on the first core");
     hardware.vector = vector;
 }
 

@@ -1,7 +1,7 @@
 /*
  * Boots an image on the host's own CPU and protection keys, and ends with the system's status:
  *
- *     runner IMAGE GATES_OFFSET PAYLOAD_OFFSET MEMORY_MIB
+ *     runner IMAGE GATES_OFFSET PAYLOAD_OFFSET MEMORY_MIB CORES
  *
  * Without arguments it only tries whether this host allows that. See docs/native.md.
  */
@@ -33,15 +33,22 @@ static uint64_t load_image(const char *path, uint64_t ram_bytes)
     return pages_for(bytes);
 }
 
-static struct core *make_core(void)
+/* Only the first runs. The others are there for programs that act differently on several. */
+static struct core *make_cores(uint32_t count)
 {
-    static struct core core;
+    static struct core all[MAX_CORES];
 
-    core.scb = scbs;
-    core.scb->core_tag = 1;
-    core.scb_address = SCBS_ADDRESS;
-    hardware.cpu = &core.cpu;
-    return cores[core_count++] = &core;
+    for (; core_count < count && core_count < MAX_CORES; core_count++) {
+        struct core *core = cores[core_count] = &all[core_count];
+
+        core->cpu.number = core->apic_id = core_count;
+        core->is_idle = core_count > 0;
+        core->scb = &scbs[core_count];
+        core->scb->core_tag = core_count + 1;
+        core->scb_address = SCBS_ADDRESS + core_count * sizeof *scbs;
+    }
+    hardware.cpu = &all[0].cpu;
+    return &all[0];
 }
 
 static void check_host(void)
@@ -59,7 +66,7 @@ int main(int count, char **arguments)
     struct memory *memory = &free.ranges[0];
 
     check_host();
-    if (count != 5)
+    if (count != 6)
         return count == 1 ? 0 : RUNNER_FAILED;
     uint64_t ram_bytes = strtoull(arguments[4], NULL, 10) << 20;
     spaces_init(ram_bytes);
@@ -75,6 +82,6 @@ int main(int count, char **arguments)
     *memory = memory_range(image_pages * PAGE_BYTES, ram_bytes / PAGE_BYTES - image_pages);
     kernel_page_table = kernel_to_physical(memory_take_object(memory, 1));
     system_domain_init(memory);
-    struct core *core = make_core();
+    struct core *core = make_cores(strtoul(arguments[5], NULL, 10));
     entry_run(core, constructor_make(core, memory, &free));
 }

@@ -24,7 +24,7 @@ MEASURED_ONCE = ("split", "boot", *DENSE_BOOTS)
 
 _NAMES_BY_SPEC = {
     **{name: (name,) for name in ("call", "call-kernel", "call-kernel-sync", "yield")},
-    **{name: (name,) for name in (*_RENDEZVOUS, "interrupt", "create")},
+    **{name: (name,) for name in (*_RENDEZVOUS, "channel-2-cores", "interrupt", "create")},
     "channel": _CHANNELS,
     "locks": _LOCKS,
     "aggregate": _AGGREGATES,
@@ -39,7 +39,7 @@ COMPANIONS = {"getppid": "call", "multiget-5": "aggregate-5"}
 TABLES = {
     "Table I: calls and thread switches": ("call", "call-kernel", "yield", "getppid"),
     "Table II: L4-style rendezvous": _RENDEZVOUS,
-    "Table III: Patina": (*_CHANNELS, *_LOCKS),
+    "Table III: Patina": (*_CHANNELS, "channel-2-cores", *_LOCKS),
     "memcached": (*MEMCACHED, *_AGGREGATES, "multiget-5", *UDP_AGGREGATES, *QUIET),
     "Many tenants": DENSE,
     "Other operations": ("call-kernel-sync", "split", "create", "interrupt", "boot"),

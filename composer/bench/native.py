@@ -24,7 +24,6 @@ __all__ = ["measure", "unavailable"]
 FLOOR_SPEC = catalog.FOLDER / "native/floor.toml"
 
 _IN_USER_MODE = re.compile(r"call|yield|l4-c[12]|(channel|mutex|semaphore|aggregate)(-.*)?")
-_ON_LINUX = re.compile(r"call|yield|channel(-.*)?|mutex|semaphore|aggregate-\d")
 _ENTRIES = re.compile(r"(\S+) +median .* in all (\d+) of (\d+)")
 # Fewer than this leave the 99th percentile alone, even if each also slows the next few operations.
 _SAMPLES_PER_ENTRY = 1000
@@ -38,7 +37,7 @@ def measure(names: Collection[str]) -> list[Result]:
     names = [name for name in names if _IN_USER_MODE.fullmatch(name)]
     if not names:
         return []
-    on_linux = [*filter(_ON_LINUX.fullmatch, names), "getppid"]
+    on_linux = [*(name for name in names if name in catalog.ON_LINUX), "getppid"]
     if "aggregate-5" in names:
         on_linux.append("multiget-5")
     linux: list[str | Path] = [linux_program()]

@@ -49,7 +49,8 @@ def command(system: BuiltSystem) -> list[str]:
         assert isinstance(table, SymbolTableSection)
         symbols = {symbol.name: symbol["st_value"] for symbol in table.iter_symbols()}
     offsets = [symbols[name] - symbols["image_text"] for name in ("gates_page", "image_payload")]
-    return [str(word) for word in (_runner(), system.image, *offsets, system.memory_mib)]
+    words = (_runner(), system.image, *offsets, system.memory_mib, system.cores)
+    return [str(word) for word in words]
 
 
 @functools.cache

@@ -40,7 +40,7 @@ static NOINLINE long finish_and_wake(struct object *object, long status, _Atomic
         unlock_and_pass_on(object, 0);
         sched_wake(sleeper);
     }
-    atomic_compare_exchange_strong(word, &sleeper, 0);
+    SWAP_IF(word, sleeper, 0);
     return status;
 }
 

@@ -106,15 +106,22 @@ static inline bool is_open(patina_handle handle, enum kind kinds)
 
 static inline long unlock_with(struct object *object, long status)
 {
-    bool is_contended = atomic_exchange(&object->lock.word, 0) & LOCK_IS_CONTENDED;
+    if (__builtin_expect(SWAP_IF(&object->lock.word, janus_active_thread(), 0), 1))
+        return status;
+    /* It is marked as contended, and stays so until its owner clears it. */
+    atomic_store_explicit(&object->lock.word, 0, memory_order_release);
+    return patina_wake_contenders(status);
+}
 
-    return __builtin_expect(is_contended, 0) ? patina_wake_contenders(status) : status;
+static inline bool take_lock(struct object *object)
+{
+    return SWAP_IF(&object->lock.word, 0, janus_active_thread());
 }
 
 /* For fast paths. With the lock, the object must still be checked to have that handle. */
 static inline bool try_lock(patina_handle handle, enum kind kinds)
 {
-    return __builtin_expect(is_open(handle, kinds) && janus_try_lock(&object_of(handle)->lock), 1);
+    return __builtin_expect(is_open(handle, kinds) && take_lock(object_of(handle)), 1);
 }
 
 /* For a handle that was open. As patina_lock_contended. */
@@ -122,7 +129,7 @@ static inline long relock(struct object *object, patina_handle handle, uint64_t 
 {
     if (object->handle != handle)
         return -EBADF;
-    if (__builtin_expect(!janus_try_lock(&object->lock), 0))
+    if (__builtin_expect(!take_lock(object), 0))
         return patina_lock_contended(object, handle, deadline);
     return object->handle == handle ? 0 : unlock_with(object, -EBADF);
 }

@@ -12,6 +12,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "ordering.h"
+
 enum side {
     RECEIVER,
     SENDER,
@@ -109,7 +111,8 @@ static inline void ring_advance(struct ring *ring, enum side side)
     char *next = ring->slot[side] + ring->slot_bytes;
 
     ring->slot[side] = next == ring->end ? ring->memory->slots : next;
-    ring->memory->sides[side].count = ++ring->count[side];
+    ring->count[side]++;
+    PUBLISH(&ring->memory->sides[side].count, ring->count[side]);
 }
 
 /* One word or two, which a caller that knows it can copy without calling memcpy. */

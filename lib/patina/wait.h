@@ -87,7 +87,7 @@ static ALWAYS_INLINE long enter(struct object *object, enum kind kinds, enum sid
         remote->sleeps += SLEEPER_SERIAL;
         self->sleeper = remote->sleeps | thread | (is_direct ? 0 : SLEEPER_NEEDS_RELAY);
         if (is_alone)
-            object->ring.memory->sides[side].sleeper = self->sleeper;
+            PUBLISH(&object->ring.memory->sides[side].sleeper, self->sleeper);
         else
             patina_publish_sleeper(object, side);
     } else if (is_of(object, kinds, KIND_TIMER) && object->timer.next < alarm->deadline) {
@@ -122,7 +122,7 @@ static ALWAYS_INLINE long sleep_once(struct object *object, enum kind kinds, enu
         return status;
     /* The other end takes no lock, and may have acted before it could see a sleeper. */
     if (!(kinds & KIND_CHANNEL) || ring_status(&object->ring, side) == -EAGAIN) {
-        janus_unlock(&object->lock);
+        unlock_with(object, 0);
         status = sleep_for(&alarm);
         if (relock(object, handle, JANUS_FOREVER) < 0)
             return -EBADF;

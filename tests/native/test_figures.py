@@ -12,7 +12,9 @@ from tests.support import build, variant
 pytestmark = pytest.mark.usefixtures("host_keys")
 
 
-@pytest.mark.parametrize("name", ["call", "yield", "l4-c1", "l4-c2", "channel", "mutex"])
+@pytest.mark.parametrize(
+    "name", ["call", "yield", "l4-c1", "l4-c2", "channel", "channel-2-cores", "mutex"]
+)
 def test_timed_loops_make_no_entry(name):
     command = native_runner.command(build(catalog.SPECS[name]))
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)

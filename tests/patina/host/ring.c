@@ -4,6 +4,8 @@
 #include "lib/patina/ring.h"
 #include "tests/libc/check.h"
 
+struct janus_self janus_self;
+
 static void scribble(struct ring *ring, size_t bytes)
 {
     uint32_t *words = (uint32_t *)ring->memory;
