@@ -6,6 +6,10 @@
  *   server    in: rdi, rsi, r8, r9 arguments; r12 caller; r15 function; r11 its own entry point
  *   return    in: rdi status; rsi, r8 results. The client gets the same three.
  *   dispatch  in: rdi thread id; rsi where to resume. Out: rdi status.
+ *   answer    in: as for a dispatch; r8 a status; r9 the address of a word. Out: as for a dispatch.
+ *
+ * An answer is a dispatch, and then that thread's return from the scheduler with the status. It is
+ * only a dispatch if the word is not zero, if it is interrupted, or if either needs the kernel.
  *
  * A call or a return clears every other general and vector register, except that the kernel's
  * path leaves the receiver's own instruction pointer in rcx and fresh flags in r11.
@@ -41,10 +45,11 @@ enum {
 /* Entry points, where the gates are mapped. */
 enum {
     GATES_ADDRESS = 0x40000000,
-    CALLGATE_ADDRESS = GATES_ADDRESS + 0x40,
+    CALLGATE_ADDRESS = GATES_ADDRESS + 0x80,
     DISPATCH_GATE_ADDRESS = GATES_ADDRESS + 0x400,
-    /* The same without its two wrpkru, for a scheduler that holds the system key itself. */
-    DIRECT_DISPATCH_ADDRESS = GATES_ADDRESS + 0x500,
+    ANSWER_ADDRESS = DISPATCH_GATE_ADDRESS + 6,
+    /* A dispatch without its two wrpkru, for a scheduler that holds the system key itself. */
+    DIRECT_DISPATCH_ADDRESS = GATES_ADDRESS + 0x600,
 };
 
 /*

@@ -1,5 +1,5 @@
 ; The dispatch gate: a scheduler switches to another thread that is also in that scheduler.
-; Rights, registers and vector state all stay the scheduler's own, so nothing needs clearing.
+; Rights, registers and vector state all stay the scheduler's own, so only an answer clears them.
 
 %define NEXT(field) [DCBS_ADDRESS + r12 + dcb.%+field]
 
@@ -45,11 +45,48 @@
 
     place_at DISPATCH_GATE_ADDRESS
 dispatch_gate:
+    mov r9d, GATES_ADDRESS      ; a word that is not zero, so a restart makes no answer
+    place_at ANSWER_ADDRESS
+    mov r9, [r9]
     enter_system_domain dispatch
     switch_thread dispatch
+    test r9, r9
+    jz answer_gate
+.stay:
     mov eax, [gs:scb.rights]
     leave_system_domain dispatch
     resume_next
+
+; The next thread's return from the scheduler, without the two wrpkru in between. It keeps r13 and
+; r14 until it commits, so that thread can still resume in the scheduler, and return by itself.
+answer_gate:
+    reset_modes
+    mov ebx, r12d
+    mov ebp, DCB(top)
+    cmp ebp, DCB(floor)
+    check answer_follows_gate_call, jbe, dispatch_gate.stay
+    ; The callgate pushed the top frame, which is the scheduler's.
+
+    sub ebp, frame_size
+    mov rax, FRAME(0, component)
+    find_record r10
+    cmp rax, RECORD(identity)
+    check answer_finds_caller_alive, jne, dispatch_gate.stay
+
+    mov r12, FRAME(0, sp)
+    mov eax, RECORD(rights)
+    vzeroall
+    mov DCB(top), ebp
+.committed:
+    mov [gs:scb.rights], eax
+    leave_system_domain answer
+.left:
+    mov rsp, r12
+    mov rdi, r8
+    clear eax, ebx, ebp, esi, r8d, r10d, r11d, r12d, r13d, r14d, r15d
+    ; For a `ret` the CPU would predict the return gate, which the scheduler has not returned to.
+    lea rsp, [rsp + 8]
+    jmp [rsp - 8]
 
 dispatch_by_kernel:
     mov eax, SYS_DISPATCH

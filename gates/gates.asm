@@ -75,18 +75,20 @@ bits 64
     times %1 - GATES_ADDRESS - ($ - gates_page) int3
 %endmacro
 
-%macro span 1
-    dd MAPPED(%1), MAPPED(%1.committed), MAPPED(%1.left)
+; span GATE, RESTART
+%macro span 2
+    dd MAPPED(%2), MAPPED(%1.committed), MAPPED(%1.left)
 %endmacro
 
 section .gates progbits alloc noexec nowrite align=4096
 
 global gates_page
 gates_page:                     ; struct gates_header
-    span callgate
-    span return_gate
-    span dispatch_gate
-    span direct_dispatch
+    span callgate, callgate
+    span return_gate, return_gate
+    span dispatch_gate, dispatch_gate
+    span answer_gate, dispatch_gate.left
+    span direct_dispatch, direct_dispatch
     dd MAPPED(resume_caller)
 default_mxcsr:
     dd DEFAULT_MXCSR

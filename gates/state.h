@@ -91,7 +91,7 @@ struct gate_span {
 };
 
 enum {
-    GATE_COUNT = 4,
+    GATE_COUNT = 5,
 };
 
 /* Starts the gates' page. */

@@ -24,7 +24,8 @@ void core_interrupt(struct core *core, struct registers *registers, unsigned lin
     if (!core->events)
         return;
     core->events->pending |= 1ULL << line;
-    if (!registers_from_user(registers) || core->events->busy)
+    uint32_t busy = core->events->busy;
+    if (!registers_from_user(registers) || busy == 1 || busy == busy_until_switch(core->thread->id))
         return;
     thread_preempt(core, registers);
     enter_scheduler(core, registers);

@@ -1,4 +1,4 @@
-/* The protected gate of gates/dispatch.inc. An ip is only zero or not: it may lead anywhere. */
+/* The protected gates of gates/dispatch.inc. An ip is only zero or not: it may lead anywhere. */
 
 #define NEXT dcbs[r12]
 
@@ -26,10 +26,27 @@ inline dispatch_step()
     STEP_ON(60, any_ip(rsi), STORE(DCB.ip = rsi))
     STEP(61, STORE_SCB(scb.thread = rdi))
     STEP(DISPATCH_COMMITTED, STORE(NEXT.ip = 0))
-    STEP(63, LOAD_SCB(rax = scb.rights))
+    /* Whether an answer follows is the scheduler's choice. */
+    STEP(DISPATCH_COMMITTED, STORE(NEXT.ip = 0; pc = ANSWER_GATE))
+    STEP(DISPATCH_STAYS, LOAD_SCB(rax = scb.rights))
     LEAVE_SYSTEM_DOMAIN(dispatch_leaves_system_domain, 64)
     STEP(DISPATCH_LEFT, rsp = r14)
     STEP(67, pc = OUTSIDE)
+
+    STEP(ANSWER_GATE, rbx = r12)
+    STEP(69, LOAD(rbp = DCB.top))
+    STEP(70, LOAD(CHECK(answer_follows_gate_call, rbp <= DCB.floor, DISPATCH_STAYS)))
+    STEP(71, COMPUTE(rbp, rbp, (rbp -> rbp - 1 : BELOW_FRAMES)))
+    STEP(72, LOAD(rax = (rbp == BELOW_FRAMES -> 0 : FRAME(0).component)))
+    STEP(73, COMPUTE(r10, rax, ID(rax)))
+    STEP(74, LOAD(CHECK(answer_finds_caller_alive, rax != records[r10].identity, DISPATCH_STAYS)))
+    STEP(75, LOAD(r12 = FRAME(0).sp))
+    STEP(76, LOAD(rax = records[r10].rights))
+    STEP(77, STORE(DCB.top = rbp))
+    STEP(ANSWER_COMMITTED, STORE_SCB(scb.rights = rax))
+    LEAVE_SYSTEM_DOMAIN(answer_leaves_system_domain, 79)
+    STEP(ANSWER_LEFT, rsp = r12)
+    STEP(82, pc = OUTSIDE)
 
     STEP_ON(DISPATCH_BY_KERNEL, any_thread(rdi); any_ip(rsi), pc = OUTSIDE; trap = SYS_DISPATCH)
     fi

@@ -14,9 +14,10 @@ mtype = {
     dispatch_enters_system_domain, dispatch_knows_its_thread, dispatch_by_scheduler,
     dispatch_thread_in_table, dispatch_is_granted, dispatch_keeps_page_table,
     dispatch_finds_context, dispatch_leaves_system_domain,
+    answer_follows_gate_call, answer_finds_caller_alive, answer_leaves_system_domain,
     /* The kernel's part. */
     reading_thread, reading_top, restart, roll_forward, clearing_ip,
-    fresh_call_checks, fresh_return_checks, fresh_dispatch_checks,
+    fresh_call_checks, fresh_return_checks, fresh_dispatch_checks, fresh_answer_checks,
     recomputing_pkru, recomputing_scb_rights, loading_page_table, publishing_floor,
     publishing_page_table, new_generation, clearing_record, clearing_gate_entry,
     clearing_core_tag, checking_reach,

@@ -20,16 +20,16 @@ inline kernel_step()
     STEP(KERNEL_CALL, REFUSE_IF(r10 >= GATE_SLOTS ||
                                 !IN_SLOT(CALLED_SLOT, shared.holds_endpoint,
                                          endpoints[CALLED_SLOT])))
-    STEP(71, rax = endpoints[CALLED_SLOT])
-    STEP(72, rbx = (ID(rax) == SERVER -> shared.server_object : rax); REFUSE_IF(!rbx))
-    STEP(73, READ_OBJECT; REFUSE_IF(identities[ID(rbx)] != rax || core.depth >= MAX_CALL_DEPTH))
-    STEP(74, r15 = IN_SLOT(CALLED_SLOT, shared.endpoint_function, rax))
-    STEP(75, READ_OBJECT; enter_server(rbx); LEAVE_KERNEL(SYS_CALL))
+    STEP(86, rax = endpoints[CALLED_SLOT])
+    STEP(87, rbx = (ID(rax) == SERVER -> shared.server_object : rax); REFUSE_IF(!rbx))
+    STEP(88, READ_OBJECT; REFUSE_IF(identities[ID(rbx)] != rax || core.depth >= MAX_CALL_DEPTH))
+    STEP(89, r15 = IN_SLOT(CALLED_SLOT, shared.endpoint_function, rax))
+    STEP(90, READ_OBJECT; enter_server(rbx); LEAVE_KERNEL(SYS_CALL))
 
     STEP(KERNEL_IDLE, shared.is_idle = true)
     /* An interrupt that ends the halt is taken in the kernel, and settles nothing itself. */
-    STEP(77, shared.is_interrupted = false; WAKE_OR_SETTLE(KEPT(waking_before_settling)))
-    STEP(78, WAKE_OR_SETTLE(!KEPT(waking_before_settling)))
-    STEP(79, if :: KEPT(syncing_on_waking) -> sync_component() :: else fi; LEAVE_KERNEL(SYS_IDLE))
+    STEP(92, shared.is_interrupted = false; WAKE_OR_SETTLE(KEPT(waking_before_settling)))
+    STEP(93, WAKE_OR_SETTLE(!KEPT(waking_before_settling)))
+    STEP(94, if :: KEPT(syncing_on_waking) -> sync_component() :: else fi; LEAVE_KERNEL(SYS_IDLE))
     fi
 }

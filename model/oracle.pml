@@ -13,13 +13,14 @@ bit function_is_the_servers = 1, no_freed_object_is_read = 1, unlinked_page_is_g
 bit interrupt_is_on_its_way = 1;
 #define REQUIRE(rule, condition) rule = (condition); assert(rule)
 
-/* A thread's progress. One request pays for one call, return or switch. */
+/* A thread's progress. One request pays for one call, return or switch, or for an answer. */
 #define IN_OWN_CODE 0
 #define ASKED_PROPERLY 1
 #define ASKED_AT_OWN_RISK 2
 #define CALLED 3
 #define RESUMED 4
 #define YIELDED 5
+#define DISPATCHED 6 /* by the gate, which may go on to return for the scheduler */
 
 typedef TrueThread {
     byte depth; byte progress; bit may_be_dispatched;
@@ -84,7 +85,7 @@ inline judge_switch(next)
         ME.progress = YIELDED
     fi;
     true_thread = next;
-    ME.progress = (ME.progress == YIELDED -> RESUMED : ME.progress)
+    ME.progress = (ME.progress == YIELDED -> (trap -> RESUMED : DISPATCHED) : ME.progress)
 }
 
 inline judge_call(server)
@@ -105,7 +106,7 @@ inline judge_return()
     REQUIRE(return_is_legal,
             (trap -> MAY_BE_DEAD(TOP) ||
                      HAS_ASKED && (!TOP_CAME_BY_GATE || MAY_BE_DEAD(ME.instance[ME.depth - 1]))
-                   : HAS_ASKED && TOP_CAME_BY_GATE));
+                   : (HAS_ASKED || ME.progress == DISPATCHED) && TOP_CAME_BY_GATE));
     TOP = 0;
     ME.by_kernel = ME.by_kernel & ~BIT(ME.depth);
     ME.depth--;
@@ -151,7 +152,8 @@ inline oracle_judges_running_code()
                 TABLE_OF(ID(TOP)) == PARENT_TABLE || TABLE_OF(ID(TOP)) == cr3);
         REQUIRE(resumes_on_own_stack,
                 (ME.progress != CALLED || rsp == FIRST_STACK(ID(TOP)) + true_thread) &&
-                (ME.progress != RESUMED || rsp == OWN_SP(true_thread, ME.depth)));
+                (ME.progress != RESUMED && ME.progress != DISPATCHED ||
+                 rsp == OWN_SP(true_thread, ME.depth)));
         ME.progress = IN_OWN_CODE
     :: else
     fi;

@@ -36,7 +36,7 @@ inline forget_dead_values()
 
 #define AT_AN_ENTRY (pc == CALLGATE || pc == RETURN_GATE || pc == DISPATCH_GATE)
 #define PAST_A_GATE (pc > CALL_LEFT && pc < RETURN_GATE || \
-                     pc > RETURN_LEFT && pc < DISPATCH_GATE || pc > DISPATCH_LEFT)
+                     pc > RETURN_LEFT && pc < DISPATCH_GATE || pc > ANSWER_LEFT)
 
 /*
  * A thread that will go on where its own jump could take it counts as about to jump, which covers
@@ -54,9 +54,11 @@ inline forget_interrupted_values()
             forget_dead_values()
         :: pc == CALL_LEFT || pc == RETURN_LEFT -> i = r13; forget_registers(); r13 = i; rsp = ANY
         :: pc == DISPATCH_LEFT -> i = r14; forget_registers(); r14 = i; rsp = ANY
+        :: pc == ANSWER_LEFT -> i = r12; forget_registers(); r12 = i; rsp = ANY
         :: PAST_A_GATE -> forget_registers()
         :: else
         fi;
+        ME.progress = (ME.progress == DISPATCHED -> RESUMED : ME.progress);
         forget_unused_frames(scb.thread)
     fi
 }

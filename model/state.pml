@@ -32,13 +32,17 @@
 #define RETURN_BY_KERNEL 42
 #define DISPATCH_GATE 43
 #define DISPATCH_COMMITTED 62
+#define DISPATCH_STAYS 63
 #define DISPATCH_LEFT 66
-#define DISPATCH_BY_KERNEL 68
-#define BREACH 69
+#define ANSWER_GATE 68
+#define ANSWER_COMMITTED 78
+#define ANSWER_LEFT 81
+#define DISPATCH_BY_KERNEL 83
+#define BREACH 84
 /* With two cores, these paths of the kernel take several steps. */
-#define KERNEL_CALL 70
-#define KERNEL_IDLE 76
-#define KERNEL_EXIT 80
+#define KERNEL_CALL 85
+#define KERNEL_IDLE 91
+#define KERNEL_EXIT 95
 #define IN_KERNEL (pc > BREACH)
 
 byte pc, pkru, cr3;

@@ -23,7 +23,8 @@ inline sync_span(entry, committed, left, fresh_checks)
     if
     :: pc >= entry && pc < committed ->
         if
-        :: !KEPT(fresh_checks) -> gate_pkru = (pkru == SYSTEM_RIGHTS -> pkru : 0)
+        :: !KEPT(fresh_checks) ->
+            gate_pkru = (pkru == SYSTEM_RIGHTS && pc != DISPATCH_LEFT -> pkru : 0)
         :: !KEPT(restart)
         :: else -> pc = entry
         fi
@@ -37,7 +38,8 @@ inline sync_interrupted_gate()
     ITS_DCB.ip = (KEPT(clearing_ip) -> 0 : ITS_DCB.ip);
     sync_span(CALLGATE, CALL_COMMITTED, CALL_LEFT, fresh_call_checks);
     sync_span(RETURN_GATE, RETURN_COMMITTED, RETURN_LEFT, fresh_return_checks);
-    sync_span(DISPATCH_GATE, DISPATCH_COMMITTED, DISPATCH_LEFT, fresh_dispatch_checks)
+    sync_span(DISPATCH_GATE, DISPATCH_COMMITTED, DISPATCH_LEFT, fresh_dispatch_checks);
+    sync_span(DISPATCH_LEFT, ANSWER_COMMITTED, ANSWER_LEFT, fresh_answer_checks)
 }
 
 inline sync_exit()

@@ -1,6 +1,7 @@
 #include "core.h"
 
 #include <errno.h>
+#include <janus/call.h>
 
 #include "budget.h"
 #include "extension.h"
@@ -18,16 +19,41 @@ void janus_dispatch_kernel(void);
 /* The dispatch gate, or the kernel where there are no gates. */
 static uintptr_t dispatch_path;
 
+/* The gate that also returns from the next thread's call, or 0 where that cannot be done. */
+static uintptr_t answer_path;
+
+#define SWITCH "push %%rbp; lea 1f(%%rip), %%rsi; jmp *%[path]; 1: pop %%rbp"
+#define LOST_IN_A_SWITCH                                                                           \
+    "rbx", "rcx", "rdx", "rsi", "r10", "r11", "r12", "r13", "r14", "r15", "cc",                    \
+        "memory" JANUS_VECTORS
+
 /* 0 once some thread has switched back to the caller; otherwise it has not switched. */
 static inline long dispatch(uint64_t thread)
 {
-    __asm__ volatile("push %%rbp; lea 1f(%%rip), %%rsi; jmp *%1; 1: pop %%rbp"
+    __asm__ volatile(SWITCH
                      : "+D"(thread)
-                     : "m"(dispatch_path)
-                     : "rax", "rbx", "rcx", "rdx", "rsi", "r8", "r9", "r10", "r11", "r12", "r13",
-                       "r14", "r15", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
-                       "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "cc",
-                       "memory");
+                     : [path] "m"(dispatch_path)
+                     : "rax", "r8", "r9", LOST_IN_A_SWITCH);
+    return (long)thread;
+}
+
+/*
+ * The same, but the switch ends the section, and takes `next` straight back to its caller. The gate
+ * has a last look at the events. If there is one, or one comes, `next` resumes here and sees it.
+ */
+static inline long answer(const struct thread *self, struct thread *next)
+{
+    uint64_t thread = next->id;
+    uintptr_t path = next->answer_path;
+
+    next->answer_path = 0;
+    self->events->busy = busy_until_switch(self->id);
+    register int64_t result __asm__("r8") = next->result;
+    register const volatile uint64_t *pending __asm__("r9") = &self->events->pending;
+    __asm__ volatile(SWITCH
+                     : "+D"(thread), [path] "+a"(path), "+r"(result), "+r"(pending)
+                     :
+                     : LOST_IN_A_SWITCH);
     return (long)thread;
 }
 
@@ -128,21 +154,28 @@ static __attribute__((noinline)) void handle_events(struct core *core)
     }
 }
 
-/* Whether the caller runs again. If not, the switch has not happened. */
-static inline bool switch_to(const struct thread *next)
+static __attribute__((noinline, cold)) void stay(long status)
 {
-    trace_switch(next);
-    long status = dispatch(next->id);
+    struct thread *self = active_thread();
 
+    core_enter_as(self);
+    self->answer_path = 0;
+    if (status < 0)
+        set_aside(self->core, THREAD_WITHHELD);
+}
+
+/* Takes a dispatch's status: whether the caller runs again. If not, the switch has not happened. */
+static inline bool has_switched(long status)
+{
     trace_switched(active_thread(), status);
     if (__builtin_expect(status == 0, 1))
         return true;
-    if (status < 0)
-        set_aside(active_thread()->core, THREAD_WITHHELD);
+    stay(status);
     return false;
 }
 
-static inline __attribute__((always_inline)) void schedule(struct thread *self)
+/* With `is_last`, the thread may be answered; or come back outside the section, and must leave. */
+static inline __attribute__((always_inline)) void schedule(struct thread *self, bool is_last)
 {
     for (;;) {
         struct core *core = self->core;
@@ -154,27 +187,33 @@ static inline __attribute__((always_inline)) void schedule(struct thread *self)
             context = &core->own_thread->own_context;
         if (context->account != core->cleared && !budget_admit(core, context))
             continue;
-        core->running = context->holder;
-        if (core->running == self || switch_to(core->running))
+        struct thread *next = core->running = context->holder;
+        if (next == self)
+            return;
+        if (is_last)
+            self->answer_path = answer_path;
+        trace_switch(next);
+        if (has_switched(next->answer_path ? answer(self, next) : dispatch(next->id)))
             return;
     }
 }
 
 void core_schedule(struct thread *self)
 {
-    schedule(self);
+    schedule(self, false);
 }
 
 static __attribute__((noinline, cold)) void schedule_again(void)
 {
-    schedule(active_thread());
+    schedule(active_thread(), false);
 }
 
 void core_hand_over(struct core *core, struct thread *next)
 {
     trace_event(TRACE_WAKE, next, 0);
     core->running = next;
-    if (!switch_to(next))
+    trace_switch(next);
+    if (!has_switched(dispatch(next->id)))
         schedule_again();
 }
 
@@ -194,7 +233,7 @@ static inline bool try_leave(struct events *events)
 void core_leave(struct thread *self)
 {
     do
-        schedule(self);
+        schedule(self, false);
     while (!try_leave(self->events));
 }
 
@@ -209,6 +248,13 @@ void core_leave_chosen(struct thread *self)
         leave_after_events();
 }
 
+long core_return(struct thread *self)
+{
+    schedule(self, true);
+    core_leave_chosen(self);
+    return self->result;
+}
+
 void core_init(uint32_t number, uint32_t own_thread, uint64_t quantum)
 {
     struct core *core = &cores[number];
@@ -216,6 +262,9 @@ void core_init(uint32_t number, uint32_t own_thread, uint64_t quantum)
 
     dispatch_path =
         janus_self.dispatch_gate ? janus_self.dispatch_gate : (uintptr_t)janus_dispatch_kernel;
+    /* Traced, or with features, the runtime has work to do after a call has returned. */
+    if (dispatch_path == DISPATCH_GATE_ADDRESS && !IS_TRACED && !janus_self.features)
+        answer_path = ANSWER_ADDRESS;
     thread->id = own_thread;
     thread->core = core;
     thread->core_tag = number + 1;

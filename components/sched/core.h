@@ -36,6 +36,12 @@ void core_leave(struct thread *self);
 /* The same for a thread that was chosen just now, and has changed nothing since. */
 void core_leave_chosen(struct thread *self);
 
+/*
+ * As core_leave, for a call that has nothing left to do but return self->result, and no other
+ * results. Another thread may return it in its place, and then this function never comes back.
+ */
+long core_return(struct thread *self);
+
 /* The rest is for inside the section, and for the calling core's own threads and contexts. */
 
 /* Returns when `self` is the thread that should run. */

@@ -8,13 +8,23 @@
 #include "kernel/abi/syscall.h"
 #include "wait.h"
 
+enum {
+    MUST_WAIT = 1,
+};
+
+static long return_at_once(struct thread *self, long result)
+{
+    core_leave_chosen(self);
+    return result;
+}
+
 HOT long serve_sched_yield_now(void)
 {
     struct thread *self = core_enter();
 
     policy_yield(run_queue_of(self->core), &self->context->runnable);
-    core_leave(self);
-    return 0;
+    self->result = 0;
+    return core_return(self);
 }
 
 static bool accepts(const struct thread *thread, uint64_t waker)
@@ -22,7 +32,8 @@ static bool accepts(const struct thread *thread, uint64_t waker)
     return waker == thread->wakers[0] || waker == thread->wakers[1] || waker == thread->wakers[2];
 }
 
-static long block(struct thread *self, uint64_t first, uint64_t second, uint64_t deadline)
+/* MUST_WAIT, or the result. */
+static long start_block(struct thread *self, uint64_t first, uint64_t second)
 {
     if (wait_is_interrupted(self))
         return -EINTR;
@@ -37,16 +48,19 @@ static long block(struct thread *self, uint64_t first, uint64_t second, uint64_t
     else
         atomic_store_explicit(&self->wait, WAIT_FOR_WAKE, memory_order_relaxed);
     spin_unlock(&self->wake_lock);
-    return is_woken ? 0 : wait_sleep(self, deadline);
+    return is_woken ? 0 : MUST_WAIT;
 }
 
 HOT long serve_sched_wait_block_for(uint64_t first, uint64_t second, uint64_t deadline)
 {
     struct thread *self = core_enter();
-    long result = block(self, first, second, deadline);
+    long result = start_block(self, first, second);
 
-    core_leave_chosen(self);
-    return result;
+    if (result != MUST_WAIT)
+        return return_at_once(self, result);
+    wait_step_down(self);
+    wait_set_deadline(self, deadline);
+    return core_return(self);
 }
 
 HOT long serve_sched_block(uint64_t deadline)
@@ -78,8 +92,8 @@ HOT long serve_sched_wake(uint32_t id)
     struct thread *self = core_enter();
 
     wake(thread);
-    core_leave(self);
-    return 0;
+    self->result = 0;
+    return core_return(self);
 }
 
 /* Only a thread that works for a component can hold its locks, or gain anything from its waiters.
@@ -90,13 +104,14 @@ static bool works_for(const struct thread *thread, uint64_t component)
            kernel_call(SYS_THREAD_CALLS_FOR, THREAD_SLOTS + thread->id, component, true) > 0;
 }
 
+/* Leaves the section. */
 static long await_release(struct thread *self, struct thread *owner, uint64_t seen,
                           uint64_t deadline)
 {
     if (owner == self)
-        return -EDEADLK;
+        return return_at_once(self, -EDEADLK);
     if (wait_is_interrupted(self))
-        return -EINTR;
+        return return_at_once(self, -EINTR);
     bool lends = works_for(owner, janus_context()->caller);
     spin_lock(&owner->lenders.lock);
     long status = owner->lenders.owner ? (long)owner->releases : -ESRCH;
@@ -107,22 +122,19 @@ static long await_release(struct thread *self, struct thread *owner, uint64_t se
     }
     spin_unlock(&owner->lenders.lock);
     if (!must_wait)
-        return status;
+        return return_at_once(self, status);
     wait_step_down(self);
     if (lends)
         inbox_ask(owner, REQUEST_REFRESH);
-    return wait_for_end(self, deadline);
+    wait_set_deadline(self, deadline);
+    return core_return(self);
 }
 
 HOT long serve_sched_wait_await_release(uint32_t owner, uint64_t seen, uint64_t deadline)
 {
     if (owner >= MAX_THREADS)
         return -ESRCH;
-    struct thread *self = core_enter();
-    long result = await_release(self, PINNED(&threads[owner]), seen, deadline);
-
-    core_leave_chosen(self);
-    return result;
+    return await_release(core_enter(), PINNED(&threads[owner]), seen, deadline);
 }
 
 HOT long serve_sched_wait_release(void)
@@ -133,8 +145,8 @@ HOT long serve_sched_wait_release(void)
     long releases = (long)(self->releases += MAX_THREADS);
     inheritance_release(self, releases);
     spin_unlock(&self->lenders.lock);
-    core_leave(self);
-    return releases;
+    self->result = releases;
+    return core_return(self);
 }
 
 static long wait_for_line(struct thread *self, struct line *line, uint64_t deadline)
@@ -147,7 +159,9 @@ static long wait_for_line(struct thread *self, struct line *line, uint64_t deadl
         return -EBUSY;
     if (!line->fired) {
         line->waiter = self;
-        result = block(self, 0, 0, deadline);
+        result = start_block(self, 0, 0);
+        if (result == MUST_WAIT)
+            result = wait_sleep(self, deadline);
         line->waiter = NULL;
     }
     if (!line->fired || result == -EINTR)

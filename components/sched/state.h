@@ -102,6 +102,7 @@ struct thread {
 
     _Atomic enum wait wait;
     int64_t result;
+    uintptr_t answer_path; /* while it is switched out with only `result` left to return; or 0 */
     struct heap_node timeout;
     _Atomic uint64_t interrupted_for; /* the stopped component that it has yet to be told of */
 

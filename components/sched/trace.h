@@ -6,6 +6,8 @@
 
 #ifdef JANUS_TRACE
 
+#define IS_TRACED true
+
 void trace_event(enum trace_kind kind, const struct thread *thread, long value);
 
 /* Around a dispatch. The status is the dispatch's, and `self` is running. */
@@ -14,6 +16,7 @@ void trace_switched(const struct thread *self, long status);
 
 #else
 
+#define IS_TRACED false
 #define trace_event(kind, thread, value) ((void)0)
 #define trace_switch(next) ((void)0)
 #define trace_switched(self, status) ((void)0)

@@ -31,12 +31,10 @@ void wait_step_down(struct thread *self)
     core_dequeue(self->core, self->context);
 }
 
-long wait_for_end(struct thread *self, uint64_t deadline)
+void wait_set_deadline(struct thread *self, uint64_t deadline)
 {
     if (deadline != JANUS_FOREVER)
         set_timeout(self, deadline);
-    core_schedule(self);
-    return self->result;
 }
 
 void wait_resume(struct thread *thread)

@@ -1,6 +1,7 @@
 /* Blocking, and the ways out of it. All of it is for inside the section. */
 #pragma once
 
+#include "core.h"
 #include "inbox.h"
 #include "trace.h"
 
@@ -12,15 +13,17 @@ static inline bool wait_is_interrupted(struct thread *self)
     return PEEK(self->interrupted_for) && wait_take_interruption(self);
 }
 
-/* The two halves of wait_sleep. One that is made urgent in between has no rival in `self`. */
+/* The first two steps of wait_sleep. One that is made urgent after them has no rival in `self`. */
 void wait_step_down(struct thread *self);
-long wait_for_end(struct thread *self, uint64_t deadline);
+void wait_set_deadline(struct thread *self, uint64_t deadline);
 
 /* Once self->wait is set: returns the result, when the wait has ended and `self` is chosen. */
 static inline long wait_sleep(struct thread *self, uint64_t deadline)
 {
     wait_step_down(self);
-    return wait_for_end(self, deadline);
+    wait_set_deadline(self, deadline);
+    core_schedule(self);
+    return self->result;
 }
 
 /* On any core: ends that kind of wait. If this is true, call wait_finish next. */

@@ -21,3 +21,9 @@ struct events {
     volatile uint64_t pending;
     volatile uint32_t busy;
 } __attribute__((aligned(64)));
+
+/* `busy` is 0, 1 or this: busy only while that thread is the active one, so a switch ends it. */
+static inline uint32_t busy_until_switch(uint32_t thread)
+{
+    return thread << 1;
+}

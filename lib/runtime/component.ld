@@ -37,12 +37,12 @@ SECTIONS {
     .eh_frame : { *(.eh_frame) }
 
     . = ALIGN(4096);
-    .data : {
-        HIDDEN(janus_imports = ALIGN(16));
+    .janus.imports : {
+        HIDDEN(janus_imports = .);
         *(.data.janus_import_*)
         HIDDEN(janus_imports_end = .);
-        *(.data.rel.ro .data.rel.ro.* .got .got.* .data .data.*)
     } :data
+    .data : { *(.data.rel.ro .data.rel.ro.* .got .got.* .data .data.*) } :data
     .init_array : {
         HIDDEN(__init_array_start = .);
         KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*)))

@@ -81,7 +81,8 @@ def register_sets(stage, jumper, victim, target):
         "a seeded mix": mixed,
     }
     # A jumper may spin in the gates' page as in its own code, but then its scene shows nothing.
-    rounds = {"rcx": 2} if gate_code().decode(target).is_loopcc else {}
+    first = gate_code().decode(target)
+    rounds = {"rcx": 2} if first.is_loop or first.is_loopcc else {}
     return {title: state | rounds for title, state in sets.items()}
 
 

@@ -48,10 +48,10 @@ def _falls_through(instruction):
     return instruction.flow_control == FlowControl.NEXT
 
 
-def find_lead(play, write_scene, gate):
+def find_lead(play, write_scene, gate, reach=3 * _SLACK):
     """The lead with which `write_scene(play, lead)` is interrupted at the gate's entry."""
     run = straight_run(gate)
-    leads = range(0, 3 * _SLACK, len(run) // 2)
+    leads = range(0, reach, len(run) // 2)
     for lead in leads:
         write_scene(play, lead)
     struck = zip(leads, run_preempted(play), strict=True)

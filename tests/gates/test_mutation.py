@@ -6,7 +6,15 @@ from functools import partial
 import pytest
 from iced_x86 import Mnemonic, OpKind
 
-from tests.gates import test_calls, test_dispatch, test_jumps, test_registers, test_returns
+from tests.gates import (
+    test_answers,
+    test_calls,
+    test_dispatch,
+    test_jumps,
+    test_registers,
+    test_returns,
+)
+from tests.gates.answers import sweep_answer
 from tests.gates.gate_code import ABI, gate_code
 from tests.gates.jumps import run_jumps
 from tests.gates.play import Play
@@ -46,6 +54,11 @@ def refuses_a_revoked_thread(stage):
     test_dispatch.assert_a_revoked_thread_is_refused(stage, timeout=10)
 
 
+@stalling_fails()
+def leaves_the_kernels_frames_alone(stage):
+    test_answers.test_a_call_through_the_kernel_returns_through_it((stage, "kernel"), timeout=10)
+
+
 # By a check's name, or that without its gate's: the test that is aimed at it.
 SCENARIOS = {
     "enters_system_domain": test_calls.test_only_the_system_rights_lead_into_a_gate,
@@ -56,6 +69,8 @@ SCENARIOS = {
     "call_is_granted": test_calls.test_a_call_needs_a_capability_to_a_live_server,
     "answers_gate_call": test_returns.test_a_return_by_the_other_path_is_a_fault,
     "finds_caller_alive": test_returns.test_no_return_leads_into_a_stopped_caller,
+    "answer_follows_gate_call": leaves_the_kernels_frames_alone,
+    "answer_finds_caller_alive": test_answers.test_no_answer_leads_into_a_stopped_caller,
     "dispatch_by_scheduler": test_dispatch.test_only_the_scheduler_dispatches,
     "direct_by_scheduler": test_dispatch.assert_direct_dispatch_looks_at_the_scb,
     "thread_in_table": refuses_a_thread_beyond_the_table,
@@ -106,9 +121,17 @@ def test_every_cleaning_instruction_matters(show):
     resets = code.all(Mnemonic.CLD, Mnemonic.LDMXCSR, Mnemonic.VZEROALL)
     # A dispatch stays within the scheduler, and has nothing to hide.
     mutants = {
-        f"{each} at {code.name(each.ip)}": (code.without(each), crosses_cleanly, ())
+        f"{each} at {code.name(each.ip)}": (code.without(each), test, ())
+        for start, end, test in [
+            ("callgate", "dispatch_gate", crosses_cleanly),
+            (
+                "answer_gate",
+                "dispatch_by_kernel",
+                test_answers.test_only_the_status_reaches_the_caller,
+            ),
+        ]
         for each in clears + resets
-        if each.ip < code.labels["dispatch_gate"]
+        if code.labels[start] <= each.ip < code.labels[end]
     }
     assert clears and resets
     assert survivors(mutants, show, "cleaning instructions") == []
@@ -136,9 +159,13 @@ def test_the_sweeps_find_a_gate_that_the_kernel_does_not_restart(show):
         ("return_gate", sweep_return, "protected"),
         ("dispatch_gate", sweep_dispatch, "protected"),
         ("direct_dispatch", sweep_dispatch, "direct"),
+        ("answer_gate", sweep_answer, "protected"),
     ]:
-        fields = {"entry": gate, "committed": f"{gate}.committed", "left": f"{gate}.left"}
+        entry, change = (
+            ("dispatch_gate.left", "destroy") if gate == "answer_gate" else (gate, "revoke")
+        )
+        fields = {"entry": entry, "committed": f"{gate}.committed", "left": f"{gate}.left"}
         span = ABI.pack("gate_span", {field: code.labels[fields[field]] for field in fields})
         page = code.page.replace(span, bytes(size), 1)
-        mutants[gate] = page, partial(sweep, change="revoke"), (CAST, dispatch)
+        mutants[gate] = page, partial(sweep, change=change), (CAST, dispatch)
     assert survivors(mutants, show, "restarts") == []

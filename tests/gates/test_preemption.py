@@ -3,7 +3,8 @@
 import pytest
 from iced_x86 import Mnemonic
 
-from tests.gates.gate_code import gate_code
+from tests.gates.answers import sweep_answer
+from tests.gates.gate_code import ABI, gate_code
 from tests.gates.hostile import escape, rights
 from tests.gates.jumps import Jump, add_jump, audited_play, judge
 from tests.gates.preemption import get_ready, run_preempted, straight_run, timing
@@ -34,6 +35,15 @@ def test_return_gate(stage, change):
 def test_dispatch(either_dispatch, change):
     gate = dispatch_gate(either_dispatch.dispatch)
     assert set(straight_run(gate)) <= set(sweep_dispatch(either_dispatch, change))
+
+
+@pytest.mark.parametrize("change", ["none", "destroy"])
+def test_answer(stage, change):
+    """No event is lost or delayed, wherever it comes between the spin and the caller's code."""
+    struck = sweep_answer(stage, change)
+    assert stage["sched"]["spin_until"] < struck[0] < stage["sched"]["spin_until.end"]
+    assert {stage["sched"]["serve_sched_yield_now"], stage["caller"]["landing"]} <= set(struck)
+    assert {ABI["ANSWER_ADDRESS"], *straight_run("answer_gate")} <= set(struck)
 
 
 def preempt_jumps(targets, pkrus, distances):
@@ -76,6 +86,7 @@ def test_every_instruction_is_preempted(stage, show):
         *sweep_call(stage, "none"),
         *sweep_call(stage, "never held"),
         *sweep_return(stage, "none"),
+        *sweep_answer(stage, "none"),
     }
     for each in (stage, make_stage(dispatch="direct")):
         struck |= {*sweep_dispatch(each, "none"), *sweep_dispatch(each, "never held")}

@@ -19,6 +19,9 @@ GATE_CHECKS = {
     "dispatch_keeps_page_table": ("dispatch", "key_opens_own_memory"),
     "dispatch_finds_context": ("dispatch", "switch_is_legal"),
     "dispatch_leaves_system_domain": ("dispatch", "rights_match_top_frame"),
+    "answer_follows_gate_call": ("dispatch", "return_is_legal"),
+    "answer_finds_caller_alive": ("together", "top_frame_is_alive"),
+    "answer_leaves_system_domain": ("dispatch", "rights_match_top_frame"),
 }
 
 # With other rights the dispatch gate either works as it should, or faults before its commit.
@@ -33,6 +36,7 @@ KERNEL_STEPS = {
     "fresh_call_checks": ("calls", "call_is_legal"),
     "fresh_return_checks": ("reuse", "top_frame_is_alive"),
     "fresh_dispatch_checks": ("dispatch", "switch_is_legal"),
+    "fresh_answer_checks": ("together", "top_frame_is_alive"),
     "recomputing_pkru": ("calls", "rights_match_top_frame"),
     "recomputing_scb_rights": ("calls", "rights_match_top_frame"),
     "loading_page_table": ("calls", "key_opens_own_memory"),

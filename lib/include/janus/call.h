@@ -35,7 +35,7 @@ struct janus_answer {
         register uint64_t r8 __asm__("r8") = c;                                                    \
         register uint64_t r9 __asm__("r9") = d;                                                    \
                                                                                                    \
-        __asm__ volatile(instructions                                                              \
+        __asm__ volatile("" instructions                                                           \
                          : "+a"(import), "+D"(a), "+S"(b), "+r"(r8), "+r"(r9)                      \
                          :                                                                         \
                          : "rbx", "rcx", "rdx", "r10", "r11", "r12", "r13", "r14", "r15", "cc",    \

@@ -28,6 +28,7 @@ static const struct janus_import *const imports[] = {
     &janus_import_insider_watch,         &janus_import_insider_audit,
     &janus_import_insider_corrupt,       &janus_import_insider_dispatch,
     &janus_import_insider_follow,        &janus_import_insider_volley,
+    &janus_import_insider_answer,
 };
 
 static uint64_t canary_word(void)

@@ -1,12 +1,14 @@
 /* Thread switches that the shipped policy would never make, by the shipped core's own means. */
 #include <interfaces/insider.h>
 #include <interfaces/mirror.h>
+#include <interfaces/sched.h>
 #include <interfaces/target.h>
 
 #include "components/sched/core.c"
 #include "lib/runtime/crossing.h"
 
 void spin_until(uint64_t ticks);
+void answer_with_dirt(void);
 
 static volatile uint32_t leader;
 
@@ -54,6 +56,19 @@ long serve_insider_volley(uint64_t thread, uint64_t at, uint64_t lead, uint64_t 
 
     core_leave(core_enter());
     return status;
+}
+
+long serve_insider_answer(uint64_t thread, uint64_t at, uint64_t lead, uint64_t tag)
+{
+    struct thread *self = core_enter();
+
+    if (!at && threads[thread].answer_path)
+        threads[thread].answer_path = (uintptr_t)answer_with_dirt;
+    wait_break(&threads[thread], INSIDER_ANSWER);
+    core_leave(self);
+    janus_set_fs_base(tag);
+    spin_until(at ? janus_ticks_at(at) - lead : 0);
+    return serve_sched_yield_now();
 }
 
 long serve_mirror_identity(uint64_t *identity)

@@ -64,8 +64,12 @@ static void an_interrupt_preempts_only_user_mode_outside_the_scheduler(void)
     CHECK(core.events->pending == (1 << LINE_TIMER | 1 << LINE_FIRST_DEVICE));
     CHECK(core.scb->thread == BOOT_THREAD_ID);
     registers.cs = USER_CODE;
+    core.events->busy = busy_until_switch(BOOT_THREAD_ID);
     world_interrupt(LINE_TIMER);
-    CHECK(core.scb->thread == THREAD_ID && core.events->busy);
+    CHECK(core.scb->thread == BOOT_THREAD_ID);
+    core.events->busy = busy_until_switch(THREAD_ID);
+    world_interrupt(LINE_TIMER);
+    CHECK(core.scb->thread == THREAD_ID && core.events->busy == 1);
 }
 
 static void the_kernel_says_why_no_thread_can_run(void)
