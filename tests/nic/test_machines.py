@@ -7,7 +7,7 @@ import pytest
 from composer.qemu_network import IOMMU_DEVICE, NIC_MODELS, nic_device
 from tests.nic.echoes import ALICE, BOB, assert_quiet, command, exchange, started
 from tests.nic.packets import frame, udp_to
-from tests.support import booted
+from tests.support import booted, run_janus
 
 CONFINED = "janus: the IOMMU confines the NIC's DMA to the buffers of"
 TRUSTED = "janus: there is no Intel IOMMU for the NIC, so stray is trusted with all memory"
@@ -71,6 +71,21 @@ def test_a_nic_behind_bridges_works_by_its_interrupt(model, bridges):
         # Were it on a timer for want of its interrupt, that would fire 50 times.
         assert command(system, ALICE, b"!entries1 ", "entries")[0] < 50
     assert CONFINED in system.console
+
+
+def test_a_boot_option_leaves_the_iommu_alone():
+    options = ("-append", "exit=qemu iommu=off")
+    with started(nic=nic_device("e1000e"), iommu=IOMMU_DEVICE, extra_arguments=options) as system:
+        assert_quiet(system)
+    assert "the IOMMU is off (iommu=off), so nicmgr is trusted" in system.console
+    assert "ignored" not in system.console
+
+
+def test_janus_run_gives_the_machine_an_iommu_and_a_virtio_that_obeys_it(tmp_path):
+    spec = tmp_path / "system.toml"
+    spec.write_text('[[components]]\nname = "nicmgr"\nimg = "nicmgr"\ngrants = ["nic"]\n')
+    console = run_janus("run", str(spec), "--iommu").stdout
+    assert CONFINED in console and "is up at" in console and "trusted" not in console
 
 
 def test_registers_above_4_gib_are_reached(tmp_path):
