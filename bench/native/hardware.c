@@ -103,9 +103,8 @@ void apic_interrupt_core(uint32_t apic_id, unsigned vector)
     hardware.vector = vector;
 }
 
-void apic_acknowledge(unsigned vector)
+void apic_acknowledge(void)
 {
-    (void)vector;
 }
 
 uint32_t apic_message_address(void)

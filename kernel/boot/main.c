@@ -77,6 +77,7 @@ __attribute__((used)) _Noreturn void kernel_main(uint32_t magic, uint32_t inform
     struct core *core = cores_make(memory);
     cpu_load(&core->cpu);
     timers_measure_clock();
+    paging_close_window();
     map_apic(memory);
     apic_init();
     cores_start_others(memory);

@@ -29,13 +29,11 @@ enum {
 
 enum {
     PIT_HZ = 1193182,
-    PIT_CHANNEL_2 = 0x42,
+    PIT_CHANNEL_0 = 0x40, /* the one that needs no gate opened */
     PIT_COMMAND = 0x43,
-    PIT_COUNT_DOWN_ONCE = 0xb0,
-    PIT_LATCH = 0x80,
-    PIT_CONTROL = 0x61,
-    CONTROL_GATE = 1 << 0,
-    CONTROL_RAN_OUT = 1 << 5,
+    PIT_COUNT_DOWN_ONCE = 0x30,
+    PIT_LATCH_STATUS_AND_COUNT = 0xc2,
+    PIT_RAN_OUT = 1 << 7,
 };
 
 static uint64_t hpet;
@@ -67,18 +65,18 @@ static uint32_t read_acpi_timer(void)
 
 static void start_pit(void)
 {
-    port_write(PIT_CONTROL, 1, CONTROL_GATE);
     port_write(PIT_COMMAND, 1, PIT_COUNT_DOWN_ONCE);
-    port_write(PIT_CHANNEL_2, 1, 0xff);
-    port_write(PIT_CHANNEL_2, 1, 0xff);
+    port_write(PIT_CHANNEL_0, 1, 0xff);
+    port_write(PIT_CHANNEL_0, 1, 0xff);
 }
 
 static uint32_t read_pit(void)
 {
-    port_write(PIT_COMMAND, 1, PIT_LATCH);
-    uint32_t count = port_read(PIT_CHANNEL_2, 1);
-    count |= port_read(PIT_CHANNEL_2, 1) << 8;
-    return port_read(PIT_CONTROL, 1) & CONTROL_RAN_OUT ? 0 : count;
+    port_write(PIT_COMMAND, 1, PIT_LATCH_STATUS_AND_COUNT);
+    uint32_t status = port_read(PIT_CHANNEL_0, 1);
+    uint32_t count = port_read(PIT_CHANNEL_0, 1);
+    count |= port_read(PIT_CHANNEL_0, 1) << 8;
+    return status & PIT_RAN_OUT ? 0 : count;
 }
 
 static bool measure(enum clock_source source, void (*start)(void), uint32_t (*read)(void),

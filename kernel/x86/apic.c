@@ -150,11 +150,13 @@ void apic_start_core(uint32_t apic_id, uint32_t frame)
     send(apic_id, COMMAND_START | frame);
 }
 
-/* Handlers do not nest, so after a PIC's spurious vector this finds nothing in service. */
-void apic_acknowledge(unsigned vector)
+/*
+ * Handlers do not nest, so after a spurious interrupt this finds nothing in service and does
+ * nothing. Leaving it out would block all interrupts if a device had really sent that vector.
+ */
+void apic_acknowledge(void)
 {
-    if (vector != VECTOR_SPURIOUS)
-        write_register(APIC_END_OF_INTERRUPT, 0);
+    write_register(APIC_END_OF_INTERRUPT, 0);
 }
 
 /* Either way, zero would stop the timer. */

@@ -16,7 +16,7 @@ void apic_interrupt_core(uint32_t apic_id, unsigned vector);
 void apic_reset_core(uint32_t apic_id);
 void apic_start_core(uint32_t apic_id, uint32_t frame);
 
-void apic_acknowledge(unsigned vector);
+void apic_acknowledge(void);
 
 /* Fires LINE_TIMER at that time stamp counter value; a far deadline may fire early. */
 void apic_set_timer(uint64_t deadline);

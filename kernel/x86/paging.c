@@ -10,6 +10,7 @@ uint64_t kernel_page_table;
 
 /* The boot page table holds it too. */
 __attribute__((used, aligned(PAGE_BYTES))) uint64_t window_directory[NODE_ENTRIES];
+static uint64_t window_used;
 
 uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level, struct memory *memory)
 {
@@ -64,29 +65,35 @@ uint64_t paging_make_root(struct memory *memory)
 
 void *paging_window(uint64_t physical, uint64_t bytes)
 {
-    static uint64_t used;
     const uint64_t offset = physical % LARGE_PAGE_BYTES;
     const uint64_t count = (offset + bytes + LARGE_PAGE_BYTES - 1) / LARGE_PAGE_BYTES;
     /* The panic of a CPU without no-execute pages comes this way too. */
-    const uint64_t entry = (physical - offset) | KERNEL_PAGE | PAGE_WRITABLE | PAGE_LARGE |
+    const uint64_t entry = (physical - offset) | PAGE_PRESENT | PAGE_WRITABLE | PAGE_LARGE |
                            PAGE_UNCACHED |
                            (machine_has(MACHINE_HAS_NO_EXECUTE) ? PAGE_NO_EXECUTE : 0);
 
     if (physical / PAGE_BYTES + pages_for(bytes) >= machine.frame_limit)
         return NULL;
-    /* Entries are only added, so no TLB holds an old one. Earlier ones serve where they match. */
+    /* Earlier entries serve where they match. New ones were not present, so no TLB holds them. */
     for (uint64_t first = 0; first + count <= NODE_ENTRIES; first++) {
         uint64_t i = 0;
 
-        while (i < count && first + i < used &&
+        while (i < count && first + i < window_used &&
                paging_same_node(window_directory[first + i], entry + i * LARGE_PAGE_BYTES))
             i++;
-        for (; i < count && first + i == used; i++)
-            window_directory[used++] = entry + i * LARGE_PAGE_BYTES;
+        for (; i < count && first + i == window_used; i++)
+            window_directory[window_used++] = entry + i * LARGE_PAGE_BYTES;
         if (i == count)
             return (void *)(WINDOW_AREA + first * LARGE_PAGE_BYTES + offset);
     }
     return NULL;
+}
+
+void paging_close_window(void)
+{
+    while (window_used)
+        window_directory[--window_used] = 0;
+    paging_load(kernel_page_table);
 }
 
 /* Only RAM: a cached mapping of a device's addresses could be read speculatively. */

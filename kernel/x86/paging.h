@@ -107,10 +107,13 @@ void paging_map_kernel(uint64_t address, uint64_t physical, uint64_t pages, uint
                        struct memory *memory);
 
 /*
- * Maps any physical range for good, uncached, in the boot page table and all later ones. It takes
+ * Maps any physical range, uncached, in the boot page table and all later ones. It takes
  * no memory. NULL if the range does not exist or there is no room. For boot, and for a panic.
  */
 void *paging_window(uint64_t physical, uint64_t bytes);
+
+/* Before other cores start. Its large pages may cover RAM too, the kernel's code included. */
+void paging_close_window(void);
 
 /* A page table with only the kernel in it. Takes one page. */
 uint64_t paging_make_root(struct memory *memory);

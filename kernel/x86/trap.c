@@ -34,7 +34,7 @@ static void handle_interrupt(struct core *core, struct registers *registers)
     bool from_user = registers_from_user(registers);
 
     core->counters[COUNTER_INTERRUPTS]++;
-    apic_acknowledge(registers->vector);
+    apic_acknowledge();
     if (from_user) {
         core_settle(core);
         sync_entry(core);

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 # Read once, from the environment. Mutant 2n makes operand n false, and 2n + 1 makes it true.
 PRELUDE = """
+#ifndef OPERAND
 #include <stdlib.h>
 #include <sys/resource.h>
 static int mutant;
@@ -16,6 +17,7 @@ __attribute__((constructor)) static void choose_mutant(void)
     setrlimit(RLIMIT_CPU, &(struct rlimit){5, 5}); /* some mutants loop for ever */
 }
 #define OPERAND(n, value) (mutant >> 1 == n ? mutant & 1 : !!(value))
+#endif
 """
 
 _TOKEN = re.compile(r"/\*.*?\*/|\"[^\"]*\"|&&|\|\||[=!<>&|+-]=|\w+|\S", re.DOTALL)

@@ -10,8 +10,20 @@ _WAKE = "a_core_does_not_wake_into_a_stopped_component"
 _LOCK = "a_core_that_waits_for_the_lock_settles_and_looks_again"
 _UNLINK = "unlinking_a_page_settles"
 _DISPATCH = "a_scheduler_cannot_dispatch_another_cores_thread"
+_STALE = "random_changes_leave_nothing_stale_under_any_pcid"
+_REUSE = "a_new_page_table_at_an_old_address_inherits_nothing"
+_GATE_TABLE = "a_destroyed_components_gate_table_is_gone_from_every_space"
 
 STEPS = [
+    ("x86/tlb.h", "tlb_switch", "cpu->pcid_owners[pcid] = serial", _STALE),
+    ("x86/tlb.h", "tlb_disown_others", "__builtin_memset", _STALE),
+    ("x86/tlb.h", "tlb_flush", "paging_load", _STALE),
+    ("x86/tlb.h", "tlb_forget", "tlb_disown_others", _STALE),
+    ("x86/tlb.h", "tlb_forget", "paging_forget", _STALE),
+    ("x86/paging.c", "paging_make_root", "root[ROOT_SERIAL_ENTRY] =", _REUSE),
+    ("page_table.c", "sys_page_table_map", "tlb_forget", _STALE),
+    ("page_table.c", "sys_page_table_unlink", "tlb_flush", _STALE),
+    ("system_domain.c", "system_domain_unmap_gate_table", "tlb_forget", _GATE_TABLE),
     ("capability.c", "empty_slot", "cores_settle", _DELETE),
     ("capability.c", "empty_slot", "thread->dcb->core_tag = 0", _TAKE_THREAD),
     ("capability.c", "sys_capability_copy", "empty_slot", _REPLACE),

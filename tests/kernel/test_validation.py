@@ -43,10 +43,10 @@ def test_a_case_fails_without_each_step_between_cores(tmp_path):
         texts[path] = make_optional(source, function, step, number)
     for path, source in texts.items():
         assert not UNTRIED_SETTLING.search(source), path
-        (tmp_path / path.name).write_text(source)
-    program = compile_host_c(
-        [tmp_path / path.name if path in texts else path for path in SOURCES], cflags=CFLAGS
-    )
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(source)
+    changed = [tmp_path / path if path in texts else path for path in SOURCES]
+    program = compile_host_c(changed, include=[tmp_path], cflags=CFLAGS)
 
     assert passes(program, 2 * len(STEPS))
     assert [row for number, row in enumerate(STEPS) if passes(program, 2 * number, row[-1])] == []

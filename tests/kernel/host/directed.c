@@ -22,6 +22,7 @@ int main(int count, char **words)
     test_threads();
     test_core_and_devices();
     test_settling();
+    test_tlb();
     test_store_order();
     test_cores();
     test_sync();

@@ -36,6 +36,7 @@ void test_components(void);
 void test_threads(void);
 void test_core_and_devices(void);
 void test_settling(void);
+void test_tlb(void);
 void test_store_order(void);
 void test_cores(void);
 void test_sync(void);

@@ -3,6 +3,7 @@
 
 #include "kernel/console.h"
 #include "kernel/x86/apic.h"
+#include "tlb_model.h"
 #include "world.h"
 
 unsigned char ram[RAM_PAGES * PAGE_BYTES] __attribute__((aligned(PAGE_BYTES)));
@@ -64,11 +65,13 @@ void paging_load(uint64_t control3)
     CHECK((control3 & PAGE_ADDRESS) == running->cpu.page_table);
     own()->flushes += running->cpu.page_table == (own()->control3 & PAGE_ADDRESS);
     own()->control3 = control3;
+    tlb_model_load(control3);
 }
 
 void paging_forget(uint64_t address)
 {
     hardware.forgotten_page = address;
+    tlb_model_forget(address);
 }
 
 void zero_pages(void *start, uint64_t pages)
@@ -91,9 +94,8 @@ void port_write(uint16_t port, unsigned bytes, uint32_t value)
     hardware.port_value = value;
 }
 
-void apic_acknowledge(unsigned vector)
+void apic_acknowledge(void)
 {
-    (void)vector;
 }
 
 void apic_interrupt_core(uint32_t apic_id, unsigned vector)

@@ -5,6 +5,7 @@
 #include "kernel/page_table.h"
 #include "kernel/sync.h"
 #include "ledger.h"
+#include "tlb_model.h"
 
 struct core core, other_core;
 struct core *running;
@@ -66,6 +67,7 @@ void world_start(bool with_gates)
                                .ram_count = 1,
                                .ram = {{PAGE_BYTES, (uint64_t)RAM_PAGES * PAGE_BYTES}}};
     hardware = other_hardware = (struct hardware){0};
+    tlb_model_reset();
     meanwhile = NULL;
     memset(components, 0, sizeof components);
     memset(threads, 0, sizeof threads);

@@ -1,0 +1,136 @@
+/* The kernel's choice of features and its APIC driver, from each state that firmware may leave. */
+#include <string.h>
+
+#include "apic_model.h"
+#include "kernel/abi/events.h"
+#include "kernel/console.h"
+#include "kernel/x86/apic.h"
+#include "kernel/x86/features.h"
+#include "tests/libc/check.h"
+
+static unsigned leaves[0x17][4], hypervisor_khz;
+
+void panic(const char *reason)
+{
+    puts(reason);
+    exit(1);
+}
+
+void model_cpuid(unsigned leaf, unsigned *a, unsigned *b, unsigned *c, unsigned *d)
+{
+    /* Past its last leaf, a CPU answers with anything. */
+    unsigned answer[4] = {0x1234, 0x1234, 0x1234, 0x1234};
+
+    if (leaf <= leaves[0][0])
+        memcpy(answer, leaves[leaf], sizeof answer);
+    if (leaf >= 0x80000000)
+        answer[0] = 0x80000001, answer[3] = 1 << 20;
+    if (leaf >> 28 == 4)
+        answer[0] = leaf == 0x40000000 ? 0x40000010 : hypervisor_khz;
+    *a = answer[0], *b = answer[1], *c = answer[2], *d = answer[3];
+}
+
+static void start(struct apic state, const char *option)
+{
+    apic = state;
+    machine = (struct machine){0};
+    memcpy(machine.found.options, option, strlen(option));
+    memset(leaves, 0, sizeof leaves);
+    leaves[0][0] = 7;
+    leaves[1][2] = 1 << 17 | apic.has_x2apic << 21 | apic.has_deadline << 24;
+    leaves[1][3] = 1 << 4 | 1 << 9;
+    leaves[7][1] = 1 << 1;
+    leaves[7][3] = 1 << 29;
+    features_control4 = 0;
+    features_detect();
+    apic_init();
+}
+
+static void check_driver(void)
+{
+    for (uint32_t target = 3; target < 255; target += 251) {
+        apic.has_buffered_stores = true;
+        apic_interrupt_core(target, VECTOR_SETTLE);
+        CHECK(apic.target == target && apic.command == (0x4000 | VECTOR_SETTLE));
+    }
+    apic_reset_core(9);
+    CHECK(apic.target == 9 && apic.command == 0x4500);
+    apic_start_core(9, 7);
+    CHECK(apic.command == 0x4607);
+    CHECK(apic_message_address() == (0xfee00000 | OWN_ID << 12));
+    apic.is_in_service = true;
+    apic_acknowledge();
+    CHECK(!apic.is_in_service);
+}
+
+static void check_timer(void)
+{
+    const uint64_t deadline = apic.now + 1000000;
+
+    CHECK(!apic.fires_at && (uint8_t)apic.registers[0x32] == VECTOR_FIRST_LINE + LINE_TIMER);
+    apic_set_timer(deadline);
+    CHECK(apic.fires_at >= deadline && apic.fires_at <= deadline + 100);
+    apic_set_timer(0);
+    CHECK(apic.fires_at && apic.fires_at <= apic.now + TICKS_PER_COUNT);
+    apic_set_timer(UINT64_MAX);
+    CHECK(apic.fires_at > apic.now + UINT32_MAX);
+}
+
+static void every_mode_and_option_works(void)
+{
+    const char *const options[] = {"", "x2apic=off", "tsc-deadline=off", "pcid=off"};
+    const struct apic states[] = {
+        {.mode = DISABLED},
+        {.mode = XAPIC, .has_deadline = true},
+        {.mode = DISABLED, .has_x2apic = true},
+        {.mode = XAPIC, .has_x2apic = true, .has_deadline = true},
+        {.mode = X2APIC, .has_x2apic = true, .has_deadline = true},
+        {.mode = X2APIC, .has_x2apic = true, .has_deadline = true, .is_locked = true},
+    };
+
+    for (size_t i = 0; i < sizeof states / sizeof *states; i++) {
+        for (int option = 0; option < 4; option++) {
+            start(states[i], options[option]);
+            CHECK(apic.mode ==
+                  (apic.is_locked || (apic.has_x2apic && option != 1) ? X2APIC : XAPIC));
+            CHECK((apic.registers[0x32] >> 17 == 2) == (apic.has_deadline && option != 2));
+            CHECK((features_control4 >> 17 & 1) == (option != 3));
+            CHECK(machine_has(MACHINE_USES_PCID) == (option != 3));
+            check_timer();
+            check_driver();
+        }
+    }
+}
+
+static void cpuid_gives_a_rate_and_an_id_only_from_leaves_that_exist(void)
+{
+    start((struct apic){.mode = XAPIC}, "");
+    leaves[1][1] = 0x21 << 24;
+    hypervisor_khz = 1234567;
+    CHECK(!features_ticks_per_second() && features_apic_id() == 0x21);
+    leaves[0][0] = 0x16;
+    leaves[0x16][0] = 2100;
+    leaves[0x15][0] = 2, leaves[0x15][1] = 176;
+    CHECK(features_ticks_per_second() == 2100000000 && features_apic_id() == 0x21);
+    leaves[0x15][2] = 24000000;
+    leaves[0xb][1] = 2, leaves[0xb][3] = 0x121;
+    CHECK(features_ticks_per_second() == 2112000000 && features_apic_id() == 0x121);
+    leaves[1][2] |= 1U << 31;
+    CHECK(features_ticks_per_second() == 1234567000);
+}
+
+static void other_cores_get_the_first_ones_clock_adjustment(void)
+{
+    start((struct apic){.mode = XAPIC, .adjustment = -5000}, "");
+    apic.adjustment = 0;
+    features_adjust_clock();
+    CHECK(apic.adjustment == (uint64_t)-5000);
+}
+
+int main(void)
+{
+    RUN(every_mode_and_option_works);
+    RUN(cpuid_gives_a_rate_and_an_id_only_from_leaves_that_exist);
+    RUN(other_cores_get_the_first_ones_clock_adjustment);
+    return 0;
+}
