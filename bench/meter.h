@@ -21,11 +21,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/ticks.h"
+
 enum {
     METER_DEFAULT_SAMPLES = 10000,
     METER_EXACT_SAMPLES = 1000, /* instructions hardly vary, and the emulator is slow */
     METER_MAX_SAMPLES = 100000,
-    METER_EMPTY_SAMPLES = 1001,
     METER_LEAST_EMPTY_CYCLES = 12,
 };
 
@@ -44,44 +45,10 @@ static struct {
     uint64_t *samples;
 } meter;
 
-/* rdtscp waits for all that came before it, and lfence keeps what follows from starting early. */
-static inline __attribute__((always_inline)) uint64_t meter_now(void)
-{
-    uint64_t ticks;
-
-    __asm__ volatile("rdtscp; lfence; shl $32, %%rdx; or %%rdx, %%rax"
-                     : "=a"(ticks)
-                     :
-                     : "rcx", "rdx", "cc", "memory");
-    return ticks;
-}
-
 static inline void meter_check(bool holds, const char *otherwise)
 {
     if (!holds)
         errx(EXIT_FAILURE, "%s: %s", meter.name ? meter.name : "setting up", otherwise);
-}
-
-static inline int meter_compare(const void *left, const void *right)
-{
-    uint64_t first = *(const uint64_t *)left;
-    uint64_t second = *(const uint64_t *)right;
-
-    return (first > second) - (first < second);
-}
-
-/* The median of measuring nothing. */
-static __attribute__((noinline, unused)) uint64_t meter_empty(void)
-{
-    static uint64_t ticks[METER_EMPTY_SAMPLES];
-
-    for (int i = 0; i < METER_EMPTY_SAMPLES; i++) {
-        uint64_t start = meter_now();
-
-        ticks[i] = meter_now() - start;
-    }
-    qsort(ticks, METER_EMPTY_SAMPLES, sizeof(*ticks), meter_compare);
-    return ticks[METER_EMPTY_SAMPLES / 2];
 }
 
 static inline void meter_begin_at_most(const char *name, uint32_t most)

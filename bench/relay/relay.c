@@ -1,7 +1,7 @@
 #include <interfaces/null.h>
 #include <interfaces/relay.h>
 
-#include "bench/meter.h"
+#include "bench/ticks.h"
 
 long serve_relay_time_call(uint64_t *ticks)
 {

@@ -1,7 +1,7 @@
 /* Says how long the boot took. Under -icount, two boots differ only by what their specs do. */
 #include <stdio.h>
 
-#include "bench/meter.h"
+#include "bench/ticks.h"
 
 int main(void)
 {

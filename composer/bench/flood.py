@@ -52,7 +52,7 @@ def quiet_latencies(machine: Machine, flooded: int, quiet: Sequence[int]) -> lis
                 _flood(server, flooded, port)
         capture.seek(start)
         frames = list(_udp_frames(capture.read()))
-    return [_latencies(frames, flooded, port) for port in quiet]
+    return [latencies_in(frames, flooded, port) for port in quiet]
 
 
 def _flood(server: Server, flooded: int, quiet: int) -> None:
@@ -88,14 +88,17 @@ def _udp_frames(capture: bytes) -> Iterator[tuple[int, int, int]]:
         offset += _RECORD.size + length
 
 
-def _latencies(frames: Sequence[tuple[int, int, int]], flooded: int, quiet: int) -> list[int]:
+def latencies_in(frames: Sequence[tuple[int, int, int]], flooded: int, quiet: int) -> list[int]:
     latencies = []
     backlog = 0
+    is_awake = False
     asked = None
     for now, source, target in frames:
         backlog += (target == flooded) - (source == flooded)
+        # Frames that wake a guest bear the time at which it halted. A reply shows that it runs.
+        is_awake = backlog > 0 and (is_awake or source == flooded)
         if target == quiet:
-            asked = now if backlog >= _LEAST_BACKLOG else None
+            asked = now if is_awake and backlog >= _LEAST_BACKLOG else None
         elif source == quiet and asked is not None:
             latencies.append(now - asked)
     if not latencies:

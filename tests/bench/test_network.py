@@ -5,7 +5,7 @@ from statistics import median
 
 import pytest
 
-from composer.bench import catalog, requests, workload
+from composer.bench import catalog, flood, requests, workload
 from composer.bench.server import machine_for, serving
 from composer.errors import JanusError
 from tests.support import run_janus
@@ -49,6 +49,13 @@ def test_a_wrong_reply_is_not_counted(server, protocol):
         pytest.raises(JanusError, match=r"END.* is not the right reply"),
     ):
         asker.ask([absent])
+
+
+def test_time_that_the_guest_spent_halted_is_no_latency():
+    client, loud, quiet = 1, 2, 3
+    frames = [(0, client, loud)] * 100 + [(0, client, quiet), (9000, loud, client)]
+    frames += [(9100, quiet, client), (9200, client, quiet), (9207, quiet, client)]
+    assert flood.latencies_in(frames, loud, quiet) == [7]
 
 
 @pytest.mark.long
