@@ -6,6 +6,7 @@
 #include <interfaces/sched_admin.h>
 
 #include "constructor/device_access.h"
+#include "constructor/firmware.h"
 #include "constructor/ioapic.h"
 #include "constructor/iommu.h"
 #include "constructor/pci.h"
@@ -22,6 +23,31 @@ enum {
 static bool has_searched;
 static bool is_claimed;
 static long nic;
+static uint32_t firmwares_words[(CONFIG_FIRMWARES_END - CONFIG_FIRMWARES) / sizeof(uint32_t)];
+
+/* UEFI's network drivers may go on receiving into memory that is free by now. It has ACPI too. */
+void device_silence_all(void)
+{
+    if (!firmware_table("FACP"))
+        return;
+    for (long each = pci_find_ethernet(0); each >= 0; each = pci_find_ethernet(each + 1))
+        pci_stop_dma(each);
+}
+
+static void save_firmwares_words(void)
+{
+    for (uint32_t i = 0; i < sizeof firmwares_words / sizeof(uint32_t); i++)
+        firmwares_words[i] = pci_read(nic, CONFIG_FIRMWARES + 4 * i, 4);
+}
+
+/* A driver can reset the function, which zeroes them. */
+static void restore_firmwares_words(void)
+{
+    for (uint32_t i = 0; i < sizeof firmwares_words / sizeof(uint32_t); i++) {
+        if (pci_read(nic, CONFIG_FIRMWARES + 4 * i, 4) != firmwares_words[i])
+            pci_write(nic, CONFIG_FIRMWARES + 4 * i, 4, firmwares_words[i]);
+    }
+}
 
 /* As device_claim, but it claims nothing. */
 static long open_nic(void)
@@ -40,6 +66,7 @@ long device_claim(void)
 
     if (status >= 0 && !is_claimed) {
         is_claimed = true;
+        save_firmwares_words();
         iommu_confine(nic, calling_component()->name);
         pci_open_bridges(nic);
     }
@@ -50,8 +77,10 @@ void device_release(const struct component *component)
 {
     if (!component_has(component, PLAN_GRANTS_NIC))
         return;
-    if (is_claimed)
+    if (is_claimed) {
         pci_stop_dma(nic);
+        restore_firmwares_words();
+    }
     device_memory_release();
     device_ports_release();
     iommu_allow_none();

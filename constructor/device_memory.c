@@ -32,6 +32,9 @@ static long map_bar(uint32_t nic, uint32_t index)
 
     if (!pci_find_bar(nic, index, &bar) || bar.is_for_ports)
         return -ENXIO;
+    /* The rest of its page may be another device's, which the IOMMU may let do anything. */
+    if (bar.bytes < PAGE_BYTES && iommu_is_on())
+        return -EACCES;
     uint64_t in_page = bar.address % PAGE_BYTES;
     uint64_t address = map_next(calling_component(),
                                 (struct frames){BOOT_SLOT_DEVICE_MEMORY, bar.address / PAGE_BYTES,

@@ -24,12 +24,17 @@ enum {
 static _Atomic bool is_on;
 static struct iommu_abilities abilities;
 static uint32_t reports;
+static uint32_t nic_function;
+static const char *firmwares_objection;
 
 /* Such as a USB controller that plays a keyboard, or a screen. Janus never touches these. */
 static void leave_to_firmware(uint32_t function)
 {
-    if (abilities.can_pass_through)
-        iommu_tables_pass_through(function, abilities.most_levels);
+    if (function == nic_function || pci_leads_to(function, nic_function))
+        firmwares_objection = "firmware has reserved memory for the NIC's DMA";
+    else if (!abilities.can_pass_through ||
+             !iommu_tables_pass_through(function, abilities.most_levels))
+        firmwares_objection = "the IOMMU cannot leave firmware its devices";
 }
 
 /* A bridge to conventional PCI puts its own name on a request, or that of the first slot behind it.
@@ -55,13 +60,20 @@ static const char *turn_on(uint32_t nic)
         return "there is no Intel IOMMU for the NIC";
     if (!iommu_unit_open(unit, &abilities))
         return "the IOMMU is of an unknown kind";
+    if (!iommu_unit_reset())
+        return "the IOMMU does not answer";
 
+    uint64_t queue_address = 0;
     uint64_t root_table = iommu_tables_create(abilities.levels);
+    void *queue = iommu_tables_spare_page(&queue_address);
+    nic_function = nic;
     if (root_table)
         dmar_visit_reserved(dmar, leave_to_firmware);
-    if (!root_table || !confine_every_name(nic))
+    if (firmwares_objection)
+        return firmwares_objection;
+    if (!root_table || !queue || !confine_every_name(nic))
         return "there is no memory for the IOMMU's tables";
-    return iommu_unit_start(root_table) ? NULL : "the IOMMU does not answer";
+    return iommu_unit_start(root_table, queue, queue_address) ? NULL : "the IOMMU does not answer";
 }
 
 void iommu_confine(uint32_t nic, const char *driver)

@@ -93,6 +93,16 @@ uint64_t iommu_tables_create(uint32_t levels)
     return addresses[ROOT_TABLE];
 }
 
+void *iommu_tables_spare_page(uint64_t *address)
+{
+    long index = make_table();
+
+    if (index < 0)
+        return NULL;
+    *address = addresses[index];
+    return table(index);
+}
+
 /* Entries of the root table and of context tables have two words. */
 static bool set_context(uint64_t function, uint64_t low, uint64_t domain, uint32_t levels)
 {

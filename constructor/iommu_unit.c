@@ -12,13 +12,17 @@ enum {
     COMMAND = 0x18,
     STATUS = 0x1c,
     ROOT_TABLE = 0x20,
-    CONTEXT_COMMAND = 0x28,
     FAULT_STATUS = 0x34,
     FAULT_CONTROL = 0x38,
     FAULT_DATA = 0x3c,
     FAULT_ADDRESS = 0x40,
+    FAULT_UPPER_ADDRESS = 0x44,
     PROTECTED_MEMORY = 0x64,
-    /* Two offsets, each up to 16 KiB, and then up to 256 records of faults. */
+    QUEUE_TAIL = 0x88,
+    QUEUE_ADDRESS = 0x90,
+    COMPLETION_STATUS = 0x9c,
+    COMPLETION_CONTROL = 0xa0,
+    /* An offset of up to 16 KiB, and then up to 256 records of faults. */
     REGISTER_BYTES = 20 << 10,
 };
 
@@ -28,6 +32,7 @@ enum {
     SET_ROOT = 1 << 30,
     FLUSH_WRITES = 1 << 27,
     USE_QUEUE = 1 << 26,
+    REMAP_INTERRUPTS = 1 << 25,
     LASTING_COMMANDS = 0x96ffffff,
 };
 
@@ -37,21 +42,25 @@ enum {
     WALKS_3_LEVELS = 1 << 9,
     WALKS_4_LEVELS = 1 << 10,
     WALKS_5_LEVELS = 1 << 11,
-    PASSES_THROUGH = 1 << 6, /* an extended one */
-    /* The upper halves of the two commands. The second also drains DMA that is under way. */
-    BUSY = 1U << 31,
-    FORGET_CONTEXTS = BUSY | 1 << 29,
-    FORGET_TRANSLATIONS = BUSY | 1 << 28 | 3 << 16,
+    HAS_QUEUE = 1 << 1, /* these two are extended ones */
+    PASSES_THROUGH = 1 << 6,
+    /* Descriptors in the queue. The second also drains DMA that is under way. */
+    FORGET_CONTEXTS = 1 | 1 << 4,
+    FORGET_TRANSLATIONS = 2 | 1 << 4 | 3 << 6,
+    SAY_WHEN_DONE = 5 | 1 << 4,
+    DESCRIPTOR_BYTES = 16,
+    IS_DONE = 1,
     RECORD_IS_FULL = 1U << 31,
     RECORD_WAS_READ = 1 << 30,
     RECORDS_OVERFLOWED = 1,
-    FAULTS_MASKED = 1U << 31,
+    SIGNAL_IS_MASKED = 1U << 31,
     PATIENCE_NANOSECONDS = 1000000000,
 };
 
 static char *registers;
 static uint64_t capabilities;
-static uint32_t translation_command;
+static char *queue;
+static uint32_t tail;
 
 static volatile uint32_t *narrow(uint32_t offset)
 {
@@ -79,10 +88,11 @@ static bool command(uint32_t bit, bool on, uint32_t when_done)
     return await(STATUS, bit, when_done);
 }
 
-static bool invalidate(uint32_t offset, uint32_t what)
+/* Newer units ignore their registers for invalidation, and do not say so. */
+static void enqueue(uint64_t descriptor)
 {
-    *wide(offset) = (uint64_t)what << 32;
-    return await(offset + 4, BUSY, 0);
+    *(volatile uint64_t *)(queue + tail) = descriptor;
+    tail = (tail + DESCRIPTOR_BYTES) % PAGE_BYTES;
 }
 
 bool iommu_unit_open(uint64_t address, struct iommu_abilities *abilities)
@@ -94,34 +104,44 @@ bool iommu_unit_open(uint64_t address, struct iommu_abilities *abilities)
 
     uint64_t extended = *wide(EXTENDED_CAPABILITIES);
     uint32_t up_to_four = capabilities & WALKS_4_LEVELS ? 4 : 3;
-    translation_command = (extended >> 8 & 0x3ff) * 16 + 8;
     *abilities = (struct iommu_abilities){
         .levels = capabilities & WALKS_3_LEVELS ? 3 : 4,
         .most_levels = capabilities & WALKS_5_LEVELS ? 5 : up_to_four,
         .can_pass_through = extended & PASSES_THROUGH,
     };
-    return capabilities != UINT64_MAX && capabilities & (WALKS_3_LEVELS | WALKS_4_LEVELS);
+    return capabilities != UINT64_MAX && extended & HAS_QUEUE &&
+           capabilities & (WALKS_3_LEVELS | WALKS_4_LEVELS);
 }
 
 bool iommu_unit_flush(void)
 {
-    return (!(capabilities & NEEDS_WRITES_FLUSHED) || command(FLUSH_WRITES, true, 0)) &&
-           invalidate(CONTEXT_COMMAND, FORGET_CONTEXTS) &&
-           invalidate(translation_command, FORGET_TRANSLATIONS);
+    if (capabilities & NEEDS_WRITES_FLUSHED && !command(FLUSH_WRITES, true, 0))
+        return false;
+    *narrow(COMPLETION_STATUS) = IS_DONE; /* which clears it */
+    enqueue(FORGET_CONTEXTS);
+    enqueue(FORGET_TRANSLATIONS);
+    enqueue(SAY_WHEN_DONE);
+    *narrow(QUEUE_TAIL) = tail;
+    return await(COMPLETION_STATUS, IS_DONE, IS_DONE);
 }
 
-/* Firmware may have left it translating, taking commands from a queue, or fencing memory off. */
-bool iommu_unit_start(uint64_t root_table)
+bool iommu_unit_reset(void)
 {
-    if (!command(TRANSLATE, false, 0) || !command(USE_QUEUE, false, 0))
-        return false;
-    *wide(ROOT_TABLE) = root_table;
-    if (!command(SET_ROOT, true, SET_ROOT) || !iommu_unit_flush() ||
-        !command(TRANSLATE, true, TRANSLATE))
-        return false;
     if (capabilities & HAS_PROTECTED_MEMORY)
         *narrow(PROTECTED_MEMORY) = 0;
-    return true;
+    return command(TRANSLATE, false, 0) && command(REMAP_INTERRUPTS, false, 0) &&
+           command(USE_QUEUE, false, 0);
+}
+
+bool iommu_unit_start(uint64_t root_table, void *page, uint64_t page_address)
+{
+    queue = page;
+    *narrow(COMPLETION_CONTROL) = SIGNAL_IS_MASKED;
+    *narrow(QUEUE_TAIL) = 0;
+    *wide(QUEUE_ADDRESS) = page_address;
+    *wide(ROOT_TABLE) = root_table;
+    return command(USE_QUEUE, true, USE_QUEUE) && command(SET_ROOT, true, SET_ROOT) &&
+           iommu_unit_flush() && command(TRANSLATE, true, TRANSLATE);
 }
 
 bool iommu_unit_take_fault(struct iommu_fault *fault)
@@ -146,7 +166,8 @@ void iommu_unit_signal_faults(uint64_t message)
 {
     if (message) {
         *narrow(FAULT_DATA) = (uint32_t)message;
-        *wide(FAULT_ADDRESS) = message >> 32;
+        *narrow(FAULT_ADDRESS) = message >> 32;
+        *narrow(FAULT_UPPER_ADDRESS) = 0;
     }
-    *narrow(FAULT_CONTROL) = message ? 0 : FAULTS_MASKED;
+    *narrow(FAULT_CONTROL) = message ? 0 : SIGNAL_IS_MASKED;
 }

@@ -13,8 +13,15 @@ struct iommu_abilities {
 /* False if it is of no use. */
 bool iommu_unit_open(uint64_t address, struct iommu_abilities *abilities);
 
-/* Both give false if it does not answer. After a flush, no DMA goes by what the tables were. */
-bool iommu_unit_start(uint64_t root_table);
+/* The next three give false if it does not answer. */
+
+/* Undoes what firmware may have left on: translation, remapping, a queue, or fenced-off memory. */
+bool iommu_unit_reset(void);
+
+/* The zeroed page becomes its queue of commands. */
+bool iommu_unit_start(uint64_t root_table, void *page, uint64_t page_address);
+
+/* Afterwards no DMA goes by what the tables were. */
 bool iommu_unit_flush(void);
 
 struct iommu_fault {

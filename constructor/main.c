@@ -1,5 +1,6 @@
 /* Boot: builds the system in the composer's plan, and starts it. */
 #include "constructor/console.h"
+#include "constructor/device.h"
 #include "constructor/fault.h"
 #include "constructor/free_memory.h"
 #include "constructor/greeting.h"
@@ -47,6 +48,7 @@ void janus_libc_start(void)
 
     image_open();
     free_memory_init();
+    device_silence_all();
     screen_open();
     greeting_say();
     options_check();

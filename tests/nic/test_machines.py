@@ -1,5 +1,6 @@
 """The NIC behind an IOMMU and behind bridges, and with its registers above 4 GiB."""
 
+import errno
 import re
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from composer.qemu_network import IOMMU_DEVICE, NIC_MODELS, nic_device
 from tests.nic.echoes import ALICE, BOB, assert_quiet, command, exchange, started
 from tests.nic.packets import frame, udp_to
-from tests.support import booted, run_janus
+from tests.support import booted, run_janus, run_system, variant
 
 CONFINED = "janus: the IOMMU confines the NIC's DMA to the buffers of"
 TRUSTED = "janus: there is no Intel IOMMU for the NIC, so stray is trusted with all memory"
@@ -95,3 +96,17 @@ def test_registers_above_4_gib_are_reached(tmp_path):
     with started(extra_arguments=tuple(map(str, arguments))) as system:
         assert_traffic_flows(system)
     assert int(re.findall(r"virtio-net-pci \S+ 4,(\w+)", log.read_text())[-1], 16) >= 1 << 32
+
+
+@pytest.mark.parametrize(("iommu", "status"), [(None, 0), (IOMMU_DEVICE, -errno.EACCES)])
+def test_an_iommu_rules_out_registers_that_share_their_page(iommu, status):
+    nic = "rtl8139,netdev=net,romfile="  # its registers take 256 bytes
+    result = run_system("tests/nic/meddler.toml", raw_frames=True, nic=nic, iommu=iommu)
+    assert f"mapping gives {status}\n" in result.console
+
+
+def test_a_driver_that_resets_the_nic_leaves_the_next_one_its_bars(tmp_path):
+    spec = variant("tests/nic/meddler.toml", tmp_path, {"grants": "params = {reset = 1}\ngrants"})
+    with booted(spec, raw_frames=True, **behind([ROOT_PORT], nic_device("virtio"))) as system:
+        system.wait_for("the BAR is now 0$")
+        assert system.wait_for(r"mapping gives (\S+)", count=2)[1] == "0"

@@ -23,7 +23,7 @@ def polling(mode, manager="", bob=""):
 @pytest.mark.parametrize(
     ("nic", "most"),
     [
-        *((nic_device(model), 125 if "e1000" in model else 5) for model in NIC_MODELS),
+        *((nic_device(model), 145 if "e1000" in model else 5) for model in NIC_MODELS),
         (nic_device("virtio") + ",vectors=0", 520),
     ],
     ids=[*NIC_MODELS, "no-interrupt"],

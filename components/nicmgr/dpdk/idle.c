@@ -11,10 +11,16 @@
 /* Without an interrupt, it looks again after a pause that doubles while nothing comes. */
 #define SHORTEST_PAUSE (MILLISECOND / 20)
 #define LONGEST_PAUSE (20 * MILLISECOND)
+#define PIN_PATIENCE (500 * MILLISECOND)
 
 static bool is_armed;
-/* Where a pin leads is only firmware's word, so it counts once it has fired. */
-static bool has_fired;
+
+/* Where a pin leads is only firmware's word, and another device may share it. */
+static enum {
+    PIN_UNPROVEN,
+    PIN_HAS_FIRED,
+    PIN_HAS_MISSED_FRAMES
+} pin;
 
 /*
  * A short burst does not show that the ring is empty: drivers round bursts off, and leave out the
@@ -65,23 +71,32 @@ static __attribute__((cold, noinline)) uint64_t end_of_pause(void)
     static uint64_t pause = SHORTEST_PAUSE;
     static uint64_t frames_before;
 
-    if (interrupt_kind >= INTERRUPT_MSI)
-        return JANUS_FOREVER;
+    if (pin == PIN_HAS_FIRED)
+        return janus_now() + PIN_PATIENCE;
     pause = link_counters.received == frames_before ? RTE_MIN(2 * pause, LONGEST_PAUSE)
                                                     : SHORTEST_PAUSE;
     frames_before = link_counters.received;
     return janus_now() + pause;
 }
 
+static __attribute__((cold, noinline)) void judge_pin(long status)
+{
+    if (status > 0 && pin == PIN_UNPROVEN)
+        pin = PIN_HAS_FIRED;
+    else if (status == -ETIMEDOUT && pin == PIN_HAS_FIRED && link_has_more() &&
+             sched_wait_interrupt(interrupt_line, janus_now() + MILLISECOND, 0) == -ETIMEDOUT)
+        pin = PIN_HAS_MISSED_FRAMES;
+}
+
 void link_wait(uint32_t first_to_wake)
 {
-    uint64_t deadline = has_fired ? JANUS_FOREVER : end_of_pause();
+    uint64_t deadline = interrupt_kind >= INTERRUPT_MSI ? JANUS_FOREVER : end_of_pause();
     long status = sched_wait_interrupt(interrupt_line, deadline, first_to_wake);
 
-    if (status > 0)
-        has_fired = true;
-    else if (status < 0 && status != -ETIMEDOUT && status != -EINTR)
+    if (status < 0 && status != -ETIMEDOUT && status != -EINTR)
         FAIL("cannot wait for the NIC's interrupt: %s", janus_strerror(status));
+    if (deadline != JANUS_FOREVER)
+        judge_pin(status);
     if (nic_model->needs_rearming) {
         switch_interrupt(false);
         switch_interrupt(true);
