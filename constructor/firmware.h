@@ -6,7 +6,7 @@
 /* Maps a range that is not RAM, for good, with enum map_flag. NULL if it cannot. */
 void *firmware_map(uint64_t physical, uint64_t bytes, unsigned flags);
 
-/* An intact ACPI table, or NULL. Each call maps anew, so keep what it gives. */
+/* An ACPI table, or NULL. Each call maps anew, so keep what it gives. */
 const struct acpi_table *firmware_table(const char *signature);
 const struct acpi_table *firmware_table_at(uint64_t physical, const char *signature);
 

@@ -33,7 +33,7 @@ static long take_number(struct reader *reader)
     if (opcode < BYTE || opcode > DOUBLE_WORD || reader->end - reader->at < 1 << (opcode - BYTE))
         return -1;
     for (int i = 0; i < 1 << (opcode - BYTE); i++)
-        number |= (long)take(reader) << 8 * i;
+        number |= (long)*reader->at++ << 8 * i;
     return number;
 }
 

@@ -107,6 +107,12 @@ void apic_acknowledge(void)
 {
 }
 
+bool apic_has_delivered(unsigned vector)
+{
+    (void)vector;
+    return false;
+}
+
 uint32_t apic_message_address(void)
 {
     panic("this machine has no device that could interrupt");

@@ -60,31 +60,25 @@ enum {
 /* Makes physical memory readable; NULL if it cannot. */
 typedef const void *acpi_mapper(uint64_t physical, uint64_t bytes);
 
-static inline bool acpi_is_intact(const void *start, const char *signature, uint64_t bytes)
+static inline bool acpi_has_signature(const void *start, const char *signature)
 {
-    const uint8_t *data = start;
-    uint8_t sum = 0;
-
-    for (uint64_t i = 0; signature[i]; i++) {
-        if (data[i] != (uint8_t)signature[i])
+    for (const char *text = start; *signature; text++, signature++) {
+        if (*text != *signature)
             return false;
     }
-    for (uint64_t i = 0; i < bytes; i++)
-        sum += data[i];
-    return sum == 0;
+    return true;
 }
 
-/* NULL unless an intact table with that signature lies there. */
+/* NULL unless a table with that signature lies there. Real firmware ships wrong checksums. */
 static inline const struct acpi_table *acpi_table_at(acpi_mapper *map, uint64_t address,
                                                      const char *signature)
 {
     const struct acpi_table *table = address ? map(address, sizeof *table) : NULL;
 
-    if (!table || !acpi_is_intact(table, signature, 0) || table->bytes < sizeof *table ||
+    if (!table || !acpi_has_signature(table, signature) || table->bytes < sizeof *table ||
         table->bytes > ACPI_MAX_TABLE_BYTES)
         return NULL;
-    table = map(address, table->bytes);
-    return table && acpi_is_intact(table, signature, table->bytes) ? table : NULL;
+    return map(address, table->bytes);
 }
 
 /* The next table with that signature in an RSDT or XSDT, or NULL. `*place` starts at 0. */

@@ -69,6 +69,7 @@ enum machine_feature {
     MACHINE_HAS_INVARIANT_TSC = 1 << 7,
     MACHINE_HAS_NO_EXECUTE = 1 << 8,
     MACHINE_LACKS_SERIAL = 1 << 9,
+    MACHINE_IS_GUEST = 1 << 10,
 };
 
 /* What the rate of the time stamp counter was taken from. */

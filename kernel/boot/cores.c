@@ -13,8 +13,9 @@ enum {
     /* From the start-up sequence in Intel's manual. */
     RESET_MICROSECONDS = 10000,
     START_MICROSECONDS = 200,
-    /* An emulator's host may be busy. */
-    PATIENCE_MICROSECONDS = 10000000,
+    PATIENCE_MICROSECONDS = 1000000,
+    /* Its host may be busy. */
+    GUEST_PATIENCE_MICROSECONDS = 10000000,
 };
 
 enum {
@@ -101,7 +102,8 @@ static bool start(struct core *core)
     if (has_started(core, START_MICROSECONDS))
         return true;
     apic_start_core(core->apic_id, trampoline_frame);
-    return has_started(core, PATIENCE_MICROSECONDS);
+    return has_started(core, machine_has(MACHINE_IS_GUEST) ? GUEST_PATIENCE_MICROSECONDS
+                                                           : PATIENCE_MICROSECONDS);
 }
 
 void cores_start_others(struct memory *memory)

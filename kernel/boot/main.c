@@ -9,6 +9,7 @@
 #include "kernel/system_domain.h"
 #include "kernel/x86/acpi.h"
 #include "kernel/x86/apic.h"
+#include "kernel/x86/descriptors.h"
 #include "kernel/x86/features.h"
 
 enum {
@@ -60,6 +61,7 @@ __attribute__((used)) _Noreturn void kernel_main(uint32_t magic, uint32_t inform
     const struct payload *payload = physical_to_kernel(image_to_physical(image_payload));
 
     console_init();
+    descriptors_load_early();
     const void *root_pointer = multiboot_read(magic, information);
     features_detect();
     if (!machine.ram_count)
@@ -76,6 +78,7 @@ __attribute__((used)) _Noreturn void kernel_main(uint32_t magic, uint32_t inform
     system_domain_init(memory);
     struct core *core = cores_make(memory);
     cpu_load(&core->cpu);
+    features_adjust_clock();
     timers_measure_clock();
     paging_close_window();
     map_apic(memory);

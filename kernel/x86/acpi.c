@@ -49,10 +49,19 @@ static const void *map(uint64_t physical, uint64_t bytes)
     return paging_window(physical, bytes);
 }
 
+static bool is_root_pointer(const uint8_t *bytes)
+{
+    uint8_t sum = 0;
+
+    for (int i = 0; i < FIRST_REVISION_BYTES; i++)
+        sum += bytes[i];
+    return sum == 0 && acpi_has_signature(bytes, "RSD PTR ");
+}
+
 static const struct root_pointer *search(uint64_t start, uint64_t bytes)
 {
     for (uint64_t address = start; start && address < start + bytes; address += 16) {
-        if (acpi_is_intact(physical_to_kernel(address), "RSD PTR ", FIRST_REVISION_BYTES))
+        if (is_root_pointer(physical_to_kernel(address)))
             return physical_to_kernel(address);
     }
     return NULL;

@@ -11,6 +11,7 @@ enum apic_register {
     APIC_TASK_PRIORITY = 0x80,
     APIC_END_OF_INTERRUPT = 0xb0,
     APIC_SPURIOUS = 0xf0,
+    APIC_IN_SERVICE = 0x100,
     APIC_COMMAND = 0x300,
     APIC_COMMAND_TARGET = 0x310,
     APIC_TIMER = 0x320,
@@ -157,6 +158,11 @@ void apic_start_core(uint32_t apic_id, uint32_t frame)
 void apic_acknowledge(void)
 {
     write_register(APIC_END_OF_INTERRUPT, 0);
+}
+
+bool apic_has_delivered(unsigned vector)
+{
+    return read_register(APIC_IN_SERVICE) >> vector & 1;
 }
 
 /* Either way, zero would stop the timer. */

@@ -1,6 +1,7 @@
 /* The local interrupt controller, as xAPIC or x2APIC, and its one-shot timer. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* On the first core. Also silences the older controllers. */
@@ -17,6 +18,9 @@ void apic_reset_core(uint32_t apic_id);
 void apic_start_core(uint32_t apic_id, uint32_t frame);
 
 void apic_acknowledge(void);
+
+/* For a vector below 32: whether it came as an interrupt, and so is no exception. */
+bool apic_has_delivered(unsigned vector);
 
 /* Fires LINE_TIMER at that time stamp counter value; a far deadline may fire early. */
 void apic_set_timer(uint64_t deadline);

@@ -32,7 +32,7 @@ static struct interrupt_descriptor interrupts[VECTOR_COUNT];
 static const uint8_t emergency_stacks[VECTOR_COUNT] = {
     [VECTOR_DEBUG] = 1, [VECTOR_NMI] = 2, [VECTOR_DOUBLE_FAULT] = 3, [VECTOR_MACHINE_CHECK] = 4};
 
-static void load_interrupts(void)
+static void load_interrupts(bool has_emergency_stacks)
 {
     struct table_pointer pointer = {sizeof interrupts - 1, interrupts};
 
@@ -42,13 +42,23 @@ static void load_interrupts(void)
         interrupts[vector] = (struct interrupt_descriptor){
             .offset_low = stub,
             .selector = KERNEL_CODE,
-            .emergency_stack = emergency_stacks[vector],
+            .emergency_stack = has_emergency_stacks ? emergency_stacks[vector] : 0,
             .type = PRESENT_INTERRUPT_GATE | (vector == FAULT_BREAKPOINT ? OPEN_TO_USER : 0),
             .offset_middle = stub >> 16,
             .offset_high = stub >> 32,
         };
     }
     __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
+}
+
+void descriptors_load_early(void)
+{
+    /* start.asm's is named by an address that only the boot page table has. */
+    static const uint64_t descriptors[] = {[KERNEL_CODE / 8] = KERNEL_CODE_DESCRIPTOR};
+    struct table_pointer pointer = {sizeof descriptors - 1, descriptors};
+
+    __asm__ volatile("lgdt %0" : : "m"(pointer) : "memory");
+    load_interrupts(false);
 }
 
 void descriptors_load(struct cpu *cpu)
@@ -72,5 +82,5 @@ void descriptors_load(struct cpu *cpu)
                      :
                      : "m"(pointer), "r"(TASK_STATE), "r"(0)
                      : "memory");
-    load_interrupts();
+    load_interrupts(true);
 }

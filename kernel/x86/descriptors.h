@@ -3,4 +3,7 @@
 
 #include "kernel/x86/cpu.h"
 
+/* Until the first core has its stacks: lets an NMI return, and a fault panic. */
+void descriptors_load_early(void);
+
 void descriptors_load(struct cpu *cpu);

@@ -54,8 +54,6 @@ struct leaf {
 uint64_t features_control4 =
     CR4_PAE | CR4_MACHINE_CHECK | CR4_GLOBAL_PAGES | CR4_FXSAVE | CR4_SIMD_EXCEPTIONS;
 
-static uint64_t first_adjustment;
-
 /* All zeros if the CPU has no such leaf. The first leaf of each range names its last. */
 static struct leaf read_leaf(unsigned number)
 {
@@ -82,6 +80,15 @@ static bool xapic_is_forbidden(void)
     return read_leaf(7).edx & LEAF7_EDX_CAPABILITIES &&
            msr_read(MSR_CAPABILITIES) & CAPABILITY_XAPIC_STATUS &&
            msr_read(MSR_XAPIC_STATUS) & XAPIC_IS_FORBIDDEN;
+}
+
+/* On bare metal, Intel promises devices' interrupts in x2APIC mode only with remapping. */
+static bool wants_x2apic(void)
+{
+    if (machine_has_turned_off("x2apic"))
+        return xapic_is_forbidden();
+    return machine_has(MACHINE_IS_GUEST) || msr_read(MSR_APIC_BASE) & APIC_IS_X2APIC ||
+           option_is(machine.found.options, "x2apic", "on");
 }
 
 void features_detect(void)
@@ -112,14 +119,11 @@ void features_detect(void)
           CR4_KEYS, MACHINE_USES_GATES);
     adopt(basic.ecx & LEAF1_ECX_PCID && !machine_has_turned_off("pcid"), CR4_PCID,
           MACHINE_USES_PCID);
-    adopt(basic.ecx & LEAF1_ECX_X2APIC &&
-              (!machine_has_turned_off("x2apic") || xapic_is_forbidden()),
-          0, MACHINE_USES_X2APIC);
+    adopt(basic.ecx & LEAF1_ECX_HYPERVISOR, 0, MACHINE_IS_GUEST);
+    adopt(basic.ecx & LEAF1_ECX_X2APIC && wants_x2apic(), 0, MACHINE_USES_X2APIC);
     adopt(basic.ecx & LEAF1_ECX_TSC_DEADLINE && !machine_has_turned_off("tsc-deadline"), 0,
           MACHINE_USES_TSC_DEADLINE);
     adopt(read_leaf(0x80000007).edx & EXTENDED7_EDX_INVARIANT_TSC, 0, MACHINE_HAS_INVARIANT_TSC);
-    if (extended.ebx & LEAF7_EBX_TSC_ADJUST)
-        first_adjustment = msr_read(MSR_TSC_ADJUST);
 }
 
 uint32_t features_apic_id(void)
@@ -132,9 +136,8 @@ uint32_t features_apic_id(void)
 uint64_t features_ticks_per_second(void)
 {
     struct leaf crystal = read_leaf(LEAF_CRYSTAL);
-    bool is_guest = read_leaf(1).ecx & LEAF1_ECX_HYPERVISOR;
 
-    if (is_guest && read_leaf(LEAF_HYPERVISOR_CLOCK).eax)
+    if (machine_has(MACHINE_IS_GUEST) && read_leaf(LEAF_HYPERVISOR_CLOCK).eax)
         return read_leaf(LEAF_HYPERVISOR_CLOCK).eax * 1000ULL;
     if (crystal.eax && crystal.ebx && crystal.ecx)
         return (uint64_t)crystal.ecx * crystal.ebx / crystal.eax;
@@ -143,6 +146,6 @@ uint64_t features_ticks_per_second(void)
 
 void features_adjust_clock(void)
 {
-    if (read_leaf(7).ebx & LEAF7_EBX_TSC_ADJUST && msr_read(MSR_TSC_ADJUST) != first_adjustment)
-        msr_write(MSR_TSC_ADJUST, first_adjustment);
+    if (read_leaf(7).ebx & LEAF7_EBX_TSC_ADJUST && msr_read(MSR_TSC_ADJUST))
+        msr_write(MSR_TSC_ADJUST, 0);
 }

@@ -49,6 +49,7 @@ enum {
     VECTOR_DEBUG = 1,
     VECTOR_NMI = 2,
     VECTOR_DOUBLE_FAULT = 8,
+    VECTOR_FIRST_DELIVERABLE = 16, /* the APIC refuses lower ones */
     VECTOR_MACHINE_CHECK = 18,
     EXCEPTION_COUNT = 32,
     VECTOR_LEGACY_PIC = EXCEPTION_COUNT, /* masked, but it may still send spurious ones */

@@ -18,6 +18,9 @@ static void handle_exception(struct core *core, struct registers *registers)
 {
     uint64_t vector = registers->vector;
 
+    /* First: such an interrupt pushes no error code, so the rest of the frame may be a word off. */
+    if (vector >= VECTOR_FIRST_DELIVERABLE && apic_has_delivered(vector))
+        panic("a device has sent an interrupt with an exception's vector");
     if (!registers_from_user(registers) || vector == VECTOR_DOUBLE_FAULT ||
         vector == VECTOR_MACHINE_CHECK)
         panic_at("an exception that no component caused", vector, registers->rip,

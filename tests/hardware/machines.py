@@ -20,6 +20,7 @@ PROBE = "tests/hardware/probe.toml"
 
 UEFI = "-bios /usr/share/ovmf/OVMF.fd"
 SCREEN = "-vga std"
+_BARE_AND_PAUSED = "-nodefaults -no-user-config -display none -no-reboot -no-shutdown -S"
 _LAST_WORDS = r"(cannot go on|ended with status [1-9]).*\n"
 _DRIVE = "-drive id=iso,if=none,format=raw,snapshot=on,file=janus.iso"
 CD = f"{_DRIVE},media=cdrom -device ide-cd,drive=iso,bootindex=0"
@@ -82,7 +83,7 @@ def started(folder, arguments, *, has_serial=True, descriptors=()):
         serial, its_serial = map(stack.enter_context, socket.socketpair())
         control, its_control = map(stack.enter_context, socket.socketpair())
         words = ["timeout", "--signal=KILL", str(5 * PATIENCE), find_qemu()]
-        words += "-nodefaults -no-user-config -display none -no-reboot -no-shutdown -S".split()
+        words += _BARE_AND_PAUSED.split()
         words += f"-chardev socket,id=qmp,fd={its_control.fileno()} -mon qmp,mode=control".split()
         if has_serial:
             words += f"-chardev socket,id=com,fd={its_serial.fileno()} -serial chardev:com".split()

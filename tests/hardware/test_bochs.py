@@ -23,6 +23,7 @@ speaker: enabled=0
 log: log
 panic: action=fatal
 """
+HASWELL = "corei7_haswell_4770"
 ALL = "PCID, x2APIC, TSC-deadline timer"
 
 
@@ -30,10 +31,10 @@ ALL = "PCID, x2APIC, TSC-deadline timer"
     ("spec", "model", "options", "uses"),
     [
         # Bochs 2.7 faults on the kernel's own pages once PKRU denies writes under key 0.
-        (PROBE, "tigerlake", "mpk=off", ALL),
-        (PROBE, "corei7_haswell_4770", "pcid=off x2apic=off", "no PCID, xAPIC, TSC-deadline timer"),
-        (PROBE, "corei7_haswell_4770", "tsc-deadline=off", "PCID, x2APIC, countdown timer"),
-        ("tests/cores/warden.toml", "corei7_haswell_4770", "", ALL),
+        (PROBE, "tigerlake", "mpk=off x2apic=on", ALL),
+        (PROBE, HASWELL, "pcid=off", "no PCID, xAPIC, TSC-deadline timer"),
+        (PROBE, HASWELL, "tsc-deadline=off x2apic=on", "PCID, x2APIC, countdown timer"),
+        ("tests/cores/warden.toml", HASWELL, "x2apic=on", ALL),
     ],
     ids=["all", "xapic", "countdown", "revocation"],
 )

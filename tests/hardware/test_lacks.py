@@ -1,6 +1,7 @@
 """What a machine lacks has a fallback, or is named on the serial port and on the screen."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -39,6 +40,20 @@ def test_gates_need_fsgsbase():
     result = run_system(PROBE, cpu="max,-fsgsbase", cores=1)
     assert result.status == 0
     assert "protection keys are off (the gates need FSGSBASE too)" in result.console
+
+
+def test_a_fault_early_in_boot_is_reported(tmp_path):
+    """The image gets an invalid instruction for each `cpuid` that the kernel's C runs."""
+    built = build(PROBE)
+    image = bytearray(built.image.read_bytes())
+    listing = subprocess.check_output(["x86_64-linux-gnu-objdump", "-d", built.kernel], text=True)
+    base = int(re.search(r"(?m)^(\w+) <", listing)[1], 16)
+    for function in re.findall(r"(?s)<(?:kernel_main|read_leaf|features_)[\w.]*>:.*?\n\n", listing):
+        for address in re.findall(r"(\w+):\s+0f a2\s", function):
+            image[int(address, 16) - base + 1] = 0x0B
+    (tmp_path / "image").write_bytes(image)
+    with started(tmp_path, "-kernel image") as machine:
+        machine.wait_for(f"{PANIC}an exception that no component caused: exception 0x6 at ")
 
 
 @long

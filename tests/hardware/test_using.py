@@ -101,5 +101,7 @@ def test_memcached_under_uefi_at_a_given_address_among_stray_interrupts(tmp_path
                 stream.set(b"key", b"%3d" % vector)
                 stream.expect(b"get key\r\n", b"VALUE key 0 3\r\n%3d\r\nEND\r\n" % vector)
         machine.command("human-monitor-command", **{"command-line": "log none"})
+        device.sendall(b"writel %#x 17\n" % INTERRUPT_ADDRESS)
+        machine.wait_for("cannot go on: a device has sent an interrupt with an exception's vector")
     taken = re.findall(r" v=([0-9a-f]{2}) ", (tmp_path / "interrupts").read_text())
     assert {int(vector, 16) for vector in taken} == {2, *range(32, 256)}

@@ -38,6 +38,7 @@ static void start(struct apic state, const char *option)
     memset(leaves, 0, sizeof leaves);
     leaves[0][0] = 7;
     leaves[1][2] = 1 << 17 | apic.has_x2apic << 21 | apic.has_deadline << 24;
+    leaves[1][2] |= (unsigned)apic.is_virtual << 31;
     leaves[1][3] = 1 << 4 | 1 << 9;
     leaves[7][1] = 1 << 1;
     leaves[7][3] = 1 << 29;
@@ -78,21 +79,23 @@ static void check_timer(void)
 
 static void every_mode_and_option_works(void)
 {
-    const char *const options[] = {"", "x2apic=off", "tsc-deadline=off", "pcid=off"};
+    const char *const options[] = {"", "x2apic=off", "tsc-deadline=off", "pcid=off", "x2apic=on"};
     const struct apic states[] = {
         {.mode = DISABLED},
         {.mode = XAPIC, .has_deadline = true},
-        {.mode = DISABLED, .has_x2apic = true},
+        {.mode = DISABLED, .has_x2apic = true, .is_virtual = true},
         {.mode = XAPIC, .has_x2apic = true, .has_deadline = true},
         {.mode = X2APIC, .has_x2apic = true, .has_deadline = true},
         {.mode = X2APIC, .has_x2apic = true, .has_deadline = true, .is_locked = true},
     };
 
     for (size_t i = 0; i < sizeof states / sizeof *states; i++) {
-        for (int option = 0; option < 4; option++) {
+        for (int option = 0; option < 5; option++) {
+            bool is_default = states[i].mode == X2APIC || states[i].is_virtual;
+            bool is_wanted = option == 4 || (is_default && option != 1);
+
             start(states[i], options[option]);
-            CHECK(apic.mode ==
-                  (apic.is_locked || (apic.has_x2apic && option != 1) ? X2APIC : XAPIC));
+            CHECK(apic.mode == (apic.is_locked || (apic.has_x2apic && is_wanted) ? X2APIC : XAPIC));
             CHECK((apic.registers[0x32] >> 17 == 2) == (apic.has_deadline && option != 2));
             CHECK((features_control4 >> 17 & 1) == (option != 3));
             CHECK(machine_has(MACHINE_USES_PCID) == (option != 3));
@@ -115,22 +118,21 @@ static void cpuid_gives_a_rate_and_an_id_only_from_leaves_that_exist(void)
     leaves[0x15][2] = 24000000;
     leaves[0xb][1] = 2, leaves[0xb][3] = 0x121;
     CHECK(features_ticks_per_second() == 2112000000 && features_apic_id() == 0x121);
-    leaves[1][2] |= 1U << 31;
+    start((struct apic){.mode = XAPIC, .is_virtual = true}, "");
     CHECK(features_ticks_per_second() == 1234567000);
 }
 
-static void other_cores_get_the_first_ones_clock_adjustment(void)
+static void the_firmwares_offset_of_the_clock_is_cleared(void)
 {
     start((struct apic){.mode = XAPIC, .adjustment = -5000}, "");
-    apic.adjustment = 0;
     features_adjust_clock();
-    CHECK(apic.adjustment == (uint64_t)-5000);
+    CHECK(apic.adjustment == 0);
 }
 
 int main(void)
 {
     RUN(every_mode_and_option_works);
     RUN(cpuid_gives_a_rate_and_an_id_only_from_leaves_that_exist);
-    RUN(other_cores_get_the_first_ones_clock_adjustment);
+    RUN(the_firmwares_offset_of_the_clock_is_cleared);
     return 0;
 }

@@ -19,7 +19,7 @@ enum {
 struct apic {
     enum mode mode;
     bool is_locked; /* in x2APIC mode */
-    bool has_x2apic, has_deadline;
+    bool has_x2apic, has_deadline, is_virtual;
     bool has_buffered_stores; /* that other cores cannot see yet */
     bool is_in_service;
     uint32_t registers[64];

@@ -70,12 +70,12 @@ static void the_xsdt_counts_from_revision_2_and_the_rsdt_stands_in(void)
     put_pointer(POINTER, 2, RSDT, XSDT);
     FINDS(BOOT_APIC_ID, 2);
     CHECK(machine.found.acpi_root == XSDT);
-    low_memory[XSDT + CHECKSUM_AT]++;
+    low_memory[XSDT]++;
     FINDS(BOOT_APIC_ID, 1);
     CHECK(machine.found.acpi_root == RSDT);
     put_pointer(POINTER, 2, RSDT, MAPPED_BYTES + XSDT);
     FINDS(BOOT_APIC_ID, 1);
-    low_memory[RSDT + CHECKSUM_AT]++;
+    low_memory[RSDT]++;
     FINDS(BOOT_APIC_ID);
     CHECK(!machine.found.acpi_root);
 }
@@ -165,10 +165,9 @@ static void cores_past_the_limit_are_left_out(void)
     CHECK(machine.found.cores_past_limits == 102 - MAX_CORES);
 }
 
-static void any_changed_byte_leaves_only_the_running_core(void)
+static void signatures_count_but_only_the_pointers_checksum(void)
 {
-    const uint64_t parts[][2] = {
-        {POINTER, 20}, {RSDT, HEADER_BYTES + 8}, {MADT, HEADER_BYTES + 16}};
+    const uint64_t parts[][2] = {{POINTER, 20}, {RSDT, LENGTH_AT}, {MADT, LENGTH_AT}};
 
     for (size_t i = 0; i < COUNT(parts); i++) {
         for (uint64_t at = parts[i][0]; at < parts[i][0] + parts[i][1]; at++) {
@@ -177,6 +176,8 @@ static void any_changed_byte_leaves_only_the_running_core(void)
             low_memory[at] ^= 1;
         }
     }
+    low_memory[RSDT + CHECKSUM_AT]++;
+    low_memory[MADT + CHECKSUM_AT]++;
     FINDS(BOOT_APIC_ID, 1);
 }
 
@@ -226,7 +227,7 @@ int main(void)
     TEST(an_hpet_needs_a_whole_table_that_names_memory);
     TEST(the_timers_newer_field_comes_first);
     TEST(cores_past_the_limit_are_left_out);
-    TEST(any_changed_byte_leaves_only_the_running_core);
+    TEST(signatures_count_but_only_the_pointers_checksum);
     TEST(nothing_past_a_tables_length_counts);
     TEST(nothing_past_the_last_address_is_read);
     TEST(an_entry_that_is_too_short_is_no_core);

@@ -98,6 +98,12 @@ void apic_acknowledge(void)
 {
 }
 
+bool apic_has_delivered(unsigned vector)
+{
+    (void)vector;
+    return false;
+}
+
 void apic_interrupt_core(uint32_t apic_id, unsigned vector)
 {
     CHECK(apic_id == core.apic_id || apic_id == other_core.apic_id);
