@@ -28,6 +28,7 @@ def read_scenes(console):
     scenes = [[]]
     for line in console.splitlines():
         if match := _REPORT.fullmatch(line) or _FAULT.fullmatch(line):
+            assert not re.search(r"=\w*[g-z]", line), f"a report was cut short: {line}"
             values = {name: int(word, 16) for name, word in re.findall(r"(\w+)=(\w+)", line)}
             event = Event(match["actor"], match["kind"], match["text"].strip(), values)
             if (event.actor, event.kind) == ("director", "says"):
