@@ -10,11 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from qemu.qmp import QMPError
-from qemu.qmp.legacy import QEMUMonitorProtocol
-
 from composer.bench.booted import EMULATOR
 from composer.bench.console import Console, booted
+from composer.bench.monitor import MONITOR_ERRORS, Monitor
 from composer.build import build_image
 from composer.errors import JanusError
 from composer.qemu import Machine
@@ -31,7 +29,7 @@ class Server:
     def __init__(
         self,
         console: Console,
-        monitor: QEMUMonitorProtocol,
+        monitor: Monitor,
         ports: dict[int, int],
         timer_log: BinaryIO,
     ) -> None:
@@ -72,10 +70,8 @@ class Server:
 
     def _ask(self, command: str, arguments: dict[str, object] | None = None) -> Any:
         try:
-            return self._monitor.cmd_obj({"execute": command, "arguments": arguments or {}})[
-                "return"
-            ]
-        except (QMPError, OSError, EOFError, KeyError) as error:
+            return self._monitor.ask(command, arguments)
+        except MONITOR_ERRORS as error:
             raise self.console.failure(f"QEMU did not answer {command}") from error
 
 
@@ -105,19 +101,13 @@ def serving(title: str, machine: Machine, guest_ports: Sequence[int]) -> Iterato
         )
         console = stack.enter_context(booted(title, machine))
         theirs.close()
-        monitor = QEMUMonitorProtocol(ours)
-        stack.callback(_hang_up, monitor)
+        monitor = stack.enter_context(closing(Monitor()))
         try:
-            monitor.connect()
-        except QMPError as error:
+            monitor.connect(ours)
+        except MONITOR_ERRORS as error:
             console.wait_for_success()
             raise console.failure("QEMU's monitor did not answer") from error
         yield Server(console, monitor, ports, timer_log)
-
-
-def _hang_up(monitor: QEMUMonitorProtocol) -> None:
-    with suppress(QMPError, OSError, EOFError):
-        monitor.close()
 
 
 def _free_ports(count: int) -> list[int]:
