@@ -37,7 +37,7 @@ def test_dispatch(either_dispatch, change):
     assert set(straight_run(gate)) <= set(sweep_dispatch(either_dispatch, change))
 
 
-@pytest.mark.parametrize("change", ["none", "destroy"])
+@pytest.mark.parametrize("change", ["none", pytest.param("destroy", marks=pytest.mark.long)])
 def test_answer(stage, change):
     """No event is lost or delayed, wherever it comes between the spin and the caller's code."""
     struck = sweep_answer(stage, change)
