@@ -75,7 +75,8 @@ class ComponentSteps:
         link = graph.words([GCC, *flags, "-T", str(_SCRIPT)])
         ldflags = [flag for each in (recipe, *recipe.libraries) for flag in each.ldflags]
         group = ["-Wl,--start-group", *map(str, archives), "-lgcc", "-Wl,--end-group"]
-        command = f"{link} $in {graph.words([*ldflags, *group])} -o $out"
+        # Under LTO the link compiles the exports, whose assembly needs call frame information.
+        command = f"{link} $in {graph.words([*ldflags, '-g', *group])} -o $out"
         graph.step(f"link {label}", command, [elf], objects, [_SCRIPT, *archives])
         self._add_scan(label, mode, elf, objects + libraries)
         return elf

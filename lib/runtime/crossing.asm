@@ -122,6 +122,11 @@ function janus_serve
     pop rdi
 .run:
     call r15
+    ; An export that has realigned its stack returns by a copy of its return address.
+    mov eax, [abs gs:scb.thread]
+    imul rax, rax, STACK_STRIDE
+    add rax, [janus_self + janus_self.first_context]
+    lea rsp, [rax - 16]
     trace TRACE_LEAVE, 0
     pop rax
     call wipe_fs
