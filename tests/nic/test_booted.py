@@ -65,7 +65,8 @@ def leave_no_frames(request):
 
 
 def test_it_announces_itself(system):
-    assert f"[nicmgr] {DRIVERS[system.model]} {MAC} is up at {ADDRESS}/24" in system.console
+    line = system.wait_for(r"^\[nicmgr\] (.*) is up at (.*)")
+    assert line.groups() == (f"{DRIVERS[system.model]} {MAC}", f"{ADDRESS}/24")
     announcement = Ether(system.first_frame)
     assert (announcement.dst, announcement.hwsrc) == (BROADCAST, MAC)
     assert announcement.psrc == announcement.pdst == ADDRESS

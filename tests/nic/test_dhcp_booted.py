@@ -41,7 +41,7 @@ def test_a_lease_is_renewed_refused_and_replaced(tmp_path):
 
         system.frames.send(reply(expect(REQUEST), NAK))
         system.wait_for(r"\[bob\] address 0\.0\.0\.0$")
-        assert f"has lost {ADDRESS}: the DHCP server has refused" in system.console
+        system.wait_for(f"has lost {ADDRESS}: the DHCP server has refused")
         lease(OTHER)
         system.frames.receive()  # the announcement
         requests = [frame(udp_to(7000, dst=each)) for each in [ADDRESS, OTHER]]

@@ -41,6 +41,10 @@ def test_bus_mastering_waits_for_the_reset(tmp_path):
     assert list(dict.fromkeys(steps)) == ["no master", "reset", "master"]
 
 
+def test_on_a_cpu_that_is_too_old_for_dpdk():
+    assert_stops_with(run_system(SPEC, raw_frames=True, cpu="qemu64"), "this CPU lacks SSE4.2")
+
+
 def test_without_a_nic(mpk):
     result = run_system(SPEC, mpk=mpk, raw_frames=True, nic="virtio-rng-pci")
     assert_stops_with(result, "this machine has no NIC")
