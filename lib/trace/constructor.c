@@ -43,8 +43,7 @@ long trace_map_buffers(void)
     struct trace_directory *directory = (void *)(janus_self.base + DIRECTORY_OFFSET);
     struct pci_bar bar;
 
-    if (pci_read(FUNCTION, 0, 4) != DEVICE_AND_VENDOR ||
-        !pci_find_bar(FUNCTION, MEMORY_BAR, &bar))
+    if (pci_read(FUNCTION, 0, 4) != DEVICE_AND_VENDOR || !pci_find_bar(FUNCTION, MEMORY_BAR, &bar))
         return KERNEL_NOT_MAPPED;
     struct frames left = {BOOT_SLOT_DEVICE_MEMORY, bar.address / PAGE_BYTES,
                           bar.bytes / PAGE_BYTES};

@@ -40,7 +40,7 @@ int main(void)
     pthread_t other;
 
     setlinebuf(stdout);
-    if (keeper_describe(&keepers, &secret))
+    if (keeper_describe(&keepers, &secret) || !secret)
         return 1;
     printf("own rights %x, the keeper's %x\n", read_rights(), keepers);
     if (target)
