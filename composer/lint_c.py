@@ -17,6 +17,7 @@ _TESTS = SOURCE_ROOT / "tests"
 _SHIPPED_SPECS = SOURCE_ROOT / "composer-specs"
 _CLANG_TIDY = ("clang-tidy", "--quiet", f"--config-file={SOURCE_ROOT / '.clang-tidy'}")
 # The build's flags are GCC's; clang may not know all of them.
+_ONLY_FOR_GCC = ("-fcall-used-", "-mstringop-strategy=")
 _CLANG_LENIENCY = ("-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument")
 
 
@@ -62,7 +63,7 @@ def _for_clang(flags: list[str], compiler: str) -> list[str]:
     for flag in flags:
         if flag == str(gcc_include()) and words[-1] == "-isystem":
             words.pop()
-        elif not flag.startswith("-fcall-used-"):
+        elif not flag.startswith(_ONLY_FOR_GCC):
             words.append("-nostdlibinc" if flag == "-nostdinc" else flag)
     return [*words, *_CLANG_LENIENCY]
 

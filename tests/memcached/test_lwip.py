@@ -117,8 +117,8 @@ def test_a_tenant_follows_its_first_lease_and_a_changed_one(mpk, tmp_path):
                 answer(dhcp_server.NAK, peer.guest_ip)
 
 
-def test_a_round_sends_its_callbacks_output_before_it_returns(mpk, tmp_path):
-    spec = variant(SPEC, tmp_path, {'"memcached-tenant"': f'"{ROOT}/tests/memcached/once"'})
+def test_a_round_sends_its_callbacks_output_before_it_returns(mpk):
+    spec = "tests/memcached/once.toml"
     with booted(spec, mpk=mpk, publish=[PORT]) as system, Datagrams(system.ports[PORT]) as client:
         system.wait_for("listening")
         assert client.ask(b"echo") == b"echo"
