@@ -17,7 +17,7 @@ _TESTS = SOURCE_ROOT / "tests"
 _SHIPPED_SPECS = SOURCE_ROOT / "composer-specs"
 _CLANG_TIDY = ("clang-tidy", "--quiet", f"--config-file={SOURCE_ROOT / '.clang-tidy'}")
 # The build's flags are GCC's; clang may not know all of them.
-_ONLY_FOR_GCC = ("-fcall-used-", "-mstringop-strategy=")
+_ONLY_FOR_GCC = ("-fcall-used-", "-mstringop-strategy=", "--param=")
 _CLANG_LENIENCY = ("-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument")
 
 

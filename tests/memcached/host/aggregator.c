@@ -66,6 +66,7 @@ static size_t try_as_stream(const char *input, size_t left)
     uint64_t connection = 0;
     long status = backend_open(MEMCACHED_STREAM, &connection);
 
+    assert(status == 0);
     while (left > 0 || status == MEMCACHED_MORE) {
         uint32_t length = random() % (left + 1), room = random() % 9000, consumed, produced;
 
