@@ -90,11 +90,15 @@ def compile_commands(specs: Sequence[Path]) -> list[tuple[Path, list[str]]]:
         with locked(cache_dir()):
             compiler = Compiler()
             add_kernel(compiler)
-            # First, so that only the files that tracing adds keep its flags.
-            traced = [with_tracing(each) for each in systems if is_traceable(each)][:1]
-            for system in [*traced, *systems]:
+            for system in [with_tracing(each) for each in systems if is_traceable(each)][:1]:
                 _add_programs(compiler, system, system.components)
-    return sorted(compiler.commands.items())
+            # These files are empty without tracing's flags.
+            traced = {
+                path: each for path, each in compiler.commands.items() if path.stem == "trace"
+            }
+            for system in systems:
+                _add_programs(compiler, system, system.components)
+    return sorted((compiler.commands | traced).items())
 
 
 @contextmanager

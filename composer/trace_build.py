@@ -14,7 +14,7 @@ from composer.scheduling import SHIPPED_SCHEDULER
 from composer.spec import CONSTRUCTOR, SCHEDULER
 from composer.system import System
 
-_FOLDER = SOURCE_ROOT / "lib/trace"
+_CROSSING = SOURCE_ROOT / "lib/trace/crossing.asm"  # takes the place of the runtime's own
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,15 @@ def with_tracing(system: System) -> System:
     if not is_traceable(system):
         raise JanusError("--trace needs the scheduler that Janus ships; any policy will do")
     components = dict(system.components)
-    for name, source in ((CONSTRUCTOR, "constructor.c"), (SCHEDULER, "scheduler.c")):
+    for name in (CONSTRUCTOR, SCHEDULER):
         recipe = components[name].recipe
         assert recipe
-        components[name] = replace(components[name], recipe=_traced(recipe, source))
-    return replace(system, components=components, runtime=_traced(system.runtime, "crossing.asm"))
+        components[name] = replace(components[name], recipe=_traced(recipe))
+    sources = (
+        _CROSSING if each.name == _CROSSING.name else each for each in system.runtime.sources
+    )
+    runtime = replace(system.runtime, sources=tuple(sources))
+    return replace(system, components=components, runtime=_traced(runtime))
 
 
 def make_legend(
@@ -67,12 +71,5 @@ def make_legend(
     )
 
 
-def _traced(recipe: Recipe, source: str) -> Recipe:
-    """Adds one of lib/trace's files, in the place of the recipe's own of that name."""
-    kept = (each for each in recipe.sources if each != recipe.folder / source)
-    return replace(
-        recipe,
-        sources=(*kept, _FOLDER / source),
-        cflags=(*recipe.cflags, "-DJANUS_TRACE"),
-        variant=("traced",),
-    )
+def _traced(recipe: Recipe) -> Recipe:
+    return replace(recipe, cflags=(*recipe.cflags, "-DJANUS_TRACE"), variant=("traced",))

@@ -1,61 +1,13 @@
 #include "core.h"
 
-#include <errno.h>
-#include <janus/call.h>
-
 #include "budget.h"
-#include "extension.h"
-#include "inbox.h"
-#include "inheritance.h"
+#include "events.h"
 #include "kernel/abi/syscall.h"
+#include "switch.h"
 #include "trace.h"
-#include "wait.h"
 
 struct thread threads[MAX_THREADS];
 struct core cores[MAX_CORES];
-
-void janus_dispatch_kernel(void);
-
-/* The dispatch gate, or the kernel where there are no gates. */
-static uintptr_t dispatch_path;
-
-/* The gate that also returns from the next thread's call, or 0 where that cannot be done. */
-static uintptr_t answer_path;
-
-#define SWITCH "push %%rbp; lea 1f(%%rip), %%rsi; jmp *%[path]; 1: pop %%rbp"
-#define LOST_IN_A_SWITCH                                                                           \
-    "rbx", "rcx", "rdx", "rsi", "r10", "r11", "r12", "r13", "r14", "r15", "cc",                    \
-        "memory" JANUS_VECTORS
-
-/* 0 once some thread has switched back to the caller; otherwise it has not switched. */
-static inline long dispatch(uint64_t thread)
-{
-    __asm__ volatile(SWITCH
-                     : "+D"(thread)
-                     : [path] "m"(dispatch_path)
-                     : "rax", "r8", "r9", LOST_IN_A_SWITCH);
-    return (long)thread;
-}
-
-/*
- * The same, but the switch ends the section, and takes `next` straight back to its caller. The gate
- * has a last look at the events. If there is one, or one comes, `next` resumes here and sees it.
- */
-static inline long answer(const struct thread *self, struct thread *next)
-{
-    uint64_t thread = next->id;
-    uintptr_t path = next->answer_path;
-
-    next->answer_path = 0;
-    self->events->busy = busy_until_switch(self->id);
-    register int64_t result __asm__("r8") = next->result;
-    register const volatile uint64_t *pending __asm__("r9") = &self->events->pending;
-    __asm__ volatile(SWITCH
-                     : "+D"(thread), [path] "+a"(path), "+r"(result), "+r"(pending)
-                     :
-                     : LOST_IN_A_SWITCH);
-    return (long)thread;
-}
 
 /* A timer that is no longer needed is left to fire, which is cheaper than a system call now. */
 void core_ensure_timer(struct core *core, uint64_t deadline)
@@ -93,67 +45,6 @@ void core_dequeue(struct core *core, struct context *context)
     context->place = CONTEXT_IDLE;
 }
 
-/* For the thread that was to run, and cannot. */
-static __attribute__((noinline)) void set_aside(struct core *core, enum thread_state state)
-{
-    struct thread *thread = core->running;
-
-    if (thread == core->own_thread)
-        janus_abort();
-    core_dequeue(core, thread->context);
-    if (state == THREAD_ENDED) {
-        trace_event(TRACE_THREAD_END, thread, 0);
-        budget_stop_clock(core);
-        extension_thread_ended(thread);
-        inheritance_close(thread);
-    }
-    /* Last: from here on, the constructor may reuse an ended thread's id. */
-    thread->state = state;
-}
-
-static void handle_timer(struct core *core)
-{
-    uint64_t now = janus_now();
-
-    /* Nothing is earlier than this, so the timer is set only once, below. */
-    core->timer = 0;
-    if (now >= core->next_tick) {
-        policy_tick(run_queue_of(core), core->quantum);
-        core->next_tick =
-            policy_wants_ticks(run_queue_of(core)) ? now + core->quantum : JANUS_FOREVER;
-    }
-    budget_stop_clock(core);
-    budget_refill(core, now);
-    while (heap_least_key(&core->timeouts) <= now) {
-        struct thread *thread = CONTAINER_OF(core->timeouts.first, struct thread, timeout);
-
-        heap_remove(&core->timeouts, &thread->timeout);
-        wait_break(thread, -ETIMEDOUT);
-    }
-    core->timer = JANUS_FOREVER;
-    core_ensure_timer(core, lesser(core->next_tick, lesser(heap_least_key(&core->timeouts),
-                                                           heap_least_key(&core->refills))));
-}
-
-static __attribute__((noinline)) void handle_events(struct core *core)
-{
-    uint64_t pending = __atomic_exchange_n(&core->events->pending, 0, __ATOMIC_RELAXED);
-
-    if (pending & 1 << LINE_THREAD_ENDED)
-        set_aside(core, THREAD_ENDED);
-    if (pending & 1 << LINE_NOTIFIED)
-        inbox_empty(core);
-    if (pending & 1 << LINE_TIMER)
-        handle_timer(core);
-    for (pending &= -1ULL << LINE_FIRST_DEVICE; pending; pending &= pending - 1) {
-        struct line *line = &core->lines[__builtin_ctzll(pending)];
-
-        line->fired = true;
-        if (line->waiter)
-            wait_break(line->waiter, 0);
-    }
-}
-
 static __attribute__((noinline, cold)) void stay(long status)
 {
     struct thread *self = active_thread();
@@ -161,7 +52,7 @@ static __attribute__((noinline, cold)) void stay(long status)
     core_enter_as(self);
     self->answer_path = 0;
     if (status < 0)
-        set_aside(self->core, THREAD_WITHHELD);
+        events_set_aside(self->core, THREAD_WITHHELD);
 }
 
 /* Takes a dispatch's status: whether the caller runs again. If not, the switch has not happened. */
@@ -181,7 +72,7 @@ static inline __attribute__((always_inline)) void schedule(struct thread *self, 
         struct core *core = self->core;
 
         if (PEEK(core->events->pending))
-            handle_events(core);
+            events_handle(core);
         struct context *context = (struct context *)policy_pick(run_queue_of(core));
         if (!context)
             context = &core->own_thread->own_context;

@@ -20,5 +20,5 @@ void inbox_empty(struct core *core);
 
 static inline bool is_local(const struct thread *thread)
 {
-    return thread->core_tag == janus_active_core() + 1;
+    return thread->core_tag == PEEK(active_thread()->core_tag);
 }

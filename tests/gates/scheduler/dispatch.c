@@ -5,6 +5,7 @@
 #include <interfaces/target.h>
 
 #include "components/sched/core.c"
+#include "components/sched/wait.h"
 #include "lib/runtime/crossing.h"
 
 void spin_until(uint64_t ticks);

@@ -1,11 +1,13 @@
-/* The constructor's part: shares out the trace device's memory. */
+/* For `janus run --trace`: shares out the trace device's memory. */
+#include "constructor/trace.h"
 #include "constructor/free_memory.h"
 #include "constructor/image.h"
 #include "constructor/memory.h"
 #include "constructor/pci.h"
-#include "constructor/trace.h"
 #include "constructor/try.h"
 #include "lib/trace/records.h"
+
+#ifdef JANUS_TRACE
 
 enum {
     FUNCTION = TRACE_PCI_DEVICE << 3,
@@ -55,3 +57,5 @@ long trace_map_buffers(void)
         TRY(map(component, TRACE_AREA, directory->buffer_pages[component_id(component)], &left));
     return 0;
 }
+
+#endif

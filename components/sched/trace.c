@@ -1,5 +1,7 @@
 /* The scheduler's records. They share its buffer with those of the calls that it serves. */
-#include "components/sched/trace.h"
+#include "trace.h"
+
+#ifdef JANUS_TRACE
 
 /* By core; NULL if it was taken back or did not fit. */
 static volatile struct trace_record *last_switches[MAX_CORES];
@@ -43,3 +45,5 @@ void trace_switched(const struct thread *self, long status)
         trace_switch(self);
     }
 }
+
+#endif
