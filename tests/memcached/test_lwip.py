@@ -122,3 +122,20 @@ def test_a_round_sends_its_callbacks_output_before_it_returns(mpk):
     with booted(spec, mpk=mpk, publish=[PORT]) as system, Datagrams(system.ports[PORT]) as client:
         system.wait_for("listening")
         assert client.ask(b"echo") == b"echo"
+
+
+@pytest.mark.parametrize(("field", "change"), [("sent", 1 << 30), ("received", 1 << 30)])
+def test_a_peer_that_disagrees_about_the_numbers_gets_no_endless_exchange(field, change):
+    """Were each of its bare acknowledgements answered, it would answer each answer."""
+    with peer_of(SPEC) as peer:
+        connection = peer.connect()
+        right = getattr(connection, field)
+        setattr(connection, field, (right + change) % 2**32)
+        for _ in range(100):
+            connection.send(flags="A")
+        setattr(connection, field, right)
+        connection.send(b"mn\r\n")
+        answers = 0
+        while not connection.receive().data:
+            answers += 1
+        assert 1 <= answers < 100

@@ -42,3 +42,5 @@
 
 #define LWIP_CHKSUM lwip_port_checksum
 #define LWIP_HOOK_TCP_ISN(local_ip, local_port, remote_ip, remote_port) lwip_port_random()
+#define LWIP_HOOK_TCP_INPACKET_PCB(connection, header, option_bytes, first_bytes, rest, data)      \
+    ((data)->tot_len == 0 && lwip_port_ignores_empty_segment(connection, header) ? ERR_VAL : ERR_OK)

@@ -1,6 +1,7 @@
 /* Internal: what lwIP asks of its platform. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -11,6 +12,11 @@ void lwip_port_free(void *bytes);
 uint16_t lwip_port_checksum(const void *bytes, int length);
 
 uint32_t lwip_port_random(void);
+
+struct tcp_pcb;
+struct tcp_hdr;
+bool lwip_port_ignores_empty_segment(const struct tcp_pcb *connection,
+                                     const struct tcp_hdr *header);
 
 #define LWIP_RAND() lwip_port_random()
 #define lwip_htons(value) __builtin_bswap16(value)
