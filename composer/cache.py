@@ -12,6 +12,8 @@ KEPT_DAYS = 30
 
 _DAY = 24 * 3600
 _PER_PROJECT = ("objects/*", "libraries/*", "programs/*", "images/*", "generated/project-*")
+# JANUS_CACHE may name a folder that holds a user's files too: only names that builds give go.
+_OUR_NAME = re.compile(r".+-[0-9a-f]{10}(\.(a|elf|flat|json|img))?")
 
 
 def tidy(cache: Path, image: Path) -> None:
@@ -25,7 +27,8 @@ def tidy(cache: Path, image: Path) -> None:
         return
     stamp.touch()
     for path in (path for pattern in _PER_PROJECT for path in cache.glob(pattern)):
-        if _is_older(path, KEPT_DAYS) and path != image and path.stem not in steps:
+        is_unused = path != image and path.stem not in steps
+        if is_unused and _OUR_NAME.fullmatch(path.name) and _is_older(path, KEPT_DAYS):
             _remove(path)
     if _is_an_installations(cache):
         for other in filter(_is_an_installations, cache.parent.iterdir()):

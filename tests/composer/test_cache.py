@@ -7,6 +7,7 @@ import time
 from composer.cache import KEPT_DAYS, tidy
 
 OLD = time.time() - (KEPT_DAYS + 1) * 24 * 3600
+ONE, TWO = "0123456789", "abcdefabcd"
 
 
 def make(root, names, age=None):
@@ -19,17 +20,27 @@ def make(root, names, age=None):
 
 def test_only_what_is_old_and_unused_goes(tmp_path):
     mine, idle, busy, fresh = (f"janus-{digit * 16}" for digit in "0123")
-    kept = ["objects/libc/a.o", "programs/used-1.elf", "images/mine.img", "sources/musl/a.c"]
+    kept = ["objects/libc/a.o", f"programs/used-{ONE}.elf", f"images/mine-{ONE}.img", "sources/a.c"]
     kept = [f"{mine}/{name}" for name in kept] + [f"{busy}/lock", "someone-elses/lock"]
-    gone = ["objects/app-1/a.o", "programs/app-1.elf", "images/x.img", "generated/project-1/a.h"]
+    gone = [f"objects/app-{ONE}/a.o", f"generated/project-{ONE}/a.h", f"images/x-{ONE}.img"]
+    gone += [f"programs/app-{ONE}.{kind}" for kind in ("elf", "flat", "json")]
+    gone += [f"libraries/own-{ONE}.a"]
     gone = [f"{mine}/{name}" for name in gone] + [f"{idle}/lock"]
-    new = [f"{mine}/objects/app-2/a.o", f"{mine}/lock", f"{fresh}/lock"]
+    new = [f"{mine}/objects/app-{TWO}/a.o", f"{mine}/lock", f"{fresh}/lock"]
     make(tmp_path, kept + gone, OLD)
     make(tmp_path, new)
-    steps = "build objects/libc/a.o: rule0\nbuild programs/used-1.elf: rule1\n"
+    steps = f"build objects/libc/a.o: rule0\nbuild programs/used-{ONE}.elf: rule1\n"
     (tmp_path / mine / "build.ninja").write_text(steps)
     with (tmp_path / busy / "lock").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        tidy(tmp_path / mine, tmp_path / mine / "images/mine.img")
+        tidy(tmp_path / mine, tmp_path / mine / f"images/mine-{ONE}.img")
     assert [name for name in kept + gone + new if (tmp_path / name).exists()] == kept + new
     assert (tmp_path / mine / "objects/libc").stat().st_mtime > OLD + 1
+
+
+def test_a_users_files_in_the_chosen_folder_stay(tmp_path):
+    theirs = ["images/disk.img", "images/cat-2024010112.jpg", "programs/notes/a.c", "objects/a.o"]
+    make(tmp_path, theirs, OLD)
+    (tmp_path / "build.ninja").touch()
+    tidy(tmp_path, tmp_path / f"images/mine-{ONE}.img")
+    assert [name for name in theirs if (tmp_path / name).exists()] == theirs
