@@ -9,6 +9,7 @@
 #include "constructor/firmware.h"
 #include "constructor/ioapic.h"
 #include "constructor/iommu.h"
+#include "constructor/iommu_faults.h"
 #include "constructor/pci.h"
 #include "kernel/abi/syscall.h"
 
@@ -84,6 +85,7 @@ void device_release(const struct component *component)
     device_memory_release();
     device_ports_release();
     iommu_allow_none();
+    iommu_faults_reset_limit();
     has_searched = is_claimed;
 }
 

@@ -1,11 +1,6 @@
 #include "constructor/iommu.h"
 
-#include <interfaces/sched.h>
-#include <interfaces/sched_admin.h>
-#include <interfaces/sched_wait.h>
-
 #include "constructor/console.h"
-#include "constructor/device_access.h"
 #include "constructor/dmar.h"
 #include "constructor/firmware.h"
 #include "constructor/image.h"
@@ -14,16 +9,8 @@
 #include "constructor/pci.h"
 #include "constructor/supervisor.h"
 
-enum {
-    /* For each instance of the driver, so that a runaway device cannot take the console. */
-    MOST_REPORTS = 8,
-    /* The constructor has only a first generation. */
-    OWN_IDENTITY = 1ULL << 32 | CONSTRUCTOR_ID,
-};
-
 static _Atomic bool is_on;
 static struct iommu_abilities abilities;
-static uint32_t reports;
 static uint32_t nic_function;
 static const char *firmwares_objection;
 
@@ -121,32 +108,4 @@ void iommu_allow_none(void)
         return;
     iommu_tables_allow_none();
     flush();
-    reports = 0;
-}
-
-static void report_faults(void)
-{
-    struct iommu_fault fault;
-
-    while (reports < MOST_REPORTS && iommu_unit_take_fault(&fault)) {
-        reports++;
-        console_say("the IOMMU blocked a %s page 0x%lx by PCI function %lx:%lx.%u%s",
-                    fault.was_read ? "read of" : "write to", fault.page,
-                    (uint64_t)fault.function >> 8, (uint64_t)fault.function >> 3 & 0x1f,
-                    fault.function & 7, reports == MOST_REPORTS ? "; no more are shown" : "");
-    }
-    iommu_unit_signal_faults(reports < MOST_REPORTS ? device_line_message(IOMMU_LINE) : 0);
-}
-
-void iommu_block_and_report(uint64_t deadline)
-{
-    if (!is_on) {
-        sched_block(deadline);
-        return;
-    }
-    janus_lock(&constructor_lock);
-    sched_admin_interrupt_grant(IOMMU_LINE, OWN_IDENTITY);
-    report_faults();
-    janus_unlock(&constructor_lock);
-    sched_wait_interrupt(IOMMU_LINE, deadline, 0);
 }

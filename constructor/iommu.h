@@ -4,18 +4,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* All but the last need the constructor's lock. Without an IOMMU, those after the first do nothing.
- */
+bool iommu_is_on(void);
+
+/* The rest need the constructor's lock. Without an IOMMU, the last two do nothing. */
 
 /* Once. It says on the console whether the driver, which has that name, is trusted. */
 void iommu_confine(uint32_t nic, const char *driver);
-
-bool iommu_is_on(void);
 
 /* False if there is no memory for the tables. */
 bool iommu_allow(uint64_t address, uint64_t pages);
 
 void iommu_allow_none(void);
-
-/* For the supervisor: as sched_block, and meanwhile reports DMA that was blocked. */
-void iommu_block_and_report(uint64_t deadline);

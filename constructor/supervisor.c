@@ -6,7 +6,7 @@
 #include "constructor/console.h"
 #include "constructor/departures.h"
 #include "constructor/image.h"
-#include "constructor/iommu.h"
+#include "constructor/iommu_faults.h"
 #include "constructor/lifecycle.h"
 #include "constructor/links.h"
 #include "constructor/loader.h"
@@ -135,7 +135,7 @@ void supervisor_run(void)
         if (is_settled && !lifecycle_has_main())
             lifecycle_end_system();
         janus_unlock(&constructor_lock);
-        iommu_block_and_report(deadline);
+        iommu_faults_report_and_block(deadline);
     }
 }
 
