@@ -14,25 +14,33 @@ static struct iommu_abilities abilities;
 static uint32_t nic_function;
 static const char *firmwares_objection;
 
+/* A bridge to conventional PCI renames a request: to itself, or to the first slot behind it. */
+static bool for_every_name(uint32_t function, bool (*set_context)(uint32_t name))
+{
+    for (long bridge = pci_find_bridge(function); bridge >= 0; bridge = pci_find_bridge(bridge)) {
+        if (!set_context(bridge) || !set_context(pci_bus_behind(bridge) << 8))
+            return false;
+    }
+    return set_context(function);
+}
+
+/* Firmware names a bridge for all that lies behind it. */
+static bool pass_through(uint32_t function)
+{
+    for (uint32_t each = pci_bus_behind(function) << 8; pci_leads_to(function, each); each++) {
+        if (!iommu_tables_pass_through(each))
+            return false;
+    }
+    return for_every_name(function, iommu_tables_pass_through);
+}
+
 /* Such as a USB controller that plays a keyboard, or a screen. Janus never touches these. */
 static void leave_to_firmware(uint32_t function)
 {
     if (function == nic_function || pci_leads_to(function, nic_function))
         firmwares_objection = "firmware has reserved memory for the NIC's DMA";
-    else if (!abilities.can_pass_through ||
-             !iommu_tables_pass_through(function, abilities.most_levels))
+    else if (!abilities.can_pass_through || !pass_through(function))
         firmwares_objection = "the IOMMU cannot leave firmware its devices";
-}
-
-/* A bridge to conventional PCI puts its own name on a request, or that of the first slot behind it.
- */
-static bool confine_every_name(uint32_t nic)
-{
-    for (long bridge = pci_find_bridge(nic); bridge >= 0; bridge = pci_find_bridge(bridge)) {
-        if (!iommu_tables_confine(bridge) || !iommu_tables_confine(pci_bus_behind(bridge) << 8))
-            return false;
-    }
-    return iommu_tables_confine(nic);
 }
 
 /* NULL, or why not. */
@@ -51,14 +59,15 @@ static const char *turn_on(uint32_t nic)
         return "the IOMMU does not answer";
 
     uint64_t queue_address = 0;
-    uint64_t root_table = iommu_tables_create(abilities.levels);
+    uint64_t root_table = iommu_tables_create(abilities);
     void *queue = iommu_tables_spare_page(&queue_address);
     nic_function = nic;
     if (root_table)
         dmar_visit_reserved(dmar, leave_to_firmware);
     if (firmwares_objection)
         return firmwares_objection;
-    if (!root_table || !queue || !confine_every_name(nic))
+    /* Last, for a name that the NIC shares with one of firmware's devices. */
+    if (!root_table || !queue || !for_every_name(nic, iommu_tables_confine))
         return "there is no memory for the IOMMU's tables";
     return iommu_unit_start(root_table, queue, queue_address) ? NULL : "the IOMMU does not answer";
 }

@@ -23,7 +23,7 @@ enum {
 static uint64_t addresses[MAX_TABLES];
 static bool is_leaf[MAX_TABLES];
 static uint32_t table_count;
-static uint32_t level_count;
+static struct iommu_abilities unit;
 
 static uint64_t *table(uint32_t index)
 {
@@ -83,9 +83,9 @@ static long follow(uint64_t *entry, uint64_t flags)
     return index;
 }
 
-uint64_t iommu_tables_create(uint32_t levels)
+uint64_t iommu_tables_create(struct iommu_abilities abilities)
 {
-    level_count = levels;
+    unit = abilities;
     while (table_count <= TOP_TABLE) {
         if (make_table() < 0)
             return 0;
@@ -118,20 +118,20 @@ static bool set_context(uint64_t function, uint64_t low, uint64_t domain, uint32
 
 bool iommu_tables_confine(uint32_t function)
 {
-    return set_context(function, addresses[TOP_TABLE], NIC_DOMAIN, level_count);
+    return set_context(function, addresses[TOP_TABLE], NIC_DOMAIN, unit.levels);
 }
 
-bool iommu_tables_pass_through(uint32_t function, uint32_t most_levels)
+bool iommu_tables_pass_through(uint32_t function)
 {
-    return set_context(function, PASS_THROUGH, OTHER_DOMAIN, most_levels);
+    return set_context(function, PASS_THROUGH, OTHER_DOMAIN, unit.most_levels);
 }
 
 bool iommu_tables_allow(uint64_t page_address)
 {
     uint64_t page = page_address / PAGE_BYTES;
-    long index = page >> 9 * level_count ? -1 : TOP_TABLE;
+    long index = page >> 9 * unit.levels ? -1 : TOP_TABLE;
 
-    for (uint32_t level = level_count - 1; level && index >= 0; level--)
+    for (uint32_t level = unit.levels - 1; level && index >= 0; level--)
         index = follow(&table(index)[(page >> 9 * level) % ENTRIES], READ_AND_WRITE);
     if (index < 0)
         return false;

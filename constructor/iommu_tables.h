@@ -7,15 +7,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "constructor/iommu_unit.h"
+
 /* The root table's physical address, or 0 if there is no memory. No function may do DMA yet. */
-uint64_t iommu_tables_create(uint32_t levels);
+uint64_t iommu_tables_create(struct iommu_abilities abilities);
 
 /* A zeroed page for the IOMMU's other needs, or NULL. */
 void *iommu_tables_spare_page(uint64_t *address);
 
 /* All three give false if there is no memory. */
 bool iommu_tables_confine(uint32_t function);
-bool iommu_tables_pass_through(uint32_t function, uint32_t most_levels);
+bool iommu_tables_pass_through(uint32_t function);
 bool iommu_tables_allow(uint64_t page_address);
 
 /* Takes every page away. */

@@ -69,6 +69,21 @@ static void firmware_keeps_its_other_devices(void)
     CHECK(unit_dma(USB, ELSEWHERE) && unit_dma(GRAPHICS, ELSEWHERE));
 }
 
+static void reserved_memory_for_a_bridge_is_for_all_behind_it(void)
+{
+    firmware_reserve_for(OTHER_PORT);
+    check_confines();
+    CHECK(unit_dma(OTHER_BRIDGE, ELSEWHERE) && unit_dma(SENSORS, ELSEWHERE));
+}
+
+static void firmware_keeps_them_under_any_name_that_a_bridge_gives(void)
+{
+    firmware_reserve_for(KEYBOARD);
+    check_confines();
+    CHECK(unit_dma(KEYBOARD, ELSEWHERE) && unit_dma(OTHER_BRIDGE, ELSEWHERE));
+    CHECK(unit_dma(KEYBOARD & 0xff00, ELSEWHERE) && !unit_dma(SENSORS, ELSEWHERE));
+}
+
 static void a_unit_that_cannot_pass_them_through_stays_off(void)
 {
     unit.extended &= ~PASSES_THROUGH;
@@ -137,6 +152,8 @@ int main(void)
     RUN(reserved_memory_for_the_nic_keeps_it_off);
     RUN(reserved_memory_for_a_bridge_above_the_nic_keeps_it_off);
     RUN(firmware_keeps_its_other_devices);
+    RUN(reserved_memory_for_a_bridge_is_for_all_behind_it);
+    RUN(firmware_keeps_them_under_any_name_that_a_bridge_gives);
     RUN(a_unit_that_cannot_pass_them_through_stays_off);
     RUN(no_name_that_the_nic_may_get_is_left_to_firmware);
     RUN(a_unit_without_a_queue_stays_off);
