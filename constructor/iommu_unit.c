@@ -103,10 +103,10 @@ bool iommu_unit_open(uint64_t address, struct iommu_abilities *abilities)
     capabilities = *wide(CAPABILITIES);
 
     uint64_t extended = *wide(EXTENDED_CAPABILITIES);
-    uint32_t up_to_four = capabilities & WALKS_4_LEVELS ? 4 : 3;
+    uint32_t levels = capabilities & WALKS_4_LEVELS ? 4 : 3;
     *abilities = (struct iommu_abilities){
-        .levels = capabilities & WALKS_3_LEVELS ? 3 : 4,
-        .most_levels = capabilities & WALKS_5_LEVELS ? 5 : up_to_four,
+        .levels = levels,
+        .most_levels = capabilities & WALKS_5_LEVELS ? 5 : levels,
         .can_pass_through = extended & PASSES_THROUGH,
     };
     return capabilities != UINT64_MAX && extended & HAS_QUEUE &&

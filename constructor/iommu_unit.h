@@ -5,8 +5,8 @@
 #include <stdint.h>
 
 struct iommu_abilities {
-    uint32_t levels;      /* of the smallest page table that it walks: 3 or 4 */
-    uint32_t most_levels; /* of the largest */
+    uint32_t levels;      /* of the NIC's page table: 4 if it can walk that, else 3 */
+    uint32_t most_levels; /* of the largest that it walks */
     bool can_pass_through;
 };
 

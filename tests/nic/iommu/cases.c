@@ -41,6 +41,13 @@ static void pages_come_and_go_at_once(void)
     }
 }
 
+static void buffers_above_512_gib_are_mapped_if_it_can(void)
+{
+    unit.capabilities |= WALKS_3_LEVELS;
+    check_confines();
+    CHECK(iommu_allow(1ULL << 39, 1) && unit_dma(NIC, 1ULL << 39));
+}
+
 static void three_levels_refuse_what_they_cannot_map(void)
 {
     unit.capabilities = WALKS_3_LEVELS;
@@ -148,6 +155,7 @@ static void run_alone(void (*test)(void), const char *name)
 int main(void)
 {
     RUN(pages_come_and_go_at_once);
+    RUN(buffers_above_512_gib_are_mapped_if_it_can);
     RUN(three_levels_refuse_what_they_cannot_map);
     RUN(reserved_memory_for_the_nic_keeps_it_off);
     RUN(reserved_memory_for_a_bridge_above_the_nic_keeps_it_off);
