@@ -10,6 +10,7 @@ enum {
     ENTRIES = PAGE_BYTES / sizeof(uint64_t),
     PRESENT = 1,
     READ_AND_WRITE = 3,
+    ALWAYS_SNOOP = 1 << 11,
     PASS_THROUGH = 2 << 2,
     NIC_DOMAIN = 1 << 8,
     OTHER_DOMAIN = 2 << 8,
@@ -136,7 +137,9 @@ bool iommu_tables_allow(uint64_t page_address)
     if (index < 0)
         return false;
     is_leaf[index] = true;
-    store(&table(index)[page % ENTRIES], page_address | READ_AND_WRITE);
+    /* While a page's zeros are only in a cache, a read past it finds an earlier owner's data. */
+    store(&table(index)[page % ENTRIES],
+          page_address | READ_AND_WRITE | (unit.can_force_snooping ? ALWAYS_SNOOP : 0));
     return true;
 }
 

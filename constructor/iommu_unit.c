@@ -42,8 +42,9 @@ enum {
     WALKS_3_LEVELS = 1 << 9,
     WALKS_4_LEVELS = 1 << 10,
     WALKS_5_LEVELS = 1 << 11,
-    HAS_QUEUE = 1 << 1, /* these two are extended ones */
+    HAS_QUEUE = 1 << 1, /* these three are extended ones */
     PASSES_THROUGH = 1 << 6,
+    FORCES_SNOOPING = 1 << 7,
     /* Descriptors in the queue. The second also drains DMA that is under way. */
     FORGET_CONTEXTS = 1 | 1 << 4,
     FORGET_TRANSLATIONS = 2 | 1 << 4 | 3 << 6,
@@ -108,6 +109,7 @@ bool iommu_unit_open(uint64_t address, struct iommu_abilities *abilities)
         .levels = levels,
         .most_levels = capabilities & WALKS_5_LEVELS ? 5 : levels,
         .can_pass_through = extended & PASSES_THROUGH,
+        .can_force_snooping = extended & FORCES_SNOOPING,
     };
     return capabilities != UINT64_MAX && extended & HAS_QUEUE &&
            capabilities & (WALKS_3_LEVELS | WALKS_4_LEVELS);

@@ -8,6 +8,7 @@ struct iommu_abilities {
     uint32_t levels;      /* of the NIC's page table: 4 if it can walk that, else 3 */
     uint32_t most_levels; /* of the largest that it walks */
     bool can_pass_through;
+    bool can_force_snooping;
 };
 
 /* False if it is of no use. */

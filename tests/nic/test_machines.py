@@ -45,8 +45,13 @@ def test_traffic_flows_through_an_iommu_before_and_after_a_restart(model):
 
 @pytest.mark.parametrize(
     ("iommu", "bridges"),
-    [(None, []), (IOMMU_DEVICE, []), (f"{IOMMU_DEVICE},caching-mode=on", [ROOT_PORT, *BRIDGES])],
-    ids=["control", "iommu", "bridges"],
+    [
+        (None, []),
+        (IOMMU_DEVICE, []),
+        (f"{IOMMU_DEVICE},aw-bits=48,snoop-control=on", []),
+        (f"{IOMMU_DEVICE},caching-mode=on", [ROOT_PORT, *BRIDGES]),
+    ],
+    ids=["control", "iommu", "wide-and-snooping", "bridges"],
 )
 def test_stray_dma_is_blocked_and_reported(iommu, bridges):
     """Without the IOMMU, the very same driver reads and writes its heap by DMA."""

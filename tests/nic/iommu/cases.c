@@ -48,6 +48,13 @@ static void buffers_above_512_gib_are_mapped_if_it_can(void)
     CHECK(iommu_allow(1ULL << 39, 1) && unit_dma(NIC, 1ULL << 39));
 }
 
+static void the_nic_cannot_go_past_the_caches_if_it_can_help_it(void)
+{
+    unit.extended |= FORCES_SNOOPING;
+    check_confines();
+    CHECK(unit_dma(NIC, BUFFER) == PASSED_AND_SNOOPED);
+}
+
 static void three_levels_refuse_what_they_cannot_map(void)
 {
     unit.capabilities = WALKS_3_LEVELS;
@@ -156,6 +163,7 @@ int main(void)
 {
     RUN(pages_come_and_go_at_once);
     RUN(buffers_above_512_gib_are_mapped_if_it_can);
+    RUN(the_nic_cannot_go_past_the_caches_if_it_can_help_it);
     RUN(three_levels_refuse_what_they_cannot_map);
     RUN(reserved_memory_for_the_nic_keeps_it_off);
     RUN(reserved_memory_for_a_bridge_above_the_nic_keeps_it_off);
