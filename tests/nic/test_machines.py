@@ -66,6 +66,7 @@ def test_stray_dma_is_blocked_and_reported(iommu, bridges):
     assert (CONFINED if iommu else TRUSTED) in console
     assert (leaked, "heap is intact" in console) == (not iommu, bool(iommu))
     assert list(dict.fromkeys(blocked)) == (["read", "write"] if iommu else [])
+    assert (len(blocked), console.count("no more are shown")) == ((8, 1) if iommu else (0, 0))
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ enum {
     MEMORY_AND_BUS_MASTER = 6,
     CACHE_LINE = 0x0c, /* a scratch byte, which outlasts our crash */
     HAS_CRASHED = 0xa5,
+    MORE_THAN_ARE_REPORTED = 20,
     PAGE = 4096,
     AREA_PAGES = 128,
     AREA_BYTES = AREA_PAGES * PAGE,
@@ -92,6 +93,8 @@ int main(void)
     use(TRANSMIT_RING, target, SEND_AND_REPORT);
     REGISTER(RECEIVE_CONTROL) = RECEIVE_EVERYTHING;
     use(RECEIVE_RING, target, 0);
+    for (int i = 0; i < MORE_THAN_ARE_REPORTED; i++)
+        use(TRANSMIT_RING, target, SEND_AND_REPORT);
     printf("the heap is %s\n", memchr(heap, 'W', AREA_BYTES) ? "overwritten" : "intact");
     return 0;
 }
