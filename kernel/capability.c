@@ -4,7 +4,7 @@
 #include "kernel/cores.h"
 #include "kernel/syscall.h"
 
-uint64_t capability_table_pages(uint64_t slots)
+static uint64_t capability_table_pages(uint64_t slots)
 {
     return pages_for(sizeof(struct capability_table) + slots * sizeof(struct capability));
 }

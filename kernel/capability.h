@@ -52,5 +52,4 @@ static inline struct capability *capability_find(struct capability_table *table,
     return slot < table->size && table->slots[slot].type == type ? &table->slots[slot] : NULL;
 }
 
-uint64_t capability_table_pages(uint64_t slots);
 struct capability_table *capability_table_make(struct memory *memory, uint64_t slots);

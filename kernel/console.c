@@ -74,7 +74,7 @@ static void put_number(const char *label, uint64_t value)
         put("0123456789abcdef"[value >> shift & 15]);
 }
 
-void halt(uint8_t status)
+void halt(uint8_t status, struct farewell farewell)
 {
     await_status(SERIAL_STATUS_ALL_SENT);
     if (option_is(machine.found.options, "exit", "qemu")) {
@@ -108,7 +108,7 @@ void panic(const char *reason)
 {
     begin_panic(reason);
     put_text("\r\n");
-    halt(STATUS_FAULT);
+    halt(STATUS_FAULT, (struct farewell){0});
 }
 
 void panic_at(const char *reason, uint64_t cause, uint64_t ip, uint64_t address)
@@ -118,5 +118,5 @@ void panic_at(const char *reason, uint64_t cause, uint64_t ip, uint64_t address)
     put_number(" at 0x", ip);
     put_number(", address 0x", address);
     put_text("\r\n");
-    halt(STATUS_FAULT);
+    halt(STATUS_FAULT, (struct farewell){0});
 }

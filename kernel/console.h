@@ -9,10 +9,8 @@ struct farewell {
     uint64_t port_commands[2];
 };
 
-extern struct farewell farewell;
-
 void console_init(void);
 
-_Noreturn void halt(uint8_t status);
+_Noreturn void halt(uint8_t status, struct farewell farewell);
 _Noreturn void panic(const char *reason);
 _Noreturn void panic_at(const char *reason, uint64_t cause, uint64_t ip, uint64_t address);

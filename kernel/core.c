@@ -10,8 +10,6 @@
 _Static_assert(sizeof(struct core) <= PAGE_BYTES, "a core's state has one page");
 _Static_assert(MAX_CORES * sizeof(struct events) <= PAGE_BYTES, "all events fit in one frame");
 
-struct farewell farewell;
-
 static void enter_scheduler(struct core *core, struct registers *registers)
 {
     core->events->busy = 1;
@@ -88,9 +86,8 @@ long sys_core_halt(const struct request *request)
 {
     if (!request_capability(request, 0, CAPABILITY_CORE))
         return KERNEL_BAD_CAPABILITY;
-    farewell =
-        (struct farewell){request->arguments[2], {request->arguments[3], request->arguments[4]}};
-    halt(request->arguments[1]);
+    halt(request->arguments[1],
+         (struct farewell){request->arguments[2], {request->arguments[3], request->arguments[4]}});
 }
 
 long sys_timer_set(const struct request *request)

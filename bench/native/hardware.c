@@ -143,8 +143,9 @@ void port_write(uint16_t port, unsigned bytes, uint32_t value)
         fail("write the console");
 }
 
-void halt(uint8_t status)
+void halt(uint8_t status, struct farewell farewell)
 {
+    (void)farewell;
     processes_end();
     exit(status);
 }
@@ -152,7 +153,7 @@ void halt(uint8_t status)
 void panic(const char *reason)
 {
     printf("\njanus: kernel: cannot go on: %s\n", reason);
-    halt(STATUS_FAULT);
+    halt(STATUS_FAULT, (struct farewell){0});
 }
 
 void panic_at(const char *reason, uint64_t cause, uint64_t ip, uint64_t address)

@@ -120,8 +120,9 @@ uint32_t apic_message_address(void)
     return (uint32_t)APIC_FRAME * PAGE_BYTES;
 }
 
-void halt(uint8_t status)
+void halt(uint8_t status, struct farewell farewell)
 {
+    (void)farewell;
     hardware.status = status;
     longjmp(on_halt, 1);
 }
