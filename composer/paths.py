@@ -9,11 +9,15 @@ PACKAGE = Path(__file__).resolve().parent
 # A wheel carries kernel/, lib/ and the rest inside the package: pyproject.toml lists them.
 IS_INSTALLED = (PACKAGE / "tree").is_dir()
 SOURCE_ROOT = PACKAGE / "tree" if IS_INSTALLED else PACKAGE.parent
+CHECKOUT_CACHE = "janus-checkout"
 
 
 def cache_dir() -> Path:
     """The folder for fetched sources, objects and images. It may not exist yet."""
-    return cache_home() / _installation() if IS_INSTALLED else cache_home()
+    if IS_INSTALLED:
+        return cache_home() / _installation()
+    # Builds overwrite and delete freely, and the chosen folder may hold a user's files too.
+    return cache_home() / CHECKOUT_CACHE if os.environ.get("JANUS_CACHE") else cache_home()
 
 
 def cache_home() -> Path:

@@ -20,7 +20,7 @@ def refused(tmp_path):
         done = run_janus(*arguments, env=environment, timeout=60)
         assert (done.returncode, done.stdout) == (2, "")
         assert "Traceback" not in done.stderr
-        assert not (cache / "objects").exists()
+        assert not any(cache.rglob("objects"))
         return done.stderr.splitlines()[-1]
 
     return run

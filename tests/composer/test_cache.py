@@ -5,6 +5,9 @@ import os
 import time
 
 from composer.cache import KEPT_DAYS, tidy
+from composer.files import locked
+from composer.objects import Compiler
+from composer.paths import cache_dir
 
 OLD = time.time() - (KEPT_DAYS + 1) * 24 * 3600
 ONE, TWO = "0123456789", "abcdefabcd"
@@ -38,9 +41,20 @@ def test_only_what_is_old_and_unused_goes(tmp_path):
     assert (tmp_path / mine / "objects/libc").stat().st_mtime > OLD + 1
 
 
-def test_a_users_files_in_the_chosen_folder_stay(tmp_path):
+def test_a_users_files_in_the_cache_stay(tmp_path):
     theirs = ["images/disk.img", "images/cat-2024010112.jpg", "programs/notes/a.c", "objects/a.o"]
     make(tmp_path, theirs, OLD)
     (tmp_path / "build.ninja").touch()
     tidy(tmp_path, tmp_path / f"images/mine-{ONE}.img")
     assert [name for name in theirs if (tmp_path / name).exists()] == theirs
+
+
+def test_a_build_leaves_alone_what_the_chosen_folder_holds(tmp_path, monkeypatch):
+    theirs = [tmp_path / name for name in ("objects/a.o", "compiler", "lock", "build.ninja")]
+    (tmp_path / "objects").mkdir()
+    for path in theirs:
+        path.write_text("mine")
+    monkeypatch.setenv("JANUS_CACHE", str(tmp_path))
+    with locked(cache_dir()):
+        Compiler().graph.run()
+    assert [path.read_text() for path in theirs] == ["mine"] * len(theirs)

@@ -153,7 +153,7 @@ def test_the_command_reports_all_in_order_and_builds_nothing(tmp_path):
     ]
     assert 's.toml:4: note: Janus does not need "baseaddr"' in done.stderr
     assert done.stderr.endswith("janus: 6 errors\n")
-    assert os.listdir(tmp_path / "cache") == ["layouts"]
+    assert [path.name for path in tmp_path.glob("cache/*/*")] == ["layouts"]
 
 
 LINK_FAILURES = {

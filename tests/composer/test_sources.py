@@ -6,6 +6,7 @@ import pytest
 
 from composer import apt, sources
 from composer.errors import JanusError
+from composer.paths import cache_dir
 
 ONE_LINE = """
 deb http://127.0.0.1/debian bookworm main contrib
@@ -64,4 +65,4 @@ def test_a_failed_fetch_says_why_and_leaves_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(apt, "debian_archives", lambda _: [(f"file:{tmp_path}/", "bookworm")])
     with pytest.raises(JanusError, match=r"(?s)cannot fetch Debian's source of lwip.*E: "):
         sources.unpacked_source("lwip")
-    assert list((tmp_path / "sources").iterdir()) == []
+    assert list((cache_dir() / "sources").iterdir()) == []

@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from composer.paths import cache_dir
+from composer.paths import CHECKOUT_CACHE, cache_dir
 from tests.support import ROOT
 
 ELSEWHERE = {
@@ -27,8 +27,9 @@ def copy_with_other_times(source, target):
     shutil.copytree(source, target, ignore=_NOT_SOURCES, copy_function=copy)
 
 
-def lend_sources(cache):
-    """Spares a new cache the download."""
+def lend_sources(home):
+    """Spares a new JANUS_CACHE the download."""
+    cache = home / CHECKOUT_CACHE
     cache.mkdir(parents=True, exist_ok=True)
     (cache_dir() / "sources").mkdir(exist_ok=True)
     if not (cache / "sources").exists():
@@ -49,13 +50,14 @@ class Checkout:
 
     def build(self, spec):
         """The image, and the names of the files that steps made, without their hashes."""
-        log, image = self.cache / ".ninja_log", self.cache / "out.img"
+        steps, image = self.cache / CHECKOUT_CACHE / "build.ninja", self.cache / "out.img"
+        log = steps.with_name(".ninja_log")
         before = set(log.read_text().splitlines()) if log.exists() else set()
         search = {"PYTHONPATH": str(self.root / "tools"), "JANUS_CACHE": str(self.cache)}
         command = [sys.executable, "-m", "composer", "build", spec, "-o", image]
         environment = os.environ | ELSEWHERE | search
         subprocess.run(command, cwd=self.root, env=environment, umask=0o077, check=True)
-        assert str(ROOT / "kernel") not in (self.cache / "build.ninja").read_text(errors="replace")
+        assert str(ROOT / "kernel") not in steps.read_text(errors="replace")
         lines = set(log.read_text().splitlines()) - before
         made = (Path(line.split("\t")[3]) for line in lines if not line.startswith("#"))
         return image.read_bytes(), sorted(

@@ -10,7 +10,7 @@ import pytest
 
 from composer import toolchain
 from composer.files import locked
-from composer.paths import cache_dir
+from composer.paths import CHECKOUT_CACHE, cache_dir
 from tests.debug.checkouts import lend_sources
 from tests.debug.runs import running
 from tests.support import ROOT, free_port, run_janus
@@ -86,7 +86,7 @@ def test_memcached_built_by_a_newer_gcc_answers(tmp_path, newer_gcc):
     assert built.returncode == 0, built.stderr
     assert "warning:" not in built.stderr
     version = subprocess.check_output([newer_gcc["JANUS_CC"], "-dumpfullversion"]).strip()
-    kernel = cache_dir() / "newer-gcc/cache/kernel/kernel.elf"
+    kernel = cache_dir() / "newer-gcc/cache" / CHECKOUT_CACHE / "kernel/kernel.elf"
     assert b"GNU C11 " + version in kernel.read_bytes()
 
     port = free_port()
