@@ -13,7 +13,7 @@ KEPT_DAYS = 30
 _DAY = 24 * 3600
 _PER_PROJECT = ("objects/*", "libraries/*", "programs/*", "images/*", "generated/project-*")
 # A checkout's build/ may hold a user's files too: only names that builds give go.
-_OUR_NAME = re.compile(r".+-[0-9a-f]{10}(\.(a|elf|flat|json|img))?")
+_OUR_NAME = re.compile(r".+-[0-9a-f]{10}(\.(a|elf|flat|json|img|iso))?")
 
 
 def tidy(cache: Path, image: Path) -> None:

@@ -27,7 +27,7 @@ def test_only_what_is_old_and_unused_goes(tmp_path):
     kept = [f"{mine}/{name}" for name in kept] + [f"{busy}/lock", "someone-elses/lock"]
     gone = [f"objects/app-{ONE}/a.o", f"generated/project-{ONE}/a.h", f"images/x-{ONE}.img"]
     gone += [f"programs/app-{ONE}.{kind}" for kind in ("elf", "flat", "json")]
-    gone += [f"libraries/own-{ONE}.a"]
+    gone += [f"libraries/own-{ONE}.a", f"images/x-{ONE}.iso"]
     gone = [f"{mine}/{name}" for name in gone] + [f"{idle}/lock"]
     new = [f"{mine}/objects/app-{TWO}/a.o", f"{mine}/lock", f"{fresh}/lock"]
     make(tmp_path, kept + gone, OLD)
