@@ -16,6 +16,8 @@ from composer.errors import JanusError
 
 MAX_TEXT_BYTES = 1 << 20
 
+_SOURCE_SUFFIXES = (".toml", ".idl", ".c", ".h", ".asm", ".inc", ".a")
+
 
 def read_text(path: Path) -> str:
     """A spec or interface file, with plain newlines and without a byte order mark."""
@@ -41,14 +43,16 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r+\n|\r", "\n", text)
 
 
-def check_output(output: Path, spec: Path) -> None:
-    """Refuses early what could not be written later. The file stays as it is."""
+def check_output(output: Path, spec: Path | None = None) -> None:
+    """Refuses early what could not be written later, or should not. The file stays as it is."""
     if not output.parent.is_dir():
         raise JanusError(f"cannot write {output}: there is no folder {output.parent}")
     if output.exists() and not output.is_file():
         raise JanusError(f"cannot write {output}: it is not a regular file")
-    if output.exists() and os.path.samefile(output, spec):
+    if output.exists() and spec and os.path.samefile(output, spec):
         raise JanusError(f"cannot write {output}: it is the spec")
+    if output.exists() and output.resolve().suffix.lower() in _SOURCE_SUFFIXES:
+        raise JanusError(f"cannot write {output}: it would replace a source file")
     try:
         if output.exists():
             output.open("ab").close()

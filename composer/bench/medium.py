@@ -11,7 +11,7 @@ _KEEP_THE_SCREEN = "poweroff=never"
 
 
 def write_bench_iso(output: Path) -> None:
-    check_output(output, catalog.ISO_SPEC)
+    check_output(output)
     everything = build_image(catalog.ISO_SPEC).image
     # Direct dispatch is a choice for a whole system.
     direct = build_image(catalog.SPECS["l4-c1"]).image

@@ -21,7 +21,7 @@ def measure(options: argparse.Namespace) -> int:
     """A benchmark that fails is reported, and costs the others nothing."""
     names = options.names or catalog.NAMES
     if options.json:
-        check_output(options.json, catalog.ISO_SPEC)
+        check_output(options.json)
     folder = _plot_folder(options.plots)
     findings = Findings()
     units = [options.unit] if options.unit else [INSTRUCTIONS, CYCLES]
@@ -66,7 +66,7 @@ def _plot_folder(chosen: Path | None) -> Path:
     if folder.exists() and not folder.is_dir():
         raise JanusError(f"cannot write plots to {folder}: it is not a folder")
     folder.mkdir(parents=True, exist_ok=True)
-    check_output(folder / "load.svg", catalog.ISO_SPEC)
+    check_output(folder / "load.svg")
     return folder
 
 

@@ -66,6 +66,24 @@ def test_bad_arguments(refused, arguments, cause):
     assert cause in refused(*arguments)
 
 
+OUTPUT_FLAGS = [
+    ("build", PLAIN, "-o"),
+    ("build", PLAIN, "--iso", "-o"),
+    ("graph", PLAIN, "--svg"),
+    ("run", PLAIN, "--trace"),
+    ("bench", "call", "--json"),
+    ("bench", "--iso"),
+]
+
+
+@pytest.mark.parametrize("command", OUTPUT_FLAGS, ids=" ".join)
+def test_no_output_replaces_a_source(refused, tmp_path, command):
+    for source in (tmp_path / "main.c", tmp_path / "other.toml"):
+        source.write_text("mine")
+        assert "it would replace a source file" in refused(*command, source)
+        assert source.read_text() == "mine"
+
+
 @pytest.mark.parametrize(
     ("protocol", "kind"), [("TCP", socket.SOCK_STREAM), ("UDP", socket.SOCK_DGRAM)]
 )
