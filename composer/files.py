@@ -9,7 +9,7 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from composer.errors import JanusError
@@ -43,6 +43,11 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r+\n|\r", "\n", text)
 
 
+def real_path(path: Path) -> Path:
+    """As Path.resolve, which before Python 3.13 raises RuntimeError at a loop of links."""
+    return Path(os.path.realpath(path))
+
+
 def check_output(output: Path, spec: Path | None = None) -> None:
     """Refuses early what could not be written later, or should not. The file stays as it is."""
     if not output.parent.is_dir():
@@ -54,9 +59,9 @@ def check_output(output: Path, spec: Path | None = None) -> None:
     if output.exists() and output.resolve().suffix.lower() in _SOURCE_SUFFIXES:
         raise JanusError(f"cannot write {output}: it would replace a source file")
     try:
-        if output.exists():
-            output.open("ab").close()
-        tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(output))).close()
+        with suppress(FileNotFoundError):
+            os.close(os.open(output, os.O_WRONLY))
+        tempfile.TemporaryFile(dir=real_path(output).parent).close()
     except OSError as error:
         raise JanusError(f"cannot write {output}: {error.strerror}") from error
 

@@ -5,6 +5,8 @@ import hashlib
 import os
 from pathlib import Path
 
+from composer.files import real_path
+
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries kernel/, lib/ and the rest inside the package: pyproject.toml lists them.
 IS_INSTALLED = (PACKAGE / "tree").is_dir()
@@ -23,13 +25,12 @@ def cache_dir() -> Path:
 def cache_home() -> Path:
     """The folder that users know. Each installation has a cache of its own in it."""
     if chosen := os.environ.get("JANUS_CACHE"):
-        return Path(chosen).resolve()
+        return real_path(Path(chosen))
     if not IS_INSTALLED:
         return SOURCE_ROOT / "build"
     shared = os.environ.get("XDG_CACHE_HOME", "")
-    return Path(
-        shared if os.path.isabs(shared) else os.path.expanduser("~/.cache"), "janus"
-    ).resolve()
+    home = shared if os.path.isabs(shared) else os.path.expanduser("~/.cache")
+    return real_path(Path(home, "janus"))
 
 
 @functools.cache

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from composer.catalog import SHIPPED_INTERFACES, Catalog
 from composer.document import Table, read_document
+from composer.files import real_path
 from composer.forwards import read_publish
 from composer.layout import Layout, system_layout
 from composer.paths import SOURCE_ROOT
@@ -88,7 +89,7 @@ def inspect_system(path: Path, problems: Problems) -> System:
     components = with_quotas(components, limits)
     programs = dict.fromkeys(each.recipe for each in components.values() if each.recipe)
     folders = [each.folder for recipe in programs for each in (recipe, *recipe.libraries)]
-    catalog.add_folders([(path.parent / "interfaces").resolve(), *folders], problems)
+    catalog.add_folders([real_path(path.parent / "interfaces"), *folders], problems)
     for component in {each.entry: each for each in components.values()}.values():
         check_entry(component, components, catalog)
     check_network(components, system, bool(publish))

@@ -84,6 +84,15 @@ def test_no_output_replaces_a_source(refused, tmp_path, command):
         assert source.read_text() == "mine"
 
 
+def test_a_link_that_leads_to_itself(refused, tmp_path):
+    loop = tmp_path / "interfaces"
+    loop.symlink_to(loop.name)
+    assert "levels of symbolic links" in refused("build", PLAIN, "-o", loop)
+    assert "levels of symbolic links" in refused("check", PLAIN, JANUS_CACHE=str(loop))
+    (tmp_path / "empty.toml").touch()
+    assert "1 error" in refused("check", tmp_path / "empty.toml")
+
+
 @pytest.mark.parametrize(
     ("protocol", "kind"), [("TCP", socket.SOCK_STREAM), ("UDP", socket.SOCK_DGRAM)]
 )
