@@ -1,6 +1,5 @@
 """Boots an image in a QEMU process that cannot outlive its parent."""
 
-import ctypes
 import os
 import shutil
 import signal
@@ -8,18 +7,16 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from composer.children import dying_with_us
 from composer.errors import JanusError
 from composer.qemu_accelerator import Accelerator
 from composer.qemu_network import DEFAULT_NIC, nic_device
 from composer.toolchain import not_installed
 
 _QEMU = "qemu-system-x86_64"
-_PR_SET_PDEATHSIG = 1
-_prctl = ctypes.CDLL(None).prctl
 
 
 @dataclass(frozen=True)
@@ -102,7 +99,7 @@ def start(machine: Machine) -> Iterator[Guest]:
                 stdout=messages,
                 stderr=messages,
                 start_new_session=True,
-                preexec_fn=partial(_die_with, os.getpid()),
+                preexec_fn=dying_with_us(),
             )
         finally:
             os.close(write_end)
@@ -138,12 +135,6 @@ def _command(machine: Machine, image: int, console: int, status: int) -> list[st
         options.append(("-icount", "shift=0,sleep=off"))
     words = [word for option in options for word in option] + list(machine.extra_arguments)
     return [find_qemu(), "-nodefaults", "-no-user-config", "-no-reboot", *words]
-
-
-def _die_with(parent: int) -> None:
-    _prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-    if os.getppid() != parent:  # it died before the request took effect
-        os._exit(1)
 
 
 def _contents(file: BinaryIO) -> bytes:

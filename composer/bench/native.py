@@ -17,6 +17,7 @@ from composer.bench.linux_program import linux_program
 from composer.bench.native_runner import unavailable
 from composer.bench.results import CYCLES, FLOOR, JANUS, LINUX, Result, parse_console
 from composer.build import build_image
+from composer.children import dying_with_us
 from composer.errors import JanusError
 
 __all__ = ["measure", "unavailable"]
@@ -99,6 +100,7 @@ def _run(title: str, command: Sequence[str | Path]) -> str:
             errors="replace",
             timeout=_PATIENCE_SECONDS,
             check=False,
+            preexec_fn=dying_with_us(),
         )
     except subprocess.TimeoutExpired as error:
         raise JanusError(f"{title} did not end in {_PATIENCE_SECONDS} s") from error
@@ -116,7 +118,9 @@ def _stock_memcached() -> Iterator[str]:
         path = f"{folder}/memcached"
         # The hash is the one that Janus's memcached uses. Only root needs -u; others ignore it.
         command = _pinned([*program, "-t1", "-ohash_algorithm=xxh3", "-uroot", "-s", path])
-        with subprocess.Popen(command, stdin=subprocess.DEVNULL) as server:
+        with subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, preexec_fn=dying_with_us()
+        ) as server:
             try:
                 deadline = time.monotonic() + _PATIENCE_SECONDS
                 while trial.connect_ex(path):

@@ -2,7 +2,11 @@
 
 import argparse
 import json
+import os
 import re
+import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -61,3 +65,22 @@ def test_bad_arguments_are_refused_before_any_work(arguments, cause, monkeypatch
     monkeypatch.delattr("composer.bench.load.sweep")
     with pytest.raises((JanusError, argparse.ArgumentError), match=cause):
         run(*arguments)
+
+
+def test_the_hosts_memcached_ends_with_a_killed_run(tmp_path):
+    script = (
+        "from composer.bench.native import _stock_memcached\n"
+        "with _stock_memcached() as path: print(path, flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with (
+        subprocess.Popen([sys.executable, "-c", script], env=environment, **pipes) as bench,
+        socket.socket(socket.AF_UNIX) as client,
+    ):
+        client.connect(bench.stdout.readline().strip())
+        client.settimeout(60)
+        client.sendall(b"version\r\n")
+        assert client.recv(100).startswith(b"VERSION")
+        bench.kill()
+        assert client.recv(100) == b""
