@@ -10,7 +10,8 @@ import sys
 
 import pytest
 
-from composer.bench import booted, catalog, command
+from composer.bench import booted, catalog
+from composer.commands import bench as command
 from composer.errors import JanusError
 from tests.support import run_janus
 
