@@ -63,7 +63,7 @@ def build_image(spec: Path, output: Path | None = None, *, traced: bool = False)
         image=output,
         memory_mib=memory_mib(system, programs, len(image)),
         cores=system.cores,
-        has_nic=any("nic" in each.grants for each in system.components.values()),
+        has_nic=system.has_nic,
         publish=system.publish,
         programs=files,
         kernel=kernel,

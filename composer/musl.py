@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from composer.files import write_if_changed
 from composer.paths import SOURCE_ROOT
 
 PORT = SOURCE_ROOT / "lib" / "libc"
@@ -77,9 +78,9 @@ def prepare(source: Path, out: Path) -> Libc:
     types = (machine / "bits/alltypes.h.in").read_text()
     types += (source / "include/alltypes.h.in").read_text()
     version = (source / "VERSION").read_text().strip()
-    _update(out / "include/bits/alltypes.h", "".join(map(_guard_type, types.splitlines())))
-    _update(out / "include/bits/syscall.h", _call_numbers(machine / "bits/syscall.h.in"))
-    _update(out / "internal/version.h", f'#define VERSION "{version}"\n')
+    write_if_changed(out / "include/bits/alltypes.h", "".join(map(_guard_type, types.splitlines())))
+    write_if_changed(out / "include/bits/syscall.h", _call_numbers(machine / "bits/syscall.h.in"))
+    write_if_changed(out / "internal/version.h", f'#define VERSION "{version}"\n')
 
     public = [PORT / "include", machine, source / "arch/generic", out / "include"]
     internal = [out / "internal", source / "src/include", source / "src/internal"]
@@ -121,9 +122,3 @@ def _guard_type(line: str) -> str:
 def _call_numbers(template: Path) -> str:
     numbers = template.read_text()
     return numbers + numbers.replace("__NR_", "SYS_")
-
-
-def _update(path: Path, text: str) -> None:
-    if not path.exists() or path.read_text() != text:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)

@@ -12,6 +12,7 @@ PACKAGE = Path(__file__).resolve().parent
 IS_INSTALLED = (PACKAGE / "tree").is_dir()
 SOURCE_ROOT = PACKAGE / "tree" if IS_INSTALLED else PACKAGE.parent
 CHECKOUT_CACHE = "janus-checkout"
+PROJECT_SPEC = "system.toml"
 
 
 def cache_dir() -> Path:

@@ -118,7 +118,7 @@ def _start_traced(
 
 def _choose_forwards(path: Path, system: System, publish: Sequence[Forward]) -> Sequence[Forward]:
     forwards = publish or system.publish
-    if forwards and not any("nic" in each.grants for each in system.components.values()):
+    if forwards and not system.has_nic:
         raise JanusError(f'cannot publish a port: {path} has no component with grants = ["nic"]')
     return forwards
 

@@ -54,6 +54,10 @@ class System:
     notes: list[str]
     document: Table
 
+    @property
+    def has_nic(self) -> bool:
+        return any("nic" in each.grants for each in self.components.values())
+
     def ids(self) -> dict[str, int]:
         """A component's id is its place in the plan."""
         return {name: id for id, name in enumerate(self.components, self.layout["CONSTRUCTOR_ID"])}

@@ -8,10 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from composer.errors import JanusError
-from composer.paths import SOURCE_ROOT
+from composer.paths import PROJECT_SPEC, SOURCE_ROOT
 from composer.problems import near_miss, near_path, quoted
 
-PROJECT_SPEC = "system.toml"
 FOUND_STATUS = 1  # the command worked, and found something amiss
 ERROR_STATUS = 2
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from composer import compile_database
 from composer.build import compile_commands
-from composer.commands.common import PROJECT_SPEC, remark, say
+from composer.commands.common import remark, say
 from composer.errors import JanusError
-from composer.paths import PACKAGE, SOURCE_ROOT
+from composer.paths import PACKAGE, PROJECT_SPEC, SOURCE_ROOT
 
 SUMMARY = "make a project: a spec, a client, a server and their interface"
 EXAMPLES = ("janus new demo && janus run demo", "janus new loop --example control-loop")

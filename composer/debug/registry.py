@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from composer.errors import JanusError
+from composer.paths import PROJECT_SPEC
 
 _NAME_BYTES = 64  # a socket's whole path has only 107
 
@@ -25,7 +26,7 @@ class Entry:
 
 def system_name(spec: Path) -> str:
     """The spec's, or its folder's for a project's system.toml."""
-    name = spec.resolve().parent.name if spec.name == "system.toml" else spec.stem
+    name = spec.resolve().parent.name if spec.name == PROJECT_SPEC else spec.stem
     return shortened(name)
 
 
