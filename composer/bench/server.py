@@ -5,7 +5,7 @@ import re
 import socket
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,10 +13,10 @@ from typing import Any, BinaryIO
 from composer.bench.booted import EMULATOR
 from composer.bench.console import Console, booted
 from composer.bench.monitor import MONITOR_ERRORS, Monitor
+from composer.bench.ports import free_port
 from composer.build import build_image
-from composer.errors import JanusError
 from composer.qemu import Machine
-from composer.qemu_network import LOOPBACK, require_free_ports, user_network
+from composer.qemu_network import user_network
 
 _POLL_SECONDS = 0.0002
 _HALT_SECONDS = 30
@@ -82,7 +82,7 @@ def machine_for(spec: Path, mpk: bool = True) -> Machine:
 
 @contextmanager
 def serving(title: str, machine: Machine, guest_ports: Sequence[int]) -> Iterator[Server]:
-    ports = dict(zip(guest_ports, _free_ports(len(guest_ports)), strict=True))
+    ports = {guest_port: free_port() for guest_port in guest_ports}
     with ExitStack() as stack:
         ours, theirs = (stack.enter_context(end) for end in socket.socketpair())
         timer_log = stack.enter_context(open(os.memfd_create("timers"), "rb"))
@@ -108,15 +108,3 @@ def serving(title: str, machine: Machine, guest_ports: Sequence[int]) -> Iterato
             console.wait_for_success()
             raise console.failure("QEMU's monitor did not answer") from error
         yield Server(console, monitor, ports, timer_log)
-
-
-def _free_ports(count: int) -> list[int]:
-    ports: set[int] = set()
-    while len(ports) < count:
-        with closing(socket.socket()) as probe:
-            probe.bind((LOOPBACK, 0))
-            port = probe.getsockname()[1]
-        with suppress(JanusError):
-            require_free_ports([(port, port)])
-            ports.add(port)
-    return list(ports)

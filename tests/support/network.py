@@ -1,24 +1,9 @@
 """The host's end of a guest's network. All of it stays on the loopback address."""
 
-import random
 import socket
 
-from composer.errors import JanusError
-from composer.qemu_network import LOOPBACK, require_free_ports
-
-# Below Linux's ephemeral range, so that no client takes one between the check and QEMU's start.
-_PORTS = random.SystemRandom().sample(range(20_000, 32_000), 12_000)
-
-
-def free_port():
-    """A port that is free for both TCP and UDP, and was not handed out before."""
-    while True:
-        port = _PORTS.pop()
-        try:
-            require_free_ports([(port, port)])
-        except JanusError:
-            continue
-        return port
+from composer.bench.ports import free_port
+from composer.qemu_network import LOOPBACK
 
 
 class FrameLink:

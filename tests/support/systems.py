@@ -10,6 +10,7 @@ from itertools import islice
 import pytest
 
 from composer import qemu
+from composer.bench.ports import free_port
 from composer.build import build_image
 from composer.console import ConsoleFilter
 from composer.errors import JanusError
@@ -17,7 +18,7 @@ from composer.forwards import allow_descriptors
 from composer.paths import SOURCE_ROOT
 from composer.qemu_accelerator import choose_accelerator, emulator
 from composer.qemu_network import user_network
-from tests.support.network import FrameLink, free_port
+from tests.support.network import FrameLink
 
 _EXCERPT_CHARACTERS = 20_000
 
