@@ -1,7 +1,6 @@
 """Builds specs and boots them, through the code that `janus run` uses."""
 
 import re
-import threading
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +12,7 @@ from composer import qemu
 from composer.bench.ports import free_port
 from composer.build import build_image
 from composer.console import ConsoleFilter
+from composer.console_reader import ConsoleReader
 from composer.errors import JanusError
 from composer.forwards import allow_descriptors
 from composer.paths import SOURCE_ROOT
@@ -41,17 +41,12 @@ class System:
         self.in_use = True
         self._guest = guest
         self._timeout = timeout
-        self._output = bytearray()
-        self._ended = False
-        self._changed = threading.Condition()
-        self._reader = threading.Thread(target=self._read, args=[programs], daemon=True)
-        self._reader.start()
+        self._reader = ConsoleReader(guest, ConsoleFilter(programs).feed)
 
     @property
     def console(self):
         """Everything so far, as `janus run` would show it."""
-        with self._changed:
-            return self._output.decode(errors="replace")
+        return self._reader.text
 
     def console_excerpt(self):
         return self.console[-_EXCERPT_CHARACTERS:]
@@ -62,14 +57,13 @@ class System:
         expression = re.compile(pattern, re.MULTILINE)
 
         def find():
-            text = self.console
-            text = text if self._ended else text[: text.rfind("\n") + 1]
+            has_ended, text = self._reader.has_ended, self.console
+            text = text if has_ended else text[: text.rfind("\n") + 1]
             return next(islice(expression.finditer(text), count - 1, None), None)
 
-        with self._changed:
-            self._changed.wait_for(lambda: self._ended or find(), timeout or self._timeout)
-            match = find()
-        if match is None and self._ended:
+        self._reader.wait_until(find, timeout or self._timeout)
+        match = find()
+        if match is None and self._reader.has_ended:
             pytest.fail(f"{self.title} ended with {self.wait().status} before showing {pattern!r}")
         if match is None:
             pytest.fail(f"{self.title} did not show {pattern!r} in {timeout or self._timeout} s")
@@ -78,8 +72,7 @@ class System:
     def wait(self, timeout=None):
         """Waits for the system to end."""
         __tracebackhide__ = True
-        self._reader.join(timeout or self._timeout)
-        if self._reader.is_alive():
+        if not self._reader.ends_within(timeout or self._timeout):
             pytest.fail(f"{self.title} did not end in {timeout or self._timeout} s")
         try:
             return Result(self._guest.wait(), self.console)
@@ -88,19 +81,8 @@ class System:
         pytest.fail(f"{self.title}: {cause}")
 
     def close(self):
-        self._guest.stop()
-        self._reader.join()
+        self._reader.close()
         self.in_use = False
-
-    def _read(self, programs):
-        console_filter = ConsoleFilter(programs)
-        while not self._ended:
-            data = self._guest.console.read(1 << 16)
-            text = console_filter.feed(data)
-            with self._changed:
-                self._output += text
-                self._ended = not data
-                self._changed.notify_all()
 
 
 def build(spec):
