@@ -15,8 +15,7 @@ from pathlib import Path
 from composer.errors import JanusError
 
 MAX_TEXT_BYTES = 1 << 20
-
-_SOURCE_SUFFIXES = (".toml", ".idl", ".c", ".h", ".asm", ".inc", ".a")
+SOURCE_SUFFIXES = (".toml", ".idl", ".c", ".h", ".asm", ".inc", ".a")
 
 
 def read_text(path: Path) -> str:
@@ -56,7 +55,7 @@ def check_output(output: Path, spec: Path | None = None) -> None:
         raise JanusError(f"cannot write {output}: it is not a regular file")
     if output.exists() and spec and os.path.samefile(output, spec):
         raise JanusError(f"cannot write {output}: it is the spec")
-    if output.exists() and output.resolve().suffix.lower() in _SOURCE_SUFFIXES:
+    if output.exists() and output.resolve().suffix.lower() in SOURCE_SUFFIXES:
         raise JanusError(f"cannot write {output}: it would replace a source file")
     try:
         with suppress(FileNotFoundError):

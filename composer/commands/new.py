@@ -9,6 +9,7 @@ from composer import compile_database
 from composer.build import compile_commands
 from composer.commands.common import remark, say
 from composer.errors import JanusError
+from composer.files import SOURCE_SUFFIXES
 from composer.paths import PACKAGE, PROJECT_SPEC, SOURCE_ROOT
 
 SUMMARY = "make a project: a spec, a client, a server and their interface"
@@ -18,6 +19,8 @@ _EXAMPLES = SOURCE_ROOT / "examples"
 _DEFAULT = "client-server"
 _SCHEMA_COPY = ".spec.schema.json"
 _KEPT_IF_THERE = ("README.md", ".gitignore")
+# An example that was tried in place may hold images, traces and drawings too.
+_COPIED_SUFFIXES = (*SOURCE_SUFFIXES, ".md")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,7 +64,7 @@ def _project(example: Path) -> dict[str, str]:
     files = {PROJECT_SPEC: ""} | {
         str(path.relative_to(example)): path.read_text(encoding="utf-8")
         for path in sorted(example.rglob("[!.]*"))
-        if path.is_file()
+        if path.is_file() and path.suffix in _COPIED_SUFFIXES
     }
     return files | {
         PROJECT_SPEC: f"#:schema ./{_SCHEMA_COPY}\n{files[PROJECT_SPEC]}",
@@ -69,6 +72,6 @@ def _project(example: Path) -> dict[str, str]:
             r"\[([^]]+)\]\(\.\./\.\./docs/[^)]+\)", r"Janus's \1", files["README.md"]
         ),
         _SCHEMA_COPY: (PACKAGE / "spec.schema.json").read_text(encoding="utf-8"),
-        ".gitignore": f"/{compile_database.NAME}\n*.img\n",
+        ".gitignore": f"/{compile_database.NAME}\n*.img\n*.iso\n",
         compile_database.NAME: "[]\n",
     }

@@ -1,13 +1,16 @@
 """`janus new`, and the compile_commands.json of its project. The tutorial's test boots one."""
 
+import argparse
 import json
+import shutil
 import subprocess
 
 import pytest
 
 from composer import compile_database
 from composer.build import build_image
-from tests.support import run_janus
+from composer.commands import new
+from tests.support import ROOT, run_janus
 
 
 def entries(project):
@@ -39,6 +42,15 @@ def test_nothing_is_overwritten(tmp_path):
     done = run_janus("new", tmp_path)
     assert (done.returncode, "server exists already" in done.stderr) == (2, True)
     assert [path.name for path in tmp_path.iterdir()] == ["server"]
+
+
+def test_what_was_built_in_an_example_is_not_copied(tmp_path, monkeypatch):
+    example = shutil.copytree(ROOT / "examples/hello", tmp_path / "hello")
+    (example / "hello.img").write_bytes(b"\xb0")
+    monkeypatch.setattr(new, "_EXAMPLES", tmp_path)
+    assert new.run(argparse.Namespace(folder=tmp_path / "mine", example="hello")) == 0
+    assert (tmp_path / "mine/hello/main.c").exists()
+    assert not (tmp_path / "mine/hello.img").exists()
 
 
 @pytest.mark.parametrize("text", ['[{"file": "a.c", "command": "cc a.c"}]', "{}", "[1]", "oops"])
