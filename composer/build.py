@@ -21,7 +21,7 @@ from composer.program import Program, read_program
 from composer.progress import StepFailed
 from composer.spec import CONSTRUCTOR, SCHEDULER
 from composer.system import System, read_system
-from composer.trace_build import Legend, is_traceable, make_legend, with_tracing
+from composer.trace_build import Legend, make_legend, with_tracing
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,9 @@ def compile_commands(specs: Sequence[Path]) -> list[tuple[Path, list[str]]]:
         with locked(cache_dir()):
             compiler = Compiler()
             add_kernel(compiler)
-            for system in [with_tracing(each) for each in systems if is_traceable(each)][:1]:
+            for system in [with_tracing(each) for each in systems if each.has_shipped_scheduler][
+                :1
+            ]:
                 _add_programs(compiler, system, system.components)
             # These files are empty without tracing's flags.
             traced = {

@@ -58,6 +58,11 @@ class System:
     def has_nic(self) -> bool:
         return any("nic" in each.grants for each in self.components.values())
 
+    @property
+    def has_shipped_scheduler(self) -> bool:
+        recipe = self.components[SCHEDULER].recipe
+        return recipe is not None and recipe.folder == SHIPPED_SCHEDULER
+
     def ids(self) -> dict[str, int]:
         """A component's id is its place in the plan."""
         return {name: id for id, name in enumerate(self.components, self.layout["CONSTRUCTOR_ID"])}

@@ -10,7 +10,6 @@ from composer.objects import OUR_INCLUDE
 from composer.paths import SOURCE_ROOT
 from composer.program import Program
 from composer.recipe import Recipe
-from composer.scheduling import SHIPPED_SCHEDULER
 from composer.spec import CONSTRUCTOR, SCHEDULER
 from composer.system import System
 
@@ -28,14 +27,9 @@ class Legend:
     links: dict[tuple[int, int], tuple[int, int]]  # client and slot -> server and function
 
 
-def is_traceable(system: System) -> bool:
-    scheduler = system.components[SCHEDULER].recipe
-    return scheduler is not None and scheduler.folder == SHIPPED_SCHEDULER
-
-
 def with_tracing(system: System) -> System:
     """Only the runtime, the constructor and the scheduler are compiled anew."""
-    if not is_traceable(system):
+    if not system.has_shipped_scheduler:
         raise JanusError("--trace needs the scheduler that Janus ships; any policy will do")
     components = dict(system.components)
     for name in (CONSTRUCTOR, SCHEDULER):

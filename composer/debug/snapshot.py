@@ -13,7 +13,6 @@ from composer.debug.sampler import Usage
 from composer.debug.structures import Declarations, Structure
 from composer.spec import CONSTRUCTOR, SCHEDULER
 from composer.system import System
-from composer.trace_build import is_traceable
 
 _COMPONENT_STATES = {
     "gone": "stopped",
@@ -75,7 +74,7 @@ class Observer:
         )
         self._component_states = declared.names("COMPONENT_", list(_COMPONENT_STATES))
         self._scheduled = self._packets = self._link = None
-        if is_traceable(system):  # the scheduler is the one that Janus ships
+        if system.has_shipped_scheduler:
             declared = Declarations(programs[SCHEDULER], ["components/sched/state.h"])
             self._scheduled = Table(ids[SCHEDULER], declared, "threads", "thread", "MAX_THREADS")
             self._thread_states = declared.names("THREAD_", _THREAD_STATES)

@@ -16,8 +16,7 @@ from composer.bench import load, workload
 from composer.bench.load_links import Target
 from composer.errors import JanusError
 from composer.qemu_network import LOOPBACK
-from tests.support import run_janus
-from tests.support.network import free_port
+from tests.support import free_port, run_janus
 
 RIGHT = {each.request: each.reply for each in workload.filling()} | {
     each.request: each.reply for each in map(workload.fetch, range(workload.KEY_COUNT))
