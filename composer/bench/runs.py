@@ -33,10 +33,12 @@ def measure(options: argparse.Namespace) -> int:
         except JanusError as error:
             complain(error)
             failed.append(title)
-    if options.json:
-        write_atomically(options.json.resolve(), as_json(findings.for_json()).encode())
-    _plot(findings, folder)
-    say(tables.report(findings))
+    try:
+        if options.json:
+            write_atomically(options.json.resolve(), as_json(findings.for_json()).encode())
+        _plot(findings, folder)
+    finally:  # a full disk must not cost a long run its figures
+        say(tables.report(findings))
     if failed:
         complain(f"these could not be measured: {', '.join(failed)}")
     return ERROR_STATUS if failed else 0

@@ -43,6 +43,13 @@ def test_a_failure_costs_the_other_benchmarks_nothing(tmp_path, monkeypatch, cap
     assert "could not be measured: absent (janus)" in capfd.readouterr().err
 
 
+def test_the_figures_are_shown_even_if_they_cannot_be_saved(tmp_path, monkeypatch, capfd):
+    monkeypatch.setattr("composer.bench.runs.check_output", lambda _: None)
+    with pytest.raises(JanusError, match="cannot write"):
+        run("kernel-size", "--json", tmp_path / "gone/out.json")
+    assert "KiB of code" in capfd.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
