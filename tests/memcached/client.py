@@ -75,7 +75,7 @@ class Datagrams:
         self.socket.close()
 
     def send(self, request):
-        self._request_id += 1
+        self._request_id = (self._request_id + 1) % (1 << 16)
         self.socket.send(FRAME.pack(self._request_id, 0, 1, 0) + request)
 
     def ask(self, request):
