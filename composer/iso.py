@@ -1,5 +1,6 @@
 """Packs boot images with GRUB into one file that boots from CD or disk, under BIOS or UEFI."""
 
+import os
 import re
 import shutil
 import tempfile
@@ -16,6 +17,7 @@ MENU_SECONDS = 5
 _GRUB = Path("/usr/lib/grub")
 _FONT = Path("/usr/share/grub/ascii.h")  # 128 glyphs of 8 by 16 dots, as an array of bytes
 _GLYPH_BYTES = 16
+_DATE = "2000010100000000"
 _PROGRAMS = {"grub-mkrescue": "grub-common", "xorriso": "xorriso", "mformat": "mtools"}
 # Without one of the last two, grub-mkrescue would quietly leave that firmware out.
 _FILES = {
@@ -81,14 +83,32 @@ def write_iso(
             shutil.copyfile(image, boot / f"janus-{number}")
         (boot / "grub/grub.cfg").write_text(menu, encoding="utf-8", errors="replace")
 
-        tables = sorted(path.stem for path in (_GRUB / "i386-pc").glob(_PARTITION_MODULES))
-        modules = " ".join([_MODULES, *tables])
-        command = ["grub-mkrescue", "-o", "janus.iso", f"--install-modules={modules}"]
-        command += ["--fonts=", "--locales=", "--themes=", "root", "-volid", "JANUS"]
-        made = toolchain.run(command, Path(scratch))
-        if made.returncode:
-            raise JanusError(f"grub-mkrescue failed: {made.stderr.strip()}")
-        shutil.copyfile(Path(scratch, "janus.iso"), partial)
+        shutil.copyfile(_add_grub(Path(scratch)), partial)
+
+
+def _add_grub(scratch: Path) -> Path:
+    """Makes an ISO of `root` there, with none of the dates and random numbers that would vary."""
+    # grub-mkrescue takes no options for the mformat that makes its UEFI partition.
+    mformat = scratch / "bin/mformat"
+    mformat.parent.mkdir()
+    mformat.write_text('#!/bin/sh\nexec "$REAL_MFORMAT" -N 4a414e55 "$@"\n')
+    mformat.chmod(0o700)
+
+    tables = sorted(path.stem for path in (_GRUB / "i386-pc").glob(_PARTITION_MODULES))
+    modules = " ".join([_MODULES, *tables])
+    command = ["grub-mkrescue", "-o", "janus.iso", f"--install-modules={modules}"]
+    command += ["--fonts=", "--locales=", "--themes=", "root", "-volid", "JANUS"]
+    command += [f"--modification-date={_DATE}", "--set_all_file_dates", _DATE]
+    made = toolchain.run(
+        command,
+        scratch,
+        PATH=os.pathsep.join([str(mformat.parent), *os.get_exec_path()]),
+        REAL_MFORMAT=str(shutil.which("mformat")),
+        TZ="UTC",
+    )
+    if made.returncode:
+        raise JanusError(f"grub-mkrescue failed: {made.stderr.strip()}")
+    return scratch / "janus.iso"
 
 
 def require_tools() -> None:

@@ -61,14 +61,14 @@ def environment() -> dict[str, str]:
 
 
 def run(
-    argv: list[str], cwd: Path | None = None, stdin: str = ""
+    argv: list[str], cwd: Path | None = None, stdin: str = "", **variables: str
 ) -> subprocess.CompletedProcess[str]:
     require(argv[0])
     return subprocess.run(
         argv,
         cwd=cwd,
         input=stdin,
-        env=environment(),
+        env=environment() | variables,
         capture_output=True,
         encoding="utf-8",
         errors="surrogateescape",

@@ -1,7 +1,9 @@
 """The ISO as a user makes it, edits its options in the menu, and serves with it."""
 
+import filecmp
 import re
 import socket
+import time
 
 import pytest
 
@@ -9,12 +11,21 @@ from composer import iso
 from composer.errors import JanusError
 from composer.qemu_network import nic_device
 from tests.hardware.machines import CD, PROBE, SCREEN, UEFI, USB, make_iso, started
-from tests.memcached.client import PORT, Stream
+from tests.memcached.client import PORT, Stream, eventually
 from tests.support import ROOT, build, free_port, run_janus, variant
 
 DOWN, END_OF_LINE, BOOT = b"\x0e", b"\x05", b"\x18"
 MEMCACHED = "composer-specs/memcached.toml"
 INTERRUPT_ADDRESS = 0xFEE00000
+
+
+def test_the_same_inputs_give_the_same_iso(tmp_path, monkeypatch):
+    first = iso.build_iso(ROOT / PROBE, tmp_path / "first.iso")
+    # What would differ counts whole seconds.
+    eventually(lambda: time.time() > first.stat().st_mtime + 1)
+    monkeypatch.setenv("TZ", "EAST-9")
+    second = iso.build_iso(ROOT / PROBE, tmp_path / "second.iso")
+    assert filecmp.cmp(first, second, shallow=False)
 
 
 def test_options_typed_in_the_menu_act_or_are_named(tmp_path):
