@@ -9,12 +9,13 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from composer.errors import JanusError
 
 MAX_TEXT_BYTES = 1 << 20
+SOURCE_SUFFIXES = (".toml", ".idl", ".c", ".h", ".asm", ".inc", ".a")
 
 
 def read_text(path: Path) -> str:
@@ -41,18 +42,25 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r+\n|\r", "\n", text)
 
 
-def check_output(output: Path, spec: Path) -> None:
-    """Refuses early what could not be written later. The file stays as it is."""
+def real_path(path: Path) -> Path:
+    """As Path.resolve, which before Python 3.13 raises RuntimeError at a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def check_output(output: Path, spec: Path | None = None) -> None:
+    """Refuses early what could not be written later, or should not. The file stays as it is."""
     if not output.parent.is_dir():
         raise JanusError(f"cannot write {output}: there is no folder {output.parent}")
     if output.exists() and not output.is_file():
         raise JanusError(f"cannot write {output}: it is not a regular file")
-    if output.exists() and os.path.samefile(output, spec):
+    if output.exists() and spec and os.path.samefile(output, spec):
         raise JanusError(f"cannot write {output}: it is the spec")
+    if output.exists() and output.resolve().suffix.lower() in SOURCE_SUFFIXES:
+        raise JanusError(f"cannot write {output}: it would replace a source file")
     try:
-        if output.exists():
-            output.open("ab").close()
-        tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(output))).close()
+        with suppress(FileNotFoundError):
+            os.close(os.open(output, os.O_WRONLY))
+        tempfile.TemporaryFile(dir=real_path(output).parent).close()
     except OSError as error:
         raise JanusError(f"cannot write {output}: {error.strerror}") from error
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from composer.catalog import SHIPPED_INTERFACES, Catalog
 from composer.document import Table, read_document
+from composer.files import real_path
 from composer.forwards import read_publish
 from composer.layout import Layout, system_layout
 from composer.paths import SOURCE_ROOT
@@ -53,6 +54,15 @@ class System:
     notes: list[str]
     document: Table
 
+    @property
+    def has_nic(self) -> bool:
+        return any("nic" in each.grants for each in self.components.values())
+
+    @property
+    def has_shipped_scheduler(self) -> bool:
+        recipe = self.components[SCHEDULER].recipe
+        return recipe is not None and recipe.folder == SHIPPED_SCHEDULER
+
     def ids(self) -> dict[str, int]:
         """A component's id is its place in the plan."""
         return {name: id for id, name in enumerate(self.components, self.layout["CONSTRUCTOR_ID"])}
@@ -88,7 +98,7 @@ def inspect_system(path: Path, problems: Problems) -> System:
     components = with_quotas(components, limits)
     programs = dict.fromkeys(each.recipe for each in components.values() if each.recipe)
     folders = [each.folder for recipe in programs for each in (recipe, *recipe.libraries)]
-    catalog.add_folders([(path.parent / "interfaces").resolve(), *folders], problems)
+    catalog.add_folders([real_path(path.parent / "interfaces"), *folders], problems)
     for component in {each.entry: each for each in components.values()}.values():
         check_entry(component, components, catalog)
     check_network(components, system, bool(publish))

@@ -21,7 +21,7 @@ def measure(options: argparse.Namespace) -> int:
     """A benchmark that fails is reported, and costs the others nothing."""
     names = options.names or catalog.NAMES
     if options.json:
-        check_output(options.json, catalog.ISO_SPEC)
+        check_output(options.json)
     folder = _plot_folder(options.plots)
     findings = Findings()
     units = [options.unit] if options.unit else [INSTRUCTIONS, CYCLES]
@@ -33,10 +33,12 @@ def measure(options: argparse.Namespace) -> int:
         except JanusError as error:
             complain(error)
             failed.append(title)
-    if options.json:
-        write_atomically(options.json.resolve(), as_json(findings.for_json()).encode())
-    _plot(findings, folder)
-    say(tables.report(findings))
+    try:
+        if options.json:
+            write_atomically(options.json.resolve(), as_json(findings.for_json()).encode())
+        _plot(findings, folder)
+    finally:  # a full disk must not cost a long run its figures
+        say(tables.report(findings))
     if failed:
         complain(f"these could not be measured: {', '.join(failed)}")
     return ERROR_STATUS if failed else 0
@@ -66,7 +68,7 @@ def _plot_folder(chosen: Path | None) -> Path:
     if folder.exists() and not folder.is_dir():
         raise JanusError(f"cannot write plots to {folder}: it is not a folder")
     folder.mkdir(parents=True, exist_ok=True)
-    check_output(folder / "load.svg", catalog.ISO_SPEC)
+    check_output(folder / "load.svg")
     return folder
 
 

@@ -2,11 +2,16 @@
 
 import argparse
 import json
+import os
 import re
+import socket
+import subprocess
+import sys
 
 import pytest
 
-from composer.bench import booted, catalog, command
+from composer.bench import booted, catalog
+from composer.commands import bench as command
 from composer.errors import JanusError
 from tests.support import run_janus
 
@@ -38,6 +43,13 @@ def test_a_failure_costs_the_other_benchmarks_nothing(tmp_path, monkeypatch, cap
     assert "could not be measured: absent (janus)" in capfd.readouterr().err
 
 
+def test_the_figures_are_shown_even_if_they_cannot_be_saved(tmp_path, monkeypatch, capfd):
+    monkeypatch.setattr("composer.bench.runs.check_output", lambda _: None)
+    with pytest.raises(JanusError, match="cannot write"):
+        run("kernel-size", "--json", tmp_path / "gone/out.json")
+    assert "KiB of code" in capfd.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -61,3 +73,22 @@ def test_bad_arguments_are_refused_before_any_work(arguments, cause, monkeypatch
     monkeypatch.delattr("composer.bench.load.sweep")
     with pytest.raises((JanusError, argparse.ArgumentError), match=cause):
         run(*arguments)
+
+
+def test_the_hosts_memcached_ends_with_a_killed_run(tmp_path):
+    script = (
+        "from composer.bench.native import _stock_memcached\n"
+        "with _stock_memcached() as path: print(path, flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with (
+        subprocess.Popen([sys.executable, "-c", script], env=environment, **pipes) as bench,
+        socket.socket(socket.AF_UNIX) as client,
+    ):
+        client.connect(bench.stdout.readline().strip())
+        client.settimeout(60)
+        client.sendall(b"version\r\n")
+        assert client.recv(100).startswith(b"VERSION")
+        bench.kill()
+        assert client.recv(100) == b""

@@ -20,7 +20,7 @@ def refused(tmp_path):
         done = run_janus(*arguments, env=environment, timeout=60)
         assert (done.returncode, done.stdout) == (2, "")
         assert "Traceback" not in done.stderr
-        assert not (cache / "objects").exists()
+        assert not any(cache.rglob("objects"))
         return done.stderr.splitlines()[-1]
 
     return run
@@ -64,6 +64,33 @@ def test_version():
 )
 def test_bad_arguments(refused, arguments, cause):
     assert cause in refused(*arguments)
+
+
+OUTPUT_FLAGS = [
+    ("build", PLAIN, "-o"),
+    ("build", PLAIN, "--iso", "-o"),
+    ("graph", PLAIN, "--svg"),
+    ("run", PLAIN, "--trace"),
+    ("bench", "call", "--json"),
+    ("bench", "--iso"),
+]
+
+
+@pytest.mark.parametrize("command", OUTPUT_FLAGS, ids=" ".join)
+def test_no_output_replaces_a_source(refused, tmp_path, command):
+    for source in (tmp_path / "main.c", tmp_path / "other.toml"):
+        source.write_text("mine")
+        assert "it would replace a source file" in refused(*command, source)
+        assert source.read_text() == "mine"
+
+
+def test_a_link_that_leads_to_itself(refused, tmp_path):
+    loop = tmp_path / "interfaces"
+    loop.symlink_to(loop.name)
+    assert "levels of symbolic links" in refused("build", PLAIN, "-o", loop)
+    assert "levels of symbolic links" in refused("check", PLAIN, JANUS_CACHE=str(loop))
+    (tmp_path / "empty.toml").touch()
+    assert "1 error" in refused("check", tmp_path / "empty.toml")
 
 
 @pytest.mark.parametrize(
