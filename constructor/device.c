@@ -26,7 +26,10 @@ static bool is_claimed;
 static long nic;
 static uint32_t firmwares_words[(CONFIG_FIRMWARES_END - CONFIG_FIRMWARES) / sizeof(uint32_t)];
 
-/* UEFI's network drivers may go on receiving into memory that is free by now. It has ACPI too. */
+/*
+ * UEFI's network drivers may go on receiving into memory that is free by now. A machine without
+ * ACPI has no UEFI either, and is spared the search.
+ */
 void device_silence_all(void)
 {
     if (!firmware_table("FACP"))

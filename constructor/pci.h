@@ -1,4 +1,4 @@
-/* PCI configuration space. A function is bus << 8 | device << 3 | function.  */
+/* PCI configuration space. A function is bus << 8 | device << 3 | function. */
 #pragma once
 
 #include <stdbool.h>

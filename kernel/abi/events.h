@@ -22,7 +22,10 @@ struct events {
     volatile uint32_t busy;
 } __attribute__((aligned(64)));
 
-/* `busy` is 0, 1 or this: busy only while that thread is the active one, so a switch ends it. */
+/*
+ * `busy` is 0, 1 or this: busy only while that thread is the active one, so a switch ends it.
+ * No thread has the id 0.
+ */
 static inline uint32_t busy_until_switch(uint32_t thread)
 {
     return thread << 1;

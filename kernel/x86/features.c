@@ -112,8 +112,7 @@ void features_detect(void)
     adopt(extended.ebx & LEAF7_EBX_SMAP, CR4_SMAP, 0);
     adopt(extended.ecx & LEAF7_ECX_UMIP, CR4_UMIP, 0);
     adopt(extended.ecx & LEAF7_ECX_KEYS, 0, MACHINE_HAS_KEYS);
-    /* The gates clear vector registers with one AVX instruction. Each CPU with keys has FSGSBASE.
-     */
+    /* The gates clear vector registers with one AVX instruction, and rely on the GS base. */
     adopt(machine_has(MACHINE_HAS_KEYS) && machine_has(MACHINE_HAS_AVX) &&
               machine_has(MACHINE_HAS_FSGSBASE) && !machine_has_turned_off("mpk"),
           CR4_KEYS, MACHINE_USES_GATES);
