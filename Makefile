@@ -19,10 +19,15 @@ test-long: setup
 bench: setup
 	$(BIN)/janus bench
 
+# Rewrites the section of docs/performance.md that has the figures in one unit.
+refresh = $(BIN)/janus bench --unit $(1) --plots docs >build/figures.md && sed -i \
+	-e '/^<!-- begin.* $(1) /,/^<!-- end/{/^<!--/!d}' -e '/^<!-- begin.* $(1) /r build/figures.md' \
+	docs/performance.md
+
 figures: setup
 	mkdir -p build
-	$(BIN)/janus bench --plots docs >build/figures.md
-	sed -i -e '/^<!-- begin/,/^<!-- end/{/^<!--/!d}' -e '/^<!-- begin/r build/figures.md' docs/performance.md
+	$(call refresh,instructions)
+	if grep -qw ospke /proc/cpuinfo; then $(call refresh,cycles); fi
 
 iso: setup
 	$(BIN)/janus build memcached --iso -o build/janus.iso
