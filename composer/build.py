@@ -90,9 +90,8 @@ def compile_commands(specs: Sequence[Path]) -> list[tuple[Path, list[str]]]:
         with locked(cache_dir()):
             compiler = Compiler()
             add_kernel(compiler)
-            for system in [with_tracing(each) for each in systems if each.has_shipped_scheduler][
-                :1
-            ]:
+            if traceable := next((each for each in systems if each.has_shipped_scheduler), None):
+                system = with_tracing(traceable)
                 _add_programs(compiler, system, system.components)
             # These files are empty without tracing's flags.
             traced = {

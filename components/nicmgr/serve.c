@@ -71,6 +71,14 @@ static long block_unlocked(uint64_t deadline)
     return status;
 }
 
+/* A tenant under a flood never blocks, so without this its equals would wait for whole quanta. */
+static __attribute__((noinline)) void yield_unlocked(void)
+{
+    manager_unlock();
+    sched_yield_now();
+    manager_lock();
+}
+
 /* With the lock, as are the next two. */
 static inline long receive(struct tenant *tenant, uint8_t *records, uint32_t room,
                            uint64_t deadline)
@@ -83,6 +91,8 @@ static inline long receive(struct tenant *tenant, uint8_t *records, uint32_t roo
         tenant_remove_waiter(tenant, &waiter);
         if (status == -EINTR)
             return status;
+    } else if (deadline != 0) {
+        yield_unlocked();
     }
     return batch_fill(tenant, records, room);
 }

@@ -7,6 +7,7 @@ from tests.support import booted
 
 SPEC = "tests/nic/echo.toml"
 ALICE, BOB, LATE = 7000, 8000, 9000  # ports
+QUEUE_LIMIT = 520  # packets that wait for a tenant while the others have none
 
 
 @contextmanager

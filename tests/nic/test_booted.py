@@ -13,6 +13,7 @@ from tests.nic.echoes import (
     ALICE,
     BOB,
     LATE,
+    QUEUE_LIMIT,
     SPEC,
     assert_quiet,
     command,
@@ -147,10 +148,10 @@ def test_an_idle_manager_repeats_its_arp_request_and_then_sends(system):
 
 def test_packets_wait_for_a_tenant_that_has_not_read_yet_and_hold_up_nobody(system):
     syn = frame(tcp_to(LATE))
-    for _ in range(520 // 40):
+    for _ in range(QUEUE_LIMIT // 40):
         exchange(system, *[syn] * 40, replies=0)
         assert_quiet(system)
-    replies = exchange(system, syn, replies=520)
+    replies = exchange(system, syn, replies=QUEUE_LIMIT)
     assert {each[34:] for each in replies} == {tcp_from(LATE)[20:] + bytes(6)}
     assert command(system, LATE, b"!dropped", "dropped") == [1, 0]
 

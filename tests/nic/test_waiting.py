@@ -5,8 +5,8 @@ import socket
 import pytest
 
 from composer.qemu_network import NIC_MODELS, nic_device
-from tests.nic.echoes import ALICE, BOB, SPEC, assert_quiet, command, exchange, started
-from tests.nic.packets import frame, udp_to
+from tests.nic.echoes import ALICE, BOB, QUEUE_LIMIT, SPEC, assert_quiet, command, exchange, started
+from tests.nic.packets import arp, frame, udp_to
 from tests.support import variant
 
 ECHOES = 100
@@ -58,6 +58,23 @@ def test_tenants_on_two_cores_send_at_once(tmp_path, mode):
         for _ in range(10):
             replies = exchange(system, *requests, replies=len(requests))
             assert sorted((each[34:36], each[42:].rstrip(b"\0")) for each in replies) == expected
+
+
+def test_a_tenant_with_a_backlog_lets_its_equals_go_first(tmp_path):
+    """The quantum is so long that it cannot be what stops Alice."""
+    manager = '[[components]]\nname = "nicmgr"'
+    scheduler = '[[components]]\nname = "sched"\nimg = "sched"\nparams = {quantum_us = 60_000_000}'
+    spec = variant(SPEC, tmp_path, NOBODY_LATE | {manager: f"{scheduler}\n\n{manager}"})
+    with started(spec) as system:
+        system.wait_for(r"\] address", count=3)
+        command(system, ALICE, b"!spin", "spinning")
+        system.frames.send(frame(udp_to(BOB)))
+        replies = []
+        for _ in range(QUEUE_LIMIT // 40):  # paced by ARP, so that the NIC's ring drops none
+            replies += exchange(system, *[frame(udp_to(ALICE))] * 40, arp("who-has"))
+        replies += exchange(system, frame(udp_to(ALICE)), replies=QUEUE_LIMIT + 1)
+    senders = [int.from_bytes(each[34:36]) for each in replies if each[12:14] == b"\x08\x00"]
+    assert senders == [BOB] + [ALICE] * QUEUE_LIMIT
 
 
 def test_it_announces_itself_again_when_its_link_returns():

@@ -5,6 +5,7 @@
  *   "!burst" COUNT   is echoed that many times, in one batch
  *   "!restart"       has the manager destroyed and built again
  *   "!dropped"       prints the drop counters
+ *   "!spin"          keeps the CPU until its queue has overflowed
  *   "!entries" TIME  sleeps so many seconds, and prints its core's interrupts and system calls
  *                    meanwhile, and its interrupts since boot
  * With the param `late`, it does not receive until its queue has overflowed.
@@ -15,6 +16,7 @@
 #include <netinet/in.h>
 #include <netinet/ip.h>
 #include <netinet/udp.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,6 +102,14 @@ static void restart_manager(void)
     printf("restarted %ld\n", control_await_ready(manager, JANUS_FOREVER));
 }
 
+static bool has_overflowed(void)
+{
+    uint64_t inbound = 0;
+    uint64_t outbound = 0;
+
+    return nic_dropped(&inbound, &outbound) != 0 || inbound != 0;
+}
+
 static void handle(const struct iphdr *ip, uint32_t bytes)
 {
     const char *batch = match(ip, bytes, "!send");
@@ -119,6 +129,10 @@ static void handle(const struct iphdr *ip, uint32_t bytes)
         print_entries(strtol(seconds, NULL, 10));
     } else if (match(ip, bytes, "!restart")) {
         restart_manager();
+    } else if (match(ip, bytes, "!spin")) {
+        printf("spinning now\n");
+        while (!has_overflowed())
+            continue;
     } else if (match(ip, bytes, "!dropped")) {
         uint64_t inbound = 0;
         uint64_t outbound = 0;
@@ -130,22 +144,13 @@ static void handle(const struct iphdr *ip, uint32_t bytes)
     }
 }
 
-static void wait_for_overflow(void)
-{
-    uint64_t inbound = 0;
-    uint64_t outbound = 0;
-
-    while (nic_dropped(&inbound, &outbound) == 0 && inbound == 0)
-        usleep(50000);
-}
-
 int main(void)
 {
     if (nic_share((size_t)2 * HALF, &region) < 0)
         return 1;
     printf("ready with region %u\n", region.id);
-    if (getenv("late"))
-        wait_for_overflow();
+    while (getenv("late") && !has_overflowed())
+        usleep(50000);
     for (uint32_t known_address = 0;;) {
         uint32_t address = 0;
         long received = nic_exchange(region.id, HALF, outgoing_bytes, JANUS_FOREVER, &address);
