@@ -30,6 +30,7 @@ figures: setup
 	if grep -qw ospke /proc/cpuinfo; then $(call refresh,cycles); fi
 
 iso: setup
+	mkdir -p build
 	$(BIN)/janus build memcached --iso -o build/janus.iso
 
 lint: setup

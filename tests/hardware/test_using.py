@@ -3,6 +3,7 @@
 import filecmp
 import re
 import socket
+import subprocess
 import time
 
 import pytest
@@ -26,6 +27,13 @@ def test_the_same_inputs_give_the_same_iso(tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "EAST-9")
     second = iso.build_iso(ROOT / PROBE, tmp_path / "second.iso")
     assert filecmp.cmp(first, second, shallow=False)
+
+
+def test_make_iso_works_where_nothing_was_built(tmp_path):
+    (tmp_path / ".venv").symlink_to(ROOT / ".venv")
+    make = ["make", "--file", ROOT / "Makefile", "--assume-old", "setup", "iso"]
+    subprocess.run(make, cwd=tmp_path, check=True)
+    assert b"CD001" in (tmp_path / "build" / "janus.iso").read_bytes()
 
 
 def test_options_typed_in_the_menu_act_or_are_named(tmp_path):
