@@ -29,7 +29,7 @@ class Plan:
     findings: Findings
 
     def tasks(self) -> Iterator[Task]:
-        if "kernel-size" in self.names:
+        if "kernel-size" in self.names and INSTRUCTIONS in self.units:
             yield (
                 "the kernel's size",
                 lambda: self.findings.kernel_size.update(booted.kernel_size()),

@@ -20,6 +20,8 @@ _DEFAULT_SECONDS = 2
 def measure(options: argparse.Namespace) -> int:
     """A benchmark that fails is reported, and costs the others nothing."""
     names = options.names or catalog.NAMES
+    if options.unit == CYCLES and not catalog.specs_for(names):
+        raise JanusError(f"there are no figures in cycles for {', '.join(names)}")
     if options.json:
         check_output(options.json)
     folder = _plot_folder(options.plots)
