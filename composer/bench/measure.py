@@ -29,11 +29,6 @@ class Plan:
     findings: Findings
 
     def tasks(self) -> Iterator[Task]:
-        if "kernel-size" in self.names and INSTRUCTIONS in self.units:
-            yield (
-                "the kernel's size",
-                lambda: self.findings.kernel_size.update(booted.kernel_size()),
-            )
         if INSTRUCTIONS in self.units:
             yield from self._instructions()
         if CYCLES in self.units and catalog.specs_for(self.names):
@@ -42,6 +37,8 @@ class Plan:
     def _instructions(self) -> Iterator[Task]:
         findings, names = self.findings, self.names
         findings.machines.append(f"Instructions: {machines.emulator()}.")
+        if "kernel-size" in names:
+            yield "the kernel's size", lambda: findings.kernel_size.update(booted.kernel_size())
         yield from self._specs(booted.EMULATOR)
         if "split" in names and JANUS in self.systems:
             yield "split", lambda: findings.results.append(booted.measure_split())
