@@ -28,6 +28,7 @@ class Machine:
     mpk: bool = True
     network: str | None = None  # a -netdev back end; without one there is no NIC
     icount: bool = False  # the guest's clock counts instructions; needs the emulator
+    skips_idle_time: bool = True  # on that clock
     nic: str = nic_device(DEFAULT_NIC)  # the -device on that back end, whose id is "net"
     iommu: str | None = None  # its -device
     extra_arguments: tuple[str, ...] = ()  # for QEMU, after ours
@@ -132,7 +133,7 @@ def _command(machine: Machine, image: int, console: int, status: int) -> list[st
     if machine.network is not None:
         options += [("-netdev", f"{machine.network},id=net"), ("-device", machine.nic)]
     if machine.icount:
-        options.append(("-icount", "shift=0,sleep=off"))
+        options.append(("-icount", f"shift=0,sleep={'off' if machine.skips_idle_time else 'on'}"))
     words = [word for option in options for word in option] + list(machine.extra_arguments)
     return [find_qemu(), "-nodefaults", "-no-user-config", "-no-reboot", *words]
 

@@ -20,7 +20,8 @@ from composer.debug.start import start_observed
 from composer.errors import JanusError
 from composer.files import check_output
 from composer.forwards import allow_descriptors, describe_forwards
-from composer.qemu_accelerator import choose_accelerator
+from composer.qemu_accelerator import Accelerator, choose_accelerator
+from composer.qemu_clock import COUNTING_EMULATOR, describe_clock, on_instruction_clock
 from composer.qemu_network import (
     DEFAULT_NIC,
     IOMMU_DEVICE,
@@ -54,6 +55,7 @@ def run_spec(
     trace: Path | None = None,
     nic: str = DEFAULT_NIC,
     iommu: bool = False,
+    icount: bool = False,
     gdb_port: int | None = None,
 ) -> int:
     """Returns the system's status. `publish`, unless empty, replaces the spec's forwards."""
@@ -69,8 +71,14 @@ def run_spec(
         gdb = None if gdb_port is None else stack.enter_context(listen(gdb_port))
         built = build_image(spec, traced=trace is not None)
         require_free_ports(forwards)
-        machine = _machine(built, cores or built.cores, mpk, forwards, nic_device(nic, iommu))
+        accelerator = COUNTING_EMULATOR if icount else choose_accelerator()
+        device = nic_device(nic, iommu)
+        machine = _machine(built, accelerator, cores or built.cores, mpk, forwards, device)
         machine = replace(machine, iommu=IOMMU_DEVICE if iommu else None)
+        if icount:
+            machine = on_instruction_clock(machine, has_clients=bool(forwards))
+            for line in describe_clock(machine, has_clients=bool(forwards)):
+                _remark(f"icount: {line}")
         start: _Start = partial(start_observed, spec, system, built, gdb, _remark)
         if trace:
             start = partial(_start_traced, start, built, trace)
@@ -84,9 +92,13 @@ def run_spec(
 
 
 def _machine(
-    built: BuiltSystem, cores: int, mpk: bool, forwards: Sequence[Forward], nic: str
+    built: BuiltSystem,
+    accelerator: Accelerator,
+    cores: int,
+    mpk: bool,
+    forwards: Sequence[Forward],
+    nic: str,
 ) -> qemu.Machine:
-    accelerator = choose_accelerator()
     _remark(f"accelerator: {_ACCELERATOR_TITLES[accelerator.name]}, because {accelerator.reason}")
     for line in describe_forwards(forwards):
         _remark(line)

@@ -17,6 +17,7 @@ EXAMPLES = (
     "janus run system.toml",
     "janus run memcached --publish 21211:11211",
     "janus run hello --no-mpk --timeout 10 --trace hello.json",
+    "janus run hello --icount",
     "janus run hello --gdb",
 )
 
@@ -31,6 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--no-mpk", action="store_true", help="isolate with page tables, and call by the kernel"
+    )
+    parser.add_argument(
+        "--icount",
+        action="store_true",
+        help="count instructions as nanoseconds, so that measured times repeat",
     )
     parser.add_argument(
         "--nic",
@@ -78,6 +84,7 @@ def run(options: argparse.Namespace) -> int:
         trace=options.trace,
         nic=options.nic,
         iommu=options.iommu,
+        icount=options.icount,
         gdb_port=DEFAULT_PORT if options.gdb and options.gdb_port is None else options.gdb_port,
     )
 
