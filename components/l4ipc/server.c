@@ -3,6 +3,7 @@
 #include <interfaces/l4ipc.h>
 
 #include "components/sched/core.h"
+#include "components/sched/cpu_time.h"
 #include "components/sched/inheritance.h"
 #include "components/sched/wait.h"
 #include "endpoint.h"
@@ -15,6 +16,7 @@ static void answer(struct thread *self, uint64_t first, uint64_t second)
     wait_finish(part(self));
     inheritance_refresh(self);
     core_enqueue(self->core, self->context);
+    cpu_time_switch(self->core, self->context);
 }
 
 /* Needs the lock. Skips callers whose wait has just been interrupted. */
@@ -41,6 +43,7 @@ static void start_serving(struct thread *self, struct thread *client)
         core_dequeue(self->core, self->context);
         lend_context(client, self);
         core_enqueue(self->core, self->context);
+        cpu_time_switch(self->core, self->context);
     }
     inheritance_refresh(self);
     core_schedule(self);

@@ -19,7 +19,8 @@ long serve_sched_admin_component_add(uint64_t identity, uint32_t priority, uint6
     struct thread *self = core_enter();
 
     members[janus_component_id(identity)] =
-        (struct member){identity, priority, budget, period, NULL};
+        (struct member){
+        .identity = identity, .priority = priority, .budget = budget, .period = period};
     extension_component_added(janus_component_id(identity));
     core_leave(self);
     return 0;
@@ -55,6 +56,8 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
     thread->own_context = (struct context){
         .holder = thread, .account = budget_account(home, core, id), .own_urgency = urgency};
     thread->context = &thread->own_context;
+    thread->older = home->newest_thread;
+    home->newest_thread = thread;
     thread->urgency = urgency;
     thread->is_awaited = thread->is_revoked = false;
     thread->interrupted_for = 0;

@@ -1,6 +1,7 @@
 #include "core.h"
 
 #include "budget.h"
+#include "cpu_time.h"
 #include "events.h"
 #include "kernel/abi/syscall.h"
 #include "switch.h"
@@ -81,6 +82,7 @@ static inline __attribute__((always_inline)) void schedule(struct thread *self, 
         struct thread *next = core->running = context->holder;
         if (next == self)
             return;
+        cpu_time_switch(core, context);
         if (is_last)
             self->answer_path = answer_path;
         trace_switch(next);
@@ -162,6 +164,7 @@ void core_init(uint32_t number, uint32_t own_thread, uint64_t quantum)
     thread->own_context.holder = thread;
     thread->events = core->events = (struct events *)(janus_self.base + DEVICE_AREA) + number;
     core->own_thread = thread;
+    core->clocked = &thread->own_context;
     core->number = number;
     core->quantum = quantum;
     core->next_tick = core->timer = JANUS_FOREVER;
@@ -176,6 +179,7 @@ void core_run(void)
     for (;;) {
         core_schedule(self);
         if (!policy_pick(run_queue_of(self->core))) {
+            cpu_time_switch(self->core, &self->own_context);
             trace_event(TRACE_IDLE, self, 0);
             kernel_call(SYS_TIMER_IDLE, SLOT_TIMER);
             trace_switch(self);

@@ -4,6 +4,7 @@
 
 #include "budget.h"
 #include "core.h"
+#include "cpu_time.h"
 #include "extension.h"
 #include "inbox.h"
 #include "inheritance.h"
@@ -20,6 +21,7 @@ __attribute__((noinline)) void events_set_aside(struct core *core, enum thread_s
     if (state == THREAD_ENDED) {
         trace_event(TRACE_THREAD_END, thread, 0);
         budget_stop_clock(core);
+        cpu_time_switch(core, &core->own_thread->own_context);
         extension_thread_ended(thread);
         inheritance_close(thread);
     }

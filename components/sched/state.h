@@ -55,6 +55,7 @@ struct context {
     struct account *account; /* NULL without a budget */
     _Atomic uint64_t own_urgency;
     enum context_place place;
+    volatile int64_t ticks; /* of CPU time; while it runs, less the time stamp counter */
     struct heap_node held;
 };
 
@@ -99,6 +100,7 @@ struct thread {
     struct events *events;   /* its core's */
     struct context *context; /* its own, or that of the client whom it serves */
     uint64_t home;           /* identity */
+    struct thread *older;    /* of the same home */
 
     _Atomic enum wait wait;
     int64_t result;
@@ -141,6 +143,7 @@ struct line {
 struct core {
     struct events *events;
     struct thread *running;
+    struct context *clocked; /* whose CPU time is being counted */
     struct thread *own_thread;
     uint32_t number;
     uint64_t quantum;
@@ -165,6 +168,7 @@ struct member {
     uint64_t budget; /* 0 if it has none */
     uint64_t period;
     struct account *accounts;
+    struct thread *_Atomic newest_thread;
 };
 
 extern struct thread threads[MAX_THREADS];

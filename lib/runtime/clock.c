@@ -15,10 +15,14 @@ static uint64_t tick_length(void)
     return length;
 }
 
-uint64_t janus_now(void)
+uint64_t janus_nanoseconds_in(uint64_t ticks)
 {
-    return (unsigned __int128)(__builtin_ia32_rdtsc() - janus_self.boot_ticks) * tick_length() >>
-           32;
+    return (unsigned __int128)ticks * tick_length() >> 32;
+}
+
+__attribute__((flatten)) uint64_t janus_now(void)
+{
+    return janus_nanoseconds_in(__builtin_ia32_rdtsc() - janus_self.boot_ticks);
 }
 
 uint64_t janus_ticks_at(uint64_t nanoseconds)

@@ -65,6 +65,9 @@ void janus_set_thread_pointer(uintptr_t pointer);
 uint32_t janus_mxcsr(void);
 void janus_set_mxcsr(uint32_t value);
 
+/* How long the time stamp counter takes for so many. */
+uint64_t janus_nanoseconds_in(uint64_t ticks);
+
 /* The first time stamp counter value at which janus_now is at least that. */
 uint64_t janus_ticks_at(uint64_t nanoseconds);
 
