@@ -4,6 +4,8 @@ static const struct vector_state fresh_vectors = {.x87_control = 0x37f, .mxcsr =
 
 static void load_vectors(const struct vector_state *vectors)
 {
+    /* AMD's CPUs before Zen would keep the addresses of the last x87 instruction and operand. */
+    __asm__ volatile("fninit");
     if (machine_has(MACHINE_HAS_AVX))
         __asm__ volatile("xrstor64 %0" : : "m"(*vectors), "a"(ENABLED_STATE), "d"(0));
     else
