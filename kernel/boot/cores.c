@@ -138,9 +138,9 @@ __attribute__((used)) _Noreturn void other_core_main(void)
     struct core *core = this_core();
     struct registers registers;
 
+    features_reset_core();
     cpu_load(&core->cpu);
     apic_enable();
-    features_adjust_clock();
     for (int i = 0; i < CLOCK_COMPARISONS; i++)
         compare_clocks();
     core_await_scheduler(core, &registers);

@@ -78,7 +78,6 @@ __attribute__((used)) _Noreturn void kernel_main(uint32_t magic, uint32_t inform
     system_domain_init(memory);
     struct core *core = cores_make(memory);
     cpu_load(&core->cpu);
-    features_adjust_clock();
     timers_measure_clock();
     paging_close_window();
     map_apic(memory);

@@ -21,6 +21,7 @@ enum {
 };
 
 enum {
+    LEAF_LAST_IF_LIMITED = 3,
     LEAF_TOPOLOGY = 0xb,
     LEAF_CRYSTAL = 0x15,
     LEAF_FREQUENCY = 0x16,
@@ -45,6 +46,7 @@ enum {
     EXTENDED7_EDX_INVARIANT_TSC = 1 << 8,
     CAPABILITY_XAPIC_STATUS = 1 << 21,
     XAPIC_IS_FORBIDDEN = 1 << 0,
+    CPUID_IS_LIMITED = 1 << 22,
 };
 
 struct leaf {
@@ -85,14 +87,26 @@ static bool xapic_is_forbidden(void)
 /* On bare metal, Intel promises devices' interrupts in x2APIC mode only with remapping. */
 static bool wants_x2apic(void)
 {
-    if (machine_has_turned_off("x2apic"))
-        return xapic_is_forbidden();
-    return machine_has(MACHINE_IS_GUEST) || msr_read(MSR_APIC_BASE) & APIC_IS_X2APIC ||
-           option_is(machine.found.options, "x2apic", "on");
+    return xapic_is_forbidden() || option_is(machine.found.options, "x2apic", "on") ||
+           (machine_has(MACHINE_IS_GUEST) && !machine_has_turned_off("x2apic"));
+}
+
+void features_reset_core(void)
+{
+    struct leaf first = read_leaf(0);
+
+    /* Only Intel has that register, and some hypervisors lack it: ask only if there is cause. */
+    if (first.ebx == signature_INTEL_ebx && first.eax <= LEAF_LAST_IF_LIMITED &&
+        msr_read(MSR_MISC_ENABLE) & CPUID_IS_LIMITED)
+        msr_write(MSR_MISC_ENABLE, msr_read(MSR_MISC_ENABLE) & ~(uint64_t)CPUID_IS_LIMITED);
+    if (read_leaf(7).ebx & LEAF7_EBX_TSC_ADJUST && msr_read(MSR_TSC_ADJUST))
+        msr_write(MSR_TSC_ADJUST, 0);
 }
 
 void features_detect(void)
 {
+    features_reset_core();
+
     struct leaf basic = read_leaf(1);
     struct leaf extended = read_leaf(7);
     unsigned address_bits = read_leaf(0x80000008).eax & 0xff;
@@ -141,10 +155,4 @@ uint64_t features_ticks_per_second(void)
     if (crystal.eax && crystal.ebx && crystal.ecx)
         return (uint64_t)crystal.ecx * crystal.ebx / crystal.eax;
     return (uint16_t)read_leaf(LEAF_FREQUENCY).eax * 1000000ULL;
-}
-
-void features_adjust_clock(void)
-{
-    if (read_leaf(7).ebx & LEAF7_EBX_TSC_ADJUST && msr_read(MSR_TSC_ADJUST))
-        msr_write(MSR_TSC_ADJUST, 0);
 }

@@ -14,5 +14,5 @@ uint32_t features_apic_id(void);
 /* The rate of the time stamp counter as the CPU or a hypervisor states it, or 0. */
 uint64_t features_ticks_per_second(void);
 
-/* Clears the offset that firmware may have given this core's time stamp counter. */
-void features_adjust_clock(void);
+/* Undoes what firmware may have left in this core: a limit on CPUID, and its clock's offset. */
+void features_reset_core(void);

@@ -20,9 +20,12 @@ void model_cpuid(unsigned leaf, unsigned *a, unsigned *b, unsigned *c, unsigned 
 {
     /* Past its last leaf, a CPU answers with anything. */
     unsigned answer[4] = {0x1234, 0x1234, 0x1234, 0x1234};
+    unsigned last = apic.switches & LIMITS_CPUID ? 2 : leaves[0][0];
 
-    if (leaf <= leaves[0][0])
+    if (leaf <= last)
         memcpy(answer, leaves[leaf], sizeof answer);
+    if (leaf == 0)
+        answer[0] = last, answer[1] = apic.is_amd ? signature_AMD_ebx : signature_INTEL_ebx;
     if (leaf >= 0x80000000)
         answer[0] = 0x80000001, answer[3] = 1 << 20;
     if (leaf >> 28 == 4)
@@ -40,7 +43,8 @@ static void start(struct apic state, const char *option)
     leaves[1][2] = 1 << 17 | apic.has_x2apic << 21 | apic.has_deadline << 24;
     leaves[1][2] |= (unsigned)apic.is_virtual << 31;
     leaves[1][3] = 1 << 4 | 1 << 9;
-    leaves[7][1] = 1 << 1;
+    leaves[7][1] = 1 << 1 | 1 << 7 | 1 << 20;
+    leaves[7][2] = 1 << 3;
     leaves[7][3] = 1 << 29;
     features_control4 = 0;
     features_detect();
@@ -86,13 +90,13 @@ static void every_mode_and_option_works(void)
         {.mode = DISABLED, .has_x2apic = true, .is_virtual = true},
         {.mode = XAPIC, .has_x2apic = true, .has_deadline = true},
         {.mode = X2APIC, .has_x2apic = true, .has_deadline = true},
+        {.mode = X2APIC, .has_x2apic = true, .is_virtual = true},
         {.mode = X2APIC, .has_x2apic = true, .has_deadline = true, .is_locked = true},
     };
 
     for (size_t i = 0; i < sizeof states / sizeof *states; i++) {
         for (int option = 0; option < 5; option++) {
-            bool is_default = states[i].mode == X2APIC || states[i].is_virtual;
-            bool is_wanted = option == 4 || (is_default && option != 1);
+            bool is_wanted = option == 4 || (states[i].is_virtual && option != 1);
 
             start(states[i], options[option]);
             CHECK(apic.mode == (apic.is_locked || (apic.has_x2apic && is_wanted) ? X2APIC : XAPIC));
@@ -125,8 +129,31 @@ static void cpuid_gives_a_rate_and_an_id_only_from_leaves_that_exist(void)
 static void the_firmwares_offset_of_the_clock_is_cleared(void)
 {
     start((struct apic){.mode = XAPIC, .adjustment = -5000}, "");
-    features_adjust_clock();
     CHECK(apic.adjustment == 0);
+}
+
+static void the_firmwares_limit_on_cpuid_hides_nothing(void)
+{
+    const uint64_t smep_and_smap = 3 << 20;
+    const uint64_t others = 1ULL << 38 | 1;
+    const struct apic limited = {.mode = XAPIC, .switches = LIMITS_CPUID | others, .adjustment = 9};
+
+    start(limited, "");
+    CHECK(machine_has(MACHINE_HAS_KEYS) && (features_control4 & smep_and_smap) == smep_and_smap);
+    CHECK(apic.switches == others);
+    apic = limited; /* a further core */
+    features_reset_core();
+    CHECK(apic.switches == others && apic.adjustment == 0);
+}
+
+/* The model faults on a register that the CPU lacks. */
+static void an_old_amd_is_not_asked_for_that_limit(void)
+{
+    start((struct apic){.mode = XAPIC, .is_amd = true}, "");
+    leaves[0][0] = 1;
+    features_control4 = 0;
+    features_detect();
+    CHECK(!(features_control4 >> 20));
 }
 
 int main(void)
@@ -134,5 +161,7 @@ int main(void)
     RUN(every_mode_and_option_works);
     RUN(cpuid_gives_a_rate_and_an_id_only_from_leaves_that_exist);
     RUN(the_firmwares_offset_of_the_clock_is_cleared);
+    RUN(the_firmwares_limit_on_cpuid_hides_nothing);
+    RUN(an_old_amd_is_not_asked_for_that_limit);
     return 0;
 }

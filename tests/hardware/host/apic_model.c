@@ -102,6 +102,10 @@ uint64_t msr_read(uint32_t msr)
         return BASE | apic.mode << 10;
     if (msr == 0x3b)
         return apic.adjustment;
+    if (msr == 0x1a0) {
+        CHECK(!apic.is_amd);
+        return apic.switches;
+    }
     if (msr == 0x10a)
         return (uint64_t)apic.is_locked << 21;
     if (msr == 0xbd && apic.is_locked)
@@ -118,6 +122,8 @@ void msr_write(uint32_t msr, uint64_t value)
         change_mode(value >> 10 & 3);
     } else if (msr == 0x3b) {
         apic.adjustment = value;
+    } else if (msr == 0x1a0) {
+        apic.switches = value;
     } else if (msr == 0x6e0) {
         CHECK(apic.has_deadline);
         if (apic.timer_mode == BY_DEADLINE && !(apic.registers[TIMER] & MASKED))

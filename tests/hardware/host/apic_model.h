@@ -14,12 +14,13 @@ enum mode {
 enum {
     OWN_ID = 0x35,
     TICKS_PER_COUNT = 4,
+    LIMITS_CPUID = 1 << 22,
 };
 
 struct apic {
     enum mode mode;
     bool is_locked; /* in x2APIC mode */
-    bool has_x2apic, has_deadline, is_virtual;
+    bool has_x2apic, has_deadline, is_virtual, is_amd;
     bool has_buffered_stores; /* that other cores cannot see yet */
     bool is_in_service;
     uint32_t registers[64];
@@ -28,6 +29,7 @@ struct apic {
     uint32_t target, command;
     uint64_t now, started_at, fires_at; /* 0: never */
     uint64_t adjustment;
+    uint64_t switches; /* IA32_MISC_ENABLE */
 };
 
 extern struct apic apic;

@@ -3,6 +3,7 @@
 
 #include "kernel/boot/cores.h"
 #include "kernel/cores.h"
+#include "kernel/x86/features.h"
 #include "tests/libc/check.h"
 
 /* A tick is 10 ns. Each core's APIC id is its index here. */
@@ -26,6 +27,7 @@ struct scb *scbs = (struct scb[OTHERS]){0};
 
 static struct core states[OTHERS];
 static int starts[OTHERS];
+static bool is_reset[OTHERS];
 static uint32_t running;
 static jmp_buf parked;
 
@@ -49,6 +51,17 @@ struct cpu *cpu_make(uint32_t number, struct memory *memory)
 struct cpu *cpu_this(void)
 {
     return &cores[core_count - 1]->cpu;
+}
+
+void features_reset_core(void)
+{
+    is_reset[running] = true;
+}
+
+/* It turns on features that a limit on CPUID would hide. */
+void cpu_load(struct cpu *cpu)
+{
+    CHECK(cpu == cpu_this() && is_reset[running]);
 }
 
 void apic_reset_core(uint32_t apic_id)
