@@ -45,8 +45,13 @@ long janus_linux_getrandom(void *buffer, size_t length)
 
     if (!has_rdrand())
         return -ENOSYS;
+    /* Some CPUs report success with a constant, so each word must differ from the one before. */
+    if (!random_word(&word))
+        return -EIO;
     for (size_t done = 0; done < length; done += sizeof(word)) {
-        if (!random_word(&word))
+        unsigned long long previous = word;
+
+        if (!random_word(&word) || word == previous)
             return -EIO;
         memcpy((char *)buffer + done, &word,
                length - done < sizeof(word) ? length - done : sizeof(word));

@@ -20,10 +20,11 @@ SUITES = {
     "starting": ["kernel/boot/cores.c", MACHINE],
     "memory": ["kernel/boot/ram.c", "kernel/x86/paging.c", MACHINE],
     "power": ["constructor/sleep_types.c"],
+    "random": [],
 }
 # What the cases do not reach is dropped, with the names that it needs.
 CFLAGS = ["-ffunction-sections", "-Wl,--gc-sections"]
-NEEDLESS_FOR_STARTING = "cpu_load apic_enable features_adjust_clock sync_exit context_enter"
+NEEDLESS_FOR_STARTING = "apic_enable sync_exit context_enter"
 STEPS = [
     ("send", "cpu_fence"),
     ("send", "while"),
