@@ -70,6 +70,15 @@ def test_without_a_server_it_says_so_once_and_backs_off(client):
     assert next_message(client)[1].form == SELECTING
 
 
+def test_each_request_for_an_offer_repeats_the_seconds_of_its_discovery(client):
+    *_, discover = (next_message(client)[1] for _ in range(3))
+    client.set_time(client.now + 2 * SECOND)
+    client.arrive(reply(discover, OFFER))
+    requests = [next_message(client)[1] for _ in range(4)]
+    assert discover.bootp.secs >= 10
+    assert {(each.form, each.bootp.secs) for each in requests} == {(SELECTING, discover.bootp.secs)}
+
+
 def test_an_offer_that_is_never_confirmed_is_given_up(client):
     client.arrive(reply(next_message(client)[1], OFFER))
     assert [next_message(client)[1].form for _ in range(5)] == [SELECTING] * 4 + [DISCOVERING]

@@ -26,6 +26,7 @@ static uint32_t refusals; /* since the last lease */
 static uint32_t transaction;
 static uint64_t began_at;
 static uint64_t asked_at;
+static uint64_t seconds; /* since it began, as last sent */
 static struct dhcp_reply offer;
 
 static void enter(enum state next, uint64_t when)
@@ -63,8 +64,10 @@ static void ask(uint64_t now)
     }
     if (attempts == 0 || state != REQUESTING)
         asked_at = now;
+    /* Relays may choose servers by it, so a request must repeat that of the discovery. */
+    if (state != REQUESTING)
+        seconds = (now - began_at) / SECOND;
 
-    uint64_t seconds = (now - began_at) / SECOND;
     dhcp_send(&(struct dhcp_request){
         .type = state == SELECTING ? DHCP_DISCOVER : DHCP_REQUEST,
         .transaction = transaction,
