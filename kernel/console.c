@@ -84,10 +84,11 @@ void halt(uint8_t status, struct farewell farewell)
     cores_stop_others();
     for (uint64_t start = clock_ticks(); clock_ticks() - start < farewell.delay_ticks;)
         __builtin_ia32_pause();
-    for (int i = 0; i < 2 && farewell.port_commands[i]; i++) {
+    for (int i = 0; i < 3; i++) {
         uint64_t command = farewell.port_commands[i];
 
-        port_write(command, (uint8_t)(command >> 16), command >> 32);
+        if (command)
+            port_write(command, (uint8_t)(command >> 16), command >> 32);
     }
     cpu_stop();
 }

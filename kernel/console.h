@@ -6,7 +6,7 @@
 /* The last steps of halt, which the constructor chooses so as to switch the machine off. */
 struct farewell {
     uint64_t delay_ticks;
-    uint64_t port_commands[2];
+    uint64_t port_commands[3];
 };
 
 void console_init(void);

@@ -84,10 +84,11 @@ void core_start_scheduler(struct core *core, struct registers *registers)
 
 long sys_core_halt(const struct request *request)
 {
+    const uint64_t *words = request->arguments;
+
     if (!request_capability(request, 0, CAPABILITY_CORE))
         return KERNEL_BAD_CAPABILITY;
-    halt(request->arguments[1],
-         (struct farewell){request->arguments[2], {request->arguments[3], request->arguments[4]}});
+    halt(words[1], (struct farewell){words[2], {words[3], words[4], words[5]}});
 }
 
 long sys_timer_set(const struct request *request)

@@ -34,23 +34,27 @@ struct acpi_fadt {
     uint8_t unused[4];
     uint32_t command_port;
     uint8_t enable_command;
-    uint8_t unused_2[11];
+    uint8_t unused_2[3];
+    uint32_t event_ports[2];
     uint32_t control_ports[2];
     uint8_t unused_3[4];
     uint32_t timer_port;
-    uint8_t unused_4[32];
+    uint32_t general_ports[2];
+    uint8_t unused_4[4];
+    uint8_t general_bytes[2];
+    uint8_t unused_5[18];
     uint32_t flags;
-    uint8_t unused_5[24];
-    uint64_t wide_dsdt;
     uint8_t unused_6[24];
+    uint64_t wide_dsdt;
+    struct acpi_register wide_events[2];
     struct acpi_register wide_controls[2];
     uint8_t unused_7[12];
     struct acpi_register wide_timer;
-    uint8_t unused_8[24];
-    struct acpi_register sleep_control;
+    struct acpi_register wide_generals[2];
+    struct acpi_register sleep_control, sleep_status;
 } __attribute__((packed));
 
-_Static_assert(sizeof(struct acpi_fadt) == 256, "up to ACPI 5's sleep status register");
+_Static_assert(sizeof(struct acpi_fadt) == 268, "as in ACPI 5");
 
 /* It has none of the fixed registers, and its fields for them mean nothing. */
 enum {

@@ -49,7 +49,7 @@ enum {
 
     /* From here on they change nothing that cores share, and take no lock. */
     SYS_CORE_START_SCHEDULER, /* core: preempts the caller in favour of its scheduler's thread */
-    /* core, status, ticks, two of port_command() or 0: stops all cores, and after so many ticks
+    /* core, status, ticks, three of port_command() or 0: stops all cores, and after so many ticks
        writes to those ports */
     SYS_CORE_HALT,
     SYS_TIMER_SET,    /* timer, time stamp counter value */

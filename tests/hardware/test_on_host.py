@@ -20,6 +20,7 @@ SUITES = {
     "starting": ["kernel/boot/cores.c", MACHINE],
     "memory": ["kernel/boot/ram.c", "kernel/x86/paging.c", MACHINE],
     "power": ["constructor/sleep_types.c"],
+    "sleep": [],
     "random": [],
 }
 # What the cases do not reach is dropped, with the names that it needs.
