@@ -31,8 +31,9 @@ struct scope {
     uint8_t path[][2]; /* device and function, through one bridge after another */
 } __attribute__((packed));
 
-/* The next whole entry of that type, or NULL. `*place` starts at FIRST_ENTRY. */
-static const struct entry *next_entry(const struct acpi_table *dmar, uint16_t type, uint64_t *place)
+/* The next whole entry of that type and segment, or NULL. `*place` starts at FIRST_ENTRY. */
+static const struct entry *next_entry(const struct acpi_table *dmar, uint16_t type,
+                                      uint32_t segment, uint64_t *place)
 {
     const uint64_t end = dmar->bytes - sizeof *dmar;
 
@@ -42,7 +43,7 @@ static const struct entry *next_entry(const struct acpi_table *dmar, uint16_t ty
         if (entry->bytes == 0 || *place + entry->bytes > end)
             break;
         *place += entry->bytes;
-        if (entry->type == type && entry->bytes >= sizeof *entry && entry->segment == 0)
+        if (entry->type == type && entry->bytes >= sizeof *entry && entry->segment == segment)
             return entry;
     }
     return NULL;
@@ -64,12 +65,13 @@ static const struct scope *next_scope(const struct entry *entry, uint64_t *place
     return NULL;
 }
 
-static uint32_t function_of(const struct scope *scope)
+static uint32_t function_of(const struct entry *entry, const struct scope *scope)
 {
     uint32_t function = 0;
 
     for (uint64_t i = 0; i < (scope->bytes - sizeof *scope) / sizeof *scope->path; i++) {
-        uint32_t bus = i ? pci_bus_behind(function) : scope->first_bus;
+        uint32_t bus =
+            i ? pci_bus_behind(function) : (uint32_t)entry->segment << 8 | scope->first_bus;
 
         function = bus << 8 | (scope->path[i][0] & 0x1f) << 3 | (scope->path[i][1] & 7);
     }
@@ -81,7 +83,9 @@ static bool names(const struct entry *unit, uint32_t function)
     const struct scope *scope;
 
     for (uint64_t place = UNIT_HEADER_BYTES; (scope = next_scope(unit, &place));) {
-        if (function_of(scope) == function || pci_leads_to(function_of(scope), function))
+        uint32_t named = function_of(unit, scope);
+
+        if (named == function || pci_leads_to(named, function))
             return true;
     }
     return false;
@@ -92,7 +96,8 @@ uint64_t dmar_find_unit(const struct acpi_table *dmar, uint32_t function)
     const struct entry *unit;
     uint64_t for_all_others = 0;
 
-    for (uint64_t place = FIRST_ENTRY; (unit = next_entry(dmar, ENTRY_UNIT, &place));) {
+    for (uint64_t place = FIRST_ENTRY;
+         (unit = next_entry(dmar, ENTRY_UNIT, pci_segment(function), &place));) {
         if (unit->flags & UNIT_HAS_ALL_OTHERS)
             for_all_others = unit->address;
         else if (names(unit, function))
@@ -101,13 +106,15 @@ uint64_t dmar_find_unit(const struct acpi_table *dmar, uint32_t function)
     return for_all_others;
 }
 
-void dmar_visit_reserved(const struct acpi_table *dmar, void (*visit)(uint32_t function))
+void dmar_visit_reserved(const struct acpi_table *dmar, uint32_t segment,
+                         void (*visit)(uint32_t function))
 {
     const struct entry *entry;
     const struct scope *scope;
 
-    for (uint64_t place = FIRST_ENTRY; (entry = next_entry(dmar, ENTRY_RESERVED_MEMORY, &place));) {
+    for (uint64_t place = FIRST_ENTRY;
+         (entry = next_entry(dmar, ENTRY_RESERVED_MEMORY, segment, &place));) {
         for (uint64_t at = RESERVED_MEMORY_HEADER_BYTES; (scope = next_scope(entry, &at));)
-            visit(function_of(scope));
+            visit(function_of(entry, scope));
     }
 }

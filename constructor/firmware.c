@@ -8,6 +8,8 @@
 enum {
     /* In the constructor's device area, past the largest payload. */
     FIRMWARE_AREA = DEVICE_AREA + (8ULL << 30),
+    /* Its first page is the window, and its second a guard. */
+    FIRST_LASTING_PAGE = FIRMWARE_AREA + 2ULL * PAGE_BYTES,
 };
 
 static long map_page(uint64_t address, uint64_t frame, unsigned flags)
@@ -21,7 +23,7 @@ static long map_page(uint64_t address, uint64_t frame, unsigned flags)
 
 void *firmware_map(uint64_t physical, uint64_t bytes, unsigned flags)
 {
-    static uint64_t next = FIRMWARE_AREA;
+    static uint64_t next = FIRST_LASTING_PAGE;
     const uint64_t start = key_base(CONSTRUCTOR_KEY) + next;
     const uint64_t pages = pages_for(physical % PAGE_BYTES + bytes);
 
@@ -33,6 +35,16 @@ void *firmware_map(uint64_t physical, uint64_t bytes, unsigned flags)
             return NULL;
     }
     return (void *)(start + physical % PAGE_BYTES);
+}
+
+/* Mapped anew each time: another core may have moved it, and only this flushes our own TLB. */
+volatile void *firmware_window(uint64_t physical)
+{
+    const uint64_t window = key_base(CONSTRUCTOR_KEY) + FIRMWARE_AREA;
+
+    if (map_page(window, physical / PAGE_BYTES, MAP_WRITABLE | MAP_REPLACE) < 0)
+        return NULL;
+    return (volatile void *)(window + physical % PAGE_BYTES);
 }
 
 static const void *map_table(uint64_t physical, uint64_t bytes)

@@ -6,6 +6,9 @@
 /* Maps a range that is not RAM, for good, with enum map_flag. NULL if it cannot. */
 void *firmware_map(uint64_t physical, uint64_t bytes, unsigned flags);
 
+/* The same for one writable page, until the next call. */
+volatile void *firmware_window(uint64_t physical);
+
 /* An ACPI table, or NULL. Each call maps anew, so keep what it gives. */
 const struct acpi_table *firmware_table(const char *signature);
 const struct acpi_table *firmware_table_at(uint64_t physical, const char *signature);

@@ -63,7 +63,7 @@ static const char *turn_on(uint32_t nic)
     void *queue = iommu_tables_spare_page(&queue_address);
     nic_function = nic;
     if (root_table)
-        dmar_visit_reserved(dmar, leave_to_firmware);
+        dmar_visit_reserved(dmar, pci_segment(nic), leave_to_firmware);
     if (firmwares_objection)
         return firmwares_objection;
     /* Last, for a name that the NIC shares with one of firmware's devices. */

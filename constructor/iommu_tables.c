@@ -104,10 +104,10 @@ void *iommu_tables_spare_page(uint64_t *address)
     return table(index);
 }
 
-/* Entries of the root table and of context tables have two words. */
+/* Entries of the root table and of context tables have two words. They name no segment. */
 static bool set_context(uint64_t function, uint64_t low, uint64_t domain, uint32_t levels)
 {
-    long contexts = follow(&table(ROOT_TABLE)[2 * (function >> 8)], PRESENT);
+    long contexts = follow(&table(ROOT_TABLE)[2 * (function >> 8 & 0xff)], PRESENT);
 
     if (contexts < 0)
         return false;

@@ -9,6 +9,7 @@
 #include "constructor/links.h"
 #include "constructor/loader.h"
 #include "constructor/options.h"
+#include "constructor/pci.h"
 #include "constructor/power.h"
 #include "constructor/regions.h"
 #include "constructor/scheduling.h"
@@ -48,6 +49,7 @@ void janus_libc_start(void)
 
     image_open();
     free_memory_init();
+    pci_find_segments();
     device_silence_all();
     screen_open();
     greeting_say();

@@ -1,12 +1,7 @@
+/* Finding functions, the bridges above them and their BARs. */
 #include "constructor/pci.h"
 
-#include "kernel/abi/boot.h"
-#include "kernel/abi/syscall.h"
-
 enum {
-    ADDRESS_PORT = 0xcf8,
-    DATA_PORT = 0xcfc,
-    FUNCTION_COUNT = 1 << 16,
     FUNCTIONS_PER_DEVICE = 8,
 };
 
@@ -33,28 +28,10 @@ enum {
     BAR_PORT_FLAGS = 3,
 };
 
-/* Returns the port through which those bytes now pass. */
-static uint32_t select_bytes(uint32_t function, uint32_t offset)
-{
-    kernel_call(SYS_PORT_WRITE, BOOT_SLOT_PORTS, ADDRESS_PORT, 4,
-                1U << 31 | function << 8 | (offset & ~3U));
-    return DATA_PORT + offset % 4;
-}
-
-uint32_t pci_read(uint32_t function, uint32_t offset, uint32_t bytes)
-{
-    return kernel_call(SYS_PORT_READ, BOOT_SLOT_PORTS, select_bytes(function, offset), bytes);
-}
-
-void pci_write(uint32_t function, uint32_t offset, uint32_t bytes, uint32_t value)
-{
-    kernel_call(SYS_PORT_WRITE, BOOT_SLOT_PORTS, select_bytes(function, offset), bytes, value);
-}
-
 /* The first function from `first` and below `end` that is present, or -1. */
-static long find_present(uint32_t first, uint32_t end)
+static long find_present(long first, long end)
 {
-    for (uint32_t function = first & -FUNCTIONS_PER_DEVICE; function < end; function++) {
+    for (long function = first & -FUNCTIONS_PER_DEVICE; function < end; function++) {
         bool is_present = pci_read(function, VENDOR, 2) != NO_VENDOR;
 
         if (function >= first && is_present)
@@ -66,31 +43,49 @@ static long find_present(uint32_t first, uint32_t end)
     return -1;
 }
 
-long pci_find_ethernet(uint32_t first)
+static long find_ethernet(long first, long end)
 {
-    long function = find_present(first, FUNCTION_COUNT);
+    long function = find_present(first, end);
 
     while (function >= 0 && pci_read(function, CLASS, 2) != CLASS_ETHERNET)
-        function = find_present(function + 1, FUNCTION_COUNT);
+        function = find_present(function + 1, end);
     return function;
+}
+
+long pci_find_ethernet(long first)
+{
+    long function = -1;
+
+    for (long segment = first >> PCI_SEGMENT_SHIFT; segment >= 0 && function < 0;
+         segment = pci_next_segment(segment)) {
+        long start = segment << PCI_SEGMENT_SHIFT;
+
+        function = find_ethernet(first > start ? first : start, start + (1 << PCI_SEGMENT_SHIFT));
+    }
+    return function;
+}
+
+static uint32_t read_bus(uint32_t bridge, uint32_t offset)
+{
+    return pci_segment(bridge) << 8 | pci_read(bridge, offset, 1);
 }
 
 uint32_t pci_bus_behind(uint32_t bridge)
 {
-    return pci_read(bridge, FIRST_BUS_BEHIND, 1);
+    return read_bus(bridge, FIRST_BUS_BEHIND);
 }
 
 bool pci_leads_to(uint32_t bridge, uint32_t function)
 {
     return (pci_read(bridge, HEADER_TYPE, 1) & ~HEADER_MANY_FUNCTIONS) == HEADER_OF_BRIDGE &&
            bridge >> 8 < pci_bus_behind(bridge) && pci_bus_behind(bridge) <= function >> 8 &&
-           function >> 8 <= pci_read(bridge, LAST_BUS_BEHIND, 1);
+           function >> 8 <= read_bus(bridge, LAST_BUS_BEHIND);
 }
 
 long pci_find_bridge(uint32_t function)
 {
     const uint32_t bus = function >> 8;
-    long bridge = find_present(0, bus << 8);
+    long bridge = find_present(function - pci_within_segment(function), bus << 8);
 
     while (bridge >= 0 && !(pci_leads_to(bridge, function) && pci_bus_behind(bridge) == bus))
         bridge = find_present(bridge + 1, bus << 8);

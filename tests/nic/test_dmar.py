@@ -6,7 +6,7 @@ import struct
 from tests.support import run_host_c
 
 ENDPOINT, BRIDGE, IOAPIC = 1, 2, 3
-FUNCTIONS = ["10", "18", "108", "200", "f8"]
+FUNCTIONS = ["10", "18", "108", "200", "f8", "10018", "10010"]
 
 
 def scope(kind, bus, *path):
@@ -26,6 +26,7 @@ TABLE = bytes(12) + b"".join(
         entry(0, 0xD000, flags=1),
         struct.pack("<HHI", 2, 8, 0),
         entry(1, 0xE000, scope(ENDPOINT, 0, 20, 0), scope(ENDPOINT, 0, 1, 0, 0, 2)),
+        entry(1, 0xF000, scope(ENDPOINT, 0, 1, 0, 0, 3), segment=1),
     ]
 )
 
@@ -38,8 +39,8 @@ def read(tables):
 
 def test_scopes_name_a_function_and_what_lies_behind_it():
     assert read([TABLE, TABLE[:12]]) == [
-        "b000 d000 c000 c000 d000 kept: a0 102",
-        "0 " * 5 + "kept:",
+        "b000 d000 c000 c000 d000 a000 0 kept: a0 102 10103",
+        "0 " * len(FUNCTIONS) + "kept:",
     ]
 
 

@@ -27,7 +27,7 @@ def assert_cases_pass(folder, sources, include=(), flags=()):
 
 @needs_x86
 def test_the_iommu_is_set_up_around_firmware():
-    names = ["iommu", "iommu_tables", "iommu_unit", "dmar", "pci"]
+    names = ["iommu", "iommu_tables", "iommu_unit", "dmar", "pci", "pci_access"]
     assert_cases_pass("iommu", [f"constructor/{name}.c" for name in names])
 
 

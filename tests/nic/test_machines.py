@@ -2,6 +2,7 @@
 
 import errno
 import re
+import struct
 
 import pytest
 
@@ -78,6 +79,21 @@ def test_a_nic_behind_bridges_works_by_its_interrupt(model, bridges):
         # Were it on a timer for want of its interrupt, that would fire 50 times.
         assert command(system, ALICE, b"!entries1 ", "entries")[0] < 50
     assert CONFINED in system.console
+
+
+def test_a_nic_in_another_pci_segment_is_found_and_driven(tmp_path):
+    """QEMU has one segment. A further MCFG table shows its buses again, as those of others."""
+    q35_window = 0xB0000000
+    ranges = [(0xFFFF, 1, 3), (5, 0, 0), (5, 1, 1), (7, 2, 255), (2, 0, 1)]
+    table = tmp_path / "mcfg"
+    table.write_bytes(bytes(8) + b"".join(struct.pack("<QHBB4x", q35_window, *x) for x in ranges))
+    options = behind([ROOT_PORT], nic_device("e1000"))
+    options["extra_arguments"] += ("-acpitable", f"sig=MCFG,data={table}")
+    spec = variant("tests/nic/stray.toml", tmp_path, {"grants": "params = {last = 1}\ngrants"})
+    with booted(spec, raw_frames=True, **options) as system:
+        assert system.frames.receive() == b"D" * 64
+        system.wait_for("target")
+    assert re.findall(r"next (\w+)", system.console) == ["20100", "50100", "ffff0100"]
 
 
 def test_a_boot_option_leaves_the_iommu_alone():

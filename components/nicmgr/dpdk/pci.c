@@ -60,7 +60,8 @@ static void identify(void)
 
     uint32_t ids = pci_read(CONFIG_IDS, 4);
     uint32_t subsystem_ids = pci_read(CONFIG_SUBSYSTEM_IDS, 4);
-    nic.addr = (struct rte_pci_addr){0, address >> 8, address >> 3 & 0x1f, address & 7};
+    nic.addr =
+        (struct rte_pci_addr){address >> 16, address >> 8 & 0xff, address >> 3 & 0x1f, address & 7};
     nic.id = (struct rte_pci_id){
         .class_id = pci_read(CONFIG_CLASS, 4) >> 8,
         .vendor_id = (uint16_t)ids,
@@ -68,8 +69,9 @@ static void identify(void)
         .subsystem_vendor_id = (uint16_t)subsystem_ids,
         .subsystem_device_id = subsystem_ids >> 16,
     };
-    (void)snprintf(nic.name, sizeof nic.name, PCI_SHORT_PRI_FMT, nic.addr.bus, nic.addr.devid,
-                   nic.addr.function);
+    int used = nic.addr.domain ? snprintf(nic.name, sizeof nic.name, "%04x:", nic.addr.domain) : 0;
+    (void)snprintf(nic.name + used, sizeof nic.name - used, PCI_SHORT_PRI_FMT, nic.addr.bus,
+                   nic.addr.devid, nic.addr.function);
     nic.device.name = nic.name;
     nic.kdrv = RTE_PCI_KDRV_NONE;
 }

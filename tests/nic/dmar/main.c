@@ -12,7 +12,7 @@
 
 uint32_t pci_bus_behind(uint32_t bridge)
 {
-    return ((bridge >> 8) + 1) & 0xff;
+    return pci_segment(bridge) << 8 | (((bridge >> 8) + 1) & 0xff);
 }
 
 bool pci_leads_to(uint32_t bridge, uint32_t function)
@@ -39,7 +39,8 @@ int main(int argc, char **argv)
         for (int i = 1; i < argc; i++)
             printf("%lx ", dmar_find_unit(table, strtoul(argv[i], NULL, 16)));
         printf("kept:");
-        dmar_visit_reserved(table, print_function);
+        for (uint32_t segment = 0; segment < 2; segment++)
+            dmar_visit_reserved(table, segment, print_function);
         putchar('\n');
         free(table);
     }

@@ -142,6 +142,22 @@ static void it_is_undone_for_a_trusted_driver_too(void)
     CHECK(!(unit.status & REMAPS_INTERRUPTS));
 }
 
+static void all_that_holds_in_another_pci_segment(void)
+{
+    firmware_move_to_segment(3);
+    firmware_reserve_for(OTHER_PORT);
+    iommu_confine(3 << 16 | NIC, "nicmgr");
+    CHECK(iommu_is_on() && iommu_allow(BUFFER, 1));
+    CHECK(unit_dma(NIC, BUFFER) && unit_dma(NIC_BRIDGE, BUFFER) && !unit_dma(NIC, ELSEWHERE));
+    CHECK(unit_dma(KEYBOARD, ELSEWHERE) && !unit_dma(DISK, ELSEWHERE));
+}
+
+static void a_unit_of_another_segment_is_not_the_nics(void)
+{
+    iommu_confine(3 << 16 | NIC, "nicmgr");
+    CHECK(!iommu_is_on() && strstr(said, "no Intel IOMMU"));
+}
+
 /* The constructor turns its IOMMU on only once, so each case has a process of its own. */
 static void run_alone(void (*test)(void), const char *name)
 {
@@ -175,5 +191,7 @@ int main(void)
     RUN(a_unit_without_a_queue_stays_off);
     RUN(what_firmware_left_on_is_undone);
     RUN(it_is_undone_for_a_trusted_driver_too);
+    RUN(all_that_holds_in_another_pci_segment);
+    RUN(a_unit_of_another_segment_is_not_the_nics);
     return 0;
 }

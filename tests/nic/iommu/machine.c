@@ -7,12 +7,14 @@
 #include "constructor/firmware.h"
 #include "constructor/free_memory.h"
 #include "constructor/image.h"
+#include "constructor/pci.h"
 #include "constructor/supervisor.h"
 #include "tests/libc/check.h"
 #include "unit.h"
 
 enum {
     UNIT_ADDRESS = 0xfed90000,
+    CONFIGURATION_ADDRESS = 0xe0000000,
     ADDRESS_PORT = 0xcf8,
     DATA_PORT = 0xcfc,
 };
@@ -30,6 +32,7 @@ static const struct {
 /* One unit, for all devices. */
 static uint8_t dmar[256] = {[48 + 2] = 16, 0, 1, [48 + 10] = 0xd9, 0xfe};
 static uint32_t dmar_bytes = 64;
+static uint8_t segment;
 
 static const struct boot_info boot_info;
 const struct boot_info *boot = &boot_info;
@@ -47,8 +50,15 @@ __attribute__((constructor)) static void place_heap(void)
 void firmware_reserve_for(uint32_t function)
 {
     const uint8_t scope_type = function == NIC_PORT || function == OTHER_PORT ? 2 : 1;
-    const uint8_t entry[32] = {
-        1, 0, 32, [24] = scope_type, 8, [29] = function >> 8, function >> 3 & 0x1f, function & 7};
+    const uint8_t entry[32] = {1,
+                               0,
+                               32,
+                               [6] = segment,
+                               [24] = scope_type,
+                               8,
+                               [29] = function >> 8,
+                               function >> 3 & 0x1f,
+                               function & 7};
 
     memcpy(dmar + dmar_bytes, entry, sizeof entry);
     dmar_bytes += sizeof entry;
@@ -69,10 +79,24 @@ void *firmware_map(uint64_t physical, uint64_t bytes, unsigned flags)
     return &unit;
 }
 
-static uint32_t read_configuration(uint32_t function, uint32_t offset, uint64_t bytes)
+void firmware_move_to_segment(uint8_t number)
 {
-    uint8_t space[256];
-    uint32_t value = 0;
+    dmar[48 + 6] = segment = number;
+    pci_find_segments();
+}
+
+const struct acpi_table *firmware_next_table(const char *signature, uint64_t *place)
+{
+    static uint8_t mcfg[60] = {[4] = sizeof mcfg, [47] = CONFIGURATION_ADDRESS >> 24, [55] = 4};
+
+    CHECK(strcmp(signature, "MCFG") == 0);
+    mcfg[52] = segment;
+    return (*place)++ ? NULL : (struct acpi_table *)mcfg;
+}
+
+static uint8_t *configuration_of(uint32_t function)
+{
+    static uint8_t space[256];
 
     memset(space, 0xff, sizeof space);
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
@@ -83,7 +107,23 @@ static uint32_t read_configuration(uint32_t function, uint32_t offset, uint64_t 
         space[0x19] = functions[i].first_bus;
         space[0x1a] = functions[i].last_bus;
     }
-    memcpy(&value, space + offset, bytes);
+    return space;
+}
+
+volatile void *firmware_window(uint64_t physical)
+{
+    uint64_t function = (physical - CONFIGURATION_ADDRESS) / PAGE_BYTES;
+
+    CHECK(segment && function >> 8 <= 4);
+    return configuration_of(function) + physical % PAGE_BYTES;
+}
+
+static uint32_t read_configuration(uint32_t function, uint32_t offset, uint64_t bytes)
+{
+    uint32_t value = 0;
+
+    CHECK(!segment);
+    memcpy(&value, configuration_of(function) + offset, bytes);
     return value;
 }
 

@@ -23,6 +23,9 @@ enum {
 /* The last line that the constructor said. */
 extern char said[200];
 
+/* All functions and their IOMMU are then there, and none is in segment 0. */
+void firmware_move_to_segment(uint8_t number);
+
 /* Adds an RMRR for that function to the DMAR table. */
 void firmware_reserve_for(uint32_t function);
 

@@ -70,6 +70,10 @@ int main(void)
     uint64_t unused = 0;
     uint64_t area = 0;
 
+    while (getenv("last") && device_next() == 0) {
+        assert(device_locate(&scratch) == 0);
+        printf("next %x\n", scratch);
+    }
     assert(device_config_read(CACHE_LINE, 1, &scratch) == 0);
     assert(device_map_bar(0, &registers, &unused) == 0);
     REGISTER(0) = RESET;
