@@ -14,9 +14,15 @@ OMITTED_FOLDERS = {"aio", "ipc", "mq"}
 
 # What lib/libc does in its own way, by path below musl's src/ without the suffix.
 REPLACED = {
+    "conf/sysconf",
     "env/__libc_start_main",
     "fenv/fenv",
+    "legacy/getloadavg",
+    "linux/membarrier",
     "malloc/mallocng/malloc",
+    "misc/syscall",
+    "process/system",
+    "signal/killpg",
     *(f"stdio/{name}" for name in ("fgetc", "fputc", "getc", "getchar", "putc", "putchar")),
     "stdio/__lockfile",
     "string/memchr",
@@ -37,8 +43,12 @@ REPLACED = {
     "thread/pthread_mutexattr_setprotocol",
     "thread/pthread_setspecific",
     *(f"thread/pthread_spin_{name}" for name in ("lock", "trylock", "unlock")),
-    "thread/sem_post",
+    *(f"thread/sem_{name}" for name in ("open", "post", "unlink")),
+    "thread/synccall",
     "thread/tss_set",
+    "time/timer_delete",
+    "unistd/alarm",
+    "unistd/ualarm",
 }
 
 # The x86-64 files that use no x87, FS or `syscall`. Portable C stands in for all the others.
@@ -86,7 +96,7 @@ def prepare(source: Path, out: Path) -> Libc:
     internal = [out / "internal", source / "src/include", source / "src/internal"]
     return Libc(
         include=[*public, source / "include"],
-        sources=_upstream_sources(source / "src") + sorted(PORT.glob("*.c")),
+        sources=_upstream_sources(source / "src") + sorted(PORT.rglob("*.c")),
         cflags=[*CFLAGS, f"-I{PORT / 'arch'}"]
         + [word for folder in internal for word in ("-isystem", str(folder))],
     )

@@ -90,6 +90,8 @@ static struct janus_self describe(const struct component *component)
         .serves = component_has(component, PLAN_SERVES),
         .tls_bytes = entry->program.tls_bytes,
         .core_count = scheduling_core_count(),
+        .stack_bytes = entry->stack_pages * PAGE_BYTES,
+        .thread_limit = entry->thread_limit,
         .cores = scheduling_cores(component),
     };
 }

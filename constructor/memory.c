@@ -130,3 +130,14 @@ long serve_system_map(uint64_t address, uint64_t pages)
 
     return caller ? unlock_with(map_heap(caller, address - caller->base, pages)) : -ESRCH;
 }
+
+long serve_system_memory(uint64_t *total, uint64_t *left)
+{
+    const struct component *caller = lock_for_caller();
+
+    if (!caller)
+        return -ESRCH;
+    *total = (uint64_t)caller->plan->memory_pages * PAGE_BYTES;
+    *left = pool_free_pages(caller) * PAGE_BYTES;
+    return unlock_with(0);
+}

@@ -72,9 +72,8 @@ static pthread_t make_self(void)
     self->tsd = area->key_values;
     self->locale = &libc.global_locale;
     self->robust_list.head = &self->robust_list.head;
-    /* The stack's size is in the spec only; every stack has at least a page. */
     self->stack = area;
-    self->stack_size = PAGE_SIZE;
+    self->stack_size = janus_self.stack_bytes;
     janus_set_thread_pointer((uintptr_t)self);
     return self;
 }

@@ -1,16 +1,15 @@
-/* Clocks and sleeps. Every clock is janus_now plus a fixed number of seconds. */
+/* Clocks and sleeps. Every clock but the CPU clocks is janus_now plus a fixed number of seconds. */
 #include <errno.h>
 #include <time.h>
 
 #include "linux.h"
 #include "services.h"
 #include "thread_state.h"
+#include "times.h"
 
-enum {
-    SECOND = 1000000000,
-};
+#pragma weak janus_cpu_time
 
-/* What the clock read at boot, in seconds, or -EINVAL. Nobody accounts for CPU time. */
+/* What the clock read at boot, in seconds, or -EINVAL. */
 static long origin_of(int clock)
 {
     switch (clock) {
@@ -27,31 +26,16 @@ static long origin_of(int clock)
     }
 }
 
-static struct timespec to_timespec(uint64_t nanoseconds)
+static long read_cpu_clock(int clock, uint64_t *time)
 {
-    return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
-}
-
-static bool is_valid(const struct timespec *time)
-{
-    return time->tv_sec >= 0 && time->tv_nsec >= 0 && time->tv_nsec < SECOND;
-}
-
-static uint64_t add_saturating(uint64_t start, uint64_t seconds, uint64_t nanoseconds)
-{
-    uint64_t sum;
-
-    if (__builtin_mul_overflow(seconds, SECOND, &sum) ||
-        __builtin_add_overflow(sum, start + nanoseconds, &sum))
-        return JANUS_FOREVER;
-    return sum;
+    return janus_cpu_time ? janus_cpu_time(clock, time) : -ENOSYS;
 }
 
 long janus_deadline_after(const struct timespec *span, uint64_t *deadline)
 {
-    if (span && !is_valid(span))
+    if (span && !is_valid_time(span))
         return -EINVAL;
-    *deadline = span ? add_saturating(janus_now(), span->tv_sec, span->tv_nsec) : JANUS_FOREVER;
+    *deadline = span ? add_saturating(janus_now(), to_nanoseconds(span)) : JANUS_FOREVER;
     return 0;
 }
 
@@ -61,8 +45,21 @@ long janus_deadline_at(int clock, const struct timespec *time, uint64_t *deadlin
 
     if (origin < 0 || time->tv_nsec < 0 || time->tv_nsec >= SECOND)
         return -EINVAL;
-    *deadline = time->tv_sec < origin ? 0 : add_saturating(0, time->tv_sec - origin, time->tv_nsec);
+    if (time->tv_sec < origin)
+        *deadline = 0;
+    else
+        *deadline = to_nanoseconds(&(struct timespec){time->tv_sec - origin, time->tv_nsec});
     return 0;
+}
+
+static long get_cpu_time(int clock, struct timespec *time)
+{
+    uint64_t nanoseconds = 0;
+    long status = read_cpu_clock(clock, &nanoseconds);
+
+    if (status == 0)
+        *time = to_timespec(nanoseconds);
+    return status;
 }
 
 long janus_linux_clock_gettime(int clock, struct timespec *time)
@@ -70,7 +67,7 @@ long janus_linux_clock_gettime(int clock, struct timespec *time)
     long origin = origin_of(clock);
 
     if (origin < 0)
-        return origin;
+        return is_cpu_clock(clock) ? get_cpu_time(clock, time) : origin;
     *time = to_timespec(janus_now());
     time->tv_sec += origin;
     return 0;
@@ -78,33 +75,44 @@ long janus_linux_clock_gettime(int clock, struct timespec *time)
 
 long janus_linux_clock_getres(int clock, struct timespec *resolution)
 {
-    if (origin_of(clock) < 0)
-        return -EINVAL;
-    if (resolution)
+    struct timespec unused;
+    long status = janus_linux_clock_gettime(clock, &unused);
+
+    if (status == 0 && resolution)
         *resolution = to_timespec(1);
-    return 0;
+    return status;
 }
 
-/* Ends early only for pthread_cancel, or when a component that the thread works for has died. */
+/* The date is the machine's, and no component may set it. */
+long janus_linux_clock_settime(int clock, const struct timespec *time)
+{
+    if (clock < 0 && janus_linux_clock_getres(clock, NULL) == 0)
+        return -EPERM;
+    return clock == CLOCK_REALTIME && is_valid_time(time) ? -EPERM : -EINVAL;
+}
+
+/* It also ends early when a component that the thread works for has died. */
 long janus_linux_sleep(int clock, int flags, const struct timespec *time, struct timespec *left)
 {
     bool absolute = time && flags & TIMER_ABSTIME;
-    uint64_t deadline;
+    uint64_t deadline, now;
 
-    if (origin_of(clock) < 0 || (time && !is_valid(time)))
+    if (is_cpu_clock(clock))
+        return -ENOTSUP;
+    if (origin_of(clock) < 0 || (time && !is_valid_time(time)))
         return -EINVAL;
     long status = absolute ? janus_deadline_at(clock, time, &deadline)
                            : janus_deadline_after(time, &deadline);
     if (status < 0)
         return status;
 
-    for (uint64_t now = janus_now(); now < deadline; now = janus_now()) {
-        if (status == -EINTR || is_cancelled()) {
-            if (left && !absolute)
-                *left = to_timespec(deadline - now);
-            return -EINTR;
-        }
+    begin_wait();
+    while ((now = janus_now()) < deadline && status != -EINTR && !is_interrupted())
         status = sched_block(deadline);
-    }
-    return 0;
+    end_wait();
+    if (now >= deadline)
+        return 0;
+    if (left && !absolute)
+        *left = to_timespec(deadline - now);
+    return -EINTR;
 }

@@ -29,15 +29,22 @@ int __pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t
         return EINVAL;
     __pthread_testcancel();
 
+    /* Cleanup handlers must find the mutex locked, so the thread ends nowhere in between. */
+    pthread_t self = __pthread_self();
+    unsigned char cancels_at_once = self->cancelasync;
+    self->cancelasync = 0;
     janus_futex_enqueue(&waiter, condition);
     __pthread_mutex_unlock(mutex);
     long status = sleep_cancellably(&waiter, deadline);
+    deliver_signals();
     int error = __pthread_mutex_lock(mutex);
+    self->cancelasync = cancels_at_once;
 
-    /* A thread that took a signal never gets here, so cancelling loses none. */
+    /* A thread that was woken never gets here, so cancelling loses no wake-up. */
     if (status == -EINTR && !error)
         __pthread_testcancel();
-    return error ? error : (int)-status;
+    /* After a handler, POSIX allows a spurious wake-up. */
+    return error ? error : status == -EINTR ? 0 : (int)-status;
 }
 weak_alias(__pthread_cond_timedwait, pthread_cond_timedwait);
 

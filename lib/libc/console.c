@@ -14,6 +14,13 @@
 /* Keeps the several calls of one write together. */
 static struct janus_lock console_lock;
 
+static atomic_uint closed; /* a bit for each descriptor */
+
+static bool is_open(int descriptor)
+{
+    return descriptor >= STDIN_FILENO && descriptor <= STDERR_FILENO && !(closed >> descriptor & 1);
+}
+
 struct chunk {
     uint64_t words[SYSTEM_WRITE_BYTES / sizeof(uint64_t)];
     uint32_t count;
@@ -41,13 +48,11 @@ static void append(struct chunk *chunk, const char *bytes, size_t length)
     }
 }
 
-long janus_linux_writev(int descriptor, const struct iovec *parts, int count)
+static long write_parts(const struct iovec *parts, int count)
 {
     struct chunk chunk = {0};
     size_t total = 0;
 
-    if (descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO)
-        return -EBADF;
     if (count < 0 || count > IOV_MAX)
         return -EINVAL;
     for (int i = 0; i < count; i++) {
@@ -66,23 +71,35 @@ long janus_linux_writev(int descriptor, const struct iovec *parts, int count)
     return (long)total;
 }
 
+long janus_linux_writev(int descriptor, const struct iovec *parts, int count)
+{
+    return descriptor != STDIN_FILENO && is_open(descriptor) ? write_parts(parts, count) : -EBADF;
+}
+
+long janus_linux_close(int descriptor)
+{
+    if (!is_open(descriptor) || atomic_fetch_or(&closed, 1U << descriptor) >> descriptor & 1)
+        return -EBADF;
+    return 0;
+}
+
 long janus_linux_read(int descriptor)
 {
-    return descriptor == STDIN_FILENO ? 0 : -EBADF;
+    return descriptor == STDIN_FILENO && is_open(descriptor) ? 0 : -EBADF;
 }
 
 long janus_linux_if_console(int descriptor, long result)
 {
-    return descriptor >= STDIN_FILENO && descriptor <= STDERR_FILENO ? result : -EBADF;
+    return is_open(descriptor) ? result : -EBADF;
 }
 
-/* musl buffers stdout by lines only if it has a window size. */
+/* musl buffers stdout by lines only if it has a window size. Zeros say that it is unknown. */
 long janus_linux_ioctl(int descriptor, unsigned request, void *argument)
 {
     long status = janus_linux_if_console(descriptor, request == TIOCGWINSZ ? 0 : -ENOTTY);
 
     if (status == 0)
-        *(struct winsize *)argument = (struct winsize){.ws_row = 24, .ws_col = 80};
+        *(struct winsize *)argument = (struct winsize){0};
     return status;
 }
 
@@ -109,7 +126,7 @@ _Noreturn void janus_fail(const char *reason)
     if (reason) {
         struct iovec line[] = {{"libc: ", 6}, {(char *)reason, strlen(reason)}, {"\n", 1}};
 
-        janus_linux_writev(STDERR_FILENO, line, 3);
+        write_parts(line, 3);
     }
     janus_abort();
 }

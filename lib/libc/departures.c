@@ -2,6 +2,7 @@
 #include "life.h"
 #include "musl.h"
 #include "services.h"
+#include "thread_state.h"
 
 extern weak void janus_client_gone(uint64_t client);
 
@@ -22,6 +23,7 @@ bool janus_watch_clients(void)
         return false;
     if (pthread_create(&thread, NULL, watch, NULL))
         janus_fail("janus_client_gone needs a thread: raise `threads` or `memory`");
+    state_of(thread->tid)->signals.takes_shared = false;
     janus_discount_thread();
     return true;
 }

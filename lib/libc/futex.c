@@ -58,12 +58,14 @@ long janus_futex_sleep(struct futex_waiter *self, uint64_t deadline)
     long status = 0;
 
     /* A client's death does not end the wait: the caller may need the lock to leave cleanly. */
+    begin_wait();
     while (status == 0 && !self->queued.is_woken) {
-        if (is_cancelled())
+        if (is_interrupted())
             status = -EINTR;
         else if (sched_block(deadline) == -ETIMEDOUT)
             status = -ETIMEDOUT;
     }
+    end_wait();
     if (status == 0 && !self->has_company)
         return 0;
     /* This also lends our urgency to a waker that we preempted, until it has woken the others. */

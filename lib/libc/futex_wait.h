@@ -10,7 +10,7 @@ struct futex_waiter {
 
 void janus_futex_enqueue(struct futex_waiter *self, const volatile void *address);
 
-/* 0 once woken, -ETIMEDOUT, or -EINTR for pthread_cancel. It never touches the address. */
+/* 0 once woken, -ETIMEDOUT, or -EINTR if is_interrupted. It never touches the address. */
 long janus_futex_sleep(struct futex_waiter *self, uint64_t deadline);
 
 /* Wakes the most urgent first, and returns how many. It makes no call if nobody waits. */

@@ -86,6 +86,15 @@ bool janus_heap_holds(const struct heap *heap, uintptr_t start, size_t length)
     return true;
 }
 
+size_t janus_heap_unused(const struct heap *heap)
+{
+    size_t bytes = heap->backed - heap->fresh;
+
+    for (const struct free_run *run = heap->free; run; run = run->next)
+        bytes += run->end - (uintptr_t)run;
+    return bytes;
+}
+
 void janus_heap_release(struct heap *heap, uintptr_t start, size_t length)
 {
     uintptr_t end = start + length < heap->fresh ? start + length : heap->fresh;

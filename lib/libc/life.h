@@ -26,8 +26,21 @@ void janus_discount_thread(void);
 /* threads.c: remembers that the running thread is the one that started the component. */
 void janus_note_first_thread(void);
 
-/* threads.c: blocks for ever. */
-_Noreturn void janus_park(void);
+/* threads.c: the start of the list of the component's own threads. */
+struct thread_state *janus_first_thread(void);
+
+/* threads.c: NULL unless that thread runs the component's main or one of its pthreads. */
+struct thread_state *janus_own_thread(int tid);
+
+/* threads.c: runs `function` for ever, at the spec's priority, on a thread that is no pthread and
+ * takes no signals. Returns its id, or 0. */
+uint32_t janus_start_service_thread(int (*function)(void *));
+
+/* signals/state.c: the running pthread has ended. */
+void janus_stop_taking_signals(void);
+
+/* cpu_time.c: the running worker's next pthread starts with no CPU time. */
+void janus_restart_cpu_clock(void);
 
 /* console.c: prints what stdout holds, unless another thread is using it. */
 void janus_flush_if_safe(void);

@@ -1,20 +1,31 @@
 /* Where every Linux system call arrives: from musl directly, or reflected by the kernel. */
 #include <errno.h>
 #include <sched.h>
+#include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/uio.h>
 #include <time.h>
 
 #include "linux.h"
+#include "musl.h"
 #include "services.h"
 #include "thread_state.h"
 
-enum {
-    PROCESS_ID = 1,
-    /* Not root, which many servers refuse to run as. */
-    NOBODY = 65534,
-};
+#pragma weak janus_linux_process_call
+#pragma weak janus_linux_timer_call
+
+/* As on Linux, a wait without a timeout goes on after handlers that have SA_RESTART. */
+static long futex(volatile int *word, int operation, int value, long timeout_or_count)
+{
+    long result;
+
+    do
+        result = janus_linux_futex(word, operation, value, timeout_or_count);
+    while (result == -EINTR && deliver_signals() && !timeout_or_count && !is_cancelled());
+    return result;
+}
 
 static long sleep_for(const struct timespec *span)
 {
@@ -33,8 +44,27 @@ static long select_nothing(const struct timeval *time)
     return sleep_for(time ? &(struct timespec){time->tv_sec, time->tv_usec * 1000} : NULL);
 }
 
+/* musl asks for its list before it makes a mutex robust, and walks it itself when a thread ends. */
+static long robust_list(int tid, void **list, size_t *bytes)
+{
+    if (tid != 0 && tid != own_tid())
+        return -EPERM;
+    *list = &__pthread_self()->robust_list;
+    *bytes = sizeof(__pthread_self()->robust_list);
+    return 0;
+}
+
+static long linked_on_use(long number, long a, long b, long c, long d)
+{
+    if (group_of_call(number) == PROCESS_CALLS && janus_linux_process_call)
+        return janus_linux_process_call(number, a, b, c, d);
+    if (group_of_call(number) == TIMER_CALLS && janus_linux_timer_call)
+        return janus_linux_timer_call(number, a, b, c, d);
+    return -ENOSYS;
+}
+
 /* Its priority and its identity. */
-static long about_the_caller(long number, long a, long b, long c)
+static long about_the_caller(long number, long a, long b, long c, long d)
 {
     switch (number) {
     case SYS_sched_get_priority_min:
@@ -59,16 +89,15 @@ static long about_the_caller(long number, long a, long b, long c)
     case SYS_getegid:
         return NOBODY;
     default:
-        return -ENOSYS;
+        return linked_on_use(number, a, b, c, d);
     }
 }
 
-long janus_linux_call(long number, long a, long b, long c, long d, long e, long f)
+static long serve(long number, long a, long b, long c, long d, long e, long f)
 {
-    (void)f;
     switch (number) {
     case SYS_futex:
-        return janus_linux_futex((volatile int *)a, (int)b, (int)c, d);
+        return futex((volatile int *)a, (int)b, (int)c, d);
     case SYS_sched_yield:
         return sched_yield_now();
 
@@ -76,6 +105,8 @@ long janus_linux_call(long number, long a, long b, long c, long d, long e, long 
         return janus_linux_clock_gettime((int)a, (struct timespec *)b);
     case SYS_clock_getres:
         return janus_linux_clock_getres((int)a, (struct timespec *)b);
+    case SYS_clock_settime:
+        return janus_linux_clock_settime((int)a, (struct timespec *)b);
     case SYS_clock_nanosleep:
         return janus_linux_sleep((int)a, (int)b, (struct timespec *)c, (struct timespec *)d);
     case SYS_nanosleep:
@@ -86,6 +117,11 @@ long janus_linux_call(long number, long a, long b, long c, long d, long e, long 
         return b == 0 ? poll_nothing((int)c) : -ENOSYS;
     case SYS_select:
         return (int)a == 0 ? select_nothing((struct timeval *)e) : -ENOSYS;
+    case SYS_ppoll:
+        return b == 0 ? janus_linux_sleep_masked((struct timespec *)c, (uint64_t *)d) : -ENOSYS;
+    case SYS_pselect6:
+        return (int)a ? -ENOSYS
+                      : janus_linux_sleep_masked((struct timespec *)e, f ? *(uint64_t **)f : NULL);
 
     case SYS_mmap:
         return janus_linux_mmap(a, b, (int)c, (int)d);
@@ -100,9 +136,10 @@ long janus_linux_call(long number, long a, long b, long c, long d, long e, long 
     case SYS_brk:
         /* The break never moves, so allocators turn to mmap, whose pages all of them can reuse. */
         return (long)(janus_self.base + HEAP_AREA);
+    case SYS_mlockall:
+        return a & ~MCL_ONFAULT && !(a & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)) ? 0 : -EINVAL;
     case SYS_mlock:
     case SYS_munlock:
-    case SYS_mlockall:
     case SYS_munlockall:
         return 0; /* nothing is ever paged out */
 
@@ -120,7 +157,7 @@ long janus_linux_call(long number, long a, long b, long c, long d, long e, long 
     case SYS_lseek:
         return janus_linux_if_console((int)a, -ESPIPE);
     case SYS_close:
-        return janus_linux_if_console((int)a, 0);
+        return janus_linux_close((int)a);
 
     case SYS_access:
     case SYS_chdir:
@@ -136,18 +173,28 @@ long janus_linux_call(long number, long a, long b, long c, long d, long e, long 
     case SYS_stat:
     case SYS_unlink:
         return -ENOENT;
+    case SYS_wait4:
+    case SYS_waitid:
+        return -ECHILD;
 
     case SYS_rt_sigaction:
         return janus_linux_sigaction((int)a, (struct k_sigaction *)b, (struct k_sigaction *)c);
     case SYS_rt_sigprocmask:
         return janus_linux_sigprocmask((int)a, (uint64_t *)b, (uint64_t *)c);
+    case SYS_sigaltstack:
+        return janus_linux_sigaltstack((stack_t *)a, (stack_t *)b);
     case SYS_rt_sigpending:
-        *(uint64_t *)a = own_state()->pending_signals;
-        return 0;
+        return janus_linux_sigpending((uint64_t *)a);
+    case SYS_rt_sigsuspend:
+        return janus_linux_sleep_masked(NULL, (uint64_t *)a);
+    case SYS_rt_sigtimedwait:
+        return janus_linux_sigtimedwait((uint64_t *)a, (siginfo_t *)b, (struct timespec *)c);
     case SYS_tkill:
         return janus_linux_tkill((int)a, (int)b);
     case SYS_kill:
-        return (int)a == 0 || (int)a == PROCESS_ID ? janus_linux_tkill(own_tid(), (int)b) : -ESRCH;
+        return janus_linux_kill((int)a, (int)b);
+    case SYS_rt_sigqueueinfo:
+        return janus_linux_sigqueue((int)a, (int)b, (siginfo_t *)c);
 
     case SYS_gettid:
         return own_tid();
@@ -155,16 +202,25 @@ long janus_linux_call(long number, long a, long b, long c, long d, long e, long 
         own_state()->cleared_at_exit = (volatile int *)a;
         return own_tid();
     case SYS_get_robust_list:
-    case SYS_set_robust_list:
-        return 0; /* musl walks the list itself when a thread ends */
+        return robust_list((int)a, (void **)b, (size_t *)c);
     case SYS_exit:
         janus_linux_exit_thread();
     case SYS_exit_group:
         return system_exit((int)a);
 
     case SYS_getrandom:
-        return janus_linux_getrandom((void *)a, b);
+        return c & ~(GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE)
+                   ? -EINVAL
+                   : janus_linux_getrandom((void *)a, b);
     default:
-        return about_the_caller(number, a, b, c);
+        return about_the_caller(number, a, b, c, d);
     }
+}
+
+long janus_linux_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    long result = serve(number, a, b, c, d, e, f);
+
+    deliver_signals();
+    return result;
 }

@@ -1,9 +1,16 @@
 /* The Linux system calls that the port serves. Each returns a result or a negated errno value. */
 #pragma once
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+enum {
+    PROCESS_ID = 1,
+    /* Not root, which many servers refuse to run as. */
+    NOBODY = 65534,
+};
 
 struct iovec;
 struct k_sigaction;
@@ -13,6 +20,7 @@ struct timespec;
 /* console.c */
 long janus_linux_writev(int descriptor, const struct iovec *parts, int count);
 long janus_linux_read(int descriptor);
+long janus_linux_close(int descriptor);
 long janus_linux_ioctl(int descriptor, unsigned request, void *argument);
 long janus_linux_fstat(int descriptor, struct stat *status);
 /* For a call that has nothing to do on the console: `result`, or -EBADF for anything else. */
@@ -21,11 +29,15 @@ long janus_linux_if_console(int descriptor, long result);
 /* clock.c */
 long janus_linux_clock_gettime(int clock, struct timespec *time);
 long janus_linux_clock_getres(int clock, struct timespec *resolution);
+long janus_linux_clock_settime(int clock, const struct timespec *time);
 long janus_linux_sleep(int clock, int flags, const struct timespec *time, struct timespec *left);
 /* When a span that starts now ends; NULL never does. Returns 0 or -EINVAL. */
 long janus_deadline_after(const struct timespec *span, uint64_t *deadline);
 /* The same for a time on that clock. */
 long janus_deadline_at(int clock, const struct timespec *time, uint64_t *deadline);
+
+/* cpu_time.c: what a CPU clock reads, in nanoseconds. Returns 0 or -EINVAL. */
+long janus_cpu_time(int clock, uint64_t *time);
 
 /* futex.c */
 long janus_linux_futex(volatile int *word, int operation, int value, long timeout_or_count);
@@ -36,19 +48,34 @@ long janus_linux_munmap(uintptr_t address, size_t length);
 long janus_linux_mprotect(uintptr_t address, size_t length, int protection);
 long janus_linux_mremap(uintptr_t address, size_t length, size_t new_length, int flags);
 long janus_linux_madvise(uintptr_t address, size_t length, int advice);
+/* Those that were taken from the pool, and are free again. */
+size_t janus_unused_heap_bytes(void);
 
 /* priorities.c. A struct sched_param starts with its priority. */
 long janus_linux_priority_limit(int policy, bool is_highest);
 long janus_linux_set_priority(int tid, int policy, const int *priority);
 long janus_linux_get_priority(int tid, int *priority);
 
+/* process.c: the PROCESS_CALLS. */
+long janus_linux_process_call(long number, long a, long b, long c, long d);
+
 /* random.c */
 long janus_linux_getrandom(void *buffer, size_t length);
 
-/* signals.c */
+/* signals/ */
 long janus_linux_sigaction(int signal, const struct k_sigaction *action, struct k_sigaction *old);
 long janus_linux_sigprocmask(int how, const uint64_t *set, uint64_t *old);
+long janus_linux_sigaltstack(const stack_t *stack, stack_t *old);
 long janus_linux_tkill(int tid, int signal);
+long janus_linux_kill(int process, int signal);
+long janus_linux_sigqueue(int process, int signal, const siginfo_t *information);
+long janus_linux_sigpending(uint64_t *set);
+long janus_linux_sigtimedwait(const uint64_t *set, siginfo_t *information,
+                              const struct timespec *timeout);
+/* Sleeps, for ever if `span` is NULL, and runs handlers under `mask` unless that is NULL. */
+long janus_linux_sleep_masked(const struct timespec *span, const uint64_t *mask);
+/* The TIMER_CALLS. */
+long janus_linux_timer_call(long number, long a, long b, long c, long d);
 
 /* threads.c */
 _Noreturn void janus_linux_exit_thread(void);

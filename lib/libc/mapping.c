@@ -13,6 +13,10 @@
 
 static const uint64_t RESERVATION_AREA = 64ULL << 30;
 
+/* What these ask for is true of every mapping, or means nothing on Linux either. */
+static const int FLAGS_THAT_HOLD = MAP_NORESERVE | MAP_POPULATE | MAP_LOCKED | MAP_STACK |
+                                   MAP_NONBLOCK | MAP_DENYWRITE | MAP_EXECUTABLE;
+
 static struct janus_lock memory_lock;
 static struct heap heap;
 static struct reservations reservations;
@@ -108,6 +112,9 @@ long janus_linux_mmap(uintptr_t address, size_t length, int protection, int flag
         return -EBADF;
     if (protection & PROT_EXEC)
         return -EACCES;
+    if (flags & ~(MAP_TYPE | MAP_ANONYMOUS | MAP_FIXED | FLAGS_THAT_HOLD) ||
+        (protection != PROT_NONE && !(protection & PROT_WRITE)))
+        return -ENOTSUP;
     if (length == 0 || !to_pages(flags & MAP_FIXED ? address : 0, &length))
         return -EINVAL;
     lock();
@@ -180,13 +187,32 @@ static long discard(uintptr_t start, size_t length)
     return 0;
 }
 
-/* MADV_DONTNEED promises zeros. All other advice is only that. */
+/* Advice that promises nothing, or only what holds without fork, swap and core dumps. */
+static bool needs_no_action(int advice)
+{
+    const uint32_t all = 1 << MADV_NORMAL | 1 << MADV_RANDOM | 1 << MADV_SEQUENTIAL |
+                         1 << MADV_WILLNEED | 1 << MADV_FREE | 1 << MADV_DONTFORK |
+                         1 << MADV_DOFORK | 1 << MADV_MERGEABLE | 1 << MADV_UNMERGEABLE |
+                         1 << MADV_HUGEPAGE | 1 << MADV_NOHUGEPAGE | 1 << MADV_DONTDUMP |
+                         1 << MADV_DODUMP | 1 << MADV_WIPEONFORK | 1 << MADV_KEEPONFORK |
+                         1 << MADV_COLD | 1 << MADV_PAGEOUT;
+
+    return (unsigned)advice < 32 && all >> advice & 1;
+}
+
+/* MADV_DONTNEED promises zeros. */
 long janus_linux_madvise(uintptr_t address, size_t length, int advice)
 {
-    if (!to_pages(address, &length))
+    if (!to_pages(address, &length) || (advice != MADV_DONTNEED && !needs_no_action(advice)))
         return -EINVAL;
     if (advice != MADV_DONTNEED || length == 0)
         return 0;
     lock();
     return unlock_and_return(discard(address, length));
+}
+
+size_t janus_unused_heap_bytes(void)
+{
+    lock();
+    return unlock_and_return(janus_heap_unused(&heap) + janus_reserved_unused(&reservations));
 }

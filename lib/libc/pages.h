@@ -32,6 +32,8 @@ uintptr_t janus_heap_take(struct heap *heap, size_t length);
 bool janus_heap_extend(struct heap *heap, uintptr_t start, size_t length);
 /* Whether every page of the range is taken. */
 bool janus_heap_holds(const struct heap *heap, uintptr_t start, size_t length);
+/* The bytes that are backed and not taken. */
+size_t janus_heap_unused(const struct heap *heap);
 /* Pages that are not taken stay as they are. */
 void janus_heap_release(struct heap *heap, uintptr_t start, size_t length);
 
@@ -63,5 +65,7 @@ bool janus_reserved_holds(const struct reservations *area, uintptr_t start, size
 bool janus_reserved_open(struct reservations *area, uintptr_t start, size_t length);
 /* For a range that is held: how many of its bytes are open. */
 size_t janus_reserved_opened(const struct reservations *area, uintptr_t start, size_t length);
+/* The bytes that are backed and not reserved. */
+size_t janus_reserved_unused(const struct reservations *area);
 /* Pages that are not reserved stay as they are. */
 void janus_reserved_release(struct reservations *area, uintptr_t start, size_t length);

@@ -137,6 +137,15 @@ size_t janus_reserved_opened(const struct reservations *area, uintptr_t start, s
     return bytes;
 }
 
+size_t janus_reserved_unused(const struct reservations *area)
+{
+    size_t bytes = 0;
+
+    for (size_t page = 0; page < area->used; page++)
+        bytes += (area->states[page] & (BACKED | RESERVED)) == BACKED ? PAGE_BYTES : 0;
+    return bytes;
+}
+
 void janus_reserved_release(struct reservations *area, uintptr_t start, size_t length)
 {
     if (start + length <= area->start)

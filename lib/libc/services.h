@@ -7,6 +7,7 @@
 #pragma push_macro("weak")
 #undef weak
 #include <interfaces/sched.h>
+#include <interfaces/sched_wait.h>
 #include <interfaces/system.h>
 #pragma pop_macro("weak")
 

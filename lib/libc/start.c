@@ -16,11 +16,17 @@ weak void janus_init(void)
 {
 }
 
+static _Noreturn void take_signals_for_ever(void)
+{
+    for (;;)
+        __syscall(SYS_pause);
+}
+
 static int serve_only(int count, char **arguments, char **environment)
 {
     (void)count, (void)arguments, (void)environment;
     (void)fflush(NULL);
-    janus_park();
+    take_signals_for_ever();
 }
 weak_alias(serve_only, main);
 
@@ -75,5 +81,5 @@ _Noreturn void janus_libc_start(void)
         exit(status);
     (void)fflush(NULL);
     system_main_ended();
-    janus_park();
+    take_signals_for_ever();
 }

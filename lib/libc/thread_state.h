@@ -7,28 +7,46 @@
 
 #include <janus/self.h>
 
+#include "signals/pending.h"
+
 /* One pthread, for a worker to run. */
 struct thread_job {
     int (*function)(void *);
     void *argument;
-    void *stack;
+    void *stack; /* NULL for the worker's own */
     uintptr_t thread_pointer;
     unsigned mxcsr;
 };
 
+struct thread_signals {
+    _Atomic uint64_t blocked;
+    uint64_t awaited;          /* during sigwait */
+    _Atomic uint64_t promised; /* those for the component that no other thread may take */
+    struct pending_signals pending;
+    atomic_bool is_waiting;   /* in a wait that a signal ends */
+    atomic_bool takes_shared; /* signals for the component may come here */
+    uintptr_t other_stack;    /* sigaltstack's */
+    size_t other_stack_bytes;
+};
+
 struct thread_state {
-    uint64_t blocked_signals;
-    uint64_t pending_signals;
+    struct thread_signals signals;
     volatile int *cleared_at_exit; /* set to 0 and woken when the thread ends */
     volatile int *cancel_request;  /* during a cancellation point: the pthread's flag */
     uint64_t deletions_seen;       /* of pthread keys */
     bool has_chosen_core;          /* for the pthreads that it creates */
     uint8_t chosen_core;
 
+    /* For the component's own threads: the first, and the workers. */
+    struct thread_state *_Atomic next_own;
+    uint32_t thread;
+    atomic_bool is_alive;      /* it runs main or a pthread */
+    uint32_t life;             /* how many pthreads it has started to run */
+    uint64_t earlier_cpu_time; /* that of the pthreads before this one */
+
     /* The rest is for workers: the threads that this component made to run its pthreads. */
     jmp_buf *home; /* on the worker's own stack; NULL for every other thread */
     struct thread_state *next_idle;
-    uint32_t thread;
     atomic_bool has_job;
     struct thread_job job;
     void *dead_stack; /* a detached pthread's mapping, to free once the worker is off it */
@@ -59,4 +77,41 @@ static inline bool is_cancelled(void)
     const volatile int *request = own_state()->cancel_request;
 
     return request && *request;
+}
+
+/* Set once a signal has been sent or a timer made. Until then, nothing looks for any. */
+extern atomic_bool janus_uses_signals __attribute__((visibility("hidden")));
+
+/* Whether the thread has a signal to take. No other thread takes it from then on. */
+bool janus_claim_signal(void);
+
+/* Whether it has been cancelled, and that is not to wait for a cancellation point. */
+bool janus_is_cancelled_at_once(void);
+
+/* Acts on both. False if it ran a handler that lacks SA_RESTART. Hold none of the port's locks. */
+bool janus_deliver_signals(void);
+
+static inline bool deliver_signals(void)
+{
+    return __builtin_expect(!janus_uses_signals, 1) || janus_deliver_signals();
+}
+
+/*
+ * A wait that signals end lies between these two, and asks is_interrupted each time before it
+ * blocks. deliver_signals must follow, however it ended.
+ */
+static inline void begin_wait(void)
+{
+    own_state()->signals.is_waiting = true;
+}
+
+static inline void end_wait(void)
+{
+    own_state()->signals.is_waiting = false;
+}
+
+static inline bool is_interrupted(void)
+{
+    return __builtin_expect(janus_uses_signals, 0) &&
+           (is_cancelled() || janus_claim_signal() || janus_is_cancelled_at_once());
 }

@@ -12,6 +12,8 @@
 #include "services.h"
 #include "thread_state.h"
 
+#pragma weak janus_restart_cpu_clock
+
 static struct janus_lock idle_lock;
 static struct thread_state *idle_workers[MAX_CORES];
 static uint32_t first_thread;
@@ -20,18 +22,30 @@ static atomic_uint running = 1;
 
 void janus_note_first_thread(void)
 {
-    first_thread = janus_active_thread();
+    struct thread_state *self = own_state();
+
+    first_thread = self->thread = janus_active_thread();
+    self->signals.takes_shared = true;
+    self->is_alive = true;
+}
+
+struct thread_state *janus_first_thread(void)
+{
+    return state_of(first_thread);
+}
+
+struct thread_state *janus_own_thread(int tid)
+{
+    struct thread_state *each = janus_first_thread();
+
+    while (each && each->thread != (uint32_t)tid)
+        each = each->next_own;
+    return each && each->is_alive ? each : NULL;
 }
 
 void janus_discount_thread(void)
 {
     atomic_fetch_sub(&running, 1);
-}
-
-_Noreturn void janus_park(void)
-{
-    for (;;)
-        sched_block(JANUS_FOREVER);
 }
 
 static void announce_end(volatile int *cleared)
@@ -48,6 +62,8 @@ static _Noreturn void run(const struct thread_job *job)
 {
     janus_set_thread_pointer(job->thread_pointer);
     janus_set_mxcsr(job->mxcsr);
+    if (!job->stack)
+        job->function(job->argument);
     __asm__ volatile("mov %[stack], %%rsp\n"
                      "xor %%ebp, %%ebp\n"
                      "call *%[function]\n"
@@ -67,7 +83,8 @@ static void retire(struct thread_state *self)
     if (self->dead_stack)
         janus_linux_munmap((uintptr_t)self->dead_stack, self->dead_stack_bytes);
     self->dead_stack = NULL;
-    self->pending_signals = 0;
+    if (janus_restart_cpu_clock)
+        janus_restart_cpu_clock();
 
     janus_lock(&idle_lock);
     self->next_idle = idle_workers[janus_active_core()];
@@ -95,6 +112,7 @@ __attribute__((used)) _Noreturn void janus_linux_exit_thread(void)
 
     if (!self->home && janus_active_thread() != first_thread)
         janus_fail("a server function tried to end its caller's thread");
+    janus_stop_taking_signals();
     /* Only a server gets to 0: elsewhere musl turns the last pthread_exit into exit. */
     if (atomic_fetch_sub(&running, 1) == 1) {
         janus_flush_if_safe();
@@ -103,7 +121,8 @@ __attribute__((used)) _Noreturn void janus_linux_exit_thread(void)
     if (self->home)
         longjmp(*self->home, 1);
     announce_end(self->cleared_at_exit);
-    janus_park();
+    for (;;)
+        sched_block(JANUS_FOREVER);
 }
 
 void __unmapself(void *base, size_t bytes)
@@ -144,6 +163,11 @@ static struct thread_state *find_worker(void)
     if (!worker && system_thread_create(core, &thread) >= 0) {
         worker = state_of(thread);
         worker->thread = thread;
+        worker->signals.blocked = UINT64_MAX; /* until a pthread sets its mask */
+        janus_lock(&idle_lock);
+        worker->next_own = janus_first_thread()->next_own;
+        janus_first_thread()->next_own = worker;
+        janus_unlock(&idle_lock);
     }
     return worker;
 }
@@ -160,10 +184,27 @@ static int start_job(const struct thread_job *job, int *tid, volatile int *clear
     *tid = (int)thread;
     worker->job = *job;
     worker->cleared_at_exit = cleared_at_exit;
+    worker->life++;
+    worker->signals.takes_shared = true;
+    worker->is_alive = true;
     atomic_fetch_add(&running, 1);
     atomic_store(&worker->has_job, true);
     sched_wake(thread);
     return (int)thread;
+}
+
+uint32_t janus_start_service_thread(int (*function)(void *))
+{
+    struct thread_state *worker = find_worker();
+
+    if (!worker)
+        return 0;
+    sched_set_deadline(worker->thread, JANUS_FOREVER);
+    sched_set_priority(worker->thread, __syscall(SYS_sched_get_priority_max, SCHED_RR));
+    worker->job = (struct thread_job){function, .mxcsr = janus_mxcsr()};
+    atomic_store(&worker->has_job, true);
+    sched_wake(worker->thread);
+    return worker->thread;
 }
 
 /* Only as pthread_create calls it: there are no processes to make. */

@@ -40,10 +40,20 @@ def test_pthread_exit_from_main_waits_for_the_last_thread(tmp_path, mpk):
     assert result.status == 0
 
 
-@pytest.mark.parametrize("ending", ["abort", "assert", "raise"])
+@pytest.mark.parametrize("ending", ["abort", "assert"])
 def test_abort_flushes_but_runs_no_handlers(console, ending):
     assert f"[{ending}] buffered, \n" in console
     assert has_fault(ending, "abort", console)
+
+
+@pytest.mark.parametrize(("ending", "signal"), [("raise", 15), ("alarm", 14), ("pthread_kill", 1)])
+def test_fatal_signal_is_named_and_waits_for_no_call(console, ending, signal):
+    assert f"[{ending}] buffered, libc: ended by signal {signal}\n" in console
+    assert has_fault(ending, "abort", console)
+
+
+def test_alarm_without_a_thread_says_so(console):
+    assert "[threadless] buffered, libc: alarm needs a thread: raise `threads`" in console
 
 
 def test_failed_assert_names_its_condition(console):

@@ -11,7 +11,7 @@ from tests.support import ROOT, build, run_system
 SPEC = "tests/libc/programs.toml"
 CHECKS = [
     (program, check)
-    for program in ("basics", "memory", "threads")
+    for program in ("basics", "memory", "signals", "threads")
     for source in sorted((ROOT / "tests/libc" / program).glob("*.c"))
     for check in re.findall(r"RUN\((\w+)\);", source.read_text())
 ]
@@ -61,6 +61,14 @@ def test_date_is_the_hosts(result):
 
 def test_thread_limit_counts_main(result):
     assert "at most 7 more threads" in output_of("threads", result.console)
+
+
+def test_signals_cross_cores(tmp_path, mpk):
+    spec = tmp_path / "signals.toml"
+    spec.write_text(
+        f'[[components]]\nname = "signals"\nimg = "{ROOT}/tests/libc/signals"\ncores = [0, 1]\n'
+    )
+    assert run_system(spec, mpk=mpk).status == 0
 
 
 def test_random_bytes_need_rdrand(tmp_path):

@@ -19,10 +19,12 @@ struct janus_self {
     const char *name;
     char *params; /* "key=value" C strings, one after the other */
     uint32_t params_bytes;
-    uint32_t serves;     /* other components' threads may enter */
-    uint32_t tls_bytes;  /* as in struct program */
-    uint32_t core_count; /* that the system uses */
-    uint64_t cores;      /* a bit for each that its threads may run on */
+    uint32_t serves;      /* other components' threads may enter */
+    uint32_t tls_bytes;   /* as in struct program */
+    uint32_t core_count;  /* that the system uses */
+    uint32_t stack_bytes; /* of main, and of each thread that calls in */
+    uint32_t thread_limit;
+    uint64_t cores; /* a bit for each that its threads may run on */
 };
 
 extern struct janus_self janus_self __attribute__((visibility("hidden")));

@@ -25,7 +25,7 @@ static void clocks(void)
     char text[32];
 
     CHECK(before <= monotonic && monotonic <= janus_now());
-    CHECK_FAILS(clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &unused), EINVAL);
+    CHECK_FAILS(clock_gettime(77, &unused), EINVAL);
     CHECK(strftime(text, sizeof(text), "%F %T %Z", localtime(&(time_t){1000000000})) > 0);
     CHECK(strcmp(text, "2001-09-09 01:46:40 UTC") == 0);
     printf("the date is %ld\n", (long)time(NULL));

@@ -45,6 +45,23 @@ static void *do_nothing(void *unused)
     return unused;
 }
 
+static void *spin(void *unused)
+{
+    for (;;)
+        continue;
+    return unused;
+}
+
+/* The thread that gets it makes no call. */
+static void kill_a_spinner(void)
+{
+    pthread_t thread;
+
+    CHECK(pthread_create(&thread, NULL, spin, NULL) == 0 && usleep(1000) == 0);
+    pthread_kill(thread, SIGHUP);
+    pthread_join(thread, NULL);
+}
+
 static void run_threads(void *(*second)(void *))
 {
     pthread_t threads[2];
@@ -69,6 +86,12 @@ int main(void)
         abort();
     if (is("raise"))
         (void)raise(SIGTERM);
+    if (is("alarm")) {
+        ualarm(1000, 0);
+        spin(NULL);
+    }
+    if (is("pthread_kill"))
+        kill_a_spinner();
     assert(!is("assert"));
     if (is("thread_calls_exit"))
         run_threads(exit_with_six);

@@ -3,9 +3,11 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "tests/libc/check.h"
 
@@ -16,7 +18,7 @@ enum {
 
 static pthread_mutex_t lock;
 static pthread_cond_t arrived = PTHREAD_COND_INITIALIZER;
-static pthread_key_t visits_key, deleted_key;
+static pthread_key_t visits_key, deleted_key, signal_key;
 static uint64_t calls;
 static atomic_uint last_to_run;
 static atomic_bool was_preempted, dozing;
@@ -27,15 +29,31 @@ static _Thread_local uint64_t local_visits = FIRST_VISIT;
 static _Thread_local _Alignas(4096) volatile char local_zeros[5000];
 #endif
 
+static void block_user_signal(int how)
+{
+    sigset_t set;
+
+    CHECK(sigemptyset(&set) == 0 && sigaddset(&set, SIGUSR1) == 0);
+    CHECK(pthread_sigmask(how, &set, NULL) == 0);
+}
+
+static void note_signal(int number)
+{
+    CHECK(number == SIGUSR2 && pthread_setspecific(signal_key, &signal_key) == 0);
+}
+
 void janus_init(void)
 {
     pthread_mutexattr_t attributes;
 
+    block_user_signal(SIG_BLOCK);
+    CHECK(signal(SIGUSR2, note_signal) != SIG_ERR);
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ERRORCHECK);
     pthread_mutex_init(&lock, &attributes);
     sem_init(&interrupted, 0, 0);
     CHECK(pthread_key_create(&visits_key, NULL) == 0);
+    CHECK(pthread_key_create(&signal_key, NULL) == 0);
     CHECK(pthread_key_create(&deleted_key, NULL) == 0);
 }
 
@@ -158,12 +176,25 @@ static void *read_calls(void *count)
     return NULL;
 }
 
+/* The server's own threads block SIGUSR1, so it must wait, though this thread does not block it. */
+static void check_signals(void)
+{
+    struct timespec used;
+
+    CHECK(kill(getpid(), SIGUSR1) == 0 && usleep(100) == 0);
+    CHECK(raise(SIGUSR2) == 0 && pthread_getspecific(signal_key));
+    CHECK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used) == 0 && (used.tv_sec || used.tv_nsec));
+}
+
 long serve_ledger_total(uint64_t *count)
 {
     pthread_t thread;
 
     CHECK(sem_wait(&interrupted) == 0 && sem_post(&interrupted) == 0);
+    block_user_signal(SIG_BLOCK);
     CHECK(pthread_create(&thread, NULL, read_calls, count) == 0);
+    block_user_signal(SIG_UNBLOCK);
+    check_signals();
     return -pthread_join(thread, NULL);
 }
 

@@ -1,0 +1,18 @@
+/* syscall, which may ask for anything. */
+#include <stdarg.h>
+
+#include "musl.h"
+
+long(syscall)(long number, ...)
+{
+    long words[6];
+    va_list rest;
+
+    link_in_call(SYS_uname);
+    link_in_call(SYS_timer_create);
+    va_start(rest, number);
+    for (int i = 0; i < 6; i++)
+        words[i] = va_arg(rest, long);
+    va_end(rest);
+    return syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}

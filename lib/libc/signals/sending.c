@@ -1,0 +1,62 @@
+/* kill and its kin. Signals never leave the component. */
+#include "lib/libc/life.h"
+#include "lib/libc/linux.h"
+#include "state.h"
+
+/* `tid` is 0 for the component. */
+static long send(int tid, struct queued_signal signal)
+{
+    struct thread_state *self = own_state();
+    long status = 0;
+
+    if (signal.number < 0 || signal.number >= _NSIG)
+        return -EINVAL;
+    if (signal.number == SIGSTOP)
+        return -ENOTSUP;
+    janus_uses_signals = true;
+    janus_lock_signals();
+    struct thread_state *target = tid == own_tid() ? self : tid ? janus_own_thread(tid) : NULL;
+
+    /* A caller's thread takes no signals for the server, but runs the handlers of those it sends.
+     */
+    if (!tid && signal.number && !self->signals.takes_shared && janus_has_handler(signal.number) &&
+        !(self->signals.blocked & signal_bit(signal.number)))
+        target = self;
+    if (tid && !target)
+        status = -ESRCH;
+    else if (signal.number == SIGKILL)
+        status = janus_post_signal(self, &signal, self);
+    else if (signal.number)
+        status = janus_post_signal(target, &signal, self);
+    janus_unlock_signals();
+    return status;
+}
+
+long janus_linux_tkill(int tid, int number)
+{
+    if (tid <= 0)
+        return -EINVAL;
+    /* pthread_cancel has set the thread's flag, so it only needs to look. */
+    if (number == SIGCANCEL) {
+        janus_uses_signals = true;
+        return end_wait_of(tid) < 0 ? -ESRCH : 0;
+    }
+    return send(tid, (struct queued_signal){.number = number, .code = SI_TKILL});
+}
+
+/* The component is alone in its process group. As on Linux, -1 means all processes but itself. */
+long janus_linux_kill(int process, int number)
+{
+    if (process != PROCESS_ID && process != 0)
+        return -ESRCH;
+    return send(0, (struct queued_signal){.number = number, .code = SI_USER});
+}
+
+long janus_linux_sigqueue(int process, int number, const siginfo_t *information)
+{
+    if (process != PROCESS_ID)
+        return -ESRCH;
+    return send(0, (struct queued_signal){.number = number,
+                                          .code = information->si_code,
+                                          .value = information->si_value.sival_ptr});
+}

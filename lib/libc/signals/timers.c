@@ -1,0 +1,217 @@
+/*
+ * A timer's signal is posted by the first thread that sees it due: any at the end of a system
+ * call, or else the timekeeper, which sleeps until then.
+ */
+#include "timers.h"
+
+#include "lib/libc/life.h"
+#include "lib/libc/linux.h"
+
+enum {
+    TIMERS_PER_PAGE = PAGE_BYTES / sizeof(struct timer),
+    /* How often at most a CPU clock is read, or a timer whose signal is ignored expires. */
+    LEAST_STEP = 1000000,
+};
+
+static struct timer interval_timers[INTERVAL_TIMERS] = {
+    [0] = {{.number = SIGALRM, .code = SI_KERNEL}, JANUS_FOREVER, 0, CLOCK_MONOTONIC},
+    [1] = {{.number = SIGVTALRM, .code = SI_KERNEL}, JANUS_FOREVER, 0, CLOCK_PROCESS_CPUTIME_ID},
+    [2] = {{.number = SIGPROF, .code = SI_KERNEL}, JANUS_FOREVER, 0, CLOCK_PROCESS_CPUTIME_ID},
+};
+static struct timer *pages[(MAX_TIMERS + TIMERS_PER_PAGE - 1) / TIMERS_PER_PAGE];
+static int id_limit = INTERVAL_TIMERS; /* no id from here on was ever used */
+
+static _Atomic uint64_t next_look = JANUS_FOREVER; /* no timer is due before */
+static uint64_t timekeeper_wakes_at = JANUS_FOREVER;
+static uint32_t timekeeper;
+
+static struct timer *slot(int id)
+{
+    int index = id - INTERVAL_TIMERS;
+
+    return index < 0 ? &interval_timers[id]
+                     : &pages[index / TIMERS_PER_PAGE][index % TIMERS_PER_PAGE];
+}
+
+struct timer *janus_timer(int id)
+{
+    return id >= 0 && id < id_limit && (id < INTERVAL_TIMERS || slot(id)->exists) ? slot(id) : NULL;
+}
+
+struct timer *janus_new_timer(void)
+{
+    int id = INTERVAL_TIMERS;
+
+    while (janus_timer(id))
+        id++;
+    if (id == INTERVAL_TIMERS + MAX_TIMERS)
+        return NULL;
+    struct timer **page = &pages[(id - INTERVAL_TIMERS) / TIMERS_PER_PAGE];
+    if (!*page) {
+        long address = janus_linux_mmap(0, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_ANONYMOUS);
+
+        if (address < 0)
+            return NULL;
+        *page = (struct timer *)address;
+    }
+    id_limit += id == id_limit;
+    *slot(id) = (struct timer){
+        .signal = {.code = SI_TIMER, .timer_id = id}, .expiry = JANUS_FOREVER, .exists = true};
+    return slot(id);
+}
+
+void janus_delete_timer(struct timer *timer)
+{
+    if (timer->signal.queue)
+        janus_pending_unlink(&timer->signal);
+    timer->exists = false;
+}
+
+bool janus_timer_now(const struct timer *timer, uint64_t *now)
+{
+    if (timer->counted && timer->counted->life != timer->counted_life)
+        return false;
+    if (is_cpu_clock(timer->clock))
+        return janus_cpu_time(timer->clock, now) == 0;
+    *now = janus_now();
+    return true;
+}
+
+static bool is_running(const struct timer *timer)
+{
+    return timer->signal.number && timer->expiry != JANUS_FOREVER && !timer->is_held;
+}
+
+/* A CPU clock gains on janus_now's by no more than the number of cores. */
+static void plan_look(const struct timer *timer, uint64_t now)
+{
+    uint64_t time = timer->expiry;
+
+    if (is_cpu_clock(timer->clock) && time != JANUS_FOREVER) {
+        uint64_t span = (time > now ? time - now : 0) / __builtin_popcountll(janus_self.cores);
+
+        time = add_saturating(janus_now(), span > LEAST_STEP || time <= now ? span : LEAST_STEP);
+    }
+    if (time < next_look)
+        next_look = time;
+    if (time < timekeeper_wakes_at) {
+        timekeeper_wakes_at = time;
+        sched_wake(timekeeper);
+    }
+}
+
+/* The first expiry of a periodic timer after `now`, which is not before its last. */
+static uint64_t expiry_after(const struct timer *timer, uint64_t now)
+{
+    return add_saturating(now, timer->interval - (now - timer->expiry) % timer->interval);
+}
+
+static void resume(struct queued_signal *signal, bool is_discarded)
+{
+    struct timer *timer = (struct timer *)signal;
+    uint64_t now;
+
+    signal->overruns = 0;
+    if (!timer->is_held || !janus_timer_now(timer, &now) || now < timer->expiry)
+        return;
+    uint64_t missed = (now - timer->expiry) / timer->interval;
+
+    signal->overruns = missed < DELAYTIMER_MAX ? (int)missed : DELAYTIMER_MAX;
+    timer->is_held = false;
+    timer->expiry = expiry_after(timer, now);
+    /* A short period that nobody listens to must not keep the timekeeper running. */
+    if (is_discarded && timer->interval < LEAST_STEP)
+        timer->expiry = expiry_after(timer, timer->expiry + LEAST_STEP);
+    plan_look(timer, now);
+}
+
+static void fire(struct timer *timer)
+{
+    struct thread_state *target = timer->target ? janus_own_thread(timer->target) : NULL;
+
+    timer->is_held = timer->interval;
+    if (!timer->interval)
+        timer->expiry = JANUS_FOREVER;
+    timer->signal.when_taken = resume;
+    if (!timer->signal.queue && (!timer->target || (target && target->life == timer->target_life)))
+        janus_post_signal(target, &timer->signal, NULL);
+}
+
+static void expire(void)
+{
+    if (janus_now() < next_look)
+        return;
+    /* Whoever comes meanwhile must still find something due, and so wait for the lock. */
+    for (int id = 0; id < id_limit; id++) {
+        struct timer *timer = janus_timer(id);
+        uint64_t now;
+
+        if (timer && is_running(timer) && janus_timer_now(timer, &now) && now >= timer->expiry)
+            fire(timer);
+    }
+    next_look = JANUS_FOREVER;
+    for (int id = 0; id < id_limit; id++) {
+        struct timer *timer = janus_timer(id);
+        uint64_t now;
+
+        if (timer && is_running(timer) && janus_timer_now(timer, &now))
+            plan_look(timer, now);
+    }
+}
+
+void janus_expire_timers(void)
+{
+    if (next_look == JANUS_FOREVER || janus_now() < next_look)
+        return;
+    janus_lock_signals();
+    expire();
+    janus_unlock_signals();
+}
+
+static int keep_time(void *unused)
+{
+    for (;;) {
+        janus_lock_signals();
+        expire();
+        uint64_t deadline = timekeeper_wakes_at = next_look;
+        janus_unlock_signals();
+        sched_block(deadline);
+    }
+    return !unused;
+}
+
+bool janus_start_timekeeper(void)
+{
+    janus_uses_signals = true;
+    if (!timekeeper)
+        timekeeper = janus_start_service_thread(keep_time);
+    return timekeeper;
+}
+
+struct timer_setting janus_read_timer(struct timer *timer)
+{
+    struct timer_setting setting = {0, timer->interval};
+    uint64_t now;
+
+    if (timer->expiry == JANUS_FOREVER || !janus_timer_now(timer, &now))
+        return setting;
+    if (now < timer->expiry)
+        setting.left = timer->expiry - now;
+    else if (timer->interval)
+        setting.left = expiry_after(timer, now) - now;
+    /* If it is about to be set anew, this expiry must not be lost. */
+    if (is_running(timer) && now >= timer->expiry)
+        fire(timer);
+    return setting;
+}
+
+void janus_set_timer(struct timer *timer, uint64_t expiry, uint64_t interval)
+{
+    uint64_t now;
+
+    timer->expiry = expiry;
+    timer->interval = interval;
+    timer->is_held = false;
+    if (is_running(timer) && janus_timer_now(timer, &now))
+        plan_look(timer, now);
+}

@@ -1,0 +1,44 @@
+/*
+ * Functions whose versions in musl hide a failed system call, or assume what only Linux has. The
+ * public ones are weak, since a program may bring its own.
+ */
+#define _GNU_SOURCE
+#include <stdlib.h>
+#include <sys/membarrier.h>
+
+#include "linux.h"
+#include "musl.h"
+
+/* Nothing measures the load. */
+weak int getloadavg(double *loads, int count)
+{
+    (void)loads;
+    return count ? (int)__syscall_ret(-ENOSYS) : 0;
+}
+
+/* With NULL it says whether there is a shell. */
+weak int system(const char *command)
+{
+    return command ? (int)__syscall_ret(-ENOSYS) : 0;
+}
+
+/* musl falls back on handlers in all threads, and would wait for ever for one that makes no call.
+ */
+weak int membarrier(int command, int flags)
+{
+    return (int)syscall(SYS_membarrier, command, flags);
+}
+
+/* musl passes the negated id to kill, where -1 has another meaning. */
+weak int killpg(pid_t group, int signal)
+{
+    if (group < 0)
+        return (int)__syscall_ret(-EINVAL);
+    return kill(group == PROCESS_ID ? 0 : -group, signal);
+}
+
+/* On Linux each thread has its own ids. Here the component has. */
+void __synccall(void (*function)(void *), void *argument)
+{
+    function(argument);
+}

@@ -1,0 +1,3 @@
+#pragma once
+
+void run_answer_checks(void);
