@@ -1,23 +1,20 @@
-"""Starts the `janus` command."""
+"""Starts the `janus` command. Imports come late, so that Ctrl-C during them prints no traceback."""
 
 import signal
 import sys
 
 
 def main() -> int:
-    signal.signal(signal.SIGINT, _leave)
-    signal.signal(signal.SIGTERM, _leave)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
-        signal.signal(signal.SIGHUP, _leave)
-    # Imported only now, so that Ctrl-C during the imports prints no traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    from composer.stopping import run_stoppably
+
+    return run_stoppably(_run)
+
+
+def _run() -> int:
     from composer import cli
 
     return cli.main()
-
-
-def _leave(number: int, _frame: object) -> None:
-    """Unwinds through the `with` blocks that stop our children, to the status that shells use."""
-    raise SystemExit(128 + number)
 
 
 if __name__ == "__main__":

@@ -12,22 +12,25 @@ class ConsoleReader:
         self.has_ended = False
         self._guest = guest
         self._output = bytearray()
-        self._changed = threading.Condition()
+        # Taken directly: a signal's exception can leave a Condition's own `with` holding it.
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
         self._thread = threading.Thread(target=self._read, args=[clean], daemon=True)
         self._thread.start()
 
     @property
     def text(self) -> str:
-        with self._changed:
+        with self._lock:
             return self._output.decode(errors="replace")
 
     def wait_until(self, condition: Callable[[], object], seconds: float) -> None:
         """Also returns when the console ends, or the time is up."""
-        with self._changed:
+        with self._lock:
             self._changed.wait_for(lambda: self.has_ended or condition(), seconds)
 
     def ends_within(self, seconds: float) -> bool:
-        self._thread.join(seconds)
+        # After an interrupted join, Python takes the thread for ended, and `close` would not wait.
+        self.wait_until(lambda: False, seconds)
         return self.has_ended
 
     def close(self) -> None:
@@ -39,7 +42,7 @@ class ConsoleReader:
         while not self.has_ended:
             data = self._guest.console.read(1 << 16)
             text = clean(data)
-            with self._changed:
+            with self._lock:
                 self._output += text
                 self.has_ended = not data
                 self._changed.notify_all()

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from composer import toolchain
+from composer.children import dying_with_us
 from composer.errors import JanusError
 from composer.files import unique_name, write_if_changed
 from composer.progress import STATUS, Progress
@@ -97,6 +98,7 @@ class Graph:
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
+            preexec_fn=dying_with_us(),
         ) as ninja:
             try:
                 for line in ninja.stdout or ():
