@@ -19,15 +19,9 @@ test-long: setup
 bench: setup
 	$(BIN)/janus bench
 
-# Rewrites the section of docs/performance.md that has the figures in one unit.
-refresh = $(BIN)/janus bench --unit $(1) --plots docs >build/figures.md && sed -i \
-	-e '/^<!-- begin.* $(1) /,/^<!-- end/{/^<!--/!d}' -e '/^<!-- begin.* $(1) /r build/figures.md' \
-	docs/performance.md
-
+# ONLY narrows it: to some benchmarks' names, to `cycles`, or to `docs`, which measures nothing.
 figures: setup
-	mkdir -p build
-	$(call refresh,instructions)
-	if grep -qw ospke /proc/cpuinfo; then $(call refresh,cycles); fi
+	$(BIN)/python -m composer.bench.figures $(ONLY)
 
 iso: setup
 	mkdir -p build

@@ -1,6 +1,7 @@
 /*
  * A tenant's request with some lookups, from its text to its reply's, with no network. Janus and
  * Linux both run the aggregating tenant's own code, and differ in how it reaches memcached.
+ * In a multi-get they give memcached the same text, and get the same text back.
  */
 #pragma once
 
@@ -32,7 +33,9 @@ static inline void make_items(void (*store)(const struct item *))
     }
 }
 
-static inline void time_aggregates(int lookups)
+/* `respond` is `aggregate`, with whatever has to come before it. */
+static inline __attribute__((always_inline)) void
+time_aggregates(int lookups, size_t (*respond)(const char *, size_t, char *))
 {
     static char reply[AGGREGATE_MAX_REPLY];
     static char name[] = "aggregate-N";
@@ -55,11 +58,39 @@ static inline void time_aggregates(int lookups)
             snprintf(expected, sizeof(expected), "VALUE%s 0 %d\r\n%s\r\nEND\r\n", line + 3,
                      lookups * VALUE_BYTES, values);
         uint64_t start = meter_start();
-        size_t length = aggregate(line, line_end - line, reply);
+        size_t length = respond(line, line_end - line, reply);
 
         meter_stop(start);
         meter_check(length == expected_length && memcmp(reply, expected, length) == 0,
                     "a reply is wrong");
+    }
+    meter_report();
+}
+
+/* `ask` returns the length of memcached's answer, and points at it. */
+static inline void time_multiget(size_t (*ask)(const char *, size_t, const char **))
+{
+    char request[sizeof("get\r\n") + MAX_LOOKUPS * (KEY_BYTES + 1)];
+    char expected[MAX_LOOKUPS * (sizeof(struct item) + 32)];
+    char *request_end = stpcpy(request, "get");
+    char *expected_end = expected;
+
+    for (int i = 0; i < MAX_LOOKUPS; i++) {
+        request_end = stpcpy(stpcpy(request_end, " "), items[i].key);
+        expected_end += sprintf(expected_end, "VALUE %s 0 %d\r\n%s\r\n", items[i].key, VALUE_BYTES,
+                                items[i].value);
+    }
+    size_t request_length = stpcpy(request_end, "\r\n") - request;
+    size_t expected_length = stpcpy(expected_end, "END\r\n") - expected;
+
+    for (meter_begin("multiget-5"); meter_wants_more();) {
+        const char *answer = NULL;
+        uint64_t start = meter_start();
+        size_t length = ask(request, request_length, &answer);
+
+        meter_stop(start);
+        meter_check(length == expected_length && memcmp(answer, expected, length) == 0,
+                    "an answer is wrong");
     }
     meter_report();
 }

@@ -23,6 +23,13 @@ long meter_kernel_entries(void)
     return calls < 0 ? calls : calls + interrupts + faults;
 }
 
+/* The kernel refuses it. The native runner answers it instead, if there is a referee. */
+long meter_pass_turn(struct turn turn)
+{
+    return kernel_call(SYS_COUNTER_READ, SLOT_COUNTERS, TURN_COUNTER, turn.sum_of_kept, turn.p99,
+                       turn.max);
+}
+
 static inline long must(long status)
 {
     meter_check(status >= 0, janus_strerror(status));

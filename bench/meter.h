@@ -11,6 +11,7 @@
  *
  * The loop warms up, takes the samples, and then counts kernel entries in rounds of their own,
  * since reading the count enters the kernel. The environment's `samples` says how many to take.
+ * Under a referee it warms up and takes a few samples again and again: see bench/turns.h.
  */
 #pragma once
 
@@ -22,6 +23,7 @@
 #include <string.h>
 
 #include "bench/ticks.h"
+#include "bench/turns.h"
 
 enum {
     METER_DEFAULT_SAMPLES = 10000,
@@ -33,11 +35,16 @@ enum {
 /* The program defines it: this core's kernel entries so far, or a negative number if unknown. */
 long meter_kernel_entries(void);
 
+/* And this, which waits for the next turn. It gives an enum turn_answer, or another negative. */
+long meter_pass_turn(struct turn turn);
+
 static struct {
     const char *name;
     uint32_t wanted;
     uint32_t extra; /* rounds of warming up, and as many of counting */
     volatile uint32_t rounds;
+    volatile uint32_t first_round; /* of this turn */
+    uint32_t turns;                /* 0 without a referee */
     uint32_t discarded;
     long entries_before;
     long entries;        /* within the operations of the counting rounds */
@@ -60,9 +67,10 @@ static inline void meter_begin_at_most(const char *name, uint32_t most)
 
     meter.name = name;
     meter_check(wanted >= 1 && wanted <= METER_MAX_SAMPLES, "samples must be from 1 to 100000");
-    meter.wanted = wanted < most ? wanted : most;
+    meter.turns = meter_pass_turn((struct turn){0}) == TURN_AGAIN;
+    meter.wanted = meter.turns ? TURN_SAMPLES : wanted < most ? wanted : most;
     meter.extra = meter.wanted / 10 + 2;
-    meter.rounds = 0;
+    meter.rounds = meter.first_round = 0;
     meter.entries = 0;
     meter.samples = realloc(meter.samples, meter.wanted * sizeof(uint64_t));
     meter_check(meter.samples, "there is no memory for the samples");
@@ -78,25 +86,57 @@ static inline void meter_begin(const char *name)
 
 static inline bool meter_wants_more(void)
 {
-    return meter.rounds < meter.wanted + 2 * meter.extra;
+    return meter.rounds < meter.first_round + meter.wanted + 2 * meter.extra;
 }
 
 static __attribute__((noinline, unused)) void meter_prepare(void)
 {
-    if (meter.rounds >= meter.extra + meter.wanted)
+    if (meter.rounds >= meter.first_round + meter.extra + meter.wanted)
         meter.entries_before = meter_kernel_entries();
+}
+
+/* A mean, since some CPUs' counters move in steps of tens of ticks. It sorts the samples. */
+static inline int64_t meter_sum_of_kept(uint64_t samples[TURN_SAMPLES])
+{
+    uint64_t sum = 0;
+
+    qsort(samples, TURN_SAMPLES, sizeof(*samples), meter_compare);
+    for (int i = 0; i < TURN_KEPT; i++)
+        sum += samples[i];
+    return (int64_t)sum;
+}
+
+/* Reports this turn's samples, and says whether to take more. */
+static inline bool meter_end_turn(void)
+{
+    static uint64_t of_nothing[TURN_SAMPLES];
+
+    meter_time_nothing(of_nothing, TURN_SAMPLES);
+    int64_t empty = meter_sum_of_kept(of_nothing);
+    struct turn turn = {.sum_of_kept = meter_sum_of_kept(meter.samples) - empty};
+
+    turn.p99 = (int64_t)meter.samples[TURN_SAMPLES * 99 / 100 - 1] - empty / TURN_KEPT;
+    turn.max = (int64_t)meter.samples[TURN_SAMPLES - 1] - empty / TURN_KEPT;
+    if (meter_pass_turn(turn) != TURN_AGAIN)
+        return false;
+    meter.turns++;
+    meter.first_round = meter.rounds + 1;
+    meter.discarded = 0;
+    return true;
 }
 
 /* Ends a round that meter_prepare began. */
 static __attribute__((noinline, unused)) void meter_record(uint64_t ticks)
 {
-    if (meter.rounds >= meter.extra + meter.wanted)
+    uint32_t round = meter.rounds - meter.first_round;
+
+    if (round >= meter.extra + meter.wanted)
         meter.entries += meter_kernel_entries() - meter.entries_before;
-    else if (meter.rounds >= meter.extra)
-        meter.samples[meter.rounds - meter.extra] = ticks;
+    else if (round >= meter.extra)
+        meter.samples[round - meter.extra] = ticks;
     if (meter.rounds == meter.extra / 2)
         meter.entries_in_all = -meter_kernel_entries();
-    else if (meter.rounds == meter.extra + meter.wanted - 1)
+    else if (round == meter.extra + meter.wanted - 1 && !(meter.turns && meter_end_turn()))
         meter.entries_in_all += meter_kernel_entries();
     meter.rounds++;
 }
@@ -138,7 +178,7 @@ static inline void meter_report(void)
     if (before >= 0)
         (void)snprintf(entries, sizeof(entries), "%.2f  in all %ld of %u",
                        (double)meter.entries / meter.extra - (double)of_reading,
-                       meter.entries_in_all - of_reading, meter.wanted);
+                       meter.entries_in_all - of_reading, meter.wanted * (meter.turns ?: 1));
     /* For a screen of 80 columns. */
     if (getenv("brief"))
         entries[strcspn(entries, " ")] = '\0';

@@ -28,16 +28,21 @@ static inline int meter_compare(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
+static inline void meter_time_nothing(uint64_t *ticks, int count)
+{
+    for (int i = 0; i < count; i++) {
+        uint64_t start = meter_now();
+
+        ticks[i] = meter_now() - start;
+    }
+}
+
 /* The median of measuring nothing. */
 static __attribute__((noinline, unused)) uint64_t meter_empty(void)
 {
     static uint64_t ticks[METER_EMPTY_SAMPLES];
 
-    for (int i = 0; i < METER_EMPTY_SAMPLES; i++) {
-        uint64_t start = meter_now();
-
-        ticks[i] = meter_now() - start;
-    }
+    meter_time_nothing(ticks, METER_EMPTY_SAMPLES);
     qsort(ticks, METER_EMPTY_SAMPLES, sizeof(*ticks), meter_compare);
     return ticks[METER_EMPTY_SAMPLES / 2];
 }

@@ -80,6 +80,7 @@ def _remind(main_thread: int) -> None:
 
 def _hush() -> None:
     """What fails from now on fails because it was interrupted."""
-    sys.unraisablehook = threading.excepthook = lambda _: None
+    sys.unraisablehook = lambda _: None
+    threading.excepthook = lambda _: None
     logging.disable()
     warnings.simplefilter("ignore")

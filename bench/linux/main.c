@@ -9,12 +9,18 @@
 #include "bench/linux/entries.h"
 #include "bench/linux/linux.h"
 #include "bench/meter.h"
+#include "bench/referee.h"
 
 long must(long status, const char *what)
 {
     if (status == -1)
         err(EXIT_FAILURE, "%s", what);
     return status;
+}
+
+long meter_pass_turn(struct turn turn)
+{
+    return referee_pass_turn(turn);
 }
 
 void run_at(enum priority priority)
@@ -31,9 +37,7 @@ static void measure(const char *name)
             return;
         }
     }
-    if (strcmp(name, "call") == 0)
-        measure_pipes(&(struct trip){.name = name});
-    else if (strcmp(name, "yield") == 0)
+    if (strcmp(name, "yield") == 0)
         measure_yield();
     else if (strcmp(name, "mutex") == 0 || strcmp(name, "semaphore") == 0)
         measure_lock(name, name[0] == 'm');
@@ -87,7 +91,10 @@ int main(int count, char **arguments)
             return EXIT_FAILURE;
     }
     for (int i = optind; i < count; i++) {
-        if (!measure_in_child(arguments[i]))
+        /* A referee waits for this very process to stop, and so gives it one name. */
+        if (getenv(REFEREE))
+            measure(arguments[i]);
+        else if (!measure_in_child(arguments[i]))
             errx(EXIT_FAILURE, "%s failed", arguments[i]);
     }
     return EXIT_SUCCESS;

@@ -1,4 +1,4 @@
-/* The aggregating tenant as a process, which asks a stock memcached over a Unix socket. */
+/* The aggregating tenant as a process, which asks memcached over a Unix socket: once a request. */
 #include <errno.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
@@ -11,11 +11,13 @@
 
 enum {
     TENANT_PORT = 11212,
+    MAX_LINE = 2048,
     FRAME_BYTES = 8, /* before each of memcached's datagrams */
 };
 
 static int memcached = -1;
 static char answer[AGGREGATE_MAX_REPLY];
+static const char *unread; /* of the answer */
 
 /* Returns the answer's length. No value here holds its `ending`. */
 static long ask(const char *request, size_t length, const char *ending)
@@ -54,48 +56,57 @@ void connect_to_memcached(const char *path)
     make_items(store);
 }
 
+/* memcached answers in the order of the keys, and leaves out those that it lacks. */
 long aggregate_lookup(const char *key, size_t key_length, const char **value)
 {
-    char request[MAX_KEY + sizeof("get \r\n")];
-    char *end = PUT((char *)mempcpy(PUT(request, "get "), key, key_length), "\r\n");
-    long length = ask(request, end - request, "END\r\n");
+    const char *name = unread + strlen("VALUE ");
+    long length = 0;
 
-    if (answer[0] != 'V')
+    if (*unread != 'V' || memcmp(name, key, key_length) != 0 || name[key_length] != ' ')
         return -ENOENT;
-    *value = (char *)memchr(answer, '\n', length) + 1;
-    return answer + length - *value - (long)strlen("\r\nEND\r\n");
+    const char *digit = name + key_length + 1;
+    while (*digit++ != ' ') /* past the flags */
+        continue;
+    while (*digit != '\r')
+        length = 10 * length + *digit++ - '0';
+    *value = digit + 2;
+    unread = *value + length + 2;
+    return length;
+}
+
+/* Asks for all the keys of a `get a,b,c` in one multi-get, and then joins their values. */
+static size_t aggregate_by_multiget(const char *line, size_t length, char *reply)
+{
+    static char request[MAX_LINE + 2];
+    char *end = mempcpy(request, line, length);
+
+    for (char *comma = request; (comma = memchr(comma, ',', end - comma));)
+        *comma = ' ';
+    ask(request, PUT(end, "\r\n") - request, "END\r\n");
+    unread = answer;
+    return aggregate(line, length, reply);
 }
 
 void measure_aggregate(int lookups)
 {
-    time_aggregates(lookups);
+    time_aggregates(lookups, aggregate_by_multiget);
 }
 
-/* The least that a tenant could pay if it knew all five keys at once, and asked for them together.
- */
+static size_t ask_in_text(const char *request, size_t length, const char **text)
+{
+    *text = answer;
+    return ask(request, length, "END\r\n");
+}
+
 void measure_multiget(void)
 {
-    char request[sizeof("get\r\n") + MAX_LOOKUPS * (KEY_BYTES + 1)];
-    char *end = stpcpy(request, "get");
-
-    for (int i = 0; i < MAX_LOOKUPS; i++)
-        end = stpcpy(stpcpy(end, " "), items[i].key);
-    end = stpcpy(end, "\r\n");
-    for (meter_begin("multiget-5"); meter_wants_more();) {
-        uint64_t start = meter_start();
-        long length = ask(request, end - request, "END\r\n");
-
-        meter_stop(start);
-        for (int i = 0; i < MAX_LOOKUPS; i++)
-            meter_check(memmem(answer, length, items[i].value, VALUE_BYTES), "a value is missing");
-    }
-    meter_report();
+    time_multiget(ask_in_text);
 }
 
 /* For the guest. Each reply fits one datagram, and so has its request's frame. */
 void serve_aggregates(void)
 {
-    static char datagram[2048];
+    static char datagram[MAX_LINE];
     static char reply[FRAME_BYTES + AGGREGATE_MAX_REPLY];
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(TENANT_PORT)};
     int link = must(socket(AF_INET, SOCK_DGRAM, 0), "socket");
@@ -111,7 +122,8 @@ void serve_aggregates(void)
         if (length < FRAME_BYTES + 2)
             continue;
         memcpy(reply, datagram, FRAME_BYTES);
-        length = aggregate(datagram + FRAME_BYTES, length - FRAME_BYTES - 2, reply + FRAME_BYTES);
+        length = aggregate_by_multiget(datagram + FRAME_BYTES, length - FRAME_BYTES - 2,
+                                       reply + FRAME_BYTES);
         sendto(link, reply, FRAME_BYTES + length, 0, (struct sockaddr *)&address, size);
     }
 }

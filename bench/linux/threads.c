@@ -69,8 +69,11 @@ static void *contend(void *is_mutex)
         uint64_t start = meter_start();
         int taken = take(is_mutex);
         int released = release(is_mutex);
-        meter_stop(start);
+        uint64_t ticks = meter_now() - start;
+
+        /* Before the turn can end: after that, either thread may be the first to go on. */
         meter_check(!taken && !released && !is_held, "the contender did not wait for the holder");
+        meter_record(ticks);
     }
     return NULL;
 }

@@ -1,8 +1,11 @@
 #include "entry.h"
 
+#include "bench/referee.h"
+#include "kernel/abi/syscall.h"
 #include "kernel/invocation.h"
 #include "kernel/sync.h"
 #include "kernel/syscall.h"
+#include "kernel/x86/clock.h"
 #include "spaces.h"
 
 // clang-format off
@@ -77,6 +80,30 @@ static void report_page_fault(struct core *core, struct registers *registers, co
     sync_exit(core, registers);
 }
 
+static bool ends_a_turn(const siginfo_t *stop)
+{
+    return stop->si_signo == STOPPED_AT_SYSTEM_CALL && user.general.orig_rax == SYS_COUNTER_READ &&
+           user.general.rsi == TURN_COUNTER;
+}
+
+/* The kernel never sees a meter's turns end, and its timer waits while others have theirs. */
+static siginfo_t run_through_turns(const struct process *process)
+{
+    siginfo_t stop = process_run(process, &user, hardware.rights);
+
+    while (ends_a_turn(&stop)) {
+        struct turn turn = {user.general.rdx, user.general.r10, user.general.r8};
+        uint64_t before = clock_ticks();
+
+        user.general.rax = (long)referee_pass_turn(turn);
+        if (hardware.deadline != UINT64_MAX)
+            hardware.deadline += clock_ticks() - before;
+        /* Gates may have changed the rights since the kernel last set them. */
+        stop = process_run(process, &user, process_rights(&user));
+    }
+    return stop;
+}
+
 /* Runs user mode until the kernel has had to act. */
 static void run_once(struct core *core, struct registers *registers)
 {
@@ -92,7 +119,7 @@ static void run_once(struct core *core, struct registers *registers)
         space_update(page_table);
     hardware.mappings_are_stale = false;
 
-    siginfo_t stop = process_run(space_process(page_table), &user, hardware.rights);
+    siginfo_t stop = run_through_turns(space_process(page_table));
     int exception = exception_of(&stop);
     if (stop.si_signo == STOPPED_AT_SYSTEM_CALL) {
         user.general.rax = user.general.orig_rax;

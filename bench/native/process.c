@@ -100,6 +100,11 @@ static void set_extended(pid_t id, struct user_state *state, uint32_t rights)
     trace(PTRACE_SETREGSET, id, NT_X86_XSTATE, &(struct iovec){state->extended, extended_bytes});
 }
 
+uint32_t process_rights(const struct user_state *state)
+{
+    return *(const uint32_t *)&state->extended[rights_offset];
+}
+
 /* Some versions of Linux drop the rights that a tracer sets, and say nothing. */
 static void check_that_rights_can_be_set(pid_t id)
 {
@@ -111,7 +116,7 @@ static void check_that_rights_can_be_set(pid_t id)
     set_extended(id, &state, 3U << 2 * FIRST_COMPONENT_KEY);
     get_extended(id, &state);
     errno = ENOTSUP;
-    if (*(uint32_t *)&state.extended[rights_offset] != 3U << 2 * FIRST_COMPONENT_KEY)
+    if (process_rights(&state) != 3U << 2 * FIRST_COMPONENT_KEY)
         fail("set a traced process's protection rights");
 }
 

@@ -37,4 +37,7 @@ void process_call(const struct process *process, const char *what, long number,
 /* Runs it until it enters the kernel or the timer is due, and returns why it stopped. */
 siginfo_t process_run(const struct process *process, struct user_state *state, uint32_t rights);
 
+/* Those that it had when it stopped. */
+uint32_t process_rights(const struct user_state *state);
+
 void processes_end(void);

@@ -1,14 +1,14 @@
-"""The Linux guest: Debian's cloud kernel and memcached, and an initramfs around bench/linux."""
+"""The Linux guest: Debian's cloud kernel, and an initramfs around bench/linux and memcached."""
 
 import stat
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from composer.bench.catalog import FOLDER
-from composer.bench.linux_program import linux_program
+from composer.bench.linux_program import linux_memcached, linux_program
 from composer.errors import JanusError
 from composer.files import write_if_changed
-from composer.packages import MEMCACHED, unpacked_packages
+from composer.packages import unpacked_packages
 from composer.paths import cache_dir
 from composer.qemu import Machine
 from composer.qemu_accelerator import emulator
@@ -18,7 +18,6 @@ _MODULES = (
     *("virtio_ring", "virtio", "virtio_pci_modern_dev", "virtio_pci_legacy_dev", "virtio_pci"),
     *("failover", "net_failover", "virtio_net"),
 )
-_LIBRARIES = ("libevent-2.1.so.7", "libsasl2.so.2", "libssl.so.3", "libcrypto.so.3")
 _COMMAND_LINE = (
     "console=ttyS0 loglevel=0 panic=-1"
     # Janus does not defend against speculation either, and its clock is the time stamp counter.
@@ -36,7 +35,7 @@ def kernel() -> Path:
 
 def linux_machine() -> Machine:
     initramfs = cache_dir() / "bench/initramfs.cpio"
-    write_if_changed(initramfs, _cpio(_files()))
+    write_if_changed(initramfs, cpio(_files()))
     return Machine(
         kernel(),
         _MEMORY_MIB,
@@ -45,22 +44,21 @@ def linux_machine() -> Machine:
     )
 
 
+def busybox() -> Path:
+    return _only(unpacked_packages(("busybox-static",)), "**/bin/busybox")
+
+
 def _kernel_root() -> Path:
     return unpacked_packages(("linux-image-cloud-amd64",))
 
 
 def _files() -> dict[str, Path]:
-    memcached = unpacked_packages(MEMCACHED)
-    base = unpacked_packages(("busybox-static", "libc6"))
     files = {
         "init": FOLDER / "linux/init.sh",
         "bin/linux-bench": linux_program(),
-        "bin/busybox": _only(base, "**/bin/busybox"),
-        "bin/memcached": memcached / "usr/bin/memcached",
-        "lib64/ld-linux-x86-64.so.2": _only(base, "**/x86_64-linux-gnu/ld-linux-x86-64.so.2"),
-        "lib/libc.so.6": _only(base, "**/libc.so.6"),
+        "bin/busybox": busybox(),
+        "bin/memcached": linux_memcached(),
     }
-    files |= {f"lib/{name}": _only(memcached, f"**/{name}") for name in _LIBRARIES}
     for index, name in enumerate(_MODULES):
         files[f"modules/{index}-{name}.ko"] = _only(_kernel_root(), f"**/{name}.ko")
     return files
@@ -72,9 +70,10 @@ def _only(root: Path, pattern: str) -> Path:
     raise JanusError(f"Debian's package in {root} has no {pattern}")
 
 
-def _cpio(files: Mapping[str, Path]) -> bytes:
+def cpio(files: Mapping[str, Path]) -> bytes:
     """In the "newc" format of the kernel's Documentation/driver-api/early-userspace."""
-    folders = {"dev", "etc", "proc", "sys", *(str(PurePosixPath(name).parent) for name in files)}
+    folders = {"dev", "etc", "proc", "sys"}
+    folders |= {str(folder) for name in files for folder in PurePosixPath(name).parents[:-1]}
     entries = [(name, stat.S_IFDIR, b"") for name in sorted(folders)]
     entries += [(name, stat.S_IFREG, path.read_bytes()) for name, path in files.items()]
     entries += [("etc/passwd", stat.S_IFREG, b"root:x:0:0::/:\n"), ("TRAILER!!!", 0, b"")]

@@ -12,7 +12,12 @@ from composer.qemu_accelerator import Accelerator, choose_accelerator
 
 Task = tuple[str, Callable[[], None]]  # what it measures, and the work
 
-_ON_LINUX = {*catalog.ON_LINUX, *network.MEMCACHED_NAMES, *network.AGGREGATE_NAMES}
+_ON_LINUX = {
+    *catalog.ON_LINUX,
+    *catalog.COMPANIONS.values(),
+    *network.MEMCACHED_NAMES,
+    *network.AGGREGATE_NAMES,
+}
 # Each runs for Janus with and without gates, if one of its names is asked for.
 _SERVERS = (
     ("memcached", network.MEMCACHED_NAMES, network.memcached_on_janus),
@@ -62,7 +67,9 @@ class Plan:
                 f"Cycles under KVM: skipped, because {accelerator.reason}."
             )
         else:
-            self.findings.machines.append(f"Cycles under KVM: {machines.host()}.")
+            self.findings.machines.append(
+                f"Cycles under KVM: each benchmark runs whole, on {machines.host()}."
+            )
             yield from self._specs(accelerator)
 
     def _janus_systems(self) -> list[str]:
@@ -81,12 +88,16 @@ class Plan:
 
     def _linux_guest(self) -> None:
         release = linux_image.kernel().name.removeprefix("vmlinuz-")
-        self.findings.machines.append(f"The Linux guest: Debian's {release}, `mitigations=off`.")
+        self.findings.machines.append(
+            f"The Linux guest: Debian's {release}, `mitigations=off`. "
+            "Its memcached and its benchmarks are built from Janus's sources with Janus's flags."
+        )
         network.all_on_linux(self.findings, self.names)
 
     def _native(self) -> None:
         if results := native.measure(self.names):
             self.findings.machines.append(
-                f"Cycles, as time stamp counter ticks: {machines.host()}."
+                f"Cycles: time stamp counter ticks, by fast alternation, of the image's code in "
+                f"Linux processes on {machines.host()}."
             )
         self.findings.results += [r for r in results if r.system in (*self.systems, FLOOR)]

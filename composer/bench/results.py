@@ -9,7 +9,7 @@ JANUS, NO_MPK, LINUX, FLOOR = "janus", "janus-no-mpk", "linux", "floor"
 INSTRUCTIONS, CYCLES = "instructions", "cycles"
 TITLES = {JANUS: "Janus", NO_MPK: "Janus, mpk=off", LINUX: "Linux"}
 
-_JSON_KEYS = ("name", "system", "unit", "median", "p99", "max")
+_JSON_KEYS = ("name", "system", "unit", "median", "p99", "max", "to_floor", "to_janus")
 # As bench/meter.h prints it.
 _LINE = re.compile(r"(\S+) +median +(\d+) +p99 +(\d+) +max +(\d+) +entries (-|-?\d+\.\d+)\s")
 
@@ -23,6 +23,9 @@ class Result:
     p99: int
     max: int
     entries: float | None = None  # into the kernel, for each operation
+    # In cycles: the median over rounds of the ratio within a round, not a ratio of medians.
+    to_floor: float | None = None  # Janus's
+    to_janus: float | None = None  # Linux's
 
 
 def parse_console(text: str, system: str, unit: str) -> list[Result]:
@@ -44,5 +47,8 @@ def summarise(name: str, system: str, unit: str, samples: Iterable[float]) -> Re
 
 
 def as_json(results: Iterable[Result]) -> str:
-    records = [{key: getattr(result, key) for key in _JSON_KEYS} for result in results]
+    records = [
+        {key: value for key in _JSON_KEYS if (value := getattr(result, key)) is not None}
+        for result in results
+    ]
     return json.dumps(records, indent=2) + "\n"

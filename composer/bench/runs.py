@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from composer.bench import catalog, load, tables
@@ -18,7 +19,6 @@ _DEFAULT_SECONDS = 2
 
 
 def measure(options: argparse.Namespace) -> int:
-    """A benchmark that fails is reported, and costs the others nothing."""
     names = options.names or catalog.NAMES
     if options.unit == CYCLES and not catalog.specs_for(names):
         raise JanusError(f"there are no figures in cycles for {', '.join(names)}")
@@ -27,20 +27,31 @@ def measure(options: argparse.Namespace) -> int:
     folder = _plot_folder(options.plots)
     findings = Findings()
     units = [options.unit] if options.unit else [INSTRUCTIONS, CYCLES]
+    failed = carry_out(Plan(names, options.system or TITLES, units, findings))
+    try:
+        if options.json:
+            write_atomically(options.json.resolve(), as_json(findings.for_json()).encode())
+        plot(findings, folder)
+    finally:  # a full disk must not cost a long run its figures
+        say(tables.report(findings))
+    return status_after(failed)
+
+
+def carry_out(plan: Plan, after_each: Callable[[], None] = lambda: None) -> list[str]:
+    """Returns what failed. That is reported, and costs the other benchmarks nothing."""
     failed = []
-    for title, work in Plan(names, options.system or TITLES, units, findings).tasks():
+    for title, work in plan.tasks():
         remark(f"janus: measuring {title}")
         try:
             work()
         except JanusError as error:
             complain(error)
             failed.append(title)
-    try:
-        if options.json:
-            write_atomically(options.json.resolve(), as_json(findings.for_json()).encode())
-        _plot(findings, folder)
-    finally:  # a full disk must not cost a long run its figures
-        say(tables.report(findings))
+        after_each()
+    return failed
+
+
+def status_after(failed: Sequence[str]) -> int:
     if failed:
         complain(f"these could not be measured: {', '.join(failed)}")
     return ERROR_STATUS if failed else 0
@@ -74,7 +85,7 @@ def _plot_folder(chosen: Path | None) -> Path:
     return folder
 
 
-def _plot(findings: Findings, folder: Path) -> None:
+def plot(findings: Findings, folder: Path) -> None:
     if not (findings.memcached_costs or findings.aggregate_costs):
         return
     from composer.bench import plots

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from composer.bench import catalog
+from composer.bench import catalog, comparisons
 from composer.bench.findings import Findings
 from composer.bench.results import CYCLES, FLOOR, INSTRUCTIONS, JANUS, TITLES, Result
 from composer.bench.targets import verdicts
@@ -11,16 +11,23 @@ _LEGEND = (
     "Each cell is median (99th percentile) maximum. Kernel entries are for one operation, in the\n"
     "order of the columns; Linux's are its system calls."
 )
+_LEGEND_OF_CYCLES = (
+    "Cycles move with the host's speed, so do not divide one cell by another. The ratios below\n"
+    "are taken within rounds of turns, where both sides meet the same speed."
+)
 
 
 def report(findings: Findings) -> str:
     parts = ["\n".join(f"- {line}" for line in findings.machines)] if findings.machines else []
     if findings.results or findings.under_kvm:
         parts.append(_LEGEND)
+    if any(each.unit == CYCLES for each in findings.results):
+        parts.append(_LEGEND_OF_CYCLES)
     for title, names in catalog.TABLES.items():
         if rows := list(_rows(findings, names)):
             heading = ("Name", "Unit", *TITLES.values(), "Kernel entries")
             parts += [f"### {title}", table(heading, rows, numeric=range(2, 6))]
+    parts += _ratios(findings.results)
     if findings.kernel_size:
         sizes = ", ".join(
             f"{size >> 10} KiB of {kind}" for kind, size in findings.kernel_size.items()
@@ -43,6 +50,20 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequen
         return f"| {' | '.join(padded)} |"
 
     return "\n".join(map(line, [heading, rule, *rows]))
+
+
+def _ratios(results: Sequence[Result]) -> Iterator[str]:
+    if rows := [(each.name, f"{each.to_floor:.2f}") for each in results if each.to_floor]:
+        yield "### Beside four bare wrpkru"
+        yield table(("Name", "Janus's cycles / the floor's"), rows, [1])
+    compared = [
+        (name, unit, f"{times:.2f}", comparisons.WORK[name])
+        for unit in (INSTRUCTIONS, CYCLES)
+        for name, times in comparisons.linux_to_janus(results, unit).items()
+    ]
+    if compared:
+        yield "### Beside Linux"
+        yield table(("Name", "Unit", "Linux / Janus", "What both do"), compared, [2])
 
 
 def _rows(findings: Findings, names: Sequence[str]) -> Iterator[list[str]]:

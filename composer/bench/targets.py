@@ -1,9 +1,9 @@
 """What Janus is tuned to reach, and whether a run's medians do."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from composer.bench.catalog import DENSE_BOOTS, TENANTS
-from composer.bench.results import CYCLES, FLOOR, INSTRUCTIONS, JANUS, LINUX, Result
+from composer.bench.results import INSTRUCTIONS, JANUS, LINUX, Result
 
 _MOST_INSTRUCTIONS = {
     "call": 130,
@@ -18,31 +18,29 @@ _MOST_INSTRUCTIONS = {
     "mutex": 900,
     "semaphore": 900,
 }
-_MOST_TIMES_THE_FLOOR = 1.7
+# Cycles stand against four bare wrpkru: what Linux's system calls cost is the host's affair.
+_MOST_TIMES_THE_FLOOR = {"call": 1.7, "yield": 5.5, "channel": 6, "mutex": 9.5, "aggregate-5": 15}
 _MOST_GROWTH = 1.1
-_LEAST_TIMES_FEWER_THAN_LINUX = {
-    INSTRUCTIONS: {"memcached-udp": 6, "memcached-tcp": 5},
-    CYCLES: {"call": 25, "yield": 5, "channel": 8, "mutex": 4, "aggregate-5": 10},
-}
+_LEAST_TIMES_FEWER_THAN_LINUX = {"memcached-udp": 6, "memcached-tcp": 5}
 
 
-def verdicts(results: Iterable[Result]) -> Iterator[tuple[str, str, str, bool]]:
+def verdicts(results: Sequence[Result]) -> Iterator[tuple[str, str, str, bool]]:
     """(name, target, measured, whether it is met), for those that the run has the figures for."""
-    medians = {(each.name, each.system, each.unit): each.median for each in results}
+    counted, on_linux = (
+        {r.name: r.median for r in results if (r.system, r.unit) == (system, INSTRUCTIONS)}
+        for system in (JANUS, LINUX)
+    )
     for name, most in _MOST_INSTRUCTIONS.items():
-        if ours := medians.get((name, JANUS, INSTRUCTIONS)):
+        if ours := counted.get(name):
             yield name, f"at most {most:,} instructions", f"{ours:,}", ours <= most
-    for unit, targets in _LEAST_TIMES_FEWER_THAN_LINUX.items():
-        for name, least in targets.items():
-            ours, theirs = (medians.get((name, system, unit)) for system in (JANUS, LINUX))
-            if ours and theirs:
-                target = f"{least} times fewer {unit} than Linux"
-                yield name, target, f"{theirs / ours:.2f} times", theirs >= least * ours
-    ours, floor = (medians.get(("call", system, CYCLES)) for system in (JANUS, FLOOR))
-    if ours and floor:
-        target = f"at most {_MOST_TIMES_THE_FLOOR} times the floor's cycles"
-        yield "call", target, f"{ours / floor:.2f} times", ours / floor <= _MOST_TIMES_THE_FLOOR
-    counted = {n: m for (n, *how), m in medians.items() if how == [JANUS, INSTRUCTIONS]}
+    for name, least in _LEAST_TIMES_FEWER_THAN_LINUX.items():
+        if (ours := counted.get(name)) and (theirs := on_linux.get(name)):
+            target = f"{least} times fewer instructions than Linux"
+            yield name, target, f"{theirs / ours:.2f} times", theirs >= least * ours
+    for each in results:
+        if each.to_floor and (times := _MOST_TIMES_THE_FLOOR.get(each.name)):
+            target = f"at most {times} times the cycles of four bare `wrpkru`"
+            yield each.name, target, f"{each.to_floor:.2f} times", each.to_floor <= times
     for name, target, growth in _growths(counted):
         yield (
             name,

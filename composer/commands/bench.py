@@ -9,7 +9,6 @@ from composer.bench import catalog, load
 from composer.bench.results import CYCLES, INSTRUCTIONS, TITLES
 from composer.commands.common import say
 from composer.errors import JanusError
-from composer.problems import near_miss, quoted
 
 SUMMARY = "measure Janus beside Linux, as the paper's evaluation does"
 EXAMPLES = ("janus bench", "janus bench call yield --json figures.json")
@@ -50,10 +49,7 @@ def run(options: argparse.Namespace) -> int:
         option = "NAME" if name == "names" else f"--{name}"
         needs_target = name in _TAKES["--target"] and way != "--iso"
         raise JanusError(f"{option} needs --target" if needs_target else f"{way} takes no {option}")
-    for name in options.names:
-        if name not in catalog.NAMES:
-            hint = near_miss(name, catalog.NAMES) or "; `janus bench --help` lists them"
-            raise JanusError(f"unknown benchmark {quoted(name)}{hint}")
+    catalog.require_known(options.names)
 
     if way == "--iso":
         from composer.bench.medium import write_bench_iso

@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from composer.bench import booted, catalog
+from composer.bench.linux_program import linux_memcached
 from composer.commands import bench as command
 from composer.errors import JanusError
 from tests.support import run_janus
@@ -76,10 +77,12 @@ def test_bad_arguments_are_refused_before_any_work(arguments, cause, monkeypatch
         run(*arguments)
 
 
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="it is built for x86-64")
 def test_the_hosts_memcached_ends_with_a_killed_run(tmp_path):
     script = (
-        "from composer.bench.native import _stock_memcached\n"
-        "with _stock_memcached() as path: print(path, flush=True); input()"
+        "from composer.bench.contest import memcached_at_socket\n"
+        f"with memcached_at_socket({str(linux_memcached())!r}) as path:\n"
+        "    print(path, flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     environment = os.environ | {"TMPDIR": str(tmp_path)}

@@ -1,6 +1,7 @@
 """Instructions from NIC to NIC."""
 
 import json
+import re
 from statistics import median
 
 import pytest
@@ -60,15 +61,19 @@ def test_time_that_the_guest_spent_halted_is_no_latency():
 
 @pytest.mark.long
 def test_linux_is_measured_in_the_same_run(tmp_path):
-    names = [*catalog.ON_LINUX, "memcached-udp", "udp-aggregate-2", "boot"]
+    names = [*catalog.ON_LINUX, "call", "memcached-udp", "udp-aggregate-2", "boot"]
     options = ["--system", "linux", "--unit", "instructions", "--json", tmp_path / "out.json"]
     done = run_janus("bench", *names, *options)
     assert done.returncode == 0, done.stderr
     records = json.loads((tmp_path / "out.json").read_text())
-    assert {each["name"] for each in records} == {*names, *catalog.COMPANIONS}
+    assert {each["name"] for each in records} == {*names, *catalog.COMPANIONS} - {"call"}
     assert all(0 < each["median"] <= each["p99"] <= each["max"] for each in records)
     # Two writes and two reads.
-    assert next(row for row in done.stdout.splitlines() if "| call " in row).endswith("/ 4 |")
+    assert re.search(r"\| channel-equal .* / 4 \|", done.stdout)
+    # However many keys it has, a request is one exchange with memcached.
+    calls = re.findall(r"\| (?:aggregate-\d|multiget-5) .* / ([\d.]+) \|", done.stdout)
+    assert len(calls) == 6
+    assert all(4 <= float(each) < 6 for each in calls)
 
 
 @pytest.mark.long

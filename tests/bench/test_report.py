@@ -1,5 +1,7 @@
 """From samples to figures, verdicts and plots."""
 
+import json
+from dataclasses import replace
 from statistics import fmean
 from xml.etree import ElementTree
 
@@ -7,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from composer.bench import plots, queueing, tables
+from composer.bench import catalog, comparisons, plots, queueing, tables
 from composer.bench.findings import Findings
-from composer.bench.results import Result, summarise
+from composer.bench.results import Result, as_json, summarise
 from composer.bench.targets import verdicts
 
 UNBATCHED = {size: [1000 * size] for size in queueing.BURSTS}
@@ -33,8 +35,6 @@ def test_a_percentile_is_the_least_sample_that_covers_its_share(samples):
     [
         ("call", "instructions", 130, {}),
         ("memcached-udp", "instructions", 1000, {"linux": 6000}),
-        ("yield", "cycles", 1000, {"linux": 5000}),
-        ("call", "cycles", 170, {"floor": 100}),
     ],
 )
 def test_a_target_is_missed_by_one(name, unit, most, others):
@@ -44,12 +44,46 @@ def test_a_target_is_missed_by_one(name, unit, most, others):
         assert [verdict[-1] for verdict in found] == [met]
 
 
+@pytest.mark.parametrize(("name", "most"), [("call", 1.7), ("yield", 5.5), ("aggregate-5", 15)])
+@pytest.mark.parametrize("linux", [1, 10**6])
+def test_cycles_are_judged_by_turns_with_the_floor_whatever_linux_takes(name, most, linux):
+    beside = [
+        replace(result(name, "linux", "cycles", linux), to_janus=linux),
+        result("call", "floor", "cycles", linux),
+    ]
+    ours = result(name, "janus", "cycles", 500)
+    assert not list(verdicts([ours, *beside]))
+    for times, met in ((most, True), (most + 0.001, False)):
+        assert [each[-1] for each in verdicts([replace(ours, to_floor=times), *beside])] == [met]
+
+
+def test_a_ratio_to_linux_says_what_both_do():
+    assert set(catalog.ON_LINUX) <= set(comparisons.WORK)
+    names = ("call", "aggregate-5")
+    found = [
+        result(n, s, "instructions", m) for n in names for s, m in (("janus", 4), ("linux", 10))
+    ]
+    (row,) = [line for line in tables.report(Findings(found)).splitlines() if " 2.50 " in line]
+    assert "aggregate-5" in row
+    assert "past memcached's parser" in row
+
+
+def test_the_json_only_adds_to_the_released_keys():
+    plain = result("call", "janus", "instructions", 5)
+    first, second = json.loads(as_json([plain, replace(plain, entries=2, to_floor=1.5)]))
+    assert list(first) == ["name", "system", "unit", "median", "p99", "max"]
+    assert Result(**first) == plain
+    assert second == first | {"to_floor": 1.5}
+
+
 def test_units_and_machines_are_never_divided_by_each_other():
     linux = result("yield", "linux", "cycles", 9000)
     assert not list(verdicts([linux, result("mutex", "linux", "instructions", 1)]))
     findings = Findings([linux], under_kvm=[result("yield", "janus", "cycles", 1)])
     assert "cycles, KVM" in tables.report(findings)
     assert "Targets" not in tables.report(findings)
+    findings.results.append(result("yield", "janus", "cycles", 1))  # not taken by turns
+    assert "Beside" not in tables.report(findings)
 
 
 def test_cycles_under_kvm_only_fill_gaps_in_the_json():
