@@ -13,7 +13,7 @@ from composer.paths import SOURCE_ROOT
 
 NAME = "compile_commands.json"
 
-_OUR_FLAG = "-mlong-double-64"
+_OUR_FLAG = "-ftls-model=local-exec"
 
 
 def refresh(spec: Path, commands: Mapping[Path, list[str]]) -> None:

@@ -26,7 +26,7 @@ _FLAGS = (
 # Puts call frame information among the debugging sections: the link drops .eh_frame.
 _DEBUG_FRAMES = "-fno-asynchronous-unwind-tables"
 # These are part of the ABI, so they come after a component's own flags.
-_LAST_FLAGS = ("-mno-red-zone", "-mlong-double-64")
+_LAST_FLAGS = ("-mno-red-zone", "-DJANUS_NO_RED_ZONE", "-mlong-double-80")
 # A server's functions are called from its exports, or inlined there, so these must agree.
 _FLAGS_OF_EXPORTS_TOO = ("-flto", "-fcall-used-", "-fno-strict-aliasing")
 _LINK_FLAGS = (
@@ -62,7 +62,7 @@ class ComponentSteps:
         objects = [*self._folder(self._system.runtime), *self._folder(recipe), *exports]
         libraries = [*map(self._library, recipe.libraries), *recipe.archives]
         if recipe.libc:
-            archives = [*libraries, self._library(self._system.patina), self._libc_archive]
+            archives = [*libraries, self._library(self._system.patina), *self._libc_archives]
         else:
             archives = [*libraries, self._library(self._system.freestanding)]
         label = " ".join(recipe.folder.name.split())
@@ -97,13 +97,21 @@ class ComponentSteps:
         graph.step(f"scan {label}", f"{command} $in", outputs, [elf, *objects], tools)
 
     @functools.cached_property
-    def _libc_archive(self) -> Path:
+    def _libc_archives(self) -> list[Path]:
         ours = [path for path in self._libc.sources if self._compiler.cache not in path.parents]
         upstream = [path for path in self._libc.sources if path not in ours]
         flags = [*_FLAGS, *self._libc.cflags, *self._include([self._shipped_stubs]), *_LAST_FLAGS]
-        objects = self._compiler.compile(upstream, ["-w", *flags], "libc")
+
+        def add(sources: Sequence[Path], more: Sequence[str], group: str) -> list[Path]:
+            return self._compiler.compile(sources, ["-w", *flags, *more], group)
+
+        objects = add(upstream, [], "libc")
         objects += self._compiler.compile(ours, [*WARNINGS, *flags], "libc")
-        return self._compiler.archive(objects, "libc")
+        objects += add(self._libc.maths, musl.MATHS_CFLAGS, "libc")
+        objects += add(self._libc.narrow, musl.NARROW_CFLAGS, "libc-narrow")
+        wide = add(self._libc.wide, musl.WIDE_CFLAGS, "libc")
+        # The linker script knows the second by its name.
+        return [self._compiler.archive(objects, "libc"), self._compiler.archive(wide, "libc-wide")]
 
     def _library(self, recipe: Recipe) -> Path:
         return self._compiler.archive(self._folder(recipe), self._group(recipe))

@@ -77,7 +77,7 @@ def _compile(headers: Sequence[str], include: Sequence[Path], output: Path) -> l
         [
             toolchain.GCC,
             *("-std=gnu11", "-g", "-fno-eliminate-unused-debug-types", "-ffreestanding", "-w"),
-            *("-mlong-double-64", "-nostdinc", f"-I{toolchain.gcc_include()}"),
+            *("-nostdinc", f"-I{toolchain.gcc_include()}"),
             *(f"-I{folder}" for folder in include),
             *("-H", "-xc", "-c", "-", "-o", str(output)),
         ],

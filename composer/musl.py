@@ -16,7 +16,6 @@ OMITTED_FOLDERS = {"aio", "ipc", "mq"}
 REPLACED = {
     "conf/sysconf",
     "env/__libc_start_main",
-    "fenv/fenv",
     "legacy/getloadavg",
     "linux/membarrier",
     "malloc/mallocng/malloc",
@@ -51,17 +50,17 @@ REPLACED = {
     "unistd/ualarm",
 }
 
-# The x86-64 files that use no x87, FS or `syscall`. Portable C stands in for all the others.
-MACHINE_FILES = [
-    *(
-        f"math/x86_64/{name}{precision}.c"
-        for name in ("fabs", "llrint", "lrint", "sqrt")
-        for precision in ("", "f")
-    ),
-    "setjmp/x86_64/longjmp.s",
-    "setjmp/x86_64/setjmp.s",
-    "signal/x86_64/sigsetjmp.s",
-]
+# The x86-64 files that use neither FS nor `syscall`. Portable C stands in for all the others.
+MACHINE_FILES = ["fenv/x86_64/*", "math/x86_64/*", "setjmp/x86_64/*", "signal/x86_64/sigsetjmp.s"]
+
+# The x87 code that does not count as a program's own: see lib/libc/conversions.c.
+CONVERSIONS = {
+    *("internal/floatscan", "stdio/vfprintf", "stdio/vfscanf", "stdlib/strtod"),
+    *(f"math/{name}" for name in ("copysignl", "fabsl", "fmodl", "frexpl", "scalbnl")),
+}
+WIDE_CFLAGS = ["-include", str(PORT / "arch/wide.h")]
+NARROW_FILES = ["stdio/vfprintf.c", "math/frexpl.c"]
+NARROW_CFLAGS = ["-include", str(PORT / "arch/narrow.h"), "-mlong-double-64"]
 
 CFLAGS = [
     "-D_XOPEN_SOURCE=700",
@@ -73,12 +72,17 @@ CFLAGS = [
     "-Wa,--noexecstack",
     "-g1",
 ]
+# GCC has no FENV_ACCESS, and would move arithmetic past the test of the flags that it raises.
+MATHS_CFLAGS = ["-fno-tree-sink"]
 
 
 @dataclass(frozen=True)
 class Libc:
     include: list[Path]  # the public headers, in order; pass them with -isystem
     sources: list[Path]
+    maths: list[Path]  # more of them, for MATHS_CFLAGS
+    wide: list[Path]  # the conversions, for WIDE_CFLAGS
+    narrow: list[Path]  # for NARROW_CFLAGS
     cflags: list[str]  # for the sources only, and ahead of the public headers
 
 
@@ -94,24 +98,34 @@ def prepare(source: Path, out: Path) -> Libc:
 
     public = [PORT / "include", machine, source / "arch/generic", out / "include"]
     internal = [out / "internal", source / "src/include", source / "src/internal"]
+    upstream = _upstream_sources(source / "src")
+    wide = [upstream.pop(name) for name in sorted(CONVERSIONS)]
+    maths = [upstream.pop(name) for name in list(upstream) if name.startswith(("math", "complex"))]
     return Libc(
         include=[*public, source / "include"],
-        sources=_upstream_sources(source / "src") + sorted(PORT.rglob("*.c")),
+        sources=[*upstream.values(), *sorted(PORT.rglob("*.c"))],
+        maths=maths,
+        wide=wide,
+        narrow=[source / "src" / name for name in NARROW_FILES],
         cflags=[*CFLAGS, f"-I{PORT / 'arch'}"]
         + [word for folder in internal for word in ("-isystem", str(folder))],
     )
 
 
-def _upstream_sources(root: Path) -> list[Path]:
-    left_out = REPLACED | {name.replace("/x86_64", "").rsplit(".")[0] for name in MACHINE_FILES}
-    portable = [
-        root / folder / path.name
+def _upstream_sources(root: Path) -> dict[str, Path]:
+    """By the names that REPLACED uses."""
+    portable = {
+        f"{folder}/{path.stem}": path
         for folder in [*sorted(entry.name for entry in root.iterdir()), "malloc/mallocng"]
         if folder not in OMITTED_FOLDERS
         for path in sorted((root / folder).glob("*.c"))
-        if f"{folder}/{path.stem}" not in left_out
-    ]
-    return portable + [root / name for name in MACHINE_FILES]
+    }
+    machine = {
+        f"{path.parent.parent.name}/{path.stem}": path
+        for pattern in MACHINE_FILES
+        for path in sorted(root.glob(pattern))
+    }
+    return {name: path for name, path in (portable | machine).items() if name not in REPLACED}
 
 
 def _guard_type(line: str) -> str:

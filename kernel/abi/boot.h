@@ -28,6 +28,7 @@ enum program_feature {
     USES_FS = 1 << 0,           /* thread-local variables or a stack protector */
     USES_LEGACY_STATE = 1 << 1, /* x87, MMX or iret */
     USES_MXCSR = 1 << 2,        /* it reads or sets the floating-point environment */
+    BORROWS_X87 = 1 << 3,       /* set by the program itself, in janus_guard_x87_in_calls */
 };
 
 /*

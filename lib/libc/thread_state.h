@@ -15,7 +15,7 @@ struct thread_job {
     void *argument;
     void *stack; /* NULL for the worker's own */
     uintptr_t thread_pointer;
-    unsigned mxcsr;
+    uint64_t environment; /* of floating point */
 };
 
 struct thread_signals {

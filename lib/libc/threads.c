@@ -61,7 +61,7 @@ static void announce_end(volatile int *cleared)
 static _Noreturn void run(const struct thread_job *job)
 {
     janus_set_thread_pointer(job->thread_pointer);
-    janus_set_mxcsr(job->mxcsr);
+    janus_set_float_environment(job->environment);
     if (!job->stack)
         job->function(job->argument);
     __asm__ volatile("mov %[stack], %%rsp\n"
@@ -201,7 +201,7 @@ uint32_t janus_start_service_thread(int (*function)(void *))
         return 0;
     sched_set_deadline(worker->thread, JANUS_FOREVER);
     sched_set_priority(worker->thread, __syscall(SYS_sched_get_priority_max, SCHED_RR));
-    worker->job = (struct thread_job){function, .mxcsr = janus_mxcsr()};
+    worker->job = (struct thread_job){function, .environment = janus_float_environment()};
     atomic_store(&worker->has_job, true);
     sched_wake(worker->thread);
     return worker->thread;
@@ -212,7 +212,7 @@ int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...
 {
     const int needed =
         CLONE_VM | CLONE_THREAD | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
-    struct thread_job job = {function, argument, stack, .mxcsr = janus_mxcsr()};
+    struct thread_job job = {function, argument, stack, .environment = janus_float_environment()};
     va_list rest;
 
     if ((flags & needed) != needed)

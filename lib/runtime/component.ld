@@ -12,8 +12,9 @@ PHDRS {
 
 SECTIONS {
     . = 0;
-    /* Apart from .text: what the crossing code uses says nothing about what the program uses. */
+    /* Apart from .text: what these two use says nothing about what the program uses. */
     .janus.crossing : { KEEP(*(.janus.crossing)) } :text
+    .janus.wide : { libraries/libc-wide.a:*(.text .text.*) } :text
     .text : { KEEP(*(.text.janus_export)) *(.text .text.* .plt .plt.* .iplt) } :text
 
     . = ALIGN(4096);

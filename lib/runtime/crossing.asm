@@ -25,6 +25,7 @@ section .janus.crossing progbits alloc exec nowrite align=16
 %endif
 
 %define FEATURES dword [janus_self + janus_self.features]
+GUARDS_X87 equ USES_LEGACY_STATE | BORROWS_X87
 
 ; The client's side. rax is the import.
 %macro cross 0
@@ -49,6 +50,14 @@ function janus_cross_to_scheduler
     jmp [rsp - 8]
 .end:
 
+; The modes and exception flags of both floating-point units, in one word. Raises no exception.
+%macro push_environment 0
+    push rax
+    stmxcsr [rsp]
+    fnstcw [rsp + 4]
+    fnstsw [rsp + 6]
+%endmacro
+
 ; The paths of a program that has features.
 function janus_call_gate_with_care
     mov eax, CALLGATE_ADDRESS
@@ -58,23 +67,16 @@ function janus_call_gate_with_care
 function janus_call_kernel_with_care
     lea rax, [janus_call_kernel]
 call_with_care:
-    push rax
-    stmxcsr [rsp]
+    push_environment
     call wipe_fs
-    test FEATURES, USES_LEGACY_STATE
+    test FEATURES, GUARDS_X87
     jz .call
-    fnstcw [rsp + 4]
-    call wipe_x87
+    call janus_wipe_x87
 .call:
     call rax
     call reclaim_cpu
-    test FEATURES, USES_LEGACY_STATE
-    jz .returned
-    fldcw [rsp + 4]
-.returned:
-    ldmxcsr [rsp]
     pop rcx
-    ret
+    jmp load_environment
 janus_call_kernel_with_care.end:
 
 ; An import's path where there is no gate.
@@ -105,6 +107,10 @@ function janus_serve
 .with_care:
     push 0                      ; aligns the stack
     call reclaim_cpu
+    test FEATURES, USES_LEGACY_STATE
+    jz .adopt
+    fninit
+.adopt:
     test FEATURES, USES_FS
     jz .run
     cmp qword CONTEXT(1, thread_pointer), 0
@@ -130,8 +136,8 @@ function janus_serve
     trace TRACE_LEAVE, 0
     pop rax
     call wipe_fs
-    test FEATURES, USES_LEGACY_STATE
-    jnz wipe_x87
+    test FEATURES, GUARDS_X87
+    jnz janus_wipe_x87
     ret
 .end:
 
@@ -155,19 +161,26 @@ wipe_fs:
 .done:
     ret
 
-; Leaves nothing of ours in the x87 and MMX registers: fninit alone keeps their contents.
-wipe_x87:
-    fninit
+; Leaves nothing of ours in the x87 unit: fninit alone keeps the contents of the registers, which
+; are MMX's too. The first two make room for the zeros, in less time than another fninit.
+function janus_wipe_x87
+    fnclex
+    emms
     times 8 fldz
     fninit
     ret
+.end:
 
-; Undoes whatever the other side left in the state that this program uses.
+function janus_reset_x87
+    fninit
+    ret
+.end:
+
+; Undoes whatever the other side left in the flags and the FS base, if this program uses them.
 ; Keeps every register but rax, rcx and r11.
 reclaim_cpu:
     test FEATURES, USES_LEGACY_STATE
     jz .fs
-    fninit
     push 0                      ; the nested-task flag would make an iret fault
     popfq
 .fs:
@@ -194,19 +207,34 @@ function janus_set_fs_base
     ret
 .end:
 
-; For libc, which passes MXCSR on to a new thread whether or not the program ever looks at it.
-function janus_mxcsr
-    push 0
-    stmxcsr [rsp]
+; For libc, which passes the environment on to a new thread whether or not the program looks at it.
+function janus_float_environment
+    push_environment
     pop rax
     ret
 .end:
 
-function janus_set_mxcsr
-    push rdi
+; Also empties the x87 stack, and drops an exception that the other side left pending.
+function janus_set_float_environment
+    mov rcx, rdi
+load_environment:
+    push rcx
     ldmxcsr [rsp]
-    pop rax
+    test FEATURES, GUARDS_X87
+    jz .loaded
+    movzx eax, word [rsp + 4]
+    shr rcx, 48
+    push 0                      ; the last operand and instruction
+    push 0
+    push 0xffff                 ; every register is empty
+    push rax
+    mov [rsp + 4], ecx
+    fnclex
+    fldenv [rsp]
+    add rsp, 32
+.loaded:
+    pop rcx
     ret
-.end:
+janus_set_float_environment.end:
 
 section .note.GNU-stack noalloc noexec nowrite progbits

@@ -10,5 +10,9 @@
 void janus_call_gate_with_care(void);
 void janus_call_kernel_with_care(void);
 
+/* Neither counts as a use of the x87 unit. */
+void janus_reset_x87(void);
+void janus_wipe_x87(void);
+
 /* Loads the FS base. Keeps every register but rax, rcx and r11. */
 void janus_set_fs_base(uintptr_t base);

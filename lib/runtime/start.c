@@ -25,11 +25,36 @@ static void relocate(void)
         *(uint64_t *)(base + entry->offset) = base + entry->addend;
 }
 
+/* Any number of threads may do this at once. */
 static void guard_imports(void)
 {
-    for (struct janus_import *import = janus_imports; import < janus_imports_end; import++)
-        import->path = import->path == CALLGATE_ADDRESS ? (uint64_t)janus_call_gate_with_care
-                                                        : (uint64_t)janus_call_kernel_with_care;
+    for (struct janus_import *import = janus_imports; import < janus_imports_end; import++) {
+        uint64_t path = __atomic_load_n(&import->path, __ATOMIC_RELAXED);
+        bool is_gate = path == CALLGATE_ADDRESS || path == (uint64_t)janus_call_gate_with_care;
+
+        path = (uint64_t)(is_gate ? janus_call_gate_with_care : janus_call_kernel_with_care);
+        __atomic_store_n(&import->path, path, __ATOMIC_RELAXED);
+    }
+}
+
+void janus_guard_x87_in_calls(void)
+{
+    if (!(janus_self.features & USES_LEGACY_STATE)) {
+        __atomic_fetch_or(&janus_self.features, BORROWS_X87, __ATOMIC_SEQ_CST);
+        guard_imports();
+    }
+}
+
+void janus_borrow_x87(void)
+{
+    if (!(janus_self.features & USES_LEGACY_STATE))
+        janus_reset_x87();
+}
+
+void janus_give_back_x87(void)
+{
+    if (!(janus_self.features & USES_LEGACY_STATE))
+        janus_wipe_x87();
 }
 
 /* Called by janus_start. Only a running component can make a second thread. */

@@ -20,10 +20,11 @@ _NOT_LIBCS = ("janus_", "__init_array_", "__fini_array_", "_DYNAMIC", "_GLOBAL_O
 
 @pytest.fixture(scope="module")
 def whole_library(tmp_path_factory):
-    """Every member of libc.a in one file, with what they need of libgcc."""
+    """Every member of libc in one file, with what they need of libgcc."""
     build("tests/libc/programs.toml")
     linked = tmp_path_factory.mktemp("libc") / "libc.o"
-    archive = ["-Wl,--whole-archive", cache_dir() / "libraries/libc.a", "-Wl,--no-whole-archive"]
+    archives = [cache_dir() / f"libraries/{name}.a" for name in ("libc", "libc-wide")]
+    archive = ["-Wl,--whole-archive", *archives, "-Wl,--no-whole-archive"]
     subprocess.run([GCC, "-r", "-nostdlib", *archive, "-lgcc", "-o", linked], check=True)
     return linked
 
@@ -40,9 +41,8 @@ def test_nothing_refers_to_what_was_left_out(whole_library):
     assert {name for name in undefined if not name.startswith(_NOT_LIBCS)} == set()
 
 
-def test_library_needs_neither_fs_nor_x87(whole_library):
-    features = program_features(whole_library)
-    assert (features.uses_fs, features.uses_legacy_state) == (False, False)
+def test_library_does_not_need_fs(whole_library):
+    assert not program_features(whole_library).uses_fs
 
 
 def test_library_makes_no_system_call(whole_library):

@@ -4,6 +4,7 @@
 #include "components/l4ipc/endpoint.c"
 #include "components/sched/admin.c"
 #include "components/sched/budget.c"
+#include "components/sched/cpu_time.c"
 #include "components/sched/events.c"
 #include "components/sched/heap.c"
 #include "components/sched/inbox.c"

@@ -17,7 +17,8 @@ from iced_x86 import (
 
 from binscan.elf import ElfFile, Extent
 
-_CROSSING_SECTION = ".janus.crossing"
+# The code that guards the state, and the part of libc that has it guarded when it is needed.
+_UNCOUNTED_SECTIONS = (".janus.crossing", ".janus.wide")
 
 _LEGACY_FEATURES = {
     CpuidFeature.FPU,
@@ -45,7 +46,7 @@ class Features:
 
 
 def program_features(path: str | os.PathLike[str]) -> Features:
-    """Looks at all code but the crossing's own. Raises NotElfError as scan_file does."""
+    """Looks at the program's own code. Raises NotElfError as scan_file does."""
     elf = ElfFile(path)
     samples = {
         (instruction.code, instruction.segment_prefix): instruction
@@ -62,7 +63,9 @@ def program_features(path: str | os.PathLike[str]) -> Features:
 def _program_code(elf: ElfFile) -> list[Extent]:
     if not elf.sections:
         return [segment for segment in elf.segments if segment.executable]
-    return [each for each in elf.sections if each.executable and each.name != _CROSSING_SECTION]
+    return [
+        each for each in elf.sections if each.executable and each.name not in _UNCOUNTED_SECTIONS
+    ]
 
 
 def _uses_fs(instruction: Instruction) -> bool:

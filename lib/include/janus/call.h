@@ -27,6 +27,26 @@ struct janus_answer {
 #define JANUS_VECTORS
 #endif
 
+#ifdef __MMX__
+#define JANUS_MMX , "mm0", "mm1", "mm2", "mm3", "mm4", "mm5", "mm6", "mm7"
+#else
+#define JANUS_MMX
+#endif
+
+#ifdef _SOFT_FLOAT
+#define JANUS_X87
+#else
+#define JANUS_X87 , "st", "st(1)", "st(2)", "st(3)", "st(4)", "st(5)", "st(6)", "st(7)"
+#endif
+
+/* The compiler does not see the call, so in an archive it may keep data below the stack pointer. */
+#ifdef JANUS_NO_RED_ZONE
+#define JANUS_PAST_RED_ZONE(instructions) instructions
+#else
+#define JANUS_PAST_RED_ZONE(instructions)                                                          \
+    "lea -128(%%rsp), %%rsp;" instructions "; lea 128(%%rsp), %%rsp"
+#endif
+
 /* No register survives a call, so the compiler saves just those that it needs afterwards. */
 #define JANUS_CALLER(name, instructions)                                                           \
     static inline __attribute__((always_inline)) struct janus_answer name(                         \
@@ -35,11 +55,11 @@ struct janus_answer {
         register uint64_t r8 __asm__("r8") = c;                                                    \
         register uint64_t r9 __asm__("r9") = d;                                                    \
                                                                                                    \
-        __asm__ volatile("" instructions                                                           \
+        __asm__ volatile(JANUS_PAST_RED_ZONE(instructions)                                         \
                          : "+a"(import), "+D"(a), "+S"(b), "+r"(r8), "+r"(r9)                      \
                          :                                                                         \
                          : "rbx", "rcx", "rdx", "r10", "r11", "r12", "r13", "r14", "r15", "cc",    \
-                           "memory" JANUS_VECTORS);                                                \
+                           "memory" JANUS_VECTORS JANUS_MMX JANUS_X87);                            \
         return (struct janus_answer){(long)a, b, r8};                                              \
     }
 

@@ -63,9 +63,16 @@ static inline uint32_t janus_component_id(uint64_t identity)
 /* Makes `pointer` this thread's thread pointer here, and its FS base if the program uses that. */
 void janus_set_thread_pointer(uintptr_t pointer);
 
-/* Unlike the instructions, these do not count as a use of MXCSR. */
-uint32_t janus_mxcsr(void);
-void janus_set_mxcsr(uint32_t value);
+/* Modes and exception flags. Unlike <fenv.h>, these do not count as a use of MXCSR or x87. */
+uint64_t janus_float_environment(void);
+void janus_set_float_environment(uint64_t environment);
+
+/* Between these two, a thread may run x87 code that the composer does not count. */
+void janus_borrow_x87(void);
+void janus_give_back_x87(void);
+
+/* Lets it make calls there too. From now on every call of the program guards the unit. */
+void janus_guard_x87_in_calls(void);
 
 /* How long the time stamp counter takes for so many. */
 uint64_t janus_nanoseconds_in(uint64_t ticks);

@@ -38,7 +38,7 @@ static __attribute__((noinline)) void run_handler(siginfo_t *information,
     struct thread_state *self = own_state();
     struct thread_signals *own = &self->signals;
     volatile int *cancel_request = self->cancel_request;
-    uint32_t mxcsr = janus_mxcsr();
+    uint64_t environment = janus_float_environment();
     int number = information->si_signo;
     uint64_t also_blocked = action->mask[0] | (uint64_t)action->mask[1] << 32;
     ucontext_t context = {.uc_stack = describe_other_stack(own), .uc_sigmask = {{own->blocked}}};
@@ -56,7 +56,7 @@ static __attribute__((noinline)) void run_handler(siginfo_t *information,
         function(number, information, &context);
     self->cancel_request = cancel_request;
     own->blocked = context.uc_sigmask.__bits[0] & ~UNSTOPPABLE;
-    janus_set_mxcsr(mxcsr);
+    janus_set_float_environment(environment);
 }
 
 bool janus_deliver_signals(void)

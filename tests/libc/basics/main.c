@@ -1,4 +1,4 @@
-/* What one thread can do. It has no thread-local variables, so it must need neither FS nor x87. */
+/* What one thread can do. It has no thread-local variables, so it must not need FS. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -32,16 +32,15 @@ static void float_text(void)
     CHECK(strcmp(text, "0.667 1.000000e+300 1e-05 0x1.8p-1 1.500000 0.10000000000000001 -inf") ==
           0);
     CHECK(strtod("2.2250738585072014e-308", NULL) == DBL_MIN);
-    CHECK(strtold("0.1", NULL) == 0.1 && strtof("0.1", NULL) == 0.1F);
+    CHECK(strtold("0.1", NULL) == 0.1L && strtof("0.1", NULL) == 0.1F);
     CHECK(isinf(strtod("1e999", NULL)) && errno == ERANGE);
 }
 
 static void mathematics(void)
 {
-    _Static_assert(LDBL_MANT_DIG == DBL_MANT_DIG, "long double is double");
-    CHECK(sqrt(opaque(2)) == M_SQRT2 && sqrtl(opaque(2)) == M_SQRT2);
-    CHECK(is_near(sin(opaque(M_PI / 6)), 0.5) && is_near(4 * atanl(opaque(1)), M_PI));
-    CHECK(is_near(exp(opaque(1)), M_E) && is_near(logl(opaque(10)), M_LN10));
+    CHECK(sqrt(opaque(2)) == M_SQRT2 && sqrtl(opaque(2)) == 1.414213562373095048802L);
+    CHECK(is_near(sin(opaque(M_PI / 6)), 0.5) && is_near((double)(4 * atanl(opaque(1))), M_PI));
+    CHECK(is_near(exp(opaque(1)), M_E) && is_near((double)logl(opaque(10)), M_LN10));
     CHECK(pow(opaque(2), 10) == 1024 && fmodl(opaque(7.5), 2) == 1.5);
     CHECK(floor(opaque(-1.5)) == -2 && lrint(opaque(2.5)) == 2 && fma(opaque(2), 3, 4) == 10);
 }

@@ -1,8 +1,8 @@
-/* Components are built with -mlong-double-64, so `long double` is `double` and needs no x87. */
+/* Follows the compiler, since musl's printf is built for two widths of `long double`. */
 #pragma once
 
 #define FLT_EVAL_METHOD 0
-#define DECIMAL_DIG __DBL_DECIMAL_DIG__
+#define DECIMAL_DIG __DECIMAL_DIG__
 
 #define LDBL_TRUE_MIN __LDBL_DENORM_MIN__
 #define LDBL_MIN __LDBL_MIN__

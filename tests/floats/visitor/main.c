@@ -1,0 +1,19 @@
+/* A hostile client of a server that uses the x87 unit only within printf. */
+#include <interfaces/lender.h>
+
+#include "tests/floats/spying.h"
+#include "tests/libc/check.h"
+
+static void a_servers_printf_is_right_and_leaves_nothing(void)
+{
+    for (int i = 0; i < 2; i++) {
+        spoil_x87();
+        CHECK(lender_print() == 0);
+        CHECK(x87_traces() == 0);
+    }
+}
+
+int main(void)
+{
+    RUN(a_servers_printf_is_right_and_leaves_nothing);
+}
