@@ -11,6 +11,7 @@ GATEWAY_MAC, GATEWAY = "02:00:00:00:00:02", "10.0.2.2"
 BROADCAST = "ff:ff:ff:ff:ff:ff"
 FAR = "192.0.2.7"  # beyond the gateway
 PEER_PORT = 5555
+ALWAYS_FITS = 576
 
 
 def frame(packet, **fields):
@@ -59,8 +60,11 @@ def altered(packet, **fields):
 
 
 def is_sent_copy(sent, packet):
-    """Whether a frame holds the packet, but for its identification, with a right checksum."""
-    expected = altered(packet, id=int.from_bytes(sent[18:20]))
+    """Whether a frame holds the packet, but for what the manager writes, with a right checksum."""
+    flags = IP(packet).flags
+    if len(packet) <= ALWAYS_FITS and not (flags.MF or IP(packet).frag):
+        flags |= "DF"
+    expected = altered(packet, id=int.from_bytes(sent[18:20]), flags=flags)
     return sent[14:] == expected.ljust(46, b"\0")
 
 

@@ -10,6 +10,7 @@ from scapy.utils import checksum
 from tests.nic.cases import IGNORED, NOBODYS, REFUSED
 from tests.nic.damage import SEEDS, damage, mend_header_checksum
 from tests.nic.packets import (
+    ALWAYS_FITS,
     arp,
     batch,
     fragments,
@@ -88,7 +89,8 @@ def test_a_tenant_sends_only_from_its_own_ports(manager, seed):
             assert len(sent) == max(60, 14 + int.from_bytes(sent[16:18]))
             if ports:
                 assert ports[0] in PORTS[tenant]
-                assert owners.setdefault(datagram, tenant) == tenant
+                is_never_split = sent[20] & 0x60 == 0x40 and len(sent) <= 14 + ALWAYS_FITS
+                assert is_never_split or owners.setdefault(datagram, tenant) == tenant
             else:
                 assert owners[datagram] == tenant
     assert accepted > ROUNDS / 10

@@ -17,7 +17,7 @@ from tests.nic.packets import (
     tcp_from,
     udp_from,
 )
-from tests.nic.simulator import ALICE, BOB, simulated
+from tests.nic.simulator import ALICE, BOB, SECOND, simulated
 
 
 def identifications(frames):
@@ -82,13 +82,10 @@ def test_a_later_fragment_must_continue_the_tenants_own_datagram(manager):
     assert manager.send(ALICE, last, altered(last, frag=4008 // 8)) == 0
 
 
-def test_tenants_never_share_an_identification():
-    tenants = range(1, 1001)
-    with simulated(",".join(f"{each}:{each}" for each in tenants)) as manager:
-        used = []
-        for tenant in [1, 2, 536, 537, 1000]:
-            first = fragments(udp_from(tenant, bytes(16)), 16)[0]
-            assert manager.send(tenant, *[first, udp_from(tenant)] * 100) == 200
-            used.append(identifications(manager.sent()))
-        assert min(map(len, used)) == 65
-        assert len(set.union(*used)) == sum(map(len, used))
+def test_a_datagram_must_be_finished_within_30_seconds(manager):
+    first, second, last = fragments(udp_from(7000, bytes(4000)))
+    assert manager.send(ALICE, first) == 1
+    manager.set_time(30 * SECOND - 1)
+    assert manager.send(ALICE, second) == 1
+    manager.set_time(30 * SECOND)
+    assert manager.send(ALICE, last) == 0

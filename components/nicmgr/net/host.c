@@ -88,7 +88,7 @@ struct frame *host_start_packet(uint32_t source, uint32_t destination, uint8_t p
     *ip = (struct ipv4){
         .version_and_words = IPV4_WITHOUT_OPTIONS,
         .length = swap16(frame->payload_bytes),
-        /* Never fragmented, it needs no identification: those are all shared out to tenants. */
+        /* Never fragmented, it needs no identification. */
         .fragment = swap16(IPV4_DONT_FRAGMENT),
         .hops = IPV4_DEFAULT_HOPS,
         .protocol = protocol,

@@ -7,16 +7,9 @@
 #include "dhcp_message.h"
 #include "host.h"
 
-/*
- * A peer reassembles by identification, and all tenants have one source address. So each tenant
- * gets its own identifications, and no fragment of its can land in another's datagram.
- */
-static uint16_t take_id(struct tenant *tenant)
+static uint16_t take_id(struct tenant *tenant, uint64_t now)
 {
-    uint32_t id = tenant->next_id;
-
-    tenant->next_id = id + tenant_count <= UINT16_MAX ? id + tenant_count : tenant->index;
-    return swap16(id);
+    return swap16(identification_take(&tenant->ids, tenant->index, tenant_count, now));
 }
 
 static bool may_start_datagram(const struct tenant *tenant, const struct ipv4 *ip)
@@ -35,25 +28,28 @@ static bool may_start_datagram(const struct tenant *tenant, const struct ipv4 *i
     return ipv4_has_more(ip) ? claimed > ipv4_payload_bytes(ip) : claimed == ipv4_payload_bytes(ip);
 }
 
-static bool continues(const struct open_datagram *datagram, const struct ipv4 *ip)
+static bool continues(const struct open_datagram *datagram, const struct ipv4 *ip, uint64_t now)
 {
-    return ipv4_offset(ip) == datagram->next_offset && ip->id == datagram->tenant_id &&
-           ip->destination == datagram->destination && ip->protocol == datagram->protocol;
+    return now < datagram->closes_at && ipv4_offset(ip) == datagram->next_offset &&
+           ip->id == datagram->tenant_id && ip->destination == datagram->destination &&
+           ip->protocol == datagram->protocol;
 }
 
-static __attribute__((noinline)) bool admit_fragment(struct tenant *tenant, struct ipv4 *ip)
+static __attribute__((noinline)) bool admit_fragment(struct tenant *tenant, struct ipv4 *ip,
+                                                     uint64_t now)
 {
     struct open_datagram *datagram = &tenant->datagram;
     bool is_first = ipv4_offset(ip) == 0;
 
     if (!ipv4_fragment_fits(ip) ||
-        !(is_first ? may_start_datagram(tenant, ip) : continues(datagram, ip)))
+        !(is_first ? may_start_datagram(tenant, ip) : continues(datagram, ip, now)))
         return false;
     if (is_first) {
         *datagram = (struct open_datagram){
+            .closes_at = now + IDENTIFICATION_USE_TIME,
             .destination = ip->destination,
             .tenant_id = ip->id,
-            .wire_id = take_id(tenant),
+            .wire_id = take_id(tenant, now),
             .protocol = ip->protocol,
         };
     }
@@ -63,16 +59,22 @@ static __attribute__((noinline)) bool admit_fragment(struct tenant *tenant, stru
 }
 
 /* Whether the tenant may send the packet. If so, it has its identification. */
-static bool admit(struct tenant *tenant, struct ipv4 *ip, uint32_t bytes)
+static bool admit(struct tenant *tenant, struct ipv4 *ip, uint32_t bytes, uint64_t now)
 {
     if (ip->version_and_words != IPV4_WITHOUT_OPTIONS || swap16(ip->length) != bytes ||
         ip->source != host.address || !host_is_peer(ip->destination))
         return false;
     if (ipv4_is_fragment(ip))
-        return admit_fragment(tenant, ip);
+        return admit_fragment(tenant, ip, now);
     if (!may_start_datagram(tenant, ip))
         return false;
-    ip->id = take_id(tenant); /* a router may yet fragment it */
+    /* Only what a router may yet fragment needs a number. */
+    if (bytes > IPV4_ALWAYS_FITS) {
+        ip->id = take_id(tenant, now);
+    } else {
+        ip->id = 0;
+        ip->fragment |= swap16(IPV4_DONT_FRAGMENT);
+    }
     return true;
 }
 
@@ -92,7 +94,7 @@ bool outbound_packet(struct tenant *tenant, const void *packet, uint32_t bytes, 
     frame->payload_bytes = bytes;
 
     uint32_t next_hop = host_is_on_link(ip->destination) ? ip->destination : host.gateway;
-    if (next_hop == 0 || !admit(tenant, ip, bytes)) {
+    if (next_hop == 0 || !admit(tenant, ip, bytes, now)) {
         link_free(frame);
         return false;
     }

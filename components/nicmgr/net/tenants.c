@@ -24,7 +24,7 @@ static bool grant(uint16_t port, uint16_t component)
         tenant_count++;
         tenant = tenant_by_component[component] = calloc(1, sizeof *tenant);
         if (tenant) {
-            tenant->index = tenant->next_id = tenant_count - 1;
+            tenant->index = tenant_count - 1;
             tenant->counters = &tenant_counters[component];
         }
     }

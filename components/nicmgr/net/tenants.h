@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gates/convention.h"
+#include "identifications.h"
 #include "questions.h"
 
 enum {
@@ -28,6 +29,7 @@ struct tenant_counters {
 
 /* The datagram of which a tenant has sent the first fragment but not the last. */
 struct open_datagram {
+    uint64_t closes_at;
     uint32_t next_offset; /* 0 if there is none */
     uint32_t destination;
     uint16_t tenant_id; /* the identification as the tenant wrote it */
@@ -40,11 +42,11 @@ struct tenant {
     struct waiter *waiters;
     uint32_t buffers; /* in the inbox and the resolutions */
     uint32_t index;   /* from 0, below tenant_count */
-    uint32_t next_id;
     uint32_t port_count;
     uint16_t *ports;
     uint32_t known_address; /* the machine's, as the tenant was last told */
     struct tenant_counters *counters;
+    struct identifications ids;
     struct open_datagram datagram;
     struct resolution resolutions[TENANT_RESOLUTIONS];
 };

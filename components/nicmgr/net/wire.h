@@ -71,6 +71,8 @@ enum {
     IPV4_MORE_FRAGMENTS = 0x2000,
     IPV4_OFFSET_MASK = 0x1fff,
     IPV4_OFFSET_UNIT = 8,
+    /* RFC 1122 counts on every path to carry this much in one piece. */
+    IPV4_ALWAYS_FITS = 576,
     IPV4_MAX_BYTES = 65535,
     IPV4_DEFAULT_HOPS = 64,
     PROTOCOL_ICMP = 1,
