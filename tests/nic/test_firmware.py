@@ -16,11 +16,13 @@ MANAGER = ROOT / "components/nicmgr"
 # What the cases do not reach is dropped, with the names that it needs.
 DROP_UNUSED = ["-ffunction-sections", "-Wl,--gc-sections"]
 BUS_MASTER = 4
+PIN, MSI = 1, 2
 
 
-def assert_cases_pass(folder, sources, include=(), flags=()):
+def assert_cases_pass(folder, sources, include=(), flags=(), runs=((),)):
     folder = ROOT / "tests/nic" / folder
-    output = run_host_c([*sorted(folder.glob("*.c")), *sources], include, [*DROP_UNUSED, *flags])
+    sources = [*sorted(folder.glob("*.c")), *sources]
+    output = "".join(run_host_c(sources, include, [*DROP_UNUSED, *flags], args) for args in runs)
     written = re.findall(r"^ +RUN\((\w+)\)", (folder / "cases.c").read_text(), re.MULTILINE)
     assert written and output.splitlines() == [f"passed {name}" for name in written]
 
@@ -32,13 +34,13 @@ def test_the_iommu_is_set_up_around_firmware():
 
 
 @needs_x86
-def test_the_pin_counts_only_while_it_works():
+def test_a_pin_or_a_message_counts_only_while_it_works():
     recipe = tomllib.loads((MANAGER / "component.toml").read_text())
     upstream = [unpacked_source("dpdk") / each for each in recipe["upstream"]["include"]]
     # The cases never get as far as DPDK's own functions.
     flags = [*recipe["cflags"], "-fno-lto", "-w", "-Wl,--unresolved-symbols=ignore-in-object-files"]
     include = ["tests/nic/ixgbe", MANAGER / "dpdk/include", *upstream]
-    assert_cases_pass("pin", [MANAGER / "dpdk/idle.c"], include, flags)
+    assert_cases_pass("pin", [MANAGER / "dpdk/idle.c"], include, flags, runs=[[PIN], [MSI]])
 
 
 def test_nics_that_firmware_left_doing_dma_are_stopped():

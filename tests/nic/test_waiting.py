@@ -1,15 +1,19 @@
 """How the manager waits for frames and for its link, by the kernel's counters."""
 
+import re
 import socket
+from contextlib import closing
 
 import pytest
+from qemu.qmp.legacy import QEMUMonitorProtocol
 
 from composer.qemu_network import NIC_MODELS, nic_device
 from tests.nic.echoes import ALICE, BOB, QUEUE_LIMIT, SPEC, assert_quiet, command, exchange, started
 from tests.nic.packets import arp, frame, udp_to
-from tests.support import variant
+from tests.support import booted, variant
 
 ECHOES = 100
+MSIX, MSIX_ON_BUT_MASKED = 0x11, 0xC000
 NOBODY_LATE = {'params = {late = "yes"}': ""}  # a late tenant wakes by a timer
 
 
@@ -75,6 +79,51 @@ def test_a_tenant_with_a_backlog_lets_its_equals_go_first(tmp_path):
         replies += exchange(system, frame(udp_to(ALICE)), replies=QUEUE_LIMIT + 1)
     senders = [int.from_bytes(each[34:36]) for each in replies if each[12:14] == b"\x08\x00"]
     assert senders == [BOB] + [ALICE] * QUEUE_LIMIT
+
+
+def test_it_polls_if_the_nics_messages_never_arrive():
+    """The monitor masks all of the NIC's vectors before the first frame."""
+    ours, qemus = socket.socketpair()
+    arguments = ("-chardev", f"socket,id=qmp,fd={qemus.fileno()}", "-mon", "qmp,mode=control")
+    options = {"extra_arguments": arguments, "extra_descriptors": (qemus.fileno(),)}
+    nic = nic_device("virtio") + ",addr=a"
+
+    def access(offset, line):
+        for each in [f"o /w 0xcf8 {1 << 31 | 0xA << 11 | offset:#x}", line]:
+            answer = monitor.cmd("human-monitor-command", **{"command-line": each})
+        return int(answer.split()[-1], 16) if answer else None
+
+    with (
+        ours,
+        qemus,
+        booted(SPEC, raw_frames=True, nic=nic, **options) as system,
+        closing(QEMUMonitorProtocol(ours)) as monitor,
+    ):
+        monitor.connect()
+        system.wait_for(r"\] ready", count=3)
+        system.frames.receive()
+        capability = access(0x34, "i /b 0xcfc")
+        assert access(capability, "i /b 0xcfc") == MSIX
+        access(capability, f"o /h 0xcfe {MSIX_ON_BUT_MASKED:#x}")
+        for _ in range(20):
+            assert_quiet(system)
+        system.wait_for("has had a frame but no interrupt, so the manager polls")
+
+
+@pytest.mark.parametrize("model", ["e1000", "e1000e"])
+def test_a_wake_up_reads_only_the_register_of_causes(tmp_path, model):
+    """Every other read is the driver's, in a look at the link."""
+    log = tmp_path / "trace"
+    trace = ("-trace", "memory_region_ops_read", "-D", str(log))
+    with started(nic=nic_device(model), extra_arguments=trace) as system:
+        before = log.stat().st_size
+        for _ in range(3 * ECHOES):
+            exchange(system, frame(udp_to(BOB)))
+    reads = re.findall(
+        r"addr \w+(\w{4}) value \w+ size 4 name 'e1000e?-mmio'", log.read_text()[before:]
+    )
+    causes, flushes = reads.count("00c0"), reads.count("0008")
+    assert causes >= ECHOES and flushes < causes / 2
 
 
 def test_it_announces_itself_again_when_its_link_returns():

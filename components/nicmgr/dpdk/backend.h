@@ -23,9 +23,10 @@ struct model {
     bool uses_msix;      /* and nothing else; the other drivers leave MSI-X unprogrammed */
     bool needs_rearming; /* after each interrupt */
     bool needs_watching; /* of its link, for as long as it runs */
-    /* Either may be NULL. */
-    void (*prepare)(void); /* once configured */
-    void (*tune)(void);    /* once started */
+    /* Each may be NULL. */
+    void (*prepare)(void);                /* once configured */
+    void (*tune)(void);                   /* once started */
+    void (*switch_interrupt)(bool armed); /* the queue's, in place of the driver */
 };
 
 /* NULL for a driver that is linked in but not offered. */
@@ -69,6 +70,9 @@ void interrupts_run_handler(void);
 
 /* Runs the driver's alarms that are due, and returns the time of the next. */
 uint64_t alarms_run(uint64_t now);
+
+/* Whether the driver is at work on a thread of its own. */
+bool driver_thread_is_running(void);
 
 /* A pool of packet buffers, each with `private_bytes` after its struct rte_mbuf. */
 struct rte_mempool *pool_create(uint32_t buffers, uint16_t private_bytes);

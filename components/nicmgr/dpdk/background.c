@@ -80,9 +80,31 @@ uint64_t alarms_run(uint64_t now)
     return alarms ? alarms->due_at : JANUS_FOREVER;
 }
 
-/* ixgbe sets a fibre link up on one, which takes seconds. */
+/* ixgbe sets a fibre link up on one, which takes seconds. It starts one at a time. */
+static void *(*_Atomic running_routine)(void *);
+
+bool driver_thread_is_running(void)
+{
+    return running_routine != NULL;
+}
+
+static void *run_routine(void *argument)
+{
+    void *result = running_routine(argument);
+
+    running_routine = NULL;
+    return result;
+}
+
 int rte_ctrl_thread_create(pthread_t *thread, const char *name __rte_unused,
                            const pthread_attr_t *attr, void *(*start_routine)(void *), void *arg)
 {
-    return -pthread_create(thread, attr, start_routine, arg);
+    if (running_routine)
+        return -EAGAIN;
+    running_routine = start_routine;
+
+    int error = pthread_create(thread, attr, run_routine, arg);
+    if (error)
+        running_routine = NULL;
+    return -error;
 }

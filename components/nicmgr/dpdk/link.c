@@ -59,6 +59,9 @@ struct link_state link_watch(uint64_t now)
 {
     struct rte_eth_link link = {0};
 
+    /* ixgbe's handler would forget that the link is being set up, and that would start over. */
+    if (driver_thread_is_running())
+        return (struct link_state){false, now + WATCH_TIME_WHILE_DOWN};
     if (nic_model->needs_watching)
         interrupts_run_handler();
 

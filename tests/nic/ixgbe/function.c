@@ -37,7 +37,7 @@ void mock_signal(uint32_t vector)
 /* Nothing could end a wait later on. */
 long sched_wait_interrupt(uint32_t line, uint64_t deadline, uint32_t first_to_wake)
 {
-    assert(has_interrupted && line == 1 && deadline == JANUS_FOREVER && first_to_wake == 0);
+    assert(has_interrupted && line == 1 && deadline > janus_now() && first_to_wake == 0);
     has_interrupted = false;
     return 1;
 }

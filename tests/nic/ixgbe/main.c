@@ -1,7 +1,6 @@
 /* Runs DPDK's ixgbe driver, and the manager's layer under it, against the mock. */
 #include <assert.h>
 #include <janus.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,19 +17,10 @@ enum {
 size_t __sanitizer_get_current_allocated_bytes(void);
 int rte_eal_alarm_set(uint64_t us, void (*call)(void *), void *argument);
 int rte_eal_alarm_cancel(void (*call)(void *), void *argument);
-int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 
 int rte_security_dynfield_offset; /* only code that is not optimised names it */
 
-static int threads;
 static char rung[8];
-
-int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
-                          void *argument)
-{
-    threads++;
-    return __real_pthread_create(thread, attributes, run, argument);
-}
 
 void fail_for_memory(void)
 {
@@ -42,6 +32,12 @@ const char *janus_strerror(long status)
     return strerror((int)-status);
 }
 
+void report(const char *format, ...)
+{
+    puts(format);
+    abort();
+}
+
 /* The mock's ring never fills. */
 void timers_request(uint64_t deadline)
 {
@@ -50,9 +46,7 @@ void timers_request(uint64_t deadline)
 
 static struct link_state watch_after(struct link_state link)
 {
-    uint64_t now = janus_now();
-
-    mock_pass_time(link.watch_at > now ? link.watch_at - now : 0);
+    sleep_until(link.watch_at);
     return link_watch(janus_now());
 }
 
@@ -116,26 +110,52 @@ static uint32_t echo_bursts(void)
     return echoed;
 }
 
-int main(void)
+static void try_disarming(void)
+{
+    uint8_t frame[2048];
+
+    for (int is_armed = 0; is_armed < 2; is_armed++) {
+        link_arm(is_armed);
+        mock_receive(frame, make_frame(frame, 0));
+        printf("interrupt while %s: %d\n", is_armed ? "armed" : "disarmed", has_interrupted);
+    }
+}
+
+static struct link_state await_link(uint64_t partners_delay)
 {
     struct link_state link = {0};
+    uint32_t losses = 0;
+
+    partner_appears_at = janus_now() + partners_delay;
+    while (!link.is_up && janus_now() < partner_appears_at + 60 * SECOND)
+        link = watch_after(link);
+    printf("link after: %ld ms\n", (long)(janus_now() - partner_appears_at) / 1000000);
+    cause_reads = 0;
+    for (int i = 0; i < 30; i++) {
+        link = watch_after(link);
+        losses += !link.is_up;
+    }
+    printf("losses: %u\nlooks at other causes: %u\n", losses, cause_reads);
+    return link;
+}
+
+/* Its argument is how many milliseconds late the link's partner is. */
+int main(int argc, char **argv)
+{
     struct mac mac;
 
+    assert(argc == 2);
     mock_reset();
     printf("driver: %s\n", link_start(BUFFERS, &mac));
     printf("MAC address: %02x..%02x\n", mac.bytes[0], mac.bytes[5]);
     printf("memory: %zu of %zu\n", dma_bytes + __sanitizer_get_current_allocated_bytes(),
            link_memory(BUFFERS));
-    link_up_at = janus_now() + 3 * SECOND;
-    while (!link.is_up) {
-        assert(janus_now() < 1000 * SECOND);
-        link = watch_after(link);
-        sched_yield();
-    }
-    assert(janus_now() >= link_up_at);
-    printf("threads: %d\n", threads);
-    try_alarms(link);
+    try_alarms(await_link(strtoul(argv[1], NULL, 10) * MILLISECOND));
+    printf("threads: %d\n", threads_started);
+    register_reads = 0;
     printf("echoed: %u\n", echo_bursts());
+    try_disarming();
+    printf("reads of registers: %u\n", register_reads);
     /* The leak check cannot see the pointers in DMA memory. */
     _Exit(fflush(stdout));
 }

@@ -2,9 +2,7 @@
 
 #include <assert.h>
 #include <janus.h>
-#include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
 #define REGISTER(offset) (*(volatile uint32_t *)&registers[(offset) / 4])
 
@@ -13,8 +11,11 @@ enum {
     CTRL = 0x0,
     ESDP = 0x20,
     I2CCTL = 0x28,
+    EICR = 0x800,
     EIMS = 0x880,
+    EIMC = 0x888,
     IVAR = 0x900,
+    EIMC_EX = 0xab0,
     RX_RING = 0x1000,
     RXCTRL = 0x3000,
     MSCA = 0x425c,
@@ -36,6 +37,8 @@ enum {
 
 enum {
     RESET_BITS = 1 << 26 | 1 << 3,
+    MODULE_AT_10G = 1 << 5,
+    NANOSECONDS_TO_LINK = 60000000,
     DONE = 1 << 0,
     END_OF_PACKET = 1 << 1,
     REPORT_STATUS = 1 << 27,
@@ -48,13 +51,11 @@ struct descriptor {
 };
 
 uint32_t registers[REGISTER_BYTES / 4];
-_Atomic uint64_t link_up_at = JANUS_FOREVER;
+uint64_t partner_appears_at = JANUS_FOREVER;
+uint32_t register_reads, cause_reads;
 
 /* Two pointers that lead to the firmware's version, and the checksum. */
 static const uint16_t eeprom[256] = {[0xf] = 0x40, [0x44] = 0x50, [0x57] = 6, [0x3f] = 0xba7a};
-
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic uint64_t now;
 
 void mock_reset(void)
 {
@@ -67,10 +68,10 @@ void mock_reset(void)
     REGISTER(SECRXSTAT) = 1;
 }
 
-void mock_pass_time(uint64_t nanoseconds)
+void mock_act(uint64_t now)
 {
-    pthread_mutex_lock(&mutex);
-    now += nanoseconds;
+    static uint64_t last_mismatch;
+
     if (REGISTER(CTRL) & RESET_BITS)
         mock_reset();
     if ((REGISTER(EERD) & 3) == 1)
@@ -78,20 +79,29 @@ void mock_pass_time(uint64_t nanoseconds)
     /* No PHY or module answers. */
     REGISTER(MSCA) &= ~(1U << 30);
     REGISTER(I2CCTL) = (REGISTER(I2CCTL) & 0xa) | (REGISTER(I2CCTL) & 0xa) >> 1;
-    REGISTER(LINKS) = now >= link_up_at ? 7U << 28 : 0;
-    pthread_mutex_unlock(&mutex);
+    if (now < partner_appears_at || REGISTER(ESDP) & MODULE_AT_10G)
+        last_mismatch = now;
+    REGISTER(LINKS) = now >= last_mismatch + NANOSECONDS_TO_LINK ? 6U << 28 : 0;
 }
 
-uint64_t janus_now(void)
+uint32_t mock_read(const volatile void *address)
 {
-    mock_pass_time(500);
-    return now;
+    register_reads++;
+    cause_reads += address == &REGISTER(EICR);
+    return *(const volatile uint32_t *)address;
 }
 
-int usleep(useconds_t useconds)
+/* EIMS holds the mask, which a write can only add to, and one to EIMC only take from. */
+void mock_write(uint32_t value, volatile void *address)
 {
-    mock_pass_time(useconds * 1000ULL);
-    return sched_yield();
+    if (address == &REGISTER(EIMS))
+        REGISTER(EIMS) |= value;
+    else if (address == &REGISTER(EIMC))
+        REGISTER(EIMS) &= ~value;
+    else if (address == &REGISTER(EIMC_EX))
+        REGISTER(EIMS) &= ~(value & UINT16_MAX);
+    else
+        *(volatile uint32_t *)address = value;
 }
 
 /* NULL if the driver has given the NIC none. */

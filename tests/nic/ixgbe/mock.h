@@ -15,12 +15,19 @@ enum {
 };
 
 extern uint32_t registers[REGISTER_BYTES / 4];
-extern _Atomic uint64_t link_up_at;
+/* The other end of the fibre speaks only 1 Gbit/s, and from that time on. */
+extern uint64_t partner_appears_at;
+extern uint32_t register_reads, cause_reads;
+extern int threads_started;
 extern size_t dma_bytes;
 extern bool has_interrupted;
 
 void mock_reset(void);
-void mock_pass_time(uint64_t nanoseconds);
+void mock_act(uint64_t now);
+uint32_t mock_read(const volatile void *address);
+void mock_write(uint32_t value, volatile void *address);
+
+void sleep_until(uint64_t time);
 
 /* A frame arrives. */
 void mock_receive(const void *frame, uint32_t bytes);

@@ -1,4 +1,4 @@
-/* The receive thread's waits, on a NIC whose interrupt pin may not lead where firmware says. */
+/* The receive thread's waits, on a NIC whose pin or message may not reach the line. */
 #include <janus.h>
 
 #include "components/nicmgr/link.h"
@@ -6,12 +6,15 @@
 #include "tests/libc/check.h"
 
 #define LONGEST_PAUSE (20 * MILLISECOND)
-#define PIN_PATIENCE (500 * MILLISECOND)
+#define PATIENCE (500 * MILLISECOND)
 
 /* What dpdk/backend.h declares, which needs DPDK's headers. */
 static const uint64_t plain_model[8];
 const void *nic_model = plain_model;
-int interrupt_kind = 1; /* INTERRUPT_PIN */
+enum {
+    PIN = 1
+};
+int interrupt_kind;
 uint32_t interrupt_line;
 static uint16_t filled, taken;
 const volatile uint16_t *ring_filled_index = &filled;
@@ -21,6 +24,13 @@ struct link_counters link_counters;
 
 static uint64_t now;
 static uint64_t fires_at = NEVER;
+static bool has_waited_forever;
+static int reports;
+
+void report(const char *format, ...)
+{
+    reports += format != NULL;
+}
 
 uint64_t janus_now(void)
 {
@@ -29,7 +39,9 @@ uint64_t janus_now(void)
 
 long sched_wait_interrupt(uint32_t line, uint64_t deadline, uint32_t first_to_wake)
 {
-    CHECK(line == interrupt_line && first_to_wake == 0 && deadline != JANUS_FOREVER);
+    CHECK(line == interrupt_line && first_to_wake == 0);
+    has_waited_forever = deadline == JANUS_FOREVER;
+    CHECK(!has_waited_forever || (interrupt_kind != PIN && fires_at != NEVER));
     if (fires_at > deadline) {
         now = deadline;
         return -ETIMEDOUT;
@@ -74,19 +86,20 @@ static void then_it_only_looks_twice_a_second(void)
 {
     wait_once(true, 0);
     for (int i = 0; i < 3; i++)
-        CHECK(wait_once(false, NEVER) == PIN_PATIENCE);
+        CHECK(wait_once(false, NEVER) == PATIENCE);
 }
 
 static void a_frame_that_comes_just_as_it_looks_is_not_missed(void)
 {
-    wait_once(true, PIN_PATIENCE + 1);
-    CHECK(wait_once(false, NEVER) == PIN_PATIENCE);
+    wait_once(true, PATIENCE + 1);
+    CHECK(wait_once(false, NEVER) == PATIENCE);
 }
 
 static void a_missed_frame_is_found_and_it_polls_again(void)
 {
-    CHECK(wait_once(true, NEVER) <= PIN_PATIENCE + MILLISECOND);
+    CHECK(wait_once(true, NEVER) <= PATIENCE + MILLISECOND);
     check_polls();
+    CHECK(reports == 1);
 }
 
 static void no_later_interrupt_restores_its_trust(void)
@@ -95,13 +108,33 @@ static void no_later_interrupt_restores_its_trust(void)
     check_polls();
 }
 
-/* Each goes on from the one before. */
-int main(void)
+static void a_message_is_awaited_but_not_for_ever(void)
 {
-    RUN(it_polls_until_the_pin_has_fired);
-    RUN(then_it_only_looks_twice_a_second);
-    RUN(a_frame_that_comes_just_as_it_looks_is_not_missed);
-    RUN(a_missed_frame_is_found_and_it_polls_again);
-    RUN(no_later_interrupt_restores_its_trust);
+    for (int i = 0; i < 3; i++)
+        CHECK(wait_once(false, NEVER) == PATIENCE);
+}
+
+static void once_a_message_has_come_it_needs_no_timer(void)
+{
+    wait_once(true, 0);
+    CHECK(wait_once(true, 100 * SECOND) == 100 * SECOND && has_waited_forever);
+}
+
+/* Each goes on from the one before. Its argument is the kind of interrupt. */
+int main(int argc, char **argv)
+{
+    CHECK(argc == 2);
+    interrupt_kind = (int)strtol(argv[1], NULL, 10);
+    if (interrupt_kind == PIN) {
+        RUN(it_polls_until_the_pin_has_fired);
+        RUN(then_it_only_looks_twice_a_second);
+        RUN(a_frame_that_comes_just_as_it_looks_is_not_missed);
+        RUN(a_missed_frame_is_found_and_it_polls_again);
+        RUN(no_later_interrupt_restores_its_trust);
+    } else {
+        RUN(a_message_is_awaited_but_not_for_ever);
+        RUN(a_missed_frame_is_found_and_it_polls_again);
+        RUN(once_a_message_has_come_it_needs_no_timer);
+    }
     return 0;
 }
