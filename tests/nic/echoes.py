@@ -1,6 +1,7 @@
 """Boots echo.toml, and talks to its tenants in raw frames."""
 
 from contextlib import contextmanager
+from functools import cache
 
 from tests.nic.packets import arp, batch, frame, is_sent_copy, udp_from, udp_to
 from tests.support import booted
@@ -23,6 +24,16 @@ def exchange(system, *frames, replies=1):
     for each in frames:
         system.frames.send(each)
     return [system.frames.receive() for _ in range(replies)]
+
+
+@cache
+def _numbered_request(number):
+    return frame(udp_to(BOB, b"%d" % number))
+
+
+def assert_each_is_echoed_once(system, count):
+    replies = exchange(system, *map(_numbered_request, range(count)), replies=count)
+    assert sorted(int(each[42:].rstrip(b"\0")) for each in replies) == list(range(count))
 
 
 def assert_quiet(system, port=ALICE):

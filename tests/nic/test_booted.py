@@ -15,6 +15,7 @@ from tests.nic.echoes import (
     LATE,
     QUEUE_LIMIT,
     SPEC,
+    assert_each_is_echoed_once,
     assert_quiet,
     command,
     exchange,
@@ -98,7 +99,7 @@ def test_no_wake_up_is_lost_whatever_the_burst(system):
     """Runts are dropped inside the driver, so bursts of them look like an empty ring."""
     request, runt = frame(udp_to(BOB)), bytes(13)
     for count in [1] * 100 + list(range(1, 70, 3)):
-        assert len(set(exchange(system, *[request] * count, replies=count))) == count
+        assert_each_is_echoed_once(system, count)
         exchange(system, *[runt] * count, request)
 
 
@@ -182,7 +183,7 @@ def test_a_socket_reaches_a_tenant_through_qemus_user_network(mpk):
 def test_other_kinds_of_ring_and_no_interrupt_work_too(options):
     with started(nic=f"{NIC},{options}") as running:
         for _ in range(15):
-            assert len(set(exchange(running, *[frame(udp_to(BOB))] * 40, replies=40))) == 40
+            assert_each_is_echoed_once(running, 40)
 
 
 @pytest.mark.parametrize(("delay_ms", "accepted"), [(20, 400), (1000, 320)])

@@ -7,8 +7,7 @@ import struct
 import pytest
 
 from composer.qemu_network import IOMMU_DEVICE, NIC_MODELS, nic_device
-from tests.nic.echoes import ALICE, BOB, assert_quiet, command, exchange, started
-from tests.nic.packets import frame, udp_to
+from tests.nic.echoes import ALICE, assert_each_is_echoed_once, assert_quiet, command, started
 from tests.support import booted, run_janus, run_system, variant
 
 CONFINED = "janus: the IOMMU confines the NIC's DMA to the buffers of"
@@ -29,7 +28,7 @@ def behind(bridges, nic):
 
 def assert_traffic_flows(system):
     for _ in range(15):
-        assert len(set(exchange(system, *[frame(udp_to(BOB))] * 40, replies=40))) == 40
+        assert_each_is_echoed_once(system, 40)
     assert "blocked" not in system.console
 
 

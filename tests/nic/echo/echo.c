@@ -2,7 +2,7 @@
  * A tenant without a network stack. It sends each packet back with its addresses and ports
  * swapped, which keeps the checksums right. A UDP payload can be a command instead:
  *   "!send" BATCH    passes the batch to nic_send as it is, and prints the result
- *   "!burst" COUNT   is echoed that many times, in one batch
+ *   "!burst" COUNT   is echoed that many times, in one batch, each with another TOS or TTL
  *   "!restart"       has the manager destroyed and built again
  *   "!dropped"       prints the drop counters
  *   "!spin"          keeps the CPU until its queue has overflowed
@@ -45,7 +45,7 @@ static long flush(void)
     return accepted;
 }
 
-static void echo(const struct iphdr *request, uint32_t bytes)
+static struct iphdr *echo(const struct iphdr *request, uint32_t bytes)
 {
     if (outgoing_bytes + record_bytes(bytes) > HALF)
         flush();
@@ -60,6 +60,7 @@ static void echo(const struct iphdr *request, uint32_t bytes)
         ((struct udphdr *)(reply + 1))->uh_sport = ((const struct udphdr *)(request + 1))->uh_dport;
         ((struct udphdr *)(reply + 1))->uh_dport = ((const struct udphdr *)(request + 1))->uh_sport;
     }
+    return reply;
 }
 
 /* What follows the command in the packet, or NULL if it is not that command. */
@@ -122,8 +123,12 @@ static void handle(const struct iphdr *ip, uint32_t bytes)
         memcpy((char *)region.base + HALF, batch, outgoing_bytes);
         printf("accepted %ld\n", flush());
     } else if (count) {
-        for (long i = strtol(count, NULL, 10); i > 0; i--)
-            echo(ip, bytes);
+        for (long i = strtol(count, NULL, 10); i > 0; i--) {
+            struct iphdr *reply = echo(ip, bytes);
+
+            reply->tos = i;
+            reply->ttl += i >> 8;
+        }
         printf("accepted %ld\n", flush());
     } else if (seconds) {
         print_entries(strtol(seconds, NULL, 10));
