@@ -11,7 +11,13 @@ from composer.errors import JanusError
 from composer.paths import cache_dir
 
 # The upstream versions that our port layers are written for: those of apt.RELEASE.
-SERIES = {"musl": "1.2", "dpdk": "22.11", "memcached": "1.6", "lwip": "2.1"}
+SERIES = {
+    "musl": "1.2",
+    "dpdk": "22.11",
+    "memcached": "1.6",
+    "lwip": "2.1",
+    "posixtestsuite": "1.5",
+}
 
 
 def unpacked_source(package: str) -> Path:

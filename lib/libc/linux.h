@@ -48,6 +48,7 @@ long janus_linux_munmap(uintptr_t address, size_t length);
 long janus_linux_mprotect(uintptr_t address, size_t length, int protection);
 long janus_linux_mremap(uintptr_t address, size_t length, size_t new_length, int flags);
 long janus_linux_madvise(uintptr_t address, size_t length, int advice);
+long janus_linux_mlock(uintptr_t address, size_t length);
 /* Those that were taken from the pool, and are free again. */
 size_t janus_unused_heap_bytes(void);
 

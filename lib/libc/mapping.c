@@ -211,6 +211,21 @@ long janus_linux_madvise(uintptr_t address, size_t length, int advice)
     return unlock_and_return(discard(address, length));
 }
 
+/* Nothing is ever paged out. Outside the heap area, only the first page is known to be absent. */
+long janus_linux_mlock(uintptr_t address, size_t length)
+{
+    uintptr_t start = address & -(uintptr_t)PAGE_BYTES;
+
+    if (length == 0)
+        return 0;
+    if (__builtin_add_overflow(length, address - start, &length) || !to_pages(start, &length))
+        return -EINVAL;
+    if (start - (janus_self.base + HEAP_AREA) >= HEAP_AREA_END - HEAP_AREA)
+        return start ? 0 : -ENOMEM;
+    lock();
+    return unlock_and_return(is_usable(start, length) ? 0 : -ENOMEM);
+}
+
 size_t janus_unused_heap_bytes(void)
 {
     lock();

@@ -37,7 +37,7 @@ static rlim_t limit_of(int resource)
     case RLIMIT_SIGPENDING:
         return MAX_QUEUED_SIGNALS;
     case RLIMIT_RTPRIO:
-        return __syscall(SYS_sched_get_priority_max, SCHED_FIFO);
+        return janus_linux_priority_limit(SCHED_FIFO, true);
     case RLIMIT_CORE:
     case RLIMIT_MSGQUEUE:
     case RLIMIT_NICE:
@@ -128,12 +128,10 @@ static bool keeps_id(long id)
 
 static long identity(long number, long a, long b, long c)
 {
-    bool is_own = (int)a == 0 || (int)a == PROCESS_ID;
-
     switch (number) {
     case SYS_getpgid:
     case SYS_getsid:
-        return is_own ? PROCESS_ID : -ESRCH;
+        return (int)a == 0 || (int)a == PROCESS_ID ? PROCESS_ID : -ESRCH;
     case SYS_getresuid:
     case SYS_getresgid:
         *(uid_t *)a = *(uid_t *)b = *(uid_t *)c = NOBODY;

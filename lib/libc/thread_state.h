@@ -113,5 +113,5 @@ static inline void end_wait(void)
 static inline bool is_interrupted(void)
 {
     return __builtin_expect(janus_uses_signals, 0) &&
-           (is_cancelled() || janus_claim_signal() || janus_is_cancelled_at_once());
+           (janus_claim_signal() || is_cancelled() || janus_is_cancelled_at_once());
 }

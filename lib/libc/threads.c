@@ -200,7 +200,7 @@ uint32_t janus_start_service_thread(int (*function)(void *))
     if (!worker)
         return 0;
     sched_set_deadline(worker->thread, JANUS_FOREVER);
-    sched_set_priority(worker->thread, __syscall(SYS_sched_get_priority_max, SCHED_RR));
+    sched_set_priority(worker->thread, janus_linux_priority_limit(SCHED_RR, true));
     worker->job = (struct thread_job){function, .environment = janus_float_environment()};
     atomic_store(&worker->has_job, true);
     sched_wake(worker->thread);

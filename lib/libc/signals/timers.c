@@ -13,10 +13,16 @@ enum {
     LEAST_STEP = 1000000,
 };
 
+#define STOPPED(signal_number, its_clock)                                                          \
+    {                                                                                              \
+        .signal = {.number = (signal_number), .code = SI_KERNEL}, .expiry = JANUS_FOREVER,         \
+        .clock = (its_clock)                                                                       \
+    }
+
 static struct timer interval_timers[INTERVAL_TIMERS] = {
-    [0] = {{.number = SIGALRM, .code = SI_KERNEL}, JANUS_FOREVER, 0, CLOCK_MONOTONIC},
-    [1] = {{.number = SIGVTALRM, .code = SI_KERNEL}, JANUS_FOREVER, 0, CLOCK_PROCESS_CPUTIME_ID},
-    [2] = {{.number = SIGPROF, .code = SI_KERNEL}, JANUS_FOREVER, 0, CLOCK_PROCESS_CPUTIME_ID},
+    STOPPED(SIGALRM, CLOCK_MONOTONIC),
+    STOPPED(SIGVTALRM, CLOCK_PROCESS_CPUTIME_ID),
+    STOPPED(SIGPROF, CLOCK_PROCESS_CPUTIME_ID),
 };
 static struct timer *pages[(MAX_TIMERS + TIMERS_PER_PAGE - 1) / TIMERS_PER_PAGE];
 static int id_limit = INTERVAL_TIMERS; /* no id from here on was ever used */
@@ -170,6 +176,7 @@ void janus_expire_timers(void)
 
 static int keep_time(void *unused)
 {
+    (void)unused;
     for (;;) {
         janus_lock_signals();
         expire();
@@ -177,7 +184,7 @@ static int keep_time(void *unused)
         janus_unlock_signals();
         sched_block(deadline);
     }
-    return !unused;
+    return 0;
 }
 
 bool janus_start_timekeeper(void)

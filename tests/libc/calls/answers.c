@@ -98,6 +98,8 @@ static void memory_refusals(void)
     CHECK_FAILS(madvise(page, PAGE, MADV_REMOVE), EINVAL);
     CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0 && munlock(page, PAGE) == 0 && !munlockall());
     CHECK_FAILS(mlockall(0), EINVAL);
+    CHECK(mlock(&page, sizeof(page)) == 0 && munmap(page, PAGE) == 0);
+    CHECK_FAILS(mlock(page, 1), ENOMEM);
 }
 
 static void *report_core(void *core)
@@ -115,7 +117,8 @@ static void cores(void)
     CHECK(sysconf(_SC_NPROCESSORS_ONLN) == 2 && get_nprocs_conf() == 2 && sched_getcpu() == 0);
     memset(&set, 0xff, sizeof(set));
     CHECK(sched_getaffinity(0, sizeof(set), &set) == 0 && CPU_COUNT(&set) == 2);
-    CHECK(janus_create_threads_on(1) == 0 && pthread_create(&thread, 0, report_core, &core) == 0);
+    CHECK(janus_create_threads_on(1) == 0);
+    CHECK(pthread_create(&thread, 0, report_core, &core) == 0);
     CHECK(pthread_join(thread, NULL) == 0 && core == 1);
 }
 

@@ -18,7 +18,8 @@ enum {
 
 static pthread_mutex_t lock;
 static pthread_cond_t arrived = PTHREAD_COND_INITIALIZER;
-static pthread_key_t visits_key, deleted_key, signal_key;
+static pthread_key_t visits_key, deleted_key;
+static atomic_int signals_handled;
 static uint64_t calls;
 static atomic_uint last_to_run;
 static atomic_bool was_preempted, dozing;
@@ -39,7 +40,7 @@ static void block_user_signal(int how)
 
 static void note_signal(int number)
 {
-    CHECK(number == SIGUSR2 && pthread_setspecific(signal_key, &signal_key) == 0);
+    signals_handled += number == SIGUSR2;
 }
 
 void janus_init(void)
@@ -53,7 +54,6 @@ void janus_init(void)
     pthread_mutex_init(&lock, &attributes);
     sem_init(&interrupted, 0, 0);
     CHECK(pthread_key_create(&visits_key, NULL) == 0);
-    CHECK(pthread_key_create(&signal_key, NULL) == 0);
     CHECK(pthread_key_create(&deleted_key, NULL) == 0);
 }
 
@@ -182,7 +182,8 @@ static void check_signals(void)
     struct timespec used;
 
     CHECK(kill(getpid(), SIGUSR1) == 0 && usleep(100) == 0);
-    CHECK(raise(SIGUSR2) == 0 && pthread_getspecific(signal_key));
+    int before = signals_handled;
+    CHECK(kill(getpid(), SIGUSR2) == 0 && signals_handled > before);
     CHECK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used) == 0 && (used.tv_sec || used.tv_nsec));
 }
 
