@@ -22,6 +22,7 @@ REPLACED = {
     "misc/syscall",
     "process/system",
     "signal/killpg",
+    "signal/sigtimedwait",
     *(f"stdio/{name}" for name in ("fgetc", "fputc", "getc", "getchar", "putc", "putchar")),
     "stdio/__lockfile",
     "string/memchr",

@@ -9,6 +9,7 @@ long(syscall)(long number, ...)
     va_list rest;
 
     link_in_call(SYS_uname);
+    link_in_call(SYS_kill);
     link_in_call(SYS_timer_create);
     va_start(rest, number);
     for (int i = 0; i < 6; i++)

@@ -36,9 +36,6 @@ struct thread_state *janus_own_thread(int tid);
  * takes no signals. Returns its id, or 0. */
 uint32_t janus_start_service_thread(int (*function)(void *));
 
-/* signals/state.c: the running pthread has ended. */
-void janus_stop_taking_signals(void);
-
 /* cpu_time.c: the running worker's next pthread starts with no CPU time. */
 void janus_restart_cpu_clock(void);
 

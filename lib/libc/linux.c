@@ -14,6 +14,7 @@
 #include "thread_state.h"
 
 #pragma weak janus_linux_process_call
+#pragma weak janus_linux_signal_call
 #pragma weak janus_linux_timer_call
 
 /* As on Linux, a wait without a timeout goes on after handlers that have SA_RESTART. */
@@ -58,6 +59,8 @@ static long linked_on_use(long number, long a, long b, long c, long d)
 {
     if (group_of_call(number) == PROCESS_CALLS && janus_linux_process_call)
         return janus_linux_process_call(number, a, b, c, d);
+    if (group_of_call(number) == SIGNAL_CALLS && janus_linux_signal_call)
+        return janus_linux_signal_call(number, a, b, c);
     if (group_of_call(number) == TIMER_CALLS && janus_linux_timer_call)
         return janus_linux_timer_call(number, a, b, c, d);
     return -ENOSYS;
@@ -185,24 +188,10 @@ static long serve(long number, long a, long b, long c, long d, long e, long f)
     case SYS_waitid:
         return -ECHILD;
 
-    case SYS_rt_sigaction:
-        return janus_linux_sigaction((int)a, (struct k_sigaction *)b, (struct k_sigaction *)c);
     case SYS_rt_sigprocmask:
         return janus_linux_sigprocmask((int)a, (uint64_t *)b, (uint64_t *)c);
-    case SYS_sigaltstack:
-        return janus_linux_sigaltstack((stack_t *)a, (stack_t *)b);
-    case SYS_rt_sigpending:
-        return janus_linux_sigpending((uint64_t *)a);
     case SYS_rt_sigsuspend:
         return janus_linux_sleep_masked(NULL, (uint64_t *)a);
-    case SYS_rt_sigtimedwait:
-        return janus_linux_sigtimedwait((uint64_t *)a, (siginfo_t *)b, (struct timespec *)c);
-    case SYS_tkill:
-        return janus_linux_tkill((int)a, (int)b);
-    case SYS_kill:
-        return janus_linux_kill((int)a, (int)b);
-    case SYS_rt_sigqueueinfo:
-        return janus_linux_sigqueue((int)a, (int)b, (siginfo_t *)c);
 
     case SYS_gettid:
         return own_tid();

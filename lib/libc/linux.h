@@ -68,14 +68,13 @@ long janus_linux_sigaction(int signal, const struct k_sigaction *action, struct 
 long janus_linux_sigprocmask(int how, const uint64_t *set, uint64_t *old);
 long janus_linux_sigaltstack(const stack_t *stack, stack_t *old);
 long janus_linux_tkill(int tid, int signal);
-long janus_linux_kill(int process, int signal);
-long janus_linux_sigqueue(int process, int signal, const siginfo_t *information);
 long janus_linux_sigpending(uint64_t *set);
 long janus_linux_sigtimedwait(const uint64_t *set, siginfo_t *information,
                               const struct timespec *timeout);
 /* Sleeps, for ever if `span` is NULL, and runs handlers under `mask` unless that is NULL. */
 long janus_linux_sleep_masked(const struct timespec *span, const uint64_t *mask);
-/* The TIMER_CALLS. */
+/* The SIGNAL_CALLS and the TIMER_CALLS. */
+long janus_linux_signal_call(long number, long a, long b, long c);
 long janus_linux_timer_call(long number, long a, long b, long c, long d);
 
 /* threads.c */

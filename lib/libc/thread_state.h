@@ -79,17 +79,21 @@ static inline bool is_cancelled(void)
     return request && *request;
 }
 
-/* Set once a signal has been sent or a timer made. Until then, nothing looks for any. */
+/* Set once a signal has been sent or a timer made. Only then are the next four sure to be linked.
+ */
 extern atomic_bool janus_uses_signals __attribute__((visibility("hidden")));
 
 /* Whether the thread has a signal to take. No other thread takes it from then on. */
-bool janus_claim_signal(void);
+__attribute__((__weak__)) bool janus_claim_signal(void);
 
-/* Whether it has been cancelled, and that is not to wait for a cancellation point. */
-bool janus_is_cancelled_at_once(void);
+/* For a pthread that has ended. */
+__attribute__((__weak__)) void janus_drop_signals(void);
 
-/* Acts on both. False if it ran a handler that lacks SA_RESTART. Hold none of the port's locks. */
-bool janus_deliver_signals(void);
+/* Whether the thread has been cancelled, and that is not to wait for a cancellation point. */
+__attribute__((__weak__)) bool janus_is_cancelled_at_once(void);
+
+/* Acts on that, and runs handlers: false if one lacks SA_RESTART. Hold none of the port's locks. */
+__attribute__((__weak__)) bool janus_deliver_signals(void);
 
 static inline bool deliver_signals(void)
 {

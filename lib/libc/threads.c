@@ -106,13 +106,23 @@ _Noreturn void janus_libc_start_thread(void)
     run(&own_state()->job);
 }
 
+static void stop_taking_signals(struct thread_state *self)
+{
+    self->signals.blocked = UINT64_MAX;
+    self->signals.takes_shared = false;
+    self->signals.other_stack_bytes = 0;
+    self->is_alive = false;
+    if (janus_uses_signals)
+        janus_drop_signals();
+}
+
 __attribute__((used)) _Noreturn void janus_linux_exit_thread(void)
 {
     struct thread_state *self = own_state();
 
     if (!self->home && janus_active_thread() != first_thread)
         janus_fail("a server function tried to end its caller's thread");
-    janus_stop_taking_signals();
+    stop_taking_signals(self);
     /* Only a server gets to 0: elsewhere musl turns the last pthread_exit into exit. */
     if (atomic_fetch_sub(&running, 1) == 1) {
         janus_flush_if_safe();

@@ -103,7 +103,8 @@ def test_no_wrapper_hides_a_failure(source, numbers, tmp_path):
 
 
 def test_programs_link_only_what_they_use():
-    optional = {"janus_cpu_time", "janus_linux_process_call", "janus_linux_timer_call"}
+    optional = {f"janus_linux_{group}_call" for group in ("process", "signal", "timer")}
+    optional |= {"janus_cpu_time", "janus_deliver_signals"}
 
     def linked(program):
         with program.open("rb") as file:

@@ -14,6 +14,7 @@ enum call_group {
     ALWAYS_LINKED,
     CLOCK_CALLS, /* always served, but for CPU clocks */
     PROCESS_CALLS,
+    SIGNAL_CALLS,
     TIMER_CALLS,
 };
 
@@ -42,6 +43,14 @@ JANUS_INLINE enum call_group group_of_call(long number)
     case SYS_umask:
     case SYS_uname:
         return PROCESS_CALLS;
+    case SYS_kill:
+    case SYS_rt_sigaction:
+    case SYS_rt_sigpending:
+    case SYS_rt_sigqueueinfo:
+    case SYS_rt_sigtimedwait:
+    case SYS_sigaltstack:
+    case SYS_tkill:
+        return SIGNAL_CALLS;
     case SYS_getitimer:
     case SYS_setitimer:
     case SYS_timer_create:
@@ -66,6 +75,8 @@ JANUS_INLINE void link_in_call(long number)
         LINK_IN(janus_cpu_time);
     if (group_of_call(number) == PROCESS_CALLS)
         LINK_IN(janus_linux_process_call);
+    if (group_of_call(number) == SIGNAL_CALLS)
+        LINK_IN(janus_linux_signal_call);
     if (group_of_call(number) == TIMER_CALLS)
         LINK_IN(janus_linux_timer_call);
 }

@@ -1,4 +1,4 @@
-/* Runs handlers, and keeps what decides how: actions, masks and alternate stacks. */
+/* Runs handlers, and keeps what decides how: actions and alternate stacks. */
 #include "lib/libc/linux.h"
 #include "state.h"
 
@@ -102,27 +102,6 @@ long janus_linux_sigaction(int number, const struct k_sigaction *action, struct 
     janus_unlock_signals();
     if (old)
         *old = previous;
-    return 0;
-}
-
-long janus_linux_sigprocmask(int how, const uint64_t *set, uint64_t *old)
-{
-    struct thread_signals *own = &own_state()->signals;
-
-    /* What was sent under the old mask is not held back by the new one. */
-    deliver_signals();
-    uint64_t before = own->blocked;
-
-    if (set && how == SIG_BLOCK)
-        own->blocked = before | (*set & ~UNSTOPPABLE);
-    else if (set && how == SIG_UNBLOCK)
-        own->blocked = before & ~*set;
-    else if (set && how == SIG_SETMASK)
-        own->blocked = *set & ~UNSTOPPABLE;
-    else if (set)
-        return -EINVAL;
-    if (old)
-        *old = before;
     return 0;
 }
 

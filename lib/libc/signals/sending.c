@@ -1,4 +1,4 @@
-/* kill and its kin. Signals never leave the component. */
+/* kill and its kin, and the way to the other calls. Signals never leave the component. */
 #include "lib/libc/life.h"
 #include "lib/libc/linux.h"
 #include "state.h"
@@ -45,18 +45,38 @@ long janus_linux_tkill(int tid, int number)
 }
 
 /* The component is alone in its process group. As on Linux, -1 means all processes but itself. */
-long janus_linux_kill(int process, int number)
+static long kill_process(int process, int number)
 {
     if (process != PROCESS_ID && process != 0)
         return -ESRCH;
     return send(0, (struct queued_signal){.number = number, .code = SI_USER});
 }
 
-long janus_linux_sigqueue(int process, int number, const siginfo_t *information)
+static long queue(int process, int number, const siginfo_t *information)
 {
     if (process != PROCESS_ID)
         return -ESRCH;
     return send(0, (struct queued_signal){.number = number,
                                           .code = information->si_code,
                                           .value = information->si_value.sival_ptr});
+}
+
+long janus_linux_signal_call(long number, long a, long b, long c)
+{
+    switch (number) {
+    case SYS_rt_sigaction:
+        return janus_linux_sigaction((int)a, (struct k_sigaction *)b, (struct k_sigaction *)c);
+    case SYS_sigaltstack:
+        return janus_linux_sigaltstack((stack_t *)a, (stack_t *)b);
+    case SYS_rt_sigpending:
+        return janus_linux_sigpending((uint64_t *)a);
+    case SYS_rt_sigtimedwait:
+        return janus_linux_sigtimedwait((uint64_t *)a, (siginfo_t *)b, (struct timespec *)c);
+    case SYS_tkill:
+        return janus_linux_tkill((int)a, (int)b);
+    case SYS_kill:
+        return kill_process((int)a, (int)b);
+    default:
+        return queue((int)a, (int)b, (siginfo_t *)c);
+    }
 }

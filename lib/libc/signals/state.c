@@ -11,8 +11,6 @@ static const uint64_t HARMLESS =
     1ULL << (SIGCHLD - 1) | 1ULL << (SIGCONT - 1) | 1ULL << (SIGURG - 1) | 1ULL << (SIGWINCH - 1) |
     1ULL << (SIGTSTP - 1) | 1ULL << (SIGTTIN - 1) | 1ULL << (SIGTTOU - 1);
 
-atomic_bool janus_uses_signals;
-
 static struct janus_lock lock;
 static struct k_sigaction actions[_NSIG];
 static uint64_t ignored_by_choice, handled;
@@ -248,16 +246,10 @@ void janus_change_action(int number, const struct k_sigaction *action, struct k_
         janus_pending_discard(&each->signals.pending, bit);
 }
 
-void janus_stop_taking_signals(void)
+void janus_drop_signals(void)
 {
     struct thread_state *self = own_state();
 
-    self->signals.blocked = UINT64_MAX;
-    self->signals.takes_shared = false;
-    self->signals.other_stack_bytes = 0;
-    self->is_alive = false;
-    if (!janus_uses_signals)
-        return;
     janus_lock_signals();
     janus_pending_discard(&self->signals.pending, UINT64_MAX);
     release_promises(self);

@@ -150,6 +150,7 @@ long janus_linux_timer_call(long number, long a, long b, long c, long d)
 {
     const struct notice *notice = (struct notice *)b;
 
+    link_in_call(SYS_kill);
     janus_lock_signals();
     long result = serve(number, a, b, c, d);
     janus_unlock_signals();

@@ -9,19 +9,6 @@ long janus_linux_sigpending(uint64_t *set)
     return 0;
 }
 
-long janus_linux_sleep_masked(const struct timespec *span, const uint64_t *mask)
-{
-    struct thread_signals *own = &own_state()->signals;
-    uint64_t before = own->blocked;
-
-    if (mask)
-        own->blocked = *mask & ~UNSTOPPABLE;
-    long status = janus_linux_sleep(CLOCK_MONOTONIC, 0, span, NULL);
-    deliver_signals();
-    own->blocked = before;
-    return status;
-}
-
 /* Ends the wait if it has a signal or is told to, and otherwise makes it known to senders. */
 static bool take_or_await(uint64_t set, siginfo_t *taken, bool is_over)
 {
