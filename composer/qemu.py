@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
+from composer import qemu_preload
 from composer.children import dying_with_us
 from composer.errors import JanusError
 from composer.qemu_accelerator import Accelerator
-from composer.qemu_network import DEFAULT_NIC, nic_device
+from composer.qemu_network import DEFAULT_NIC, forwards_ports, nic_device
 from composer.toolchain import not_installed
 
 _QEMU = "qemu-system-x86_64"
@@ -89,12 +90,18 @@ def start(machine: Machine) -> Iterator[Guest]:
         image = stack.enter_context(machine.image.open("rb"))
         status = stack.enter_context(open(os.memfd_create("status"), "rb"))
         messages = stack.enter_context(open(os.memfd_create("messages"), "rb"))
+        descriptors = [image.fileno(), status.fileno(), *machine.extra_descriptors]
+        environment = None
+        if machine.network and forwards_ports(machine.network):
+            descriptors.append(stack.enter_context(qemu_preload.library()))
+            environment = qemu_preload.environment(descriptors[-1])
         read_end, write_end = os.pipe()
         console = stack.enter_context(open(read_end, "rb", buffering=0))
         try:
             process = subprocess.Popen(
                 _command(machine, image.fileno(), write_end, status.fileno()),
-                pass_fds=[image.fileno(), write_end, status.fileno(), *machine.extra_descriptors],
+                pass_fds=[*descriptors, write_end],
+                env=environment,
                 # QEMU never sees the terminal, so it cannot leave it in a bad state.
                 stdin=subprocess.DEVNULL,
                 stdout=messages,

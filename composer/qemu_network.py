@@ -39,6 +39,10 @@ def user_network(forwards: Sequence[Forward]) -> str:
     return ",".join(["user", "ipv6=off", *rules])
 
 
+def forwards_ports(back_end: str) -> bool:
+    return ",hostfwd=" in back_end
+
+
 def require_free_ports(forwards: Sequence[Forward]) -> None:
     seen = set()
     for host, guest in forwards:

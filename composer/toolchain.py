@@ -15,6 +15,7 @@ _CHOSEN_GCC = os.environ.get("JANUS_CC", "")
 
 # Steps run in the cache, so a relative path would lead astray.
 GCC = os.path.abspath(_CHOSEN_GCC) if "/" in _CHOSEN_GCC else _CHOSEN_GCC or _DEFAULT_GCC
+HOST_GCC = "gcc"
 AR = "x86_64-linux-gnu-ar"
 NM = "x86_64-linux-gnu-nm"
 OBJCOPY = "x86_64-linux-gnu-objcopy"
@@ -24,6 +25,7 @@ BUILD_TOOLS = (GCC, AR, NM, OBJCOPY, NASM, NINJA)
 
 _DEBIAN_PACKAGES = {
     _DEFAULT_GCC: "gcc" if os.uname().machine == "x86_64" else "gcc-x86-64-linux-gnu",
+    HOST_GCC: "gcc",
     AR: "binutils-x86-64-linux-gnu",
     NM: "binutils-x86-64-linux-gnu",
     OBJCOPY: "binutils-x86-64-linux-gnu",

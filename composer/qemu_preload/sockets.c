@@ -1,0 +1,62 @@
+/*
+ * Preloaded into QEMU, to mend two things that its user network (libslirp) does with published TCP
+ * ports, and for which it has no option. No data passes through here.
+ */
+#include <limits.h>
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    FIRST_PORT = 1024,
+    PORTS = 65536,
+};
+
+/* The socket whose connection the guest last saw from each source port. */
+static struct holder {
+    int descriptor;
+    ino_t inode;
+} holders[PORTS];
+
+/* libslirp asks for a backlog of 1, so most of a burst's clients would wait for seconds or fail. */
+int listen(int descriptor, int backlog)
+{
+    (void)backlog;
+    return (int)syscall(SYS_listen, descriptor, INT_MAX); /* Linux cuts it to net.core.somaxconn */
+}
+
+static ino_t inode_of(int descriptor)
+{
+    struct stat status;
+
+    return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+}
+
+/* libslirp keeps a socket open for as long as it remembers the connection. */
+static bool is_held(unsigned port)
+{
+    return holders[port].inode != 0 && holders[port].inode == inode_of(holders[port].descriptor);
+}
+
+/*
+ * libslirp connects to the guest from the client's port. If it still has a connection from there,
+ * as it does in TIME_WAIT, the old one gets the new one's packets. So it is told of another port.
+ */
+int accept(int listener, struct sockaddr *restrict address, socklen_t *restrict length)
+{
+    int descriptor = (int)syscall(SYS_accept4, listener, address, length, 0);
+
+    if (descriptor < 0 || !address || address->sa_family != AF_INET)
+        return descriptor;
+
+    struct sockaddr_in *client = (struct sockaddr_in *)address;
+    unsigned port = ntohs(client->sin_port);
+    for (int tries = 0; tries < PORTS && is_held(port); tries++)
+        port = port + 1 < PORTS ? port + 1 : FIRST_PORT;
+    holders[port] = (struct holder){descriptor, inode_of(descriptor)};
+    client->sin_port = htons((in_port_t)port);
+    return descriptor;
+}
