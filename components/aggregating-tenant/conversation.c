@@ -10,6 +10,7 @@
 
 enum {
     MAX_LINE = 2048,
+    CONVERSATION_BYTES = 2560, /* with what malloc adds */
 };
 
 /* What memcached puts before each datagram, in network byte order. */
@@ -24,10 +25,12 @@ enum {
 struct conversation {
     bool by_datagram;
     bool finished;
+    bool waits; /* for room to keep a reply */
     struct frame frame;
     const char *unsent;
     size_t unsent_length;
     char *kept_reply; /* a stream's own copy of `unsent`, between exchanges */
+    size_t kept_length;
     size_t line_length;
     char line[]; /* of a stream: what has come of the next one */
 };
@@ -35,12 +38,24 @@ struct conversation {
 char conversation_buffer[TENANT_BUFFER_BYTES];
 static char reply[AGGREGATE_MAX_REPLY];
 
+static size_t conversations, conversation_limit, waiters;
+static size_t kept_bytes, kept_limit;
+
+void conversation_start(size_t bytes)
+{
+    /* The last sixth is for the holes that replies of all sizes leave. */
+    conversation_limit = bytes / 2 / CONVERSATION_BYTES;
+    kept_limit = MAX(bytes / 3, AGGREGATE_MAX_REPLY);
+}
+
 long backend_open(uint32_t kind, uint64_t *connection)
 {
-    struct conversation *opened = calloc(1, sizeof *opened + MAX_LINE);
+    struct conversation *opened =
+        conversations < conversation_limit ? calloc(1, sizeof *opened + MAX_LINE) : NULL;
 
     if (!opened)
         return -ENOMEM;
+    conversations++;
     opened->by_datagram = kind == MEMCACHED_DATAGRAMS;
     *connection = (uintptr_t)opened;
     return 0;
@@ -51,10 +66,22 @@ void backend_finish(uint64_t connection)
     ((struct conversation *)connection)->finished = true;
 }
 
+static void drop_kept_reply(struct conversation *talk)
+{
+    free(talk->kept_reply);
+    kept_bytes -= talk->kept_length;
+    talk->kept_reply = NULL;
+    talk->kept_length = 0;
+}
+
 void backend_close(uint64_t connection)
 {
-    free(((struct conversation *)connection)->kept_reply);
-    free((struct conversation *)connection);
+    struct conversation *talk = (struct conversation *)connection;
+
+    drop_kept_reply(talk);
+    waiters -= talk->waits;
+    conversations--;
+    free(talk);
 }
 
 static void answer(struct conversation *talk, const char *line, size_t length)
@@ -106,14 +133,39 @@ static long exchange_datagrams(struct conversation *talk, uint32_t length, uint3
     return talk->unsent_length > 0 ? MEMCACHED_MORE : MEMCACHED_IDLE;
 }
 
+/* Whether it may ask for a reply that it might have to keep. Those that waited go first. */
+static bool take_turn(struct conversation *talk)
+{
+    bool may = kept_bytes + AGGREGATE_MAX_REPLY <= kept_limit && (talk->waits || waiters == 0);
+
+    waiters = waiters - talk->waits + !may;
+    talk->waits = !may;
+    return may;
+}
+
+/* The next request will overwrite the reply. */
+static void keep_reply(struct conversation *talk)
+{
+    static const char failure[] = "SERVER_ERROR out of memory\r\n";
+
+    talk->kept_reply = malloc(talk->unsent_length);
+    if (!talk->kept_reply) {
+        talk->unsent = failure;
+        talk->unsent_length = sizeof failure - 1;
+        return;
+    }
+    talk->unsent = memcpy(talk->kept_reply, talk->unsent, talk->unsent_length);
+    talk->kept_length = talk->unsent_length;
+    kept_bytes += talk->kept_length;
+}
+
 static long exchange_stream(struct conversation *talk, uint32_t length, uint32_t room,
                             uint32_t *consumed, uint32_t *produced)
 {
     *produced = take_unsent(talk, conversation_buffer + length, room);
     if (talk->unsent_length > 0)
         return MEMCACHED_MORE;
-    free(talk->kept_reply);
-    talk->kept_reply = NULL;
+    drop_kept_reply(talk);
 
     while (*consumed < length && talk->unsent_length == 0 && !talk->finished) {
         const char *part = conversation_buffer + *consumed;
@@ -122,23 +174,23 @@ static long exchange_stream(struct conversation *talk, uint32_t length, uint32_t
 
         if (part_length > MAX_LINE - talk->line_length)
             return MEMCACHED_ENDED;
+        if (end && !take_turn(talk))
+            return BACKEND_IS_FULL;
         memcpy(talk->line + talk->line_length, part, part_length);
         talk->line_length += part_length;
         *consumed += part_length + (end != NULL);
         if (end) {
             answer(talk, talk->line, talk->line_length);
             talk->line_length = 0;
+            if (talk->unsent_length > room - *produced)
+                keep_reply(talk);
             *produced +=
                 take_unsent(talk, conversation_buffer + length + *produced, room - *produced);
         }
     }
-    if (talk->unsent_length == 0)
-        return talk->finished ? MEMCACHED_ENDED : MEMCACHED_IDLE;
-    talk->kept_reply = malloc(talk->unsent_length);
-    if (!talk->kept_reply)
-        return -ENOMEM;
-    talk->unsent = memcpy(talk->kept_reply, talk->unsent, talk->unsent_length);
-    return MEMCACHED_MORE;
+    if (talk->unsent_length > 0)
+        return MEMCACHED_MORE;
+    return talk->finished ? MEMCACHED_ENDED : MEMCACHED_IDLE;
 }
 
 long backend_exchange(uint64_t connection, uint32_t length, uint32_t room, uint32_t *consumed,

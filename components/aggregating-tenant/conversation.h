@@ -4,3 +4,6 @@
 #include "lib/tenant/tenant.h"
 
 extern char conversation_buffer[TENANT_BUFFER_BYTES];
+
+/* Conversations and their unread replies will keep within so much memory. */
+void conversation_start(size_t bytes);

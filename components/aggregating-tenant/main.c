@@ -11,5 +11,8 @@ int main(void)
 
     if (status < 0)
         errx(EXIT_FAILURE, "cannot share memory with memcached: %s", janus_strerror(status));
-    tenant_serve(conversation_buffer, "aggregates");
+
+    size_t bytes = tenant_free_bytes() / 3 * 2;
+    conversation_start(bytes);
+    tenant_serve(conversation_buffer, "aggregates", bytes);
 }

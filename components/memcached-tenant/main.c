@@ -33,5 +33,5 @@ int main(void)
 
     if (status < 0)
         errx(EXIT_FAILURE, "cannot share memory with memcached: %s", janus_strerror(status));
-    tenant_serve(region.base, "memcached");
+    tenant_serve(region.base, "memcached", 0);
 }

@@ -1,61 +1,174 @@
-/* Keeps a few freed blocks of two sizes, so that a packet does not cost a malloc and a free. */
 #include "blocks.h"
 
-#include <arch/cc.h>
-#include <stdlib.h>
+#include <lwip/ip4_frag.h>
+#include <lwip/tcp.h>
+#include <sys/mman.h>
 
 enum {
-    SMALL_BYTES = 304,   /* control blocks, and packets of a typical request or reply */
-    PACKET_BYTES = 1584, /* a full packet with lwIP's header */
-    SPARE_BLOCKS = 24,   /* a window's worth */
+    RECORD_BYTES = 32,
+    HEADER_BYTES = 72,
+    SMALL_BYTES = BLOCK_PAGE_ROOM / SMALL_PACKETS_PER_PAGE & ~(MEM_ALIGNMENT - 1),
+    FULL_BYTES = BLOCK_PAGE_ROOM / FULL_PACKETS_PER_PAGE,
+    SPARE_PAGES = 16, /* a window's worth of packets */
 };
 
-struct shelf {
-    size_t block_bytes;
-    struct block *first;
-    unsigned count;
+/* What comes before the blocks. One that no shelf can hold has pages to itself. */
+struct page {
+    struct shelf *shelf; /* NULL for those */
+    struct page *next, **link;
+    uint16_t first_free; /* an offset in the page, as is the start of each free block; or 0 */
+    uint16_t blocks;
+    uint32_t mapped_bytes;
 };
 
-/* What comes before the bytes that lwIP sees. */
-struct block {
-    struct shelf *shelf; /* NULL if it is too large for either */
-    struct block *next;
-};
+_Static_assert(sizeof(struct page) == BLOCK_PAGE_BYTES - BLOCK_PAGE_ROOM, "as blocks.h says");
 
+struct shelf lwip_general_stock[] = {
+    {.block_bytes = RECORD_BYTES}, {.block_bytes = SESSION_BYTES},
+    {.block_bytes = HEADER_BYTES}, {.block_bytes = sizeof(struct tcp_pcb)},
+    {.block_bytes = FULL_BYTES},
+};
+struct shelf lwip_input_stock[] = {{.block_bytes = SMALL_BYTES}, {.block_bytes = FULL_BYTES}};
+struct shelf lwip_output_stock[] = {
+    {.block_bytes = RECORD_BYTES}, {.block_bytes = SMALL_BYTES}, {.block_bytes = FULL_BYTES}};
+
+struct shelf *lwip_port_stock = lwip_general_stock;
+unsigned lwip_input_page_limit = -1U;
 bool lwip_port_out_of_memory;
 
-static struct shelf small = {.block_bytes = SMALL_BYTES};
-static struct shelf packets = {.block_bytes = PACKET_BYTES};
+static struct page *spare;
+static unsigned spare_count;
 
-void *lwip_port_allocate(size_t size)
+static uint16_t *free_block(struct page *page, size_t offset)
 {
-    struct shelf *shelf = size <= SMALL_BYTES ? &small : size <= PACKET_BYTES ? &packets : NULL;
-    struct block *block = shelf ? shelf->first : NULL;
+    return (uint16_t *)((char *)page + offset);
+}
 
-    if (block) {
-        shelf->first = block->next;
-        shelf->count--;
-        return block + 1;
+static void open_page(struct page *page)
+{
+    page->link = &page->shelf->open;
+    page->next = *page->link;
+    if (page->next)
+        page->next->link = &page->next;
+    *page->link = page;
+}
+
+static void close_page(struct page *page)
+{
+    *page->link = page->next;
+    if (page->next)
+        page->next->link = page->link;
+}
+
+static struct page *map(size_t bytes)
+{
+    void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    return start == MAP_FAILED ? NULL : start;
+}
+
+static struct page *add_page(struct shelf *shelf)
+{
+    struct page *page = spare;
+
+    if (page) {
+        spare = page->next;
+        spare_count--;
+    } else if (!(page = map(BLOCK_PAGE_BYTES))) {
+        return NULL;
     }
-    block = malloc(sizeof *block + (shelf ? shelf->block_bytes : size));
-    if (!block) {
+    *page = (struct page){.shelf = shelf};
+    for (size_t offset = sizeof *page; offset + shelf->block_bytes <= BLOCK_PAGE_BYTES;
+         offset += shelf->block_bytes) {
+        *free_block(page, offset) = page->first_free;
+        page->first_free = (uint16_t)offset;
+    }
+    shelf->pages++;
+    open_page(page);
+    return page;
+}
+
+static __attribute__((noinline)) struct page *restock(struct shelf *shelf)
+{
+    struct page *page = add_page(shelf);
+
+    if (page)
+        return page;
+    /* Incomplete datagrams only borrow what nobody else needs, so now they expire. */
+    for (int age = 0; age <= IP_REASS_MAXAGE; age++)
+        ip_reass_tmr();
+    page = shelf->open ? shelf->open : add_page(shelf);
+    lwip_port_out_of_memory |= !page;
+    return page;
+}
+
+static __attribute__((noinline)) void remove_page(struct page *page)
+{
+    close_page(page);
+    page->shelf->pages--;
+    if (spare_count == SPARE_PAGES) {
+        munmap(page, BLOCK_PAGE_BYTES);
+        return;
+    }
+    page->next = spare;
+    spare = page;
+    spare_count++;
+}
+
+static __attribute__((noinline)) void *allocate_large(size_t size)
+{
+    struct page *page = size < UINT32_MAX - sizeof *page ? map(sizeof *page + size) : NULL;
+
+    if (!page) {
         lwip_port_out_of_memory = true;
         return NULL;
     }
-    block->shelf = shelf;
-    return block + 1;
+    page->mapped_bytes = (uint32_t)(sizeof *page + size);
+    return page + 1;
+}
+
+void *lwip_port_allocate(size_t size)
+{
+    struct shelf *shelf = lwip_port_stock;
+
+    if (size > FULL_BYTES)
+        return allocate_large(size);
+    while (size > shelf->block_bytes)
+        shelf++;
+
+    struct page *page = shelf->open ? shelf->open : restock(shelf);
+    if (!page)
+        return NULL;
+    uint16_t *block = free_block(page, page->first_free);
+    page->first_free = *block;
+    if (page->first_free == 0)
+        close_page(page);
+    page->blocks++;
+    shelf->blocks++;
+    return block;
 }
 
 void lwip_port_free(void *bytes)
 {
-    struct block *block = (struct block *)bytes - 1;
-    struct shelf *shelf = block->shelf;
+    size_t offset = (uintptr_t)bytes % BLOCK_PAGE_BYTES;
+    struct page *page = (struct page *)((char *)bytes - offset);
+    struct shelf *shelf = page->shelf;
 
-    if (!shelf || shelf->count == SPARE_BLOCKS) {
-        free(block);
+    if (!shelf) {
+        munmap(page, page->mapped_bytes);
         return;
     }
-    block->next = shelf->first;
-    shelf->first = block;
-    shelf->count++;
+    if (page->first_free == 0)
+        open_page(page);
+    *free_block(page, offset) = page->first_free;
+    page->first_free = (uint16_t)offset;
+    shelf->blocks--;
+    /* A shelf keeps its only open page, so that a request does not cost it a new one. */
+    if (--page->blocks == 0 && (page->next || shelf->open != page))
+        remove_page(page);
+}
+
+bool lwip_port_may_keep_input(void)
+{
+    return lwip_pages_with_room(lwip_input_stock, INPUT_SHELVES) <= lwip_input_page_limit;
 }

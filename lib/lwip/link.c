@@ -5,12 +5,15 @@
 #include <lwip/netif.h>
 #include <string.h>
 
+#include "blocks.h"
+
 /* The region holds the received batch, then the one to send. */
 enum {
     BATCH_BYTES = 16 << 10,
 };
 
 bool (*lwip_link_shortcut)(const void *packet, uint32_t length);
+bool lwip_link_delivers_again;
 
 static struct janus_region region;
 static struct netif interface;
@@ -67,6 +70,19 @@ long lwip_link_exchange(uint64_t deadline)
     return status;
 }
 
+/* lwIP keeps fragments and early segments beyond their batch. */
+static void deliver_copy(const void *bytes, uint32_t length)
+{
+    lwip_port_stock = lwip_input_stock;
+    struct pbuf *packet = pbuf_alloc(PBUF_RAW, (u16_t)length, PBUF_RAM);
+    lwip_port_stock = lwip_general_stock;
+
+    if (packet) {
+        memcpy(packet->payload, bytes, length);
+        ip4_input(packet, &interface);
+    }
+}
+
 bool lwip_link_deliver(size_t batch_bytes)
 {
     bool fragments = false;
@@ -81,13 +97,12 @@ bool lwip_link_deliver(size_t batch_bytes)
         if (lwip_link_shortcut && lwip_link_shortcut(record + NIC_RECORD_HEADER, length))
             continue;
 
-        /* A copy, because lwIP keeps fragments and early segments beyond this batch. */
-        struct pbuf *packet = pbuf_alloc(PBUF_RAW, (u16_t)length, PBUF_RAM);
-        if (!packet)
-            continue;
-        const struct ip_hdr *header = memcpy(packet->payload, record + NIC_RECORD_HEADER, length);
+        const struct ip_hdr *header = (const struct ip_hdr *)(record + NIC_RECORD_HEADER);
         fragments |= (IPH_OFFSET(header) & PP_HTONS(IP_MF | IP_OFFMASK)) != 0;
-        ip4_input(packet, &interface);
+        do {
+            lwip_link_delivers_again = false;
+            deliver_copy(header, length);
+        } while (lwip_link_delivers_again);
     }
     return fragments;
 }

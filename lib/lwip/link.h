@@ -23,3 +23,6 @@ void *lwip_link_add_packet(uint32_t length);
 
 /* If set, it sees each received packet first. lwIP gets those for which it returns false. */
 extern bool (*lwip_link_shortcut)(const void *packet, uint32_t length);
+
+/* Set while lwIP handles a packet, to have it get the same one once more. */
+extern bool lwip_link_delivers_again;

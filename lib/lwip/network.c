@@ -14,6 +14,8 @@
 
 enum {
     NANOSECONDS_PER_MILLISECOND = 1000000,
+    STALLED_PROBES = 4,          /* of a closed window, which take 4.5 s */
+    STALLED_RETRANSMISSIONS = 5, /* in a row, which take 9 s or more */
 };
 
 /* Read once per round. */
@@ -40,13 +42,18 @@ static void start_ageing_fragments(void)
     sys_timeout(IP_TMR_INTERVAL, age_fragments, NULL);
 }
 
-/* Peers that have stopped reading or answering pin their queues, so they give way to the rest. */
-static void reset_stalled_connections(void)
+static bool is_stalled(const struct tcp_pcb *connection)
+{
+    return connection->persist_backoff > STALLED_PROBES ||
+           connection->nrtx >= STALLED_RETRANSMISSIONS;
+}
+
+void lwip_port_reset_stalled(unsigned harmless_bytes)
 {
     struct tcp_pcb *connection = tcp_active_pcbs;
 
     while (connection) {
-        if (connection->persist_backoff > 0 || connection->nrtx > 1) {
+        if (is_stalled(connection) && tcp_sndbuf(connection) + harmless_bytes < TCP_SND_BUF) {
             tcp_abort(connection);
             connection = tcp_active_pcbs; /* its error callback may have changed the list */
         } else {
@@ -89,7 +96,7 @@ long lwip_port_round(void)
         start_ageing_fragments();
     sys_check_timeouts();
     if (lwip_port_out_of_memory) {
-        reset_stalled_connections();
+        lwip_port_reset_stalled(0);
         lwip_port_out_of_memory = false;
     }
     return 0;

@@ -2,3 +2,9 @@
 
 /* janus_network_round for an endless loop: the output waits for the next round's only call. */
 long lwip_port_round(void);
+
+/*
+ * Resets the connections whose peers have not read or answered for seconds, and that have more than
+ * so many bytes queued. Not for lwIP's TCP callbacks.
+ */
+void lwip_port_reset_stalled(unsigned harmless_bytes);

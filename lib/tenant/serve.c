@@ -3,10 +3,13 @@
 #include <janus/network.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "exchange.h"
+#include "lib/lwip/blocks.h"
 #include "lib/lwip/network.h"
+#include "room.h"
 #include "tcp_service.h"
 #include "udp_service.h"
 
@@ -14,6 +17,12 @@
 enum {
     RESTART_POLLS = 1000,
     RESTART_POLL_MICROSECONDS = 10000,
+};
+
+/* The heap's page tables come from the same pool. */
+enum {
+    HEAP_TABLES = 2,
+    PAGES_PER_TABLE = 512,
 };
 
 char *exchange_buffer;
@@ -37,7 +46,15 @@ static long await_nic_manager(void)
     return status;
 }
 
-void tenant_serve(char *buffer, const char *service)
+size_t tenant_free_bytes(void)
+{
+    size_t pages = (size_t)sysconf(_SC_AVPHYS_PAGES);
+    size_t tables = HEAP_TABLES + pages / PAGES_PER_TABLE;
+
+    return (pages - MIN(pages, tables)) * BLOCK_PAGE_BYTES;
+}
+
+void tenant_serve(char *buffer, const char *service, size_t backend_bytes)
 {
     uint16_t port = 0;
     uint32_t count;
@@ -45,6 +62,7 @@ void tenant_serve(char *buffer, const char *service)
     if (nic_port(0, &port) < 0)
         errx(EXIT_FAILURE, "no port to serve: give this component `ports` in the spec");
     check(janus_network_start(), "cannot start the network");
+    size_t bytes = tenant_free_bytes();
     exchange_buffer = buffer;
     /* Other tenants may hold all of memcached's connections for now. Each datagram tries again. */
     long opened = udp_service_start();
@@ -54,6 +72,11 @@ void tenant_serve(char *buffer, const char *service)
     for (count = 0; nic_port(count, &port) >= 0; count++)
         if (!tcp_service_listen(port) || !udp_service_listen(port))
             errx(EXIT_FAILURE, "no memory to listen on port %u", port);
+    size_t missing = room_start(bytes - MIN(bytes, backend_bytes));
+    if (missing > 0)
+        errx(EXIT_FAILURE,
+             "no room for connections: give this component at least %zuK more `memory`",
+             missing >> 10);
 
     printf("serving %s on TCP and UDP port%s", service, count > 1 ? "s" : "");
     for (uint32_t i = 0; nic_port(i, &port) >= 0; i++)
@@ -65,5 +88,6 @@ void tenant_serve(char *buffer, const char *service)
         long status = lwip_port_round();
 
         check(status == JANUS_SERVER_DIED ? await_nic_manager() : status, "the NIC manager failed");
+        tcp_service_give_turns();
     }
 }

@@ -1,52 +1,107 @@
 /*
- * Joins each TCP connection to a memcached stream. memcached is offered only the room that TCP's
- * send buffer has, and TCP's window opens only by what memcached has taken, so a peer that stops
- * reading stops its own requests and nobody else's.
+ * Joins each TCP connection to a memcached stream. memcached is offered only the room that the
+ * peer's window has, and our window opens only by what memcached has taken, so a peer that stops
+ * reading holds no buffers and stops only its own requests. Short of memory, connections take
+ * turns.
  */
 #include "tcp_service.h"
 
 #include <errno.h>
-#include <lwip/tcp.h>
 #include <lwip/timeouts.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
+#include "admission.h"
 #include "exchange.h"
+#include "lib/lwip/blocks.h"
+#include "lib/lwip/network.h"
+#include "line.h"
+#include "room.h"
+#include "window.h"
 
 enum {
     LATER_MILLISECONDS = 20,
     LEAST_RETRANSMISSION_TICKS = 3,
+    LEAST_TURN = 2,  /* in segments, since a peer may delay its acknowledgement of one */
+    PROBE_BYTES = 1, /* lwIP asks whether a window has opened only if it has something to send */
+    MOST_BACKLOG_PACKETS = 64,
 };
 
 _Static_assert(TCP_WND + EXCHANGE_MAX_ROOM <= TENANT_BUFFER_BYTES,
                "a full window must fit in one exchange");
 
-struct session {
-    struct tcp_pcb *socket;
-    uint64_t connection;
-    char *backlog; /* TCP_WND bytes, there only while memcached has not taken all input */
-    uint32_t backlog_length;
-    bool output_waits;
-    bool peer_finished; /* and memcached has not been told yet */
-    bool timer_set;
+enum wait {
+    NO_LINE,
+    FOR_ROOM,
+    FOR_BACKEND,
+    LINES
 };
 
-static void on_timer(void *argument);
+struct session {
+    struct place place; /* first, so that a place in a line is its session */
+    struct tcp_pcb *socket;
+    uint64_t connection;
+    struct pbuf *backlog; /* input that memcached has not taken */
+    uint8_t line;         /* enum wait */
+    bool output_waits;
+    bool is_sender;     /* as room_count_senders was told */
+    bool handed_back;   /* and the window is still closed */
+    bool peer_finished; /* and memcached has not been told yet */
+};
+
+_Static_assert(sizeof(struct session) <= SESSION_BYTES, "room.c counts on its shelf");
+
+static struct place lines[LINES] = {
+    [FOR_ROOM] = EMPTY_LINE(lines[FOR_ROOM]),
+    [FOR_BACKEND] = EMPTY_LINE(lines[FOR_BACKEND]),
+};
+static struct session *has_turn;
+static bool timer_set, backend_is_full;
+
+static void on_timer(void *unused);
+
+static void set_timer(void)
+{
+    if (!timer_set)
+        sys_timeout(LATER_MILLISECONDS, on_timer, NULL);
+    timer_set = true;
+}
+
+/* One that is in that line already keeps its place. */
+static void wait_in(struct session *session, enum wait line)
+{
+    if (session->line == line)
+        return;
+    if (session->line != NO_LINE)
+        line_leave(&session->place);
+    session->line = line;
+    if (line == NO_LINE)
+        return;
+    line_join(&lines[line], &session->place);
+    set_timer();
+}
+
+static void count_as_sender(struct session *session, bool is_sender)
+{
+    if (session->is_sender != is_sender)
+        room_count_senders(is_sender ? 1 : -1);
+    session->is_sender = is_sender;
+}
 
 static void free_session(struct session *session)
 {
-    if (session->timer_set)
-        sys_untimeout(on_timer, session);
+    wait_in(session, NO_LINE);
+    count_as_sender(session, false);
     backend_close(session->connection);
-    free(session->backlog);
-    free(session);
+    if (session->backlog)
+        pbuf_free(session->backlog);
+    lwip_port_free(session);
 }
 
 static struct tcp_pcb *detach(struct session *session)
 {
     struct tcp_pcb *socket = session->socket;
 
+    tcp_arg(socket, NULL);
     tcp_err(socket, NULL);
     tcp_recv(socket, NULL);
     tcp_sent(socket, NULL);
@@ -68,83 +123,144 @@ static err_t hang_up(struct tcp_pcb *socket)
     return tcp_close(socket) == ERR_OK ? ERR_OK : reset(socket);
 }
 
-/* What tcp_write is sure to accept, in whole segments so that a long reply goes in full ones. */
-static uint32_t send_room(const struct tcp_pcb *socket)
+/* What tcp_write is sure to accept. If that is nothing for want of memory, it sets `line`. */
+static uint32_t send_room(const struct session *session, enum wait *line)
 {
-    uint32_t segment = MAX(MIN(socket->mss, socket->snd_wnd_max / 2), 1);
-    uint32_t by_bytes = MIN(tcp_sndbuf(socket), EXCHANGE_MAX_ROOM) / segment;
-    uint32_t by_queue = TCP_SND_QUEUELEN - MIN(tcp_sndqueuelen(socket) + 2, TCP_SND_QUEUELEN);
-    return MIN(by_bytes, by_queue) * segment;
-}
+    const struct tcp_pcb *socket = session->socket;
+    uint32_t bytes = window_open_bytes(socket, room_share);
 
-static bool keep_backlog(struct session *session, const char *bytes, uint32_t length)
-{
-    session->backlog_length = length;
-    if (length == 0) {
-        if (session->backlog)
-            free(session->backlog);
-        session->backlog = NULL;
-        return true;
+    if (bytes == 0)
+        return tcp_sndqueuelen(socket) == 0 ? PROBE_BYTES : 0;
+
+    bool is_next = line_is_empty(&lines[FOR_ROOM]) || session == has_turn;
+    uint32_t segments = is_next ? room_for_segments() : 0;
+    if (segments < LEAST_TURN) {
+        *line = FOR_ROOM;
+        return 0;
     }
-    if (!session->backlog)
-        session->backlog = malloc((size_t)TCP_WND);
-    return session->backlog && memcpy(session->backlog, bytes, length);
+    return MIN(bytes, MIN(segments, EXCHANGE_MAX_ROOM / TCP_MSS) * window_segment_bytes(socket));
 }
 
-/* Moves bytes both ways until one side must wait. `arrived` is new input, or NULL. */
-static err_t pump(struct session *session, const struct pbuf *arrived)
+static bool queue_reply(struct tcp_pcb *socket, struct reply reply)
+{
+    /* The probe of a closed window comes out of the connection's own room. */
+    if (socket->snd_wnd > 0)
+        lwip_port_stock = lwip_output_stock;
+    err_t error = tcp_write(socket, reply.bytes, (u16_t)reply.length, TCP_WRITE_FLAG_COPY);
+    lwip_port_stock = lwip_general_stock;
+    return error == ERR_OK;
+}
+
+static struct reply offer_backlog(struct session *session, uint32_t room)
+{
+    struct pbuf *backlog = session->backlog;
+    uint32_t length =
+        backlog ? pbuf_copy_partial(backlog, exchange_buffer, backlog->tot_len, 0) : 0;
+
+    if (session->peer_finished && length == 0) {
+        session->peer_finished = false;
+        backend_finish(session->connection);
+    }
+    struct reply reply = exchange(session->connection, length, room);
+    if (reply.status >= 0 && reply.consumed > 0) {
+        session->backlog = pbuf_free_header(backlog, (u16_t)reply.consumed);
+        if (!session->handed_back)
+            tcp_recved(session->socket, (u16_t)reply.consumed);
+    }
+    return reply;
+}
+
+/* The peer keeps the input that has just come, if we have no room for it. */
+static void limit_backlog(struct session *session, uint32_t arrived_bytes)
+{
+    struct pbuf *backlog = session->backlog;
+    uint32_t bytes = MIN(arrived_bytes, backlog->tot_len);
+
+    if (lwip_port_may_keep_input() && pbuf_clen(backlog) <= MOST_BACKLOG_PACKETS)
+        return;
+    if (bytes == backlog->tot_len) {
+        pbuf_free(backlog);
+        session->backlog = NULL;
+    } else {
+        pbuf_realloc(backlog, (u16_t)(backlog->tot_len - bytes));
+    }
+    window_hand_back(session->socket, bytes);
+    session->handed_back = true;
+}
+
+/* Moves bytes both ways until one side must wait. The backlog's last `arrived_bytes` are new. */
+static err_t pump(struct session *session, uint32_t arrived_bytes)
 {
     struct tcp_pcb *socket = session->socket;
-    char *input = exchange_buffer;
-    uint32_t length = session->backlog_length;
-    struct reply reply = {.status = MEMCACHED_MORE};
+    enum wait line = NO_LINE;
+    long status = MEMCACHED_MORE;
     uint32_t room;
 
-    if (length > 0)
-        memcpy(input, session->backlog, length);
-    if (arrived)
-        length += pbuf_copy_partial(arrived, input + length, (u16_t)(TCP_WND - length), 0);
+    /* Even without room, memcached takes input until it has something to say. */
+    while ((room = send_room(session, &line)) > 0 || !session->output_waits) {
+        struct reply reply = offer_backlog(session, room);
 
-    while (reply.status == MEMCACHED_MORE && (room = send_room(socket)) > 0) {
-        if (session->peer_finished && length == 0) {
-            session->peer_finished = false;
-            backend_finish(session->connection);
-        }
-        reply = exchange(session->connection, length, room);
-        if (reply.status < 0 ||
-            tcp_write(socket, reply.bytes, (u16_t)reply.length, TCP_WRITE_FLAG_COPY) != ERR_OK)
+        status = reply.status;
+        if (status < 0 || !queue_reply(socket, reply))
             return reset(detach(session));
-
-        if (reply.consumed > 0) {
-            tcp_recved(socket, (u16_t)reply.consumed);
-            length -= reply.consumed;
-            if (length > 0)
-                memmove(input, input + reply.consumed, length);
-        }
-        if (reply.status == MEMCACHED_IDLE && session->peer_finished)
-            reply.status = MEMCACHED_MORE;
+        session->output_waits = status == MEMCACHED_MORE;
+        if (!session->output_waits && !(status == MEMCACHED_IDLE && session->peer_finished))
+            break;
     }
 
-    if (reply.status == MEMCACHED_ENDED)
+    if (status == MEMCACHED_ENDED)
         return hang_up(detach(session));
-    if (!keep_backlog(session, input, length))
-        return reset(detach(session));
-    session->output_waits = reply.status == MEMCACHED_MORE;
-    if (reply.status == MEMCACHED_LATER && !session->timer_set) {
-        session->timer_set = true;
-        sys_timeout(LATER_MILLISECONDS, on_timer, session);
+    if (session->backlog && arrived_bytes > 0)
+        limit_backlog(session, arrived_bytes);
+    if (status == MEMCACHED_IDLE) {
+        line = NO_LINE;
+        if (session->handed_back)
+            window_reopen(socket);
+        session->handed_back = false;
+    } else if (status != MEMCACHED_MORE) {
+        line = FOR_BACKEND;
+        backend_is_full |= status == BACKEND_IS_FULL;
     }
+    wait_in(session, line);
+    count_as_sender(session, session->output_waits && socket->snd_wnd > 0);
     return ERR_OK;
 }
 
-static void on_timer(void *argument)
+/* From outside lwIP's callbacks. */
+static void resume(struct session *session)
 {
-    struct session *session = argument;
     struct tcp_pcb *socket = session->socket;
 
-    session->timer_set = false;
-    if (pump(session, NULL) == ERR_OK)
+    wait_in(session, NO_LINE);
+    if (pump(session, 0) == ERR_OK)
         tcp_output(socket);
+}
+
+void tcp_service_give_turns(void)
+{
+    while (!line_is_empty(&lines[FOR_ROOM]) && room_for_segments() >= LEAST_TURN) {
+        has_turn = (struct session *)lines[FOR_ROOM].next;
+        resume(has_turn);
+        has_turn = NULL;
+    }
+}
+
+static void on_timer(void *unused)
+{
+    struct place end;
+
+    (void)unused;
+    timer_set = false;
+    if (backend_is_full || !line_is_empty(&lines[FOR_ROOM]))
+        lwip_port_reset_stalled(backend_is_full ? 0 : PROBE_BYTES);
+    backend_is_full = false;
+
+    line_join(&lines[FOR_BACKEND], &end);
+    while (lines[FOR_BACKEND].next != &end)
+        resume((struct session *)lines[FOR_BACKEND].next);
+    line_leave(&end);
+    if (!line_is_empty(&lines[FOR_ROOM]))
+        set_timer();
 }
 
 static err_t on_received(void *argument, struct tcp_pcb *socket, struct pbuf *bytes, err_t error)
@@ -152,9 +268,13 @@ static err_t on_received(void *argument, struct tcp_pcb *socket, struct pbuf *by
     struct session *session = argument;
 
     (void)error;
+    if (!bytes && session->handed_back) {
+        window_hand_back(socket, 0); /* the FIN went back too, yet lwIP has made room for it */
+        return ERR_OK;
+    }
     if (!bytes) {
         session->peer_finished = true;
-        return pump(session, NULL);
+        return pump(session, 0);
     }
     /*
      * If no reply carries the acknowledgement, send it bare: a peer that uses Nagle's algorithm
@@ -162,9 +282,13 @@ static err_t on_received(void *argument, struct tcp_pcb *socket, struct pbuf *by
      */
     if (bytes->flags & PBUF_FLAG_PUSH)
         tcp_set_flags(socket, TF_ACK_NOW);
-    err_t outcome = pump(session, bytes);
-    pbuf_free(bytes);
-    return outcome;
+
+    uint32_t length = bytes->tot_len;
+    if (session->backlog)
+        pbuf_cat(session->backlog, bytes);
+    else
+        session->backlog = bytes;
+    return pump(session, length);
 }
 
 static err_t on_acknowledged(void *argument, struct tcp_pcb *socket, u16_t length)
@@ -173,7 +297,7 @@ static err_t on_acknowledged(void *argument, struct tcp_pcb *socket, u16_t lengt
 
     (void)socket;
     (void)length;
-    return session->output_waits ? pump(session, NULL) : ERR_OK;
+    return session->output_waits ? pump(session, 0) : ERR_OK;
 }
 
 /* lwIP has freed the socket already. */
@@ -183,26 +307,44 @@ static void on_error(void *argument, err_t error)
     free_session(argument);
 }
 
+static bool on_unusual_segment(struct tcp_pcb *socket, const struct tcp_hdr *header,
+                               uint16_t data_bytes)
+{
+    struct session *session = socket->callback_arg;
+
+    if (socket->state == LISTEN)
+        return admission_takes_segment((struct tcp_pcb_listen *)socket, header, data_bytes);
+    if (!session)
+        return false;
+    window_note_segment(socket, header);
+    /* lwIP has no callback for a window that opens. */
+    if (session->output_waits && socket->snd_wnd == 0 && header->wnd > 0)
+        wait_in(session, FOR_ROOM);
+    return false;
+}
+
 static err_t on_accepted(void *unused, struct tcp_pcb *socket, err_t error)
 {
-    static const char refusal[] = "ERROR Too many open connections\r\n";
+    uint64_t connection;
 
     (void)unused;
     if (error != ERR_OK)
         return error;
 
-    struct session *session = calloc(1, sizeof *session);
-    if (!session)
-        return reset(socket);
-    long status = backend_open(MEMCACHED_STREAM, &session->connection);
-    if (status < 0) {
-        free(session);
-        if (status != -EMFILE && status != -ENFILE)
-            return reset(socket);
-        tcp_write(socket, refusal, sizeof refusal - 1, 0);
+    long status = backend_open(MEMCACHED_STREAM, &connection);
+    if (status == -EMFILE || status == -ENFILE || status == -ENOMEM) {
+        tcp_write(socket, ADMISSION_REFUSAL, sizeof ADMISSION_REFUSAL - 1, 0);
         return hang_up(socket);
     }
-    session->socket = socket;
+    if (status < 0)
+        return reset(socket);
+
+    struct session *session = lwip_port_allocate(SESSION_BYTES);
+    if (!session) {
+        backend_close(connection);
+        return reset(socket);
+    }
+    *session = (struct session){.socket = socket, .connection = connection};
     /* lwIP starts from 3 s, and needs a dozen replies to come down. The handshake's time is added.
      */
     socket->rto = socket->sv = LEAST_RETRANSMISSION_TICKS;
@@ -224,5 +366,6 @@ bool tcp_service_listen(uint16_t port)
     socket = tcp_listen(socket);
     if (socket)
         tcp_accept(socket, on_accepted);
+    lwip_segment_watcher = on_unusual_segment;
     return socket != NULL;
 }

@@ -5,14 +5,26 @@
 #pragma once
 
 #include <interfaces/memcached.h>
+#include <stddef.h>
 
 enum {
     /* The largest datagram and room to start its reply, or TCP's window and a burst of replies. */
     TENANT_BUFFER_BYTES = 68 << 10,
 };
 
-/* Every exchange has its input at the start of `buffer`. `service` is for the console. */
-_Noreturn void tenant_serve(char *buffer, const char *service);
+/* A status of backend_exchange: as MEMCACHED_LATER, because unread replies fill its memory. */
+enum {
+    BACKEND_IS_FULL = 100,
+};
+
+/* How much more memory the component can get. */
+size_t tenant_free_bytes(void);
+
+/*
+ * Every exchange has its input at the start of `buffer`. `service` is for the console. All free
+ * memory but `backend_bytes` goes to connections.
+ */
+_Noreturn void tenant_serve(char *buffer, const char *service, size_t backend_bytes);
 
 /* The component defines these. Each does what the memcached interface's function of its name does.
  */

@@ -67,6 +67,10 @@ class Connection:
         self._peer.send(header / data)
         self.sent += len(data)
 
+    def open_window(self):
+        self._window = 65535
+        self.send()
+
     def receive(self):
         return self._peer.receive(self.port)
 

@@ -2,13 +2,14 @@
 
 import random
 import socket
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from pymemcache.client.base import Client
 
+from tests.load.crowd import all_read
 from tests.memcached.client import FRAME, PATIENCE, PORT, Datagrams, Stream, get_reply, serve
-from tests.support import run_host_c
+from tests.support import run_host_c, variant
 
 AGGREGATING, PRIVATE = PORT + 1, PORT + 2
 TOO_LARGE = b"SERVER_ERROR aggregate too large\r\n"
@@ -95,3 +96,21 @@ def test_a_tenant_with_its_own_memcached_shares_nothing(system, stream):
 
 def test_random_input_cut_anywhere_under_sanitizers():
     assert int(run_host_c(["tests/memcached/host/aggregator.c"])) > 1_000_000  # bytes compared
+
+
+def test_more_readers_than_there_is_room_for_are_served_in_turn(aggregating):
+    all_read(aggregating, 150, b"large,large", VALUES[b"large"] * 2)
+
+
+@pytest.mark.long
+def test_peers_that_never_read_give_way_when_their_replies_fill_the_memory(tmp_path):
+    smaller = {f"ports = [{AGGREGATING}]": f'ports = [{AGGREGATING}]\nmemory = "1M"'}
+    spec = variant("tests/memcached/aggregate.toml", tmp_path, smaller)
+    for system in serve(spec, True, (PORT, AGGREGATING), tenants=3):
+        port = system.ports[AGGREGATING]
+        with Stream(system.ports[PORT]) as stream, ExitStack() as stack:
+            stream.set(b"large", VALUES[b"large"])
+            for _ in range(12):
+                stack.enter_context(Stream(port, 4096)).send(b"get large,large\r\n" * 200)
+            for _ in range(200):
+                all_read(port, 1, b"large,large", VALUES[b"large"] * 2)

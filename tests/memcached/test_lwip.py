@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 from scapy.layers.inet import IP, UDP, IPOption_NOP
 
-from tests.memcached.client import FRAME, PORT, Datagrams, get_reply, set_request
+from tests.memcached.client import FRAME, PORT, Datagrams
 from tests.memcached.peer import ETHERNET, GUEST_IP, PEER_IP, peer_of
 from tests.nic import dhcp_server
 from tests.nic.packets import has_right_checksums
@@ -53,22 +53,6 @@ def test_replies_precede_the_close_when_quit_and_fin_share_a_segment(mpk):
             segments.append(connection.receive())
         assert b"".join(segment.data for segment in segments) == b"MN\r\n"
         assert not segments[-1].flags.R
-
-
-def test_stalled_readers_give_way_when_memory_runs_out(mpk):
-    """Each pins 32 KiB, so together they ask for twice the tenant's pool."""
-    value = bytes(1000)
-    with peer_of(SPEC, mpk=mpk) as peer:
-        healthy = peer.connect()
-        healthy.send(set_request(b"k", value))
-        assert healthy.read(8) == b"STORED\r\n"
-        stalled = []
-        for _ in range(32):
-            stalled.append(peer.connect(window=0))
-            stalled[-1].send(b"get k\r\n" * 40)
-            healthy.send(b"get k\r\n")
-            assert healthy.read(len(get_reply(b"k", value))) == get_reply(b"k", value)
-        assert any(segment.flags.R for segment in peer.waiting[stalled[0].port])
 
 
 def datagram(request_id, **fields):

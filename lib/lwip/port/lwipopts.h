@@ -31,7 +31,7 @@
 #define TCP_WND (22 * TCP_MSS)
 #define TCP_SND_BUF (22 * TCP_MSS)
 #define TCP_SND_QUEUELEN 128
-#define TCP_OOSEQ_MAX_PBUFS 32
+#define TCP_OOSEQ_PBUFS_LIMIT(connection) (lwip_port_may_keep_input() ? 32 : 0)
 #define TCP_LISTEN_BACKLOG 1
 #define TCP_MSL 30000UL
 
@@ -43,4 +43,4 @@
 #define LWIP_CHKSUM lwip_port_checksum
 #define LWIP_HOOK_TCP_ISN(local_ip, local_port, remote_ip, remote_port) lwip_port_random()
 #define LWIP_HOOK_TCP_INPACKET_PCB(connection, header, option_bytes, first_bytes, rest, data)      \
-    ((data)->tot_len == 0 && lwip_port_ignores_empty_segment(connection, header) ? ERR_VAL : ERR_OK)
+    (lwip_port_takes_segment(connection, header, (data)->tot_len) ? ERR_VAL : ERR_OK)

@@ -102,6 +102,7 @@ int main(void)
     uint64_t datagrams = 0;
     size_t bytes = 0;
 
+    conversation_start(1 << 20);
     assert(backend_open(MEMCACHED_DATAGRAMS, &datagrams) == 0);
     for (int round = 0; round < ROUNDS; round++) {
         char input[INPUT_BYTES];

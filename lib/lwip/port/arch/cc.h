@@ -8,6 +8,9 @@
 void *lwip_port_allocate(size_t size);
 void lwip_port_free(void *bytes);
 
+/* Whether there is room to hold on to the packets that have arrived. */
+bool lwip_port_may_keep_input(void);
+
 /* The ones' complement sum of the bytes' 16-bit words, in their own byte order. */
 uint16_t lwip_port_checksum(const void *bytes, int length);
 
@@ -15,8 +18,9 @@ uint32_t lwip_port_random(void);
 
 struct tcp_pcb;
 struct tcp_hdr;
-bool lwip_port_ignores_empty_segment(const struct tcp_pcb *connection,
-                                     const struct tcp_hdr *header);
+/* Sees each sound segment before its connection does. True if lwIP is to drop it. */
+bool lwip_port_takes_segment(struct tcp_pcb *connection, const struct tcp_hdr *header,
+                             uint16_t data_bytes);
 
 #define LWIP_RAND() lwip_port_random()
 #define lwip_htons(value) __builtin_bswap16(value)

@@ -1,0 +1,117 @@
+"""Published ports take connections as a Linux server's do."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from composer.bench.ports import free_port
+from tests.debug.runs import running
+from tests.load.crowd import PATIENCE, all_write_and_read, at_once, idle_connections
+from tests.load.specs import CENSUS_PORT, with_census
+from tests.memcached.client import PORT, Datagrams, Stream, get_reply, serve
+from tests.support import ROOT, booted
+
+SPEC = "composer-specs/memcached.toml"
+
+
+@pytest.fixture(scope="module")
+def port():
+    for system in serve(SPEC, mpk=True):
+        yield system.ports[PORT]
+
+
+def test_what_make_run_runs_serves_150_clients_that_connect_at_once(tmp_path):
+    spec = re.search(r"(?m)^run:.*\n\t\S+janus run (\S+)$", (ROOT / "Makefile").read_text())[1]
+    port = free_port()
+    with running(tmp_path, ROOT / spec, f"--publish={port}:{PORT}") as run:
+        run.wait_for("serving memcached")
+        assert "calls and thread switches go through gates" in run.output
+        all_write_and_read(port, 150)
+
+
+def test_a_burst_is_queued_while_qemu_accepts_nothing(tmp_path):
+    """Linux completes a handshake by itself, but only within the listener's backlog."""
+    port = free_port()
+    with running(tmp_path, ROOT / SPEC, f"--publish={port}:{PORT}") as run, ExitStack() as stack:
+        run.wait_for("serving memcached")
+        pid = run.process.pid
+        qemu = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+        os.kill(qemu, signal.SIGSTOP)
+        try:
+            streams = [stack.enter_context(Stream(port)) for _ in range(400)]
+        finally:
+            os.kill(qemu, signal.SIGCONT)
+        assert [stream.ask(b"mn\r\n") for stream in streams] == [b"MN\r\n"] * 400
+
+
+def test_memcslap_stores_everything(port):
+    def stored():
+        with Stream(port) as stream:
+            return int(stream.stats()["total_items"])
+
+    before = stored()
+    command = ["memcslap", f"--servers=127.0.0.1:{port}", "--concurrency=50", "--test=set"]
+    subprocess.run([*command, "--execute-number=50"], timeout=PATIENCE, check=True)
+    assert stored() - before == 2500
+
+
+def test_150_clients_ask_by_udp_at_once(port):
+    with Stream(port) as stream:
+        stream.set(b"key", b"value")
+
+    def ask(*_):
+        with Datagrams(port) as client:
+            return client.ask(b"get key\r\n")
+
+    assert at_once(150, ask) == [get_reply(b"key", b"value")] * 150
+
+
+def test_the_network_example_counts_150_visitors_at_once():
+    def visit(*_):
+        with Datagrams(system.ports[7000]) as client:
+            client.socket.send(b"ada")
+            return client.socket.recv(100)
+
+    with booted("examples/network-tenant/system.toml", publish=[7000]) as system:
+        system.wait_for("counting visits")
+        assert set(at_once(150, visit)) == {b"visit %d\n" % (n + 1) for n in range(150)}
+
+
+@pytest.mark.parametrize("closer", ["server", "client"])
+def test_a_client_reconnects_from_the_same_port(port, closer):
+    """Whoever closes first is left in TIME-WAIT: the tenant, or QEMU on the client's behalf."""
+    source = free_port()
+    for _ in range(40):
+        with socket.socket() as client:
+            client.settimeout(60)
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            client.bind(("127.0.0.1", source))
+            client.connect(("127.0.0.1", port))
+            client.sendall(b"mn\r\nquit\r\n" if closer == "server" else b"mn\r\n")
+            if closer == "client":
+                client.shutdown(socket.SHUT_WR)
+            with client.makefile("rb") as replies:
+                assert replies.read() == b"MN\r\n"
+
+
+def test_a_crowd_is_served_without_a_call_through_the_kernel(tmp_path):
+    def kernel_calls(report):
+        with Datagrams(system.ports[CENSUS_PORT]) as link:
+            link.send(b"?")
+        return int(system.wait_for(r"\] calls=(\d+)", count=report)[1])
+
+    with booted(with_census(SPEC, tmp_path), publish=[PORT, CENSUS_PORT]) as system:
+        system.wait_for(r"\[census\] waiting|serving memcached", count=2)
+        with idle_connections(system.ports[PORT], 150) as streams:
+            # The first requests take memory from the constructor, which is no gate away.
+            for report in 1, 2:
+                for stream in streams:
+                    stream.expect(b"get absent\r\n", b"END\r\n")
+                calls = kernel_calls(report)
+            assert calls == 0
