@@ -8,11 +8,13 @@
 
 enum {
     HOUR = 3600,
+    TIMED_SEMAPHORE = 7,
     KINDS_OF_WAIT = 9,
     ROUNDS = 500,
 };
 
 static sem_t semaphore;
+static atomic_bool has_left;
 
 static void *wait_once(void *kind)
 {
@@ -43,9 +45,10 @@ static void *wait_once(void *kind)
     case 6:
         CHECK_FAILS(sem_wait(&semaphore), EINTR);
         break;
-    case 7:
+    case TIMED_SEMAPHORE:
         CHECK_FAILS(sem_timedwait(&semaphore, &end), EINTR);
-        break;
+        has_left = true;
+        return NULL;
     default:
         CHECK_FAILS(sigsuspend(&other), EINTR);
     }
@@ -57,9 +60,13 @@ static void handlers_end_waits(void)
 {
     for (long kind = 0; kind < KINDS_OF_WAIT; kind++) {
         catch_signal(SIGUSR1, 0);
+        has_left = false;
         pthread_t thread = start(wait_once, (void *)kind);
 
         CHECK(pthread_kill(thread, SIGUSR1) == 0);
+        /* It reads the clock first, and may run the handler there. */
+        while (kind == TIMED_SEMAPHORE && usleep(200) == 0 && !has_left)
+            CHECK(pthread_kill(thread, SIGUSR1) == 0);
         join(thread);
         CHECK(last_signal.si_code == SI_TKILL && last_signal.si_pid == getpid());
     }
