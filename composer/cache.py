@@ -13,7 +13,7 @@ KEPT_DAYS = 30
 _DAY = 24 * 3600
 _PER_PROJECT = ("objects/*", "libraries/*", "programs/*", "images/*", "generated/project-*")
 # A checkout's build/ may hold a user's files too: only names that builds give go.
-_OUR_NAME = re.compile(r".+-[0-9a-f]{10}(\.(a|elf|flat|json|img|iso))?")
+_OUR_NAME = re.compile(r".+-[0-9a-f]{10}(\.(a|elf[.a-z]*|flat|json|img|iso))?")
 
 
 def tidy(cache: Path, image: Path) -> None:
@@ -27,7 +27,7 @@ def tidy(cache: Path, image: Path) -> None:
         return
     stamp.touch()
     for path in (path for pattern in _PER_PROJECT for path in cache.glob(pattern)):
-        is_unused = path != image and path.stem not in steps
+        is_unused = path != image and path.name.partition(".")[0] not in steps
         if is_unused and _OUR_NAME.fullmatch(path.name) and _is_older(path, KEPT_DAYS):
             _remove(path)
     if _is_an_installations(cache):

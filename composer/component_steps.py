@@ -35,6 +35,7 @@ _LINK_FLAGS = (
 )
 _SCRIPT = SOURCE_ROOT / "lib/runtime/component.ld"
 _POSTLINK_FILES = (PACKAGE / "postlink.py", PACKAGE / "program.py")
+_PREBUILT_FILES = (PACKAGE / "prebuilt.py", PACKAGE / "long_double_types.py")
 
 
 class ComponentSteps:
@@ -77,22 +78,32 @@ class ComponentSteps:
         group = ["-Wl,--start-group", *map(str, archives), "-lgcc", "-Wl,--end-group"]
         # Under LTO the link compiles the exports, whose assembly needs call frame information.
         command = f"{link} $in {graph.words([*ldflags, '-g', *group])} -o $out"
+        has_own_inputs = not _is_shipped(recipe) and bool(recipe.archives or ldflags)
+        command += " -Wl,--dependency-file=$out.ld.d" if has_own_inputs else ""
         graph.step(f"link {label}", command, [elf], objects, [_SCRIPT, *archives])
+        if has_own_inputs:
+            graph.watch([elf], ldflags)
+            self._add_prebuilt_check(label, elf)
         self._add_scan(label, mode, elf, objects + libraries)
         return elf
 
+    def _add_prebuilt_check(self, label: str, elf: Path) -> None:
+        graph = self._compiler.graph
+        command = self._python("prebuilt", label, graph.name(unpacked_source("musl") / "include"))
+        stamp = elf.with_suffix(".elf.checked")
+        graph.step(f"check {label}", f"{command} $in $out", [stamp], [elf], _PREBUILT_FILES)
+
+    def _python(self, module: str, *arguments: str) -> str:
+        graph = self._compiler.graph
+        search = f"PYTHONPATH={graph.name(PACKAGE.parent)}:{graph.name(_binscan().parent)}"
+        return quote(["env", search, sys.executable, "-P", "-m", f"composer.{module}", *arguments])
+
     def _add_scan(self, label: str, mode: str, elf: Path, objects: list[Path]) -> None:
-        found = importlib.util.find_spec("binscan")
-        if not found or not found.origin:
-            raise JanusError("the Python package binscan is not installed: install Janus again")
-        binscan = Path(found.origin).parent
         graph, layout = self._compiler.graph, self._system.layout
-        search = f"PYTHONPATH={graph.name(PACKAGE.parent)}:{graph.name(binscan.parent)}"
         arguments = [label, str(layout["PAGE_BYTES"]), str(layout["HEAP_AREA"]), mode]
-        python = [sys.executable, "-P", "-m", "composer.postlink"]
-        command = quote(["env", search, *python, *arguments])
+        command = self._python("postlink", *arguments)
         # When the scanner changes, everything is scanned again.
-        tools = [*sorted(binscan.glob("*.py")), *_POSTLINK_FILES]
+        tools = [*sorted(_binscan().glob("*.py")), *_POSTLINK_FILES]
         outputs = [description_file(elf), flat_file(elf)]
         graph.step(f"scan {label}", f"{command} $in", outputs, [elf, *objects], tools)
 
@@ -161,6 +172,13 @@ class ComponentSteps:
     def _stub_folder(self, interface: str) -> Path:
         shipped = self._system.catalog.is_shipped(interface)
         return self._shipped_stubs if shipped else self._project_stubs
+
+
+def _binscan() -> Path:
+    found = importlib.util.find_spec("binscan")
+    if not found or not found.origin:
+        raise JanusError("the Python package binscan is not installed: install Janus again")
+    return Path(found.origin).parent
 
 
 def _is_shipped(recipe: Recipe) -> bool:

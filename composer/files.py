@@ -15,7 +15,7 @@ from pathlib import Path
 from composer.errors import JanusError
 
 MAX_TEXT_BYTES = 1 << 20
-SOURCE_SUFFIXES = (".toml", ".idl", ".c", ".h", ".asm", ".inc", ".a")
+SOURCE_SUFFIXES = (".toml", ".idl", ".c", ".h", ".s", ".asm", ".inc", ".a")
 
 
 def read_text(path: Path) -> str:

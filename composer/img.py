@@ -38,5 +38,5 @@ def find_recipe(table: Table, img: str | None, recipes: Recipes) -> Recipe | Non
         table.problems.absorb(error)
         return None
     if not recipe.sources and not recipe.upstream:
-        table.complain("img", f"{quoted(img)} holds no .c or .asm file")
+        table.complain("img", f"{quoted(img)} holds no .c, .s, .S or .asm file")
     return recipe

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from composer.objects import WARNINGS, Compiler
 from composer.paths import SOURCE_ROOT
-from composer.recipe import find_sources
+from composer.source_files import find_sources
 from composer.toolchain import GCC, OBJCOPY, gcc_include
 
 _FLAGS = (

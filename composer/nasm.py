@@ -6,16 +6,20 @@ from pathlib import Path
 
 from composer.files import write_if_changed
 from composer.layout import Layout, read_layout
+from composer.source_files import find_sources
 
-_INCLUDE = re.compile(r"""^[ \t]*%include[ \t]+["']([^"'\n]+)["']""", re.MULTILINE)
+_INCLUDE = re.compile(r"""^[ \t]*%include[ \t]*(?:["'`]([^"'`\n]+)["'`])?""", re.M | re.I)
 
 
 def prepare_includes(source: Path, search: Sequence[Path], generated: Path) -> list[Path]:
-    """Generates the includes that are no real files. Returns all that `source` includes."""
+    """Generates the includes that are no real files. Returns all that `source` may include."""
     found: list[Path] = []
     pending = [source]
     while pending:
         for name in _INCLUDE.findall(pending.pop().read_text(errors="replace")):
+            if not name:  # a macro gives it, so it may be any file
+                found += [each for each in find_sources(source.parent, ("",)) if each.is_file()]
+                continue
             header = name.removesuffix(".inc") + ".h"
             if real := _find(name, search):
                 if real not in found:

@@ -10,16 +10,21 @@ import re
 import shlex
 import subprocess
 from collections.abc import Iterable, Sequence
+from functools import cache as memoized
+from itertools import pairwise
 from pathlib import Path
 
 from composer import toolchain
 from composer.children import dying_with_us
 from composer.errors import JanusError
 from composer.files import unique_name, write_if_changed
+from composer.inputs import LINKS, Watch, watching
 from composer.progress import STATUS, Progress
 
 _ODD = re.compile(r"[^\w/.+-]")
 _PATH_FLAG = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include|)(/[^\n]*)")
+_SEARCH_FLAG = re.compile(r"(?:-I|-L|-isystem|-iquote|-idirafter)(.*)")
+_NAMED_FILE = re.compile(r"(?:@|-[\w-]+=?)?(/.*)")
 
 
 def quote(argv: Iterable[str]) -> str:
@@ -34,6 +39,8 @@ class Graph:
         self._rules: dict[tuple[str, bool], str] = {}
         self._outputs: set[str] = set()
         self._aliases: dict[str, str] = {}
+        self._watches: dict[str, Watch] = {}
+        self._places_in = memoized(self._find_places_in)
 
     def name(self, path: Path | str) -> str:
         """What steps call this file or folder.
@@ -48,7 +55,7 @@ class Graph:
         odd = next((each for each in [folder, *folder.parents] if _ODD.search(each.name)), None)
         if odd is None or text != str(path):
             return text
-        alias = f"links/{unique_name('folder', odd)}"
+        alias = f"{LINKS}{unique_name('folder', odd)}"
         self._aliases[alias] = str(odd)
         return alias + text.removeprefix(str(odd))
 
@@ -81,6 +88,35 @@ class Graph:
         self._lines.append(f"build {targets}: {self._rules[command, depfile]} {needs}")
         self._lines.append("  description = " + " ".join(description.replace("$", "$$").split()))
 
+    def watch(
+        self,
+        outputs: Sequence[Path],
+        flags: Sequence[str],
+        also_reads: Sequence[Path] = (),
+        upstream: bool = False,
+    ) -> None:
+        """Has those outputs made again after the changes that ninja misses: see inputs.py."""
+        search, named = self._places_in(tuple(flags))
+        names = [self.name(output) for output in outputs]
+        named = [*named, *map(self.name, also_reads)]
+        self._watches[names[0]] = Watch(names, search, named, only_new_files=upstream)
+
+    def _find_places_in(self, flags: tuple[str, ...]) -> tuple[list[str], list[str]]:
+        """The folders that they search, and the other files that they name."""
+        search, named = [], []
+        words = [
+            part for flag in flags for part in (flag.split(",") if "-W" in flag[:2] else [flag])
+        ]
+        for previous, word in pairwise(["", *words]):
+            is_apart = (bare := _SEARCH_FLAG.fullmatch(previous)) and not bare[1]
+            joined = _SEARCH_FLAG.fullmatch(word)
+            if folder := word if is_apart else joined and joined[1]:
+                # Some flags reach the step as they are, and others under the folder's other name.
+                search += [folder, self.name(folder)]
+            elif (path := _NAMED_FILE.fullmatch(word)) and os.path.isfile(path[1]):
+                named.append(path[1])
+        return list(dict.fromkeys(search)), named
+
     def run(self) -> None:
         for alias, folder in self._aliases.items():
             link = self._cache / alias
@@ -88,6 +124,10 @@ class Graph:
                 link.parent.mkdir(exist_ok=True)
                 link.symlink_to(folder)
         write_if_changed(self._cache / "build.ninja", "\n".join(self._lines) + "\n")
+        with watching(self._cache, list(self._watches.values())):
+            self._run_ninja()
+
+    def _run_ninja(self) -> None:
         progress = Progress(self._aliases)
         with subprocess.Popen(
             [toolchain.NINJA, "-j", str(len(os.sched_getaffinity(0)))],

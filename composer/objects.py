@@ -9,13 +9,14 @@ from pathlib import Path
 from composer import nasm
 from composer.files import unique_name, write_if_changed
 from composer.ninja import Graph
-from composer.paths import SOURCE_ROOT, cache_dir
+from composer.paths import PACKAGE, SOURCE_ROOT, cache_dir
 from composer.toolchain import AR, GCC, NASM, gcc_identity
 
 OUR_INCLUDE = (SOURCE_ROOT, SOURCE_ROOT / "lib/include")
 WARNINGS = ("-Wall", "-Wextra")
 # The one macro of time that SOURCE_DATE_EPOCH leaves alone.
 _NO_FILE_TIMES = ("-Wno-builtin-macro-redefined", '-D__TIMESTAMP__="Thu Jan  1 00:00:00 1970"')
+_SPECS = PACKAGE / "assembler.specs"
 
 
 class Compiler:
@@ -34,7 +35,7 @@ class Compiler:
     def compile(
         self, sources: Sequence[Path], flags: Sequence[str], group: str, own: Sequence[Path] = ()
     ) -> list[Path]:
-        """Objects of .c, .s and .asm files. A file is built once in each `group`.
+        """Objects of .c, .s, .S and .asm files. A file is built once in each `group`.
 
         `own` lists a user's folders, whose places must not show in the image either.
         """
@@ -45,19 +46,28 @@ class Compiler:
         ]
         gcc = f"{self.graph.words([GCC, *flags, *prefixes])} -c $in -o $out"
         folder = self.cache / "objects" / group
-        objects = []
+        objects, upstream = [], []
         for source in sources:
             output = folder / f"{unique_name(source.stem, source)}.o"
-            description = f"compile {self._shown(source)}"
+            objects.append(output)
             if source.suffix == ".asm":
                 self._assemble(source, output)
-            elif source.suffix == ".s":
-                self.graph.step(description, gcc, [output], [source])
-            else:
-                self.graph.step(description, f"{gcc} -MD -MF $out.d", [output], [source], (), True)
-                if not str(source).startswith(self._upstream):
-                    self.commands[source] = [GCC, *flags, "-c", str(source)]
-            objects.append(output)
+                continue
+            has_headers = source.suffix != ".s"
+            is_upstream = str(source).startswith(self._upstream)
+            is_users = not is_upstream and (own or not source.is_relative_to(SOURCE_ROOT))
+            command = self._for_users_file(gcc, source, flags) if is_users else gcc
+            command += " -MD -MF $out.d" if has_headers else ""
+            description = f"compile {self._shown(source)}"
+            self.graph.step(description, command, [output], [source], (), has_headers)
+            if is_upstream:
+                upstream.append(output)
+                continue
+            self.graph.watch([output], [*flags, f"-I{source.parent}"])
+            if source.suffix == ".c":
+                self.commands[source] = [GCC, *flags, "-c", str(source)]
+        if upstream:
+            self.graph.watch(upstream, flags, upstream=True)
         return objects
 
     def archive(self, objects: Sequence[Path], name: str) -> Path:
@@ -81,6 +91,16 @@ class Compiler:
         place = name if "=" in str(folder) or "\n" in str(folder) else folder
         return [f"-fmacro-prefix-map={name}/=./", f"-fdebug-prefix-map={name}/={place}/"]
 
+    def _for_users_file(self, gcc: str, source: Path, flags: Sequence[str]) -> str:
+        # prebuilt.py needs the declarations. With version 5 the linker's messages cite wrong files.
+        more = "-g -gdwarf-4"
+        if any(flag.startswith("-flto") for flag in flags):
+            more += (
+                " -ffat-lto-objects"  # or the assembler runs only in the link, and lists nothing
+            )
+        folder, specs = (self.graph.words([str(path)]) for path in (source.parent, _SPECS))
+        return f"JANUS_FOLDER={folder} JANUS_OBJECT=$out {gcc} {more} -specs={specs}"
+
     def _assemble(self, source: Path, output: Path) -> None:
         search = [*OUR_INCLUDE, source.parent]
         generated = self.cache / "generated/nasm" / unique_name(source.parent.name, source.parent)
@@ -97,6 +117,7 @@ class Compiler:
         command = f"{NASM} {self.graph.words(flags)} -MD $out.d -o $out $in"
         description = f"assemble {self._shown(source)}"
         self.graph.step(description, command, [output], [source], included, depfile=True)
+        self.graph.watch([output], flags, included)
 
     def _shown(self, source: Path) -> str:
         text = str(source).removeprefix(f"{self.cache}/sources/")

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from composer.document import Table, read_document
 from composer.errors import JanusError
-from composer.paths import SOURCE_ROOT, cache_dir
+from composer.paths import SOURCE_ROOT
 from composer.problems import Problems, near_miss, near_path, quoted
 from composer.recipe_paths import is_archive, is_path, read_flags, read_include
 from composer.settings import SETTING_KEYS, Limits, Settings, read_settings
+from composer.source_files import read_sources
 from composer.sources import SERIES
 
-MAX_FOLDER_ENTRIES = 20000
 MAX_LIBRARY_DEPTH = 64
 
 _LIBRARY_FILE = "library.toml"
-_BUILD_KEYS = ("libraries", "include", "cflags", "ldflags", "libc", "upstream")
+_BUILD_KEYS = ("libraries", "include", "cflags", "ldflags", "exclude", "libc", "upstream")
 
 
 @dataclass(frozen=True)
@@ -42,22 +42,6 @@ class Recipe:
     defaults: Settings
     variant: tuple[str, ...] = ()  # keeps its objects apart from the plain build's
     archives: tuple[Path, ...] = ()  # prebuilt ones, with those of its libraries
-
-
-def find_sources(folder: Path, suffixes: tuple[str, ...] = (".c", ".asm")) -> list[Path]:
-    """All below `folder`, apart from hidden ones (editors' droppings) and the cache's."""
-    found = []
-    cache = cache_dir()
-    entries = 0
-    for parent, folders, names in os.walk(folder):
-        entries += len(folders) + len(names)
-        if entries > MAX_FOLDER_ENTRIES:
-            raise JanusError(f"{folder}: more than {MAX_FOLDER_ENTRIES} files for one component")
-        folders[:] = [name for name in folders if name[0] != "." and Path(parent, name) != cache]
-        found += [
-            Path(parent, name) for name in names if name[0] != "." and name.endswith(suffixes)
-        ]
-    return sorted(found)
 
 
 class Recipes:
@@ -90,10 +74,9 @@ class Recipes:
         finally:
             self._reading.remove(path)
         inner = [each.folder for each in libraries if path.parent in each.folder.parents]
-        sources = find_sources(path.parent)
         self._known[path] = Recipe(
             folder=path.parent,
-            sources=tuple(each for each in sources if not any(map(each.is_relative_to, inner))),
+            sources=read_sources(table, inner),
             libraries=libraries,
             archives=archives,
             include=read_include(table) if "include" in table.values else include,

@@ -8,7 +8,7 @@ from composer.document import Table
 from composer.problems import near_path, quoted
 
 _PATH_FLAG = re.compile(r"(-I|-L|-isystem|-iquote|-idirafter|-include|-imacros)(.*)")
-_ARCHIVE_MAGIC = b"!<arch>\n"
+ARCHIVE_MAGIC = b"!<arch>\n"
 
 
 def is_path(name: str) -> bool:
@@ -42,6 +42,6 @@ def read_flags(table: Table, key: str) -> tuple[str, ...]:
 def is_archive(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return file.read(len(_ARCHIVE_MAGIC)) == _ARCHIVE_MAGIC
+            return file.read(len(ARCHIVE_MAGIC)) == ARCHIVE_MAGIC
     except OSError:
         return False

@@ -9,7 +9,8 @@ from pathlib import Path
 from composer.document import Table
 from composer.paths import SOURCE_ROOT
 from composer.problems import near_miss, near_path, quoted
-from composer.recipe import Recipe, find_sources
+from composer.recipe import Recipe
+from composer.source_files import find_sources
 
 SCHEDULING_KEYS = ("cores", "budget", "period", "ipc")
 SHIPPED_SCHEDULER = SOURCE_ROOT / "components/sched"

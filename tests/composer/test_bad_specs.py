@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from composer import recipe
+from composer import source_files
 from tests.composer.projects import entry, refusal, space, write_project
 
 APP = entry("app")
@@ -208,11 +208,11 @@ def test_bad_component_file(tmp_path, case):
 
 def test_folder_without_sources(tmp_path):
     spec = write_project(tmp_path, entry("a", "./docs"), {"docs/README": ""})
-    assert refusal(spec) == 's.toml:3: "./docs" holds no .c or .asm file'
+    assert refusal(spec) == 's.toml:3: "./docs" holds no .c, .s, .S or .asm file'
 
 
 def test_folder_with_too_many_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(recipe, "MAX_FOLDER_ENTRIES", 100)
+    monkeypatch.setattr(source_files, "MAX_FOLDER_ENTRIES", 100)
     spec = write_project(tmp_path, APP, {f"app/{number}.h": "" for number in range(100)})
     assert refusal(spec) == "app: more than 100 files for one component"
 

@@ -1,0 +1,129 @@
+"""An ordinary archive links as it is. One with a 64-bit `long double` works, or is refused."""
+
+import subprocess
+
+import pytest
+
+from composer.build import build_programs
+from composer.toolchain import AR, GCC
+from tests.composer.projects import entry, refusal, write_project
+from tests.support import ROOT, run_system
+
+OLD_FLAGS = ["-fPIE", "-mno-red-zone", "-mlong-double-64"]
+HEADERS = "".join(f"#include <{name}.h>\n" for name in ("math", "stdarg", "stdio", "string"))
+# Each has the archive's source, the program's declarations, and a condition that must hold.
+EXCHANGES = {
+    "half": (
+        "long double half(long double x) { return x / 2; }",
+        "long double half(long double);",
+        "half(3) == 1.5",
+    ),
+    "total": (
+        "struct pair { char c; long double x; }; double total(struct pair *p) { return p->x + 1; }",
+        "typedef struct pair { char c; long double x; } pair; double total(pair *);",
+        "total(&(pair){0, 2}) == 3",
+    ),
+    "level": (
+        "long double level = 2.5; void raise_level(void) { level *= 2; }",
+        "extern long double level; void raise_level(void);",
+        "(raise_level(), level == 5)",
+    ),
+    "hook": (
+        "long double hook(void); double twice(void) { return hook() * 2; }",
+        "long double hook(void) { return 2; } double twice(void);",
+        "twice() == 4",
+    ),
+    "cbrtl": ("double root(double x) { return cbrtl(x); }", "double root(double);", "root(8) == 2"),
+    "a format with %L": (
+        'void show(char *text, double x) { sprintf(text, "%.1Lf", (long double)x); }',
+        "void show(char *, double); char text[9];",
+        '(show(text, 1.5), !strcmp(text, "1.5"))',
+    ),
+    "first": (
+        "double first(int n, ...) { va_list v; va_start(v, n); return va_arg(v, long double)*n; }",
+        "double first(int, ...); volatile long double two = 2;",
+        "first(2, two + 1) == 6",
+    ),
+    "square": (
+        "void square(void *x) { *(long double *)x *= *(long double *)x; }",
+        "void square(void *); long double side = 3;",
+        "(square(&side), side == 9)",
+    ),
+}
+# It has long double within, and the program has its own, but only doubles pass between them.
+APART = (
+    "double third(double x) { long double y = x; return y / 3; }",
+    "double third(double); volatile long double one = 1;",
+    "third(6) == 2 && one + 0x1p-63L > 1",
+)
+
+
+def project(folder, cases, *flags, settings='libraries = ["../libvendor.a"]'):
+    declarations = "\n".join(case[1] for case in cases)
+    main = (
+        f"{HEADERS}{declarations}\nint main() {{ return !({' && '.join(c[2] for c in cases)}); }}"
+    )
+    spec = write_project(folder, entry("app"), {"app/main.c": main, "app/component.toml": settings})
+    for index, case in enumerate(cases):
+        add_member(folder, f"a_member_with_a_long_name_{index}.o", case[0], *flags)
+    return spec
+
+
+def add_member(folder, name, source, *flags):
+    command = [GCC, "-O2", *flags, "-xc", "-c", "-", "-o", name]
+    subprocess.run(command, input=HEADERS + source, text=True, cwd=folder, check=True)
+    subprocess.run([AR, "rc", "libvendor.a", name], cwd=folder, check=True)
+
+
+@pytest.mark.parametrize("flags", [[], ["-O0", "-g", "-fPIC", "-fstack-protector-all"]])
+def test_an_ordinary_archive_works(tmp_path, flags):
+    assert run_system(project(tmp_path, [*EXCHANGES.values(), APART], *flags)).status == 0
+
+
+@pytest.mark.parametrize("flags", [OLD_FLAGS, []])
+def test_an_archive_that_exchanges_only_doubles_works(tmp_path, flags):
+    assert run_system(project(tmp_path, [APART], *flags)).status == 0
+
+
+def test_each_exchange_with_a_narrow_archive_is_refused_by_name(tmp_path):
+    spec = project(tmp_path, EXCHANGES.values(), *OLD_FLAGS)
+    for _ in range(2):
+        heading, *lines, advice = refusal(spec, build_programs).splitlines()
+        assert heading == 'the component "app" is refused:'
+        assert "without -mlong-double-64" in advice
+        for index, (line, place) in enumerate(zip(lines, EXCHANGES, strict=True)):
+            assert line.startswith(f"libvendor.a(a_member_with_a_long_name_{index}.o) ")
+            assert f" through {place}, " in line
+
+
+@pytest.mark.parametrize("flag", ["-g", "-flto"])
+def test_a_recorded_flag_is_believed(tmp_path, flag):
+    spec = project(tmp_path, [EXCHANGES["half"]], *OLD_FLAGS, flag)
+    assert "_0.o) was compiled with -mlong-double-64" in refusal(spec, build_programs)
+
+
+def test_a_link_without_debugging_information_hides_nothing(tmp_path):
+    settings = 'libraries = ["../libvendor.a"]\nldflags = ["-Wl,--strip-debug"]'
+    spec = project(tmp_path, [EXCHANGES["half"]], *OLD_FLAGS, settings=settings)
+    assert "_0.o) may exchange a long double through half" in refusal(spec, build_programs)
+
+
+def test_a_member_left_from_an_earlier_build_is_refused(tmp_path):
+    settings = 'cflags = ["-g0"]\nldflags = ["-L..", "-lvendor"]'
+    spec = project(tmp_path, [EXCHANGES["half"]], *OLD_FLAGS, settings=settings)
+    add_member(tmp_path, "new.o", EXCHANGES["square"][0])
+    assert "_0.o) exchanges a long double through half" in refusal(spec, build_programs)
+
+
+def test_an_archive_with_a_red_zone_can_call_a_server(tmp_path):
+    """Its compiler takes the function for a leaf, since the call is in inline assembly."""
+    case = (
+        """#include <janus/call.h>
+        long keep(const struct janus_import *import) {
+            volatile long kept[4] = {1, 2, 3, 4};
+            return janus_call(import, 0, 0, 0, 0).status + kept[0] + kept[1] + kept[2] + kept[3];
+        }""",
+        "#include <interfaces/sched.h>\nlong keep(const struct janus_import *);",
+        "keep(&janus_import_sched_yield_now) == 10",
+    )
+    assert run_system(project(tmp_path, [case], f"-I{ROOT}", f"-I{ROOT}/lib/include")).status == 0
