@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from composer.settings import Limits, Settings
-from composer.spec import Component
+from composer.spec import CONSTRUCTOR, SCHEDULER, Component
 
 _DEFAULT_THREADS = 32
 _DEFAULT_REGIONS = 16
@@ -13,7 +13,8 @@ _DEFAULT_REGIONS = 16
 def with_quotas(components: dict[str, Component], limits: Limits) -> dict[str, Component]:
     """Those that name no limit get the default, or an equal share if that is less."""
     everyone = list(components.values())
-    threads = _share(everyone, "threads", lambda each: each.threads, limits.threads, 1)
+    ids = limits.threads - _count_supervisors(everyone)
+    threads = _share(everyone, "threads", lambda each: each.threads, ids, 1)
     regions = _share(everyone, "regions", lambda each: each.regions, limits.regions, 0)
 
     def filled(settings: Settings) -> Settings:
@@ -24,6 +25,12 @@ def with_quotas(components: dict[str, Component], limits: Limits) -> dict[str, C
         return settings
 
     return {each.name: replace(each, settings=filled(each.settings)) for each in everyone}
+
+
+def _count_supervisors(everyone: list[Component]) -> int:
+    """As constructor/supervisor.c makes them."""
+    supervised = (each for each in everyone if each.name not in (CONSTRUCTOR, SCHEDULER))
+    return len({(each.scheduling.main_core, each.settings.priority) for each in supervised})
 
 
 def _share(

@@ -3,7 +3,6 @@
 #include <interfaces/system.h>
 
 struct component components[MAX_COMPONENTS];
-struct janus_lock constructor_lock;
 
 struct component *lock_for_caller(void)
 {
@@ -14,6 +13,21 @@ struct component *lock_for_caller(void)
         return caller;
     janus_unlock(&constructor_lock);
     return NULL;
+}
+
+struct component *lock_pool_of_caller(void)
+{
+    struct component *caller = lock_for_caller();
+
+    if (caller)
+        job_lock(&caller->pool_lock);
+    return caller;
+}
+
+long unlock_pool_with(long status)
+{
+    job_unlock(&calling_component()->pool_lock);
+    return unlock_with(status);
 }
 
 long serve_system_identity(uint64_t *identity)

@@ -5,13 +5,19 @@
 #pragma once
 
 #include <janus.h>
-#include <janus/lock.h>
 #include <janus/self.h>
 
+#include "constructor/lock.h"
 #include "constructor/plan.h"
+
+enum {
+    /* It has only a first generation. */
+    CONSTRUCTOR_IDENTITY = 1ULL << 32 | CONSTRUCTOR_ID,
+};
 
 enum component_state {
     COMPONENT_GONE,
+    COMPONENT_LOADING,
     COMPONENT_LOADED, /* and waiting for its servers */
     COMPONENT_STARTING,
     COMPONENT_READY,
@@ -28,6 +34,7 @@ struct instance {
     uint32_t thread_count;
     uint32_t region_count;
     bool was_ready;
+    bool was_reconnected; /* after that: its clients' calls lead to it */
 
     /* Once it has stopped. */
     bool will_restart;
@@ -54,18 +61,23 @@ struct component {
     uint32_t first_thread;
     uint32_t first_region;
     uint32_t first_link;
+    struct supervisor *supervisor;
+    struct component *next_supervised;
+
+    /* Job locks. */
+    struct janus_lock pool_lock;       /* for taking from its pool */
+    struct janus_lock delegation_lock; /* for changing who holds calls to it */
 
     enum component_state state;
     bool main_is_running;
+    bool is_unwanted; /* it was destroyed while it was loading */
+    bool is_awaited;  /* by some client's supervisor */
     uint64_t back_off;
     struct instance instance;
 };
 
 /* By id. */
 extern struct component components[MAX_COMPONENTS];
-
-/* Guards all of the constructor's state but the console's, whose lock is taken after this one. */
-extern struct janus_lock constructor_lock;
 
 static inline uint32_t component_id(const struct component *component)
 {
@@ -92,8 +104,9 @@ static inline struct component *calling_component(void)
 /* Takes the lock and returns the caller; NULL, without the lock, if the caller has stopped. */
 struct component *lock_for_caller(void);
 
-static inline long unlock_with(long status)
-{
-    janus_unlock(&constructor_lock);
-    return status;
-}
+/*
+ * The same, with the job lock of its pool too. It may stop in any pause, but its pool stays until
+ * this thread has left.
+ */
+struct component *lock_pool_of_caller(void);
+long unlock_pool_with(long status);

@@ -20,6 +20,7 @@ struct line {
 };
 
 static struct janus_lock lock;
+static bool is_seized;
 static struct line lines[MAX_COMPONENTS];
 
 /* Whose line the cursor stands in, if it is not at the start of one. */
@@ -81,14 +82,21 @@ static void say(const char *format, va_list arguments)
     put_text("\r\n");
 }
 
-void console_hold(void)
+void console_seize(void)
 {
-    janus_lock(&lock);
+    is_seized = true;
 }
 
-void console_release(void)
+void console_hold(void)
 {
-    janus_unlock(&lock);
+    if (!is_seized)
+        job_lock_alone(&lock);
+}
+
+static void release(void)
+{
+    if (!is_seized)
+        job_unlock(&lock);
 }
 
 void console_say_held(const char *format, ...)
@@ -100,14 +108,27 @@ void console_say_held(const char *format, ...)
     va_end(arguments);
 }
 
-void console_say(const char *format, ...)
+void console_report(const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
     console_hold();
     say(format, arguments);
-    console_release();
+    release();
+    va_end(arguments);
+}
+
+void console_say(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    janus_unlock(&constructor_lock);
+    console_hold();
+    say(format, arguments);
+    release();
+    janus_lock(&constructor_lock);
     va_end(arguments);
 }
 
@@ -130,6 +151,9 @@ static void write_byte(const struct component *component, struct line *line, uns
     if (byte == '\n') {
         flush(component, line);
         end_line();
+        /* So that nobody waits for more than one line. */
+        release();
+        console_hold();
     } else if (byte != '\r') {
         /* Control characters could move the cursor over the name, or command the terminal. */
         bool is_control = (byte < ' ' && byte != '\t') || byte == 0x7f;
@@ -154,6 +178,6 @@ long serve_system_write(uint32_t count, uint64_t first, uint64_t second, uint64_
         write_byte(caller, line, words[i / sizeof *words] >> 8 * (i % sizeof *words));
     if (count & SYSTEM_WRITE_LAST && line->length)
         flush(caller, line);
-    console_release();
+    release();
     return 0;
 }

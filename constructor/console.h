@@ -6,10 +6,15 @@
 
 #include "constructor/component.h"
 
-/* Prints "janus: " and a line. The format knows %s, %u, %lu and %lx. */
+/* Prints "janus: " and a line, in a pause of the lock. The format knows %s, %u, %lu and %lx. */
 __attribute__((format(printf, 1, 2))) void console_say(const char *format, ...);
 
-/* Keeps the lines that console_say_held prints together. */
+/* The same for a thread without the constructor's lock. */
+__attribute__((format(printf, 1, 2))) void console_report(const char *format, ...);
+
+/* When no other thread will ever run again: from now on, nothing waits for the console. */
+void console_seize(void);
+
+/* For the system's last lines: the console is never released. */
 void console_hold(void);
-void console_release(void);
 __attribute__((format(printf, 1, 2))) void console_say_held(const char *format, ...);

@@ -2,13 +2,11 @@
 #include <errno.h>
 #include <interfaces/control.h>
 
-#include "constructor/console.h"
 #include "constructor/free_memory.h"
 #include "constructor/image.h"
 #include "constructor/lifecycle.h"
 #include "constructor/links.h"
 #include "constructor/loader.h"
-#include "constructor/supervisor.h"
 #include "constructor/threads.h"
 #include "constructor/try.h"
 
@@ -36,23 +34,24 @@ long serve_control_create(uint32_t component)
     TRY(lock_to_control(component));
     if (components[component].state != COMPONENT_GONE)
         return unlock_with(-EEXIST);
-    if (lifecycle_load(&components[component]) < 0)
-        return unlock_with(-ENOMEM);
-    supervisor_wake();
-    return unlock_with(0);
+    return unlock_with(lifecycle_load(&components[component]) < 0 ? -ENOMEM : 0);
 }
 
 long serve_control_destroy(uint32_t component)
 {
     TRY(lock_to_control(component));
-    if (component_is_built(&components[component]) || components[component].instance.will_restart)
-        lifecycle_stop(&components[component], 0, false);
+    struct component *doomed = &components[component];
+
+    if (doomed->state == COMPONENT_LOADING)
+        doomed->is_unwanted = true;
+    else if (component_is_built(doomed) || doomed->instance.will_restart)
+        lifecycle_stop(doomed, 0, false);
     return unlock_with(0);
 }
 
-static bool is_to_restart(const struct component *component)
+static bool is_to_be_replaced(const struct component *component)
 {
-    return component->instance.will_restart ||
+    return component->state == COMPONENT_LOADING || component->instance.will_restart ||
            (component_has(component, PLAN_ON_FAULT_RESTART) && loader_has_just_faulted(component));
 }
 
@@ -62,12 +61,12 @@ long serve_control_await_ready(uint32_t component, uint64_t deadline)
 
     TRY(lock_to_control(component));
     const struct component *awaited = &components[component];
-    while (!awaited->instance.was_ready || is_to_restart(awaited)) {
+    while (!awaited->instance.was_reconnected || is_to_be_replaced(awaited)) {
         if (awaited->state == COMPONENT_GONE)
             return unlock_with(-ECHILD);
         if (status < 0)
             return unlock_with(status);
-        status = lifecycle_await_change(deadline);
+        status = lifecycle_await_change(awaited, deadline);
     }
     return unlock_with(0);
 }
@@ -80,7 +79,7 @@ long serve_control_await_gone(uint32_t component, uint64_t deadline, uint8_t *st
     while (components[component].state != COMPONENT_GONE) {
         if (waited < 0)
             return unlock_with(waited);
-        waited = lifecycle_await_change(deadline);
+        waited = lifecycle_await_change(&components[component], deadline);
     }
     *status = components[component].instance.status;
     return unlock_with(0);
@@ -91,7 +90,13 @@ static long change_links(uint32_t server, uint32_t client, __typeof__(links_dele
     const struct component *caller =
         is_controllable(server) && is_controllable(client) ? lock_for_caller() : NULL;
 
-    return caller ? unlock_with(change(caller, &components[server], &components[client])) : -ESRCH;
+    if (!caller)
+        return -ESRCH;
+    /* Or one whose calls are being revoked could pass them on, ahead of the search for them. */
+    job_lock(&components[server].delegation_lock);
+    long changed = change(caller, &components[server], &components[client]);
+    job_unlock(&components[server].delegation_lock);
+    return unlock_with(changed);
 }
 
 long serve_control_delegate(uint32_t server, uint32_t client)
@@ -107,12 +112,14 @@ long serve_control_revoke(uint32_t server, uint32_t client)
 long serve_control_revoke_thread(uint32_t thread)
 {
     TRY(lock_for_controller());
-    /* No thread may leave the CPU with one of our locks: not this one, nor one that prints. */
+    /* No thread may leave the CPU with one of our locks: not this one, nor one amid a job. */
     if (thread == janus_thread())
         return unlock_with(-EDEADLK);
-    console_hold();
+    if (thread >= MAX_THREADS)
+        return unlock_with(-ESRCH);
+    jobs_keep_out(thread);
     long status = threads_set_granted(thread, false);
-    console_release();
+    jobs_let_in(thread);
     return unlock_with(status);
 }
 

@@ -7,38 +7,36 @@
 #include "constructor/image.h"
 #include "constructor/supervisor.h"
 
-/* The instance that watches that link's clients, or NULL. */
-static struct instance *watcher_of(const struct component *client, uint32_t link)
+static bool watches(const struct component *server)
 {
-    struct component *server = image_server(client, link);
-
-    return server->state == COMPONENT_READY && server->instance.watches_clients &&
-                   image_is_first_link_to_server(client, link)
-               ? &server->instance
-               : NULL;
+    return server->state == COMPONENT_READY && server->instance.watches_clients;
 }
 
-bool departures_announce(struct component *client)
+struct component *departures_announce(struct component *client)
 {
     struct instance *gone = &client->instance;
 
     for (; gone->links_told < client->plan->link_count; gone->links_told++) {
-        struct instance *server = watcher_of(client, gone->links_told);
+        struct component *server = image_server(client, gone->links_told);
 
-        if (server && server->departed)
-            return false;
-        if (server) {
-            server->departed = gone->identity;
-            sched_wake(server->watcher);
-        }
+        lock_pause();
+        /* The search pauses too, so the server may have stopped by its end. */
+        if (!watches(server) || !image_is_first_link_to_server(client, gone->links_told) ||
+            !watches(server))
+            continue;
+        if (server->instance.departed)
+            return server;
+        server->instance.departed = gone->identity;
+        sched_wake(server->instance.watcher);
     }
     for (uint32_t link = 0; link < client->plan->link_count; link++) {
-        const struct instance *server = watcher_of(client, link);
+        struct component *server = image_server(client, link);
 
-        if (server && server->departed == gone->identity)
-            return false;
+        lock_pause();
+        if (watches(server) && server->instance.departed == gone->identity)
+            return server;
     }
-    return true;
+    return NULL;
 }
 
 long serve_system_next_departure(uint64_t *client)
@@ -50,8 +48,9 @@ long serve_system_next_departure(uint64_t *client)
         if (server->has_taken_departed) {
             server->has_taken_departed = false;
             server->departed = 0;
-            supervisor_wake();
-        } else if (server->departed) {
+            supervisors_tell_of(caller);
+        }
+        if (server->departed) {
             server->has_taken_departed = true;
             *client = server->departed;
             return unlock_with(0);

@@ -3,5 +3,6 @@
 
 #include "constructor/component.h"
 
-/* Carries on from instance.links_told. True once every server has let go of the client. */
-bool departures_announce(struct component *client);
+/* Carries on from instance.links_told. Returns a server that is in the way, or NULL once every one
+ * has let go of the client. Pauses. */
+struct component *departures_announce(struct component *client);

@@ -11,6 +11,7 @@
 #include "constructor/iommu.h"
 #include "constructor/iommu_faults.h"
 #include "constructor/pci.h"
+#include "constructor/supervisor.h"
 #include "kernel/abi/syscall.h"
 
 enum {
@@ -21,6 +22,8 @@ enum {
     CONFIG_INTERRUPT_PIN = 0x3d,
 };
 
+/* A job lock, for finding the NIC and setting it up. */
+static struct janus_lock setup_lock;
 static bool has_searched;
 static bool is_claimed;
 static long nic;
@@ -40,8 +43,10 @@ void device_silence_all(void)
 
 static void save_firmwares_words(void)
 {
-    for (uint32_t i = 0; i < sizeof firmwares_words / sizeof(uint32_t); i++)
+    for (uint32_t i = 0; i < sizeof firmwares_words / sizeof(uint32_t); i++) {
         firmwares_words[i] = pci_read(nic, CONFIG_FIRMWARES + 4 * i, 4);
+        lock_pause();
+    }
 }
 
 /* A driver can reset the function, which zeroes them. */
@@ -50,41 +55,52 @@ static void restore_firmwares_words(void)
     for (uint32_t i = 0; i < sizeof firmwares_words / sizeof(uint32_t); i++) {
         if (pci_read(nic, CONFIG_FIRMWARES + 4 * i, 4) != firmwares_words[i])
             pci_write(nic, CONFIG_FIRMWARES + 4 * i, 4, firmwares_words[i]);
+        lock_pause();
     }
 }
 
-/* As device_claim, but it claims nothing. */
-static long open_nic(void)
+/* As device_claim, which it is if it `claims`. */
+static long open_nic(bool claims)
 {
-    if (!component_has(calling_component(), PLAN_GRANTS_NIC) || !lock_for_caller())
+    const struct component *caller = calling_component();
+
+    if (!component_has(caller, PLAN_GRANTS_NIC) || !lock_for_caller())
         return -EPERM;
+    job_lock(&setup_lock);
     if (!has_searched)
         nic = pci_find_ethernet(0);
     has_searched = true;
+    if (claims && nic >= 0 && !is_claimed) {
+        is_claimed = true;
+        save_firmwares_words();
+        iommu_confine(nic, caller->name);
+        supervisor_wake(caller); /* to watch the IOMMU */
+        pci_open_bridges(nic);
+    }
+    job_unlock(&setup_lock);
+    /* If it has stopped in a pause, it must not start the NIC's DMA again. */
+    if (!component_is_built(caller))
+        return unlock_with(-EPERM);
     return nic >= 0 ? nic : unlock_with(-ENODEV);
 }
 
 long device_claim(void)
 {
-    long status = open_nic();
+    return open_nic(true);
+}
 
-    if (status >= 0 && !is_claimed) {
-        is_claimed = true;
-        save_firmwares_words();
-        iommu_confine(nic, calling_component()->name);
-        pci_open_bridges(nic);
-    }
-    return status;
+void device_stop(const struct component *component)
+{
+    if (component_has(component, PLAN_GRANTS_NIC) && is_claimed)
+        pci_stop_dma(nic);
 }
 
 void device_release(const struct component *component)
 {
     if (!component_has(component, PLAN_GRANTS_NIC))
         return;
-    if (is_claimed) {
-        pci_stop_dma(nic);
+    if (is_claimed)
         restore_firmwares_words();
-    }
     device_memory_release();
     device_ports_release();
     iommu_allow_none();
@@ -94,7 +110,7 @@ void device_release(const struct component *component)
 
 long serve_device_locate(uint32_t *address)
 {
-    long status = open_nic();
+    long status = open_nic(false);
 
     if (status < 0)
         return status;
@@ -104,15 +120,19 @@ long serve_device_locate(uint32_t *address)
 
 long serve_device_next(void)
 {
-    long status = open_nic();
+    long status = open_nic(false);
 
     if (status < 0)
         return status;
-    if (is_claimed)
+    job_lock(&setup_lock);
+    if (is_claimed) {
+        job_unlock(&setup_lock);
         return unlock_with(-EBUSY);
+    }
     long next = pci_find_ethernet(nic + 1);
     if (next >= 0)
         nic = next;
+    job_unlock(&setup_lock);
     return unlock_with(next >= 0 ? 0 : -ENODEV);
 }
 
@@ -124,7 +144,7 @@ static bool is_in_config(uint32_t offset, uint32_t bytes)
 
 long serve_device_config_read(uint32_t offset, uint32_t bytes, uint32_t *value)
 {
-    long status = is_in_config(offset, bytes) ? open_nic() : -EINVAL;
+    long status = is_in_config(offset, bytes) ? open_nic(false) : -EINVAL;
 
     if (status < 0)
         return status;

@@ -51,10 +51,11 @@ long serve_device_map_bar(uint32_t bar, uint64_t *address, uint64_t *bytes)
 
     if (nic < 0)
         return nic;
+    job_lock(&calling_component()->pool_lock);
     long status = mapped_bars[bar].bytes ? 0 : map_bar(nic, bar);
     *address = mapped_bars[bar].address;
     *bytes = mapped_bars[bar].bytes;
-    return unlock_with(status);
+    return unlock_pool_with(status);
 }
 
 long serve_device_dma_allocate(uint64_t pages, uint64_t *address, uint64_t *bus_address)
@@ -64,12 +65,13 @@ long serve_device_dma_allocate(uint64_t pages, uint64_t *address, uint64_t *bus_
 
     if (status < 0)
         return status;
+    job_lock(&caller->pool_lock);
     if (!pool_can_map(caller, pages, 1))
-        return unlock_with(-ENOMEM);
+        return unlock_pool_with(-ENOMEM);
     uint64_t first = pool_take_frames(caller, pages);
     *address = map_next(caller, (struct frames){pool_slot(caller), first, pages});
     *bus_address = kernel_call(SYS_MEMORY_ADDRESS, pool_slot(caller)) + first * PAGE_BYTES;
-    return unlock_with(*address && iommu_allow(*bus_address, pages) ? 0 : -ENOMEM);
+    return unlock_pool_with(*address && iommu_allow(*bus_address, pages) ? 0 : -ENOMEM);
 }
 
 long serve_device_has_iommu(void)

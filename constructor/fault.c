@@ -24,6 +24,9 @@ struct fault {
     uint64_t sp;
 };
 
+/* Others' lines may come between those of a report, but not another report's. */
+static struct janus_lock report_lock;
+
 static const char *const causes[FAULT_CAUSE_COUNT] = {
     [FAULT_DIVIDE] = "division by zero, or overflow in a division",
     [FAULT_DEBUG] = "debug trap",
@@ -63,16 +66,16 @@ static void say_cause(const struct fault *fault)
         bool is_foreign = owner && owner != fault->component;
         const char *access = fault->error & PAGE_FAULT_WRITE ? "write to" : "read of";
 
-        console_say_held("%s: fault: %s 0x%lx%s%s: %s (thread %u)", name,
-                         fault->error & PAGE_FAULT_FETCH ? "jump to" : access, fault->address,
-                         is_foreign ? " in " : "", is_foreign ? owner->name : "",
-                         why_refused(fault), janus_thread());
+        console_report("%s: fault: %s 0x%lx%s%s: %s (thread %u)", name,
+                       fault->error & PAGE_FAULT_FETCH ? "jump to" : access, fault->address,
+                       is_foreign ? " in " : "", is_foreign ? owner->name : "", why_refused(fault),
+                       janus_thread());
         return;
     }
     if (fault->cause == FAULT_INVALID_OPCODE && is_in_gates(fault->ip))
         cause = "a gate's check failed";
-    console_say_held("%s: fault: %s (thread %u)", name, cause ? cause : "CPU exception",
-                     janus_thread());
+    console_report("%s: fault: %s (thread %u)", name, cause ? cause : "CPU exception",
+                   janus_thread());
 }
 
 JANUS_EXPORT(fault_handler)
@@ -83,13 +86,17 @@ JANUS_EXPORT(fault_handler)
     /* Without a scheduler nobody can wait for a lock, or run again to release one. */
     bool is_fatal = component_id(component) == SCHEDULER_ID;
 
-    if (!is_fatal)
-        console_hold();
+    if (is_fatal)
+        console_seize();
+    else
+        job_lock_alone(&report_lock);
     say_cause(&fault);
     backtrace_say(component, fault.ip, fault.sp, d);
-    if (is_fatal || component_has(component, PLAN_ON_FAULT_HALT))
+    if (is_fatal || component_has(component, PLAN_ON_FAULT_HALT)) {
+        console_hold();
         lifecycle_halt(STATUS_FAULT);
-    console_release();
+    }
+    job_unlock(&report_lock);
 
     if (lock_for_caller()) {
         lifecycle_stop(component, STATUS_FAULT, component_has(component, PLAN_ON_FAULT_RESTART));

@@ -15,8 +15,11 @@ struct range {
     uint64_t pages; /* 0 if its slot is empty */
 };
 
+/* A job lock: there can be as many ranges to look through as there are components. */
+static struct janus_lock lock;
 static struct range ranges[MAX_FREE_RANGES];
 static uint32_t range_count;
+static uint64_t free_pages;
 
 void free_memory_init(void)
 {
@@ -24,18 +27,28 @@ void free_memory_init(void)
         free_memory_give(BOOT_SLOT_MEMORY + i);
 }
 
-long free_memory_take(uint32_t slot, uint64_t pages)
+static long take(uint32_t slot, uint64_t pages)
 {
     for (uint32_t i = 0; i < range_count; i++) {
+        lock_pause();
         if (ranges[i].pages < pages)
             continue;
         TRY(ranges[i].pages == pages
                 ? kernel_call(SYS_MEMORY_JOIN, slot, SLOTS_FREE_RANGES + i)
                 : kernel_call(SYS_MEMORY_SPLIT, SLOTS_FREE_RANGES + i, slot, pages));
         ranges[i].pages -= pages;
+        free_pages -= pages;
         return 0;
     }
     return KERNEL_OUT_OF_MEMORY;
+}
+
+long free_memory_take(uint32_t slot, uint64_t pages)
+{
+    job_lock(&lock);
+    long status = take(slot, pages);
+    job_unlock(&lock);
+    return status;
 }
 
 static bool precedes(const struct range *lower, const struct range *upper)
@@ -47,9 +60,12 @@ void free_memory_give(uint32_t slot)
 {
     struct range given = {kernel_call(SYS_MEMORY_ADDRESS, slot),
                           kernel_call(SYS_MEMORY_FREE, slot)};
-    uint32_t place = range_count;
 
+    job_lock(&lock);
+    free_pages += given.pages;
+    uint32_t place = range_count;
     for (uint32_t i = 0; i < range_count; i++) {
+        lock_pause();
         if (precedes(&given, &ranges[i])) {
             kernel_call(SYS_MEMORY_JOIN, slot, SLOTS_FREE_RANGES + i);
             given.pages += ranges[i].pages;
@@ -63,15 +79,12 @@ void free_memory_give(uint32_t slot)
         ranges[place].start = given.start;
     ranges[place].pages += given.pages;
     range_count += place == range_count;
+    job_unlock(&lock);
 }
 
 uint64_t free_memory_pages(void)
 {
-    uint64_t pages = 0;
-
-    for (uint32_t i = 0; i < range_count; i++)
-        pages += ranges[i].pages;
-    return pages;
+    return free_pages;
 }
 
 uint32_t free_memory_for_node(void)

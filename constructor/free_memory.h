@@ -1,4 +1,4 @@
-/* The memory that belongs to no component. Statuses are the kernel's. */
+/* The memory that belongs to no component. Taking and giving pause. Statuses are the kernel's. */
 #pragma once
 
 #include <stdint.h>

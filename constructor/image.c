@@ -36,6 +36,7 @@ bool image_is_first_link_to_server(const struct component *client, uint32_t link
     for (uint32_t earlier = link; earlier--;) {
         if (image_server(client, earlier) == image_server(client, link))
             return false;
+        lock_pause();
     }
     return true;
 }

@@ -24,7 +24,7 @@ static inline struct component *image_server(const struct component *client, uin
     return &components[image_links(client)[link].server];
 }
 
-/* For a loop over links that is to visit each server once. */
+/* For a loop over links that is to visit each server once. Pauses. */
 bool image_is_first_link_to_server(const struct component *client, uint32_t link);
 
 static inline bool uses_gates(void)

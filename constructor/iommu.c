@@ -7,7 +7,6 @@
 #include "constructor/iommu_tables.h"
 #include "constructor/iommu_unit.h"
 #include "constructor/pci.h"
-#include "constructor/supervisor.h"
 
 static _Atomic bool is_on;
 static struct iommu_abilities abilities;
@@ -82,7 +81,6 @@ void iommu_confine(uint32_t nic, const char *driver)
     }
     console_say("the IOMMU confines the NIC's DMA to the buffers of %s", driver);
     is_on = true;
-    supervisor_wake();
 }
 
 bool iommu_is_on(void)
@@ -105,8 +103,10 @@ bool iommu_allow(uint64_t address, uint64_t pages)
 
     if (!is_on)
         return true;
-    while (done < pages && iommu_tables_allow(address + done * PAGE_BYTES))
+    while (done < pages && iommu_tables_allow(address + done * PAGE_BYTES)) {
         done++;
+        lock_pause();
+    }
     flush(); /* some remember that a page was absent */
     return done == pages;
 }

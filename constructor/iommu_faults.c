@@ -1,6 +1,5 @@
 #include "constructor/iommu_faults.h"
 
-#include <interfaces/sched.h>
 #include <interfaces/sched_admin.h>
 #include <interfaces/sched_wait.h>
 
@@ -12,8 +11,6 @@
 enum {
     /* For each instance of the driver, so that a runaway device cannot take the console. */
     MOST_REPORTS = 8,
-    /* The constructor has only a first generation. */
-    OWN_IDENTITY = 1ULL << 32 | CONSTRUCTOR_ID,
 };
 
 static uint32_t reports;
@@ -23,10 +20,13 @@ void iommu_faults_reset_limit(void)
     reports = 0;
 }
 
-static void report_faults(void)
+bool iommu_faults_report(void)
 {
     struct iommu_fault fault;
 
+    if (!iommu_is_on())
+        return false;
+    sched_admin_interrupt_grant(IOMMU_LINE, CONSTRUCTOR_IDENTITY);
     while (reports < MOST_REPORTS && iommu_unit_take_fault(&fault)) {
         reports++;
         console_say("the IOMMU blocked a %s page 0x%lx by PCI function %lx:%lx.%u%s",
@@ -35,17 +35,10 @@ static void report_faults(void)
                     fault.function & 7, reports == MOST_REPORTS ? "; no more are shown" : "");
     }
     iommu_unit_signal_faults(reports < MOST_REPORTS ? device_line_message(IOMMU_LINE) : 0);
+    return true;
 }
 
-void iommu_faults_report_and_block(uint64_t deadline)
+void iommu_faults_await(uint64_t deadline)
 {
-    if (!iommu_is_on()) {
-        sched_block(deadline);
-        return;
-    }
-    janus_lock(&constructor_lock);
-    sched_admin_interrupt_grant(IOMMU_LINE, OWN_IDENTITY);
-    report_faults();
-    janus_unlock(&constructor_lock);
     sched_wait_interrupt(IOMMU_LINE, deadline, 0);
 }

@@ -45,8 +45,10 @@ static void store(uint64_t *entry, uint64_t value)
 
 static void clear(uint32_t index)
 {
-    for (uint32_t i = 0; i < ENTRIES; i++)
+    for (uint32_t i = 0; i < ENTRIES; i++) {
         store(&table(index)[i], 0);
+        lock_pause();
+    }
 }
 
 /* The index of an empty table, or -1. */

@@ -8,6 +8,7 @@
 #include "constructor/console.h"
 #include "constructor/device.h"
 #include "constructor/free_memory.h"
+#include "constructor/image.h"
 #include "constructor/links.h"
 #include "constructor/loader.h"
 #include "constructor/power.h"
@@ -15,12 +16,12 @@
 #include "constructor/slots.h"
 #include "constructor/stacks.h"
 #include "constructor/supervisor.h"
-#include "constructor/try.h"
 #include "kernel/abi/syscall.h"
 
 struct waiter {
     struct waiter *next;
     uint32_t thread;
+    const struct component *component;
 };
 
 static struct waiter *waiters;
@@ -35,27 +36,39 @@ void lifecycle_halt(uint8_t status)
     power_halt(status);
 }
 
-void lifecycle_end_system(void)
+static _Noreturn void end_system(void)
 {
     console_hold();
     lifecycle_halt(system_status);
 }
 
-bool lifecycle_has_main(void)
+bool lifecycle_is_on_its_way(const struct component *component)
 {
-    return running_mains;
+    return (component->state >= COMPONENT_LOADING && component->state <= COMPONENT_STARTING) ||
+           component->instance.will_restart;
+}
+
+void lifecycle_end_if_settled(void)
+{
+    if (running_mains)
+        return;
+    FOR_EACH_COMPONENT (component, SCHEDULER_ID + 1) {
+        if (lifecycle_is_on_its_way(component))
+            return;
+    }
+    end_system();
 }
 
 static void end_main(struct component *component)
 {
     if (component->main_is_running && --running_mains == 0)
-        lifecycle_end_system();
+        end_system();
     component->main_is_running = false;
 }
 
-long lifecycle_await_change(uint64_t deadline)
+long lifecycle_await_change(const struct component *component, uint64_t deadline)
 {
-    struct waiter self = {waiters, janus_thread()};
+    struct waiter self = {waiters, janus_thread(), component};
     struct waiter **place = &waiters;
 
     waiters = &self;
@@ -68,42 +81,65 @@ long lifecycle_await_change(uint64_t deadline)
     return status;
 }
 
-static void announce_change(void)
+static void announce_change(const struct component *component)
 {
-    for (const struct waiter *waiter = waiters; waiter; waiter = waiter->next)
-        sched_wake(waiter->thread);
+    for (const struct waiter *waiter = waiters; waiter; waiter = waiter->next) {
+        if (waiter->component == component)
+            sched_wake(waiter->thread);
+    }
+}
+
+static long build(struct component *component, bool has_pool)
+{
+    long status = has_pool ? 0 : loader_take_pool(component);
+
+    if (status < 0)
+        return status;
+    if (component->instance.identity && component_has(component, PLAN_SERVES))
+        stacks_wipe(component);
+    status = loader_load(component);
+    if (status < 0)
+        free_memory_give(pool_slot(component));
+    else if (components[SCHEDULER_ID].state == COMPONENT_READY)
+        scheduling_announce(component);
+    return status;
 }
 
 long lifecycle_load(struct component *component)
 {
-    if (component->state == COMPONENT_GONE)
-        TRY(loader_take_pool(component));
-    if (component->instance.identity && component_has(component, PLAN_SERVES))
-        stacks_wipe(component);
-    long status = loader_load(component);
+    bool has_pool = component->state == COMPONENT_RESTING;
+
+    component->state = COMPONENT_LOADING;
+    component->is_unwanted = false;
+    job_lock(&component->pool_lock);
+    long status = build(component, has_pool);
+    job_unlock(&component->pool_lock);
     if (status < 0) {
-        free_memory_give(pool_slot(component));
         component->state = COMPONENT_GONE;
+        announce_change(component);
+        supervisors_tell_of(component);
         return status;
     }
 
     component->state = COMPONENT_LOADED;
-    if (components[SCHEDULER_ID].state == COMPONENT_READY)
-        scheduling_announce(component);
     if (component_has(component, PLAN_HAS_MAIN) && !component->main_is_running) {
         component->main_is_running = true;
         running_mains++;
     }
+    if (component->is_unwanted)
+        lifecycle_stop(component, 0, false);
+    else
+        supervisor_wake(component);
     return 0;
 }
 
-void lifecycle_stop(struct component *component, uint8_t status, bool will_restart)
+static void stop(struct component *component, uint8_t status, bool will_restart)
 {
     struct instance *instance = &component->instance;
 
     if (component_is_built(component)) {
         kernel_call(SYS_COMPONENT_STOP, component_slot(component));
-        device_release(component);
+        device_stop(component);
         sched_admin_component_stopped(component_id(component));
         component->state = COMPONENT_STOPPING;
         instance->stopped_at = janus_now();
@@ -111,12 +147,23 @@ void lifecycle_stop(struct component *component, uint8_t status, bool will_resta
     instance->status = status;
     instance->will_restart = will_restart;
     instance->failed_to_start = status && !will_restart && !instance->was_ready;
-    if (!will_restart) {
-        if (!system_status && (component->main_is_running || instance->failed_to_start))
-            system_status = status;
+    if (!will_restart && !system_status &&
+        (component->main_is_running || instance->failed_to_start))
+        system_status = status;
+}
+
+static void follow_up_stop(struct component *component)
+{
+    if (!component->instance.will_restart)
         end_main(component);
-    }
-    supervisor_wake();
+    supervisor_wake(component);
+    supervisors_tell_of(component);
+}
+
+void lifecycle_stop(struct component *component, uint8_t status, bool will_restart)
+{
+    stop(component, status, will_restart);
+    follow_up_stop(component);
 }
 
 void lifecycle_finish(struct component *component)
@@ -124,7 +171,7 @@ void lifecycle_finish(struct component *component)
     free_memory_give(pool_slot(component));
     component->state = COMPONENT_GONE;
     component->back_off = 0;
-    announce_change();
+    announce_change(component);
 }
 
 long serve_system_ready(bool watches_clients)
@@ -140,9 +187,10 @@ long serve_system_ready(bool watches_clients)
     caller->instance.watches_clients = watches_clients;
     if (component_has(caller, PLAN_SERVES))
         links_reconnect(caller);
-    if (component_has(caller, PLAN_SERVES) || !running_mains)
-        supervisor_wake();
-    announce_change();
+    caller->instance.was_reconnected = true;
+    supervisors_tell_of(caller);
+    announce_change(caller);
+    lifecycle_end_if_settled();
     return unlock_with(0);
 }
 
@@ -165,8 +213,9 @@ long serve_system_exit(int32_t status)
 
     if (!caller)
         return -ESRCH;
+    stop(caller, kept, false);
     if (kept)
         console_say("%s has ended with status %u", caller->name, kept);
-    lifecycle_stop(caller, kept, false);
+    follow_up_stop(caller);
     return unlock_with(0);
 }

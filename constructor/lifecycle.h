@@ -1,4 +1,4 @@
-/* A component's changes of state, and the end of the system. All need the lock. */
+/* A component's changes of state, and the end of the system. All need the lock, and may pause. */
 #pragma once
 
 #include "constructor/component.h"
@@ -12,11 +12,14 @@ void lifecycle_stop(struct component *component, uint8_t status, bool will_resta
 /* From stopping or resting, with its pool empty, to gone. */
 void lifecycle_finish(struct component *component);
 
-/* Returns, with the lock again, after some component has become ready or gone: as sched_block. */
-long lifecycle_await_change(uint64_t deadline);
+/* Returns, with the lock again, after the component has become ready or gone: as sched_block. */
+long lifecycle_await_change(const struct component *component, uint64_t deadline);
 
-bool lifecycle_has_main(void);
-_Noreturn void lifecycle_end_system(void);
+/* Whether it is yet to become ready, and nobody has to ask for that. */
+bool lifecycle_is_on_its_way(const struct component *component);
+
+/* With no main at all, the system is over once every component has had its start. */
+void lifecycle_end_if_settled(void);
 
 /* Needs the console held, and not the lock. */
 _Noreturn void lifecycle_halt(uint8_t status);

@@ -75,8 +75,10 @@ static void update(const struct component *client, uint32_t link)
 
 void links_install(const struct component *client)
 {
-    for (uint32_t link = 0; link < client->plan->link_count; link++)
+    for (uint32_t link = 0; link < client->plan->link_count; link++) {
         update(client, link);
+        lock_pause();
+    }
 }
 
 void links_reconnect(const struct component *server)
@@ -87,7 +89,9 @@ void links_reconnect(const struct component *server)
              client->state != COMPONENT_LOADED && link < client->plan->link_count; link++) {
             if (image_server(client, link) == server)
                 update(client, link);
+            lock_pause();
         }
+        lock_pause();
     }
 }
 
@@ -96,6 +100,7 @@ static bool holds(const struct component *holder, const struct plan_link *wanted
     for (uint32_t link = 0; link < holder->plan->link_count; link++) {
         const struct plan_link *own = &image_links(holder)[link];
 
+        lock_pause();
         if (own->server == wanted->server && own->function == wanted->function)
             return *giver_of(holder, link) != NOT_HELD;
     }
@@ -121,6 +126,7 @@ long links_delegate(const struct component *caller, const struct component *serv
     long given = 0;
 
     for (uint32_t link = 0; link < client->plan->link_count; link++) {
+        lock_pause();
         if (image_server(client, link) != server ||
             !(is_owner || holds(caller, &image_links(client)[link])))
             continue;
@@ -142,6 +148,7 @@ static bool revoke_orphans(const struct component *server)
         for (uint32_t link = 0; link < client->plan->link_count; link++) {
             uint32_t giver = *giver_of(client, link);
 
+            lock_pause();
             if (giver > HELD_OUTRIGHT && image_server(client, link) == server &&
                 !holds(&components[giver], &image_links(client)[link])) {
                 set_giver(client, link, NOT_HELD);
@@ -161,6 +168,7 @@ long links_revoke(const struct component *caller, const struct component *server
     for (uint32_t link = 0; link < client->plan->link_count; link++) {
         uint32_t giver = *giver_of(client, link);
 
+        lock_pause();
         if (image_server(client, link) == server && giver != NOT_HELD &&
             (takes_all || giver == component_id(caller))) {
             set_giver(client, link, NOT_HELD);

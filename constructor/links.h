@@ -1,6 +1,6 @@
 /*
  * Call capabilities: one for each function that a component imports and holds. Who holds what
- * outlasts restarts, so crashing undoes no revocation.
+ * outlasts restarts, so crashing undoes no revocation. Whatever goes through links pauses at each.
  */
 #pragma once
 
@@ -20,7 +20,7 @@ void links_install(const struct component *client);
 /* Points the clients of a server that has just become ready at this instance. */
 void links_reconnect(const struct component *server);
 
-/* As in the control interface. */
+/* As in the control interface. Both need the server's delegation lock. */
 long links_delegate(const struct component *caller, const struct component *server,
                     const struct component *client);
 long links_revoke(const struct component *caller, const struct component *server,

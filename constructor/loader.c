@@ -158,7 +158,7 @@ static long keep_in(uint32_t slot, uint32_t from)
     return kernel_call(SYS_CAPABILITY_COPY, from, BOOT_SLOT_CAPABILITY_TABLE, slot);
 }
 
-long loader_adopt_constructor(void)
+long loader_adopt_constructor(uint64_t thread_pages)
 {
     struct component *self = &components[CONSTRUCTOR_ID];
 
@@ -169,7 +169,7 @@ long loader_adopt_constructor(void)
     TRY(keep_in(table_slot(self), BOOT_SLOT_CAPABILITY_TABLE));
     TRY(keep_in(component_slot(self), BOOT_SLOT_COMPONENT));
     TRY(keep_in(SLOTS_THREADS + BOOT_THREAD_ID, BOOT_SLOT_THREAD));
-    TRY(free_memory_take(pool_slot(self), OWN_NODE_PAGES + links_state_pages() +
+    TRY(free_memory_take(pool_slot(self), OWN_NODE_PAGES + links_state_pages() + thread_pages +
                                               components[SCHEDULER_ID].plan->stack_pages));
     return configure(self);
 }
@@ -180,6 +180,16 @@ long loader_take_pool(const struct component *component)
                             component->plan->memory_pages + writable_pages(component));
 }
 
+static long make_table(const struct component *component, uint32_t slots)
+{
+    long lacking = kernel_call(SYS_CAPABILITY_TABLE_CREATE, pool_slot(component),
+                               table_slot(component), slots);
+
+    for (lock_pause(); lacking > 0; lock_pause())
+        lacking = kernel_call(SYS_CAPABILITY_TABLE_GROW, table_slot(component));
+    return lacking;
+}
+
 static long build(struct component *component)
 {
     const struct plan_component *entry = component->plan;
@@ -188,8 +198,7 @@ static long build(struct component *component)
         id == SCHEDULER_ID ? THREAD_SLOTS + MAX_THREADS : SLOT_FIRST_IMPORT + entry->link_count;
 
     TRY(load_program(component));
-    TRY(kernel_call(SYS_CAPABILITY_TABLE_CREATE, pool_slot(component), table_slot(component),
-                    slots));
+    TRY(make_table(component, slots));
     long identity =
         kernel_call(SYS_COMPONENT_CREATE, pool_slot(component), component_slot(component), id,
                     entry->key, component->page_table, table_slot(component));
@@ -224,6 +233,7 @@ void loader_unload(const struct component *component)
     kernel_call(SYS_COMPONENT_STOP, component_slot(component));
     kernel_call(SYS_COMPONENT_DESTROY, component_slot(component));
     kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, table_slot(component));
+    lock_pause();
     memory_clear_private(component);
     kernel_call(SYS_MEMORY_RECLAIM, pool_slot(component));
 }

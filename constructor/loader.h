@@ -1,10 +1,10 @@
-/* Building a component from its plan. Statuses are the kernel's. */
+/* Building a component from its plan, with pauses. Statuses are the kernel's. */
 #pragma once
 
 #include "constructor/component.h"
 
 /* The kernel made the constructor; this adds what every other component gets from it. */
-long loader_adopt_constructor(void);
+long loader_adopt_constructor(uint64_t thread_pages);
 
 long loader_take_pool(const struct component *component);
 

@@ -1,4 +1,6 @@
 /* Boot: builds the system in the composer's plan, and starts it. */
+#include <interfaces/sched.h>
+
 #include "constructor/console.h"
 #include "constructor/device.h"
 #include "constructor/fault.h"
@@ -38,7 +40,7 @@ static void require(long status, const char *what)
 /* Takes all that a component will ever need outside its pool, whether it starts now or later. */
 static long reserve(const struct component *component)
 {
-    TRY(stacks_reserve(component));
+    TRY(stacks_reserve(component, component->first_thread, component->plan->thread_limit));
     return regions_reserve(component);
 }
 
@@ -47,6 +49,7 @@ void janus_libc_start(void)
     struct component *self = &components[CONSTRUCTOR_ID];
     struct component *scheduler = &components[SCHEDULER_ID];
 
+    janus_lock(&constructor_lock);
     image_open();
     free_memory_init();
     pci_find_segments();
@@ -55,7 +58,8 @@ void janus_libc_start(void)
     greeting_say();
     options_check();
     power_prepare();
-    require(loader_adopt_constructor(), self->name);
+    supervisors_assign();
+    require(loader_adopt_constructor(supervisors_pages()), self->name);
     require(fault_install_handler(), self->name);
     require(links_init(), self->name);
     require(spaces_build(), "the address spaces");
@@ -75,5 +79,9 @@ void janus_libc_start(void)
         if (component->state == COMPONENT_LOADED)
             scheduling_announce(component);
     }
-    supervisor_run();
+    require(supervisors_start(), self->name);
+    lifecycle_end_if_settled();
+    janus_unlock(&constructor_lock);
+    for (;;)
+        sched_block(JANUS_FOREVER);
 }

@@ -43,9 +43,11 @@ long pool_take_frames(const struct component *payer, uint64_t pages)
 
     if (pages > pool_free_pages(payer))
         return KERNEL_OUT_OF_MEMORY;
-    for (uint64_t done = 0; done < pages; done += MAX_FRAMES_PER_CALL)
+    for (uint64_t done = 0; done < pages; done += MAX_FRAMES_PER_CALL) {
+        lock_pause();
         kernel_call(SYS_MEMORY_FRAMES, pool_slot(payer),
                     smaller(pages - done, MAX_FRAMES_PER_CALL));
+    }
     return first;
 }
 
@@ -74,10 +76,12 @@ long memory_map(const struct component *target, uint64_t offset, struct frames f
 {
     while (frames.count) {
         uint64_t pages =
-            smaller(frames.count, PAGES_PER_NODE - offset / PAGE_BYTES % PAGES_PER_NODE);
+            smaller(frames.count, PAGES_PER_STEP - offset / PAGE_BYTES % PAGES_PER_STEP);
 
+        lock_pause();
         TRY(kernel_call(SYS_PAGE_TABLE_EXTEND, pool_slot(payer), target->page_table,
                         target->base + offset, 1));
+        lock_pause();
         TRY(kernel_call(SYS_PAGE_TABLE_MAP, target->page_table, target->base + offset,
                         frames.memory, frames.first, pages, flags));
         offset += pages * PAGE_BYTES;
@@ -98,18 +102,31 @@ long memory_map_zeros(const struct component *target, uint64_t offset, uint64_t 
     return first;
 }
 
+/* By words where it can, since each round of a string instruction counts as an instruction. */
+static void copy(void *to, const void *from, uint64_t bytes)
+{
+    uint64_t words = bytes / sizeof(uint64_t);
+
+    __asm__ volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
+    memcpy(to, from, bytes % sizeof(uint64_t));
+}
+
 long pool_write(const struct component *component, uint64_t frame, uint64_t offset,
                 const void *from, uint64_t bytes)
 {
     const struct component *self = &components[CONSTRUCTOR_ID];
+    const uint64_t window = self->base + WINDOW;
 
+    TRY(kernel_call(SYS_PAGE_TABLE_EXTEND, pool_slot(self), self->page_table, window, 1));
     for (uint64_t done = 0; done < bytes;) {
         uint64_t in_page = (offset + done) % PAGE_BYTES;
         uint64_t piece = smaller(bytes - done, PAGE_BYTES - in_page);
-        struct frames page = {pool_slot(component), frame + (offset + done) / PAGE_BYTES, 1};
 
-        TRY(memory_map(self, WINDOW, page, MAP_WRITABLE | MAP_REPLACE, self));
-        memcpy((char *)(self->base + WINDOW + in_page), (const char *)from + done, piece);
+        /* All share the window, so it is mapped anew after each pause. */
+        lock_pause();
+        TRY(kernel_call(SYS_PAGE_TABLE_MAP, self->page_table, window, pool_slot(component),
+                        frame + (offset + done) / PAGE_BYTES, 1, MAP_WRITABLE | MAP_REPLACE));
+        copy((char *)(window + in_page), (const char *)from + done, piece);
         done += piece;
     }
     return 0;
@@ -126,9 +143,9 @@ static long map_heap(const struct component *caller, uint64_t offset, uint64_t p
 
 long serve_system_map(uint64_t address, uint64_t pages)
 {
-    const struct component *caller = lock_for_caller();
+    const struct component *caller = lock_pool_of_caller();
 
-    return caller ? unlock_with(map_heap(caller, address - caller->base, pages)) : -ESRCH;
+    return caller ? unlock_pool_with(map_heap(caller, address - caller->base, pages)) : -ESRCH;
 }
 
 long serve_system_memory(uint64_t *total, uint64_t *left)

@@ -1,4 +1,5 @@
-/* Pools and mappings. Statuses are the kernel's. */
+/* Pools and mappings. All that fills or maps pages pauses between short steps. Statuses are the
+ * kernel's. */
 #pragma once
 
 #include "constructor/slots.h"
@@ -6,6 +7,8 @@
 
 enum {
     PAGES_PER_NODE = 512,
+    /* The kernel maps with interrupts off. */
+    PAGES_PER_STEP = 128,
 };
 
 /* Whether the pool has room for so many frames, and for the nodes of so many mappings of them. */

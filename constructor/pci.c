@@ -1,6 +1,8 @@
 /* Finding functions, the bridges above them and their BARs. */
 #include "constructor/pci.h"
 
+#include "constructor/lock.h"
+
 enum {
     FUNCTIONS_PER_DEVICE = 8,
 };
@@ -32,6 +34,7 @@ enum {
 static long find_present(long first, long end)
 {
     for (long function = first & -FUNCTIONS_PER_DEVICE; function < end; function++) {
+        lock_pause();
         bool is_present = pci_read(function, VENDOR, 2) != NO_VENDOR;
 
         if (function >= first && is_present)

@@ -7,13 +7,20 @@
 #include "constructor/memory.h"
 #include "constructor/try.h"
 
+enum {
+    /* Fewer than for a new mapping, since the TLB must forget each. */
+    REPLACED_PER_STEP = 16,
+};
+
 struct region {
     const struct component *client;
     const struct component *server;
     uint64_t pages;
     uint64_t first_frame;
-    struct region *source; /* whose pages its client sees here */
-    struct region *window; /* where another client sees its pages */
+    struct region *source;  /* whose pages its client sees here */
+    struct region *window;  /* where another client sees its pages */
+    uint64_t covered_pages; /* so many, from its start, are the source's by now */
+    bool is_being_uncovered;
 };
 
 static struct region regions[MAX_REGIONS];
@@ -31,8 +38,9 @@ static struct frames frames_of(const struct region *region, uint64_t first, uint
 /* Within the window's first leaf node, which is there already, so it cannot fail. */
 static void show(const struct region *window, uint64_t page, struct frames frames)
 {
-    memory_map(window->client, region_offset(window - regions) + page * PAGE_BYTES, frames,
-               MAP_WRITABLE | MAP_REPLACE, window->client);
+    kernel_call(SYS_PAGE_TABLE_MAP, window->client->page_table,
+                window->client->base + region_offset(window - regions) + page * PAGE_BYTES,
+                frames.memory, frames.first, frames.count, MAP_WRITABLE | MAP_REPLACE);
 }
 
 /* Unlinking nothing still empties every core's TLB. */
@@ -41,15 +49,33 @@ static void forget_old_pages(const struct region *window)
     memory_clear_stride(window->client, region_offset(window - regions), 0);
 }
 
-static void uncover(struct region *window)
+/* The window says how far these two have come, so any thread can take the next step. */
+
+static void cover_step(struct region *window)
 {
-    if (!window || !window->source)
-        return;
-    for (uint64_t page = 0; page < window->source->pages; page++)
-        show(window, page, frames_of(window, page < window->pages ? page : window->pages - 1, 1));
-    forget_old_pages(window);
-    window->source->window = NULL;
-    window->source = NULL;
+    uint64_t first = window->covered_pages;
+    uint64_t left = window->source->pages - first;
+    uint64_t pages = left < REPLACED_PER_STEP ? left : REPLACED_PER_STEP;
+
+    show(window, first, frames_of(window->source, first, pages));
+    window->covered_pages += pages;
+    if (pages == left)
+        forget_old_pages(window);
+    lock_pause();
+}
+
+static void uncover_step(struct region *window)
+{
+    uint64_t page = --window->covered_pages;
+
+    show(window, page, frames_of(window, page < window->pages ? page : window->pages - 1, 1));
+    window->is_being_uncovered = page > 0;
+    if (page == 0) {
+        forget_old_pages(window);
+        window->source->window = NULL;
+        window->source = NULL;
+    }
+    lock_pause();
 }
 
 /* The constructor and the scheduler take no regions. */
@@ -77,8 +103,9 @@ void regions_release(const struct component *client)
     for (uint32_t i = 0; i < client->instance.region_count; i++) {
         uint32_t id = client->first_region + i;
 
-        uncover(&regions[id]);
-        uncover(regions[id].window);
+        lock_pause();
+        while (regions[id].source || regions[id].window)
+            uncover_step(regions[id].source ? &regions[id] : regions[id].window);
         memory_clear_stride(client, region_offset(id), REGION_STRIDE);
         memory_clear_stride(regions[id].server, region_offset(id), REGION_STRIDE);
         regions[id] = (struct region){0};
@@ -94,19 +121,21 @@ static long make_region(struct component *client, uint32_t link, uint64_t pages)
     if (!pool_can_map(client, pages, 2))
         return -ENOMEM;
 
+    const struct component *server = image_server(client, link);
     uint32_t id = client->first_region + client->instance.region_count++;
     struct frames frames = {pool_slot(client), pool_take_frames(client, pages), pages};
-    regions[id] =
-        (struct region){client, image_server(client, link), pages, .first_frame = frames.first};
     memory_map(client, region_offset(id), frames, MAP_WRITABLE, client);
-    memory_map(regions[id].server, region_offset(id), frames, MAP_WRITABLE, client);
+    memory_map(server, region_offset(id), frames, MAP_WRITABLE, client);
+    /* Last: a server that learned of it sooner could fault on it. */
+    regions[id] = (struct region){client, server, pages, .first_frame = frames.first};
     return id;
 }
 
 long serve_system_region_create(uint32_t slot, uint64_t pages, uint32_t *region)
 {
-    struct component *client = lock_for_caller();
-    long id = client ? unlock_with(make_region(client, slot - SLOT_FIRST_IMPORT, pages)) : -ESRCH;
+    struct component *client = lock_pool_of_caller();
+    long id =
+        client ? unlock_pool_with(make_region(client, slot - SLOT_FIRST_IMPORT, pages)) : -ESRCH;
 
     TRY(id);
     *region = id;
@@ -143,8 +172,9 @@ static long cover(struct region *window, struct region *source)
         return -EBUSY;
     window->source = source;
     source->window = window;
-    show(window, 0, frames_of(source, 0, source->pages));
-    forget_old_pages(window);
+    while (window->source == source && !window->is_being_uncovered &&
+           window->covered_pages < source->pages)
+        cover_step(window);
     return 0;
 }
 
@@ -162,7 +192,10 @@ long serve_system_region_uncover(uint32_t id)
 
     if (!server)
         return -ESRCH;
-    struct region *window = served_region(server, id);
-    uncover(window);
-    return unlock_with(window ? 0 : -ENOENT);
+    if (!served_region(server, id))
+        return unlock_with(-ENOENT);
+    /* In a pause, the id can pass to a region of another server's. */
+    while (served_region(server, id) && regions[id].source)
+        uncover_step(&regions[id]);
+    return unlock_with(0);
 }

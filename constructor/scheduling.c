@@ -23,6 +23,8 @@ void scheduling_announce(const struct component *component)
 
     sched_admin_component_add(component->instance.identity, entry->priority, entry->budget,
                               entry->period);
-    for (uint32_t i = 0; i < entry->partner_count; i++)
+    for (uint32_t i = 0; i < entry->partner_count; i++) {
+        lock_pause();
         sched_admin_rendezvous_allow(component_id(component), partners[i]);
+    }
 }

@@ -4,39 +4,53 @@
 #include "constructor/memory.h"
 #include "constructor/try.h"
 
-/* The components that one home's threads can enter, the home first. */
-static struct {
-    uint32_t count;
-    uint16_t ids[MAX_COMPONENTS];
-    bool is_listed[MAX_COMPONENTS];
-} reach;
+enum {
+    WORD_BITS = 64,
+};
 
-static void add_to_reach(uint32_t id)
+/* The components that one home's threads can enter: a bit for each id. */
+struct reach {
+    uint64_t words[MAX_COMPONENTS / WORD_BITS];
+};
+
+static void add_to_reach(struct reach *reach, uint32_t id)
 {
-    if (!reach.is_listed[id]) {
-        reach.is_listed[id] = true;
-        reach.ids[reach.count++] = id;
-    }
+    reach->words[id / WORD_BITS] |= 1ULL << id % WORD_BITS;
 }
 
-static const struct component *reached(uint32_t place)
+/* The one with the highest id below that one, or NULL. */
+static const struct component *reached_below(const struct reach *reach, uint32_t id)
 {
-    return &components[reach.ids[place]];
+    uint32_t word = (id - 1) / WORD_BITS;
+    uint64_t bits = reach->words[word] & UINT64_MAX >> -id % WORD_BITS;
+
+    while (!bits && word)
+        bits = reach->words[--word];
+    return bits ? &components[word * WORD_BITS + WORD_BITS - 1 - __builtin_clzll(bits)] : NULL;
 }
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here. */
+#define FOR_EACH_REACHED(each, reach)                                                              \
+    for (const struct component *each = reached_below(reach, plan->component_count + 1); each;     \
+         each = reached_below(reach, component_id(each)))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Links count whether they are held or not, so delegation never needs memory. */
-static void find_reach(const struct component *home)
+static void find_reach(const struct component *home, struct reach *reach)
 {
-    if (reach.count && reached(0) == home)
-        return;
-    while (reach.count)
-        reach.is_listed[reach.ids[--reach.count]] = false;
-    add_to_reach(component_id(home));
-    /* Any thread may fault. */
-    add_to_reach(CONSTRUCTOR_ID);
-    for (uint32_t i = 0; i < reach.count; i++) {
-        for (uint32_t link = 0; link < reached(i)->plan->link_count; link++)
-            add_to_reach(image_links(reached(i))[link].server);
+    for (uint32_t word = 0; word <= plan->component_count / WORD_BITS; word++)
+        reach->words[word] = 0;
+    add_to_reach(reach, component_id(home));
+    /* Any thread may fault, and then wait for a lock. */
+    add_to_reach(reach, CONSTRUCTOR_ID);
+    add_to_reach(reach, SCHEDULER_ID);
+    /* Other servers precede their clients, so one pass downwards finds them all. */
+    FOR_EACH_REACHED (client, reach) {
+        for (uint32_t link = 0;
+             component_id(client) > SCHEDULER_ID && link < client->plan->link_count; link++) {
+            add_to_reach(reach, image_links(client)[link].server);
+            lock_pause();
+        }
     }
 }
 
@@ -61,45 +75,70 @@ static uint64_t server_pages(const struct component *server)
     return with_thread_area(server, server->plan->stack_pages);
 }
 
-static uint64_t pages_at(uint32_t place, uint64_t home_stack_pages)
+static uint64_t pages_in(const struct component *component, const struct component *home,
+                         uint64_t home_stack_pages)
 {
-    return place ? server_pages(reached(place)) : with_thread_area(reached(0), home_stack_pages);
+    return component == home ? with_thread_area(home, home_stack_pages) : server_pages(component);
 }
 
-long stacks_reserve(const struct component *home)
+/* With their leaf nodes, and a page for the thread itself. */
+static uint64_t pages_needed(const struct reach *reach, const struct component *home,
+                             uint64_t home_stack_pages)
 {
-    find_reach(home);
-    for (uint32_t i = 0; i < reach.count; i++)
-        TRY(memory_reserve_strides(reached(i), stride_offset(home->first_thread),
-                                   (uint64_t)home->plan->thread_limit * STACK_STRIDE));
+    uint64_t needed = 1;
+
+    FOR_EACH_REACHED (each, reach) {
+        uint64_t pages = pages_in(each, home, home_stack_pages);
+
+        needed += pages + (pages + PAGES_PER_NODE - 1) / PAGES_PER_NODE;
+        lock_pause();
+    }
+    return needed;
+}
+
+uint64_t stacks_pages(const struct component *home, uint64_t home_stack_pages)
+{
+    struct reach reach;
+
+    find_reach(home, &reach);
+    return pages_needed(&reach, home, home_stack_pages);
+}
+
+long stacks_reserve(const struct component *home, uint32_t first_thread, uint32_t threads)
+{
+    struct reach reach;
+
+    find_reach(home, &reach);
+    FOR_EACH_REACHED (each, &reach)
+        TRY(memory_reserve_strides(each, stride_offset(first_thread),
+                                   (uint64_t)threads * STACK_STRIDE));
     return 0;
 }
 
 bool stacks_map(const struct component *home, uint32_t thread, uint64_t home_stack_pages)
 {
-    uint64_t needed = 1;
+    struct reach reach;
 
-    find_reach(home);
-    for (uint32_t i = 0; i < reach.count; i++) {
-        uint64_t pages = pages_at(i, home_stack_pages);
-
-        needed += pages + (pages + PAGES_PER_NODE - 1) / PAGES_PER_NODE;
-    }
-    if (needed > pool_free_pages(home))
+    find_reach(home, &reach);
+    if (pages_needed(&reach, home, home_stack_pages) > pool_free_pages(home))
         return false;
-    for (uint32_t i = 0; i < reach.count; i++) {
-        uint64_t pages = pages_at(i, home_stack_pages);
+    FOR_EACH_REACHED (each, &reach) {
+        uint64_t pages = pages_in(each, home, home_stack_pages);
 
-        memory_map_zeros(reached(i), stack_offset(thread, pages), pages, home);
+        memory_map_zeros(each, stack_offset(thread, pages), pages, home);
     }
     return true;
 }
 
 void stacks_unmap(const struct component *home, uint32_t thread)
 {
-    find_reach(home);
-    for (uint32_t i = 0; i < reach.count; i++)
-        memory_clear_stride(reached(i), stride_offset(thread), STACK_STRIDE);
+    struct reach reach;
+
+    find_reach(home, &reach);
+    FOR_EACH_REACHED (each, &reach) {
+        memory_clear_stride(each, stride_offset(thread), STACK_STRIDE);
+        lock_pause();
+    }
 }
 
 long stacks_map_for_boot_thread(void)
@@ -114,9 +153,13 @@ long stacks_map_for_boot_thread(void)
 void stacks_wipe(const struct component *server)
 {
     FOR_EACH_COMPONENT (home, component_id(server) + 1) {
-        for (uint32_t i = 0; i < home->instance.thread_count; i++) {
+        lock_pause();
+        /* One more than it has: the stacks of a thread that is being destroyed go in steps. */
+        for (uint32_t i = 0; i <= home->instance.thread_count && i < home->plan->thread_limit;
+             i++) {
             /* The kernel refuses at once if this thread has no stack there. */
             for (uint64_t page = 1; page <= server_pages(server); page++) {
+                lock_pause();
                 if (kernel_call(SYS_PAGE_TABLE_WIPE, server->page_table,
                                 server->base + stack_offset(home->first_thread + i, page)) < 0)
                     break;

@@ -1,10 +1,19 @@
 /*
- * What the boot thread does for the rest of its life: it starts components, reclaims stopped ones
- * and restarts them. It outranks every other thread, and waits for no component in particular.
+ * The constructor's own threads, which start components, reclaim stopped ones and restart them.
+ * Each looks after the components of one priority whose mains share a core, and runs there at that
+ * priority. So its work delays only those whom the components themselves could delay.
  */
 #pragma once
 
-_Noreturn void supervisor_run(void);
+#include "constructor/component.h"
 
-/* Some component's state has changed. */
-void supervisor_wake(void);
+/* At boot, in this order. The statuses are the kernel's. */
+void supervisors_assign(void);
+uint64_t supervisors_pages(void); /* what they take from the constructor's pool */
+long supervisors_start(void);
+
+/* The component's state has changed. */
+void supervisor_wake(const struct component *component);
+
+/* The server has become ready, has stopped, or has let go of a client. Pauses. */
+void supervisors_tell_of(struct component *server);

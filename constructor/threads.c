@@ -16,20 +16,28 @@ enum {
     FIRST_STEPS_STACK_PAGES = 4,
 };
 
+static long make_thread_as(uint32_t id, const struct component *home, uint64_t stack_pages,
+                           uint32_t core)
+{
+    if (!stacks_map(home, id, stack_pages))
+        return -ENOMEM;
+    lock_pause();
+    if (kernel_call(SYS_THREAD_CREATE, pool_slot(home), SLOTS_THREADS + id, id,
+                    component_slot(home), home->base + home->plan->program.start, core) < 0) {
+        /* It has stopped meanwhile. */
+        stacks_unmap(home, id);
+        return -ESRCH;
+    }
+    return 0;
+}
+
 static long make_thread(struct component *home, uint64_t stack_pages, uint32_t core)
 {
     uint32_t id = home->first_thread + home->instance.thread_count;
 
     if (home->instance.thread_count == home->plan->thread_limit)
         return -EAGAIN;
-    if (!stacks_map(home, id, stack_pages))
-        return -ENOMEM;
-    if (kernel_call(SYS_THREAD_CREATE, pool_slot(home), SLOTS_THREADS + id, id,
-                    component_slot(home), home->base + home->plan->program.start, core) < 0) {
-        /* Another of its threads has just faulted. */
-        stacks_unmap(home, id);
-        return -ESRCH;
-    }
+    TRY(make_thread_as(id, home, stack_pages, core));
     home->instance.thread_count++;
     return id;
 }
@@ -53,6 +61,13 @@ long threads_start(struct component *home, uint64_t stack_pages, uint32_t core)
     give_to_scheduler(id);
     TRY(sched_admin_thread_add(id, component_id(home), core));
     return id;
+}
+
+long threads_start_own(uint32_t id, uint64_t stack_pages, uint32_t core)
+{
+    TRY(make_thread_as(id, &components[CONSTRUCTOR_ID], stack_pages, core));
+    give_to_scheduler(id);
+    return sched_admin_thread_add(id, CONSTRUCTOR_ID, core);
 }
 
 long threads_start_scheduler(void)
@@ -91,6 +106,7 @@ static long revoke(uint32_t id)
 long threads_set_granted(uint32_t thread, bool is_granted)
 {
     FOR_EACH_COMPONENT (home, SCHEDULER_ID + 1) {
+        lock_pause();
         if (thread - home->first_thread < home->instance.thread_count)
             return is_granted ? grant(thread) : revoke(thread);
     }
@@ -103,6 +119,7 @@ static bool interrupt_visitors(const struct component *component)
     bool found = false;
 
     FOR_EACH_COMPONENT (home, component_id(component) + 1) {
+        lock_pause();
         for (uint32_t i = 0; i < home->instance.thread_count; i++) {
             uint32_t id = home->first_thread + i;
 
@@ -111,6 +128,7 @@ static bool interrupt_visitors(const struct component *component)
                 sched_admin_thread_interrupt(id, component->instance.identity);
                 found = true;
             }
+            lock_pause();
         }
     }
     return found;
@@ -127,13 +145,14 @@ bool threads_recall(struct component *component)
         take_from_scheduler(id);
         if (kernel_call(SYS_THREAD_DESTROY, SLOTS_THREADS + id) < 0)
             break;
-        stacks_unmap(component, id);
         --*count;
+        stacks_unmap(component, id);
     }
     /* Only running ends a thread, so a revoked one is given back. */
     for (uint32_t i = 0; i < *count; i++) {
         grant(component->first_thread + i);
         sched_admin_thread_interrupt(component->first_thread + i, component->instance.identity);
+        lock_pause();
     }
     bool has_visitors = component_has(component, PLAN_SERVES) && interrupt_visitors(component);
     return !has_visitors && *count == 0;
@@ -143,8 +162,9 @@ long serve_system_thread_create(uint32_t core, uint32_t *thread)
 {
     if (core >= MAX_CORES || !(scheduling_cores(calling_component()) >> core & 1))
         return -EINVAL;
-    struct component *caller = lock_for_caller();
-    long id = caller ? unlock_with(threads_start(caller, FIRST_STEPS_STACK_PAGES, core)) : -ESRCH;
+    struct component *caller = lock_pool_of_caller();
+    long id =
+        caller ? unlock_pool_with(threads_start(caller, FIRST_STEPS_STACK_PAGES, core)) : -ESRCH;
 
     TRY(id);
     *thread = id;

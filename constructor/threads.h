@@ -1,4 +1,4 @@
-/* Making threads, handing them to the scheduler, and taking them back. */
+/* Making threads, handing them to the scheduler, and taking them back. All of these pause. */
 #pragma once
 
 #include "constructor/component.h"
@@ -8,6 +8,9 @@ long threads_start_scheduler(void);
 
 /* The thread's id, or a negated errno value. */
 long threads_start(struct component *home, uint64_t stack_pages, uint32_t core);
+
+/* The same for one of the constructor's own, with that id. */
+long threads_start_own(uint32_t id, uint64_t stack_pages, uint32_t core);
 
 /* Gives the scheduler its capability to a thread, or takes it. -ESRCH if there is no such thread.
  */

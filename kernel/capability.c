@@ -9,11 +9,25 @@ static uint64_t capability_table_pages(uint64_t slots)
     return pages_for(sizeof(struct capability_table) + slots * sizeof(struct capability));
 }
 
+/* Zeroes the next few pages, and adds the slots that lie in them. Returns how many it still lacks.
+ */
+static long grow(struct capability_table *table, uint64_t zeroed_pages, uint64_t full_size)
+{
+    uint64_t left = capability_table_pages(full_size) - zeroed_pages;
+    uint64_t pages = left < MAX_FRAMES_PER_CALL ? left : MAX_FRAMES_PER_CALL;
+    uint64_t room = ((zeroed_pages + pages) * PAGE_BYTES - sizeof *table) / sizeof *table->slots;
+
+    zero_pages((char *)table + zeroed_pages * PAGE_BYTES, pages);
+    table->full_size = full_size;
+    table->size = room < full_size ? room : full_size;
+    return (long)(full_size - table->size);
+}
+
 struct capability_table *capability_table_make(struct memory *memory, uint64_t slots)
 {
     struct capability_table *table = memory_take_object(memory, capability_table_pages(slots));
 
-    table->size = slots;
+    table->size = table->full_size = slots;
     return table;
 }
 
@@ -27,9 +41,22 @@ long sys_capability_table_create(const struct request *request)
     long error = retype_check(request, capability_table_pages(slots), &retype);
     if (error)
         return error;
-    *retype.to = (struct capability){.type = CAPABILITY_TABLE,
-                                     .table = capability_table_make(retype.memory, slots)};
-    return 0;
+    struct capability_table *table =
+        memory_take_unzeroed(retype.memory, capability_table_pages(slots));
+    long lacking = grow(table, 0, slots);
+
+    *retype.to = (struct capability){.type = CAPABILITY_TABLE, .table = table};
+    return lacking;
+}
+
+long sys_capability_table_grow(const struct request *request)
+{
+    struct capability *capability = request_capability(request, 0, CAPABILITY_TABLE);
+
+    if (!capability)
+        return KERNEL_BAD_CAPABILITY;
+    struct capability_table *table = capability->table;
+    return grow(table, capability_table_pages(table->size), table->full_size);
 }
 
 static bool may_have_gate(const struct capability_table *table, uint64_t slot,

@@ -40,7 +40,8 @@ struct capability {
 };
 
 struct capability_table {
-    uint64_t size;
+    uint64_t size; /* the slots past it have yet to be zeroed */
+    uint64_t full_size;
     struct component *owner; /* NULL until a component is made from it */
     struct capability slots[];
 };

@@ -4,10 +4,15 @@
 #include "kernel/syscall.h"
 #include "kernel/x86/paging.h"
 
-void *memory_take_object(struct memory *memory, uint64_t pages)
+void *memory_take_unzeroed(struct memory *memory, uint64_t pages)
 {
     memory->end -= pages;
-    void *object = physical_to_kernel(memory_address(memory, memory->end));
+    return physical_to_kernel(memory_address(memory, memory->end));
+}
+
+void *memory_take_object(struct memory *memory, uint64_t pages)
+{
+    void *object = memory_take_unzeroed(memory, pages);
 
     zero_pages(object, pages);
     return object;

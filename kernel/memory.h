@@ -32,6 +32,9 @@ static inline uint64_t memory_free_pages(const struct memory *memory)
     return memory->end - memory->frames;
 }
 
+/* Needs that many free pages, and leaves in them what their last owner did. */
+void *memory_take_unzeroed(struct memory *memory, uint64_t pages);
+
 /* Both need that many free pages. Objects and frames come zeroed. */
 void *memory_take_object(struct memory *memory, uint64_t pages);
 uint64_t memory_take_frames(struct memory *memory, uint64_t pages);

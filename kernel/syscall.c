@@ -12,59 +12,64 @@ static long sys_set_fs_base(const struct request *request)
     return 0;
 }
 
-static system_call *const system_calls[SYS_END - SYS_FIRST] = {
-    [SYS_SET_FS_BASE - SYS_FIRST] = sys_set_fs_base,
-    [SYS_MEMORY_SPLIT - SYS_FIRST] = sys_memory_split,
-    [SYS_MEMORY_JOIN - SYS_FIRST] = sys_memory_join,
-    [SYS_MEMORY_FRAMES - SYS_FIRST] = sys_memory_frames,
-    [SYS_MEMORY_FREE - SYS_FIRST] = sys_memory_free,
-    [SYS_MEMORY_ADDRESS - SYS_FIRST] = sys_memory_address,
-    [SYS_MEMORY_RECLAIM - SYS_FIRST] = sys_memory_reclaim,
-    [SYS_PAGE_TABLE_CREATE - SYS_FIRST] = sys_page_table_create,
-    [SYS_PAGE_TABLE_EXTEND - SYS_FIRST] = sys_page_table_extend,
-    [SYS_PAGE_TABLE_MAP - SYS_FIRST] = sys_page_table_map,
-    [SYS_PAGE_TABLE_LINK - SYS_FIRST] = sys_page_table_link,
-    [SYS_PAGE_TABLE_UNLINK - SYS_FIRST] = sys_page_table_unlink,
-    [SYS_PAGE_TABLE_READ - SYS_FIRST] = sys_page_table_read,
-    [SYS_PAGE_TABLE_WIPE - SYS_FIRST] = sys_page_table_wipe,
-    [SYS_CAPABILITY_TABLE_CREATE - SYS_FIRST] = sys_capability_table_create,
-    [SYS_CAPABILITY_COPY - SYS_FIRST] = sys_capability_copy,
-    [SYS_CAPABILITY_DELETE - SYS_FIRST] = sys_capability_delete,
-    [SYS_COMPONENT_CREATE - SYS_FIRST] = sys_component_create,
-    [SYS_COMPONENT_CONFIGURE - SYS_FIRST] = sys_component_configure,
-    [SYS_COMPONENT_STOP - SYS_FIRST] = sys_component_stop,
-    [SYS_COMPONENT_DESTROY - SYS_FIRST] = sys_component_destroy,
-    [SYS_ENDPOINT_CREATE - SYS_FIRST] = sys_endpoint_create,
-    [SYS_THREAD_CREATE - SYS_FIRST] = sys_thread_create,
-    [SYS_THREAD_CALLS_FOR - SYS_FIRST] = sys_thread_calls_for,
-    [SYS_THREAD_DESTROY - SYS_FIRST] = sys_thread_destroy,
-    [SYS_CORE_SET_FAULT_HANDLER - SYS_FIRST] = sys_core_set_fault_handler,
-    [SYS_CORE_SET_SCHEDULER - SYS_FIRST] = sys_core_set_scheduler,
-    [SYS_CORE_HALT - SYS_FIRST] = sys_core_halt,
-    [SYS_TIMER_SET - SYS_FIRST] = sys_timer_set,
-    [SYS_TIMER_IDLE - SYS_FIRST] = sys_timer_idle,
-    [SYS_TIMER_NOTIFY - SYS_FIRST] = sys_timer_notify,
-    [SYS_COUNTER_READ - SYS_FIRST] = sys_counter_read,
-    [SYS_PORT_READ - SYS_FIRST] = sys_port_read,
-    [SYS_PORT_WRITE - SYS_FIRST] = sys_port_write,
-    [SYS_INTERRUPT_ADDRESS - SYS_FIRST] = sys_interrupt_address,
-    [SYS_INTERRUPT_DATA - SYS_FIRST] = sys_interrupt_data,
+const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
+    [SYS_SET_FS_BASE - SYS_FIRST] = {sys_set_fs_base},
+    [SYS_MEMORY_SPLIT - SYS_FIRST] = {sys_memory_split, CAPABILITY_MEMORY},
+    [SYS_MEMORY_JOIN - SYS_FIRST] = {sys_memory_join, CAPABILITY_MEMORY, 1},
+    [SYS_MEMORY_FRAMES - SYS_FIRST] = {sys_memory_frames, CAPABILITY_MEMORY},
+    [SYS_MEMORY_FREE - SYS_FIRST] = {sys_memory_free, CAPABILITY_MEMORY},
+    [SYS_MEMORY_ADDRESS - SYS_FIRST] = {sys_memory_address, CAPABILITY_MEMORY},
+    [SYS_MEMORY_RECLAIM - SYS_FIRST] = {sys_memory_reclaim, CAPABILITY_MEMORY},
+    [SYS_PAGE_TABLE_CREATE - SYS_FIRST] = {sys_page_table_create, CAPABILITY_MEMORY},
+    [SYS_PAGE_TABLE_EXTEND - SYS_FIRST] = {sys_page_table_extend, CAPABILITY_MEMORY},
+    [SYS_PAGE_TABLE_MAP - SYS_FIRST] = {sys_page_table_map, CAPABILITY_PAGE_TABLE},
+    [SYS_PAGE_TABLE_LINK - SYS_FIRST] = {sys_page_table_link, CAPABILITY_PAGE_TABLE},
+    [SYS_PAGE_TABLE_UNLINK - SYS_FIRST] = {sys_page_table_unlink, CAPABILITY_PAGE_TABLE},
+    [SYS_PAGE_TABLE_READ - SYS_FIRST] = {sys_page_table_read, CAPABILITY_PAGE_TABLE},
+    [SYS_PAGE_TABLE_WIPE - SYS_FIRST] = {sys_page_table_wipe, CAPABILITY_PAGE_TABLE},
+    [SYS_CAPABILITY_TABLE_CREATE - SYS_FIRST] = {sys_capability_table_create, CAPABILITY_MEMORY},
+    [SYS_CAPABILITY_TABLE_GROW - SYS_FIRST] = {sys_capability_table_grow, CAPABILITY_TABLE},
+    [SYS_CAPABILITY_COPY - SYS_FIRST] = {sys_capability_copy, CAPABILITY_TABLE, 1},
+    [SYS_CAPABILITY_DELETE - SYS_FIRST] = {sys_capability_delete, CAPABILITY_TABLE},
+    [SYS_COMPONENT_CREATE - SYS_FIRST] = {sys_component_create, CAPABILITY_MEMORY},
+    [SYS_COMPONENT_CONFIGURE - SYS_FIRST] = {sys_component_configure, CAPABILITY_COMPONENT},
+    [SYS_COMPONENT_STOP - SYS_FIRST] = {sys_component_stop, CAPABILITY_COMPONENT},
+    [SYS_COMPONENT_DESTROY - SYS_FIRST] = {sys_component_destroy, CAPABILITY_COMPONENT},
+    [SYS_ENDPOINT_CREATE - SYS_FIRST] = {sys_endpoint_create, CAPABILITY_COMPONENT},
+    [SYS_THREAD_CREATE - SYS_FIRST] = {sys_thread_create, CAPABILITY_MEMORY},
+    [SYS_THREAD_CALLS_FOR - SYS_FIRST] = {sys_thread_calls_for},
+    [SYS_THREAD_DESTROY - SYS_FIRST] = {sys_thread_destroy, CAPABILITY_THREAD},
+    [SYS_CORE_SET_FAULT_HANDLER - SYS_FIRST] = {sys_core_set_fault_handler, CAPABILITY_CORE},
+    [SYS_CORE_SET_SCHEDULER - SYS_FIRST] = {sys_core_set_scheduler, CAPABILITY_CORE},
+    [SYS_CORE_HALT - SYS_FIRST] = {sys_core_halt},
+    [SYS_TIMER_SET - SYS_FIRST] = {sys_timer_set},
+    [SYS_TIMER_IDLE - SYS_FIRST] = {sys_timer_idle},
+    [SYS_TIMER_NOTIFY - SYS_FIRST] = {sys_timer_notify},
+    [SYS_COUNTER_READ - SYS_FIRST] = {sys_counter_read},
+    [SYS_PORT_READ - SYS_FIRST] = {sys_port_read},
+    [SYS_PORT_WRITE - SYS_FIRST] = {sys_port_write},
+    [SYS_INTERRUPT_ADDRESS - SYS_FIRST] = {sys_interrupt_address},
+    [SYS_INTERRUPT_DATA - SYS_FIRST] = {sys_interrupt_data},
 };
 
 static void run(struct core *core, struct registers *registers)
 {
-    uint64_t number = registers->rax;
-    bool needs_lock = number > SYS_SET_FS_BASE && number < SYS_CORE_START_SCHEDULER;
+    const struct system_call_entry *call = &system_calls[registers->rax - SYS_FIRST];
+    bool needs_lock = call->admits_to_lock != CAPABILITY_EMPTY;
     struct request request = {core,
                               {registers->rdi, registers->rsi, registers->rdx, registers->r10,
                                registers->r8, registers->r9}};
 
+    if (needs_lock && !request_capability(&request, call->argument, call->admits_to_lock)) {
+        registers->rax = KERNEL_BAD_CAPABILITY;
+        return;
+    }
     if (needs_lock) {
         cores_lock(core);
         sync_component(core);
     }
     if (core->component)
-        registers->rax = system_calls[number - SYS_FIRST](&request);
+        registers->rax = call->handle(&request);
     if (needs_lock)
         cores_unlock();
 }
@@ -77,7 +82,7 @@ static __attribute__((noinline)) void handle_other(struct core *core, struct reg
         invocation_fault(core, registers, FAULT_ABORT, 0, 0);
     } else if (number == SYS_CORE_START_SCHEDULER) {
         core_start_scheduler(core, registers);
-    } else if (number >= SYS_FIRST && number < SYS_END && system_calls[number - SYS_FIRST]) {
+    } else if (number >= SYS_FIRST && number < SYS_END && system_calls[number - SYS_FIRST].handle) {
         run(core, registers);
     } else {
         /* Not ours: the component's own libc port serves it, and finds the way back in rcx. */

@@ -16,6 +16,7 @@ from composer.system import System
 
 _COMPONENT_STATES = {
     "gone": "stopped",
+    "loading": "waiting",
     "loaded": "waiting",
     "starting": "starting",
     "ready": "running",

@@ -29,7 +29,8 @@ enum {
     SYS_PAGE_TABLE_READ,   /* page table, address -> the 32 bits of RAM there */
     SYS_PAGE_TABLE_WIPE,   /* page table, address: zeroes the writable page there */
 
-    SYS_CAPABILITY_TABLE_CREATE, /* memory, to, slots */
+    SYS_CAPABILITY_TABLE_CREATE, /* memory, to, slots -> how many of them it still lacks */
+    SYS_CAPABILITY_TABLE_GROW,   /* capability table -> the same, after one more step */
     SYS_CAPABILITY_COPY,         /* from, capability table, slot, flags */
     SYS_CAPABILITY_DELETE,       /* capability table, slot */
 
@@ -77,8 +78,8 @@ enum kernel_error {
 enum {
     /* SYS_DISPATCH did not switch, because events are pending. */
     DISPATCH_EVENTS_FIRST = 1,
-    /* Bounds the time that one system call spends zeroing. */
-    MAX_FRAMES_PER_CALL = 32,
+    /* Bounds the time that one system call spends zeroing, with interrupts off. */
+    MAX_FRAMES_PER_CALL = 4,
     MAX_CAPABILITY_SLOTS = 16384,
 };
 

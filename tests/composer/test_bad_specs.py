@@ -66,7 +66,7 @@ BAD_SPECS = {
     "on_fault": (app('on_fault = "retry"'), ':4: "on_fault" must be one of "stop", "restart", "h'),
     "too many threads": (
         app("count = 5", "threads = 819"),
-        ':5: the components\' "threads" add up to 4097, and a system can have 4095',
+        ':5: the components\' "threads" add up to 4097, and a system can have 4094',
     ),
     "too many regions": (app("count = 2", "regions = 2048"), '"regions" add up to 4096'),
     "unscanned with others": (

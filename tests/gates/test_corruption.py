@@ -31,7 +31,7 @@ def top_frame(actor):
 
 def corruptions_of_own_thread(stage, actor):
     scb, frames = ABI["SCBS_ADDRESS"], ABI["FRAME_COUNT"]
-    threads = [0, ABI["MAX_THREADS"] - 1, ABI["MAX_THREADS"], 0xFFFFFFFF, stage["twin"].thread]
+    threads = [0, ABI["MAX_THREADS"] // 2, ABI["MAX_THREADS"], 0xFFFFFFFF, stage["twin"].thread]
     yield from ((scb, "scb", "thread", thread) for thread in threads)
     yield from ((actor.dcb, "dcb", "top", top) for top in [FRAME + 1, frames * FRAME, 0xFFFFFFF0])
 

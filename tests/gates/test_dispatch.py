@@ -52,7 +52,7 @@ def assert_a_revoked_thread_is_refused(stage, **options):
     director, sleeper = stage["director"], stage["victim"].thread
     statuses = statuses_of_dispatches(
         stage,
-        [sleeper, 0, ABI["MAX_THREADS"] - 1],
+        [sleeper, 0, ABI["MAX_THREADS"] // 2],
         beforehand=[call(director, "control_revoke_thread", sleeper, expect=0)],
         afterwards=[call(director, "control_delegate_thread", sleeper, expect=0)],
         **options,

@@ -57,6 +57,7 @@ void run_restarts(void);
 void run_delegation(void);
 void run_lifecycle(void);
 void run_threads(void);
+void run_pauses(void);
 void run_limits(void);
 void run_services(void);
 void run_rogue(void);

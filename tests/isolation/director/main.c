@@ -146,6 +146,7 @@ int main(void)
     run_delegation();
     run_lifecycle();
     run_threads();
+    run_pauses();
     run_limits();
     run_services();
     run_rogue();

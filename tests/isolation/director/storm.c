@@ -1,4 +1,4 @@
-/* Seeded faults and control, none of it waited for, while every puppet works. */
+/* Seeded faults and control, little of it waited for, while every puppet works. */
 #include <stdlib.h>
 
 #include "director.h"
@@ -46,6 +46,9 @@ static void disturb(uint32_t puppet)
         control_create(cast.store);
         control_create(puppet);
         EXPECT(control_delegate(cast.store, puppet), >=, 0);
+        /* Or the director could outrun the other cores, and find nobody to disturb. */
+        if (random_below(4) == 0)
+            control_await_ready(puppet, janus_now() + 100 * MILLISECOND);
     }
 }
 
@@ -59,6 +62,10 @@ static void a_storm_of_faults_and_orders_leaves_a_sound_system(void)
         EXPECT(sleep_for(random_below(200 * MICROSECOND)), ==, 0);
         disturb(some_puppet());
     }
+    /* Chance may have spared it so far. */
+    destroy(cast.store);
+    create(cast.store);
+    EXPECT(TELL(cast.store, STORE_CRASH), ==, JANUS_SERVER_DIED);
     destroy(cast.store);
     destroy(cast.mortal);
     create(cast.store);

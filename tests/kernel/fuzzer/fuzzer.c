@@ -66,8 +66,6 @@ static bool is_right(uint64_t number, const uint64_t *a, long result)
         return result == (a[0] < key_base(KEY_COUNT) ? 0 : KERNEL_BAD_ARGUMENT);
     if (number == SYS_COUNTER_READ && a[0] == SLOT_COUNTERS)
         return a[1] < COUNTER_COUNT ? result >= 0 : result == KERNEL_BAD_ARGUMENT;
-    if (number == SYS_CAPABILITY_TABLE_CREATE && a[2] > MAX_CAPABILITY_SLOTS)
-        return result == KERNEL_BAD_ARGUMENT;
     if (number == SYS_ABORT || number == SYS_RETURN)
         return false;
     if (number == SYS_CALL)

@@ -29,6 +29,7 @@ static const char *const signatures[SYS_END] = {
     [SYS_PAGE_TABLE_READ] = "Pa",
     [SYS_PAGE_TABLE_WIPE] = "Pa",
     [SYS_CAPABILITY_TABLE_CREATE] = "M_s",
+    [SYS_CAPABILITY_TABLE_GROW] = "T",
     [SYS_CAPABILITY_COPY] = "cTsl",
     [SYS_CAPABILITY_DELETE] = "Ts",
     [SYS_COMPONENT_CREATE] = "M_ikPT",

@@ -4,9 +4,11 @@
 #include "ledger.h"
 #include "other_core.h"
 
-/* The call gives that error and changes nothing. */
-#define REFUSED(error, ...)                                                                        \
-    (world_remember(), CHECK(CALL(__VA_ARGS__) == KERNEL_##error), CHECK(world_is_unchanged()))
+/* The call gives that error and changes nothing, also if it has been admitted to the lock. */
+#define REFUSED(error, number, ...)                                                                \
+    (world_remember(), CHECK(CALL(number, __VA_ARGS__) == KERNEL_##error),                         \
+     CHECK(is_refused_under_lock(KERNEL_##error, number, (const uint64_t[6]){__VA_ARGS__})),       \
+     CHECK(world_is_unchanged()))
 #define DONE(...) CHECK(CALL(__VA_ARGS__) >= 0)
 #define TEST(test) (is_chosen(#test) ? (world_start(true), RUN(test), ledger_check()) : (void)0)
 
@@ -28,6 +30,7 @@ static inline void make_small_memory(uint64_t pages)
 }
 
 bool is_chosen(const char *test);
+bool is_refused_under_lock(long error, uint64_t number, const uint64_t arguments[6]);
 
 void test_memory(void);
 void test_page_tables(void);

@@ -14,6 +14,25 @@ static void tables_have_a_size(void)
     DONE(SYS_CAPABILITY_DELETE, NEW, 1);
 }
 
+/* The memory is full of what an earlier owner left, which must never pass for a capability. */
+static void a_large_table_grows_by_steps(void)
+{
+    const long slots = 1500;
+    const long per_step = (long)MAX_FRAMES_PER_CALL * PAGE_BYTES / sizeof(struct capability);
+    long lacking = CALL(SYS_CAPABILITY_TABLE_CREATE, UNUSED, NEW, slots);
+
+    REFUSED(BAD_CAPABILITY, SYS_CAPABILITY_TABLE_GROW, SPACE);
+    for (long size = 0; size < slots; lacking = CALL(SYS_CAPABILITY_TABLE_GROW, NEW)) {
+        CHECK(slots - lacking > size && slots - lacking <= size + per_step);
+        for (; size < slots - lacking; size++)
+            DONE(SYS_CAPABILITY_COPY, TIMER, NEW, size);
+        REFUSED(BAD_CAPABILITY, SYS_CAPABILITY_DELETE, NEW, size);
+    }
+    CHECK(lacking == 0);
+    for (long slot = 0; slot < slots; slot++)
+        CHECK(held(NEW)->table->slots[slot].type == CAPABILITY_TIMER);
+}
+
 static void copy_refuses_memory_and_occupied_slots(void)
 {
     REFUSED(BAD_CAPABILITY, SYS_CAPABILITY_COPY, TIMER, SPACE, NEW);
@@ -119,6 +138,7 @@ static void only_the_schedulers_own_slot_opens_the_dispatch_gate(void)
 void test_capabilities(void)
 {
     TEST(tables_have_a_size);
+    TEST(a_large_table_grows_by_steps);
     TEST(copy_refuses_memory_and_occupied_slots);
     TEST(a_gate_entry_lasts_as_long_as_its_capability);
     TEST(a_gate_needs_an_endpoint_a_client_and_a_live_server);

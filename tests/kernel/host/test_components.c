@@ -39,6 +39,7 @@ static void privileges_come_only_with_their_flags(void)
 
     CHECK((server->rights & system_key_bits) == system_key_bits);
     CHECK(server->depth_limit == MAX_CALL_DEPTH);
+    REFUSED(BAD_CAPABILITY, SYS_COMPONENT_CONFIGURE, SPACE);
     DONE(SYS_COMPONENT_CONFIGURE, SERVER, SERVER_BASE, SERVER_BASE, SERVER_BASE, SERVER_BASE,
          COMPONENT_PAST_DEPTH_LIMIT | COMPONENT_HOLDS_SYSTEM_KEY);
     CHECK(!(server->rights & system_key_bits) && records[SERVER_ID].rights == server->rights);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "directed.h"
+#include "kernel/syscall.h"
 
 static void stop_server_from_first_core(void)
 {
@@ -68,19 +69,40 @@ static void a_core_that_waits_for_the_lock_settles_and_looks_again(void)
     CHECK(other_core.component == components[CLIENT_ID]);
 }
 
-static void only_calls_that_change_shared_state_take_the_lock(void)
+static bool waits_for_lock(uint64_t number, uint64_t slot)
+{
+    cores_lock(&core);
+    meanwhile = cores_unlock;
+    OTHER_CALL(number, slot, slot);
+    bool has_waited = !meanwhile;
+
+    if (!has_waited)
+        cores_unlock();
+    meanwhile = NULL;
+    return has_waited;
+}
+
+/* It tries all that a tenant may hold. */
+static void a_caller_without_the_capability_never_waits_for_the_lock(void)
 {
     other_core_start();
+    DONE(SYS_CAPABILITY_COPY, COUNTERS, CLIENT_TABLE, COUNTERS);
+    for (uint64_t number = SYS_SET_FS_BASE; number < SYS_END; number++) {
+        CHECK(!waits_for_lock(number, EMPTY) && !waits_for_lock(number, FAR));
+        CHECK(!waits_for_lock(number, ENDPOINT) && !waits_for_lock(number, COUNTERS));
+    }
+}
+
+static void only_calls_that_change_shared_state_take_the_lock(void)
+{
     for (uint64_t number = SYS_SET_FS_BASE; number < SYS_END; number++) {
         bool is_shared = number >= SYS_MEMORY_SPLIT && number <= SYS_CORE_SET_SCHEDULER;
 
-        cores_lock(&core);
-        meanwhile = cores_unlock;
-        OTHER_CALL(number, EMPTY);
-        CHECK(!meanwhile == is_shared);
-        if (meanwhile)
-            cores_unlock();
+        CHECK((system_calls[number - SYS_FIRST].admits_to_lock != CAPABILITY_EMPTY) == is_shared);
     }
+    other_core_start();
+    DONE(SYS_CAPABILITY_COPY, SPACE, CLIENT_TABLE, SPACE);
+    CHECK(waits_for_lock(SYS_PAGE_TABLE_READ, SPACE));
     cores_lock(&core);
     OTHER_CALL(SYS_CALL, 0, 0, 0, ENDPOINT);
     CHECK(other_core.component == components[SERVER_ID]);
@@ -120,6 +142,7 @@ void test_cores(void)
     TEST(a_core_does_not_wake_into_a_stopped_component);
     TEST(a_core_does_not_wait_for_itself);
     TEST(a_core_that_waits_for_the_lock_settles_and_looks_again);
+    TEST(a_caller_without_the_capability_never_waits_for_the_lock);
     TEST(only_calls_that_change_shared_state_take_the_lock);
     TEST(a_notification_preempts_the_other_core);
     TEST(the_end_of_the_system_stops_every_core);

@@ -8,7 +8,6 @@
 #include "constructor/free_memory.h"
 #include "constructor/image.h"
 #include "constructor/pci.h"
-#include "constructor/supervisor.h"
 #include "tests/libc/check.h"
 #include "unit.h"
 
@@ -159,7 +158,7 @@ uint32_t free_memory_for_node(void)
     return 0;
 }
 
-void supervisor_wake(void)
+void lock_pause(void)
 {
 }
 

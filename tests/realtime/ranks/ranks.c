@@ -41,7 +41,7 @@ static void only_its_own_threads(void)
 static void nobody_awaits_itself_or_no_thread(void)
 {
     CHECK(sched_wait_await_release(janus_thread(), 0, JANUS_FOREVER) == -EDEADLK);
-    CHECK(sched_wait_await_release(MAX_THREADS - 1, 0, JANUS_FOREVER) == -ESRCH);
+    CHECK(sched_wait_await_release(MAX_THREADS / 2, 0, JANUS_FOREVER) == -ESRCH);
     CHECK(sched_wait_await_release(UINT32_MAX, 0, JANUS_FOREVER) == -ESRCH);
 }
 

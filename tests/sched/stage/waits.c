@@ -131,7 +131,7 @@ static void a_wake_waits_for_a_block_in_the_wakers_component(void)
 
 static void bad_arguments_are_refused(void)
 {
-    const uint32_t threads[] = {0, MAX_THREADS - 1, MAX_THREADS, UINT32_MAX};
+    const uint32_t threads[] = {0, MAX_THREADS / 2, MAX_THREADS, UINT32_MAX};
 
     for (size_t i = 0; i < COUNT(threads); i++)
         CHECK(sched_wake(threads[i]) == -ESRCH);
