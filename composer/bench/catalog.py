@@ -23,6 +23,7 @@ FIGURES = ("figure-5", "figure-6")
 TENANTS = (100, 500, 1000)
 DENSE_BOOTS = tuple(f"boot-{tenants}" for tenants in TENANTS)
 DENSE = ("request-100", "request-1000", *DENSE_BOOTS)
+BESIDE_NOISE = "interrupt-beside-noise"  # only instructions show its worst case
 MEASURED_ONCE = ("split", "boot", *DENSE_BOOTS)
 
 # Each spec measures its names in this order.
@@ -46,7 +47,7 @@ TABLES = {
     "Table III: Patina": (*_CHANNELS, "channel-2-cores", *_LOCKS),
     "memcached": (*MEMCACHED, *LOOKUPS_IN_MEMCACHED, *UDP_AGGREGATES, *QUIET),
     "Many tenants": DENSE,
-    "Other operations": ("call-kernel-sync", "split", "create", "interrupt", "boot"),
+    "Other operations": ("call-kernel-sync", "split", "create", "interrupt", BESIDE_NOISE, "boot"),
 }
 NAMES = (
     *(name for names in TABLES.values() for name in names if name not in COMPANIONS),

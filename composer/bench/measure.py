@@ -45,6 +45,9 @@ class Plan:
         if "kernel-size" in names:
             yield "the kernel's size", lambda: findings.kernel_size.update(booted.kernel_size())
         yield from self._specs(booted.EMULATOR)
+        for system in self._janus_systems() if catalog.BESIDE_NOISE in names else ():
+            spec = catalog.FOLDER / f"{catalog.BESIDE_NOISE}.toml"
+            yield f"{spec.stem} ({system})", partial(self._spec, spec, system, booted.EMULATOR)
         if "split" in names and JANUS in self.systems:
             yield "split", lambda: findings.results.append(booted.measure_split())
         for title, served, work in _SERVERS:

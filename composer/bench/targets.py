@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from composer.bench.catalog import DENSE_BOOTS, TENANTS
+from composer.bench.catalog import BESIDE_NOISE, DENSE_BOOTS, TENANTS
 from composer.bench.results import INSTRUCTIONS, JANUS, LINUX, Result
 
 _MOST_INSTRUCTIONS = {
@@ -20,6 +20,7 @@ _MOST_INSTRUCTIONS = {
 }
 # Cycles stand against four bare wrpkru: what Linux's system calls cost is the host's affair.
 _MOST_TIMES_THE_FLOOR = {"call": 1.7, "yield": 5.5, "channel": 6, "mutex": 9.5, "aggregate-5": 15}
+_MOST_BESIDE_NOISE = 5000
 _MOST_GROWTH = 1.1
 _LEAST_TIMES_FEWER_THAN_LINUX = {"memcached-udp": 6, "memcached-tcp": 5}
 
@@ -38,6 +39,9 @@ def verdicts(results: Sequence[Result]) -> Iterator[tuple[str, str, str, bool]]:
             target = f"{least} times fewer instructions than Linux"
             yield name, target, f"{theirs / ours:.2f} times", theirs >= least * ours
     for each in results:
+        if (each.name, each.system) == (BESIDE_NOISE, JANUS):
+            target = f"at most {_MOST_BESIDE_NOISE:,} instructions at worst"
+            yield each.name, target, f"{each.max:,}", each.max <= _MOST_BESIDE_NOISE
         if each.to_floor and (times := _MOST_TIMES_THE_FLOOR.get(each.name)):
             target = f"at most {times} times the cycles of four bare `wrpkru`"
             yield each.name, target, f"{each.to_floor:.2f} times", each.to_floor <= times

@@ -1,0 +1,58 @@
+"""An urgent thread beside the noise of `interrupt-beside-noise`. Times are instructions."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from tests.isolation.specs import write_spec
+from tests.support import ROOT, booted, run_system
+
+NOISE = ROOT / "bench/interrupt-beside-noise.toml"
+ASKER = {
+    "name": "asker",
+    "img": str(Path(__file__).with_name("asker")),
+    "priority": 62,
+    "memory": "16M",
+}
+MOST_WAKE_UP = 5000
+# One step of another's, and the hand-over of the constructor's lock.
+MOST_REQUEST = 10_000
+
+
+def beside_noise(folder, *others, **settings):
+    noise = [
+        each for each in tomllib.loads(NOISE.read_text())["components"] if each["priority"] == 1
+    ]
+    entries = [{**each, "img": str(NOISE.parent / each["img"]), **settings} for each in noise]
+    spec = write_spec({"components": [*entries, *others]}, folder)
+    (folder / "interfaces").unlink()
+    (folder / "interfaces").symlink_to(NOISE.parent / "interfaces")
+    return spec
+
+
+def test_no_work_for_others_holds_up_a_wake_up_or_a_request(mpk, tmp_path):
+    result = run_system(beside_noise(tmp_path, ASKER), mpk=mpk, icount=True, timeout=240)
+    assert result.status == 0
+    for event in ("crasher restarts", "depot restarts", "guest has ended"):
+        assert result.console.count(event) >= 2
+    wake_up, request = re.search(
+        r"worst wake-up (\d+), worst request (\d+)", result.console
+    ).groups()
+    assert int(wake_up) <= MOST_WAKE_UP
+    assert int(request) <= MOST_REQUEST
+
+
+@pytest.mark.long
+def test_requests_and_noise_on_parallel_cores(mpk, tmp_path):
+    result = run_system(beside_noise(tmp_path, ASKER, cores=[1]), mpk=mpk, timeout=240)
+    assert result.status == 0
+
+
+def test_a_busy_core_does_not_hold_up_restarts_on_another(tmp_path):
+    (tmp_path / "spinner").mkdir()
+    (tmp_path / "spinner/main.c").write_text("int main(void) { for (;;) continue; }")
+    spinner = {"name": "spinner", "img": str(tmp_path / "spinner"), "priority": 62}
+    with booted(beside_noise(tmp_path, spinner, cores=[1]), timeout=240) as system:
+        system.wait_for("crasher restarts", count=2)
