@@ -32,6 +32,7 @@ def check_sources(system: System) -> dict[str, set[str]]:
     entries = {each.entry: each for each in system.components.values()}
     reaches: dict[object, Reach] = {}
     servers = {}
+    has_all_folders = all(each.recipe for each in entries.values())
     for entry, component in entries.items():
         recipe, implements = component.recipe, component.settings.implements
         if entry in (CONSTRUCTOR, SCHEDULER) or recipe is None or not recipe.sources:
@@ -41,7 +42,7 @@ def check_sources(system: System) -> dict[str, set[str]]:
             recipes = [recipe, *recipe.libraries, *([system.patina] if recipe.libc else [])]
             reaches[recipe, implements] = follow(recipes, served)
         reach = reaches[recipe, implements]
-        if all(each.recipe for each in entries.values()):  # or its folder may hold the interface
+        if has_all_folders:  # or a missing one may hold the interface
             _check_includes(system, reach, system.document.problems)
         if reach.is_whole:
             _check_definitions(component, served, reach)

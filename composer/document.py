@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from composer.document_lines import Address, deepest_line, find_lines
+from composer.document_depth import check_depth
+from composer.document_lines import Address, find_lines
 from composer.errors import JanusError
 from composer.files import read_text
 from composer.problems import Problems, near_miss, quoted
@@ -52,6 +53,8 @@ class Table:
 
     def complain(self, key: str, message: str, item: object = None) -> None:
         self.problems.add(self.where(key, item), message)
+        if item is not None:
+            self.problems.count_bad_item()
 
     def allow(self, keys: Collection[str]) -> None:
         for key in self.values:
@@ -99,6 +102,10 @@ class Table:
                 found.append(item)
         return found
 
+    def set_of(self, key: str, kind: type[T]) -> list[T]:
+        """For a list in which an item means no more the second time."""
+        return list(dict.fromkeys(self.list_of(key, kind)))
+
     def table(self, key: str) -> "Table":
         return self._child(self.get(key, dict) or {}, key)
 
@@ -124,14 +131,11 @@ class Table:
 
 def read_document(path: Path, problems: Problems) -> Table:
     text = read_text(path)
+    check_depth(path, text)
     try:
         values = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise JanusError(_syntax_message(path, text, str(error))) from error
-    except RecursionError as error:
-        raise JanusError(
-            f"{path}:{deepest_line(text)}: lists or tables are nested too deeply"
-        ) from error
     except ValueError as error:
         lines = text.split("\n")
         line = max(range(len(lines)), key=lambda index: sum(map(str.isdigit, lines[index]))) + 1

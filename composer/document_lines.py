@@ -80,9 +80,3 @@ def _header(
         table += (entries[table] - 1,)
         lines[table] = line
     return table
-
-
-def deepest_line(text: str) -> int:
-    """The line that opens most lists and tables, in any text."""
-    counts = [line.count("[") + line.count("{") for line in text.split("\n")]
-    return counts.index(max(counts)) + 1

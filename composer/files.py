@@ -39,7 +39,7 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise JanusError(f"{path}:{line}: not valid text; save the file as UTF-8") from error
-    return re.sub(r"\r+\n|\r", "\n", text)
+    return re.sub(r"(?<!\r)\r++\n", "\n", text).replace("\r", "\n")
 
 
 def real_path(path: Path) -> Path:

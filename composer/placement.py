@@ -156,7 +156,7 @@ def _parent(table: Table, spaces: dict[str, Table]) -> str | None:
     if parent is None or parent in spaces:
         return parent
     hint = near_miss(parent, spaces)
-    table.complain("parent", f"there is no address space {quoted(parent)}{hint}")
+    table.complain("parent", f"there is no address space {quoted(parent)}{hint}", parent)
     return None
 
 
@@ -168,7 +168,7 @@ def _homes(spaces: dict[str, Table], components: dict[str, Component]) -> dict[s
             meant.setdefault(name, []).append(component.name)
     homes: dict[str, str] = {}
     for space, table in spaces.items():
-        listed = table.list_of("components", str)
+        listed = table.set_of("components", str)
         if not table.values.get("components"):
             table.complain("components", f'the address space "{space}" lists no components')
         for name in listed:

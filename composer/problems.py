@@ -1,5 +1,6 @@
 """Collects what is wrong with users' files, so that one run reports all of it."""
 
+import bisect
 import difflib
 import os
 import re
@@ -10,6 +11,10 @@ from unicodedata import normalize
 from composer.errors import JanusError
 
 MAX_REPORTED = 50
+# These count repeats too. Each replica repeats its entry's, and an item's costs a search for a hint.
+_MAX_FOUND = 10_000
+_MAX_BAD_ITEMS = 100
+_MAX_COMPARED = 200
 
 
 class BadFiles(JanusError):
@@ -29,9 +34,15 @@ class Problems:
         self._messages: dict[str, None] = {}  # ordered, and replicas repeat themselves
         self.notes: list[str] = []
         self._here = here()
+        self._found = self._bad_items = 0
 
     def add(self, where: str, message: str) -> None:
         self._record(f"{where}: {message}")
+
+    def count_bad_item(self) -> None:
+        self._bad_items += 1
+        if self._bad_items > _MAX_BAD_ITEMS:
+            raise BadFiles(self._messages, self.notes, is_whole=False)
 
     def absorb(self, error: JanusError) -> None:
         for line in str(error).split("\n"):
@@ -46,7 +57,9 @@ class Problems:
 
     def _record(self, message: str) -> None:
         message = message.removeprefix(self._here)
-        if len(self._messages) >= MAX_REPORTED and message not in self._messages:
+        self._found += 1
+        is_full = len(self._messages) >= MAX_REPORTED and message not in self._messages
+        if is_full or self._found > _MAX_FOUND:
             raise BadFiles(self._messages, self.notes, is_whole=False)
         self._messages[message] = None
 
@@ -94,5 +107,11 @@ def near_path(name: str, beside: Path) -> str:
 
 def _closest(word: str, choices: Iterable[str]) -> str | None:
     by_small_letters = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(normalize("NFKC", word[:80]).lower(), by_small_letters, n=1)
+    word = normalize("NFKC", word[:80]).lower()
+    # Comparing is slow, so among very many only its neighbours in the alphabet count.
+    ordered = sorted(by_small_letters)
+    first = max(
+        min(bisect.bisect(ordered, word) - _MAX_COMPARED // 2, len(ordered) - _MAX_COMPARED), 0
+    )
+    close = difflib.get_close_matches(word, ordered[first : first + _MAX_COMPARED], n=1)
     return by_small_letters[close[0]] if close else None

@@ -91,7 +91,7 @@ class Recipes:
     def _libraries(self, table: Table) -> tuple[tuple[Recipe, ...], tuple[Path, ...]]:
         libraries: list[Recipe] = []
         archives: list[Path] = []
-        for name in table.list_of("libraries", str):
+        for name in table.set_of("libraries", str):
             try:
                 place = _find_library(name, table.path.parent)
                 if place / _LIBRARY_FILE in self._reading:

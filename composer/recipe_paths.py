@@ -18,7 +18,7 @@ def is_path(name: str) -> bool:
 
 def read_include(table: Table) -> tuple[Path, ...]:
     folders = []
-    for name in table.list_of("include", str):
+    for name in table.set_of("include", str):
         if os.path.isdir(folder := table.path.parent / name):
             folders.append(folder.resolve())
         else:

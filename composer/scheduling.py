@@ -35,7 +35,7 @@ class Scheduling:
         return replace(self, main_core=self.cores[number % len(self.cores)])
 
 
-def read_scheduling(table: Table, most_cores: int) -> Scheduling:
+def read_scheduling(table: Table, most_cores: int, most_replicas: int) -> Scheduling:
     cores = table.list_of("cores", int)
     if table.values.get("cores") == []:
         table.complain("cores", '"cores" must name at least one core')
@@ -49,8 +49,9 @@ def read_scheduling(table: Table, most_cores: int) -> Scheduling:
             table.complain(given, f'"{given}" needs a "{other}" too')
     if 0 < period < budget:
         table.complain("budget", '"budget" cannot be longer than "period"')
-    cores = cores or [0]
-    return Scheduling(tuple(cores), cores[0], budget, period, tuple(table.list_of("ipc", str)))
+    # Replicas are dealt out along the list, which may repeat a core; there are never more of them.
+    cores = cores[:most_replicas] + sorted(set(cores[most_replicas:])) or [0]
+    return Scheduling(tuple(cores), cores[0], budget, period, tuple(table.set_of("ipc", str)))
 
 
 def _duration(table: Table, key: str) -> int:

@@ -98,7 +98,7 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
         on_fault=table.choice("on_fault", ("stop", "restart", "halt")),
         starts=table.get("start", bool) is not False,
         is_scanned=table.get("scan", bool) is not False,
-        scheduling=read_scheduling(table, limits.cores),
+        scheduling=read_scheduling(table, limits.cores, limits.components),
     )
     if recipe and recipe.folder == SHIPPED_SCHEDULER:
         check_scheduler_params(table, component.params)
@@ -145,7 +145,7 @@ def _ports(table: Table) -> tuple[int, ...]:
 
 
 def _grants(table: Table) -> frozenset[str]:
-    grants = table.list_of("grants", str)
+    grants = table.set_of("grants", str)
     for grant in grants:
         if grant not in GRANTS:
             table.complain(

@@ -103,7 +103,7 @@ def inspect_system(path: Path, problems: Problems) -> System:
         check_entry(component, components, catalog)
     check_network(components, system, bool(publish))
     components = servers_first(components)
-    if spaces := document.tables("address_spaces"):
+    if spaces := _limited_tables(document, "address_spaces", limits):
         placement = place_as_listed(spaces, components, limits.keys, layout["CONSTRUCTOR_KEY"])
     else:
         scanned = (each for each in components.values() if each.is_scanned)
@@ -130,6 +130,15 @@ def inspect_system(path: Path, problems: Problems) -> System:
     )
 
 
+def _limited_tables(document: Table, key: str, limits: Limits) -> list[Table]:
+    tables = document.tables(key)
+    if len(tables) > limits.components:
+        problem = f"too many [[{key}]]: the limit is {limits.components}, not {len(tables)}"
+        tables[limits.components].complain("", problem)
+        document.problems.raise_if_any()
+    return tables
+
+
 def _collect(document: Table, recipes: Recipes, limits: Limits) -> dict[str, Component]:
     if not document.values.get("components") and "component" not in document.values:
         document.complain("", "the spec has no components: add [[components]] with name and img")
@@ -138,7 +147,7 @@ def _collect(document: Table, recipes: Recipes, limits: Limits) -> dict[str, Com
         name: _implied(name, recipes.component(implied[name]), document) for name in implied
     }
     taken: dict[str, Table] = {}
-    for table in document.tables("components"):
+    for table in _limited_tables(document, "components", limits):
         for component in read_components(table, recipes, limits):
             for name in (component.entry, component.name):
                 if taken.setdefault(name, table) is not table:

@@ -86,7 +86,9 @@ def servers_first(components: dict[str, Component]) -> dict[str, Component]:
     ordered: dict[str, Component] = {}
     pending = list(reversed(components))
     while pending:
-        if waiting := [name for name in servers[pending[-1]] if name not in ordered]:
+        if pending[-1] in ordered:
+            pending.pop()
+        elif waiting := [name for name in servers[pending[-1]] if name not in ordered]:
             pending += reversed(waiting)
         else:
             name = pending.pop()
