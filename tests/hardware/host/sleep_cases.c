@@ -12,7 +12,9 @@ static void note(uint64_t port, uint64_t bytes, uint64_t value)
 {
     size_t used = strlen(writes);
 
-    (void)snprintf(writes + used, sizeof writes - used, "%lx=%0*lx ", port, 2 * (int)bytes, value);
+    CHECK(bytes == 1 || bytes == 2);
+    (void)snprintf(writes + used, sizeof writes - used, bytes == 1 ? "%lx=%02lx " : "%lx=%04lx ",
+                   port, value);
 }
 
 static long model_call(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e,
