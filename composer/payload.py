@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from composer.keyspaces import keyspace_params
 from composer.links import Link
 from composer.program import Program, flat_file
 from composer.spec import CONSTRUCTOR, SCHEDULER, Component
@@ -33,6 +34,7 @@ class _Packer:
         self._links = links
         self._page = self._layout["PAGE_BYTES"]
         self._ids = system.ids()
+        self._keyspaces = keyspace_params(system.components, self._ids)
         self._bytes = bytearray(self._layout.sizes["payload"])
         self._records: dict[Path, bytes] = {}
 
@@ -145,6 +147,8 @@ class _Packer:
             tenants = self._system.components.values()
             ports = (f"{port}:{self._ids[each.name]}" for each in tenants for port in each.ports)
             params.append(("janus.ports", ",".join(ports)))
+        if component.name in self._keyspaces:
+            params.append(("janus.keyspaces", self._keyspaces[component.name]))
         return params
 
     def _flags(self, flags: Mapping[str, bool]) -> int:

@@ -34,6 +34,7 @@ MAX_NAME_BYTES = 32
 _COMPOSITE_KEYS = ("constructor", "baseaddr")
 COMPONENT_KEYS = (
     *("name", "img", "deps", "params", "ports", "grants", "count", "on_fault", "start", "scan"),
+    "keyspace",
     *SETTING_KEYS,
     *SCHEDULING_KEYS,
     *_COMPOSITE_KEYS,
@@ -62,14 +63,18 @@ class Component:
     starts: bool = True
     is_scanned: bool = True
     scheduling: Scheduling = field(default_factory=Scheduling)
+    keyspace: str | None = None  # None: one of its own, in each memcached that it calls
 
 
 def read_name(table: Table) -> str | None:
-    name = table.require("name", str)
+    return _checked_name(table, "name", table.require("name", str))
+
+
+def _checked_name(table: Table, key: str, name: str | None) -> str | None:
     if name is None or re.fullmatch(rf"[A-Za-z0-9][\w.-]{{0,{MAX_NAME_BYTES - 1}}}", name, re.A):
         return name
     table.complain(
-        "name",
+        key,
         f"{quoted(name)} is no name: use up to {MAX_NAME_BYTES} ASCII letters, digits, _, . and -, "
         "starting with a letter or digit",
     )
@@ -99,6 +104,7 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
         starts=table.get("start", bool) is not False,
         is_scanned=table.get("scan", bool) is not False,
         scheduling=read_scheduling(table, limits.cores, limits.components),
+        keyspace=_checked_name(table, "keyspace", table.get("keyspace", str)),
     )
     if recipe and recipe.folder == SHIPPED_SCHEDULER:
         check_scheduler_params(table, component.params)

@@ -3,6 +3,7 @@
 from composer.catalog import Catalog
 from composer.cycles import break_cycles
 from composer.document import Table
+from composer.keyspaces import check_keyspace
 from composer.problems import near_miss, quoted
 from composer.spec import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component, Dependency
 
@@ -10,6 +11,7 @@ from composer.spec import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component, De
 def check_entry(component: Component, components: dict[str, Component], catalog: Catalog) -> None:
     _check_implements(component, catalog)
     _check_ipc(component, components)
+    check_keyspace(component, components)
     for dep in component.deps:
         server = components.get(dep.server)
         # One without a program has had its error.

@@ -1,10 +1,7 @@
-/* Keeps clients from the commands that could stall, exhaust or crash the server for everyone. */
+/* Keeps clients from the commands that would show or harm what other clients have. */
 #pragma once
 
 #include "upstream.h"
-
-/* Notes the settings that the options chose. */
-void commands_start(void);
 
 /* The connection's try_read_command hook: runs or refuses one command. 0 if it is incomplete. */
 int command_run(conn *upstream);

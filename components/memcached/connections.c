@@ -20,8 +20,6 @@ enum {
 
 struct connection *connections;
 
-static struct client clients[MAX_COMPONENTS];
-
 static pthread_mutex_t free_slots_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, connection) free_slots;
 
@@ -56,57 +54,54 @@ void connections_start(void)
         if (descriptor >= FIRST_DESCRIPTOR)
             free_slot(&connections[descriptor]);
     }
-
-    /* The stats command subtracts one, for a listening socket. */
-    stats_state.curr_conns++;
 }
 
 void connections_close_all(uint64_t owner)
 {
     struct connection *connection, *next;
 
-    LIST_FOREACH_SAFE(connection, &clients[janus_component_id(owner)].open, link, next)
+    LIST_FOREACH_SAFE(connection, &client_of(owner)->open, link, next)
     {
         if (connection->owner == owner)
             connection_close(connection);
     }
 }
 
-static long reject(long error)
+static long reject(struct client *client, long error)
 {
-    STATS_LOCK();
-    stats.rejected_conns++;
-    STATS_UNLOCK();
+    client->keyspace->counts.rejected_connections++;
+    keyspace_report(client->keyspace, "too many open connections");
     return error;
 }
 
-long connection_open(struct worker *worker, uint64_t caller, bool datagrams, uint32_t region,
-                     uint64_t *handle)
+long connection_open(uint64_t caller, bool datagrams, uint32_t region, uint64_t *handle)
 {
-    struct client *client = &clients[janus_component_id(caller)];
+    struct client *client = client_of(caller);
     if (client->connections >= params.connections)
-        return reject(-EMFILE);
+        return reject(client, -EMFILE);
 
     struct connection *connection = take_slot();
     if (!connection)
-        return reject(-ENFILE);
+        return reject(client, -ENFILE);
 
     int descriptor = (int)(connection - connections);
     conn *upstream =
         conn_new(descriptor, datagrams ? conn_read : conn_new_cmd, EV_READ | EV_PERSIST,
-                 READ_BUFFER_CACHED, datagrams ? udp_transport : tcp_transport,
-                 worker->upstream->base, NULL, 0, settings.binding_protocol);
+                 READ_BUFFER_CACHED, datagrams ? udp_transport : tcp_transport, client->thread.base,
+                 NULL, 0, settings.binding_protocol);
     if (!upstream) {
         free_slot(connection);
         return -ENOMEM;
     }
-    upstream->thread = worker->upstream;
+    upstream->thread = &client->thread;
     upstream->try_read_command = command_run;
     upstream->read = datagrams ? datagram_read_beyond : stream_read;
     upstream->sendmsg = stream_send;
     upstream->write = outbox_write;
 
     client->connections++;
+    client->keyspace->connections++;
+    client->keyspace->counts.total_connections++;
     LIST_INSERT_HEAD(&client->open, connection, link);
     connection->client = client;
     connection->upstream = upstream;
@@ -114,7 +109,8 @@ long connection_open(struct worker *worker, uint64_t caller, bool datagrams, uin
     connection->region = region;
     connection->ended = connection->lent = false;
     connection->finished = false;
-    connection->worker = worker;
+    connection->replies = 0;
+    connection->searched_bytes = 0;
     connection->owner = caller;
     *handle = (uint64_t)connection->serial << 32 | (uint32_t)descriptor;
     return 0;
@@ -137,7 +133,7 @@ static void free_unless_lent(struct connection *connection)
     LIST_REMOVE(connection, link);
     if (!connection->ended) {
         if (!upstream->event.added) {
-            LIST_INSERT_HEAD(&connection->worker->abandoned, connection, link);
+            LIST_INSERT_HEAD(&connection->client->worker->abandoned, connection, link);
             return;
         }
         if (IS_UDP(upstream->transport)) {
@@ -149,14 +145,24 @@ static void free_unless_lent(struct connection *connection)
         event_fire(&upstream->event, EV_READ);
     }
     outbox_free(connection);
-    budget_trim(connection->worker);
+    budget_trim(connection->client->worker);
     free_slot(connection);
+}
+
+void connection_drop(struct connection *connection, const char *reason)
+{
+    conn_set_state(connection->upstream, conn_closing);
+    event_fire(&connection->upstream->event, EV_READ);
+    connection->replies = 0;
+    budget_refund(connection);
+    keyspace_report(connection->client->keyspace, reason);
 }
 
 void connection_close(struct connection *connection)
 {
     budget_refund(connection);
     connection->client->connections--;
+    connection->client->exchanging = NULL;
     connection->finished = true;
     connection->owner = 0;
     free_unless_lent(connection);
@@ -175,7 +181,9 @@ void connections_reap(struct worker *worker)
 /* The slot stays taken until the client closes its side too. */
 int close(int descriptor)
 {
-    if (descriptor >= FIRST_DESCRIPTOR)
+    if (descriptor >= FIRST_DESCRIPTOR) {
         connections[descriptor].ended = true;
+        connections[descriptor].client->keyspace->connections--;
+    }
     return 0;
 }

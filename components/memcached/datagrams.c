@@ -66,7 +66,7 @@ ssize_t sendmsg(int descriptor, const struct msghdr *message, int flags)
 
 static bool take_buffer(struct connection *connection)
 {
-    struct worker *worker = connection->worker;
+    struct worker *worker = connection->client->worker;
     conn *upstream = connection->upstream;
     char *spare = worker->spare_datagram_buffer;
 
@@ -80,7 +80,7 @@ static bool take_buffer(struct connection *connection)
 
 void datagram_release_buffer(struct connection *connection)
 {
-    struct worker *worker = connection->worker;
+    struct worker *worker = connection->client->worker;
     conn *upstream = connection->upstream;
 
     if (worker->spare_datagram_buffer)

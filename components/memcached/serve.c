@@ -5,6 +5,7 @@
 #include "budget.h"
 #include "connections.h"
 #include "datagrams.h"
+#include "recall.h"
 #include "streams.h"
 
 long serve_memcached_open(uint32_t kind, uint32_t region, uint64_t *handle)
@@ -15,9 +16,11 @@ long serve_memcached_open(uint32_t kind, uint32_t region, uint64_t *handle)
         return -EFAULT;
 
     uint64_t caller = calling_client();
-    struct worker *worker = worker_enter(caller);
-    long status = connection_open(worker, caller, kind == MEMCACHED_DATAGRAMS, region, handle);
-    worker_leave(worker);
+    struct client *client = client_of(caller);
+
+    client_enter(client);
+    long status = connection_open(caller, kind == MEMCACHED_DATAGRAMS, region, handle);
+    client_leave(client);
     return status;
 }
 
@@ -33,13 +36,17 @@ static long exchange(struct connection *connection, uint32_t offset, uint32_t le
         return -EFAULT;
 
     connection->transfer = (struct transfer){bytes, length, bytes + length, room};
+    connection->client->exchanging = connection->upstream;
+    budget_begin(connection);
     long status = IS_UDP(connection->upstream->transport) ? datagram_exchange(connection)
                                                           : stream_exchange(connection);
     *consumed = length - (uint32_t)connection->transfer.input_left;
     *produced = room - (uint32_t)connection->transfer.room_left;
+    if (*consumed | *produced)
+        connection->last_moved = current_time;
     /* The region may be gone by the time that another thread works on this connection. */
     connection->transfer = (struct transfer){0};
-    budget_trim(connection->worker);
+    budget_trim(connection->client->worker);
     return status;
 }
 
@@ -47,19 +54,24 @@ long serve_memcached_exchange(uint64_t handle, uint32_t offset, uint32_t length,
                               uint32_t *consumed, uint32_t *produced)
 {
     uint64_t caller = calling_client();
-    struct worker *worker = worker_enter(caller);
+    struct client *client = client_of(caller);
+
+    client_enter(client);
     struct connection *connection = connection_find(caller, handle);
     long status =
         connection ? exchange(connection, offset, length, room, consumed, produced) : -EBADF;
 
-    worker_leave(worker);
+    client_leave(client);
+    recall_if_overdrawn(client);
     return status;
 }
 
 long serve_memcached_finish(uint64_t handle)
 {
     uint64_t caller = calling_client();
-    struct worker *worker = worker_enter(caller);
+    struct client *client = client_of(caller);
+
+    client_enter(client);
     struct connection *connection = connection_find(caller, handle);
     long status = 0;
 
@@ -69,26 +81,31 @@ long serve_memcached_finish(uint64_t handle)
         status = -EINVAL;
     else
         connection->finished = true;
-    worker_leave(worker);
+    client_leave(client);
     return status;
 }
 
 long serve_memcached_close(uint64_t handle)
 {
     uint64_t caller = calling_client();
-    struct worker *worker = worker_enter(caller);
+    struct client *client = client_of(caller);
+
+    client_enter(client);
     struct connection *connection = connection_find(caller, handle);
 
     if (connection)
         connection_close(connection);
-    worker_leave(worker);
+    client_leave(client);
     return connection ? 0 : -EBADF;
 }
 
-void janus_client_gone(uint64_t client)
+void janus_client_gone(uint64_t identity)
 {
-    struct worker *worker = worker_enter(client);
+    struct client *client = client_of(identity);
 
-    connections_close_all(client);
-    worker_leave(worker);
+    if (!client)
+        return;
+    client_enter(client);
+    connections_close_all(identity);
+    client_leave(client);
 }

@@ -3,6 +3,7 @@
 #include <interfaces/memcached_items.h>
 #include <string.h>
 
+#include "recall.h"
 #include "values.h"
 
 _Static_assert(MEMCACHED_ITEMS_MAX_KEY == KEY_MAX_LENGTH, "keys are those of the protocols");
@@ -21,6 +22,21 @@ _Static_assert(sizeof(struct set_header) == MEMCACHED_ITEMS_HEADER &&
                    sizeof(struct answer_header) == MEMCACHED_ITEMS_HEADER,
                "headers are as the interface says");
 
+/* As client_enter, for a call that needs no reply buffers. */
+static struct client *enter(void)
+{
+    struct client *client = client_of(calling_client());
+
+    pthread_mutex_lock(&client->worker->lock);
+    client->worker->stand_in.thread = &client->thread;
+    return client;
+}
+
+static void leave(struct client *client)
+{
+    pthread_mutex_unlock(&client->worker->lock);
+}
+
 static bool copy_key(struct key *key, const char *bytes, size_t length)
 {
     if (length == 0 || length > sizeof key->bytes)
@@ -37,9 +53,9 @@ static long get(const char *name, size_t name_length, char *value, size_t room, 
 
     if (!copy_key(&key, name, name_length))
         return -EINVAL;
-    struct worker *worker = worker_enter(calling_client());
-    long status = value_get(worker, &key, value, room, length, flags);
-    worker_leave(worker);
+    struct client *client = enter();
+    long status = value_get(client, &key, value, room, length, flags);
+    leave(client);
     return status;
 }
 
@@ -92,10 +108,11 @@ long serve_memcached_items_set(uint32_t region, uint32_t offset, uint32_t key_le
     memcpy(&header, bytes, sizeof header);
     if (!copy_key(&key, bytes + sizeof header, key_length))
         return -EINVAL;
-    struct worker *worker = worker_enter(calling_client());
-    long status = value_set(worker, &key, bytes + sizeof header + key_length, value_length,
+    struct client *client = enter();
+    long status = value_set(client, &key, bytes + sizeof header + key_length, value_length,
                             header.flags, header.expiry);
-    worker_leave(worker);
+    leave(client);
+    recall_if_overdrawn(client);
     return status;
 }
 
@@ -108,8 +125,8 @@ long serve_memcached_items_delete(uint32_t region, uint32_t offset, uint32_t key
         return -EFAULT;
     if (!copy_key(&key, bytes, key_length))
         return -EINVAL;
-    struct worker *worker = worker_enter(calling_client());
-    long status = value_delete(worker, &key);
-    worker_leave(worker);
+    struct client *client = enter();
+    long status = value_delete(client, &key);
+    leave(client);
     return status;
 }

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "commands.h"
 #include "connections.h"
+#include "store/shares.h"
 
 enum {
     DEFAULT_CONNECTIONS = 1024,
@@ -93,6 +93,8 @@ void janus_init(void)
 
     if (optind < word_count)
         errx(EXIT_FAILURE, "options: \"%s\" is not an option", words[optind]);
-    commands_start();
+    keyspaces_start();
+    clients_start();
     connections_start();
+    shares_start();
 }

@@ -60,6 +60,26 @@ static bool can_go_on(const struct connection *connection)
            (state == conn_read && (connection->transfer.input_left > 0 || connection->finished));
 }
 
+/* A connection that waits for room, or for more of a value, has no use for its 16K of input. */
+static void release_empty_buffer(conn *upstream)
+{
+    if (!upstream->rbuf || upstream->rbytes > 0 || upstream->rbuf_malloced)
+        return;
+    do_cache_free(upstream->thread->rbuf_cache, upstream->rbuf);
+    upstream->rbuf = upstream->rcurr = NULL;
+    upstream->rsize = 0;
+}
+
+/* memcached expects one while it reads a value, to skip the value into if memory runs out. */
+static void restore_buffer(conn *upstream)
+{
+    upstream->rbuf = upstream->rcurr = do_cache_alloc(upstream->thread->rbuf_cache);
+    if (upstream->rbuf)
+        upstream->rsize = READ_BUFFER_SIZE;
+    else
+        conn_set_state(upstream, conn_closing);
+}
+
 long stream_exchange(struct connection *connection)
 {
     conn *upstream = connection->upstream;
@@ -74,15 +94,22 @@ long stream_exchange(struct connection *connection)
     if (connection->ended)
         return MEMCACHED_ENDED;
 
+    if (upstream->state == conn_nread && !upstream->rbuf)
+        restore_buffer(upstream);
     do
         event_fire(&upstream->event, EV_READ);
     while (upstream->event.added && can_go_on(connection));
 
     /* memcached deletes a connection's event to close it, or to lend it to a background thread. */
     if (!connection->ended && !upstream->event.added) {
+        /* Its empty reply goes now, since only a call has the stock of reply buffers at hand. */
+        conn_release_items(upstream);
+        connection->replies = 0;
         connection->lent = true;
         return MEMCACHED_LATER;
     }
+    if (upstream->state == conn_mwrite || upstream->state == conn_nread)
+        release_empty_buffer(upstream);
     budget_charge(connection);
     if (connection->ended)
         return MEMCACHED_ENDED;

@@ -1,4 +1,5 @@
-/* memcached's own header has no include guard. */
+/* memcached's own header has no include guard. After an import, later includes skip it. */
 #pragma once
 
-#include <memcached.h>
+#pragma GCC system_header
+#import <memcached.h>

@@ -7,11 +7,11 @@
 /* memcached keeps a line end after every value. */
 static const char line_end[2] = {'\r', '\n'};
 
-#define COUNT(worker, counter)                                                                     \
+#define COUNT(client, counter)                                                                     \
     do {                                                                                           \
-        pthread_mutex_lock(&(worker)->upstream->stats.mutex);                                      \
-        (worker)->upstream->stats.counter++;                                                       \
-        pthread_mutex_unlock(&(worker)->upstream->stats.mutex);                                    \
+        pthread_mutex_lock(&(client)->thread.stats.mutex);                                         \
+        (client)->thread.stats.counter++;                                                          \
+        pthread_mutex_unlock(&(client)->thread.stats.mutex);                                       \
     } while (0)
 
 static void copy_out(item *found, char *to, size_t length)
@@ -30,16 +30,17 @@ static void copy_out(item *found, char *to, size_t length)
 }
 
 /* It copies under the item's lock, which saves hashing the key again to let go of the item. */
-long value_get(struct worker *worker, const struct key *key, char *value, size_t room,
+long value_get(struct client *client, const struct key *key, char *value, size_t room,
                uint32_t *length, uint32_t *flags)
 {
-    struct thread_stats *counters = &worker->upstream->stats;
-    uint32_t bucket = hash(key->bytes, key->length);
+    struct thread_stats *counters = &client->thread.stats;
+    uint32_t bucket = keyspace_hash(client->keyspace, key->bytes, key->length);
     uint64_t *outcome = &counters->get_misses;
     long status = -ENOENT;
 
     item_lock(bucket);
-    item *found = do_item_get(key->bytes, key->length, bucket, &worker->stand_in, DO_UPDATE);
+    item *found =
+        do_item_get(key->bytes, key->length, bucket, &client->worker->stand_in, DO_UPDATE);
     if (found) {
         *length = (uint32_t)found->nbytes - sizeof line_end;
         FLAGS_CONV(found, *flags);
@@ -88,10 +89,11 @@ static bool copy_in(item *fresh, const char *from, size_t length)
 }
 
 /* The slab class that the item was in, or -ENOENT. */
-static int unlink_key(struct worker *worker, const struct key *key)
+static int unlink_key(struct client *client, const struct key *key)
 {
     uint32_t bucket;
-    item *found = item_get_locked(key->bytes, key->length, &worker->stand_in, DONT_UPDATE, &bucket);
+    item *found =
+        item_get_locked(key->bytes, key->length, &client->worker->stand_in, DONT_UPDATE, &bucket);
     int class = found ? ITEM_clsid(found) : -ENOENT;
 
     if (found) {
@@ -102,7 +104,7 @@ static int unlink_key(struct worker *worker, const struct key *key)
     return class;
 }
 
-long value_set(struct worker *worker, struct key *key, const char *value, uint32_t length,
+long value_set(struct client *client, struct key *key, const char *value, uint32_t length,
                uint32_t flags, int32_t expiry)
 {
     /* The length is less than a region's size, so this cannot overflow. */
@@ -113,31 +115,31 @@ long value_set(struct worker *worker, struct key *key, const char *value, uint32
 
     if (filled) {
         ITEM_set_cas(fresh, 0);
-        COUNT(worker, slab_stats[ITEM_clsid(fresh)].set_cmds);
-        store_item(fresh, NREAD_SET, &worker->stand_in);
+        COUNT(client, slab_stats[ITEM_clsid(fresh)].set_cmds);
+        store_item(fresh, NREAD_SET, &client->worker->stand_in);
     }
     if (fresh)
         item_remove(fresh);
     if (filled)
         return 0;
 
-    unlink_key(worker, key);
+    unlink_key(client, key);
     if (!item_size_ok(key->length, (int)flags, stored_bytes)) {
-        COUNT(worker, store_too_large);
+        COUNT(client, store_too_large);
         return -E2BIG;
     }
-    COUNT(worker, store_no_memory);
+    COUNT(client, store_no_memory);
     return -ENOMEM;
 }
 
-long value_delete(struct worker *worker, const struct key *key)
+long value_delete(struct client *client, const struct key *key)
 {
-    int class = unlink_key(worker, key);
+    int class = unlink_key(client, key);
 
     if (class < 0) {
-        COUNT(worker, delete_misses);
+        COUNT(client, delete_misses);
         return -ENOENT;
     }
-    COUNT(worker, slab_stats[class].delete_hits);
+    COUNT(client, slab_stats[class].delete_hits);
     return 0;
 }

@@ -1,7 +1,7 @@
-/* What the protocols' get, set and delete do to an item. The caller acts as the worker. */
+/* What the protocols' get, set and delete do to an item. The caller holds the client's worker. */
 #pragma once
 
-#include "workers.h"
+#include "clients.h"
 
 /* A caller's key, copied to where the caller cannot change it. */
 struct key {
@@ -14,12 +14,12 @@ enum {
 };
 
 /* 0, VALUE_NEEDS_ROOM or -ENOENT. */
-long value_get(struct worker *worker, const struct key *key, char *value, size_t room,
+long value_get(struct client *client, const struct key *key, char *value, size_t room,
                uint32_t *length, uint32_t *flags);
 
 /* 0, -E2BIG or -ENOMEM. */
-long value_set(struct worker *worker, struct key *key, const char *value, uint32_t length,
+long value_set(struct client *client, struct key *key, const char *value, uint32_t length,
                uint32_t flags, int32_t expiry);
 
 /* 0 or -ENOENT. */
-long value_delete(struct worker *worker, const struct key *key);
+long value_delete(struct client *client, const struct key *key);

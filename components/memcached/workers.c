@@ -59,7 +59,6 @@ int eventfd(unsigned count, int flags)
     pthread_cond_init(&worker->notified, NULL);
     worker->notifications = count;
     worker->upstream = get_worker_thread((int)worker_count);
-    worker->stand_in.thread = worker->upstream;
     return (int)worker_count++;
 }
 

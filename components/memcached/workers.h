@@ -1,5 +1,5 @@
 /*
- * A worker is one of memcached's LIBEVENT_THREADs: buffers, statistics and a log that only one
+ * A worker is one of memcached's LIBEVENT_THREADs: buffers and a log that only one
  * thread may use at a time. Callers borrow them, so their number (-t) is not tied to the callers'.
  */
 #pragma once
@@ -12,6 +12,7 @@ struct worker {
     /* Held by whoever acts as this worker. It guards the worker's clients and connections too. */
     pthread_mutex_t lock;
     LIBEVENT_THREAD *upstream;
+    mc_resp_bundle *open_bundle; /* its stock of reply buffers, between calls */
     char *spare_datagram_buffer;
     LIST_HEAD(, connection) abandoned; /* closed by their clients while lent */
     conn stand_in;                     /* for item functions, which want a connection */
@@ -24,29 +25,9 @@ struct worker {
 extern struct worker workers[];
 extern unsigned worker_count;
 
-/* janus_caller, without a call. It is 0 on memcached's own threads. */
-static inline uint64_t calling_client(void)
-{
-    return janus_context()->caller;
-}
-
 static inline struct worker *worker_of(uint64_t client)
 {
     return &workers[janus_component_id(client) % worker_count];
-}
-
-/* Waits for the worker that serves this client, and makes the running thread that worker. */
-static inline struct worker *worker_enter(uint64_t client)
-{
-    struct worker *worker = worker_of(client);
-
-    pthread_mutex_lock(&worker->lock);
-    return worker;
-}
-
-static inline void worker_leave(struct worker *worker)
-{
-    pthread_mutex_unlock(&worker->lock);
 }
 
 /* The life of the pthread that memcached made for the worker with this base. */

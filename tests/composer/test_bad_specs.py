@@ -154,6 +154,8 @@ BAD_SPECS = {
     "param name": (app('params = {"a=b" = 1}'), ':4: the param "a=b" needs a name'),
     "param NUL": (app(r'params = {a = "\u0000"}'), ':4: the param "a" holds a NUL'),
     "param number": (app("params = {a = 0x" + "f" * 9000 + "}"), "does not fit 64 bits"),
+    "keyspace without memcached": (app('keyspace = "a"'), ':4: "keyspace" needs a memcached'),
+    "keyspace that is no name": (app('keyspace = ""'), ':4: "" is no name'),
     "param reserved": (app('params = {"janus.ports" = ""}'), '"janus.ports" is reserved'),
     "param twice": (
         app('params = [{key = "a", value = "1"}, {key = "a", value = "2"}]'),

@@ -40,19 +40,19 @@ class Box:
 
     def fetch_by_udp(self):
         for number, port in enumerate(self.ports):
-            key, value = item(number - 1 if number else len(self.ports) - 1)
+            key, value = item(number)
             with Datagrams(port) as client:
                 assert client.ask(b"get %s\r\n" % key) == get_reply(key, value)
 
     def fetch_by_tcp(self):
         for number, port in enumerate(self.ports):
-            key, value = item(len(self.ports) - 1 - number)
+            key, value = item(number)
             with Stream(port) as client:
                 client.expect(b"get %s\r\n" % key, get_reply(key, value))
 
 
 def item(number):
-    return b"tenant-%d" % number, b"%d," % number * 20
+    return b"the-same-key", b"%d," % number * 20
 
 
 @contextmanager
@@ -82,7 +82,7 @@ def test_the_spec_asks_for_no_more_than_a_gib():
     assert build(SPEC).memory_mib <= GIB_IN_MIB
 
 
-def test_every_tenant_answers_with_what_another_stored(thousand):
+def test_every_tenant_answers_with_what_it_stored(thousand):
     thousand.fetch_by_udp()
     thousand.fetch_by_tcp()
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.memcached.client import PORT, Stream, get_reply, serve
+from tests.memcached.client import PORT, Datagrams, Stream, get_reply, serve
 from tests.memcached.workload import Client, running
 from tests.support import run_system, variant
 
@@ -16,14 +16,24 @@ def system(mpk):
     yield from serve("composer-specs/edge.toml", mpk, ports=EDGE_PORTS, tenants=7)
 
 
-def test_the_seven_tenants_of_the_edge_box_serve_one_cache_at_once(system):
+def test_the_seven_tenants_of_the_edge_box_serve_their_own_items_at_once(system):
     clients = [Client(system.ports[port], f"client{port}") for port in EDGE_PORTS]
     with running(clients) as wait_for_steps:
         wait_for_steps(60)
-    total = b"%d" % sum(client.increments for client in clients)
-    for port in system.ports.values():
-        with Stream(port) as stream:
-            stream.expect(b"get counter\r\n", get_reply(b"counter", total))
+    for client, port in zip(clients, EDGE_PORTS, strict=True):
+        with Stream(system.ports[port]) as stream:
+            stream.expect(b"get counter\r\n", get_reply(b"counter", b"%d" % client.increments))
+
+
+def test_the_tenants_of_the_edge_box_are_strangers(system):
+    with Stream(system.ports[PORT]) as owner, Datagrams(system.ports[PORT + 1]) as neighbour:
+        owner.set(b"secret", b"value")
+        assert neighbour.ask(b"flush_all\r\n") == b"OK\r\n"
+        assert neighbour.ask(b"get secret\r\n") == b"END\r\n"
+        assert neighbour.ask(b"stats cachedump 1 0\r\n") == b"END\r\n"
+        assert neighbour.ask(b"stats reset\r\n") == b"RESET\r\n"
+        owner.expect(b"get secret\r\n", get_reply(b"secret", b"value"))
+        assert owner.stats()["cmd_set"] != "0"
 
 
 @pytest.mark.parametrize(

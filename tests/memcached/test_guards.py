@@ -38,10 +38,11 @@ def test_shutdown_is_refused(stream):
     assert stream.ask(b"shutdown\r\n") == b"ERROR: shutdown not enabled\r\n"
 
 
-def test_verbosity_and_detail_have_no_effect(system, stream):
-    stream.expect(b"verbosity 2\r\nstats detail on\r\nget a:b\r\n", b"OK\r\nOK\r\nEND\r\n")
-    stream.expect(b"stats detail dump\r\n", b"END\r\n")
-    assert stream.stats(b"settings")["verbosity"] == "0"
+def test_verbosity_is_refused_where_it_would_print_requests(system, stream):
+    assert stream.ask(b"verbosity 2\r\n") == REFUSAL
+    for level in b"1", b"0":
+        stream.expect(b"verbosity %s\r\nget a\r\n" % level, b"OK\r\nEND\r\n")
+        assert stream.stats(b"settings")["verbosity"] == level.decode()
     assert "[memcached]" not in system.console
 
 

@@ -47,6 +47,14 @@ def test_concurrent_callers_lose_nothing_while_the_hash_table_grows(mpk, tmp_pat
     assert result.status == 0
 
 
+def test_a_get_costs_the_same_for_each_key_however_many_it_has():
+    result = run_system("tests/memcached/long_get.toml", icount=True)
+    reports = re.findall(r"(\d+) keys: (\d+) bytes, (\d+) instructions", result.console)
+    costs = {int(keys): int(instructions) / int(keys) for keys, _, instructions in reports}
+    assert all(int(size) == int(keys) * 56 + len("END\r\n") for keys, size, _ in reports)
+    assert costs[20_000] < 1.2 * costs[2500], costs
+
+
 @pytest.mark.parametrize(
     ("params", "message"),
     [

@@ -91,13 +91,20 @@ def test_the_crawler_reclaims_expired_items(stream):
         return int(stream.stats()["curr_items"]) <= before
 
     eventually(reclaimed)
-    assert int(stream.stats()["crawler_reclaimed"]) > 0
+    assert int(stream.stats()["reclaimed"]) > 0
 
 
-def test_the_oldest_items_are_evicted(stream):
+def test_commands_that_would_change_nothing_are_refused(stream):
+    assert stream.ask(b"slabs reassign 1 2\r\n").startswith(b"NOSPARE")
+    for command in b"slabs automove 1", b"lru mode flat":
+        assert stream.ask(command + b"\r\n").startswith(b"CLIENT_ERROR this memcached has no slabs")
+
+
+def test_the_oldest_items_are_evicted_unless_they_were_read(stream):
     value = bytes(10_000)
-    fill(stream, b"bulk", 500, value)
-    stats = stream.stats()
-    assert int(stats["evictions"]) > 0
-    assert int(stats["moves_to_cold"]) > 0
-    stream.expect(b"get bulk0 bulk499\r\n", get_reply(b"bulk499", value))
+    fill(stream, b"early", 200, value)
+    stream.expect(b"mg early1\r\n", b"HD\r\n")
+    fill(stream, b"bulk", 300, value)
+    assert int(stream.stats()["evictions"]) > 0
+    stream.expect(b"mg early0\r\nmg early1\r\nmg early2\r\n", b"EN\r\nHD\r\nEN\r\n")
+    stream.expect(b"get bulk299\r\n", get_reply(b"bulk299", value))

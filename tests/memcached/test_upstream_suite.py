@@ -19,6 +19,8 @@ FILES = """
 
 SLOW = {"binary", "chunked-items", "getset", "issue_14", "issue_41", "issue_163"}
 
+FOR_ADMINS = {"strtol-testing", "watcher_connid"}
+
 # What these files would start their own server with.
 OPTIONS = {
     "binary": "-o no_modern",
@@ -30,7 +32,8 @@ OPTIONS = {
 
 @pytest.fixture
 def system(name, tmp_path):
-    params = f'params = {{options = "-c 1024 {OPTIONS.get(name, "")}", admin = true}}'
+    admin = "true" if name in FOR_ADMINS else "false"
+    params = f'params = {{options = "-c 1024 {OPTIONS.get(name, "")}", admin = {admin}}}'
     shipped = (ROOT / "composer-specs/memcached.toml").read_text()
     spec = tmp_path / "memcached.toml"
     spec.write_text(re.sub(r"(?m)^params = .*", params, shipped))

@@ -77,7 +77,7 @@ class Client:
             self._check(key, END)
 
     def _count(self, _):
-        """The one key that all clients share."""
+        """The one key that all clients of a keyspace share."""
         assert self._stream.ask(b"ma counter N0 J1\r\n") == b"HD\r\n"
         self.increments += 1
 

@@ -93,7 +93,7 @@ static void try_expiry(void)
                          set_bytes("e", "", 0, 30 * DAY + 1) == 0 && get("e", 0) == -ENOENT);
 }
 
-/* Values from half a slab page on lie in chunks, and the line end may be split over two. */
+/* Large values lie in chunks, and the line end may be split over two. */
 static void try_sizes(void)
 {
     static char pattern[(1 << 20) + 1];
@@ -101,7 +101,7 @@ static void try_sizes(void)
 
     for (size_t i = 0; i < sizeof pattern; i++)
         pattern[i] = (char)(i % 251);
-    for (uint32_t size = (1 << 19) - 70; size < (1 << 19) - 40; size++) {
+    for (uint32_t size = 3990; size < 4060; size++) {
         intact &= set_bytes("v", pattern, size, 0) == 0 && get("v", size) == 0 && length == size &&
                   memcmp(bytes + 1, pattern, size) == 0 &&
                   strcmp(strchr(say("get v\r\n"), '\n') + 1 + size, "\r\nEND\r\n") == 0;

@@ -1,0 +1,29 @@
+#include "clients.h"
+
+#include <err.h>
+#include <stdlib.h>
+
+struct client *clients[MAX_COMPONENTS];
+unsigned client_count;
+
+void clients_start(void)
+{
+    for (unsigned id = 0; id < MAX_COMPONENTS; id++)
+        client_count += keyspace_of_client[id] != NULL;
+    if (client_count == 0)
+        return;
+
+    struct client *client = calloc(client_count, sizeof *client);
+    if (!client)
+        errx(EXIT_FAILURE, "its memory is too small for %u clients", client_count);
+
+    for (unsigned id = 0; id < MAX_COMPONENTS; id++) {
+        if (!keyspace_of_client[id])
+            continue;
+        client->worker = worker_of(id);
+        client->keyspace = keyspace_of_client[id];
+        client->thread = *client->worker->upstream;
+        SLIST_INSERT_HEAD(&client->keyspace->clients, client, in_keyspace);
+        clients[id] = client++;
+    }
+}

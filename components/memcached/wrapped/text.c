@@ -1,0 +1,35 @@
+/* memcached's text and meta protocols. */
+#include <string.h>
+
+#include "protocol.h"
+
+enum {
+    SHORT_LINE_BYTES = 512,
+    WORDS_AT_ONCE = 32, /* more than memcached's MAX_TOKENS */
+};
+
+/* memchr stops at the first match, so its bound may lie past a short string. */
+#pragma GCC diagnostic ignored                                                                     \
+    "-Wstringop-overread" // NOLINT(clang-diagnostic-unknown-warning-option)
+
+/*
+ * memcached splits a line a few words at a time, and measures all the rest of it each time. That
+ * makes a long get quadratic, so this stops after more words than memcached will take.
+ */
+static inline size_t length_of_first_words(const char *text)
+{
+    const char *end = memchr(text, '\0', SHORT_LINE_BYTES);
+
+    if (end)
+        return (size_t)(end - text);
+    end = text;
+    for (int words = 0; *end && words < WORDS_AT_ONCE; end++)
+        words += end[0] != ' ' && end[1] == ' ';
+    return (size_t)(end - text);
+}
+
+#define strlen length_of_first_words
+
+#include <proto_text.c> // NOLINT(bugprone-suspicious-include)
+
+_Static_assert(WORDS_AT_ONCE > MAX_TOKENS, "no word is cut short");
