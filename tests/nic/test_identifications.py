@@ -85,3 +85,11 @@ def test_none_passes_to_another_tenant_before_it_has_rested(manager, seed):
             last_use[number] = tenant, manager.now
         wait(manager, chance.choice([0] * 10 + [SECOND, 20 * SECOND, LIFETIME]))
     assert passed_on > 1000
+
+
+def test_a_block_is_not_shared_when_one_cores_clock_lags(manager):
+    take(manager, 1, OWN + 1)
+    wait(manager, REST)
+    seconds = take(manager, 2, OWN + BLOCK)
+    manager.set_time(manager.now - 1)
+    assert not set(take(manager, 1, BLOCK)) & set(seconds)

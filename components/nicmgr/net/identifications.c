@@ -70,7 +70,7 @@ static __attribute__((noinline)) void begin_range(struct identifications *ids, u
 uint16_t identification_take(struct identifications *ids, uint32_t index, uint32_t tenants,
                              uint64_t now)
 {
-    /* A block that it has left alone for long may be another's by now. */
+    /* By another core's clock, its block may have rested and been lent again. */
     if (ids->next == ids->end || ids->current->holder != ids || now >= ids->own.rested_at)
         begin_range(ids, index, tenants, now);
     ids->current->rested_at = now + REST_TIME;
