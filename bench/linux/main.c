@@ -92,10 +92,12 @@ int main(int count, char **arguments)
     }
     for (int i = optind; i < count; i++) {
         /* A referee waits for this very process to stop, and so gives it one name. */
-        if (getenv(REFEREE))
+        if (getenv(REFEREE)) {
+            run_at(HIGH); /* as memcached does there, so that no other process comes between them */
             measure(arguments[i]);
-        else if (!measure_in_child(arguments[i]))
+        } else if (!measure_in_child(arguments[i])) {
             errx(EXIT_FAILURE, "%s failed", arguments[i]);
+        }
     }
     return EXIT_SUCCESS;
 }

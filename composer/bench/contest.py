@@ -1,12 +1,13 @@
 """Janus's benchmarks by turns with the floor and with Linux, once all their programs are built."""
 
+import os
 import re
 import socket
 import subprocess
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from composer.bench import catalog
@@ -27,6 +28,7 @@ from composer.errors import JanusError
 _ENTRIES = re.compile(r"(\S+) +median .* in all (\d+) of (\d+)")
 # Fewer than this leave the 99th percentile alone, even if each also slows the next few operations.
 _SAMPLES_PER_ENTRY = 1000
+_HIGH_PRIORITY = 2  # as in bench/linux/main.c
 
 
 @dataclass(frozen=True)
@@ -126,9 +128,14 @@ def memcached_at_socket(program: str) -> Iterator[str]:
         path = f"{folder}/memcached"
         # The hash is the one that Janus's memcached uses. Only root needs -u; others ignore it.
         command = [program, "-t1", "-ohash_algorithm=xxh3", "-uroot", "-s", path]
-        with subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, preexec_fn=dying_with_us()
-        ) as server:
+        bind_to_us = dying_with_us()
+
+        def in_child() -> None:
+            bind_to_us()
+            with suppress(PermissionError):
+                os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_HIGH_PRIORITY))
+
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, preexec_fn=in_child) as server:
             try:
                 deadline = time.monotonic() + PATIENCE_SECONDS
                 while trial.connect_ex(path):

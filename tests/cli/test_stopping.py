@@ -87,7 +87,7 @@ def test_a_later_signal_abandons_a_clean_up_that_hangs():
     [
         (["bench", "yield", *QUICK], 2),
         *(
-            pytest.param(arguments, 12, marks=pytest.mark.long)
+            pytest.param(arguments, 6, marks=pytest.mark.long)
             for arguments in (
                 ["bench", "call", *QUICK],
                 ["bench", "memcached-udp", *QUICK],
