@@ -60,8 +60,10 @@ static void use(uint32_t ring, uint64_t address, uint32_t command)
     REGISTER(ring + RING_LENGTH) = RING_BYTES;
     REGISTER(ring + RING_HEAD) = 0;
     REGISTER(ring + RING_TAIL) = 1;
-    while (!(descriptor->status & DONE))
+    /* At least once: blocked DMA is reported at the driver's priority, so it must give way. */
+    do
         usleep(1000);
+    while (!(descriptor->status & DONE));
 }
 
 int main(void)
