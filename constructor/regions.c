@@ -16,6 +16,7 @@ struct region {
     const struct component *client;
     const struct component *server;
     uint64_t pages;
+    uint64_t bytes; /* as its client asked */
     uint64_t first_frame;
     struct region *source;  /* whose pages its client sees here */
     struct region *window;  /* where another client sees its pages */
@@ -112,9 +113,11 @@ void regions_release(const struct component *client)
     }
 }
 
-static long make_region(struct component *client, uint32_t link, uint64_t pages)
+static long make_region(struct component *client, uint32_t link, uint64_t bytes)
 {
-    if (!can_share(client, link) || pages == 0 || pages > REGION_STRIDE / PAGE_BYTES)
+    uint64_t pages = pages_for(bytes);
+
+    if (!can_share(client, link) || bytes == 0 || bytes > REGION_STRIDE)
         return -EINVAL;
     if (client->instance.region_count == client->plan->region_limit)
         return -EMFILE;
@@ -127,22 +130,22 @@ static long make_region(struct component *client, uint32_t link, uint64_t pages)
     memory_map(client, region_offset(id), frames, MAP_WRITABLE, client);
     memory_map(server, region_offset(id), frames, MAP_WRITABLE, client);
     /* Last: a server that learned of it sooner could fault on it. */
-    regions[id] = (struct region){client, server, pages, .first_frame = frames.first};
+    regions[id] = (struct region){client, server, pages, bytes, .first_frame = frames.first};
     return id;
 }
 
-long serve_system_region_create(uint32_t slot, uint64_t pages, uint32_t *region)
+long serve_system_region_create(uint32_t slot, uint64_t bytes, uint32_t *region)
 {
     struct component *client = lock_pool_of_caller();
     long id =
-        client ? unlock_pool_with(make_region(client, slot - SLOT_FIRST_IMPORT, pages)) : -ESRCH;
+        client ? unlock_pool_with(make_region(client, slot - SLOT_FIRST_IMPORT, bytes)) : -ESRCH;
 
     TRY(id);
     *region = id;
     return 0;
 }
 
-long serve_system_region_describe(uint32_t id, uint64_t *owner, uint64_t *pages)
+long serve_system_region_describe(uint32_t id, uint64_t *owner, uint64_t *bytes)
 {
     const struct component *server = id < MAX_REGIONS ? lock_for_caller() : NULL;
 
@@ -151,7 +154,7 @@ long serve_system_region_describe(uint32_t id, uint64_t *owner, uint64_t *pages)
     if (regions[id].server != server)
         return unlock_with(-ENOENT);
     *owner = regions[id].client->instance.identity;
-    *pages = regions[id].pages;
+    *bytes = regions[id].bytes;
     return unlock_with(0);
 }
 

@@ -1,5 +1,4 @@
 /* Shared regions. Each lies at the same offset in both components, so an id finds it. */
-#include <errno.h>
 #include <interfaces/system.h>
 #include <janus/self.h>
 
@@ -19,10 +18,8 @@ static char *region_base(uint32_t region)
 long janus_share(const struct janus_import *import, size_t size, struct janus_region *region)
 {
     uint32_t id = 0;
+    long status = system_region_create(import->slot, size, &id);
 
-    if (size == 0 || size > REGION_STRIDE)
-        return -EINVAL;
-    long status = system_region_create(import->slot, pages_for(size), &id);
     if (status >= 0)
         *region = (struct janus_region){id, region_base(id), size};
     return status;
@@ -40,11 +37,11 @@ static __attribute__((noinline)) void *ask_first(uint32_t region, uint64_t offse
                                                  uint64_t caller)
 {
     uint64_t owner = 0;
-    uint64_t pages = 0;
+    uint64_t bytes = 0;
 
-    if (system_region_describe(region, &owner, &pages) < 0 || owner != caller)
+    if (system_region_describe(region, &owner, &bytes) < 0 || owner != caller)
         return NULL;
-    known[region].size = pages * PAGE_BYTES;
+    known[region].size = bytes;
     known[region].owner = owner;
     return bytes_within(region, offset, length);
 }

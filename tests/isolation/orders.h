@@ -61,7 +61,7 @@ enum order {
     STORE_RELEASE,
     STORE_COUNT_UNLOCKS, /* by those four; -EBUSY while one has the lock */
     STORE_TOUCH,         /* region, offset, length -> the first byte plus the last, or -EFAULT */
-    STORE_DESCRIBE,      /* region -> its pages, from the constructor */
+    STORE_DESCRIBE,      /* region -> its bytes, from the constructor */
     STORE_KEEP,          /* region -> its address; janus_client_gone reads it */
     STORE_KEPT_WORD,     /* what that found */
     STORE_COUNT_NEWS,    /* client -> runs of janus_client_gone for it */

@@ -60,13 +60,15 @@ static void a_server_checks_a_regions_bounds(void)
     const uint64_t outside[][2] = {
         {0, 8193}, {8192, 1}, {8193, 0}, {1, UINT64_MAX}, {UINT64_MAX, 2}, {REGION_STRIDE, 1},
     };
+    long uneven = TELL(cast.mortal, SHARE, 5000);
 
-    TELL(cast.mortal, SHARE, 8192);
     EXPECT(TELL(cast.mortal, STORE_TOUCH, region, 0, 8192), ==, TOUCHED);
     EXPECT(TELL(cast.mortal, STORE_TOUCH, region, 8191, 1), ==, TOUCHED);
     EXPECT(TELL(cast.mortal, STORE_TOUCH, region, 8192, 0), ==, 0);
     for (size_t i = 0; i < sizeof outside / sizeof *outside; i++)
         EXPECT(TELL(cast.mortal, STORE_TOUCH, region, outside[i][0], outside[i][1]), ==, -EFAULT);
+    EXPECT(TELL(cast.mortal, STORE_TOUCH, uneven, 0, 5000), ==, TOUCHED);
+    EXPECT(TELL(cast.mortal, STORE_TOUCH, uneven, 5000, 1), ==, -EFAULT);
 }
 
 static void a_region_is_its_clients_alone(void)

@@ -38,18 +38,18 @@ static void regions_are_made_only_with_servers(void)
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         EXPECT(system_region_create(others[i], 1, &region), ==, -EINVAL);
     EXPECT(system_region_create(store, 0, &region), ==, -EINVAL);
-    EXPECT(system_region_create(store, REGION_STRIDE / PAGE_BYTES + 1, &region), ==, -EINVAL);
+    EXPECT(system_region_create(store, REGION_STRIDE + 1, &region), ==, -EINVAL);
     EXPECT(system_region_create(store, UINT64_MAX, &region), ==, -EINVAL);
 }
 
 static void only_its_server_learns_about_a_region(void)
 {
-    long region = TELL(cast.mortal, SHARE, 8192);
+    long region = TELL(cast.mortal, SHARE, 5000);
     uint64_t owner = 0;
-    uint64_t pages = 0;
+    uint64_t bytes = 0;
 
-    EXPECT(TELL(cast.store, STORE_DESCRIBE, region), ==, 2);
-    EXPECT(system_region_describe(region, &owner, &pages), ==, -ENOENT);
+    EXPECT(TELL(cast.store, STORE_DESCRIBE, region), ==, 5000);
+    EXPECT(system_region_describe(region, &owner, &bytes), ==, -ENOENT);
     EXPECT(TELL(cast.store, STORE_DESCRIBE, MAX_REGIONS), ==, -ENOENT);
     EXPECT(TELL(cast.store, STORE_DESCRIBE, UINT32_MAX), ==, -ENOENT);
 }

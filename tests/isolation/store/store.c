@@ -90,10 +90,10 @@ static long touch(uint32_t region, uint64_t offset, uint64_t length)
 static long describe(uint32_t region)
 {
     uint64_t owner = 0;
-    uint64_t pages = 0;
-    long status = system_region_describe(region, &owner, &pages);
+    uint64_t bytes = 0;
+    long status = system_region_describe(region, &owner, &bytes);
 
-    return status < 0 ? status : (long)pages;
+    return status < 0 ? status : (long)bytes;
 }
 
 long serve_store_who(void)
