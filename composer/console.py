@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from composer.line_table import source_position
+
 _ADDR2LINE = "x86_64-linux-gnu-addr2line"
 _FRAME = re.compile(rb"janus:   at (?P<name>\S+)\+0x(?P<address>[0-9a-fA-F]{1,16})")
 _LONGEST_FRAME_LINE = 512
@@ -51,6 +53,8 @@ def _source_place(program: Path, address: int) -> str:
     except (OSError, subprocess.TimeoutExpired):
         return ""
     lines = answer.stdout.splitlines()
+    if len(lines) > 1:
+        lines[1] = source_position(program, address) or lines[1]
     places = []
     for function, position in zip(lines[::2], lines[1::2], strict=False):
         known = re.match(r"(?!\?\?).+:[1-9]\d*", position)

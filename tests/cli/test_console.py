@@ -51,6 +51,22 @@ def test_frames_are_named_and_return_addresses_by_their_call(program, chunk_size
     ]
 
 
+@pytest.mark.parametrize("version", [4, 5])
+def test_a_function_from_an_included_file_is_placed_there(tmp_path, version):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/two.c").write_text(SOURCE)
+    (tmp_path / "all.c").write_text('#include "parts/two.c"\n\nvoid third(void) {}\n')
+    flags = [f"-gdwarf-{version}", "-ffunction-sections", "-nostdlib", "-shared"]
+    subprocess.run(["x86_64-linux-gnu-gcc", *flags, "all.c", "-o", "all"], cwd=tmp_path, check=True)
+    places = {"first": "parts/two.c:1", "second": "parts/two.c:2", "third": "all.c:3"}
+    with open(tmp_path / "all", "rb") as file:
+        symbols = ELFFile(file).get_section_by_name(".symtab")
+        for name, place in places.items():
+            frame = f"janus:   at all+{symbols.get_symbol_by_name(name)[0]['st_value']:#x}"
+            shown = ConsoleFilter({"all": tmp_path / "all"}).feed(f"{frame}\n".encode())
+            assert shown.decode() == f"{frame} in {name} ({tmp_path}/{place})\n"
+
+
 def test_other_lines_are_left_alone(program):
     path, second = program
     lines = (
