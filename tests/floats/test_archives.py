@@ -127,3 +127,55 @@ def test_an_archive_with_a_red_zone_can_call_a_server(tmp_path):
         "keep(&janus_import_sched_yield_now) == 10",
     )
     assert run_system(project(tmp_path, [case], f"-I{ROOT}", f"-I{ROOT}/lib/include")).status == 0
+
+
+FORTIFIED = """
+#include <stdlib.h>
+static char text[8];
+static int print(const char *format, ...)
+{
+    va_list v;
+    va_start(v, format);
+    return vsprintf(text, format, v);
+}
+/* Each way writes the word and its end. */
+int fill(int way, const char *word)
+{
+    size_t bytes = strlen(word) + 1;
+    text[0] = 0;
+    switch (way) {
+    case 0: memcpy(text, word, bytes); break;
+    case 1: memmove(text, word, bytes); break;
+    case 2: memset(text, 'x', bytes); text[7] = 0; break;
+    case 3: strcpy(text, word); break;
+    case 4: if (stpcpy(text, word) != text + 7) return 0; break;
+    case 5: strncpy(text, word, bytes); break;
+    case 6: sprintf(text, "%.3s", word); strcat(text, word + 3); break;
+    case 7: sprintf(text, "%.3s", word); strncat(text, word, bytes - 4); break;
+    case 8: sprintf(text, "%.99s", word); break;
+    case 9: snprintf(text, bytes, "%.99s", word); break;
+    case 10: print(word); break;
+    }
+    return !strcmp(text, "xxxxxxx");
+}
+"""
+
+
+def test_a_fortified_archive_works_and_is_stopped_before_an_overflow(tmp_path):
+    ways = 11
+    main = f"""#include <stdio.h>
+        #include <stdlib.h>
+        int fill(int, const char *);
+        int main(void) {{
+            for (int way = 0; way < {ways}; way++)
+                if (!fill(way, "xxxxxxx"))
+                    return 1;
+            puts("all fit");
+            fill(atoi(getenv("way")), "xxxxxxxx");
+        }}"""
+    files = {"app/main.c": main, "app/component.toml": 'libraries = ["../libvendor.a"]'}
+    entries = (entry(f"app{way}", "./app", f'params = {{way = "{way}"}}') for way in range(ways))
+    spec = write_project(tmp_path, "".join(entries), files)
+    add_member(tmp_path, "fill.o", FORTIFIED, "-D_FORTIFY_SOURCE=2")
+    console = run_system(spec).console
+    assert console.count("all fit") == console.count("a buffer would overflow") == ways
