@@ -16,7 +16,7 @@ from composer.qemu_network import LOOPBACK
 
 _SPEC = SOURCE_ROOT / "composer-specs/dense.toml"
 _FIRST_PORT = 11211
-_ASKED = 100  # of the tenants, evenly spread
+_ASKED = workload.KEY_COUNT  # of the tenants, evenly spread. Each has one key of its own.
 _REPLY_SECONDS = 30
 
 
@@ -58,6 +58,8 @@ def _count_requests(server: Server, ports: Sequence[int]) -> list[int]:
         asker = _Rounds(server, link, ports)
         try:
             asker.ask(workload.filling())
-            return requests.count_bursts(server, asker, workload.mixture(), 1, requests.REQUESTS)
+            return requests.count_bursts(
+                server, asker, workload.mixture_in_order(), 1, requests.REQUESTS
+            )
         except (TimeoutError, ConnectionError) as error:
             raise server.console.failure(f"a tenant did not reply: {error}") from error

@@ -4,7 +4,7 @@ import random
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, cycle
 
 KEY_COUNT = 100
 VALUE_BYTES = 135
@@ -53,6 +53,13 @@ def mixture(seed: int = 1) -> Iterator[Exchange]:
     fetches, stores = [fetch(index) for index in range(KEY_COUNT)], filling()
     while True:
         yield dice.choice(fetches if dice.random() < _GET_SHARE else stores)
+
+
+def mixture_in_order(seed: int = 1) -> Iterator[Exchange]:
+    """As mixture(), but each request is for the next key, as in filling()."""
+    dice = random.Random(seed)
+    for index in cycle(range(KEY_COUNT)):
+        yield fetch(index) if dice.random() < _GET_SHARE else store(index)
 
 
 def aggregates(lookups: int) -> Iterator[Exchange]:

@@ -77,6 +77,13 @@ def test_linux_is_measured_in_the_same_run(tmp_path):
 
 
 @pytest.mark.long
+def test_tenants_that_are_strangers_are_asked_for_their_own_keys():
+    done = run_janus("bench", "request-100", "--system", "janus")
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"\| request-100 .* [1-9][\d,]+ \(", done.stdout)
+
+
+@pytest.mark.long
 def test_a_quiet_tenant_is_timed_beside_a_flood(tmp_path):
     options = ["--system", "janus", "--json", tmp_path / "out.json"]
     done = run_janus("bench", "quiet-flooded-higher", *options)
