@@ -22,7 +22,7 @@ static bool next_pair(char **text, unsigned *client, unsigned *keyspace)
 
 void keyspaces_start(void)
 {
-    /* Odd, so that different numbers give different salts, and spread over all the bits. */
+    /* Odd, so that the salts of up to 2^n keyspaces differ in their lowest n bits. */
     const uint32_t salt_step = 0x9e3779b1;
     char *const pairs = getenv("janus.keyspaces");
     unsigned client, number;
@@ -30,6 +30,8 @@ void keyspaces_start(void)
     keyspace_count = 1;
     for (char *text = pairs; next_pair(&text, &client, &number);)
         keyspace_count = MAX(keyspace_count, number + 1);
+    if (keyspace_count > 1ULL << hashpower)
+        errx(EXIT_FAILURE, "options: hashpower is too low for %u keyspaces", keyspace_count);
     keyspaces = aligned_alloc(_Alignof(struct keyspace), keyspace_count * sizeof *keyspaces);
     if (!keyspaces)
         errx(EXIT_FAILURE, "its memory is too small for %u keyspaces", keyspace_count);

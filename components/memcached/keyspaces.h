@@ -25,7 +25,7 @@ struct keyspace_counts {
 };
 
 struct keyspace {
-    /* Mixed into the hash of each key. No two keyspaces have the same. */
+    /* Mixed into each hash, so that equal keys of two keyspaces never meet in a bucket. */
     uint32_t salt;
 
     /* These three stand in for memcached's settings of the same names. */

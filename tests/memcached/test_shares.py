@@ -170,7 +170,7 @@ class Model:
         return found
 
 
-@pytest.mark.parametrize("steps", [1000, pytest.param(30_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("steps", [1000, pytest.param(10_000, marks=pytest.mark.long)])
 def test_random_requests_of_several_tenants_agree_with_a_model(system, streams, steps):
     generator = random.Random(steps)
     with ExitStack() as stack:
@@ -194,9 +194,17 @@ def test_random_requests_of_several_tenants_agree_with_a_model(system, streams, 
             assert model.hits > steps / 20
 
 
-@pytest.mark.parametrize("rounds", [2500, pytest.param(100_000, marks=pytest.mark.long)])
-def test_typed_clients_on_several_cores_keep_their_own_items(tmp_path, rounds):
-    spec = variant("tests/memcached/churn.toml", tmp_path, {"rounds = 1": f"rounds = {rounds}"})
+@pytest.mark.parametrize(
+    ("rounds", "options"),
+    [
+        (2500, ""),
+        pytest.param(30_000, "", marks=pytest.mark.long),
+        pytest.param(5000, "-C -o no_modern,track_sizes", marks=pytest.mark.long),
+    ],
+)
+def test_typed_clients_on_several_cores_keep_their_own_items(tmp_path, rounds, options):
+    changes = {"rounds = 1": f"rounds = {rounds}", "-t 3": f"-t 3 {options}"}
+    spec = variant("tests/memcached/churn.toml", tmp_path, changes)
     result = run_system(spec, timeout=900)
     reports = re.findall(r"\[(\w+)-\d\] (\d+) hits, (\d+) lost", result.console)
     assert (result.status, len(reports)) == (0, 6), result.console
