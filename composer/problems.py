@@ -11,7 +11,7 @@ from unicodedata import normalize
 from composer.errors import JanusError
 
 MAX_REPORTED = 50
-# These count repeats too. Each replica repeats its entry's, and an item's costs a search for a hint.
+# These count repeats too: a replica repeats its entry's, and an item's costs a search for a hint.
 _MAX_FOUND = 10_000
 _MAX_BAD_ITEMS = 100
 _MAX_COMPARED = 200

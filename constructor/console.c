@@ -93,7 +93,7 @@ void console_hold(void)
         job_lock_alone(&lock);
 }
 
-static void release(void)
+void console_release(void)
 {
     if (!is_seized)
         job_unlock(&lock);
@@ -115,7 +115,7 @@ void console_report(const char *format, ...)
     va_start(arguments, format);
     console_hold();
     say(format, arguments);
-    release();
+    console_release();
     va_end(arguments);
 }
 
@@ -127,7 +127,7 @@ void console_say(const char *format, ...)
     janus_unlock(&constructor_lock);
     console_hold();
     say(format, arguments);
-    release();
+    console_release();
     janus_lock(&constructor_lock);
     va_end(arguments);
 }
@@ -152,7 +152,7 @@ static void write_byte(const struct component *component, struct line *line, uns
         flush(component, line);
         end_line();
         /* So that nobody waits for more than one line. */
-        release();
+        console_release();
         console_hold();
     } else if (byte != '\r') {
         /* Control characters could move the cursor over the name, or command the terminal. */
@@ -178,6 +178,6 @@ long serve_system_write(uint32_t count, uint64_t first, uint64_t second, uint64_
         write_byte(caller, line, words[i / sizeof *words] >> 8 * (i % sizeof *words));
     if (count & SYSTEM_WRITE_LAST && line->length)
         flush(caller, line);
-    release();
+    console_release();
     return 0;
 }

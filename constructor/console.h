@@ -15,6 +15,7 @@ __attribute__((format(printf, 1, 2))) void console_report(const char *format, ..
 /* When no other thread will ever run again: from now on, nothing waits for the console. */
 void console_seize(void);
 
-/* For the system's last lines: the console is never released. */
+/* Only at the system's end may a thread hold it for more than a line, or with the other lock. */
 void console_hold(void);
+void console_release(void);
 __attribute__((format(printf, 1, 2))) void console_say_held(const char *format, ...);

@@ -11,7 +11,6 @@
 #include "constructor/iommu.h"
 #include "constructor/iommu_faults.h"
 #include "constructor/pci.h"
-#include "constructor/supervisor.h"
 #include "kernel/abi/syscall.h"
 
 enum {
@@ -74,7 +73,8 @@ static long open_nic(bool claims)
         is_claimed = true;
         save_firmwares_words();
         iommu_confine(nic, caller->name);
-        supervisor_wake(caller); /* to watch the IOMMU */
+        if (iommu_is_on())
+            iommu_faults_start(caller);
         pci_open_bridges(nic);
     }
     job_unlock(&setup_lock);

@@ -31,6 +31,7 @@ void *firmware_map(uint64_t physical, uint64_t bytes, unsigned flags)
         return NULL;
     next += (pages + 1) * PAGE_BYTES; /* and a guard */
     for (uint64_t i = 0; i < pages; i++) {
+        lock_pause();
         if (map_page(start + i * PAGE_BYTES, physical / PAGE_BYTES + i, flags) < 0)
             return NULL;
     }

@@ -27,6 +27,7 @@ static bool for_every_name(uint32_t function, bool (*set_context)(uint32_t name)
 static bool pass_through(uint32_t function)
 {
     for (uint32_t each = pci_bus_behind(function) << 8; pci_leads_to(function, each); each++) {
+        lock_pause();
         if (!iommu_tables_pass_through(each))
             return false;
     }

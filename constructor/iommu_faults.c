@@ -1,44 +1,80 @@
 #include "constructor/iommu_faults.h"
 
+#include <interfaces/sched.h>
 #include <interfaces/sched_admin.h>
 #include <interfaces/sched_wait.h>
 
 #include "constructor/console.h"
 #include "constructor/device_access.h"
-#include "constructor/iommu.h"
 #include "constructor/iommu_unit.h"
+#include "constructor/supervisor.h"
 
 enum {
     /* For each instance of the driver, so that a runaway device cannot take the console. */
     MOST_REPORTS = 8,
 };
 
-static uint32_t reports;
+static const struct component *_Atomic watched;
+
+/* A ring. The counts only grow, and `said` is under the console's lock. */
+static struct iommu_fault faults[MOST_REPORTS];
+static _Atomic uint32_t said, taken, limit = MOST_REPORTS;
+
+void iommu_faults_start(const struct component *driver)
+{
+    watched = driver;
+    sched_wake(BOOT_THREAD_ID);
+}
+
+void iommu_faults_watch(void)
+{
+    while (!watched)
+        sched_block(JANUS_FOREVER);
+    janus_lock(&constructor_lock);
+    sched_admin_interrupt_grant(IOMMU_LINE, CONSTRUCTOR_IDENTITY);
+    janus_unlock(&constructor_lock);
+    for (;;) {
+        while (taken < limit && iommu_unit_take_fault(&faults[taken % MOST_REPORTS]))
+            taken++;
+        if (said < taken)
+            supervisor_wake(watched);
+        iommu_unit_signal_faults(taken < limit ? device_line_message(IOMMU_LINE) : 0);
+        sched_wait_interrupt(IOMMU_LINE, JANUS_FOREVER, 0);
+    }
+}
+
+static void say_next(void)
+{
+    const struct iommu_fault *fault = &faults[said % MOST_REPORTS];
+
+    console_say_held("the IOMMU blocked a %s page 0x%lx by PCI function %lx:%lx.%u%s",
+                     fault->was_read ? "read of" : "write to", fault->page,
+                     (uint64_t)fault->function >> 8, (uint64_t)fault->function >> 3 & 0x1f,
+                     fault->function & 7, said + 1 == limit ? "; no more are shown" : "");
+    said++;
+}
+
+void iommu_faults_report(void)
+{
+    while (said < taken) {
+        janus_unlock(&constructor_lock);
+        console_hold();
+        say_next();
+        console_release();
+        janus_lock(&constructor_lock);
+    }
+}
 
 void iommu_faults_reset_limit(void)
 {
-    reports = 0;
+    iommu_faults_report();
+    limit = said + MOST_REPORTS;
+    if (watched)
+        sched_wake(BOOT_THREAD_ID);
 }
 
-bool iommu_faults_report(void)
+void iommu_faults_report_held(void)
 {
-    struct iommu_fault fault;
-
-    if (!iommu_is_on())
-        return false;
-    sched_admin_interrupt_grant(IOMMU_LINE, CONSTRUCTOR_IDENTITY);
-    while (reports < MOST_REPORTS && iommu_unit_take_fault(&fault)) {
-        reports++;
-        console_say("the IOMMU blocked a %s page 0x%lx by PCI function %lx:%lx.%u%s",
-                    fault.was_read ? "read of" : "write to", fault.page,
-                    (uint64_t)fault.function >> 8, (uint64_t)fault.function >> 3 & 0x1f,
-                    fault.function & 7, reports == MOST_REPORTS ? "; no more are shown" : "");
-    }
-    iommu_unit_signal_faults(reports < MOST_REPORTS ? device_line_message(IOMMU_LINE) : 0);
-    return true;
-}
-
-void iommu_faults_await(uint64_t deadline)
-{
-    sched_wait_interrupt(IOMMU_LINE, deadline, 0);
+    while (said < taken)
+        say_next();
 }

@@ -1,14 +1,18 @@
 /* Tells the console of DMA that the IOMMU has blocked, a limited number of times. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "constructor/component.h"
 
-/* For the driver's supervisor, with the constructor's lock. False if the IOMMU is off. Pauses. */
-bool iommu_faults_report(void);
+/*
+ * The rest of the boot thread's life, without the lock. It outranks the driver, since the IOMMU
+ * keeps few records; but it only copies them, and leaves the printing to the driver's supervisor.
+ */
+_Noreturn void iommu_faults_watch(void);
 
-/* After that, in place of sched_block: new faults wake it too. */
-void iommu_faults_await(uint64_t deadline);
+/* These three need the constructor's lock. The last two pause. */
+void iommu_faults_start(const struct component *driver);
+void iommu_faults_report(void);
+void iommu_faults_reset_limit(void); /* for the driver's next instance */
 
-/* For the driver's next instance. Needs the constructor's lock. */
-void iommu_faults_reset_limit(void);
+/* At the system's end, with the console held. */
+void iommu_faults_report_held(void);

@@ -78,6 +78,7 @@ static long follow(uint64_t *entry, uint64_t flags)
     for (uint32_t index = 0; *entry && index < table_count; index++) {
         if (addresses[index] == (*entry & -(uint64_t)PAGE_BYTES))
             return index;
+        lock_pause();
     }
 
     long index = make_table();

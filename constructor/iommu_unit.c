@@ -3,6 +3,7 @@
 #include <janus.h>
 
 #include "constructor/firmware.h"
+#include "constructor/lock.h"
 #include "kernel/abi/boot.h"
 #include "kernel/abi/syscall.h"
 
@@ -78,6 +79,7 @@ static bool await(uint32_t offset, uint32_t bits, uint32_t value)
     for (uint64_t end = janus_now() + PATIENCE_NANOSECONDS; janus_now() < end;) {
         if ((*narrow(offset) & bits) == value)
             return true;
+        lock_pause();
     }
     return (*narrow(offset) & bits) == value;
 }

@@ -9,6 +9,7 @@
 #include "constructor/device.h"
 #include "constructor/free_memory.h"
 #include "constructor/image.h"
+#include "constructor/iommu_faults.h"
 #include "constructor/links.h"
 #include "constructor/loader.h"
 #include "constructor/power.h"
@@ -32,6 +33,7 @@ static uint8_t system_status;
 
 void lifecycle_halt(uint8_t status)
 {
+    iommu_faults_report_held();
     console_say_held("the system has ended with status %u", status);
     power_halt(status);
 }

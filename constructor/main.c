@@ -1,12 +1,11 @@
 /* Boot: builds the system in the composer's plan, and starts it. */
-#include <interfaces/sched.h>
-
 #include "constructor/console.h"
 #include "constructor/device.h"
 #include "constructor/fault.h"
 #include "constructor/free_memory.h"
 #include "constructor/greeting.h"
 #include "constructor/image.h"
+#include "constructor/iommu_faults.h"
 #include "constructor/lifecycle.h"
 #include "constructor/links.h"
 #include "constructor/loader.h"
@@ -82,6 +81,5 @@ void janus_libc_start(void)
     require(supervisors_start(), self->name);
     lifecycle_end_if_settled();
     janus_unlock(&constructor_lock);
-    for (;;)
-        sched_block(JANUS_FOREVER);
+    iommu_faults_watch();
 }

@@ -12,7 +12,7 @@ void supervisors_assign(void);
 uint64_t supervisors_pages(void); /* what they take from the constructor's pool */
 long supervisors_start(void);
 
-/* The component's state has changed. */
+/* The component's state has changed. This alone needs no lock. */
 void supervisor_wake(const struct component *component);
 
 /* The server has become ready, has stopped, or has let go of a client. Pauses. */

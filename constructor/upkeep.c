@@ -1,0 +1,124 @@
+#include "constructor/upkeep.h"
+
+#include "constructor/console.h"
+#include "constructor/departures.h"
+#include "constructor/device.h"
+#include "constructor/image.h"
+#include "constructor/lifecycle.h"
+#include "constructor/links.h"
+#include "constructor/loader.h"
+#include "constructor/regions.h"
+#include "constructor/scheduling.h"
+#include "constructor/threads.h"
+
+enum {
+    STATUS_NOT_STARTED = 1,
+};
+
+/* In nanoseconds. */
+enum {
+    SHORTEST_POLL = 100000,
+    LONGEST_POLL = 100000000,
+    /* A call that is still in a server after this long may be waiting for news of its client. */
+    LINGERING = 10000000,
+    SHORTEST_BACK_OFF = 1000000,
+    LONGEST_BACK_OFF = 1000000000,
+    /* An instance that lasted this long was no part of a crash loop. */
+    STABLE = 10000000000,
+};
+
+static uint64_t clamp(uint64_t value, uint64_t lowest, uint64_t highest)
+{
+    if (value < lowest)
+        return lowest;
+    return value < highest ? value : highest;
+}
+
+/* Unless it has been stopped in a pause. */
+static void give_up(struct component *component)
+{
+    if (component_is_built(component))
+        lifecycle_stop(component, STATUS_NOT_STARTED, false);
+}
+
+static struct component *start(struct component *component)
+{
+    for (uint32_t link = 0; link < component->plan->link_count; link++) {
+        struct component *server = image_server(component, link);
+
+        if (lifecycle_is_on_its_way(server))
+            return server;
+        if (server->instance.failed_to_start) {
+            console_say("%s cannot start without %s", component->name, server->name);
+            give_up(component);
+            return NULL;
+        }
+        lock_pause();
+    }
+    if (component->state != COMPONENT_LOADED)
+        return NULL;
+    /* First, so that a server that restarts meanwhile reconnects it. */
+    component->state = COMPONENT_STARTING;
+    links_install(component);
+    if (threads_start(component, component->plan->stack_pages, scheduling_main_core(component)) <
+            0 &&
+        component_is_built(component)) {
+        console_say("%s cannot start: its memory is too small for its stacks", component->name);
+        give_up(component);
+    }
+    return NULL;
+}
+
+/* Servers let go of it only after its last call, and only then do its regions and pool go. */
+static struct component *reclaim(struct component *component)
+{
+    struct instance *instance = &component->instance;
+
+    if (!instance->threads_have_left && !threads_recall(component)) {
+        uint64_t waited = janus_now() - instance->stopped_at;
+
+        if (waited > LINGERING)
+            departures_announce(component);
+        instance->due = janus_now() + clamp(waited, SHORTEST_POLL, LONGEST_POLL);
+        return NULL;
+    }
+    if (!instance->threads_have_left)
+        instance->links_told = 0;
+    instance->threads_have_left = true;
+
+    struct component *busy_server = departures_announce(component);
+    if (busy_server)
+        return busy_server;
+    device_release(component);
+    regions_release(component);
+    loader_unload(component);
+
+    if (instance->stopped_at - instance->loaded_at > STABLE)
+        component->back_off = 0;
+    component->back_off = clamp(2 * component->back_off, SHORTEST_BACK_OFF, LONGEST_BACK_OFF);
+    instance->due = janus_now() + component->back_off;
+    component->state = COMPONENT_RESTING;
+    return NULL;
+}
+
+/* The same pool held the same program before, so only a broken plan can make this fail. */
+static void restart(struct component *component)
+{
+    console_say("%s restarts", component->name);
+    if (component->instance.will_restart && lifecycle_load(component) < 0)
+        lifecycle_stop(component, STATUS_NOT_STARTED, false);
+}
+
+struct component *upkeep_attend(struct component *component, uint64_t now)
+{
+    const struct instance *instance = &component->instance;
+    struct component *busy_server = NULL;
+
+    if (component->state == COMPONENT_STOPPING && now >= instance->due)
+        busy_server = reclaim(component);
+    if (component->state == COMPONENT_RESTING && !instance->will_restart)
+        lifecycle_finish(component);
+    if (component->state == COMPONENT_RESTING && now >= instance->due)
+        restart(component);
+    return component->state == COMPONENT_LOADED ? start(component) : busy_server;
+}
