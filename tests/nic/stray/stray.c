@@ -60,10 +60,8 @@ static void use(uint32_t ring, uint64_t address, uint32_t command)
     REGISTER(ring + RING_LENGTH) = RING_BYTES;
     REGISTER(ring + RING_HEAD) = 0;
     REGISTER(ring + RING_TAIL) = 1;
-    /* At least once: blocked DMA is reported at the driver's priority, so it must give way. */
-    do
+    while (!(descriptor->status & DONE))
         usleep(1000);
-    while (!(descriptor->status & DONE));
 }
 
 int main(void)
