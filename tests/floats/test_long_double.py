@@ -18,7 +18,9 @@ CHECKS = [
 
 @pytest.fixture(scope="module")
 def console(mpk):
-    return run_system(SPEC, mpk=mpk).console
+    result = run_system(SPEC, mpk=mpk)
+    assert result.status == 0
+    return result.console
 
 
 @pytest.mark.parametrize(("program", "check"), CHECKS)

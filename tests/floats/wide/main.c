@@ -11,6 +11,7 @@
 
 enum {
     PLAIN_CONTROL = 0x37f,
+    INVALID_MASK = 1 << 0,
     DIVISION_MASK = 1 << 2,
     PRECISION_BITS = 3 << 8,
     TURNS = 20,
@@ -78,6 +79,21 @@ static void flags_outlive_a_call(void)
     sink = one / zero;
     meet_spy();
     CHECK(fetestexcept(FE_ALL_EXCEPT) == FE_DIVBYZERO);
+}
+
+/* MMX leaves every register full, and an unmasked exception strikes at the next instruction. */
+static void a_call_is_safe_in_any_state(void)
+{
+    __asm__ volatile("movq %0, %%mm3" : : "r"(0x5ec2e7UL) : "mm3");
+    set_control_word(PLAIN_CONTROL & ~INVALID_MASK);
+    meet_spy();
+    CHECK(fesetenv(FE_DFL_ENV) == 0);
+
+    sink = one / zero;
+    set_control_word(PLAIN_CONTROL & ~DIVISION_MASK);
+    meet_spy();
+    CHECK(fetestexcept(FE_DIVBYZERO) && feclearexcept(FE_ALL_EXCEPT) == 0);
+    CHECK(fesetenv(FE_DFL_ENV) == 0);
 }
 
 static void *report_environment(void *flags)
@@ -148,6 +164,7 @@ int main(void)
     RUN(values_outlive_a_call);
     RUN(modes_outlive_a_call);
     RUN(flags_outlive_a_call);
+    RUN(a_call_is_safe_in_any_state);
     RUN(a_new_thread_inherits_both);
     RUN(each_thread_keeps_its_own);
 }
