@@ -73,10 +73,9 @@ class Recipes:
             libraries, archives = self._libraries(table)
         finally:
             self._reading.remove(path)
-        inner = [each.folder for each in libraries if path.parent in each.folder.parents]
         self._known[path] = Recipe(
             folder=path.parent,
-            sources=read_sources(table, inner),
+            sources=read_sources(table, [each.folder for each in libraries]),
             libraries=libraries,
             archives=archives,
             include=read_include(table) if "include" in table.values else include,

@@ -36,16 +36,19 @@ def find_sources(folder: Path, suffixes: tuple[str, ...] = BUILT) -> list[Path]:
     return sorted(path for path in _files(folder, (), ()) if path.name.endswith(suffixes))
 
 
-def read_sources(table: Table, inner_libraries: Sequence[Path]) -> tuple[Path, ...]:
+def read_sources(table: Table, libraries: Sequence[Path]) -> tuple[Path, ...]:
     """Those of the folder that holds `table`'s file. Complains of each that cannot be built."""
     folder = table.path.parent
     names = table.list_of("exclude", str)
     patterns = [os.path.normpath(name) for name in names]
     sources = []
-    for path in sorted(_files(folder, inner_libraries, patterns)):
-        if path.suffix in BUILT:
+    for path in sorted(_files(folder, libraries, patterns)):
+        is_link = path.is_dir()
+        if path.suffix in BUILT and not is_link:
             sources.append(path)
-        elif advice := _advice(path.suffix):
+        elif (
+            advice := _link_advice(path, [folder, *libraries]) if is_link else _advice(path.suffix)
+        ):
             way_out = f'name it in "exclude" in {table.path.name}'
             table.problems.add(str(path), f"{advice}, or {way_out}")
     for name in names:
@@ -62,8 +65,18 @@ def _advice(suffix: str) -> str | None:
     return None
 
 
+def _link_advice(link: Path, built: Sequence[Path]) -> str | None:
+    """None for a link to a folder of headers, or to one that is built under its own name."""
+    target = link.resolve()
+    if any(map(target.is_relative_to, built)):
+        return None
+    if not any(path.suffix in BUILT or _advice(path.suffix) for path in _files(target, built, ())):
+        return None
+    return 'the sources behind a link to a folder are not built: add that folder to "libraries"'
+
+
 def _files(folder: Path, skipped: Sequence[Path], patterns: Sequence[str]) -> Iterator[Path]:
-    """All below `folder`, apart from hidden ones (editors' droppings) and the cache's."""
+    """With links to folders, and without hidden files (editors' droppings) or the cache's."""
     left_out = {*skipped, cache_dir()}
 
     def is_wanted(path: Path) -> bool:
@@ -81,3 +94,4 @@ def _files(folder: Path, skipped: Sequence[Path], patterns: Sequence[str]) -> It
             raise JanusError(f"{folder}: more than {MAX_FOLDER_ENTRIES} files for one component")
         folders[:] = [name for name in folders if is_wanted(Path(parent, name))]
         yield from filter(is_wanted, (Path(parent, name) for name in names))
+        yield from filter(Path.is_symlink, (Path(parent, name) for name in folders))

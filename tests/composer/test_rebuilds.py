@@ -186,6 +186,27 @@ def test_other_sources_are_refused_by_name_unless_excluded(tmp_path, home, name,
         read_system(spec)
 
 
+def test_a_link_to_a_folder_is_refused_only_if_it_hides_sources(tmp_path):
+    files = {"headers/a.h": "", "shared/deep/a.c": "", "app/own/b.c": ""}
+    spec = write_project(tmp_path, entry("app"), files)
+    for name, target in {"h": "../headers", "again": "own", "more": "../shared"}.items():
+        (tmp_path / "app" / name).symlink_to(target)
+    (message,) = refusal(spec).splitlines()
+    assert message.startswith("app/more: the sources behind a link to a folder are not built")
+    for mend in ('libraries = ["./more"]', 'exclude = ["more"]'):
+        write(tmp_path / "app/component.toml", mend)
+        read_system(spec)
+
+
+def test_third_party_code_sees_a_header_that_newly_shadows(tmp_path):
+    settings = 'include = ["."]\n[upstream]\npackage = "musl"\nsources = ["src/stdlib/abs.c"]'
+    spec = write_project(tmp_path, entry("app"), {"app/component.toml": settings})
+    built = build_programs(spec)["app"].stat().st_mtime_ns
+    for header, is_included in (("stdio.h", False), ("stdlib.h", True)):
+        write(tmp_path / "app" / header, "")
+        assert (build_programs(spec)["app"].stat().st_mtime_ns != built) == is_included
+
+
 def test_an_excluded_file_is_not_built_and_can_be_included(tmp_path):
     files = {
         "app/component.toml": 'exclude = ["arm", "part.c"]',
