@@ -10,16 +10,18 @@
 /* The server takes its callers from the queue itself. */
 static long queue_up(struct thread *self, struct endpoint *endpoint)
 {
-    spin_lock(&endpoint->callers.lock);
+    spin_lock(&endpoint->lock);
     struct thread *server = endpoint->callers.owner;
     if (!endpoint->is_open) {
-        spin_unlock(&endpoint->callers.lock);
+        spin_unlock(&endpoint->lock);
         return JANUS_SERVER_DIED;
     }
-    SET(self->wait, WAIT_FOR_OTHER);
-    inheritance_join(&endpoint->callers, self, true);
+    SET(self->wait, WAIT_FOR_SERVER);
+    inheritance_recall(&endpoint->callers);
+    inheritance_join(&endpoint->callers, self, false);
+    inheritance_lend(&endpoint->callers);
     bool has_woken_server = server && wait_claim(server, WAIT_FOR_CALL, 0);
-    spin_unlock(&endpoint->callers.lock);
+    spin_unlock(&endpoint->lock);
     if (has_woken_server)
         wait_finish(server);
     if (server)

@@ -16,30 +16,45 @@ void extension_component_added(uint32_t component)
 {
     struct endpoint *endpoint = &endpoints[component];
 
-    spin_lock(&endpoint->callers.lock);
-    endpoint->callers.urgency = NO_URGENCY;
+    spin_lock(&endpoint->lock);
+    endpoint->callers.lock = &endpoint->lock;
     endpoint->is_open = true;
-    spin_unlock(&endpoint->callers.lock);
+    spin_unlock(&endpoint->lock);
 }
 
+/* Needs the lock. */
 static void close_endpoint(struct endpoint *endpoint)
 {
-    spin_lock(&endpoint->callers.lock);
+    inheritance_recall(&endpoint->callers);
     endpoint->is_open = false;
     endpoint->callers.owner = NULL;
-    inheritance_dismiss(&endpoint->callers, JANUS_SERVER_DIED);
-    spin_unlock(&endpoint->callers.lock);
 }
 
-void extension_component_stopped(uint32_t component)
+bool extension_component_stopped(uint32_t component)
 {
-    close_endpoint(&endpoints[component]);
+    struct endpoint *endpoint = &endpoints[component];
+
+    spin_lock(&endpoint->lock);
+    close_endpoint(endpoint);
+    struct thread *caller = inheritance_first(&endpoint->callers);
+    /* While it is still in the queue it cannot have begun another wait. */
+    bool is_ours = caller && wait_claim(caller, WAIT_FOR_SERVER, JANUS_SERVER_DIED);
+    if (caller)
+        inheritance_leave(&endpoint->callers, caller);
+    spin_unlock(&endpoint->lock);
+    if (is_ours)
+        wait_finish(caller);
+    return caller;
 }
 
+/* A thread ends only with its component, whose stop dismisses the callers. */
 void extension_thread_ended(struct thread *thread)
 {
-    if (thread->callers)
+    if (thread->callers) {
+        spin_lock(thread->callers->lock);
         close_endpoint(CONTAINER_OF(thread->callers, struct endpoint, callers));
+        spin_unlock(thread->callers->lock);
+    }
     thread->callers = NULL;
     if (thread->client) {
         deliver(thread->client, 0, 0, JANUS_SERVER_DIED);

@@ -10,7 +10,8 @@
 /* The server's thread starts a WAIT_FOR_CALL under the queue's lock, and only if that is empty. */
 struct endpoint {
     struct wait_queue callers; /* owned by the server's thread, once that has first waited */
-    bool is_open;              /* under that lock too */
+    struct spin_lock lock;
+    bool is_open;                          /* under that lock too */
     uint64_t clients[MAX_COMPONENTS / 64]; /* a bit for each that the spec lets call */
 } __attribute__((aligned(512)));
 

@@ -23,12 +23,14 @@ static void answer(struct thread *self, uint64_t first, uint64_t second)
 static struct thread *take_caller(struct thread *self)
 {
     for (struct thread *client; (client = inheritance_first(self->callers));) {
-        enum wait queued = WAIT_FOR_OTHER;
+        enum wait queued = WAIT_FOR_SERVER;
         bool is_ours = atomic_compare_exchange_strong(&client->wait, &queued, WAIT_UNINTERRUPTED);
 
         if (is_ours)
             client->server = self;
+        inheritance_recall(self->callers);
         inheritance_leave(self->callers, client);
+        inheritance_lend(self->callers);
         if (is_ours)
             return client;
     }
@@ -57,12 +59,12 @@ static __attribute__((noinline)) void await_client(void)
     struct endpoint *endpoint = CONTAINER_OF(self->callers, struct endpoint, callers);
 
     for (bool is_open = true; is_open && !self->client;) {
-        spin_lock(&endpoint->callers.lock);
-        struct thread *client = take_caller(self);
+        spin_lock(&endpoint->lock);
         is_open = endpoint->is_open;
+        struct thread *client = is_open ? take_caller(self) : NULL;
         if (is_open && !client)
             SET(self->wait, WAIT_FOR_CALL);
-        spin_unlock(&endpoint->callers.lock);
+        spin_unlock(&endpoint->lock);
         if (client)
             start_serving(self, client);
         else if (is_open)
@@ -78,12 +80,14 @@ static long become_server(struct thread *self)
 {
     struct endpoint *endpoint = &endpoints[janus_component_id(self->home)];
 
-    spin_lock(&endpoint->callers.lock);
+    spin_lock(&endpoint->lock);
     if (endpoint->is_open && !endpoint->callers.owner) {
         endpoint->callers.owner = self;
+        endpoint->callers.owner_life = self->lenders.life;
         self->callers = &endpoint->callers;
+        inheritance_lend(self->callers);
     }
-    spin_unlock(&endpoint->callers.lock);
+    spin_unlock(&endpoint->lock);
     return self->callers ? 0 : -EBUSY;
 }
 
@@ -112,13 +116,13 @@ static inline bool answer_directly(struct thread *self, uint64_t first, uint64_t
         PEEK(client->is_awaited) != PEEK(self->is_awaited))
         return false;
     struct context *context = client->context;
-    spin_lock(&endpoint->callers.lock);
+    spin_lock(&endpoint->lock);
     if (endpoint->callers.waiters.first || !endpoint->is_open) {
-        spin_unlock(&endpoint->callers.lock);
+        spin_unlock(&endpoint->lock);
         return false;
     }
     SET(self->wait, WAIT_FOR_CALL);
-    spin_unlock(&endpoint->callers.lock);
+    spin_unlock(&endpoint->lock);
     give_context_back(self, client, context);
     forget_client(self, client);
     deliver(client, first, second, 0);

@@ -9,6 +9,7 @@
 #include "extension.h"
 #include "inbox.h"
 #include "inheritance.h"
+#include "locks.h"
 #include "trace.h"
 
 struct member members[MAX_COMPONENTS];
@@ -18,8 +19,7 @@ long serve_sched_admin_component_add(uint64_t identity, uint32_t priority, uint6
 {
     struct thread *self = core_enter();
 
-    members[janus_component_id(identity)] =
-        (struct member){
+    members[janus_component_id(identity)] = (struct member){
         .identity = identity, .priority = priority, .budget = budget, .period = period};
     extension_component_added(janus_component_id(identity));
     core_leave(self);
@@ -31,7 +31,10 @@ long serve_sched_admin_component_stopped(uint32_t component)
     struct thread *self = core_enter();
 
     trace_event(TRACE_COMPONENT_STOP, self, component);
-    extension_component_stopped(component);
+    while (extension_component_stopped(component)) {
+        core_leave(self);
+        core_enter();
+    }
     core_leave(self);
     return 0;
 }
@@ -42,9 +45,18 @@ long serve_sched_admin_rendezvous_allow(uint32_t client, uint32_t server)
     return 0;
 }
 
-/* Stale requests for the id's last thread may still be on their way, so its locks and inbox stay.
- */
-void admin_add_thread(uint32_t id, struct member *home, struct core *core)
+/* Its first thread on that core holds it, and is the last to go. */
+static struct runnable **team_of(const struct member *home, const struct core *core)
+{
+    for (const struct thread *each = home->newest_thread; each; each = each->older) {
+        if (each->core == core)
+            return each->own_context.runnable.team;
+    }
+    return NULL;
+}
+
+/* Other cores may still come by for the id's last thread, so its locks stay as they are. */
+void admin_add_thread(uint32_t id, struct member *home, struct core *core, struct runnable **team)
 {
     struct thread *thread = &threads[id];
     uint64_t urgency = urgency_of(home->priority, JANUS_FOREVER);
@@ -53,8 +65,10 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
     thread->core = core;
     thread->events = core->events;
     thread->home = home->identity;
-    thread->own_context = (struct context){
-        .holder = thread, .account = budget_account(home, core, id), .own_urgency = urgency};
+    thread->own_context = (struct context){.runnable.team = team ? team : &thread->team,
+                                           .holder = thread,
+                                           .account = budget_account(home, core, id),
+                                           .own_urgency = urgency};
     thread->context = &thread->own_context;
     thread->older = home->newest_thread;
     home->newest_thread = thread;
@@ -63,7 +77,9 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
     thread->interrupted_for = 0;
     thread->woken_by = 0;
     trace_event(TRACE_THREAD_ADD, thread, janus_component_id(home->identity));
-    inheritance_open(thread);
+    thread->posix_policy = 0;
+    inheritance_end_loans(thread);
+    locks_add_thread(thread);
     thread->core_tag = core->number + 1;
     thread->state = THREAD_BLOCKED;
     inbox_ask(thread, REQUEST_RESUME);
@@ -71,9 +87,10 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
 
 long serve_sched_admin_thread_add(uint32_t id, uint32_t component, uint32_t core)
 {
+    struct runnable **team = team_of(&members[component], &cores[core]);
     struct thread *self = core_enter();
 
-    admin_add_thread(id, &members[component], &cores[core]);
+    admin_add_thread(id, &members[component], &cores[core], team);
     core_leave(self);
     return 0;
 }

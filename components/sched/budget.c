@@ -1,6 +1,8 @@
 #include "budget.h"
 
+#include "backlog.h"
 #include "core.h"
+#include "timeouts.h"
 
 /* By the id of the component's first thread on that core. */
 static struct account accounts[MAX_THREADS];
@@ -53,24 +55,10 @@ void budget_stop_clock(struct core *core)
 
 static void hold(struct core *core, struct context *context)
 {
-    struct account *account = context->account;
-
     core_dequeue(core, context);
-    if (!account->held.first) {
-        heap_add(&core->refills, &account->refill, account->period_end);
-        core_ensure_timer(core, account->period_end);
-    }
-    heap_add(&account->held, &context->held, 0);
     context->place = CONTEXT_HELD;
-}
-
-__attribute__((noinline)) void budget_let_go(struct context *context)
-{
-    struct account *account = context->account;
-
-    heap_remove(&account->held, &context->held);
-    if (!account->held.first)
-        heap_remove(&account->core->refills, &account->refill);
+    timeout_file(context->holder, context->account->period_end);
+    core_ensure_timer(core, context->account->period_end);
 }
 
 __attribute__((noinline)) bool budget_admit(struct core *core, struct context *context)
@@ -81,6 +69,10 @@ __attribute__((noinline)) bool budget_admit(struct core *core, struct context *c
     charge(core, now);
     if (!account)
         return true;
+    if (context == &core->clerk) {
+        backlog_run_clerk(core);
+        return false;
+    }
     catch_up(account, now);
     int64_t allowed = account->left;
     if (allowed <= 0 && context->holder->is_awaited)
@@ -94,15 +86,4 @@ __attribute__((noinline)) bool budget_admit(struct core *core, struct context *c
     core->cleared = account->left > 0 ? account : &overrunning;
     core_ensure_timer(core, lesser(now + allowed, account->period_end));
     return true;
-}
-
-void budget_refill(struct core *core, uint64_t now)
-{
-    while (heap_least_key(&core->refills) <= now) {
-        const struct account *account = CONTAINER_OF(core->refills.first, struct account, refill);
-        struct context *context = CONTAINER_OF(account->held.first, struct context, held);
-
-        core_dequeue(core, context);
-        core_enqueue(core, context);
-    }
 }

@@ -10,14 +10,8 @@
 /* For a new thread: its component's account on that core, or NULL without a budget. */
 struct account *budget_account(struct member *member, struct core *core, uint32_t thread);
 
-/* Starts charging for a context that is about to run. False if it must wait for a refill. */
+/* Starts charging for a context that is about to run. False if the policy must pick again. */
 bool budget_admit(struct core *core, struct context *context);
 
 /* Charges what has been used, and makes the next context pass budget_admit. */
 void budget_stop_clock(struct core *core);
-
-/* Requeues the contexts whose period has ended. */
-void budget_refill(struct core *core, uint64_t now);
-
-/* Takes a context off those that wait for a refill. */
-void budget_let_go(struct context *context);

@@ -1,10 +1,12 @@
 #include "core.h"
 
+#include "backlog.h"
 #include "budget.h"
 #include "cpu_time.h"
 #include "events.h"
 #include "kernel/abi/syscall.h"
 #include "switch.h"
+#include "timeouts.h"
 #include "trace.h"
 
 struct thread threads[MAX_THREADS];
@@ -25,16 +27,26 @@ static __attribute__((noinline)) void start_ticks(struct core *core)
     core_ensure_timer(core, core->next_tick);
 }
 
+void core_enqueue_as_it_is(struct core *core, struct context *context)
+{
+    context->place = CONTEXT_QUEUED;
+    policy_add(run_queue_of(core), &context->runnable);
+    if (core->next_tick == JANUS_FOREVER && policy_wants_ticks(run_queue_of(core)))
+        start_ticks(core);
+}
+
 void core_enqueue(struct core *core, struct context *context)
 {
     uint64_t urgency = context->holder->urgency;
 
     context->runnable.priority = urgency_priority(urgency);
     context->runnable.deadline = urgency_deadline(urgency);
-    context->place = CONTEXT_QUEUED;
-    policy_add(run_queue_of(core), &context->runnable);
-    if (core->next_tick == JANUS_FOREVER && policy_wants_ticks(run_queue_of(core)))
-        start_ticks(core);
+    core_enqueue_as_it_is(core, context);
+}
+
+static __attribute__((noinline)) void let_go(struct context *held)
+{
+    timeout_cancel(held->holder);
 }
 
 void core_dequeue(struct core *core, struct context *context)
@@ -42,8 +54,14 @@ void core_dequeue(struct core *core, struct context *context)
     if (context->place == CONTEXT_QUEUED)
         policy_remove(run_queue_of(core), &context->runnable);
     else if (context->place == CONTEXT_HELD)
-        budget_let_go(context);
+        let_go(context);
     context->place = CONTEXT_IDLE;
+}
+
+__attribute__((noinline, flatten)) void core_requeue(struct core *core, struct context *context)
+{
+    core_dequeue(core, context);
+    core_enqueue(core, context);
 }
 
 static __attribute__((noinline, cold)) void stay(long status)
@@ -141,6 +159,11 @@ void core_leave_chosen(struct thread *self)
         leave_after_events();
 }
 
+void core_let_answer(struct thread *thread)
+{
+    thread->answer_path = answer_path;
+}
+
 long core_return(struct thread *self)
 {
     schedule(self, true);
@@ -168,6 +191,7 @@ void core_init(uint32_t number, uint32_t own_thread, uint64_t quantum)
     core->number = number;
     core->quantum = quantum;
     core->next_tick = core->timer = JANUS_FOREVER;
+    backlog_init(core);
 }
 
 /* The kernel resumes this thread after an interrupt without asking the policy, so it asks again. */

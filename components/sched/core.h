@@ -47,11 +47,18 @@ long core_return(struct thread *self);
 /* Returns when `self` is the thread that should run. */
 void core_schedule(struct thread *self);
 
-/* The same, but first switches to `next`, which now holds the running context, past the policy. */
+/* For one that is switched out in core_schedule, and has nothing left to do but what core_return
+ * does. */
+void core_let_answer(struct thread *thread);
+
+/* As core_schedule, but first switches to `next`, which now holds the running context, past the
+ * policy. */
 void core_hand_over(struct core *core, struct thread *next);
 
 void core_ensure_timer(struct core *core, uint64_t deadline);
 
 /* Puts an idle context in the policy's queue, at its holder's urgency. */
 void core_enqueue(struct core *core, struct context *context);
+void core_enqueue_as_it_is(struct core *core, struct context *context);
 void core_dequeue(struct core *core, struct context *context);
+void core_requeue(struct core *core, struct context *context);

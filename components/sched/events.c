@@ -1,13 +1,13 @@
 #include "events.h"
 
-#include <errno.h>
-
+#include "backlog.h"
 #include "budget.h"
 #include "core.h"
 #include "cpu_time.h"
 #include "extension.h"
 #include "inbox.h"
 #include "inheritance.h"
+#include "locks.h"
 #include "trace.h"
 #include "wait.h"
 
@@ -18,39 +18,32 @@ __attribute__((noinline)) void events_set_aside(struct core *core, enum thread_s
     if (thread == core->own_thread)
         janus_abort();
     core_dequeue(core, thread->context);
-    if (state == THREAD_ENDED) {
-        trace_event(TRACE_THREAD_END, thread, 0);
-        budget_stop_clock(core);
-        cpu_time_switch(core, &core->own_thread->own_context);
-        extension_thread_ended(thread);
-        inheritance_close(thread);
+    if (state != THREAD_ENDED) {
+        thread->state = state;
+        return;
     }
-    /* Last: from here on, the constructor may reuse an ended thread's id. */
-    thread->state = state;
+    trace_event(TRACE_THREAD_END, thread, 0);
+    budget_stop_clock(core);
+    cpu_time_switch(core, &core->own_thread->own_context);
+    extension_thread_ended(thread);
+    if (thread->lock_queue)
+        locks_leave_queue(thread);
+    inheritance_end_loans(thread);
+    /* Last: from here on, the constructor may reuse its id. */
+    inbox_close(thread);
 }
 
 static void handle_timer(struct core *core)
 {
-    uint64_t now = janus_now();
+    uint64_t now = core->next_tick == JANUS_FOREVER ? 0 : janus_now();
 
-    /* Nothing is earlier than this, so the timer is set only once, below. */
-    core->timer = 0;
+    core->timer = JANUS_FOREVER;
     if (now >= core->next_tick) {
         policy_tick(run_queue_of(core), core->quantum);
         core->next_tick =
             policy_wants_ticks(run_queue_of(core)) ? now + core->quantum : JANUS_FOREVER;
     }
     budget_stop_clock(core);
-    budget_refill(core, now);
-    while (heap_least_key(&core->timeouts) <= now) {
-        struct thread *thread = CONTAINER_OF(core->timeouts.first, struct thread, timeout);
-
-        heap_remove(&core->timeouts, &thread->timeout);
-        wait_break(thread, -ETIMEDOUT);
-    }
-    core->timer = JANUS_FOREVER;
-    core_ensure_timer(core, lesser(core->next_tick, lesser(heap_least_key(&core->timeouts),
-                                                           heap_least_key(&core->refills))));
 }
 
 __attribute__((noinline)) void events_handle(struct core *core)
@@ -59,15 +52,15 @@ __attribute__((noinline)) void events_handle(struct core *core)
 
     if (pending & 1 << LINE_THREAD_ENDED)
         events_set_aside(core, THREAD_ENDED);
-    if (pending & 1 << LINE_NOTIFIED)
-        inbox_empty(core);
-    if (pending & 1 << LINE_TIMER)
-        handle_timer(core);
-    for (pending &= -1ULL << LINE_FIRST_DEVICE; pending; pending &= pending - 1) {
-        struct line *line = &core->lines[__builtin_ctzll(pending)];
+    for (uint64_t left = pending & -1ULL << LINE_FIRST_DEVICE; left; left &= left - 1) {
+        struct line *line = &core->lines[__builtin_ctzll(left)];
 
         line->fired = true;
         if (line->waiter)
             wait_break(line->waiter, 0);
     }
+    if (pending & 1 << LINE_TIMER)
+        handle_timer(core);
+    if (pending & (1 << LINE_TIMER | 1 << LINE_NOTIFIED))
+        backlog_work(core);
 }

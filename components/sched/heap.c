@@ -47,13 +47,34 @@ static __attribute__((noinline)) void merge(struct heap_node *parent, struct hea
         mend(last);
 }
 
+/* A left child lengthens no spine, so nodes that come in order make a plain list. */
+static __attribute__((noinline)) void insert(struct heap *heap, struct heap_node *node)
+{
+    struct heap_node *newest = heap->newest;
+
+    if (newest && !newest->left && newest->key <= node->key) {
+        newest->left = node;
+        node->parent = newest;
+    } else {
+        merge(NULL, &heap->first, heap->first, node);
+    }
+}
+
 void heap_add(struct heap *heap, struct heap_node *node, uint64_t key)
 {
     *node = (struct heap_node){.key = key, .arrival = heap->arrivals++, .spine = 1};
     if (heap->first)
-        merge(NULL, &heap->first, heap->first, node);
+        insert(heap, node);
     else
         heap->first = node;
+    heap->newest = node;
+}
+
+__attribute__((noinline)) void heap_add_before_equals(struct heap *heap, struct heap_node *node,
+                                                      uint64_t key)
+{
+    *node = (struct heap_node){.key = key, .arrival = -++heap->arrivals, .spine = 1};
+    merge(NULL, &heap->first, heap->first, node);
 }
 
 static __attribute__((noinline)) void cut_out(struct heap *heap, const struct heap_node *node)
@@ -61,6 +82,8 @@ static __attribute__((noinline)) void cut_out(struct heap *heap, const struct he
     struct heap_node *parent = node->parent;
     struct heap_node **link = &heap->first;
 
+    if (heap->newest == node)
+        heap->newest = NULL;
     if (parent)
         link = parent->left == node ? &parent->left : &parent->right;
     merge(parent, link, node->left, node->right);

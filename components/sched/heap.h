@@ -1,6 +1,7 @@
 /*
  * A leftist heap: logarithmic time to add or remove any node, in the worst case too, and no storage
  * but the nodes. The least key is first; among equal keys, the one added first. Zeroed is empty.
+ * Nodes that come in order and leave in order take constant time.
  */
 #pragma once
 
@@ -10,20 +11,22 @@
 
 struct heap_node {
     uint64_t key;
-    uint64_t arrival;
+    int64_t arrival;
     struct heap_node *parent, *left, *right;
     uint32_t spine; /* nodes on the path down the right, which is the shortest; 0 outside a heap */
 };
 
 struct heap {
     struct heap_node *first;
-    uint64_t arrivals;
+    struct heap_node *newest; /* NULL once it has left others behind */
+    int64_t arrivals;
 };
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot have them. */
 #define CONTAINER_OF(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
 
 void heap_add(struct heap *heap, struct heap_node *node, uint64_t key);
+void heap_add_before_equals(struct heap *heap, struct heap_node *node, uint64_t key);
 void heap_remove(struct heap *heap, struct heap_node *node);
 
 static inline bool heap_holds(const struct heap_node *node)

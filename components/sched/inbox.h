@@ -10,13 +10,22 @@ enum request {
     REQUEST_INTERRUPT = 1 << 2,
     REQUEST_GRANT = 1 << 3,
     REQUEST_REVOKE = 1 << 4,
+    REQUEST_NUDGE = 1 << 5,
+    REQUEST_REQUEUE = 1 << 6,
 };
 
 /* Does it now if the thread is the calling core's, and leaves it in its inbox otherwise. */
 void inbox_ask(struct thread *thread, uint32_t requests);
+
+/* They wait at the priority that the thread has or is about to get. With none, only that changes.
+ */
 void inbox_post(struct thread *thread, uint32_t requests);
 
-void inbox_empty(struct core *core);
+/* Carries out the requests for the most urgent thread that has some. */
+void inbox_take_one(struct core *core);
+
+/* Marks a thread of the calling core as ended, and drops its requests. */
+void inbox_close(struct thread *thread);
 
 static inline bool is_local(const struct thread *thread)
 {

@@ -1,34 +1,93 @@
 #include "inheritance.h"
 
-#include <errno.h>
-
+#include "backlog.h"
 #include "core.h"
-#include "wait.h"
+#include "inbox.h"
 
 enum {
     MAX_CHAIN = 64,
+    STEPS_IN_ONE_GO = 3,
 };
 
-static void publish(struct wait_queue *queue, int outsiders)
+static void publish(struct lenders *lenders, int outsiders)
 {
-    atomic_store_explicit(&queue->urgency, heap_least_key(&queue->waiters), memory_order_relaxed);
-    atomic_store_explicit(&queue->outsiders, queue->outsiders + outsiders, memory_order_relaxed);
+    const struct heap_node *first = lenders->queues.first;
+
+    atomic_store_explicit(&lenders->urgency,
+                          first ? lesser(first->key, lenders->ceiling) : lenders->ceiling,
+                          memory_order_relaxed);
+    atomic_store_explicit(&lenders->outsiders, PEEK(lenders->outsiders) + outsiders,
+                          memory_order_relaxed);
 }
 
-void inheritance_join(struct wait_queue *queue, struct thread *thread, bool lends)
+void inheritance_recall(struct wait_queue *queue)
 {
-    thread->lends = lends;
-    thread->is_outsider =
-        lends && (thread->is_awaited || !queue->owner || queue->owner->home != thread->home);
-    heap_add(&queue->waiters, &thread->waiter, lends ? thread->urgency : NO_URGENCY);
-    publish(queue, thread->is_outsider);
-    atomic_store_explicit(&thread->waits_in, queue, memory_order_release);
+    if (!queue->is_on_loan)
+        return;
+    struct lenders *lenders = &queue->owner->lenders;
+
+    queue->is_on_loan = false;
+    spin_lock(&lenders->lock);
+    if (lenders->life == queue->owner_life) {
+        heap_remove(&lenders->queues, &queue->loan);
+        publish(lenders, -queue->has_outsiders);
+    }
+    spin_unlock(&lenders->lock);
+}
+
+/* Numbers are all equal to `home` exactly if their mean is, and so is the mean of their squares. */
+static bool has_outsiders(const struct wait_queue *queue, uint64_t home)
+{
+    uint64_t sum = queue->count * home;
+
+    return queue->home_sum != sum || queue->home_squares != sum * home;
+}
+
+void inheritance_lend(struct wait_queue *queue)
+{
+    struct thread *owner = queue->owner;
+
+    if (!owner || !queue->waiters.first)
+        return;
+    spin_lock(&owner->lenders.lock);
+    if (owner->lenders.life == queue->owner_life) {
+        queue->is_on_loan = true;
+        queue->has_outsiders = has_outsiders(queue, janus_component_id(owner->home));
+        heap_add(&owner->lenders.queues, &queue->loan, queue->waiters.first->key);
+        publish(&owner->lenders, queue->has_outsiders);
+    }
+    spin_unlock(&owner->lenders.lock);
+}
+
+static void put_in(struct wait_queue *queue, struct thread *thread, bool goes_before_equals)
+{
+    /* One that an outsider waits for counts as an outsider to all. */
+    uint64_t home = thread->counted_home =
+        thread->is_awaited ? 0 : janus_component_id(thread->home);
+
+    queue->count++;
+    queue->home_sum += home;
+    queue->home_squares += home * home;
+    if (goes_before_equals)
+        heap_add_before_equals(&queue->waiters, &thread->waiter, thread->urgency);
+    else
+        heap_add(&queue->waiters, &thread->waiter, thread->urgency);
 }
 
 static void take_out(struct wait_queue *queue, struct thread *thread)
 {
+    uint64_t home = thread->counted_home;
+
+    queue->count--;
+    queue->home_sum -= home;
+    queue->home_squares -= home * home;
     heap_remove(&queue->waiters, &thread->waiter);
-    publish(queue, -thread->is_outsider);
+}
+
+void inheritance_join(struct wait_queue *queue, struct thread *thread, bool goes_before_equals)
+{
+    put_in(queue, thread, goes_before_equals);
+    atomic_store_explicit(&thread->waits_in, queue, memory_order_release);
 }
 
 void inheritance_leave(struct wait_queue *queue, struct thread *thread)
@@ -37,84 +96,72 @@ void inheritance_leave(struct wait_queue *queue, struct thread *thread)
     atomic_store_explicit(&thread->waits_in, NULL, memory_order_release);
 }
 
-/* Empties the queue, and leaves what it has published as it is. */
-static inline __attribute__((always_inline)) void end_waits(struct wait_queue *queue, long result)
-{
-    for (struct thread *waiter; (waiter = inheritance_first(queue));) {
-        /* While it is still in the queue it cannot have begun another wait. */
-        bool is_ours = wait_claim(waiter, WAIT_FOR_OTHER, result);
-
-        heap_remove(&queue->waiters, &waiter->waiter);
-        atomic_store_explicit(&waiter->waits_in, NULL, memory_order_release);
-        if (is_ours)
-            wait_finish(waiter);
-    }
-}
-
-static void publish_empty(struct wait_queue *queue)
-{
-    atomic_store_explicit(&queue->urgency, NO_URGENCY, memory_order_relaxed);
-    atomic_store_explicit(&queue->outsiders, 0, memory_order_relaxed);
-}
-
-void inheritance_dismiss(struct wait_queue *queue, long result)
-{
-    publish_empty(queue);
-    end_waits(queue, result);
-}
-
-/* Takes the lock of the queue that the thread is in. NULL if there is none. */
-static struct wait_queue *lock_queue_of(const struct thread *thread)
+/* Locks and recalls the queue that the thread is in. NULL if there is none. */
+static struct wait_queue *open_queue_of(const struct thread *thread)
 {
     struct wait_queue *queue = thread->waits_in;
 
     if (!queue)
         return NULL;
-    spin_lock(&queue->lock);
-    if (thread->waits_in)
-        return queue;
-    spin_unlock(&queue->lock);
-    return NULL;
+    spin_lock(queue->lock);
+    if (!thread->waits_in) {
+        spin_unlock(queue->lock);
+        return NULL;
+    }
+    inheritance_recall(queue);
+    return queue;
+}
+
+/* Returns the thread to refresh, or NULL. */
+static struct thread *close_queue(struct wait_queue *queue)
+{
+    struct thread *owner = queue->owner_life ? queue->owner : NULL;
+
+    inheritance_lend(queue);
+    spin_unlock(queue->lock);
+    return owner;
 }
 
 __attribute__((noinline)) void inheritance_withdraw(struct thread *thread)
 {
-    struct wait_queue *queue = lock_queue_of(thread);
+    struct wait_queue *queue = open_queue_of(thread);
 
     if (!queue)
         return;
-    struct thread *owner = thread->lends ? queue->owner : NULL;
     inheritance_leave(queue, thread);
-    spin_unlock(&queue->lock);
+    struct thread *owner = close_queue(queue);
     if (owner)
         inbox_ask(owner, REQUEST_REFRESH);
+}
+
+/* SCHED_FIFO: one that drops back was running, and so stays ahead of its component's others. */
+static __attribute__((noinline)) void drop_back_in_front(struct core *core, struct context *context)
+{
+    context->runnable.placement = POLICY_FIRST_OF_TEAM;
+    core_requeue(core, context);
+    context->runnable.placement = POLICY_LAST;
 }
 
 /* Returns whether anything has changed. */
 static bool recompute(struct thread *thread)
 {
-    uint64_t urgency = lesser(thread->context->own_urgency, thread->lenders.urgency);
+    struct context *context = thread->context;
+    uint64_t before = thread->urgency;
+    uint64_t urgency = inheritance_urgency_due(thread);
     bool is_awaited = thread->lenders.outsiders;
 
-    if (thread->callers) {
-        urgency = lesser(urgency, thread->callers->urgency);
-        is_awaited |= thread->callers->outsiders;
-    }
-    if (thread->client) {
-        urgency = lesser(urgency, thread->client->urgency);
-        /* On a client's budget, the server's own threads are outsiders too. */
-        is_awaited |= thread->client->is_awaited || thread->lenders.urgency != NO_URGENCY;
-    }
-    if (urgency == thread->urgency && is_awaited == thread->is_awaited)
+    /* On a client's budget, the server's own threads are outsiders too. */
+    if (thread->client)
+        is_awaited |= thread->client->is_awaited || thread->lenders.queues.first;
+    if (urgency == before && is_awaited == thread->is_awaited)
         return false;
-
-    struct context *context = thread->context;
-    bool must_move = context->holder == thread &&
-                     (context->place == CONTEXT_HELD ||
-                      (context->place == CONTEXT_QUEUED && urgency != thread->urgency));
     atomic_store_explicit(&thread->urgency, urgency, memory_order_relaxed);
     atomic_store_explicit(&thread->is_awaited, is_awaited, memory_order_relaxed);
-    if (must_move) {
+    if (context->holder != thread || context->place == CONTEXT_IDLE) {
+        backlog_refile(thread);
+    } else if (context->runnable.is_fifo && urgency > before && !context->runnable.placement) {
+        drop_back_in_front(thread->core, context);
+    } else if (urgency != before || context->place == CONTEXT_HELD) {
         core_dequeue(thread->core, context);
         core_enqueue(thread->core, context);
     }
@@ -124,23 +171,24 @@ static bool recompute(struct thread *thread)
 /* Moves it to its new place in its queue. Returns the thread that it waits for, or NULL. */
 static __attribute__((noinline)) struct thread *pass_on(struct thread *thread)
 {
-    struct wait_queue *queue = lock_queue_of(thread);
+    struct wait_queue *queue = open_queue_of(thread);
 
     if (!queue)
         return thread->server;
-    struct thread *owner = thread->lends ? queue->owner : NULL;
+    bool has_lost_urgency = thread->urgency > thread->waiter.key;
     take_out(queue, thread);
-    inheritance_join(queue, thread, thread->lends);
-    spin_unlock(&queue->lock);
-    return owner;
+    put_in(queue, thread, has_lost_urgency);
+    return close_queue(queue);
 }
 
-/* The limit is for a deadlock's cycle across cores, around which two changes could chase for ever.
+/*
+ * A long chain goes through the inbox now and then, where more urgent work can pass it. The limit
+ * is for a deadlock's cycle, around which two changes could chase for ever.
  */
 static __attribute__((noinline)) void follow_chain(struct thread *thread, uint32_t steps)
 {
     while ((thread = pass_on(thread)) && thread->state > THREAD_ENDED && ++steps < MAX_CHAIN) {
-        if (!is_local(thread)) {
+        if (!is_local(thread) || steps % STEPS_IN_ONE_GO == 0) {
             thread->steps_so_far = steps;
             inbox_post(thread, REQUEST_REFRESH);
             return;
@@ -159,27 +207,42 @@ void inheritance_refresh(struct thread *thread)
         follow_chain(thread, steps);
 }
 
-/* It sheds their urgency before they are ready, so the policy never sees them as its rivals. */
-HOT void inheritance_release(struct thread *self, long result)
+void inheritance_refresh_running(struct thread *self)
 {
-    publish_empty(&self->lenders);
     recompute(self);
-    end_waits(&self->lenders, result);
 }
 
-void inheritance_open(struct thread *thread)
+void inheritance_set_ceilings(struct thread *thread, uint64_t ceilings)
 {
-    spin_lock(&thread->lenders.lock);
-    thread->lenders.owner = thread;
-    thread->releases = (thread->releases / MAX_THREADS + 1) * MAX_THREADS + thread->id;
-    publish(&thread->lenders, 0);
-    spin_unlock(&thread->lenders.lock);
+    struct lenders *lenders = &thread->lenders;
+
+    spin_lock(&lenders->lock);
+    lenders->ceilings = ceilings;
+    lenders->ceiling =
+        ceilings ? urgency_of(63 - __builtin_clzll(ceilings), JANUS_FOREVER) : NO_URGENCY;
+    publish(lenders, 0);
+    spin_unlock(&lenders->lock);
 }
 
-void inheritance_close(struct thread *thread)
+__attribute__((noinline)) void inheritance_drop_foreign_ceilings(struct thread *thread)
 {
-    spin_lock(&thread->lenders.lock);
-    thread->lenders.owner = NULL;
-    inheritance_dismiss(&thread->lenders, -ESRCH);
-    spin_unlock(&thread->lenders.lock);
+    uint64_t own = (2ULL << members[janus_component_id(thread->home)].priority) - 1;
+
+    if (thread->lenders.ceilings & ~own) {
+        inheritance_set_ceilings(thread, thread->lenders.ceilings & own);
+        inheritance_refresh(thread);
+    }
+}
+
+void inheritance_end_loans(struct thread *thread)
+{
+    struct lenders *lenders = &thread->lenders;
+
+    spin_lock(&lenders->lock);
+    /* It is odd, and so never 0. */
+    lenders->life = (lenders->life + 2) | 1;
+    lenders->queues = (struct heap){0};
+    lenders->outsiders = 0;
+    spin_unlock(&lenders->lock);
+    inheritance_set_ceilings(thread, 0);
 }

@@ -1,6 +1,7 @@
 /*
- * A thread is as urgent as the most urgent one that waits for it, along chains and
- * across cores. Each step along a chain is made by the core of the thread that it reaches.
+ * A thread is as urgent as the most urgent one that waits for it, along chains and across cores.
+ * Each step along a chain is made by the core of the thread that it reaches. A queue is lent as a
+ * whole, so it changes owners at a cost that does not depend on its length.
  */
 #pragma once
 
@@ -9,25 +10,41 @@
 /* Recomputes a thread of the calling core, and passes on any change. */
 void inheritance_refresh(struct thread *thread);
 
-/* Both need the queue's lock. Refresh its owner afterwards. */
-void inheritance_join(struct wait_queue *queue, struct thread *thread, bool lends);
+/* The same for the running thread, which waits for nobody. */
+void inheritance_refresh_running(struct thread *self);
+
+/* On any core: what a refresh would find. */
+static inline uint64_t inheritance_urgency_due(const struct thread *thread)
+{
+    const struct thread *client = *(struct thread *const volatile *)&thread->client;
+    uint64_t urgency = lesser(thread->context->own_urgency, thread->lenders.urgency);
+
+    return client ? lesser(urgency, client->urgency) : urgency;
+}
+
+/*
+ * These need the queue's lock. Recall a queue before changing its waiters or its owner, and lend it
+ * afterwards. Then refresh the owner.
+ */
+void inheritance_recall(struct wait_queue *queue);
+void inheritance_lend(struct wait_queue *queue);
+void inheritance_join(struct wait_queue *queue, struct thread *thread, bool goes_before_equals);
 void inheritance_leave(struct wait_queue *queue, struct thread *thread);
 
-/* The most urgent, or NULL. Needs the lock. */
+/* The most urgent, or NULL. */
 static inline struct thread *inheritance_first(const struct wait_queue *queue)
 {
     return queue->waiters.first ? CONTAINER_OF(queue->waiters.first, struct thread, waiter) : NULL;
 }
 
-/* Ends the wait of each in the queue. Needs the lock. */
-void inheritance_dismiss(struct wait_queue *queue, long result);
-
-/* The same for the running thread's lenders; it is refreshed too. */
-void inheritance_release(struct thread *self, long result);
-
 /* Takes a thread whose wait has ended out of its queue, if it is still there. */
 void inheritance_withdraw(struct thread *thread);
 
+/* For a thread of the calling core, with a bit for each priority. Refresh it afterwards. */
+void inheritance_set_ceilings(struct thread *thread, uint64_t ceilings);
+
+/* A server that has stopped cannot take back the ceilings that it gave its caller. */
+void inheritance_drop_foreign_ceilings(struct thread *thread);
+
 /* For a new thread, and for one that has ended. */
-void inheritance_open(struct thread *thread);
-void inheritance_close(struct thread *thread);
+void inheritance_end_loans(struct thread *thread);

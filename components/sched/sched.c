@@ -4,8 +4,6 @@
 #include <interfaces/sched_wait.h>
 
 #include "core.h"
-#include "inheritance.h"
-#include "kernel/abi/syscall.h"
 #include "wait.h"
 
 enum {
@@ -96,57 +94,21 @@ HOT long serve_sched_wake(uint32_t id)
     return core_return(self);
 }
 
-/* Only a thread that works for a component can hold its locks, or gain anything from its waiters.
- */
-static bool works_for(const struct thread *thread, uint64_t component)
+long serve_sched_wait_nudge(uint32_t id)
 {
-    return thread->home == component ||
-           kernel_call(SYS_THREAD_CALLS_FOR, THREAD_SLOTS + thread->id, component, true) > 0;
-}
+    struct thread *thread = live_thread(id);
 
-/* Leaves the section. */
-static long await_release(struct thread *self, struct thread *owner, uint64_t seen,
-                          uint64_t deadline)
-{
-    if (owner == self)
-        return return_at_once(self, -EDEADLK);
-    if (wait_is_interrupted(self))
-        return return_at_once(self, -EINTR);
-    bool lends = works_for(owner, janus_context()->caller);
-    spin_lock(&owner->lenders.lock);
-    long status = owner->lenders.owner ? (long)owner->releases : -ESRCH;
-    bool must_wait = status >= 0 && (uint64_t)status == seen;
-    if (must_wait) {
-        atomic_store_explicit(&self->wait, WAIT_FOR_OTHER, memory_order_relaxed);
-        inheritance_join(&owner->lenders, self, lends);
-    }
-    spin_unlock(&owner->lenders.lock);
-    if (!must_wait)
-        return return_at_once(self, status);
-    wait_step_down(self);
-    if (lends)
-        inbox_ask(owner, REQUEST_REFRESH);
-    wait_set_deadline(self, deadline);
-    return core_return(self);
-}
-
-HOT long serve_sched_wait_await_release(uint32_t owner, uint64_t seen, uint64_t deadline)
-{
-    if (owner >= MAX_THREADS)
+    if (!thread)
         return -ESRCH;
-    return await_release(core_enter(), PINNED(&threads[owner]), seen, deadline);
-}
-
-HOT long serve_sched_wait_release(void)
-{
     struct thread *self = core_enter();
 
-    spin_lock(&self->lenders.lock);
-    long releases = (long)(self->releases += MAX_THREADS);
-    inheritance_release(self, releases);
-    spin_unlock(&self->lenders.lock);
-    self->result = releases;
-    return core_return(self);
+    wake(thread);
+    if (thread->home == janus_context()->caller) {
+        thread->is_nudged = true;
+        inbox_ask(thread, REQUEST_NUDGE);
+    }
+    core_leave(self);
+    return 0;
 }
 
 static long wait_for_line(struct thread *self, struct line *line, uint64_t deadline)

@@ -36,8 +36,6 @@ struct account {
     uint64_t period;
     int64_t left; /* negative while it is in debt */
     uint64_t period_end;
-    struct heap held;        /* contexts that wait for the next period */
-    struct heap_node refill; /* in the core's refills, while there are any */
     struct core *core;
     struct account *next; /* of the same component */
 };
@@ -45,7 +43,7 @@ struct account {
 enum context_place {
     CONTEXT_IDLE,
     CONTEXT_QUEUED,
-    CONTEXT_HELD,
+    CONTEXT_HELD, /* until its budget's next period, by its holder's timeout */
 };
 
 /* The right to CPU time: a place in the policy's queue, and who pays. A client can lend it. */
@@ -56,16 +54,29 @@ struct context {
     _Atomic uint64_t own_urgency;
     enum context_place place;
     volatile int64_t ticks; /* of CPU time; while it runs, less the time stamp counter */
-    struct heap_node held;
 };
 
-/* Threads that wait for one thread, which inherits their urgency. */
+/* Threads that wait for one thread, which inherits their urgency. All of it is under `lock`. */
 struct wait_queue {
-    struct spin_lock lock;
+    struct spin_lock *lock;
     struct heap waiters;
+    uint64_t count, home_sum, home_squares; /* enough to tell whether they all have some one home */
     struct thread *volatile owner;
-    _Atomic uint64_t urgency;   /* of the first */
-    _Atomic uint32_t outsiders; /* those that wait on behalf of another component */
+    uint32_t owner_life; /* 0 if the owner is to inherit nothing */
+
+    bool is_on_loan, has_outsiders;
+    struct heap_node loan; /* among the owner's lenders */
+};
+
+/* What a thread inherits. */
+struct lenders {
+    struct spin_lock lock;
+    uint32_t life; /* changes as the thread starts and ends, which ends all loans at once */
+    struct heap queues;
+    uint64_t ceilings;          /* a bit for each priority */
+    uint64_t ceiling;           /* the urgency of the highest */
+    _Atomic uint64_t urgency;   /* the most of all these */
+    _Atomic uint32_t outsiders; /* queues in which some wait on behalf of another component */
 };
 
 enum thread_state {
@@ -81,7 +92,8 @@ enum wait {
     WAIT_NONE,
     WAIT_FOR_WAKE,
     WAIT_FOR_CALL,
-    WAIT_FOR_OTHER,
+    WAIT_FOR_LOCK,
+    WAIT_FOR_SERVER,
     WAIT_UNINTERRUPTED,
 };
 
@@ -106,29 +118,36 @@ struct thread {
     int64_t result;
     uintptr_t answer_path; /* while it is switched out with only `result` left to return; or 0 */
     struct heap_node timeout;
+    uint32_t timeout_priority;        /* which of the core's heaps that is in */
     _Atomic uint64_t interrupted_for; /* the stopped component that it has yet to be told of */
 
     struct spin_lock wake_lock;
     uint64_t wakers[WAKER_COUNT]; /* the components that may end its wait */
     uint64_t woken_by; /* whose wake awaits its next block: 0, one identity or SEVERAL_WAKERS */
 
-    _Atomic uint64_t urgency;   /* with all that it inherits */
-    _Atomic bool is_awaited;    /* by an outsider, so that it may overrun its budget */
-    struct wait_queue lenders;  /* they wait for its locks */
-    uint64_t releases;          /* under that queue's lock; no two threads ever have the same */
+    _Atomic uint64_t urgency; /* with all that it inherits */
+    _Atomic bool is_awaited;  /* by an outsider, so that it may overrun its budget */
+    struct lenders lenders;
     struct wait_queue *callers; /* if it is a rendezvous server */
     struct thread *client;      /* whom it serves, and inherits from */
     struct thread *_Atomic server;
 
-    struct wait_queue *_Atomic waits_in; /* these four are under that queue's lock */
+    struct wait_queue *_Atomic waits_in; /* these three are under that queue's lock */
     struct heap_node waiter;
-    bool is_outsider;
-    bool lends; /* to the queue's owner */
+    uint32_t counted_home;
+
+    struct lock_queue *lock_queue; /* from the start of a wait for a lock until it runs again */
+    struct lock_queue *spare_queue;
+    _Atomic bool is_nudged;
+
+    uint32_t posix_policy;
+    uint64_t turn_ends;    /* until when it keeps its place as it leaves a ceiling */
+    struct runnable *team; /* if it is its component's first thread on the core */
 
     bool is_revoked;
     _Atomic uint32_t steps_so_far; /* along a chain, when another core asks for a refresh */
-    _Atomic uint32_t requests;
-    struct thread *next_in_inbox;
+    _Atomic uint32_t requests;     /* these two are under its core's inbox_lock */
+    struct heap_node in_inbox;
 
     uint64_t message[2]; /* in a rendezvous: what it is to get, or has yet to give */
     uint64_t sender;     /* on whose behalf it waits to give that */
@@ -149,16 +168,22 @@ struct core {
     uint64_t quantum;
     uint64_t next_tick; /* JANUS_FOREVER while the policy wants none */
     uint64_t timer;     /* when the kernel's timer fires, or JANUS_FOREVER */
-    struct heap timeouts;
 
     struct account *charged; /* for the time since `charged_since` */
     uint64_t charged_since;
     const struct account *cleared; /* whose contexts may run without a look at the budget */
-    struct heap refills;
 
     uint64_t queue[POLICY_QUEUE_BYTES / sizeof(uint64_t)];
     struct line lines[LINE_COUNT];
-    struct thread *_Atomic inbox __attribute__((aligned(64)));
+
+    struct context clerk; /* in the policy's queue while there is a backlog */
+    struct runnable *clerk_team;
+    uint64_t timed_priorities;
+    struct heap timeouts[POLICY_PRIORITIES];
+
+    struct spin_lock inbox_lock __attribute__((aligned(64)));
+    struct heap inbox;                  /* by POLICY_PRIORITIES less the priority */
+    _Atomic uint32_t inbox_first_level; /* the highest priority plus one; 0 while it is empty */
 };
 
 /* What the spec says of a component. */

@@ -5,6 +5,7 @@
 #include "core.h"
 #include "inheritance.h"
 #include "kernel/abi/syscall.h"
+#include "timeouts.h"
 
 /* The thread may have come back to a live component since, whose waits are not to be cut short. */
 __attribute__((noinline)) bool wait_take_interruption(struct thread *self)
@@ -20,7 +21,7 @@ static __attribute__((noinline)) void set_timeout(struct thread *self, uint64_t 
         wait_break(self, -ETIMEDOUT);
         return;
     }
-    heap_add(&self->core->timeouts, &self->timeout, deadline);
+    timeout_file(self, deadline);
     core_ensure_timer(self->core, deadline);
 }
 
@@ -42,7 +43,7 @@ void wait_resume(struct thread *thread)
     struct core *core = thread->core;
 
     if (heap_holds(&thread->timeout))
-        heap_remove(&core->timeouts, &thread->timeout);
+        timeout_cancel(thread);
     if (PEEK(thread->waits_in))
         inheritance_withdraw(thread);
     if (thread->is_revoked) {

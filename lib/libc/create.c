@@ -15,16 +15,19 @@ static void wait_or_lend(volatile int *word, volatile int *waiters, int value, i
         return;
     }
     a_inc(waiters);
-    for (int state; ((state = *word) & LOCK_OWNER) == (value & LOCK_OWNER);)
-        janus_await_owner((_Atomic uint32_t *)word, state, LOCK_IS_CONTENDED, JANUS_FOREVER);
+    /* It needs no mark, and owes no release: whoever unlocks it goes by the count of waiters. */
+    struct janus_contender contender = {.word = (_Atomic uint32_t *)word};
+    while (*word == value)
+        janus_await_turn(&contender, value, JANUS_FOREVER);
     a_dec(waiters);
 }
 
 static void wake_or_release(volatile int *word, int count, int is_private)
 {
-    if (word == &__thread_list_lock)
-        janus_wake_contenders();
-    else
+    /* The others may be robust mutexes, which pthread_exit lets go of. */
+    if (word != &__pthread_self()->detach_state)
+        janus_wake_contender(word, false);
+    if (word != &__thread_list_lock)
         __wake(word, count, is_private);
 }
 

@@ -17,8 +17,14 @@ bool janus_watch_clients(void);
 /* priorities.c: on the first thread, before it can have changed its priority. */
 void janus_note_priority(void);
 
-/* priorities.c: gives a worker the running thread's priority, up to the spec's, and no deadline. */
+/* priorities.c: gives a worker the running thread's policy and priority, up to the spec's. */
 void janus_pass_on_priority(uint32_t worker);
+
+/* priorities.c: puts the running thread under a mutex's ceiling; 0, EINVAL or EPERM. */
+int janus_enter_ceiling(int priority);
+
+/* priorities.c: takes a bit for each priority. */
+void janus_leave_ceilings(uint64_t priorities);
 
 /* threads.c: one of the pthreads never ends, and is not to keep main from having ended. */
 void janus_discount_thread(void);

@@ -74,13 +74,13 @@ static long about_the_caller(long number, long a, long b, long c, long d)
     case SYS_sched_get_priority_max:
         return janus_linux_priority_limit((int)a, number == SYS_sched_get_priority_max);
     case SYS_sched_setscheduler:
-        return janus_linux_set_priority((int)a, (int)b, (const int *)c);
+        return janus_linux_set_policy((int)a, (int)b, (const int *)c);
     case SYS_sched_setparam:
-        return janus_linux_set_priority((int)a, SCHED_RR, (const int *)b);
+        return janus_linux_set_priority((int)a, (const int *)b);
     case SYS_sched_getparam:
         return janus_linux_get_priority((int)a, (int *)b);
     case SYS_sched_getscheduler:
-        return SCHED_RR;
+        return janus_linux_get_policy((int)a);
 
     case SYS_getpid:
         return PROCESS_ID;

@@ -54,7 +54,9 @@ size_t janus_unused_heap_bytes(void);
 
 /* priorities.c. A struct sched_param starts with its priority. */
 long janus_linux_priority_limit(int policy, bool is_highest);
-long janus_linux_set_priority(int tid, int policy, const int *priority);
+long janus_linux_set_policy(int tid, int policy, const int *priority);
+long janus_linux_get_policy(int tid);
+long janus_linux_set_priority(int tid, const int *priority);
 long janus_linux_get_priority(int tid, int *priority);
 
 /* process.c: the PROCESS_CALLS. */

@@ -23,15 +23,23 @@ int __lockfile(FILE *stream)
 
     if ((stream->lock & ~MAYBE_WAITERS) == self)
         return 0;
-    for (int state; (state = a_cas(&stream->lock, 0, self));)
-        janus_await_owner((_Atomic uint32_t *)&stream->lock, state, MAYBE_WAITERS, JANUS_FOREVER);
+    if (a_cas(&stream->lock, 0, self)) {
+        struct janus_contender contender = {(_Atomic uint32_t *)&stream->lock, MAYBE_WAITERS, 0, 0};
+
+        while (janus_contend(&contender, stream->lock, JANUS_FOREVER) < 0)
+            continue;
+    }
     return 1;
 }
 
 void __unlockfile(FILE *stream)
 {
-    if (a_swap(&stream->lock, 0) & MAYBE_WAITERS)
-        janus_wake_contenders();
+    int self = (int)janus_active_thread();
+
+    if (a_cas(&stream->lock, self, 0) != self) {
+        a_store(&stream->lock, MAYBE_WAITERS);
+        janus_wake_contender(&stream->lock, true);
+    }
 }
 
 /* Spin locks block: spinning would never let a preempted holder of lower priority finish. */

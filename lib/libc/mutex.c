@@ -1,22 +1,26 @@
-/* pthread and C11 mutexes. Each is a janus_lock, so all inherit priority, whatever their protocol.
+/*
+ * pthread and C11 mutexes. Each is a janus_lock that is kept for the waiter whose turn it is, so
+ * all inherit priority, whatever their protocol.
  */
 #include <threads.h>
 
+#include "life.h"
 #include "linux.h"
 #include "musl.h"
+#include "mutex_type.h"
 #include "services.h"
 
-/* musl's bits in a mutex's type, and in its word. */
+/* musl's bits in a mutex's word. */
 enum {
-    KIND = 3,
-    IS_ROBUST = 4,
-    ASKS_TO_INHERIT = 8,
-    /* These go on their owner's list, from which pthread_exit marks them. */
-    IS_LISTED = KIND | IS_ROBUST,
-
     OWNER = 0x3fffffff,
     UNRECOVERABLE = OWNER,
     OWNER_DIED = 0x40000000,
+};
+
+enum {
+    /* These go on their owner's list, from which pthread_exit marks them. */
+    IS_LISTED = KIND | IS_ROBUST | IS_PROTECTED,
+    AT_ONCE = 0,
 };
 
 static _Atomic uint32_t *word_of(pthread_mutex_t *mutex)
@@ -48,95 +52,185 @@ static void remove_from_list(pthread_mutex_t *mutex)
     set_previous(mutex->_m_next, mutex->_m_prev);
 }
 
-/* With EBUSY, `state` is the word that stood in the way. */
-static int try_lock(pthread_mutex_t *mutex, uint32_t *state)
+/* Another mutex that the thread holds may have the same ceiling. */
+static void leave_ceiling(int ceiling)
 {
-    uint32_t self = janus_active_thread();
-    int type = mutex->_m_type;
+    volatile void *head = &__pthread_self()->robust_list.head;
 
-    *state = 0;
-    while (!atomic_compare_exchange_strong(word_of(mutex), state, *state | self)) {
-        uint32_t owner = *state & OWNER;
+    for (volatile void *link = *(void **)head; link != head; link = *(void **)link) {
+        const pthread_mutex_t *held = (void *)((char *)link - offsetof(pthread_mutex_t, _m_next));
 
-        if (owner == self && (type & KIND) == PTHREAD_MUTEX_RECURSIVE) {
-            if (mutex->_m_count == INT_MAX)
-                return EAGAIN;
-            mutex->_m_count++;
-            return 0;
-        }
-        if (owner == UNRECOVERABLE)
-            return ENOTRECOVERABLE;
-        if (owner || !(type & IS_ROBUST))
-            return EBUSY;
+        if (held->_m_type & IS_PROTECTED && ceiling_in(held->_m_type) == ceiling)
+            return;
     }
-    if (type & IS_LISTED)
+    janus_leave_ceilings(1ULL << ceiling);
+}
+
+static int lock_again(pthread_mutex_t *mutex)
+{
+    if (mutex->_m_count == INT_MAX)
+        return EAGAIN;
+    mutex->_m_count++;
+    return 0;
+}
+
+/* As janus_contend, or -ENOTRECOVERABLE. */
+static long contend(const pthread_mutex_t *mutex, struct janus_contender *self, uint64_t deadline)
+{
+    uint32_t state = *self->word;
+
+    if ((state & OWNER) == UNRECOVERABLE) {
+        janus_give_up(self);
+        return -ENOTRECOVERABLE;
+    }
+    /* Only a robust one outlives its owner. */
+    if (state == OWNER_DIED && !(mutex->_m_type & IS_ROBUST))
+        return deadline == AT_ONCE || sched_block(deadline) == -ETIMEDOUT ? -ETIMEDOUT : -EAGAIN;
+    if (deadline == AT_ONCE && state & LOCK_OWNER)
+        return -ETIMEDOUT;
+    return janus_contend(self, state, deadline);
+}
+
+static int acquire(pthread_mutex_t *mutex, uint64_t deadline)
+{
+    struct janus_contender self = {.word = word_of(mutex), .mark = LOCK_IS_CONTENDED};
+    long status;
+
+    while ((status = contend(mutex, &self, deadline)) == -EAGAIN)
+        continue;
+    if (status < 0)
+        return (int)-status;
+    if (mutex->_m_type & IS_LISTED)
         add_to_list(mutex);
-    return *state & OWNER_DIED ? EOWNERDEAD : 0;
+    return *self.word & OWNER_DIED ? EOWNERDEAD : 0;
+}
+
+/* The ceiling comes first, so that the thread never holds the mutex below it. */
+static int acquire_under_ceiling(pthread_mutex_t *mutex, uint64_t deadline)
+{
+    int ceiling = ceiling_in(mutex->_m_type);
+    int error = janus_enter_ceiling(ceiling);
+
+    if (!error)
+        error = acquire(mutex, deadline);
+    /* It may have been changed meanwhile. */
+    if ((!error || error == EOWNERDEAD) && ceiling_in(mutex->_m_type) != ceiling)
+        janus_enter_ceiling(ceiling_in(mutex->_m_type));
+    leave_ceiling(ceiling);
+    return error;
+}
+
+static bool is_mine(pthread_mutex_t *mutex)
+{
+    uint32_t state = *word_of(mutex);
+
+    return (state & LOCK_OWNER) == janus_active_thread() && (state & OWNER) != UNRECOVERABLE;
+}
+
+static int lock_until(pthread_mutex_t *mutex, uint64_t deadline)
+{
+    int kind = mutex->_m_type & KIND;
+
+    if (kind == PTHREAD_MUTEX_RECURSIVE && is_mine(mutex))
+        return lock_again(mutex);
+    if (kind == PTHREAD_MUTEX_ERRORCHECK && deadline != AT_ONCE && is_mine(mutex))
+        return EDEADLK;
+    return mutex->_m_type & IS_PROTECTED ? acquire_under_ceiling(mutex, deadline)
+                                         : acquire(mutex, deadline);
+}
+
+static bool try_plain_lock(pthread_mutex_t *mutex)
+{
+    return !(mutex->_m_type & IS_LISTED) && janus_try_lock((struct janus_lock *)word_of(mutex));
 }
 
 int __pthread_mutex_trylock(pthread_mutex_t *mutex)
 {
-    uint32_t state;
+    int error = try_plain_lock(mutex) ? 0 : lock_until(mutex, AT_ONCE);
 
-    return try_lock(mutex, &state);
+    return error == ETIMEDOUT ? EBUSY : error;
 }
 weak_alias(__pthread_mutex_trylock, pthread_mutex_trylock);
 
+/* The time counts only if the mutex is not to be had at once. */
 int __pthread_mutex_timedlock(pthread_mutex_t *restrict mutex, const struct timespec *restrict end)
 {
     uint64_t deadline = JANUS_FOREVER;
-    uint32_t state;
-    int error;
+    int error = __pthread_mutex_trylock(mutex);
 
-    while ((error = try_lock(mutex, &state)) == EBUSY) {
-        if ((mutex->_m_type & KIND) == PTHREAD_MUTEX_ERRORCHECK &&
-            (state & OWNER) == janus_active_thread())
-            return EDEADLK;
-        if (end && janus_deadline_at(CLOCK_REALTIME, end, &deadline) < 0)
-            return EINVAL;
-        if (janus_await_owner(word_of(mutex), state, LOCK_IS_CONTENDED, deadline) == -ETIMEDOUT)
-            return ETIMEDOUT;
-    }
-    return error;
+    if (error != EBUSY)
+        return error;
+    if (end && janus_deadline_at(CLOCK_REALTIME, end, &deadline) < 0)
+        return EINVAL;
+    return lock_until(mutex, deadline == AT_ONCE ? AT_ONCE + 1 : deadline);
 }
 weak_alias(__pthread_mutex_timedlock, pthread_mutex_timedlock);
 
 int __pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-    if (!(mutex->_m_type & IS_LISTED) && janus_try_lock((struct janus_lock *)word_of(mutex)))
-        return 0;
-    return __pthread_mutex_timedlock(mutex, NULL);
+    return try_plain_lock(mutex) ? 0 : lock_until(mutex, JANUS_FOREVER);
 }
 weak_alias(__pthread_mutex_lock, pthread_mutex_lock);
 
+static void release(pthread_mutex_t *mutex)
+{
+    /* pthread_mutex_consistent would have cleared the mark. */
+    if (!(*word_of(mutex) & OWNER_DIED))
+        janus_hand_over((struct janus_lock *)word_of(mutex));
+    else if (atomic_exchange(word_of(mutex), OWNER_DIED | UNRECOVERABLE) & LOCK_IS_CONTENDED)
+        janus_wake_contender(word_of(mutex), false);
+}
+
 int __pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
-    uint32_t state = *word_of(mutex);
+    int type = mutex->_m_type;
 
-    if ((state & OWNER) != janus_active_thread())
+    if (!is_mine(mutex))
         return EPERM;
-    if (mutex->_m_type & IS_LISTED) {
+    if (type & IS_LISTED) {
         if (mutex->_m_count) {
             mutex->_m_count--;
             return 0;
         }
         remove_from_list(mutex);
     }
-    /* pthread_mutex_consistent would have cleared the mark. */
-    uint32_t next = state & OWNER_DIED ? OWNER_DIED | UNRECOVERABLE : 0;
-    if (atomic_exchange(word_of(mutex), next) & LOCK_IS_CONTENDED)
-        janus_wake_contenders();
+    release(mutex);
+    if (type & IS_PROTECTED)
+        leave_ceiling(ceiling_in(type));
     return 0;
 }
 weak_alias(__pthread_mutex_unlock, pthread_mutex_unlock);
 
-int pthread_mutexattr_setprotocol(pthread_mutexattr_t *attributes, int protocol)
+int pthread_mutex_getprioceiling(const pthread_mutex_t *restrict mutex, int *restrict ceiling)
 {
-    if (protocol != PTHREAD_PRIO_NONE && protocol != PTHREAD_PRIO_INHERIT)
-        return protocol == PTHREAD_PRIO_PROTECT ? ENOTSUP : EINVAL;
-    attributes->__attr &= ~ASKS_TO_INHERIT;
-    attributes->__attr |= protocol == PTHREAD_PRIO_INHERIT ? ASKS_TO_INHERIT : 0;
+    if (!(mutex->_m_type & IS_PROTECTED))
+        return EINVAL;
+    *ceiling = ceiling_in(mutex->_m_type);
     return 0;
+}
+
+/* POSIX lets this take the mutex from above its ceiling, which is how that gets raised. */
+int pthread_mutex_setprioceiling(pthread_mutex_t *restrict mutex, int ceiling, int *restrict before)
+{
+    int error = mutex->_m_type & IS_PROTECTED ? check_ceiling(ceiling) : EINVAL;
+    bool was_mine = is_mine(mutex);
+
+    if (!error && was_mine && (mutex->_m_type & KIND) != PTHREAD_MUTEX_RECURSIVE)
+        error = EDEADLK;
+    if (!error)
+        error = was_mine ? lock_again(mutex) : acquire(mutex, JANUS_FOREVER);
+    if (error)
+        return error;
+    int former = ceiling_in(mutex->_m_type);
+
+    mutex->_m_type = with_ceiling(mutex->_m_type, ceiling);
+    if (before)
+        *before = former;
+    if (was_mine) {
+        janus_enter_ceiling(ceiling);
+        leave_ceiling(former);
+    }
+    return __pthread_mutex_unlock(mutex);
 }
 
 int mtx_lock(mtx_t *mutex)

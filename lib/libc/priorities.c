@@ -1,18 +1,25 @@
-/* POSIX scheduling parameters. The spec chooses the policy, so all that a thread has is a priority.
- */
+/* POSIX scheduling parameters and priority ceilings. */
 #include <errno.h>
 #include <sched.h>
 
 #include "life.h"
 #include "linux.h"
 #include "services.h"
+#include "thread_state.h"
+
+/* What the scheduler keeps for us. With none of these, the policy is SCHED_RR. */
+enum {
+    IS_FIFO = SCHED_POLICY_IS_FIFO,
+    IS_OTHER = IS_FIFO << 1,
+    HAS_PRIORITY_ZERO = IS_FIFO << 2, /* as Linux's ordinary threads, below all real-time ones */
+};
 
 /* The component's priority in the spec. */
-static long ceiling;
+static long highest;
 
 void janus_note_priority(void)
 {
-    ceiling = sched_get_priority(janus_active_thread());
+    highest = sched_get_priority(janus_active_thread());
 }
 
 void janus_pass_on_priority(uint32_t worker)
@@ -20,7 +27,8 @@ void janus_pass_on_priority(uint32_t worker)
     long own = sched_get_priority(janus_active_thread());
 
     sched_set_deadline(worker, JANUS_FOREVER);
-    sched_set_priority(worker, own < ceiling ? own : ceiling);
+    sched_wait_set_policy(worker, own < highest ? own : highest,
+                          sched_wait_get_policy(janus_active_thread()));
 }
 
 static bool is_known(int policy)
@@ -38,16 +46,37 @@ long janus_linux_priority_limit(int policy, bool is_highest)
 {
     if (!is_known(policy))
         return -EINVAL;
-    return is_highest ? ceiling : SCHED_LOWEST_PRIORITY;
+    return is_highest ? highest : SCHED_LOWEST_PRIORITY;
 }
 
-long janus_linux_set_priority(int tid, int policy, const int *priority)
+long janus_linux_set_policy(int tid, int policy, const int *priority)
 {
     if (!is_known(policy) || !priority)
         return -EINVAL;
-    /* Linux's ordinary threads, which run below all real-time ones. */
-    bool is_ordinary = policy == SCHED_OTHER && *priority == 0;
-    return sched_set_priority(thread_of(tid), is_ordinary ? SCHED_LOWEST_PRIORITY : *priority);
+    if (policy != SCHED_OTHER)
+        return sched_wait_set_policy(thread_of(tid), *priority, policy == SCHED_FIFO ? IS_FIFO : 0);
+    if (*priority)
+        return sched_wait_set_policy(thread_of(tid), *priority, IS_OTHER);
+    return sched_wait_set_policy(thread_of(tid), SCHED_LOWEST_PRIORITY,
+                                 IS_OTHER | HAS_PRIORITY_ZERO);
+}
+
+long janus_linux_get_policy(int tid)
+{
+    long kept = sched_wait_get_policy(thread_of(tid));
+
+    if (kept < 0)
+        return kept;
+    if (kept & IS_OTHER)
+        return SCHED_OTHER;
+    return kept & IS_FIFO ? SCHED_FIFO : SCHED_RR;
+}
+
+long janus_linux_set_priority(int tid, const int *priority)
+{
+    if (janus_linux_get_policy(tid) == SCHED_OTHER)
+        return janus_linux_set_policy(tid, SCHED_OTHER, priority);
+    return priority ? sched_set_priority(thread_of(tid), *priority) : -EINVAL;
 }
 
 long janus_linux_get_priority(int tid, int *priority)
@@ -56,6 +85,28 @@ long janus_linux_get_priority(int tid, int *priority)
 
     if (status < 0)
         return status;
-    *priority = (int)status;
+    bool is_zero = status == SCHED_LOWEST_PRIORITY &&
+                   sched_wait_get_policy(thread_of(tid)) == (IS_OTHER | HAS_PRIORITY_ZERO);
+    *priority = is_zero ? 0 : (int)status;
     return 0;
+}
+
+int janus_enter_ceiling(int priority)
+{
+    if (sched_get_priority(janus_active_thread()) > priority)
+        return EINVAL;
+    long status = sched_wait_enter_ceiling(priority);
+
+    /* If another component has put it there, that one takes it out too. */
+    if (status > 0)
+        own_state()->ceilings |= 1ULL << priority;
+    return status < 0 ? (int)-status : 0;
+}
+
+void janus_leave_ceilings(uint64_t priorities)
+{
+    for (uint64_t left = priorities & own_state()->ceilings; left; left &= left - 1) {
+        own_state()->ceilings &= ~(left & -left);
+        sched_wait_leave_ceiling(__builtin_ctzll(left));
+    }
 }

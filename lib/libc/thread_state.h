@@ -34,6 +34,7 @@ struct thread_state {
     volatile int *cleared_at_exit; /* set to 0 and woken when the thread ends */
     volatile int *cancel_request;  /* during a cancellation point: the pthread's flag */
     uint64_t deletions_seen;       /* of pthread keys */
+    uint64_t ceilings;             /* a bit for each that this component has put it under */
     bool has_chosen_core;          /* for the pthreads that it creates */
     uint8_t chosen_core;
 

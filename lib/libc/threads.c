@@ -53,9 +53,9 @@ static void announce_end(volatile int *cleared)
     if (cleared) {
         a_store(cleared, 0);
         janus_linux_futex(cleared, FUTEX_WAKE, 1, 0);
+        /* With musl it is the lock on the list of threads. */
+        janus_wake_contender(cleared, false);
     }
-    /* For the list of threads, and for robust mutexes that the pthread still held. */
-    janus_wake_contenders();
 }
 
 static _Noreturn void run(const struct thread_job *job)
@@ -123,6 +123,7 @@ __attribute__((used)) _Noreturn void janus_linux_exit_thread(void)
     if (!self->home && janus_active_thread() != first_thread)
         janus_fail("a server function tried to end its caller's thread");
     stop_taking_signals(self);
+    janus_leave_ceilings(self->ceilings);
     /* Only a server gets to 0: elsewhere musl turns the last pthread_exit into exit. */
     if (atomic_fetch_sub(&running, 1) == 1) {
         janus_flush_if_safe();

@@ -47,25 +47,30 @@ void patina_free(struct object *object)
 
 NOINLINE long patina_lock_contended(struct object *object, patina_handle handle, uint64_t deadline)
 {
-    while (!janus_try_lock(&object->lock)) {
+    struct janus_contender self = {&object->lock.word, LOCK_IS_CONTENDED, LOCK_IS_DEMANDED, 0};
+    long status;
+
+    do {
         uint32_t state = object->lock.word;
 
-        if (object->handle != handle)
+        if (object->handle != handle) {
+            janus_give_up(&self);
             return -EBADF;
-        if (!state)
-            continue;
+        }
         if ((state & LOCK_OWNER) == janus_active_thread())
             return -EDEADLK;
-        if (has_passed(deadline))
+        if (deadline == PATINA_NO_WAIT && state & LOCK_OWNER)
             return -ETIMEDOUT;
-        janus_await_owner(&object->lock.word, state, LOCK_IS_CONTENDED, deadline);
-    }
+        status = janus_contend(&self, state, deadline);
+    } while (status == -EAGAIN);
+    if (status < 0)
+        return status;
     return object->handle == handle ? 0 : unlock_with(object, -EBADF);
 }
 
-NOINLINE long patina_wake_contenders(long status)
+NOINLINE long patina_unlock_contended(struct object *object, long status)
 {
-    janus_wake_contenders();
+    janus_unlock_contended(&object->lock);
     return status;
 }
 
@@ -97,6 +102,14 @@ long patina_mutex_lock(patina_handle mutex, uint64_t deadline)
     return lock_until(mutex, KIND_MUTEX, deadline);
 }
 
+/* A mutex may be held for long, so it is always kept for the waiter whose turn it is. */
+static NOINLINE long hand_over(struct object *mutex)
+{
+    atomic_store_explicit(&mutex->lock.word, LOCK_IS_CONTENDED, memory_order_release);
+    janus_wake_contender(&mutex->lock.word, true);
+    return 0;
+}
+
 long patina_mutex_unlock(patina_handle mutex)
 {
     struct object *object = object_of(mutex);
@@ -105,5 +118,5 @@ long patina_mutex_unlock(patina_handle mutex)
         return -EBADF;
     if ((object->lock.word & LOCK_OWNER) != janus_active_thread())
         return -EPERM;
-    return unlock_with(object, 0);
+    return SWAP_IF(&object->lock.word, janus_active_thread(), 0) ? 0 : hand_over(object);
 }

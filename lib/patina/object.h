@@ -83,7 +83,7 @@ void patina_free(struct object *object);
 long patina_lock_contended(struct object *object, patina_handle handle, uint64_t deadline);
 
 /* Returns `status`, so that it can be a fast path's last step, and that path needs no frame. */
-long patina_wake_contenders(long status);
+long patina_unlock_contended(struct object *object, long status);
 
 static inline bool is_kind(patina_handle handle, enum kind kinds)
 {
@@ -108,9 +108,7 @@ static inline long unlock_with(struct object *object, long status)
 {
     if (__builtin_expect(SWAP_IF(&object->lock.word, janus_active_thread(), 0), 1))
         return status;
-    /* It is marked as contended, and stays so until its owner clears it. */
-    atomic_store_explicit(&object->lock.word, 0, memory_order_release);
-    return patina_wake_contenders(status);
+    return patina_unlock_contended(object, status);
 }
 
 static inline bool take_lock(struct object *object)

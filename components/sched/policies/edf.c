@@ -1,16 +1,14 @@
 /*
  * Earliest deadline first within each priority, in logarithmic time. Threads without a deadline
- * come last in their priority, and take turns of up to one quantum.
+ * come last in their priority, and take turns.
  */
-#include <janus/policy.h>
-
 #include "components/sched/heap.h"
 #include "components/sched/urgency.h"
+#include "turns.h"
 
 struct run_queue {
-    struct heap ready;
-    uint64_t contended; /* priorities with several threads that have no deadline */
-    uint32_t without_deadline[POLICY_PRIORITIES];
+    struct heap due; /* the threads with a deadline */
+    struct turns turns;
 };
 
 _Static_assert(sizeof(struct run_queue) <= POLICY_QUEUE_BYTES, "the queue fits");
@@ -21,51 +19,65 @@ static struct heap_node *node_of(struct runnable *runnable)
     return (struct heap_node *)runnable->spare;
 }
 
-static void count(struct run_queue *queue, const struct runnable *runnable, int change)
+static bool runs_by_deadline(const struct run_queue *queue)
 {
-    uint64_t bit = 1ULL << runnable->priority;
+    return queue->due.first && (!queue->turns.occupied || urgency_priority(queue->due.first->key) >=
+                                                              turns_highest(&queue->turns));
+}
 
-    if (runnable->deadline != JANUS_FOREVER)
+/* Before each change: time that a thread with a deadline takes is no part of a turn. */
+static void count_time(struct run_queue *queue)
+{
+    if (!queue->turns.contended)
         return;
-    queue->without_deadline[runnable->priority] += change;
-    if (queue->without_deadline[runnable->priority] > 1)
-        queue->contended |= bit;
+    if (runs_by_deadline(queue))
+        queue->turns.counted_until = janus_now();
     else
-        queue->contended &= ~bit;
+        turns_count_time(&queue->turns);
 }
 
 void policy_add(struct run_queue *queue, struct runnable *runnable)
 {
-    heap_add(&queue->ready, node_of(runnable), urgency_of(runnable->priority, runnable->deadline));
-    count(queue, runnable, 1);
+    count_time(queue);
+    if (runnable->deadline == JANUS_FOREVER)
+        turns_add(&queue->turns, runnable);
+    else
+        heap_add(&queue->due, node_of(runnable),
+                 urgency_of(runnable->priority, runnable->deadline));
 }
 
 void policy_remove(struct run_queue *queue, struct runnable *runnable)
 {
-    heap_remove(&queue->ready, node_of(runnable));
-    count(queue, runnable, -1);
+    count_time(queue);
+    if (runnable->deadline == JANUS_FOREVER)
+        turns_remove(&queue->turns, runnable);
+    else
+        heap_remove(&queue->due, node_of(runnable));
 }
 
 void policy_yield(struct run_queue *queue, struct runnable *running)
 {
+    if (running->deadline == JANUS_FOREVER) {
+        turns_yield(&queue->turns, running);
+        return;
+    }
     policy_remove(queue, running);
     policy_add(queue, running);
 }
 
 struct runnable *policy_pick(const struct run_queue *queue)
 {
-    return queue->ready.first ? CONTAINER_OF(queue->ready.first, struct runnable, spare) : NULL;
+    return runs_by_deadline(queue) ? CONTAINER_OF(queue->due.first, struct runnable, spare)
+                                   : turns_pick(&queue->turns);
 }
 
 bool policy_wants_ticks(const struct run_queue *queue)
 {
-    return queue->contended;
+    return queue->turns.contended;
 }
 
-void policy_tick(struct run_queue *queue, __attribute__((unused)) uint64_t quantum)
+void policy_tick(struct run_queue *queue, uint64_t quantum)
 {
-    struct runnable *running = policy_pick(queue);
-
-    if (running && running->deadline == JANUS_FOREVER)
-        policy_yield(queue, running);
+    count_time(queue);
+    turns_tick(&queue->turns, quantum);
 }

@@ -5,27 +5,54 @@
 #include <janus/self.h>
 #include <stdatomic.h>
 
-/* The owner's thread id and a flag, laid out as Linux has its inheriting futexes. */
+/*
+ * The owner's thread id and a mark, laid out as Linux has its inheriting futexes. A word that has
+ * the mark and no owner is kept for the waiter whose turn it is.
+ */
 struct janus_lock {
     _Atomic uint32_t word;
 };
 
 enum {
     LOCK_OWNER = MAX_THREADS - 1,
+    /*
+     * A janus_lock is held briefly, so a running thread may take it ahead of a waiter that has yet
+     * to wake up. A waiter that has been passed over adds this, and the lock is then kept for it.
+     */
+    LOCK_IS_DEMANDED = 1U << 29,
     LOCK_IS_CONTENDED = 1U << 31,
 };
 
-/*
- * If the word still holds `state`, adds `mark` and waits until its owner releases some lock; so try
- * again afterwards. Returns 0, -ETIMEDOUT or -EINTR. An owner that cannot unlock keeps it waiting.
- */
-long janus_await_owner(_Atomic uint32_t *word, uint32_t state, uint32_t mark, uint64_t deadline);
+/* One thread's attempt at one lock. Set the first three. */
+struct janus_contender {
+    _Atomic uint32_t *word;
+    uint32_t mark;
+    uint32_t demand; /* LOCK_IS_DEMANDED; or 0, for a lock that is always kept for its waiters */
+    uint32_t standing;
+};
 
-/* For an owner that has just cleared a contended word. */
-void janus_wake_contenders(void);
+/*
+ * One step, for a word that held `state`: takes the lock (0), or waits for it once. -EAGAIN says to
+ * look at the word again; the other error is -ETIMEDOUT. Bits that it does not know stay in the
+ * word. An owner that cannot unlock keeps it waiting.
+ */
+long janus_contend(struct janus_contender *self, uint32_t state, uint64_t deadline);
+
+/* The wait alone, which gives 0 when the turn has come. */
+long janus_await_turn(struct janus_contender *self, uint32_t state, uint64_t deadline);
+
+/* For one that stops after -EAGAIN, when the turn may be its to pass on. */
+void janus_give_up(struct janus_contender *self);
+
+/* For an owner that has just taken its id out of a marked word. That may be gone by now. */
+void janus_wake_contender(const volatile void *word, bool is_kept_for_it);
 
 /* 0 or -ETIMEDOUT. */
 long janus_lock_until(struct janus_lock *lock, uint64_t deadline);
+void janus_unlock_contended(struct janus_lock *lock);
+
+/* Unlocks, and keeps it for the waiter whose turn it is, if there is one. */
+void janus_hand_over(struct janus_lock *lock);
 
 /* None of these makes a call unless the lock is contended. Only the owner may unlock. */
 
@@ -44,6 +71,8 @@ static inline void janus_lock(struct janus_lock *lock)
 
 static inline void janus_unlock(struct janus_lock *lock)
 {
-    if (atomic_exchange(&lock->word, 0) & LOCK_IS_CONTENDED)
-        janus_wake_contenders();
+    uint32_t self = janus_active_thread();
+
+    if (!atomic_compare_exchange_strong(&lock->word, &self, 0))
+        janus_unlock_contended(lock);
 }

@@ -25,6 +25,18 @@ struct runnable {
     struct runnable *next;
     struct runnable *previous;
     uint64_t spare[6];
+
+    /* Internal, for the shipped policies. */
+    struct runnable **team; /* theirs too: one word for each component and core, NULL at first */
+    uint8_t placement;      /* enum policy_placement, at an add */
+    bool is_fifo;           /* it takes no turns with its component's other threads */
+};
+
+/* Internal: where among its equals a thread is to go. */
+enum policy_placement {
+    POLICY_LAST,
+    POLICY_FIRST_OF_TEAM,
+    POLICY_FIRST,
 };
 
 /* One for each core: zeroed, and of up to POLICY_QUEUE_BYTES. */

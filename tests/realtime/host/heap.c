@@ -9,7 +9,7 @@ enum {
 };
 
 static struct heap_node nodes[NODES];
-static uint64_t added_at[NODES];
+static int64_t added_at[NODES];
 
 /* Returns how many nodes there are. A short spine is what keeps each operation logarithmic. */
 static uint32_t check_shape(const struct heap_node *node, const struct heap_node *parent)
@@ -35,11 +35,14 @@ int main(void)
         const struct heap_node *least = NULL;
 
         count += heap_holds(node) ? -1 : 1;
-        added_at[node - nodes] = step;
+        uint64_t key = step / 10000 % 2 ? step / 8 : (uint64_t)random() % 20;
+        added_at[node - nodes] = step % 7 ? (int64_t)step : -(int64_t)step;
         if (heap_holds(node))
             heap_remove(&heap, node);
+        else if (step % 7)
+            heap_add(&heap, node, key);
         else
-            heap_add(&heap, node, step / 10000 % 2 ? step : (uint64_t)random() % 20);
+            heap_add_before_equals(&heap, node, key);
         for (const struct heap_node *each = nodes; each < nodes + NODES; each++) {
             if (heap_holds(each) &&
                 (!least || each->key < least->key ||

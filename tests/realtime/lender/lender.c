@@ -22,7 +22,7 @@ static void *await(void *argument)
     uint32_t owner = (uintptr_t)argument;
 
     for (long seen = 0; seen >= 0;)
-        seen = sched_wait_await_release(owner, seen, JANUS_FOREVER);
+        seen = sched_wait_await_lock((uintptr_t)&seen, owner, seen, JANUS_FOREVER);
     return NULL;
 }
 
@@ -61,7 +61,7 @@ static void a_deadlock_comes_to_rest(void)
     uint64_t before = rank_of(ring[4]);
     CHECK(sched_set_deadline(ring[0], 1) == 0);
     while (rank_of(ring[4]) == before)
-        __builtin_ia32_pause();
+        sleep_until(janus_now() + 3 * US);
     CHECK(sched_set_deadline(ring[0], JANUS_FOREVER) == 0);
     sleep_until(janus_now() + 20 * MS);
     uint64_t settled = rank_of(ring[4]);

@@ -38,11 +38,12 @@ static void only_its_own_threads(void)
     }
 }
 
-static void nobody_awaits_itself_or_no_thread(void)
+static void nobody_awaits_a_thread_that_cannot_be(void)
 {
-    CHECK(sched_wait_await_release(janus_thread(), 0, JANUS_FOREVER) == -EDEADLK);
-    CHECK(sched_wait_await_release(MAX_THREADS / 2, 0, JANUS_FOREVER) == -ESRCH);
-    CHECK(sched_wait_await_release(UINT32_MAX, 0, JANUS_FOREVER) == -ESRCH);
+    CHECK(sched_wait_await_lock(0, MAX_THREADS, 0, JANUS_FOREVER) == -ESRCH);
+    CHECK(sched_wait_await_lock(0, UINT32_MAX, 0, JANUS_FOREVER) == -ESRCH);
+    for (uint32_t owner = 1; owner < MAX_THREADS; owner += MAX_THREADS / 2 - 1)
+        CHECK(sched_wait_await_lock(0, owner, sched_wait_release_lock(0), 1) == -ETIMEDOUT);
 }
 
 static long interrupts(void)
@@ -95,7 +96,7 @@ int main(void)
 
     RUN(the_spec_caps_the_priority);
     RUN(only_its_own_threads);
-    RUN(nobody_awaits_itself_or_no_thread);
+    RUN(nobody_awaits_a_thread_that_cannot_be);
     RUN(there_is_no_tick);
     pthread_attr_init(&small);
     pthread_attr_setstacksize(&small, 8192);

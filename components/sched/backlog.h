@@ -1,0 +1,21 @@
+/*
+ * A core's backlog: timeouts that are due, and requests from other cores. There may be any number,
+ * so they are taken one at a time, the most urgent first, and never ahead of a more urgent thread.
+ * What must wait is left to the clerk, a context that stands in the policy's queue at that
+ * priority. Until it has been picked, neither the timer nor another core interrupts for work so
+ * unimportant.
+ */
+#pragma once
+
+#include "state.h"
+
+void backlog_init(struct core *core);
+
+/* Inside the section: takes one step if it may, places the clerk, and sets the timer. */
+void backlog_work(struct core *core);
+
+/* The same, once the policy has picked the clerk. */
+void backlog_run_clerk(struct core *core);
+
+/* For a thread that is not in the policy's queue, and whose urgency has changed. */
+void backlog_refile(struct thread *thread);

@@ -1,0 +1,228 @@
+/*
+ * Priorities with round robin, which both shipped policies use. Components take turns, and within a
+ * component's turn its threads do.
+ *
+ * A lane is a ring of one component's ready threads of one priority. One of them, its anchor, holds
+ * the lane's record. Each priority has a ring of lanes, and each component a list of its own, which
+ * is as long as it has priorities in use. A thread that is alone in its priority is on no such
+ * list.
+ *
+ * A turn is timed from the first tick that it sees, and ends at the tick by which it has had a
+ * quantum of CPU time. So a yield reads no clock and sets no timer, and a thread that yields just
+ * before a tick cannot rob the next one of its turn.
+ */
+#pragma once
+
+#include <janus.h>
+#include <janus/policy.h>
+
+struct turns {
+    uint64_t occupied;                         /* priorities that have a ready thread */
+    uint64_t contended;                        /* and those that have several */
+    struct runnable *first[POLICY_PRIORITIES]; /* the anchor of the lane whose turn it is */
+    uint64_t used[POLICY_PRIORITIES];
+    uint64_t counted_until;
+};
+
+/* In each runnable's `spare`. */
+struct __attribute__((may_alias)) seat {
+    struct lane {
+        struct runnable *front;                          /* the thread whose turn it is */
+        struct runnable *next, *previous, *next_of_team; /* anchors */
+        bool is_timed;
+    } lane; /* only an anchor's means anything */
+    bool is_timed;
+};
+
+_Static_assert(sizeof(struct seat) <= sizeof((struct runnable *)0)->spare, "the seat fits");
+
+static inline struct seat *seat_of(struct runnable *runnable)
+{
+    return (struct seat *)runnable->spare;
+}
+
+static inline struct lane *lane_of(struct runnable *anchor)
+{
+    return &seat_of(anchor)->lane;
+}
+
+static inline uint32_t turns_highest(const struct turns *turns)
+{
+    return 63 - __builtin_clzll(turns->occupied);
+}
+
+/* Before the highest priority changes: time that others take is no part of a turn. */
+static __attribute__((noinline)) void turns_count_time(struct turns *turns)
+{
+    uint64_t now = janus_now();
+
+    turns->used[turns_highest(turns)] += now - turns->counted_until;
+    turns->counted_until = now;
+}
+
+/* The link to the anchor of the lane for that thread; or, if there is none, to NULL. */
+static inline struct runnable **link_to_lane(const struct runnable *runnable)
+{
+    struct runnable **link = runnable->team;
+
+    while (*link && (*link)->priority != runnable->priority)
+        link = &lane_of(*link)->next_of_team;
+    return link;
+}
+
+static inline void open_lane(struct runnable *anchor)
+{
+    anchor->previous = anchor;
+    seat_of(anchor)->is_timed = lane_of(anchor)->is_timed = false;
+    lane_of(anchor)->previous = anchor;
+    lane_of(anchor)->next_of_team = *anchor->team;
+    *anchor->team = anchor;
+}
+
+static inline void join_lane(struct lane *lane, struct runnable *runnable)
+{
+    struct runnable *front = lane->front;
+
+    seat_of(runnable)->is_timed = false;
+    runnable->next = front;
+    runnable->previous = front->previous;
+    front->previous = front->previous->next = runnable;
+    if (runnable->placement != POLICY_LAST)
+        lane->front = runnable;
+}
+
+static __attribute__((noinline)) void add_beside_equals(struct turns *turns,
+                                                        struct runnable *runnable)
+{
+    struct runnable *first = turns->first[runnable->priority];
+    uint64_t bit = 1ULL << runnable->priority;
+
+    if (!(turns->contended & bit))
+        open_lane(first);
+    turns->contended |= bit;
+    struct runnable *anchor = *link_to_lane(runnable);
+    if (anchor) {
+        join_lane(lane_of(anchor), runnable);
+        return;
+    }
+    open_lane(runnable);
+    lane_of(runnable)->next = first;
+    lane_of(runnable)->previous = lane_of(first)->previous;
+    lane_of(first)->previous = lane_of(lane_of(first)->previous)->next = runnable;
+    if (runnable->placement == POLICY_FIRST)
+        turns->first[runnable->priority] = runnable;
+}
+
+static inline void turns_add(struct turns *turns, struct runnable *runnable)
+{
+    runnable->next = lane_of(runnable)->front = lane_of(runnable)->next = runnable;
+    if (turns->first[runnable->priority]) {
+        add_beside_equals(turns, runnable);
+        return;
+    }
+    if (turns->contended)
+        turns_count_time(turns);
+    turns->first[runnable->priority] = runnable;
+    turns->occupied |= 1ULL << runnable->priority;
+}
+
+/* The anchor leaves. Returns what takes its place: the new anchor, or else the next lane's. */
+static inline struct runnable *unseat_anchor(struct runnable **link)
+{
+    struct runnable *anchor = *link;
+    struct runnable *heir = anchor->next;
+    struct lane *lane = lane_of(anchor);
+
+    if (heir == anchor) {
+        *link = lane->next_of_team;
+        lane_of(lane->previous)->next = lane->next;
+        lane_of(lane->next)->previous = lane->previous;
+        return lane->next;
+    }
+    struct lane *next = lane_of(lane->next);
+    *link = next->previous = lane_of(lane->previous)->next = heir;
+    *lane_of(heir) = *lane;
+    return heir;
+}
+
+static __attribute__((noinline)) void remove_from_equals(struct turns *turns,
+                                                         struct runnable *runnable)
+{
+    struct runnable **first = &turns->first[runnable->priority];
+    struct runnable **link = link_to_lane(runnable);
+
+    runnable->next->previous = runnable->previous;
+    runnable->previous->next = runnable->next;
+    if (lane_of(*link)->front == runnable)
+        lane_of(*link)->front = runnable->next;
+    if (*link == runnable) {
+        struct runnable *successor = unseat_anchor(link);
+
+        if (*first == runnable)
+            *first = successor;
+    }
+    if ((*first)->next == *first && lane_of(*first)->next == *first) {
+        *link_to_lane(*first) = lane_of(*first)->next_of_team;
+        turns->contended &= ~(1ULL << runnable->priority);
+    }
+}
+
+static inline void turns_remove(struct turns *turns, struct runnable *runnable)
+{
+    uint64_t bit = 1ULL << runnable->priority;
+
+    if (turns->contended) {
+        if (turns->contended & bit) {
+            remove_from_equals(turns, runnable);
+            return;
+        }
+        turns_count_time(turns);
+    }
+    turns->first[runnable->priority] = NULL;
+    turns->occupied &= ~bit;
+}
+
+static inline void turns_yield(struct turns *turns, struct runnable *running)
+{
+    struct lane *lane = lane_of(turns->first[running->priority]);
+
+    seat_of(running)->is_timed = lane->is_timed = false;
+    lane->front = running->next;
+    turns->first[running->priority] = lane->next;
+}
+
+static inline struct runnable *turns_pick(const struct turns *turns)
+{
+    return turns->occupied ? lane_of(turns->first[turns_highest(turns)])->front : NULL;
+}
+
+static inline void end_turn(struct runnable **first)
+{
+    struct lane *lane = lane_of(*first);
+
+    if (seat_of(lane->front)->is_timed && !lane->front->is_fifo) {
+        seat_of(lane->front)->is_timed = false;
+        lane->front = lane->front->next;
+    }
+    lane->is_timed = false;
+    *first = lane->next;
+}
+
+static inline void turns_tick(struct turns *turns, uint64_t quantum)
+{
+    if (turns->contended)
+        turns_count_time(turns);
+    for (uint64_t left = turns->contended; left; left &= left - 1) {
+        uint32_t priority = __builtin_ctzll(left);
+        struct runnable **first = &turns->first[priority];
+
+        /* Ticks are never exactly a quantum apart. */
+        if (lane_of(*first)->is_timed && turns->used[priority] >= quantum - quantum / 8)
+            end_turn(first);
+        struct lane *lane = lane_of(*first);
+        if (!lane->is_timed) {
+            turns->used[priority] = 0;
+            lane->is_timed = seat_of(lane->front)->is_timed = true;
+        }
+    }
+}
