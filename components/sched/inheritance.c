@@ -142,6 +142,11 @@ static __attribute__((noinline)) void drop_back_in_front(struct core *core, stru
     context->runnable.placement = POLICY_LAST;
 }
 
+static __attribute__((noinline, cold)) void outdate_rank(struct thread *thread)
+{
+    atomic_exchange(&thread->ranked_by, NULL)->rank_changes++;
+}
+
 /* Returns whether anything has changed. */
 static bool recompute(struct thread *thread)
 {
@@ -155,7 +160,10 @@ static bool recompute(struct thread *thread)
         is_awaited |= thread->client->is_awaited || thread->lenders.queues.first;
     if (urgency == before && is_awaited == thread->is_awaited)
         return false;
-    atomic_store_explicit(&thread->urgency, urgency, memory_order_relaxed);
+    /* In this order, against sched_wait_rank on another core. */
+    thread->urgency = urgency;
+    if (PEEK(thread->ranked_by))
+        outdate_rank(thread);
     atomic_store_explicit(&thread->is_awaited, is_awaited, memory_order_relaxed);
     if (context->holder != thread || context->place == CONTEXT_IDLE) {
         backlog_refile(thread);

@@ -109,12 +109,21 @@ long serve_sched_get_priority(uint32_t id)
     return thread ? (long)urgency_priority(thread->own_context.own_urgency) : -ESRCH;
 }
 
-long serve_sched_wait_rank(uint32_t id, uint64_t *rank)
+long serve_sched_wait_rank(uint32_t id, uint64_t *rank, uint64_t *changes)
 {
-    const struct thread *thread = live_thread(id);
+    struct thread *thread = live_thread(id);
+    struct member *asker = &members[janus_component_id(janus_context()->caller)];
 
     if (!thread)
         return -ESRCH;
+    struct thread *self = core_enter();
+
+    *changes = asker->rank_changes + 1;
+    struct member *former = atomic_exchange(&thread->ranked_by, asker);
+    /* That one will not hear of the thread's next change. */
+    if (former && former != asker)
+        former->rank_changes++;
     *rank = thread->urgency;
+    core_leave_chosen(self);
     return 0;
 }

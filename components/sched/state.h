@@ -128,6 +128,7 @@ struct thread {
     _Atomic uint64_t urgency; /* with all that it inherits */
     _Atomic bool is_awaited;  /* by an outsider, so that it may overrun its budget */
     struct lenders lenders;
+    struct member *_Atomic ranked_by; /* who is to hear when its urgency next changes */
     struct wait_queue *callers; /* if it is a rendezvous server */
     struct thread *client;      /* whom it serves, and inherits from */
     struct thread *_Atomic server;
@@ -194,6 +195,7 @@ struct member {
     uint64_t period;
     struct account *accounts;
     struct thread *_Atomic newest_thread;
+    _Atomic uint64_t rank_changes;
 };
 
 extern struct thread threads[MAX_THREADS];

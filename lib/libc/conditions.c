@@ -1,4 +1,4 @@
-/* Condition variables, which are only addresses to queue at, and the post of a semaphore. */
+/* Condition variables and semaphores: the waits at a futex that are cancellation points. */
 #include <semaphore.h>
 
 #include "futex_wait.h"
@@ -33,7 +33,7 @@ int __pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t
     pthread_t self = __pthread_self();
     unsigned char cancels_at_once = self->cancelasync;
     self->cancelasync = 0;
-    janus_futex_enqueue(&waiter, condition);
+    janus_futex_enqueue(&waiter, condition, NULL);
     __pthread_mutex_unlock(mutex);
     long status = sleep_cancellably(&waiter, deadline);
     deliver_signals();
@@ -65,20 +65,40 @@ int pthread_cond_broadcast(pthread_cond_t *condition)
     return __private_cond_signal(condition, -1);
 }
 
-/* musl's wakes by a count of waiters that it read before the post, and which may be stale by then.
- */
+/* A semaphore's value while it is 0 and may have waiters. A post then goes straight to the first. */
+static const int awaited = -1;
+
 int sem_post(sem_t *semaphore)
 {
-    volatile int *value = semaphore->__val; /* -1 is 0 with waiters */
-    int before;
+    for (volatile int *value = semaphore->__val;;) {
+        int before = *value;
 
-    do {
-        before = *value;
         if (before == SEM_VALUE_MAX) {
             errno = EOVERFLOW;
             return -1;
         }
-    } while (a_cas(value, before, before < 0 ? 1 : before + 1) != before);
-    janus_futex_wake(value, 1);
+        if (before == awaited ? janus_futex_wake_or_swap(value, awaited, 1)
+                              : a_cas(value, before, before + 1) == before)
+            return 0;
+    }
+}
+
+int sem_timedwait(sem_t *restrict semaphore, const struct timespec *restrict end)
+{
+    uint64_t deadline = JANUS_FOREVER;
+    struct futex_waiter waiter;
+
+    for (__pthread_testcancel(); sem_trywait(semaphore) < 0; __pthread_testcancel()) {
+        if (end && janus_deadline_at(CLOCK_REALTIME, end, &deadline) < 0)
+            return __syscall_ret(-EINVAL);
+        a_cas(semaphore->__val, 0, awaited);
+        if (!janus_futex_enqueue(&waiter, semaphore->__val, &awaited))
+            continue;
+        long status = sleep_cancellably(&waiter, deadline);
+        if (status == -EINTR)
+            __pthread_testcancel();
+        if (!deliver_signals() || status != -EINTR)
+            return __syscall_ret(status);
+    }
     return 0;
 }

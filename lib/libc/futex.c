@@ -24,8 +24,7 @@ static struct bucket *bucket_of(uintptr_t address)
     return &buckets[address * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS)];
 }
 
-/* With `expected`, only if the word at the address has that value. */
-static bool enqueue(struct futex_waiter *self, const volatile void *address, const int *expected)
+bool janus_futex_enqueue(struct futex_waiter *self, const volatile void *address, const int *expected)
 {
     struct bucket *bucket = bucket_of((uintptr_t)address);
 
@@ -39,11 +38,6 @@ static bool enqueue(struct futex_waiter *self, const volatile void *address, con
         bucket->population--;
     janus_unlock(&bucket->lock);
     return must_wait;
-}
-
-void janus_futex_enqueue(struct futex_waiter *self, const volatile void *address)
-{
-    enqueue(self, address, NULL);
 }
 
 static void dequeue(struct bucket *bucket, struct janus_waiter *waiter)
@@ -90,6 +84,18 @@ static uint32_t dismiss(struct bucket *bucket, struct janus_waiter *waiter, bool
     return thread;
 }
 
+static struct janus_waiter *lock_and_choose(struct bucket *bucket, uintptr_t key)
+{
+    janus_lock(&bucket->lock);
+    janus_send_owed_wake(&bucket->owed_wake);
+    return janus_most_urgent(&bucket->waiters, key);
+}
+
+static void unlock_and_wake(struct bucket *bucket, struct janus_waiter *waiter)
+{
+    janus_unlock_and_wake(&bucket->lock, &bucket->owed_wake, dismiss(bucket, waiter, false));
+}
+
 long janus_futex_wake(const volatile void *address, long most)
 {
     uintptr_t key = (uintptr_t)address;
@@ -98,11 +104,9 @@ long janus_futex_wake(const volatile void *address, long most)
 
     if ((!bucket->population && !bucket->owed_wake) || most <= 0)
         return 0;
-    janus_lock(&bucket->lock);
-    janus_send_owed_wake(&bucket->owed_wake);
-    struct janus_waiter *waiter = janus_most_urgent(bucket->waiters, key);
+    struct janus_waiter *waiter = lock_and_choose(bucket, key);
     if (waiter && (most == 1 || bucket->population == 1)) {
-        janus_unlock_and_wake(&bucket->lock, &bucket->owed_wake, dismiss(bucket, waiter, false));
+        unlock_and_wake(bucket, waiter);
         return 1;
     }
     for (; waiter && count < most; waiter = janus_next_waiter(bucket->waiters, key)) {
@@ -114,6 +118,20 @@ long janus_futex_wake(const volatile void *address, long most)
     return count;
 }
 
+bool janus_futex_wake_or_swap(volatile int *word, int expected, int desired)
+{
+    struct bucket *bucket = bucket_of((uintptr_t)word);
+    struct janus_waiter *waiter = lock_and_choose(bucket, (uintptr_t)word);
+
+    if (waiter) {
+        unlock_and_wake(bucket, waiter);
+        return true;
+    }
+    bool has_swapped = a_cas(word, expected, desired) == expected;
+    janus_unlock(&bucket->lock);
+    return has_swapped;
+}
+
 static long wait(volatile int *word, int expected, const struct timespec *timeout)
 {
     struct futex_waiter self;
@@ -122,7 +140,7 @@ static long wait(volatile int *word, int expected, const struct timespec *timeou
 
     if (status < 0)
         return status;
-    return enqueue(&self, word, &expected) ? janus_futex_sleep(&self, deadline) : -EAGAIN;
+    return janus_futex_enqueue(&self, word, &expected) ? janus_futex_sleep(&self, deadline) : -EAGAIN;
 }
 
 long janus_linux_futex(volatile int *word, int operation, int value, long timeout_or_count)

@@ -35,6 +35,7 @@ struct thread_state {
     volatile int *cancel_request;  /* during a cancellation point: the pthread's flag */
     uint64_t deletions_seen;       /* of pthread keys */
     uint64_t ceilings;             /* a bit for each that this component has put it under */
+    uint32_t read_locks;           /* how many it holds, of all read-write locks together */
     bool has_chosen_core;          /* for the pthreads that it creates */
     uint8_t chosen_core;
 

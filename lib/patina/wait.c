@@ -2,7 +2,7 @@
 
 void patina_publish_sleeper(struct object *object, enum side side)
 {
-    const struct waiter *first = (const struct waiter *)janus_most_urgent(object->waiters, side);
+    const struct waiter *first = (const struct waiter *)janus_most_urgent(&object->waiters, side);
 
     object->ring.memory->sides[side].sleeper = first ? first->sleeper : 0;
 }
@@ -19,7 +19,7 @@ static uint32_t choose(struct object *object, enum side side)
     if (!janus_next_waiter(object->waiters, side) ||
         readiness(object, KIND_SOURCE, side) == -EAGAIN)
         return 0;
-    struct janus_waiter *waiter = janus_most_urgent(object->waiters, side);
+    struct janus_waiter *waiter = janus_most_urgent(&object->waiters, side);
     return waiter ? mark_woken(waiter) : 0;
 }
 

@@ -1,6 +1,6 @@
 /*
  * Waiting for an object to be ready. Nothing is handed to a waiter: it is woken and looks again, so
- * a running thread never waits behind one that cannot run. Whoever changes an object or leaves its
+ * an urgent thread never waits behind one that cannot run. Whoever changes an object or leaves its
  * list wakes the next waiter if it is still ready.
  */
 #pragma once

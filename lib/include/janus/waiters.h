@@ -7,30 +7,43 @@
 /* It lives on the waiting thread's stack. */
 struct janus_waiter {
     struct janus_waiter *next;
-    uintptr_t key; /* what it waits for */
+    struct janus_waiter *previous; /* the first's is the last */
+    uintptr_t key;                 /* what it waits for */
     uint32_t thread;
     atomic_bool is_woken;
+    uint64_t ranked_at; /* the scheduler's count of changes then; 0 until it has a rank */
+    uint64_t rank;
 };
-
-/* The link that points at `waiter`, which is in the list; for NULL, the last link. */
-static inline struct janus_waiter **janus_link_to(struct janus_waiter **list,
-                                                  const struct janus_waiter *waiter)
-{
-    while (*list != waiter)
-        list = &(*list)->next;
-    return list;
-}
 
 static inline void janus_add_waiter(struct janus_waiter **list, struct janus_waiter *waiter,
                                     uintptr_t key)
 {
-    *waiter = (struct janus_waiter){.key = key, .thread = janus_active_thread()};
-    *janus_link_to(list, NULL) = waiter;
+    struct janus_waiter *first = *list;
+
+    waiter->next = NULL;
+    waiter->key = key;
+    waiter->thread = janus_active_thread();
+    atomic_init(&waiter->is_woken, false);
+    waiter->ranked_at = 0;
+    if (__builtin_expect(!first, 1)) {
+        *list = waiter->previous = waiter;
+        return;
+    }
+    waiter->previous = first->previous;
+    first->previous = first->previous->next = waiter;
 }
 
 static inline void janus_remove_waiter(struct janus_waiter **list, struct janus_waiter *waiter)
 {
-    *janus_link_to(list, waiter) = waiter->next;
+    if (waiter->next)
+        waiter->next->previous = waiter->previous;
+    if (__builtin_expect(*list == waiter, 1)) {
+        *list = waiter->next;
+        return;
+    }
+    waiter->previous->next = waiter->next;
+    if (!waiter->next)
+        (*list)->previous = waiter->previous;
 }
 
 /* The first, from `waiter` on, that has that key and is not yet woken; or NULL. */
@@ -41,16 +54,21 @@ static inline struct janus_waiter *janus_next_waiter(struct janus_waiter *waiter
     return waiter;
 }
 
-/* Asks the scheduler about `first` and each of its rivals, since urgency changes during a wait. */
-struct janus_waiter *janus_rank_waiters(struct janus_waiter *first);
+/* Puts a list that is not empty in order: by urgency, and among equals by arrival. */
+void janus_sort_waiters(struct janus_waiter **list);
 
-/* Of those, the most urgent, and among equals the earliest. It makes no call unless there are two.
- */
-static inline struct janus_waiter *janus_most_urgent(struct janus_waiter *list, uintptr_t key)
+/* Whether the running thread is more urgent than all in a list that is not empty. */
+bool janus_outranks_waiters(struct janus_waiter **list);
+
+/* Of those with that key and not yet woken, the first in order. It makes no call unless there are two. */
+static inline struct janus_waiter *janus_most_urgent(struct janus_waiter **list, uintptr_t key)
 {
-    struct janus_waiter *first = janus_next_waiter(list, key);
+    struct janus_waiter *first = janus_next_waiter(*list, key);
 
-    return first && janus_next_waiter(first->next, key) ? janus_rank_waiters(first) : first;
+    if (!first || !janus_next_waiter(first->next, key))
+        return first;
+    janus_sort_waiters(list);
+    return janus_next_waiter(*list, key);
 }
 
 /*

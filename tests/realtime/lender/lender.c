@@ -11,9 +11,9 @@ static _Atomic uint32_t ring[RING];
 
 static uint64_t rank_of(uint32_t thread)
 {
-    uint64_t rank = 0;
+    uint64_t rank = 0, changes = 0;
 
-    CHECK(sched_wait_rank(thread, &rank) == 0);
+    CHECK(sched_wait_rank(thread, &rank, &changes) == 0);
     return rank;
 }
 
