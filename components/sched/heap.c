@@ -74,6 +74,8 @@ __attribute__((noinline)) void heap_add_before_equals(struct heap *heap, struct 
                                                       uint64_t key)
 {
     *node = (struct heap_node){.key = key, .arrival = -++heap->arrivals, .spine = 1};
+    if (!heap->first)
+        heap->newest = NULL;
     merge(NULL, &heap->first, heap->first, node);
 }
 

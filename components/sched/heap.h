@@ -18,7 +18,7 @@ struct heap_node {
 
 struct heap {
     struct heap_node *first;
-    struct heap_node *newest; /* NULL once it has left others behind */
+    struct heap_node *newest; /* the last that heap_add added, or NULL; stale while it is empty */
     int64_t arrivals;
 };
 

@@ -250,7 +250,7 @@ static void promise(struct lock_queue **link, struct thread *heir, const struct 
 {
     struct lock_queue *queue = *link;
 
-    if (!queue->next_spare && heir->core == self->core &&
+    if (self && !queue->next_spare && heir->core == self->core &&
         heir->urgency < self->context->own_urgency) {
         take_queue_away(link, heir);
         core_let_answer(heir);
@@ -262,7 +262,8 @@ static void promise(struct lock_queue **link, struct thread *heir, const struct 
     inheritance_lend(&queue->queue);
 }
 
-/* Needs the table's lock, and lets go of it. Returns the heir, if there is one, to wake. */
+/* Needs the table's lock, and lets go of it. Returns the heir to wake, if any. `self` is the
+ * releaser, or NULL. */
 static inline struct thread *pass_turn(struct thread *self, struct lock_table *table,
                                        struct lock_queue **link)
 {
@@ -277,13 +278,31 @@ static inline struct thread *pass_turn(struct thread *self, struct lock_table *t
     spin_unlock(&table->lock);
 
     /* It sheds their urgency before the heir is ready, so the policy never sees them as rivals. */
-    if (former == self)
+    if (self && former == self)
         inheritance_refresh_running(self);
     else if (former)
         refresh(former);
     if (heir && PEEK(heir->lenders.outsiders))
         refresh(heir);
     return heir;
+}
+
+/*
+ * The heir takes the releaser's place. Or else the releaser would soon queue up behind it, and from
+ * then on each unlock would be a switch.
+ */
+static __attribute__((noinline, flatten)) void wake_equal(struct thread *self, struct thread *heir)
+{
+    struct runnable *runnable = &heir->context->runnable;
+
+    if (heir->core != self->core || runnable->is_fifo || self->context->runnable.is_fifo) {
+        wait_finish(heir);
+        return;
+    }
+    runnable->placement = POLICY_FIRST;
+    wait_finish(heir);
+    runnable->placement = POLICY_LAST;
+    core_requeue(self->core, self->context);
 }
 
 HOT long serve_sched_wait_release_lock(uint64_t address)
@@ -300,14 +319,10 @@ HOT long serve_sched_wait_release_lock(uint64_t address)
         return core_return(self);
     }
     struct thread *heir = pass_turn(self, table, link);
-    if (heir) {
+    if (heir && heir->urgency == self->urgency && address & SCHED_LOCK_IS_KEPT_FOR_HEIR)
+        wake_equal(self, heir);
+    else if (heir)
         wait_finish(heir);
-        /* Or else it would soon queue up behind the heir, and from then on each unlock would
-         * switch. */
-        if (heir->urgency == self->urgency && heir->core == self->core &&
-            address & SCHED_LOCK_IS_KEPT_FOR_HEIR && !self->context->runnable.is_fifo)
-            core_requeue(self->core, self->context);
-    }
     return core_return(self);
 }
 
@@ -324,7 +339,7 @@ __attribute__((noinline)) void locks_stand_aside(struct thread *thread)
         return;
     }
     queue->is_promised = false;
-    struct thread *heir = pass_turn(active_thread(), table, link_to(table, queue->key));
+    struct thread *heir = pass_turn(NULL, table, link_to(table, queue->key));
     if (heir)
         wait_finish(heir);
 }

@@ -129,8 +129,8 @@ struct thread {
     _Atomic bool is_awaited;  /* by an outsider, so that it may overrun its budget */
     struct lenders lenders;
     struct member *_Atomic ranked_by; /* who is to hear when its urgency next changes */
-    struct wait_queue *callers; /* if it is a rendezvous server */
-    struct thread *client;      /* whom it serves, and inherits from */
+    struct wait_queue *callers;       /* if it is a rendezvous server */
+    struct thread *client;            /* whom it serves, and inherits from */
     struct thread *_Atomic server;
 
     struct wait_queue *_Atomic waits_in; /* these three are under that queue's lock */

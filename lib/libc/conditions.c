@@ -65,7 +65,8 @@ int pthread_cond_broadcast(pthread_cond_t *condition)
     return __private_cond_signal(condition, -1);
 }
 
-/* A semaphore's value while it is 0 and may have waiters. A post then goes straight to the first. */
+/* A semaphore's value while it is 0 and may have waiters. A post then goes straight to the first.
+ */
 static const int awaited = -1;
 
 int sem_post(sem_t *semaphore)

@@ -24,7 +24,8 @@ static struct bucket *bucket_of(uintptr_t address)
     return &buckets[address * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS)];
 }
 
-bool janus_futex_enqueue(struct futex_waiter *self, const volatile void *address, const int *expected)
+bool janus_futex_enqueue(struct futex_waiter *self, const volatile void *address,
+                         const int *expected)
 {
     struct bucket *bucket = bucket_of((uintptr_t)address);
 
@@ -140,7 +141,8 @@ static long wait(volatile int *word, int expected, const struct timespec *timeou
 
     if (status < 0)
         return status;
-    return janus_futex_enqueue(&self, word, &expected) ? janus_futex_sleep(&self, deadline) : -EAGAIN;
+    return janus_futex_enqueue(&self, word, &expected) ? janus_futex_sleep(&self, deadline)
+                                                       : -EAGAIN;
 }
 
 long janus_linux_futex(volatile int *word, int operation, int value, long timeout_or_count)

@@ -9,7 +9,8 @@ struct futex_waiter {
 };
 
 /* With `expected`, only if the word at the address has that value. Returns whether it did. */
-bool janus_futex_enqueue(struct futex_waiter *self, const volatile void *address, const int *expected);
+bool janus_futex_enqueue(struct futex_waiter *self, const volatile void *address,
+                         const int *expected);
 
 /* 0 once woken, -ETIMEDOUT, or -EINTR if is_interrupted. It never touches the address. */
 long janus_futex_sleep(struct futex_waiter *self, uint64_t deadline);

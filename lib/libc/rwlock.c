@@ -1,6 +1,7 @@
 /*
- * Read-write locks. A writer holds a mutex, the door, from its arrival until it unlocks, and readers
- * that find it shut pass through it one by one. So all wait in turn, and lend the writer their urgency.
+ * Read-write locks. A writer holds a mutex, the door, from its arrival until it unlocks, and
+ * readers that find it shut pass through it one by one. So all wait in turn, and lend the writer
+ * their urgency.
  */
 #include "musl.h"
 #include "services.h"
@@ -96,7 +97,8 @@ int __pthread_rwlock_tryrdlock(pthread_rwlock_t *lock)
 }
 weak_alias(__pthread_rwlock_tryrdlock, pthread_rwlock_tryrdlock);
 
-int __pthread_rwlock_timedrdlock(pthread_rwlock_t *restrict lock, const struct timespec *restrict end)
+int __pthread_rwlock_timedrdlock(pthread_rwlock_t *restrict lock,
+                                 const struct timespec *restrict end)
 {
     return lock_to_read((struct rwlock *)lock, true, end);
 }
@@ -108,7 +110,8 @@ int __pthread_rwlock_trywrlock(pthread_rwlock_t *lock)
 }
 weak_alias(__pthread_rwlock_trywrlock, pthread_rwlock_trywrlock);
 
-int __pthread_rwlock_timedwrlock(pthread_rwlock_t *restrict lock, const struct timespec *restrict end)
+int __pthread_rwlock_timedwrlock(pthread_rwlock_t *restrict lock,
+                                 const struct timespec *restrict end)
 {
     return lock_to_write((struct rwlock *)lock, true, end);
 }

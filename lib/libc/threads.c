@@ -211,7 +211,7 @@ uint32_t janus_start_service_thread(int (*function)(void *))
     if (!worker)
         return 0;
     sched_set_deadline(worker->thread, JANUS_FOREVER);
-    sched_set_priority(worker->thread, janus_linux_priority_limit(SCHED_RR, true));
+    sched_wait_set_policy(worker->thread, janus_linux_priority_limit(SCHED_RR, true), 0);
     worker->job = (struct thread_job){function, .environment = janus_float_environment()};
     atomic_store(&worker->has_job, true);
     sched_wake(worker->thread);

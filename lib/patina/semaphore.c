@@ -18,7 +18,8 @@ static inline long take(struct object *object)
     return unlock_and_pass_on(object, 0);
 }
 
-/* It keeps its place in the list until it has a unit, also when a more urgent thread takes one first. */
+/* It keeps its place in the list until it has a unit, also when a more urgent thread takes one
+ * first. */
 static NOINLINE long await_and_take(struct object *object, uint64_t deadline)
 {
     patina_handle handle = object->handle;

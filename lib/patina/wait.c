@@ -27,7 +27,7 @@ static NOINLINE long unlock_and_wake_any(struct object *object, long status)
 {
     janus_send_owed_wake(&object->owed_wake);
     uint32_t receiver = choose(object, RECEIVER);
-    uint32_t sender = choose(object, SENDER);
+    uint32_t sender = is_kind(object->handle, KIND_CHANNEL) ? choose(object, SENDER) : 0;
 
     if (!receiver && !sender)
         return unlock_with(object, status);

@@ -38,7 +38,9 @@ def test_equal_components_share_a_core_however_many_threads_they_have(tmp_path, 
 @POLICIES
 def test_a_mob_delays_an_urgent_thread_by_a_short_step(tmp_path, policy):
     changes = {"[[components]]": f'[system]\npolicy = "{policy}"\n[[components]]'}
-    delays = figures(console_of(variant(HERE / "mob.toml", tmp_path, changes), True, cores=1), "mob")
+    delays = figures(
+        console_of(variant(HERE / "mob.toml", tmp_path, changes), True, cores=1), "mob"
+    )
     assert delays.keys() == {"at_once", "in_a_row", "chain"}
     assert max(delays.values()) <= 5000
 

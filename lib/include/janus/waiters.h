@@ -60,7 +60,8 @@ void janus_sort_waiters(struct janus_waiter **list);
 /* Whether the running thread is more urgent than all in a list that is not empty. */
 bool janus_outranks_waiters(struct janus_waiter **list);
 
-/* Of those with that key and not yet woken, the first in order. It makes no call unless there are two. */
+/* Of those with that key and not yet woken, the first in order. It makes no call unless there are
+ * two. */
 static inline struct janus_waiter *janus_most_urgent(struct janus_waiter **list, uintptr_t key)
 {
     struct janus_waiter *first = janus_next_waiter(*list, key);

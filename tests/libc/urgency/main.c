@@ -13,7 +13,7 @@ static int priority_of(pthread_t thread)
     struct sched_param parameter;
     int policy;
 
-    CHECK(pthread_getschedparam(thread, &policy, &parameter) == 0 && policy == SCHED_RR);
+    CHECK(pthread_getschedparam(thread, &policy, &parameter) == 0);
     return parameter.sched_priority;
 }
 
@@ -27,7 +27,8 @@ static void priorities_reach_the_scheduler(void)
 {
     CHECK(priority_of(pthread_self()) == CEILING);
     CHECK(set(SCHED_FIFO, 7) == 0 && sched_get_priority(janus_thread()) == 7);
-    CHECK(set(SCHED_OTHER, 0) == 0 && priority_of(pthread_self()) == 1);
+    CHECK(set(SCHED_OTHER, 0) == 0 && priority_of(pthread_self()) == 0);
+    CHECK(sched_get_priority(janus_thread()) == 1);
     CHECK(set(SCHED_RR, CEILING) == 0 && set(SCHED_RR, CEILING + 1) == EPERM);
     CHECK(set(SCHED_RR, 0) == EINVAL && set(SCHED_RR, -1) == EINVAL && set(99, 5) == EINVAL);
     CHECK(pthread_setschedprio(pthread_self(), 63) == EINVAL);
@@ -40,7 +41,7 @@ static uint64_t own_rank(void)
 {
     uint64_t rank = 0;
 
-    must(sched_wait_rank(janus_thread(), &rank));
+    must(sched_wait_rank(janus_thread(), &rank, &(uint64_t){0}));
     return rank;
 }
 

@@ -13,7 +13,7 @@ static void make_mutex(int type, int robustness)
     int protocol = 0;
 
     pthread_mutexattr_init(&attributes);
-    CHECK(pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_PROTECT) == ENOTSUP);
+    CHECK(pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_PROTECT + 1) == EINVAL);
     CHECK(pthread_mutexattr_setprotocol(&attributes, 99) == EINVAL);
     CHECK(pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT) == 0);
     pthread_mutexattr_settype(&attributes, type);

@@ -25,7 +25,7 @@ static void obey(enum order order, uint64_t argument, uint64_t *first, uint64_t 
         sleep_until(janus_now() + argument);
     if (order == TURN) {
         *first = ++turns;
-        CHECK(sched_wait_rank(janus_thread(), second) == 0);
+        CHECK(sched_wait_rank(janus_thread(), second, &(uint64_t){0}) == 0);
         *second = urgency_priority(*second);
     }
     if (order == FORWARD)

@@ -30,8 +30,9 @@ int main(void)
 
     srandom(1);
     for (uint64_t step = 0; step < STEPS; step++) {
+        /* At first only a few take part, so that it is often empty. */
         struct heap_node *node =
-            heap.first && step % 5 == 0 ? heap.first : &nodes[random() % NODES];
+            heap.first && step % 5 == 0 ? heap.first : &nodes[random() % (step < 5000 ? 3 : NODES)];
         const struct heap_node *least = NULL;
 
         count += heap_holds(node) ? -1 : 1;

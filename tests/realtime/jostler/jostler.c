@@ -14,7 +14,15 @@ enum {
     LOCKS = 18,
 };
 
-enum kind { PATINA_MUTEX, MUTEX, INTERNAL, RWLOCK, PATINA_SEMAPHORE, SEMAPHORE, KINDS };
+enum kind {
+    PATINA_MUTEX,
+    MUTEX,
+    INTERNAL,
+    RWLOCK,
+    PATINA_SEMAPHORE,
+    SEMAPHORE,
+    KINDS
+};
 
 static struct lock {
     patina_handle handle;
@@ -47,7 +55,8 @@ static bool take(int index, bool reads, uint64_t patience)
     case INTERNAL:
         return !janus_lock_until(&lock->internal, deadline);
     case RWLOCK:
-        return !(reads ? pthread_rwlock_timedrdlock : pthread_rwlock_timedwrlock)(&lock->rwlock, end);
+        return !(reads ? pthread_rwlock_timedrdlock : pthread_rwlock_timedwrlock)(&lock->rwlock,
+                                                                                  end);
     case PATINA_SEMAPHORE:
         return !patina_semaphore_take(lock->handle, deadline);
     default:

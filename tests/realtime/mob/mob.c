@@ -42,7 +42,7 @@ static uint64_t watch(uint64_t from)
     uint64_t worst = 0;
 
     for (uint64_t time = from; time < from + MS;) {
-            sleep_until(time);
+        sleep_until(time);
         uint64_t now = janus_now();
         worst = now - time > worst ? now - time : worst;
         time = now + 7 * US;

@@ -1,4 +1,5 @@
-/* Every kind of lock serves equals in turn, the urgent first, at a cost that their number leaves alone. */
+/* Every kind of lock serves equals in turn, the urgent first, at a cost that their number leaves
+ * alone. */
 #include <patina.h>
 #include <semaphore.h>
 
@@ -15,9 +16,17 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
 static sem_t semaphore;
 
-static enum kind { PATINA_MUTEX, MUTEX, STREAM, RWLOCK, PATINA_SEMAPHORE, SEMAPHORE, KINDS } kind;
-static const char *const names[KINDS] = {"patina_mutex", "mutex",            "stream",
-                                         "rwlock",       "patina_semaphore", "semaphore"};
+static enum kind {
+    PATINA_MUTEX,
+    MUTEX,
+    STREAM,
+    RWLOCK,
+    PATINA_SEMAPHORE,
+    SEMAPHORE,
+    KINDS
+} kind;
+static const char *const names[KINDS] = {"patina_mutex",     "mutex",    "stream", "rwlock",
+                                         "patina_semaphore", "semaphore"};
 
 static void lock(void)
 {

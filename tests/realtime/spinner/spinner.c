@@ -1,4 +1,5 @@
-/* Spins on some threads for a set time, and reports its CPU time and its longest wait for a turn. */
+/* Spins on some threads for a set time, and reports its CPU time and its longest wait for a turn.
+ */
 #include <interfaces/sched_wait.h>
 #include <sched.h>
 
@@ -33,13 +34,15 @@ int main(void)
 
     CHECK(pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_PROTECT) == 0);
     CHECK(pthread_mutex_init(&with_ceiling, &attributes) == 0);
-    CHECK(!pthread_setschedparam(pthread_self(), is("fifo", "yes") ? SCHED_FIFO : SCHED_RR, &usual));
+    CHECK(
+        !pthread_setschedparam(pthread_self(), is("fifo", "yes") ? SCHED_FIFO : SCHED_RR, &usual));
     for (uint64_t i = 0; i < number("threads"); i++)
         threads[i] = spawn(spin, NULL);
     CHECK(sched_wait_component_time(&before) == 0 && janus_now() < START);
     for (uint64_t i = 0; i < number("threads"); i++)
         CHECK(pthread_join(threads[i], NULL) == 0);
     CHECK(sched_wait_component_time(&after) == 0);
-    printf("percent=%llu wait_us=%llu\n", (after - before) * 100 / (END - START), longest_wait / US);
+    printf("percent=%llu wait_us=%llu\n", (after - before) * 100 / (END - START),
+           longest_wait / US);
     return 0;
 }
