@@ -1,6 +1,8 @@
 /* The TCP segments that lwIP by itself would handle badly. */
 #include "segments.h"
 
+#include <string.h>
+
 #include "link.h"
 
 enum {
@@ -48,4 +50,15 @@ bool lwip_port_takes_segment(struct tcp_pcb *connection, const struct tcp_hdr *h
         return true;
     return (listens || connection->snd_wnd == 0 || connection->rcv_wnd == 0) &&
            lwip_segment_watcher && lwip_segment_watcher(connection, header, data_bytes);
+}
+
+/*
+ * QEMU's user network empties a connection's buffers whenever a SYN has the MSS option, and so
+ * would lose part of a request to a repeated SYN-ACK. A peer that missed the first uses 536 bytes.
+ */
+void lwip_port_edit_options(const struct tcp_pcb *connection, struct tcp_hdr *header)
+{
+    if ((header->_hdrlen_rsvd_flags & PP_HTONS(TCP_SYN)) && connection->state == SYN_RCVD &&
+        connection->nrtx > 0)
+        memset(header + 1, LWIP_TCP_OPT_NOP, TCPH_HDRLEN_BYTES(header) - TCP_HLEN);
 }

@@ -115,3 +115,16 @@ def test_a_crowd_is_served_without_a_call_through_the_kernel(tmp_path):
                     stream.expect(b"get absent\r\n", b"END\r\n")
                 calls = kernel_calls(report)
             assert calls == 0
+
+
+@pytest.mark.long
+def test_a_handshake_that_the_tenant_repeats_loses_none_of_the_request():
+    """Packets for the guest wait up to 4 s, and lwIP repeats its SYN after 3 s."""
+    delay = ("-object", "filter-buffer,id=delay,netdev=net,queue=tx,interval=4000000")
+    with booted(SPEC, publish=[PORT], extra_arguments=delay) as system:
+        system.wait_for("serving memcached")
+        # The first connection waits for ARP as well.
+        with Stream(system.ports[PORT]) as stream:
+            stream.expect(b"mn\r\n", b"MN\r\n")
+        with Stream(system.ports[PORT]) as stream:
+            stream.set(b"key", bytes(3000))

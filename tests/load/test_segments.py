@@ -5,7 +5,7 @@ import socket
 from contextlib import ExitStack
 
 import pytest
-from scapy.layers.inet import IP, UDP
+from scapy.layers.inet import IP, TCP, UDP
 
 from tests.load.crowd import REFUSAL, at_once
 from tests.load.specs import one_dense_tenant
@@ -124,6 +124,17 @@ def test_a_syn_ends_time_wait(peer):
         connection.received += 1
         connection.send(flags="FA")
         assert connection.receive().ack == connection.sent + 1
+
+
+def test_only_the_first_syn_ack_gives_the_segment_size(peer):
+    """test_published_ports.py shows what QEMU would do with a second."""
+
+    def options():
+        peer.send(TCP(sport=5000, dport=PORT, flags="S"))
+        return dict(peer.receive(5000).options)
+
+    assert options() == {"MSS": 1460}
+    assert options() == {"NOP": None}
 
 
 def test_a_refusal_is_repeated_until_it_is_acknowledged(peer, prompt):

@@ -44,3 +44,5 @@
 #define LWIP_HOOK_TCP_ISN(local_ip, local_port, remote_ip, remote_port) lwip_port_random()
 #define LWIP_HOOK_TCP_INPACKET_PCB(connection, header, option_bytes, first_bytes, rest, data)      \
     (lwip_port_takes_segment(connection, header, (data)->tot_len) ? ERR_VAL : ERR_OK)
+#define LWIP_HOOK_TCP_OUT_ADD_TCPOPTS(packet, header, connection, options_end)                     \
+    (lwip_port_edit_options(connection, header), options_end)

@@ -22,6 +22,9 @@ struct tcp_hdr;
 bool lwip_port_takes_segment(struct tcp_pcb *connection, const struct tcp_hdr *header,
                              uint16_t data_bytes);
 
+/* Sees each segment that leaves, before its checksum is made. `connection` may be NULL. */
+void lwip_port_edit_options(const struct tcp_pcb *connection, struct tcp_hdr *header);
+
 #define LWIP_RAND() lwip_port_random()
 #define lwip_htons(value) __builtin_bswap16(value)
 #define lwip_htonl(value) __builtin_bswap32(value)
