@@ -87,6 +87,11 @@ def test_every_tenant_answers_with_what_it_stored(thousand):
     thousand.fetch_by_tcp()
 
 
+def test_memcached_has_room_for_every_tenants_share(thousand):
+    with Stream(thousand.ports[-1]) as client:
+        assert int(client.stats()["limit_maxbytes"]) == (256 << 20) // TENANTS
+
+
 def test_no_tenant_calls_through_the_kernel(thousand):
     # A first request may take memory from the constructor, which is no gate away.
     thousand.fetch_by_udp()
