@@ -28,7 +28,7 @@ _DEBUG_FRAMES = "-fno-asynchronous-unwind-tables"
 # These are part of the ABI, so they come after a component's own flags.
 _LAST_FLAGS = ("-mno-red-zone", "-DJANUS_NO_RED_ZONE", "-mlong-double-80")
 # A server's functions are called from its exports, or inlined there, so these must agree.
-_FLAGS_OF_EXPORTS_TOO = ("-flto", "-fcall-used-", "-fno-strict-aliasing")
+_FLAGS_OF_EXPORTS_TOO = ("-flto", "-fcall-used-", "-fno-strict-aliasing", "-fno-tree-vectorize")
 _LINK_FLAGS = (
     *("-static-pie", "-nostdlib", "-Wl,--gc-sections,--no-dynamic-linker,--build-id=none"),
     *("-Wl,-z,text,-z,max-page-size=4096,-z,noexecstack,-z,norelro", "-u", "janus_libc_start"),

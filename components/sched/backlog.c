@@ -10,7 +10,7 @@
 
 /* The most urgent work that is due. */
 struct work {
-    uint32_t level;          /* its priority plus one; 0 if there is none */
+    uint64_t level;          /* its priority plus one; 0 if there is none */
     struct thread *sleeper;  /* NULL for a request */
     uint64_t next_to_matter; /* the earliest timeout of a higher priority */
 };
@@ -30,7 +30,7 @@ static inline __attribute__((always_inline)) struct work find_work(const struct 
     struct work work = {.level = core->inbox_first_level, .next_to_matter = JANUS_FOREVER};
 
     for (uint64_t left = core->timed_priorities; left;) {
-        uint32_t priority = 63 - __builtin_clzll(left);
+        uint64_t priority = __builtin_ia32_bsrdi(left);
         struct heap_node *first = core->timeouts[priority].first;
 
         if (priority + 1 < work.level)
@@ -46,7 +46,7 @@ static inline __attribute__((always_inline)) struct work find_work(const struct 
     return work;
 }
 
-static bool may_work(struct core *core, uint32_t level)
+static bool may_work(struct core *core, uint64_t level)
 {
     const struct runnable *picked = policy_pick(run_queue_of(core));
 
@@ -80,7 +80,7 @@ static __attribute__((noinline)) void place_clerk(struct core *core, uint32_t le
 
 __attribute__((noinline, flatten)) void backlog_work(struct core *core)
 {
-    uint64_t now = core->timed_priorities ? janus_now() : 0;
+    uint64_t now = janus_now();
     uint64_t timer = core->timer;
     struct work work = find_work(core, now);
 

@@ -1,7 +1,7 @@
 /*
  * The interface by which threads wait for locks. A lock is a word that we cannot see, and whoever
  * writes its id there owns it. We only keep its waiters in order, lend their urgency, and say whose
- * turn it is, so a component can harm nothing but its own locks. lib/runtime/lock.c is the other
+ * turn it is, so a component can harm nothing but its own locks. janus/contender.h is the other
  * half.
  *
  * A release wakes one waiter, the heir, and the rest then wait for that one. The heir owes them a
@@ -44,7 +44,7 @@ static struct lock_table tables[MAX_COMPONENTS];
 /* Waiters from before a restart may still be on their way out, so it holds the generation. */
 static uint64_t key_of(uint64_t caller, uint64_t address)
 {
-    return (address & ((1ULL << ADDRESS_BITS) - 1)) >> FLAG_BITS | caller >> 32 << ADDRESS_BITS;
+    return address >> FLAG_BITS ^ caller << (ADDRESS_BITS - 32);
 }
 
 static struct lock_table *table_of(const struct lock_queue *queue)
@@ -226,8 +226,10 @@ HOT long serve_sched_wait_await_lock(uint64_t address, uint32_t owner_id, uint64
     wait_step_down(self);
     if (former && former != owner)
         refresh(former);
-    if (lends)
-        inbox_ask(owner, REQUEST_REFRESH);
+    if (lends && owner->state > THREAD_ENDED && owner->core_tag == PEEK(self->core_tag))
+        inheritance_refresh(owner);
+    else if (lends)
+        refresh(owner);
     return sleep(self, deadline);
 }
 

@@ -12,6 +12,6 @@
 #pragma pop_macro("weak")
 
 #include <janus.h>
-#include <janus/lock.h>
+#include <janus/contender.h>
 #include <janus/self.h>
 #include <janus/waiters.h>

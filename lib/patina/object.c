@@ -1,4 +1,5 @@
 /* The table of objects, and mutexes, which need nothing more. */
+#include <janus/contender.h>
 #include <stdlib.h>
 
 #include "wait.h"

@@ -4,8 +4,8 @@
  *
  * A lane is a ring of one component's ready threads of one priority. One of them, its anchor, holds
  * the lane's record. Each priority has a ring of lanes, and each component a list of its own, which
- * is as long as it has priorities in use. A thread that is alone in its priority is on no such
- * list.
+ * is as long as it has priorities in use. A priority's lanes go on those lists only when a search
+ * is needed: not for a thread that is alone, nor for two of different components.
  *
  * A turn is timed from the first tick that it sees, and ends at the tick by which it has had a
  * quantum of CPU time. So a yield reads no clock and sets no timer, and a thread that yields just
@@ -17,33 +17,26 @@
 #include <janus/policy.h>
 
 struct turns {
-    uint64_t occupied;                         /* priorities that have a ready thread */
-    uint64_t contended;                        /* and those that have several */
+    uint64_t occupied;  /* priorities that have a ready thread */
+    uint64_t contended; /* and those that have several */
+    uint64_t listed;    /* and those whose lanes are on their components' lists */
     struct runnable *first[POLICY_PRIORITIES]; /* the anchor of the lane whose turn it is */
     uint64_t used[POLICY_PRIORITIES];
     uint64_t counted_until;
 };
 
-/* In each runnable's `spare`. */
-struct __attribute__((may_alias)) seat {
-    struct lane {
-        struct runnable *front;                          /* the thread whose turn it is */
-        struct runnable *next, *previous, *next_of_team; /* anchors */
-        bool is_timed;
-    } lane; /* only an anchor's means anything */
-    bool is_timed;
+/* In each runnable's `spare`, where only an anchor's means anything. */
+struct __attribute__((may_alias)) lane {
+    struct runnable *front;                          /* the thread whose turn it is */
+    struct runnable *next, *previous, *next_of_team; /* anchors */
+    struct runnable *timed; /* the front when the lane's turn began to be timed; NULL until then */
 };
 
-_Static_assert(sizeof(struct seat) <= sizeof((struct runnable *)0)->spare, "the seat fits");
-
-static inline struct seat *seat_of(struct runnable *runnable)
-{
-    return (struct seat *)runnable->spare;
-}
+_Static_assert(sizeof(struct lane) <= sizeof((struct runnable *)0)->spare, "the lane fits");
 
 static inline struct lane *lane_of(struct runnable *anchor)
 {
-    return &seat_of(anchor)->lane;
+    return (struct lane *)anchor->spare;
 }
 
 static inline uint32_t turns_highest(const struct turns *turns)
@@ -70,11 +63,9 @@ static inline struct runnable **link_to_lane(const struct runnable *runnable)
     return link;
 }
 
-static inline void open_lane(struct runnable *anchor)
+static inline void list_lane(struct runnable *anchor)
 {
     anchor->previous = anchor;
-    seat_of(anchor)->is_timed = lane_of(anchor)->is_timed = false;
-    lane_of(anchor)->previous = anchor;
     lane_of(anchor)->next_of_team = *anchor->team;
     *anchor->team = anchor;
 }
@@ -83,7 +74,6 @@ static inline void join_lane(struct lane *lane, struct runnable *runnable)
 {
     struct runnable *front = lane->front;
 
-    seat_of(runnable)->is_timed = false;
     runnable->next = front;
     runnable->previous = front->previous;
     front->previous = front->previous->next = runnable;
@@ -91,24 +81,51 @@ static inline void join_lane(struct lane *lane, struct runnable *runnable)
         lane->front = runnable;
 }
 
-static __attribute__((noinline)) void add_beside_equals(struct turns *turns,
-                                                        struct runnable *runnable)
+static __attribute__((noinline)) void add_among_lanes(struct turns *turns,
+                                                      struct runnable *runnable)
 {
     struct runnable *first = turns->first[runnable->priority];
     uint64_t bit = 1ULL << runnable->priority;
 
-    if (!(turns->contended & bit))
-        open_lane(first);
-    turns->contended |= bit;
+    if (!(turns->listed & bit)) {
+        struct runnable *second = lane_of(first)->previous = lane_of(first)->next;
+
+        lane_of(second)->previous = first;
+        list_lane(first);
+        if (second == first)
+            lane_of(first)->timed = NULL;
+        else
+            list_lane(second);
+        turns->listed |= bit;
+    }
     struct runnable *anchor = *link_to_lane(runnable);
     if (anchor) {
         join_lane(lane_of(anchor), runnable);
         return;
     }
-    open_lane(runnable);
+    list_lane(runnable);
+    lane_of(runnable)->timed = NULL;
     lane_of(runnable)->next = first;
     lane_of(runnable)->previous = lane_of(first)->previous;
     lane_of(first)->previous = lane_of(lane_of(first)->previous)->next = runnable;
+    if (runnable->placement == POLICY_FIRST)
+        turns->first[runnable->priority] = runnable;
+}
+
+static inline void add_beside_equals(struct turns *turns, struct runnable *runnable)
+{
+    struct runnable *first = turns->first[runnable->priority];
+    uint64_t bit = 1ULL << runnable->priority;
+    bool was_alone = !(turns->contended & bit);
+
+    turns->contended |= bit;
+    if (!was_alone || first->team == runnable->team) {
+        add_among_lanes(turns, runnable);
+        return;
+    }
+    lane_of(first)->timed = lane_of(runnable)->timed = NULL;
+    lane_of(first)->next = runnable;
+    lane_of(runnable)->next = first;
     if (runnable->placement == POLICY_FIRST)
         turns->first[runnable->priority] = runnable;
 }
@@ -145,7 +162,7 @@ static inline struct runnable *unseat_anchor(struct runnable **link)
     return heir;
 }
 
-static __attribute__((noinline)) void remove_from_equals(struct turns *turns,
+static __attribute__((noinline)) void remove_among_lanes(struct turns *turns,
                                                          struct runnable *runnable)
 {
     struct runnable **first = &turns->first[runnable->priority];
@@ -163,6 +180,7 @@ static __attribute__((noinline)) void remove_from_equals(struct turns *turns,
     }
     if ((*first)->next == *first && lane_of(*first)->next == *first) {
         *link_to_lane(*first) = lane_of(*first)->next_of_team;
+        turns->listed &= ~(1ULL << runnable->priority);
         turns->contended &= ~(1ULL << runnable->priority);
     }
 }
@@ -172,8 +190,15 @@ static inline void turns_remove(struct turns *turns, struct runnable *runnable)
     uint64_t bit = 1ULL << runnable->priority;
 
     if (turns->contended) {
+        if (turns->listed & bit) {
+            remove_among_lanes(turns, runnable);
+            return;
+        }
         if (turns->contended & bit) {
-            remove_from_equals(turns, runnable);
+            struct runnable *other = turns->first[runnable->priority] = lane_of(runnable)->next;
+
+            lane_of(other)->next = other;
+            turns->contended &= ~bit;
             return;
         }
         turns_count_time(turns);
@@ -186,7 +211,7 @@ static inline void turns_yield(struct turns *turns, struct runnable *running)
 {
     struct lane *lane = lane_of(turns->first[running->priority]);
 
-    seat_of(running)->is_timed = lane->is_timed = false;
+    lane->timed = NULL;
     lane->front = running->next;
     turns->first[running->priority] = lane->next;
 }
@@ -200,11 +225,9 @@ static inline void end_turn(struct runnable **first)
 {
     struct lane *lane = lane_of(*first);
 
-    if (seat_of(lane->front)->is_timed && !lane->front->is_fifo) {
-        seat_of(lane->front)->is_timed = false;
+    if (lane->front == lane->timed && !lane->front->is_fifo)
         lane->front = lane->front->next;
-    }
-    lane->is_timed = false;
+    lane->timed = NULL;
     *first = lane->next;
 }
 
@@ -217,12 +240,12 @@ static inline void turns_tick(struct turns *turns, uint64_t quantum)
         struct runnable **first = &turns->first[priority];
 
         /* Ticks are never exactly a quantum apart. */
-        if (lane_of(*first)->is_timed && turns->used[priority] >= quantum - quantum / 8)
+        if (lane_of(*first)->timed && turns->used[priority] >= quantum - quantum / 8)
             end_turn(first);
         struct lane *lane = lane_of(*first);
-        if (!lane->is_timed) {
+        if (!lane->timed) {
             turns->used[priority] = 0;
-            lane->is_timed = seat_of(lane->front)->is_timed = true;
+            lane->timed = lane->front;
         }
     }
 }

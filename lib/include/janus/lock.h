@@ -23,27 +23,6 @@ enum {
     LOCK_IS_CONTENDED = 1U << 31,
 };
 
-/* One thread's attempt at one lock. Set the first three. */
-struct janus_contender {
-    _Atomic uint32_t *word;
-    uint32_t mark;
-    uint32_t demand; /* LOCK_IS_DEMANDED; or 0, for a lock that is always kept for its waiters */
-    uint32_t standing;
-};
-
-/*
- * One step, for a word that held `state`: takes the lock (0), or waits for it once. -EAGAIN says to
- * look at the word again; the other error is -ETIMEDOUT. Bits that it does not know stay in the
- * word. An owner that cannot unlock keeps it waiting.
- */
-long janus_contend(struct janus_contender *self, uint32_t state, uint64_t deadline);
-
-/* The wait alone, which gives 0 when the turn has come. */
-long janus_await_turn(struct janus_contender *self, uint32_t state, uint64_t deadline);
-
-/* For one that stops after -EAGAIN, when the turn may be its to pass on. */
-void janus_give_up(struct janus_contender *self);
-
 /* For an owner that has just taken its id out of a marked word. That may be gone by now. */
 void janus_wake_contender(const volatile void *word, bool is_kept_for_it);
 
