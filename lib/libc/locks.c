@@ -1,4 +1,5 @@
 /* musl's internal locks, its streams' locks and spin locks, all with priority inheritance. */
+#include "lock_wait.h"
 #include "musl.h"
 #include "services.h"
 
@@ -45,7 +46,18 @@ void __unlockfile(FILE *stream)
 /* Spin locks block: spinning would never let a preempted holder of lower priority finish. */
 int pthread_spin_lock(pthread_spinlock_t *lock)
 {
-    janus_lock((struct janus_lock *)lock);
+    struct janus_contender self = {(_Atomic uint32_t *)lock, LOCK_IS_CONTENDED, LOCK_IS_DEMANDED,
+                                   0};
+    long status;
+
+    if (janus_try_lock((struct janus_lock *)lock))
+        return 0;
+    do {
+        begin_lock_wait(&self);
+        status = janus_contend(&self, *self.word, JANUS_FOREVER);
+        end_wait();
+    } while (status < 0);
+    deliver_signals();
     return 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include "life.h"
 #include "linux.h"
+#include "lock_wait.h"
 #include "musl.h"
 #include "mutex_type.h"
 #include "services.h"
@@ -94,14 +95,20 @@ static long contend(const pthread_mutex_t *mutex, struct janus_contender *self, 
 static int acquire(pthread_mutex_t *mutex, uint64_t deadline)
 {
     struct janus_contender self = {.word = word_of(mutex), .mark = LOCK_IS_CONTENDED};
-    long status;
+    long status = janus_try_lock((struct janus_lock *)self.word) ? 0 : -EAGAIN;
+    bool has_waited = status;
 
-    while ((status = contend(mutex, &self, deadline)) == -EAGAIN)
-        continue;
+    while (status == -EAGAIN) {
+        begin_lock_wait(&self);
+        status = contend(mutex, &self, deadline);
+        end_wait();
+    }
+    if (status == 0 && mutex->_m_type & IS_LISTED)
+        add_to_list(mutex);
+    if (has_waited)
+        deliver_signals();
     if (status < 0)
         return (int)-status;
-    if (mutex->_m_type & IS_LISTED)
-        add_to_list(mutex);
     return *self.word & OWNER_DIED ? EOWNERDEAD : 0;
 }
 

@@ -23,7 +23,7 @@ uint64_t janus_pending_signals(void);
 
 static inline long end_wait_of(uint32_t thread)
 {
-    return thread == janus_active_thread() ? 0 : sched_wake(thread);
+    return thread == janus_active_thread() ? 0 : sched_wait_nudge(thread);
 }
 
 /* The rest needs the lock. */

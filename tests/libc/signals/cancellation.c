@@ -66,6 +66,24 @@ static void asynchronous_cancellation_needs_no_point(void)
     CHECK(pthread_cancel(thread) == 0 && join(thread) == PTHREAD_CANCELED);
 }
 
+static void *pass_mutex(void *may_be_cancelled)
+{
+    if (may_be_cancelled)
+        CHECK(pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL) == 0);
+    announce();
+    CHECK(pthread_mutex_lock(&mutex) == 0 && pthread_mutex_unlock(&mutex) == 0);
+    return NULL;
+}
+
+static void cancelled_waiter_leaves_the_mutex_to_the_next(void)
+{
+    CHECK(pthread_mutex_lock(&mutex) == 0);
+    pthread_t first = start(pass_mutex, &mutex), second = start(pass_mutex, NULL);
+
+    CHECK(pthread_cancel(first) == 0 && join(first) == PTHREAD_CANCELED);
+    CHECK(pthread_mutex_unlock(&mutex) == 0 && join(second) == NULL);
+}
+
 static void *refuse_for_a_while(void *has_waited)
 {
     CHECK(pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL) == 0);
@@ -91,5 +109,6 @@ void run_cancellation_checks(void)
     CHECK(sem_init(&semaphore, 0, 0) == 0);
     RUN(cancellation_ends_waits);
     RUN(asynchronous_cancellation_needs_no_point);
+    RUN(cancelled_waiter_leaves_the_mutex_to_the_next);
     RUN(disabled_cancellation_disturbs_nothing);
 }

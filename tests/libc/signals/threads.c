@@ -8,13 +8,11 @@
 
 enum {
     HOUR = 3600,
-    TIMED_SEMAPHORE = 7,
     KINDS_OF_WAIT = 9,
     ROUNDS = 500,
 };
 
 static sem_t semaphore;
-static atomic_bool has_left;
 
 static void *wait_once(void *kind)
 {
@@ -45,10 +43,9 @@ static void *wait_once(void *kind)
     case 6:
         CHECK_FAILS(sem_wait(&semaphore), EINTR);
         break;
-    case TIMED_SEMAPHORE:
+    case 7:
         CHECK_FAILS(sem_timedwait(&semaphore, &end), EINTR);
-        has_left = true;
-        return NULL;
+        break;
     default:
         CHECK_FAILS(sigsuspend(&other), EINTR);
     }
@@ -60,13 +57,9 @@ static void handlers_end_waits(void)
 {
     for (long kind = 0; kind < KINDS_OF_WAIT; kind++) {
         catch_signal(SIGUSR1, 0);
-        has_left = false;
         pthread_t thread = start(wait_once, (void *)kind);
 
         CHECK(pthread_kill(thread, SIGUSR1) == 0);
-        /* It reads the clock first, and may run the handler there. */
-        while (kind == TIMED_SEMAPHORE && usleep(200) == 0 && !has_left)
-            CHECK(pthread_kill(thread, SIGUSR1) == 0);
         join(thread);
         CHECK(last_signal.si_code == SI_TKILL && last_signal.si_pid == getpid());
     }
@@ -114,6 +107,54 @@ static void handler_runs_during_a_condition_wait(void)
     AWAIT(handled);
     CHECK(pthread_cond_signal(&changed) == 0);
     join(thread);
+}
+
+static atomic_int locks_passed;
+static pthread_spinlock_t spin_lock;
+static pthread_rwlock_t shared_lock = PTHREAD_RWLOCK_INITIALIZER;
+
+static void *pass_each_lock(void *unused)
+{
+    announce();
+    CHECK(pthread_mutex_lock(&mutex) == 0 && handled == 2 && pthread_mutex_unlock(&mutex) == 0);
+    locks_passed++;
+    CHECK(pthread_spin_lock(&spin_lock) == 0 && handled == 4 && !pthread_spin_unlock(&spin_lock));
+    locks_passed++;
+    CHECK(pthread_rwlock_rdlock(&shared_lock) == 0 && handled == 6);
+    CHECK(pthread_rwlock_unlock(&shared_lock) == 0);
+    return unused;
+}
+
+/* Once to the thread and once to the component, where only that thread takes it. */
+static void signal_twice(pthread_t thread)
+{
+    int before = handled;
+
+    CHECK(pthread_kill(thread, SIGUSR1) == 0);
+    AWAIT(handled == before + 1);
+    CHECK(kill(0, SIGUSR1) == 0);
+    AWAIT(handled == before + 2);
+}
+
+static void handlers_run_during_waits_for_locks(void)
+{
+    catch_signal(SIGUSR1, 0);
+    locks_passed = 0;
+    CHECK(pthread_spin_init(&spin_lock, 0) == 0 && pthread_spin_lock(&spin_lock) == 0);
+    CHECK(pthread_mutex_lock(&mutex) == 0 && pthread_rwlock_wrlock(&shared_lock) == 0);
+    pthread_t thread = start(pass_each_lock, NULL);
+
+    mask(SIG_BLOCK, SIGUSR1);
+    signal_twice(thread);
+    CHECK(pthread_mutex_unlock(&mutex) == 0);
+    AWAIT(locks_passed == 1);
+    signal_twice(thread);
+    CHECK(pthread_spin_unlock(&spin_lock) == 0);
+    AWAIT(locks_passed == 2);
+    signal_twice(thread);
+    CHECK(pthread_rwlock_unlock(&shared_lock) == 0);
+    join(thread);
+    mask(SIG_UNBLOCK, SIGUSR1);
 }
 
 static void *unblock_and_pause(void *unused)
@@ -241,6 +282,7 @@ void run_thread_checks(void)
     RUN(handlers_end_waits);
     RUN(some_signals_leave_a_wait_going);
     RUN(handler_runs_during_a_condition_wait);
+    RUN(handlers_run_during_waits_for_locks);
     RUN(kill_finds_the_thread_that_does_not_block);
     RUN(running_thread_takes_it_at_its_next_call);
     RUN(signals_and_stacks_end_with_their_thread);
