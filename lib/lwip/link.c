@@ -9,7 +9,7 @@
 
 /* The region holds the received batch, then the one to send. */
 enum {
-    BATCH_BYTES = 16 << 10,
+    BATCH_BYTES = 14 << 10,
 };
 
 bool (*lwip_link_shortcut)(const void *packet, uint32_t length);

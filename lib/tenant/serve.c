@@ -19,9 +19,9 @@ enum {
     RESTART_POLL_MICROSECONDS = 10000,
 };
 
-/* The heap's page tables come from the same pool. */
+/* The heap's page tables come from the same pool, and a mapping must leave room for four more. */
 enum {
-    HEAP_TABLES = 2,
+    HEAP_TABLES = 2 + 4,
     PAGES_PER_TABLE = 512,
 };
 

@@ -8,6 +8,7 @@ import pytest
 
 from composer.program import read_program
 from composer.system import read_system
+from tests.load.crowd import LARGEST_VALUE, all_read, at_once, store
 from tests.memcached.client import PORT, Datagrams, Stream, get_reply, set_request
 from tests.support import ROOT, booted, build, variant
 
@@ -112,6 +113,17 @@ def test_a_tenant_takes_its_pool_and_data_and_no_copy_of_its_code(thousand, tmp_
     assert own < each < own + pages["text"] * PAGE_BYTES / 2
     # The rest is for what the NIC manager and memcached hold for it, out of their own pools.
     assert each <= 448 << 10
+
+
+@pytest.mark.parametrize(
+    ("tenants", "readers", "size"),
+    [(4, 16, 100_000), pytest.param(10, 16, LARGEST_VALUE, marks=pytest.mark.long)],
+)
+def test_several_tenants_serve_readers_of_large_values_at_once(thousand, tenants, readers, size):
+    ports = thousand.ports[:: TENANTS // tenants]
+    at_once(
+        tenants, lambda number, _: all_read(ports[number], readers, *store(ports[number], size))
+    )
 
 
 @pytest.mark.long

@@ -3,9 +3,10 @@ from tests.support import ROOT, variant
 CENSUS_PORT = 9
 
 
-def one_dense_tenant(folder):
+def one_dense_tenant(folder, memory="400K"):
     """tests/dense boots all thousand."""
-    return variant("composer-specs/dense.toml", folder, {"count = 1000": "count = 1"})
+    changes = {"count = 1000": "count = 1", '"400K"': f'"{memory}"'}
+    return variant("composer-specs/dense.toml", folder, changes)
 
 
 def with_census(spec, folder):

@@ -1,6 +1,7 @@
 """Short of room, a tenant serves its connections in turn."""
 
 import random
+import re
 import socket
 
 import pytest
@@ -26,6 +27,7 @@ from tests.memcached.client import (
     serve,
     set_request,
 )
+from tests.support import booted, run_system
 
 long = pytest.mark.long
 
@@ -82,11 +84,18 @@ def test_pipelines_that_wait_lose_no_input(quiet_port, clients):
 
 
 def test_idle_connections_are_served_or_refused_in_words(quiet_port):
+    key, value = store(quiet_port, 20_000)
     with idle_connections(quiet_port, 1100) as streams:
         await_words(streams[-1])
         answers = [stream.ask(b"mn\r\n") for stream in streams]
         assert set(answers) == {b"MN\r\n", REFUSAL}
-        assert answers.count(b"MN\r\n") >= 250
+        served = [each for each, answer in zip(streams, answers, strict=True) if answer != REFUSAL]
+        assert len(served) >= 240
+        # A tenant that is full still has room for replies.
+        for stream in served[:240]:
+            stream.send(b"get %s\r\n" % key)
+        for stream in served[:240]:
+            stream.expect(b"", get_reply(key, value))
         with Datagrams(quiet_port) as datagrams:
             assert datagrams.ask(b"mn\r\n") == b"MN\r\n"
 
@@ -101,3 +110,12 @@ def test_the_largest_datagram_finds_room(quiet_port):
     value = random.Random(1).randbytes(65_000)
     with Datagrams(quiet_port) as datagrams:
         assert datagrams.ask(set_request(b"datagram", value)) == b"STORED\r\n"
+
+
+def test_a_tenant_with_no_room_for_a_connection_says_how_much_it_needs(tmp_path):
+    refused = run_system(one_dense_tenant(tmp_path, "300K"))
+    more = int(re.search(r"no room for connections: .* at least (\d+)K more", refused.console)[1])
+    assert refused.status == 1
+    with booted(one_dense_tenant(tmp_path, f"{300 + more}K"), publish=[PORT]) as system:
+        system.wait_for("serving memcached")
+        all_read(system.ports[PORT], 4, *store(system.ports[PORT], 100_000))
