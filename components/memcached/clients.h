@@ -11,6 +11,8 @@ struct client {
     LIST_HEAD(, connection) open;
     conn *exchanging; /* that of its latest exchange, while it is open */
     unsigned connections;
+    unsigned
+        slots; /* those too that memcached has yet to let go of; under the lock on free slots */
     size_t charged_bytes;
 
     /* A copy of its worker's, so that memcached counts each client's requests apart. */

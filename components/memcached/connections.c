@@ -5,6 +5,7 @@
 #include <janus.h>
 #include <janus/self.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "budget.h"
 #include "commands.h"
@@ -23,19 +24,27 @@ struct connection *connections;
 static pthread_mutex_t free_slots_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, connection) free_slots;
 
-static void free_slot(struct connection *connection)
+/* Half of the slots are divided among the clients. The others go to whoever comes first. */
+static unsigned slots_of_each, free_common_slots;
+
+static void free_slot(struct client *client, struct connection *connection)
 {
     pthread_mutex_lock(&free_slots_lock);
     LIST_INSERT_HEAD(&free_slots, connection, link);
+    free_common_slots += client->slots-- > slots_of_each;
     pthread_mutex_unlock(&free_slots_lock);
 }
 
-static struct connection *take_slot(void)
+static struct connection *take_slot(struct client *client)
 {
+    struct connection *connection = NULL;
+
     pthread_mutex_lock(&free_slots_lock);
-    struct connection *connection = LIST_FIRST(&free_slots);
-    if (connection)
+    if (client->slots < slots_of_each || free_common_slots) {
+        free_common_slots -= ++client->slots > slots_of_each;
+        connection = LIST_FIRST(&free_slots);
         LIST_REMOVE(connection, link);
+    }
     pthread_mutex_unlock(&free_slots_lock);
     return connection;
 }
@@ -51,9 +60,13 @@ void connections_start(void)
     uint32_t first_serial = (uint32_t)janus_now();
     for (int descriptor = settings.maxconns - 1; descriptor >= 0; descriptor--) {
         connections[descriptor] = (struct connection){.serial = first_serial};
-        if (descriptor >= FIRST_DESCRIPTOR)
-            free_slot(&connections[descriptor]);
+        if (descriptor >= FIRST_DESCRIPTOR) {
+            LIST_INSERT_HEAD(&free_slots, &connections[descriptor], link);
+            free_common_slots++;
+        }
     }
+    slots_of_each = MIN(free_common_slots / 2 / MAX(client_count, 1), params.connections);
+    free_common_slots -= slots_of_each * client_count;
 }
 
 void connections_close_all(uint64_t owner)
@@ -80,7 +93,7 @@ long connection_open(uint64_t caller, bool datagrams, uint32_t region, uint64_t 
     if (client->connections >= params.connections)
         return reject(client, -EMFILE);
 
-    struct connection *connection = take_slot();
+    struct connection *connection = take_slot(client);
     if (!connection)
         return reject(client, -ENFILE);
 
@@ -90,7 +103,7 @@ long connection_open(uint64_t caller, bool datagrams, uint32_t region, uint64_t 
                  READ_BUFFER_CACHED, datagrams ? udp_transport : tcp_transport, client->thread.base,
                  NULL, 0, settings.binding_protocol);
     if (!upstream) {
-        free_slot(connection);
+        free_slot(client, connection);
         return -ENOMEM;
     }
     upstream->thread = &client->thread;
@@ -146,7 +159,7 @@ static void free_unless_lent(struct connection *connection)
     }
     outbox_free(connection);
     budget_trim(connection->client->worker);
-    free_slot(connection);
+    free_slot(connection->client, connection);
 }
 
 void connection_drop(struct connection *connection, const char *reason)

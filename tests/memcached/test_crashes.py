@@ -66,12 +66,13 @@ def test_the_others_lose_no_request_and_the_cache_no_item(mpk, tmp_path, core):
 
 
 def test_a_tenant_that_starts_while_others_hold_every_connection_serves_later(tmp_path):
-    spec = variant(SPEC, tmp_path, {"-t 2": "-t 1 -c 13", "connections = 8": "connections = 9"})
+    # With so few, none has one of its own.
+    spec = variant(SPEC, tmp_path, {"-t 2": "-t 1 -c 8"})
     with booted(spec, publish=[PORT, FRAGILE_PORT, *ORDER_PORTS.values()]) as system:
         system.wait_for(r"\] serving memcached", count=3)
         operate(system, "destroy fragile")
         with ExitStack() as stack, Datagrams(system.ports[FRAGILE_PORT]) as datagrams:
-            streams = [stack.enter_context(Stream(system.ports[PORT])) for _ in range(8)]
+            streams = [stack.enter_context(Stream(system.ports[PORT])) for _ in range(3)]
             for stream in streams:
                 stream.expect(b"mn\r\n", b"MN\r\n")
             order(system, "operator", "create fragile", "serving memcached")

@@ -1,7 +1,7 @@
 """Several tenants and ports, the params, and memcached's background threads."""
 
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -14,6 +14,7 @@ from tests.memcached.client import (
     serve,
     set_request,
 )
+from tests.support import ROOT, variant
 
 PORTS = (PORT, PORT + 1, PORT + 2)
 
@@ -51,6 +52,18 @@ def test_a_tenant_at_its_limit_refuses_and_the_other_serves(system, port):
             with Stream(system.ports[PORTS[2]]) as served:
                 assert served.stats()["rejected_connections"] == "1"
         eventually(lambda: neighbour.stats()["curr_connections"] == "3")
+
+
+def test_no_tenant_can_take_anothers_part_of_the_connections(tmp_path):
+    changes = {"-t 2": "-t 2 -c 23", "connections = 8": "connections = 100"}
+    spec = variant(ROOT / "tests/memcached/shared.toml", tmp_path, changes)
+    with contextmanager(serve)(spec, True, ports=PORTS, tenants=2) as system, ExitStack() as stack:
+        # Of 20, each has 5, and 10 are common. Each tenant uses one for datagrams.
+        for port, count in ((PORTS[0], 14), (PORTS[2], 4)):
+            for _ in range(count):
+                stack.enter_context(Stream(system.ports[port])).expect(b"mn\r\n", b"MN\r\n")
+            with Stream(system.ports[port]) as refused:
+                assert refused.read() == b"ERROR Too many open connections\r\n"
 
 
 def test_watch_follows_another_connection_until_it_closes(port, stream):
