@@ -5,6 +5,7 @@
 #include <interfaces/sched_admin.h>
 
 #include "budget.h"
+#include "ceilings.h"
 #include "core.h"
 #include "extension.h"
 #include "inbox.h"
@@ -36,6 +37,7 @@ long serve_sched_admin_component_stopped(uint32_t component)
         core_enter();
     }
     core_leave(self);
+    ceilings_component_stopped(component);
     return 0;
 }
 
@@ -45,18 +47,23 @@ long serve_sched_admin_rendezvous_allow(uint32_t client, uint32_t server)
     return 0;
 }
 
-/* Its first thread on that core holds it, and is the last to go. */
-static struct runnable **team_of(const struct member *home, const struct core *core)
+/* The component's first thread on that core holds it, and is the last to go. */
+static struct runnable **team_of(struct member *home, const struct core *core,
+                                 struct thread *newcomer)
 {
-    for (const struct thread *each = home->newest_thread; each; each = each->older) {
-        if (each->core == core)
-            return each->own_context.runnable.team;
-    }
-    return NULL;
+    struct thread *first = home->first_on_a_core;
+
+    while (first && first->core != core)
+        first = first->first_on_next_core;
+    if (first)
+        return &first->team;
+    newcomer->first_on_next_core = home->first_on_a_core;
+    home->first_on_a_core = newcomer;
+    return &newcomer->team;
 }
 
 /* Other cores may still come by for the id's last thread, so its locks stay as they are. */
-void admin_add_thread(uint32_t id, struct member *home, struct core *core, struct runnable **team)
+void admin_add_thread(uint32_t id, struct member *home, struct core *core)
 {
     struct thread *thread = &threads[id];
     uint64_t urgency = urgency_of(home->priority, JANUS_FOREVER);
@@ -65,7 +72,7 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core, struc
     thread->core = core;
     thread->events = core->events;
     thread->home = home->identity;
-    thread->own_context = (struct context){.runnable.team = team ? team : &thread->team,
+    thread->own_context = (struct context){.runnable.team = team_of(home, core, thread),
                                            .holder = thread,
                                            .account = budget_account(home, core, id),
                                            .own_urgency = urgency};
@@ -78,6 +85,8 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core, struc
     thread->woken_by = 0;
     trace_event(TRACE_THREAD_ADD, thread, janus_component_id(home->identity));
     thread->posix_policy = 0;
+    for (int i = 0; i < CEILING_GIVERS; i++)
+        thread->ceilings[i].priorities = 0;
     inheritance_end_loans(thread);
     locks_add_thread(thread);
     thread->core_tag = core->number + 1;
@@ -87,10 +96,9 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core, struc
 
 long serve_sched_admin_thread_add(uint32_t id, uint32_t component, uint32_t core)
 {
-    struct runnable **team = team_of(&members[component], &cores[core]);
     struct thread *self = core_enter();
 
-    admin_add_thread(id, &members[component], &cores[core], team);
+    admin_add_thread(id, &members[component], &cores[core]);
     core_leave(self);
     return 0;
 }

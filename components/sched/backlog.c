@@ -48,6 +48,8 @@ static inline __attribute__((always_inline)) struct work find_work(const struct 
 
 static bool may_work(struct core *core, uint64_t level)
 {
+    if (!POLICY_HAS(policy_runs_highest_priority))
+        return true;
     const struct runnable *picked = policy_pick(run_queue_of(core));
 
     return !picked || picked->priority < level || picked == &core->clerk.runnable;
@@ -86,12 +88,14 @@ __attribute__((noinline, flatten)) void backlog_work(struct core *core)
 
     /* Nothing is earlier than this, so the timer is set only once, below. */
     core->timer = 0;
-    if (work.level && may_work(core, work.level)) {
+    while (work.level && may_work(core, work.level)) {
         if (work.sleeper)
             time_out(core, work.sleeper);
         else
             inbox_take_one(core);
         work = find_work(core, now);
+        if (POLICY_HAS(policy_runs_highest_priority))
+            break;
     }
     if (work.level || core->clerk.place == CONTEXT_QUEUED)
         place_clerk(core, work.level);

@@ -2,6 +2,7 @@
 
 #include "backlog.h"
 #include "core.h"
+#include "locks.h"
 #include "timeouts.h"
 
 /* By the id of the component's first thread on that core. */
@@ -75,6 +76,9 @@ __attribute__((noinline)) bool budget_admit(struct core *core, struct context *c
     }
     catch_up(account, now);
     int64_t allowed = account->left;
+    /* Debt is for getting out of a lock, not into one. */
+    if (allowed <= 0 && context->holder->lock_queue && locks_stand_aside(context->holder))
+        return false;
     if (allowed <= 0 && context->holder->is_awaited)
         allowed += account->budget;
     if (allowed <= 0) {

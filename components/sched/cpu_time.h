@@ -3,7 +3,8 @@
 
 #include "state.h"
 
-/* Inside the section. Each context's count is one word, so that any core can read it at any time. */
+/* Inside the section. Each context's count is one word, so that any core can read it at any time.
+ */
 static inline void cpu_time_switch(struct core *core, struct context *next)
 {
     int64_t now = (int64_t)__builtin_ia32_rdtsc();

@@ -39,6 +39,8 @@ static void handle_timer(struct core *core)
 
     core->timer = JANUS_FOREVER;
     if (now >= core->next_tick) {
+        /* It must not stand in for the one whose turn it is. backlog_work puts it back. */
+        core_dequeue(core, &core->clerk);
         policy_tick(run_queue_of(core), core->quantum);
         core->next_tick =
             policy_wants_ticks(run_queue_of(core)) ? now + core->quantum : JANUS_FOREVER;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "ceilings.h"
 #include "core.h"
 #include "inheritance.h"
 #include "kernel/abi/syscall.h"
@@ -73,10 +74,10 @@ static void carry_out(struct thread *thread, uint32_t requests)
         wait_resume(thread);
     if (requests & REQUEST_REVOKE)
         revoke(thread);
-    if (requests & REQUEST_INTERRUPT) {
-        inheritance_drop_foreign_ceilings(thread);
+    if (requests & REQUEST_INTERRUPT)
         wait_interrupt(thread);
-    }
+    if (requests & REQUEST_UPDATE_CEILINGS)
+        ceilings_update(thread);
     if (requests & REQUEST_NUDGE && thread->wait == WAIT_FOR_LOCK && thread->is_nudged)
         wait_break(thread, -EAGAIN);
     if (requests & REQUEST_REFRESH)

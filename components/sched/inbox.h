@@ -12,6 +12,7 @@ enum request {
     REQUEST_REVOKE = 1 << 4,
     REQUEST_NUDGE = 1 << 5,
     REQUEST_REQUEUE = 1 << 6,
+    REQUEST_UPDATE_CEILINGS = 1 << 7,
 };
 
 /* Does it now if the thread is the calling core's, and leaves it in its inbox otherwise. */

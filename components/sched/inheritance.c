@@ -220,26 +220,12 @@ void inheritance_refresh_running(struct thread *self)
     recompute(self);
 }
 
-void inheritance_set_ceilings(struct thread *thread, uint64_t ceilings)
+void inheritance_set_ceiling(struct thread *thread, uint64_t urgency)
 {
-    struct lenders *lenders = &thread->lenders;
-
-    spin_lock(&lenders->lock);
-    lenders->ceilings = ceilings;
-    lenders->ceiling =
-        ceilings ? urgency_of(63 - __builtin_clzll(ceilings), JANUS_FOREVER) : NO_URGENCY;
-    publish(lenders, 0);
-    spin_unlock(&lenders->lock);
-}
-
-__attribute__((noinline)) void inheritance_drop_foreign_ceilings(struct thread *thread)
-{
-    uint64_t own = (2ULL << members[janus_component_id(thread->home)].priority) - 1;
-
-    if (thread->lenders.ceilings & ~own) {
-        inheritance_set_ceilings(thread, thread->lenders.ceilings & own);
-        inheritance_refresh(thread);
-    }
+    spin_lock(&thread->lenders.lock);
+    thread->lenders.ceiling = urgency;
+    publish(&thread->lenders, 0);
+    spin_unlock(&thread->lenders.lock);
 }
 
 void inheritance_end_loans(struct thread *thread)
@@ -252,5 +238,5 @@ void inheritance_end_loans(struct thread *thread)
     lenders->queues = (struct heap){0};
     lenders->outsiders = 0;
     spin_unlock(&lenders->lock);
-    inheritance_set_ceilings(thread, 0);
+    inheritance_set_ceiling(thread, NO_URGENCY);
 }

@@ -40,11 +40,8 @@ static inline struct thread *inheritance_first(const struct wait_queue *queue)
 /* Takes a thread whose wait has ended out of its queue, if it is still there. */
 void inheritance_withdraw(struct thread *thread);
 
-/* For a thread of the calling core, with a bit for each priority. Refresh it afterwards. */
-void inheritance_set_ceilings(struct thread *thread, uint64_t ceilings);
-
-/* A server that has stopped cannot take back the ceilings that it gave its caller. */
-void inheritance_drop_foreign_ceilings(struct thread *thread);
+/* Refresh it afterwards. */
+void inheritance_set_ceiling(struct thread *thread, uint64_t urgency);
 
 /* For a new thread, and for one that has ended. */
 void inheritance_end_loans(struct thread *thread);

@@ -252,8 +252,8 @@ static void promise(struct lock_queue **link, struct thread *heir, const struct 
 {
     struct lock_queue *queue = *link;
 
-    if (self && !queue->next_spare && heir->core == self->core &&
-        heir->urgency < self->context->own_urgency) {
+    if (POLICY_HAS(policy_runs_highest_priority) && self && !queue->next_spare &&
+        heir->core == self->core && heir->urgency < self->context->own_urgency) {
         take_queue_away(link, heir);
         core_let_answer(heir);
         return;
@@ -301,7 +301,7 @@ static __attribute__((noinline, flatten)) void wake_equal(struct thread *self, s
         wait_finish(heir);
         return;
     }
-    runnable->placement = POLICY_FIRST;
+    runnable->placement = POLICY_FIRST_OF_TEAM;
     wait_finish(heir);
     runnable->placement = POLICY_LAST;
     core_requeue(self->core, self->context);
@@ -328,20 +328,21 @@ HOT long serve_sched_wait_release_lock(uint64_t address)
     return core_return(self);
 }
 
-__attribute__((noinline)) void locks_stand_aside(struct thread *thread)
+__attribute__((noinline)) bool locks_stand_aside(struct thread *thread)
 {
     struct lock_queue *queue = thread->lock_queue;
     struct lock_table *table = table_of(queue);
 
     if (thread->wait == WAIT_FOR_LOCK && wait_break(thread, -EAGAIN))
-        return;
+        return true;
     spin_lock(&table->lock);
     if (!queue->is_promised || queue->queue.owner != thread) {
         spin_unlock(&table->lock);
-        return;
+        return false;
     }
     queue->is_promised = false;
     struct thread *heir = pass_turn(NULL, table, link_to(table, queue->key));
     if (heir)
         wait_finish(heir);
+    return true;
 }

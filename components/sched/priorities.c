@@ -5,7 +5,7 @@
 
 #include "core.h"
 #include "inbox.h"
-#include "inheritance.h"
+#include "priorities.h"
 
 /* Replaces those bits of its own urgency. */
 static long change(uint32_t id, uint64_t mask, uint64_t bits, uint32_t further_requests)
@@ -27,16 +27,9 @@ static long change(uint32_t id, uint64_t mask, uint64_t bits, uint32_t further_r
     return 0;
 }
 
-static long check_priority(uint32_t priority)
-{
-    if (priority < SCHED_LOWEST_PRIORITY || priority > SCHED_HIGHEST_PRIORITY)
-        return -EINVAL;
-    return priority > members[janus_component_id(janus_context()->caller)].priority ? -EPERM : 0;
-}
-
 long serve_sched_set_priority(uint32_t thread, uint32_t priority)
 {
-    long status = check_priority(priority);
+    long status = check_callers_priority(priority);
 
     return status < 0 ? status : change(thread, ~NO_DEADLINE, urgency_of(priority, 0), 0);
 }
@@ -44,7 +37,7 @@ long serve_sched_set_priority(uint32_t thread, uint32_t priority)
 long serve_sched_wait_set_policy(uint32_t id, uint32_t priority, uint32_t policy)
 {
     struct thread *thread = live_thread(id);
-    long status = check_priority(priority);
+    long status = check_callers_priority(priority);
 
     if (status == 0 && thread && thread->home == janus_context()->caller) {
         thread->posix_policy = policy;
@@ -60,45 +53,11 @@ long serve_sched_wait_get_policy(uint32_t id)
     return thread ? (long)thread->posix_policy : -ESRCH;
 }
 
-long serve_sched_wait_enter_ceiling(uint32_t priority)
-{
-    long status = check_priority(priority);
-
-    if (status < 0)
-        return status;
-    struct thread *self = core_enter();
-    uint64_t before = self->lenders.ceilings;
-
-    inheritance_set_ceilings(self, before | 1ULL << priority);
-    inheritance_refresh(self);
-    core_leave(self);
-    return !(before >> priority & 1);
-}
-
-/* It keeps its place among its equals, for up to a quantum: they must get their turns. */
-long serve_sched_wait_leave_ceiling(uint32_t priority)
-{
-    long status = check_priority(priority);
-
-    if (status < 0)
-        return status;
-    struct thread *self = core_enter();
-    struct runnable *runnable = &self->context->runnable;
-    uint64_t now = janus_now();
-
-    if (now < self->turn_ends)
-        runnable->placement = POLICY_FIRST;
-    inheritance_set_ceilings(self, self->lenders.ceilings & ~(1ULL << priority));
-    inheritance_refresh(self);
-    runnable->placement = POLICY_LAST;
-    core_leave(self);
-    if (now >= self->turn_ends)
-        self->turn_ends = janus_now() + self->core->quantum;
-    return 0;
-}
-
 long serve_sched_set_deadline(uint32_t thread, uint64_t deadline)
 {
+    /* Or else it would still decide who gets a lock first. */
+    if (POLICY_HAS(policy_ignores_deadlines))
+        deadline = JANUS_FOREVER;
     return change(thread, NO_DEADLINE, urgency_of(0, deadline), 0);
 }
 

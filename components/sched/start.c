@@ -43,7 +43,7 @@ void janus_libc_start(void)
 
     for (uint32_t number = 0; number < janus_self.core_count; number++)
         core_init(number, janus_active_thread() + number, quantum_microseconds() * 1000);
-    admin_add_thread(BOOT_THREAD_ID, &constructor, &cores[0], NULL);
+    admin_add_thread(BOOT_THREAD_ID, &constructor, &cores[0]);
     core_run();
 }
 

@@ -9,6 +9,7 @@
 
 #include "heap.h"
 #include "kernel/abi/events.h"
+#include "policies/traits.h"
 #include "urgency.h"
 
 /* Held only inside the section, which nothing preempts, and only for a few steps. */
@@ -73,8 +74,7 @@ struct lenders {
     struct spin_lock lock;
     uint32_t life; /* changes as the thread starts and ends, which ends all loans at once */
     struct heap queues;
-    uint64_t ceilings;          /* a bit for each priority */
-    uint64_t ceiling;           /* the urgency of the highest */
+    uint64_t ceiling;           /* the urgency of its highest */
     _Atomic uint64_t urgency;   /* the most of all these */
     _Atomic uint32_t outsiders; /* queues in which some wait on behalf of another component */
 };
@@ -99,6 +99,12 @@ enum wait {
 
 enum {
     WAKER_COUNT = 3,
+    CEILING_GIVERS = 4,
+};
+
+struct ceilings {
+    _Atomic uint64_t giver; /* identity */
+    uint64_t priorities;    /* a bit for each */
 };
 
 #define SEVERAL_WAKERS UINT64_MAX
@@ -142,8 +148,10 @@ struct thread {
     _Atomic bool is_nudged;
 
     uint32_t posix_policy;
+    struct ceilings ceilings[CEILING_GIVERS];
     uint64_t turn_ends;    /* until when it keeps its place as it leaves a ceiling */
-    struct runnable *team; /* if it is its component's first thread on the core */
+    struct runnable *team; /* these two if it is its component's first thread on the core */
+    struct thread *first_on_next_core;
 
     bool is_revoked;
     _Atomic uint32_t steps_so_far; /* along a chain, when another core asks for a refresh */
@@ -195,7 +203,10 @@ struct member {
     uint64_t period;
     struct account *accounts;
     struct thread *_Atomic newest_thread;
+    struct thread *first_on_a_core;
     _Atomic uint64_t rank_changes;
+    _Atomic bool has_stopped;
+    _Atomic uint64_t has_given_ceilings; /* a bit for each sixty-fourth of the threads' ids */
 };
 
 extern struct thread threads[MAX_THREADS];

@@ -20,7 +20,7 @@ void janus_note_priority(void);
 /* priorities.c: gives a worker the running thread's policy and priority, up to the spec's. */
 void janus_pass_on_priority(uint32_t worker);
 
-/* priorities.c: puts the running thread under a mutex's ceiling; 0, EINVAL or EPERM. */
+/* priorities.c: puts the running thread under a mutex's ceiling; 0, or an errno value. */
 int janus_enter_ceiling(int priority);
 
 /* priorities.c: takes a bit for each priority. */

@@ -118,8 +118,9 @@ static int acquire_under_ceiling(pthread_mutex_t *mutex, uint64_t deadline)
     int ceiling = ceiling_in(mutex->_m_type);
     int error = janus_enter_ceiling(ceiling);
 
-    if (!error)
-        error = acquire(mutex, deadline);
+    if (error)
+        return error;
+    error = acquire(mutex, deadline);
     /* It may have been changed meanwhile. */
     if ((!error || error == EOWNERDEAD) && ceiling_in(mutex->_m_type) != ceiling)
         janus_enter_ceiling(ceiling_in(mutex->_m_type));

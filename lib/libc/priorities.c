@@ -97,10 +97,9 @@ int janus_enter_ceiling(int priority)
         return EINVAL;
     long status = sched_wait_enter_ceiling(priority);
 
-    /* If another component has put it there, that one takes it out too. */
-    if (status > 0)
+    if (status == 0)
         own_state()->ceilings |= 1ULL << priority;
-    return status < 0 ? (int)-status : 0;
+    return (int)-status;
 }
 
 void janus_leave_ceilings(uint64_t priorities)

@@ -9,7 +9,8 @@
 
 struct rwlock {
     volatile int state;
-    int unused[3]; /* pthread_rwlock_init writes here */
+    volatile int writers; /* that wait or write */
+    int unused[2];        /* pthread_rwlock_init writes here */
     pthread_mutex_t door;
 };
 
@@ -39,13 +40,19 @@ static int add_reader(struct rwlock *lock)
     return EBUSY;
 }
 
+/* The writer at the door has the urgency of all those behind it. */
+static bool outranks_writers(const struct rwlock *lock)
+{
+    uint64_t own = 0, theirs = 0, changes;
+
+    sched_wait_rank(janus_active_thread(), &own, &changes);
+    return sched_wait_rank(doorkeeper(lock), &theirs, &changes) == 0 && own < theirs;
+}
+
 /* One that reads already may be what the writer is waiting for. */
 static bool may_pass_door(const struct rwlock *lock)
 {
-    uint32_t writer = doorkeeper(lock);
-
-    return !lock->door._m_lock || own_state()->read_locks ||
-           (writer && sched_get_priority(janus_active_thread()) > sched_get_priority(writer));
+    return !lock->writers || own_state()->read_locks || outranks_writers(lock);
 }
 
 static int enter_door(struct rwlock *lock, bool may_wait, const struct timespec *end)
@@ -78,16 +85,24 @@ static int await_readers(struct rwlock *lock, int state, const struct timespec *
     return error == EINTR ? 0 : error;
 }
 
-static int lock_to_write(struct rwlock *lock, bool may_wait, const struct timespec *end)
+static int shut_out_readers(struct rwlock *lock, bool may_wait, const struct timespec *end)
 {
-    int error = enter_door(lock, may_wait, end);
+    int error = 0;
 
-    if (error)
-        return error;
     for (int state; !error && (state = a_cas(&lock->state, 0, IS_WRITTEN));)
         error = may_wait ? await_readers(lock, state, end) : EBUSY;
     if (error)
         __pthread_mutex_unlock(&lock->door);
+    return error;
+}
+
+static int lock_to_write(struct rwlock *lock, bool may_wait, const struct timespec *end)
+{
+    a_inc(&lock->writers);
+    int error = enter_door(lock, may_wait, end);
+
+    if (error || (error = shut_out_readers(lock, may_wait, end)))
+        a_dec(&lock->writers);
     return error;
 }
 
@@ -122,6 +137,7 @@ int __pthread_rwlock_unlock(pthread_rwlock_t *opaque)
     struct rwlock *lock = (struct rwlock *)opaque;
 
     if (lock->state == IS_WRITTEN && doorkeeper(lock) == janus_active_thread()) {
+        a_dec(&lock->writers);
         a_store(&lock->state, 0);
         return __pthread_mutex_unlock(&lock->door);
     }

@@ -10,7 +10,7 @@ QUANTUM_US = 200
 
 
 def test_every_kind_of_lock_is_had_in_turn(mpk):
-    assert len(passed(console_of("queuer.toml", mpk))) == 6 * 4 + 4 + 1
+    assert len(passed(console_of("queuer.toml", mpk))) == 6 * 4 + 4 + 2
 
 
 def test_locks_hold_under_random_use_on_four_cores(mpk):

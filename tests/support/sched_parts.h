@@ -5,6 +5,7 @@
 #include "components/sched/admin.c"
 #include "components/sched/backlog.c"
 #include "components/sched/budget.c"
+#include "components/sched/ceilings.c"
 #include "components/sched/cpu_time.c"
 #include "components/sched/events.c"
 #include "components/sched/heap.c"

@@ -4,7 +4,10 @@
  */
 #include "components/sched/heap.h"
 #include "components/sched/urgency.h"
+#include "traits.h"
 #include "turns.h"
+
+const bool policy_runs_highest_priority = true;
 
 struct run_queue {
     struct heap due; /* the threads with a deadline */

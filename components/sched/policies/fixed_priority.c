@@ -1,5 +1,9 @@
 /* Fixed priorities. Equals take turns. */
+#include "traits.h"
 #include "turns.h"
+
+const bool policy_runs_highest_priority = true;
+const bool policy_ignores_deadlines = true;
 
 struct run_queue {
     struct turns turns;

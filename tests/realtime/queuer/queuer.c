@@ -254,6 +254,19 @@ static void readers_queue_behind_a_writer_unless_they_read_already_or_are_more_u
     CHECK(memcmp(order, "uzwr", 4) == 0);
 }
 
+static void readers_get_in_once_no_writer_is_left(void)
+{
+    CHECK(pthread_rwlock_wrlock(&rwlock) == 0);
+    served = 0;
+    pthread_t thread = spawn(read_and_sign, (void *)'r');
+    nap();
+    CHECK(!pthread_setschedparam(pthread_self(), SCHED_FIFO,
+                                 &(struct sched_param){.sched_priority = USUAL}));
+    CHECK(pthread_rwlock_unlock(&rwlock) == 0 && served == 0);
+    CHECK(pthread_rwlock_tryrdlock(&rwlock) == 0 && pthread_rwlock_unlock(&rwlock) == 0);
+    join_all(&thread, 1);
+}
+
 int main(void)
 {
     patina_mutex = patina_mutex_create();
@@ -270,5 +283,6 @@ int main(void)
             RUN(a_convoy_breaks_up);
     }
     RUN(readers_queue_behind_a_writer_unless_they_read_already_or_are_more_urgent);
+    RUN(readers_get_in_once_no_writer_is_left);
     return 0;
 }

@@ -1,5 +1,6 @@
 #include <interfaces/l4ipc.h>
 #include <interfaces/labour.h>
+#include <interfaces/sched_wait.h>
 #include <janus/lock.h>
 
 #include "../scene.h"
@@ -18,6 +19,27 @@ long serve_labour_work_under_lock(uint64_t nanoseconds)
     work(nanoseconds);
     janus_unlock(&lock);
     return 0;
+}
+
+long serve_labour_hold_mutex(uint64_t nanoseconds, bool sleeps)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+    CHECK(pthread_mutex_lock(&mutex) == 0);
+    if (sleeps)
+        sleep_until(janus_now() + nanoseconds);
+    else
+        work(nanoseconds);
+    return -pthread_mutex_unlock(&mutex);
+}
+
+long serve_labour_enter_ceiling(bool faults)
+{
+    long status = sched_wait_enter_ceiling(50);
+
+    if (faults)
+        __builtin_trap();
+    return status;
 }
 
 long serve_labour_set_priority(uint32_t priority)
