@@ -48,7 +48,7 @@ static inline __attribute__((always_inline)) struct work find_work(const struct 
 
 static bool may_work(struct core *core, uint64_t level)
 {
-    if (!POLICY_HAS(policy_runs_highest_priority))
+    if (!policy_has(&policy_runs_highest_priority))
         return true;
     const struct runnable *picked = policy_pick(run_queue_of(core));
 
@@ -94,7 +94,7 @@ __attribute__((noinline, flatten)) void backlog_work(struct core *core)
         else
             inbox_take_one(core);
         work = find_work(core, now);
-        if (POLICY_HAS(policy_runs_highest_priority))
+        if (policy_has(&policy_runs_highest_priority))
             break;
     }
     if (work.level || core->clerk.place == CONTEXT_QUEUED)

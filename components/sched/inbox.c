@@ -10,7 +10,7 @@
 #include "wait.h"
 
 /* Needs the lock. Returns whether the level has risen. */
-static bool publish(struct core *core)
+static bool publish_level(struct core *core)
 {
     uint32_t before = core->inbox_first_level;
     uint32_t level = core->inbox.first ? POLICY_PRIORITIES - core->inbox.first->key : 0;
@@ -20,7 +20,7 @@ static bool publish(struct core *core)
 }
 
 /* Needs the lock. A thread is in an inbox exactly while it has requests. */
-static bool file(struct core *core, struct thread *thread, uint32_t requests)
+static bool file_requests(struct core *core, struct thread *thread, uint32_t requests)
 {
     /* The constructor waits for a revocation. */
     uint64_t urgency = requests & REQUEST_REVOKE ? 0 : inheritance_urgency_due(thread);
@@ -33,7 +33,7 @@ static bool file(struct core *core, struct thread *thread, uint32_t requests)
         heap_remove(&core->inbox, &thread->in_inbox);
     }
     heap_add(&core->inbox, &thread->in_inbox, key);
-    return publish(core);
+    return publish_level(core);
 }
 
 /* By now the thread may have ended, and its id may even belong to one of another core. */
@@ -44,7 +44,7 @@ __attribute__((noinline, flatten)) void inbox_post(struct thread *thread, uint32
     spin_lock(&core->inbox_lock);
     bool is_there = thread->state > THREAD_ENDED && thread->core == core;
     requests |= thread->requests;
-    bool is_news = is_there && requests && file(core, thread, requests);
+    bool is_news = is_there && requests && file_requests(core, thread, requests);
     spin_unlock(&core->inbox_lock);
     if (!is_news)
         return;
@@ -103,7 +103,7 @@ static uint32_t take_requests(struct core *core, struct thread *thread)
 
     atomic_store_explicit(&thread->requests, 0, memory_order_relaxed);
     heap_remove(&core->inbox, &thread->in_inbox);
-    publish(core);
+    publish_level(core);
     return requests;
 }
 

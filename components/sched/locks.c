@@ -252,7 +252,7 @@ static void promise(struct lock_queue **link, struct thread *heir, const struct 
 {
     struct lock_queue *queue = *link;
 
-    if (POLICY_HAS(policy_runs_highest_priority) && self && !queue->next_spare &&
+    if (policy_has(&policy_runs_highest_priority) && self && !queue->next_spare &&
         heir->core == self->core && heir->urgency < self->context->own_urgency) {
         take_queue_away(link, heir);
         core_let_answer(heir);

@@ -56,7 +56,7 @@ long serve_sched_wait_get_policy(uint32_t id)
 long serve_sched_set_deadline(uint32_t thread, uint64_t deadline)
 {
     /* Or else it would still decide who gets a lock first. */
-    if (POLICY_HAS(policy_ignores_deadlines))
+    if (policy_has(&policy_ignores_deadlines))
         deadline = JANUS_FOREVER;
     return change(thread, NO_DEADLINE, urgency_of(0, deadline), 0);
 }

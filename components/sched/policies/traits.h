@@ -6,4 +6,7 @@
 extern const bool policy_runs_highest_priority __attribute__((weak));
 extern const bool policy_ignores_deadlines __attribute__((weak));
 
-#define POLICY_HAS(trait) (&(trait) && (trait))
+static inline bool policy_has(const bool *trait)
+{
+    return trait && *trait;
+}
