@@ -13,6 +13,13 @@ enum {
     WINDOW = HEAP_AREA,
 };
 
+/* What the window shows. Only the core that mapped it has forgotten what it showed before. */
+static struct {
+    const struct component *owner;
+    uint64_t frame;
+    uint32_t core;
+} window;
+
 static uint64_t smaller(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
@@ -67,6 +74,7 @@ void memory_clear_stride(const struct component *target, uint64_t offset, uint64
 
 void memory_clear_private(const struct component *component)
 {
+    window.owner = NULL; /* its next pool may lie elsewhere */
     kernel_call(SYS_PAGE_TABLE_UNLINK, component->page_table, component->base, 3,
                 STACK_AREA / DIRECTORY_BYTES);
 }
@@ -111,22 +119,33 @@ static void copy(void *to, const void *from, uint64_t bytes)
     memcpy(to, from, bytes % sizeof(uint64_t));
 }
 
+static long show_in_window(const struct component *owner, uint64_t frame)
+{
+    const struct component *self = &components[CONSTRUCTOR_ID];
+
+    if (window.owner == owner && window.frame == frame && window.core == janus_active_core())
+        return 0;
+    if (!window.owner)
+        TRY(kernel_call(SYS_PAGE_TABLE_EXTEND, pool_slot(self), self->page_table,
+                        self->base + WINDOW, 1));
+    TRY(kernel_call(SYS_PAGE_TABLE_MAP, self->page_table, self->base + WINDOW, pool_slot(owner),
+                    frame, 1, MAP_WRITABLE | MAP_REPLACE));
+    window.owner = owner;
+    window.frame = frame;
+    window.core = janus_active_core();
+    return 0;
+}
+
 long pool_write(const struct component *component, uint64_t frame, uint64_t offset,
                 const void *from, uint64_t bytes)
 {
-    const struct component *self = &components[CONSTRUCTOR_ID];
-    const uint64_t window = self->base + WINDOW;
-
-    TRY(kernel_call(SYS_PAGE_TABLE_EXTEND, pool_slot(self), self->page_table, window, 1));
     for (uint64_t done = 0; done < bytes;) {
         uint64_t in_page = (offset + done) % PAGE_BYTES;
         uint64_t piece = smaller(bytes - done, PAGE_BYTES - in_page);
 
-        /* All share the window, so it is mapped anew after each pause. */
         lock_pause();
-        TRY(kernel_call(SYS_PAGE_TABLE_MAP, self->page_table, window, pool_slot(component),
-                        frame + (offset + done) / PAGE_BYTES, 1, MAP_WRITABLE | MAP_REPLACE));
-        copy((char *)(window + in_page), (const char *)from + done, piece);
+        TRY(show_in_window(component, frame + (offset + done) / PAGE_BYTES));
+        copy((char *)(janus_self.base + WINDOW + in_page), (const char *)from + done, piece);
         done += piece;
     }
     return 0;

@@ -130,6 +130,15 @@ static void reused_pages_show_nothing(void)
     expect_no_stains(cast.mortal);
 }
 
+/* The grandchild was the last to be loaded, and now gets another pool. */
+static void a_program_is_loaded_into_its_new_pool(void)
+{
+    destroy(cast.grandchild);
+    destroy(cast.heir);
+    create(cast.grandchild);
+    EXPECT(TELL(cast.grandchild, READ, TELL(cast.grandchild, SECRET_ADDRESS)), ==, STAIN);
+}
+
 void run_lifecycle(void)
 {
     RUN(control_needs_the_grant);
@@ -140,4 +149,5 @@ void run_lifecycle(void)
     RUN(creation_without_room_fails_cleanly);
     RUN(a_fault_in_init_keeps_clients_from_starting);
     RUN(reused_pages_show_nothing);
+    RUN(a_program_is_loaded_into_its_new_pool);
 }
