@@ -9,6 +9,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from scapy.layers.inet import TCP
+from scapy.utils import rdpcap
 
 from composer.bench.ports import free_port
 from tests.debug.runs import running
@@ -83,21 +85,30 @@ def test_the_network_example_counts_150_visitors_at_once():
         assert set(at_once(150, visit)) == {b"visit %d\n" % (n + 1) for n in range(150)}
 
 
-@pytest.mark.parametrize("closer", ["server", "client"])
-def test_a_client_reconnects_from_the_same_port(port, closer):
+def converse_from(source, port, server_closes):
+    with socket.socket() as client:
+        client.settimeout(60)
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        client.bind(("127.0.0.1", source))
+        client.connect(("127.0.0.1", port))
+        client.sendall(b"mn\r\nquit\r\n" if server_closes else b"mn\r\n")
+        if not server_closes:
+            client.shutdown(socket.SHUT_WR)
+        with client.makefile("rb") as replies:
+            assert replies.read() == b"MN\r\n"
+
+
+@pytest.mark.parametrize("server_closes", [True, False])
+def test_a_client_reconnects_from_the_same_port_at_the_first_try(tmp_path, server_closes):
     """Whoever closes first is left in TIME-WAIT: the tenant, or QEMU on the client's behalf."""
-    source = free_port()
-    for _ in range(40):
-        with socket.socket() as client:
-            client.settimeout(60)
-            client.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            client.bind(("127.0.0.1", source))
-            client.connect(("127.0.0.1", port))
-            client.sendall(b"mn\r\nquit\r\n" if closer == "server" else b"mn\r\n")
-            if closer == "client":
-                client.shutdown(socket.SHUT_WR)
-            with client.makefile("rb") as replies:
-                assert replies.read() == b"MN\r\n"
+    capture, source = tmp_path / "frames.pcap", free_port()
+    dump = ("-object", f"filter-dump,id=dump,netdev=net,file={capture}")
+    with booted(SPEC, publish=[PORT], extra_arguments=dump) as system:
+        system.wait_for("serving memcached")
+        for _ in range(20):
+            converse_from(source, system.ports[PORT], server_closes)
+    segments = [frame[TCP] for frame in rdpcap(str(capture)) if TCP in frame]
+    assert [str(segment.flags) for segment in segments if segment.flags.S] == ["S", "SA"] * 20
 
 
 def test_a_crowd_is_served_without_a_call_through_the_kernel(tmp_path):
