@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from composer.c_outline import Definition, Outline, read_outline
+from composer.host_libc import holds_headers
 from composer.recipe import Recipe
 
 _ENTRY_POINTS = ("main", "janus_init", "janus_client_gone")
@@ -35,6 +36,7 @@ def follow(recipes: Sequence[Recipe], served: Iterable[str]) -> Reach:
     pending = []
     for recipe in recipes:
         search = [folder for each in (recipe, *recipe.libraries) for folder in each.include]
+        search = [folder for folder in search if not holds_headers(folder)]
         reach.is_whole &= not any(flag.startswith(("-D", "-I", "-i")) for flag in recipe.cflags)
         reach.is_whole &= not recipe.ldflags or recipe.ldflags == ("-flto",)
         for source in recipe.sources:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from composer import musl, stubs
+from composer import host_libc, musl, stubs
 from composer.errors import JanusError
 from composer.files import unique_name, write_if_changed
 from composer.ninja import quote
@@ -35,7 +35,9 @@ _LINK_FLAGS = (
 )
 _SCRIPT = SOURCE_ROOT / "lib/runtime/component.ld"
 _POSTLINK_FILES = (PACKAGE / "postlink.py", PACKAGE / "program.py")
-_PREBUILT_FILES = (PACKAGE / "prebuilt.py", PACKAGE / "long_double_types.py")
+_PREBUILT_FILES = [
+    PACKAGE / f"{name}.py" for name in ("prebuilt", "long_double_types", "host_libc")
+]
 
 
 class ComponentSteps:
@@ -77,8 +79,13 @@ class ComponentSteps:
         ldflags = [flag for each in (recipe, *recipe.libraries) for flag in each.ldflags]
         group = ["-Wl,--start-group", *map(str, archives), "-lgcc", "-Wl,--end-group"]
         # Under LTO the link compiles the exports, whose assembly needs call frame information.
-        command = f"{link} $in {graph.words([*ldflags, '-g', *group])} -o $out"
+        rest = [*ldflags, "-g", *group]
         has_own_inputs = not _is_shipped(recipe) and bool(recipe.archives or ldflags)
+        if has_own_inputs:
+            # Within the group, so that an archive from -l serves the libraries too.
+            empty = self._compiler.cache / "generated/empty-archives"
+            rest = [group[0], *host_libc.shadowed(ldflags, empty), "-g", *group[1:]]
+        command = f"{link} $in {graph.words(rest)} -o $out"
         command += " -Wl,--dependency-file=$out.ld.d" if has_own_inputs else ""
         graph.step(f"link {label}", command, [elf], objects, [_SCRIPT, *archives])
         if has_own_inputs:
@@ -139,7 +146,9 @@ class ComponentSteps:
         if recipe in self._objects:
             return self._objects[recipe]
         everyone = (recipe, *recipe.libraries)
-        include = [f"-I{folder}" for each in everyone for folder in each.include]
+        folders = [folder for each in everyone for folder in each.include]
+        include = [f"-I{folder}" for folder in folders if not host_libc.holds_headers(folder)]
+        include += [flag for folder in folders for flag in host_libc.header_flags(folder)]
         for upstream in (each.upstream for each in everyone if each.upstream):
             for folder in upstream.include:
                 include += ["-isystem", str(unpacked_source(upstream.package) / folder)]

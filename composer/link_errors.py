@@ -1,5 +1,6 @@
 """Says in a spec's terms why a build step failed."""
 
+import os
 import re
 
 from composer.check import check_sources
@@ -18,7 +19,15 @@ def explain(failure: StepFailed, system: System) -> JanusError:
             system.document.problems.raise_if_any()
         except JanusError as error:
             return JanusError("\n".join([*(reasons or [str(failure)]), str(error)]))
-    return JanusError("\n".join(reasons) or str(failure))
+    return JanusError("\n".join(reasons) or f"{failure}{_header_hint(failure.output)}")
+
+
+def _header_hint(output: str) -> str:
+    missing = re.search(r"fatal error: ([^/].*): No such file or directory", output)
+    folders = ("/usr/include", "/usr/include/x86_64-linux-gnu")
+    if missing and any(os.path.isfile(f"{folder}/{missing[1]}") for folder in folders):
+        return f': for the host\'s <{missing[1]}>, add "/usr/include" to "include"'
+    return ""
 
 
 def _why(symbol: str, system: System) -> str:

@@ -9,8 +9,8 @@ from composer.paths import SOURCE_ROOT
 
 PORT = SOURCE_ROOT / "lib" / "libc"
 
-# Asynchronous I/O and System V and POSIX IPC have nothing to work on.
-OMITTED_FOLDERS = {"aio", "ipc", "mq"}
+# Asynchronous I/O and POSIX message queues have nothing to work on.
+OMITTED_FOLDERS = {"aio", "mq"}
 
 # What lib/libc does in its own way, by path below musl's src/ without the suffix.
 REPLACED = {
@@ -21,6 +21,7 @@ REPLACED = {
     "malloc/mallocng/malloc",
     "misc/syscall",
     "process/system",
+    *(f"sched/sched_{how}{what}" for how in ("get", "set") for what in ("param", "scheduler")),
     "signal/killpg",
     "signal/sigtimedwait",
     *(f"stdio/{name}" for name in ("fgetc", "fputc", "getc", "getchar", "putc", "putchar")),
@@ -38,6 +39,7 @@ REPLACED = {
     "thread/pthread_attr_get",
     *(f"thread/pthread_cond_{name}" for name in ("broadcast", "signal", "timedwait")),
     "thread/pthread_create",
+    *(f"thread/pthread_{how}name_np" for how in ("get", "set")),
     "thread/pthread_getspecific",
     "thread/pthread_key_create",
     *(f"thread/pthread_mutex_{name}" for name in ("lock", "timedlock", "trylock", "unlock")),

@@ -22,7 +22,7 @@ from composer.inputs import LINKS, Watch, watching
 from composer.progress import STATUS, Progress
 
 _ODD = re.compile(r"[^\w/.+-]")
-_PATH_FLAG = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include|)(/[^\n]*)")
+_PATH_FLAG = re.compile(r"(-I|-L|-isystem|-iquote|-idirafter|-include|)(/[^\n]*)")
 _SEARCH_FLAG = re.compile(r"(?:-I|-L|-isystem|-iquote|-idirafter)(.*)")
 _NAMED_FILE = re.compile(r"(?:@|-[\w-]+=?)?(/.*)")
 

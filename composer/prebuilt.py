@@ -1,4 +1,4 @@
-"""The build step that refuses prebuilt code whose `long double` may have 64 bits.
+"""The build step that refuses glibc, and prebuilt code whose `long double` may have 64 bits.
 
 Run as `python -m composer.prebuilt LABEL MUSL_HEADERS ELF STAMP`.
 
@@ -20,7 +20,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from iced_x86 import Decoder, Instruction, MemorySize, Mnemonic, OpKind, Register
 
-from composer import toolchain
+from composer import host_libc, toolchain
 from composer.inputs import linker_inputs
 from composer.long_double_types import Use, external_uses, has_long_double
 from composer.progress import REFUSAL
@@ -183,6 +183,9 @@ def main() -> int:
     label, musl_headers, path, stamp = sys.argv[1:]
     program = _Program(Path(path), Path(musl_headers))
     files = [Path(name) for name in linker_inputs(Path(path))]
+    if parts := [file for file in files if host_libc.is_part(file.resolve())]:
+        print(f'{REFUSAL}the component "{label}" is refused: {host_libc.refusal(str(parts[0]))}')
+        return 1
     prebuilt = [file for file in files if file.is_file() and file.name != "libgcc.a"]
     if doubts := [doubt for file in prebuilt for doubt in program.doubts(file)]:
         advice = "compile it without -mlong-double-64; if it already is, add -g, which records that"

@@ -4,6 +4,7 @@ import bisect
 import difflib
 import os
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from unicodedata import normalize
@@ -50,6 +51,10 @@ class Problems:
 
     def note(self, where: str, message: str) -> None:
         self.notes.append(f"{where}: note: {message}")
+
+    def warn(self, where: str, message: str) -> None:
+        """At once, so that every command that reads the file shows it."""
+        print(f"{where.removeprefix(self._here)}: warning: {message}", file=sys.stderr)
 
     def raise_if_any(self) -> None:
         if self._messages:

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from composer import host_libc
 from composer.document import Table, read_document
 from composer.errors import JanusError
 from composer.paths import SOURCE_ROOT
@@ -128,6 +129,8 @@ def _find_library(name: str, beside: Path) -> Path:
         raise JanusError(f"unknown library {quoted(name)}{hint}")
     if not os.path.exists(place):
         raise JanusError(f"unknown library {quoted(name)}: no such path{near_path(name, beside)}")
+    if host_libc.is_part(place.resolve()):
+        raise JanusError(host_libc.refusal(name))
     if not place.is_dir() and not (place.is_file() and is_archive(place)):
         raise JanusError(f"{quoted(name)} is neither a folder nor a static archive (.a)")
     return place.resolve()

@@ -4,10 +4,13 @@ import os
 import re
 from pathlib import Path
 
+from composer import host_libc
 from composer.document import Table
 from composer.problems import near_path, quoted
 
 _PATH_FLAG = re.compile(r"(-I|-L|-isystem|-iquote|-idirafter|-include|-imacros)(.*)")
+_HEADER_FLAGS = ("-I", "-isystem", "-idirafter")
+_LONG_DOUBLE = "long double has 80 bits in every component; remove the flag"
 ARCHIVE_MAGIC = b"!<arch>\n"
 
 
@@ -35,8 +38,26 @@ def read_flags(table: Table, key: str) -> tuple[str, ...]:
         joined = _PATH_FLAG.fullmatch(word)
         flag, name = joined.groups() if joined else ("", word if follows_flag else "")
         path = table.path.parent / name
-        flags.append(f"{flag}{path.resolve()}" if name and os.path.exists(path) else word)
+        if not name or not os.path.exists(path):
+            flags += [word] if _can_be_passed(table, key, word) else []
+        elif (flag or flags[-1]) in _HEADER_FLAGS and host_libc.holds_headers(path):
+            flags = [*(flags if flag else flags[:-1]), *host_libc.header_flags(path.resolve())]
+        else:
+            flags.append(f"{flag}{path.resolve()}")
     return tuple(flags)
+
+
+def _can_be_passed(table: Table, key: str, word: str) -> bool:
+    """Says why, if not."""
+    if word == "-mlong-double-64":
+        table.problems.warn(table.where(key, word), f"{word} is ignored: {_LONG_DOUBLE}")
+    elif word == "-mlong-double-128":
+        table.complain(key, f"{word} is refused: {_LONG_DOUBLE}", word)
+    elif host_libc.is_part(Path(word)):
+        table.complain(key, host_libc.refusal(word), word)
+    else:
+        return True
+    return False
 
 
 def is_archive(path: Path) -> bool:

@@ -80,6 +80,19 @@ weak ssize_t __read_chk(int descriptor, void *to, size_t bytes, size_t room)
     return read(descriptor, to, within(room, bytes));
 }
 
+weak ssize_t __pread_chk(int descriptor, void *to, size_t bytes, off_t offset, size_t room)
+{
+    return pread(descriptor, to, within(room, bytes), offset);
+}
+weak_alias(__pread_chk, __pread64_chk);
+
+/* For a call without a mode, whose flags the compiler did not know. */
+weak int __open_2(const char *path, int flags)
+{
+    return open(path, flags, 0);
+}
+weak_alias(__open_2, __open64_2);
+
 weak size_t __fread_chk(void *to, size_t room, size_t size, size_t count, FILE *file)
 {
     return fread(to, size, size ? within(room / size, count) : count, file);
@@ -175,10 +188,4 @@ weak int __sprintf_chk(char *to, int level, size_t room, const char *format, ...
 weak int __syslog_chk(int priority, int level, const char *format, ...)
 {
     WITH_ARGUMENTS((vsyslog(priority, format, arguments), 0));
-}
-
-/* glibc's name for fcntl with 64-bit offsets, which is the one such name that musl lacks. */
-weak int fcntl64(int descriptor, int command, long argument)
-{
-    return fcntl(descriptor, command, argument);
 }

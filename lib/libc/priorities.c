@@ -14,6 +14,10 @@ enum {
     HAS_PRIORITY_ZERO = IS_FIFO << 2, /* as Linux's ordinary threads, below all real-time ones */
 };
 
+enum {
+    HIGHEST_ON_LINUX = 99,
+};
+
 /* The component's priority in the spec. */
 static long highest;
 
@@ -36,10 +40,18 @@ static bool is_known(int policy)
     return policy == SCHED_OTHER || policy == SCHED_FIFO || policy == SCHED_RR;
 }
 
-/* To Linux, thread 0 is the caller. */
+/* To Linux, thread 0 is the caller, and the process's id is that of its first thread. */
 static uint32_t thread_of(int tid)
 {
+    if (tid == PROCESS_ID)
+        return janus_first_thread()->thread;
     return tid ? (uint32_t)tid : janus_active_thread();
+}
+
+/* A priority that Linux has is one that the component may not use, even if Janus has none such. */
+static bool is_forbidden(int priority)
+{
+    return priority > SCHED_HIGHEST_PRIORITY && priority <= HIGHEST_ON_LINUX;
 }
 
 long janus_linux_priority_limit(int policy, bool is_highest)
@@ -53,6 +65,8 @@ long janus_linux_set_policy(int tid, int policy, const int *priority)
 {
     if (!is_known(policy) || !priority)
         return -EINVAL;
+    if (is_forbidden(*priority))
+        return -EPERM;
     if (policy != SCHED_OTHER)
         return sched_wait_set_policy(thread_of(tid), *priority, policy == SCHED_FIFO ? IS_FIFO : 0);
     if (*priority)
@@ -76,7 +90,9 @@ long janus_linux_set_priority(int tid, const int *priority)
 {
     if (janus_linux_get_policy(tid) == SCHED_OTHER)
         return janus_linux_set_policy(tid, SCHED_OTHER, priority);
-    return priority ? sched_set_priority(thread_of(tid), *priority) : -EINVAL;
+    if (!priority)
+        return -EINVAL;
+    return is_forbidden(*priority) ? -EPERM : sched_set_priority(thread_of(tid), *priority);
 }
 
 long janus_linux_get_priority(int tid, int *priority)

@@ -29,6 +29,11 @@ struct thread_signals {
     size_t other_stack_bytes;
 };
 
+struct thread_name {
+    char text[16]; /* as long as Linux's */
+    bool is_set;   /* if not, it is the component's */
+};
+
 struct thread_state {
     struct thread_signals signals;
     volatile int *cleared_at_exit; /* set to 0 and woken when the thread ends */
@@ -38,6 +43,7 @@ struct thread_state {
     uint32_t read_locks;           /* how many it holds, of all read-write locks together */
     bool has_chosen_core;          /* for the pthreads that it creates */
     uint8_t chosen_core;
+    struct thread_name name;
 
     /* For the component's own threads: the first, and the workers. */
     struct thread_state *_Atomic next_own;

@@ -195,6 +195,7 @@ static int start_job(const struct thread_job *job, int *tid, volatile int *clear
     *tid = (int)thread;
     worker->job = *job;
     worker->cleared_at_exit = cleared_at_exit;
+    worker->name = own_state()->name;
     worker->life++;
     worker->signals.takes_shared = true;
     worker->is_alive = true;

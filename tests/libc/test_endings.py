@@ -46,10 +46,17 @@ def test_abort_flushes_but_runs_no_handlers(console, ending):
     assert has_fault(ending, "abort", console)
 
 
-@pytest.mark.parametrize(("ending", "signal"), [("raise", 15), ("alarm", 14), ("pthread_kill", 1)])
+@pytest.mark.parametrize(
+    ("ending", "signal"),
+    [("raise", "15 (SIGTERM)"), ("alarm", "14 (SIGALRM)"), ("pthread_kill", "1 (SIGHUP)")],
+)
 def test_fatal_signal_is_named_and_waits_for_no_call(console, ending, signal):
     assert f"[{ending}] buffered, libc: ended by signal {signal}\n" in console
     assert has_fault(ending, "abort", console)
+
+
+def test_real_time_signal_is_named(tmp_path, mpk):
+    assert "ended by signal 64 (SIGRTMIN+29)\n" in run_alone("real_time", tmp_path, mpk).console
 
 
 def test_alarm_without_a_thread_says_so(console):

@@ -4,6 +4,7 @@
  */
 #include "state.h"
 
+#include "fatal.h"
 #include "lib/libc/life.h"
 
 /* The default for these is to do nothing. Nobody could continue a stopped component. */
@@ -28,17 +29,6 @@ bool janus_has_handler(int number)
     return handled & signal_bit(number);
 }
 
-static _Noreturn void die_of(int number)
-{
-    char reason[] = "ended by signal 00", *digit = reason + sizeof(reason) - 3;
-
-    if (number >= 10)
-        *digit++ = (char)('0' + number / 10);
-    digit[0] = (char)('0' + number % 10);
-    digit[1] = '\0';
-    janus_fail(number == SIGABRT ? NULL : reason);
-}
-
 void janus_lock_signals(void)
 {
     janus_lock(&lock);
@@ -51,7 +41,7 @@ void janus_unlock_signals(void)
     fatal_signal = 0;
     janus_unlock(&lock);
     if (fatal)
-        die_of(fatal);
+        janus_die_of(fatal);
 }
 
 static bool wants(const struct thread_state *thread, uint64_t bit)

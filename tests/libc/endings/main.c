@@ -86,6 +86,8 @@ int main(void)
         abort();
     if (is("raise"))
         (void)raise(SIGTERM);
+    if (is("real_time"))
+        (void)raise(SIGRTMAX);
     if (is("alarm")) {
         ualarm(1000, 0);
         spin(NULL);

@@ -1,6 +1,8 @@
+#define _GNU_SOURCE
 #include <interfaces/sched.h>
 #include <interfaces/sched_wait.h>
 #include <semaphore.h>
+#include <unistd.h>
 
 #include "suites.h"
 
@@ -31,10 +33,67 @@ static void priorities_reach_the_scheduler(void)
     CHECK(sched_get_priority(janus_thread()) == 1);
     CHECK(set(SCHED_RR, CEILING) == 0 && set(SCHED_RR, CEILING + 1) == EPERM);
     CHECK(set(SCHED_RR, 0) == EINVAL && set(SCHED_RR, -1) == EINVAL && set(99, 5) == EINVAL);
-    CHECK(pthread_setschedprio(pthread_self(), 63) == EINVAL);
+    CHECK(set(SCHED_FIFO, 80) == EPERM && pthread_setschedprio(pthread_self(), 63) == EPERM);
+    CHECK(set(SCHED_FIFO, 99) == EPERM && pthread_setschedprio(pthread_self(), 100) == EINVAL);
     CHECK(priority_of(pthread_self()) == CEILING);
     CHECK(sched_get_priority_min(SCHED_FIFO) == 1 && sched_get_priority_max(SCHED_RR) == CEILING);
     CHECK_FAILS(sched_get_priority_max(99), EINVAL);
+}
+
+static void *schedule_as_a_process(void *unused)
+{
+    struct sched_param parameter = {.sched_priority = 9};
+
+    CHECK(sched_setscheduler(0, SCHED_FIFO, &parameter) == 0);
+    CHECK(sched_getscheduler(0) == SCHED_FIFO && sched_get_priority(janus_thread()) == 9);
+    parameter.sched_priority = 8;
+    CHECK(sched_setparam(gettid(), &parameter) == 0 && sched_getscheduler(0) == SCHED_FIFO);
+    CHECK(sched_getscheduler(getpid()) == SCHED_RR);
+    CHECK(sched_getparam(getpid(), &parameter) == 0 && parameter.sched_priority == CEILING);
+    CHECK(sched_getparam(0, &parameter) == 0 && parameter.sched_priority == 8);
+    parameter.sched_priority = 80;
+    CHECK_FAILS(sched_setscheduler(0, SCHED_FIFO, &parameter), EPERM);
+    CHECK_FAILS(sched_setparam(0, &parameter), EPERM);
+    CHECK_FAILS(sched_setparam(0, NULL), EINVAL);
+    CHECK_FAILS(sched_getscheduler(-1), EINVAL);
+    CHECK_FAILS(sched_getscheduler(2), ESRCH); /* the scheduler's own */
+    return unused;
+}
+
+static void process_calls_act_on_one_thread(void)
+{
+    finish(start(schedule_as_a_process, NULL));
+}
+
+static bool is_named(pthread_t thread, const char *expected)
+{
+    char name[16];
+
+    return pthread_getname_np(thread, name, sizeof(name)) == 0 && strcmp(name, expected) == 0;
+}
+
+static void *await_name(void *renamed)
+{
+    CHECK(sem_wait(renamed) == 0 && is_named(pthread_self(), "worker"));
+    return NULL;
+}
+
+static void threads_have_names(void)
+{
+    pthread_t self = pthread_self();
+    sem_t renamed;
+
+    CHECK(sem_init(&renamed, 0, 0) == 0 && is_named(self, "urgency"));
+    CHECK(pthread_setname_np(self, "fifteen letters") == 0);
+    CHECK(pthread_setname_np(self, "sixteen letters!") == ERANGE);
+    CHECK(pthread_getname_np(self, (char[15]){0}, 15) == ERANGE);
+    for (int round = 0; round < 2; round++) {
+        pthread_t thread = start(await_name, &renamed);
+
+        CHECK(is_named(thread, "fifteen letters") && pthread_setname_np(thread, "worker") == 0);
+        CHECK(sem_post(&renamed) == 0 && is_named(self, "fifteen letters"));
+        finish(thread);
+    }
 }
 
 static uint64_t own_rank(void)
@@ -137,6 +196,8 @@ static void the_most_urgent_is_woken_first(void)
 int main(void)
 {
     RUN(priorities_reach_the_scheduler);
+    RUN(process_calls_act_on_one_thread);
+    RUN(threads_have_names);
     RUN(new_threads_take_their_creators_priority);
     RUN(explicit_attributes);
     RUN(the_most_urgent_is_woken_first);
