@@ -8,10 +8,10 @@ struct component *lock_for_caller(void)
 {
     struct component *caller = calling_component();
 
-    janus_lock(&constructor_lock);
+    lock_for_request();
     if (component_is_built(caller) && caller->instance.identity == janus_caller())
         return caller;
-    janus_unlock(&constructor_lock);
+    unlock_with(0);
     return NULL;
 }
 
@@ -26,7 +26,7 @@ struct component *lock_pool_of_caller(void)
 
 long unlock_pool_with(long status)
 {
-    job_unlock(&calling_component()->pool_lock);
+    janus_unlock(&calling_component()->pool_lock);
     return unlock_with(status);
 }
 

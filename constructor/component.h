@@ -43,13 +43,16 @@ struct instance {
     uint8_t status;
     uint32_t links_told; /* how many of its links' servers know */
     uint64_t stopped_at;
-    uint64_t due; /* the supervisor's next look at it */
+    uint64_t expected_at; /* when its servers began to count the time to an early notice */
+    uint64_t due;         /* the supervisor's next look at it */
 
     /* As a server that watches its clients. */
     bool watches_clients;
     bool has_taken_departed;
-    uint32_t watcher;  /* thread */
-    uint64_t departed; /* the client that it is to let go of, or 0 */
+    bool is_alerted;       /* the watcher will look for overdue clients without a further wake */
+    uint64_t last_overdue; /* the expected_at of the last that it has taken */
+    uint32_t watcher;      /* thread */
+    uint64_t departed;     /* the client that it is to let go of, or 0 */
 };
 
 struct component {
@@ -66,6 +69,7 @@ struct component {
 
     /* Job locks. */
     struct janus_lock pool_lock;       /* for taking from its pool */
+    struct janus_lock stop_lock;       /* until all who wait for it have been told of its stop */
     struct janus_lock delegation_lock; /* for changing who holds calls to it */
 
     enum component_state state;

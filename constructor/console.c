@@ -89,14 +89,18 @@ void console_seize(void)
 
 void console_hold(void)
 {
-    if (!is_seized)
-        job_lock_alone(&lock);
+    if (is_seized)
+        return;
+    guard_enter();
+    janus_lock(&lock);
 }
 
 void console_release(void)
 {
-    if (!is_seized)
-        job_unlock(&lock);
+    if (is_seized)
+        return;
+    janus_unlock(&lock);
+    guard_leave();
 }
 
 void console_say_held(const char *format, ...)

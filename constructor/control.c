@@ -95,7 +95,7 @@ static long change_links(uint32_t server, uint32_t client, __typeof__(links_dele
     /* Or one whose calls are being revoked could pass them on, ahead of the search for them. */
     job_lock(&components[server].delegation_lock);
     long changed = change(caller, &components[server], &components[client]);
-    job_unlock(&components[server].delegation_lock);
+    janus_unlock(&components[server].delegation_lock);
     return unlock_with(changed);
 }
 
@@ -112,14 +112,14 @@ long serve_control_revoke(uint32_t server, uint32_t client)
 long serve_control_revoke_thread(uint32_t thread)
 {
     TRY(lock_for_controller());
-    /* No thread may leave the CPU with one of our locks: not this one, nor one amid a job. */
+    /* No thread may leave the CPU with one of our locks: not this one, nor one amid a request. */
     if (thread == janus_thread())
         return unlock_with(-EDEADLK);
-    if (thread >= MAX_THREADS)
+    if (thread >= threads_id_limit())
         return unlock_with(-ESRCH);
-    jobs_keep_out(thread);
+    guard_keep_out(thread);
     long status = threads_set_granted(thread, false);
-    jobs_let_in(thread);
+    guard_let_in(thread);
     return unlock_with(status);
 }
 

@@ -4,12 +4,41 @@
 #include <interfaces/sched.h>
 #include <interfaces/system.h>
 
+#include "constructor/component_set.h"
 #include "constructor/image.h"
 #include "constructor/supervisor.h"
+
+enum {
+    /* A call that is still in a server after so many nanoseconds may wait for news of its client.
+     */
+    LINGERING = 10000000,
+};
+
+static struct component_set expected;
 
 static bool watches(const struct component *server)
 {
     return server->state == COMPONENT_READY && server->instance.watches_clients;
+}
+
+void departures_expect(struct component *client)
+{
+    client->instance.expected_at = janus_now();
+    component_set_add(&expected, component_id(client));
+    for (uint32_t link = 0; link < client->plan->link_count; link++) {
+        struct component *server = image_server(client, link);
+
+        if (watches(server) && !server->instance.is_alerted) {
+            server->instance.is_alerted = true;
+            sched_wake(server->instance.watcher);
+        }
+        lock_pause();
+    }
+}
+
+void departures_begin(const struct component *client)
+{
+    component_set_remove(&expected, component_id(client));
 }
 
 struct component *departures_announce(struct component *client)
@@ -39,6 +68,46 @@ struct component *departures_announce(struct component *client)
     return NULL;
 }
 
+static bool is_client(const struct component *client, const struct component *server)
+{
+    for (uint32_t link = 0; link < client->plan->link_count; link++) {
+        lock_pause();
+        if (image_server(client, link) == server)
+            return true;
+    }
+    return false;
+}
+
+/* Takes an early notice if one is due. Returns when to look again, which may be at once. */
+static uint64_t take_overdue(struct component *server)
+{
+    struct instance *own = &server->instance;
+    const struct instance *first = NULL;
+    uint64_t expected_at = JANUS_FOREVER;
+
+    own->is_alerted = false;
+    FOR_EACH_IN_SET (client, &expected) {
+        uint64_t at = client->instance.expected_at;
+
+        if (at > own->last_overdue && at < expected_at && is_client(client, server)) {
+            first = &client->instance;
+            expected_at = at;
+        }
+        lock_pause();
+    }
+    if (!first)
+        return own->is_alerted ? 0 : JANUS_FOREVER;
+    own->is_alerted = true;
+    if (janus_now() < expected_at + LINGERING)
+        return expected_at + LINGERING;
+    /* Either may have changed in a pause. */
+    if (!own->departed && first->expected_at == expected_at && !first->threads_have_left) {
+        own->departed = first->identity;
+        own->last_overdue = expected_at;
+    }
+    return 0;
+}
+
 long serve_system_next_departure(uint64_t *client)
 {
     for (struct component *caller; (caller = lock_for_caller());) {
@@ -50,13 +119,14 @@ long serve_system_next_departure(uint64_t *client)
             server->departed = 0;
             supervisors_tell_of(caller);
         }
+        uint64_t deadline = server->departed ? 0 : take_overdue(caller);
         if (server->departed) {
             server->has_taken_departed = true;
             *client = server->departed;
             return unlock_with(0);
         }
-        janus_unlock(&constructor_lock);
-        sched_block(JANUS_FOREVER);
+        unlock_with(0);
+        sched_block(deadline);
     }
     return -ESRCH;
 }

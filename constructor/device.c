@@ -77,10 +77,7 @@ static long open_nic(bool claims)
             iommu_faults_start(caller);
         pci_open_bridges(nic);
     }
-    job_unlock(&setup_lock);
-    /* If it has stopped in a pause, it must not start the NIC's DMA again. */
-    if (!component_is_built(caller))
-        return unlock_with(-EPERM);
+    janus_unlock(&setup_lock);
     return nic >= 0 ? nic : unlock_with(-ENODEV);
 }
 
@@ -89,18 +86,14 @@ long device_claim(void)
     return open_nic(true);
 }
 
-void device_stop(const struct component *component)
-{
-    if (component_has(component, PLAN_GRANTS_NIC) && is_claimed)
-        pci_stop_dma(nic);
-}
-
 void device_release(const struct component *component)
 {
     if (!component_has(component, PLAN_GRANTS_NIC))
         return;
-    if (is_claimed)
+    if (is_claimed) {
+        pci_stop_dma(nic);
         restore_firmwares_words();
+    }
     device_memory_release();
     device_ports_release();
     iommu_allow_none();
@@ -126,13 +119,13 @@ long serve_device_next(void)
         return status;
     job_lock(&setup_lock);
     if (is_claimed) {
-        job_unlock(&setup_lock);
+        janus_unlock(&setup_lock);
         return unlock_with(-EBUSY);
     }
     long next = pci_find_ethernet(nic + 1);
     if (next >= 0)
         nic = next;
-    job_unlock(&setup_lock);
+    janus_unlock(&setup_lock);
     return unlock_with(next >= 0 ? 0 : -ENODEV);
 }
 

@@ -3,10 +3,9 @@
 
 #include "constructor/component.h"
 
-/* If the component had the NIC: stops its DMA at once. */
-void device_stop(const struct component *component);
-
-/* Later, when its threads have left: keeps the NIC from memory that is about to be reused. Pauses.
+/*
+ * If the component had the NIC: keeps it from memory that is about to be reused. The component's
+ * threads must have left, since any of them could start its DMA again. Pauses.
  */
 void device_release(const struct component *component);
 

@@ -86,22 +86,25 @@ JANUS_EXPORT(fault_handler)
     /* Without a scheduler nobody can wait for a lock, or run again to release one. */
     bool is_fatal = component_id(component) == SCHEDULER_ID;
 
-    if (is_fatal)
+    if (is_fatal) {
         console_seize();
-    else
-        job_lock_alone(&report_lock);
+    } else {
+        guard_enter();
+        janus_lock(&report_lock);
+    }
     say_cause(&fault);
     backtrace_say(component, fault.ip, fault.sp, d);
     if (is_fatal || component_has(component, PLAN_ON_FAULT_HALT)) {
         console_hold();
         lifecycle_halt(STATUS_FAULT);
     }
-    job_unlock(&report_lock);
+    janus_unlock(&report_lock);
 
     if (lock_for_caller()) {
         lifecycle_stop(component, STATUS_FAULT, component_has(component, PLAN_ON_FAULT_RESTART));
-        janus_unlock(&constructor_lock);
+        unlock_with(0);
     }
+    guard_leave();
     JANUS_REPLY(0, 0, 0);
 }
 

@@ -47,7 +47,7 @@ long free_memory_take(uint32_t slot, uint64_t pages)
 {
     job_lock(&lock);
     long status = take(slot, pages);
-    job_unlock(&lock);
+    janus_unlock(&lock);
     return status;
 }
 
@@ -79,7 +79,7 @@ void free_memory_give(uint32_t slot)
         ranges[place].start = given.start;
     ranges[place].pages += given.pages;
     range_count += place == range_count;
-    job_unlock(&lock);
+    janus_unlock(&lock);
 }
 
 uint64_t free_memory_pages(void)

@@ -6,7 +6,7 @@
 #include <interfaces/system.h>
 
 #include "constructor/console.h"
-#include "constructor/device.h"
+#include "constructor/departures.h"
 #include "constructor/free_memory.h"
 #include "constructor/image.h"
 #include "constructor/iommu_faults.h"
@@ -17,6 +17,7 @@
 #include "constructor/slots.h"
 #include "constructor/stacks.h"
 #include "constructor/supervisor.h"
+#include "constructor/threads.h"
 #include "kernel/abi/syscall.h"
 
 struct waiter {
@@ -27,6 +28,7 @@ struct waiter {
 
 static struct waiter *waiters;
 static uint32_t running_mains;
+static uint32_t setouts; /* how often some component has come to be on its way */
 
 /* The first failure, of a main or of a component that never became ready. */
 static uint8_t system_status;
@@ -52,10 +54,14 @@ bool lifecycle_is_on_its_way(const struct component *component)
 
 void lifecycle_end_if_settled(void)
 {
+    const uint32_t setouts_before = setouts;
+
     if (running_mains)
         return;
     FOR_EACH_COMPONENT (component, SCHEDULER_ID + 1) {
-        if (lifecycle_is_on_its_way(component))
+        lock_pause();
+        /* Whichever is on its way brings another look when it arrives. */
+        if (lifecycle_is_on_its_way(component) || setouts != setouts_before)
             return;
     }
     end_system();
@@ -74,9 +80,9 @@ long lifecycle_await_change(const struct component *component, uint64_t deadline
     struct waiter **place = &waiters;
 
     waiters = &self;
-    janus_unlock(&constructor_lock);
+    unlock_with(0);
     long status = sched_block(deadline);
-    janus_lock(&constructor_lock);
+    lock_for_request();
     while (*place != &self)
         place = &(*place)->next;
     *place = self.next;
@@ -113,9 +119,10 @@ long lifecycle_load(struct component *component)
 
     component->state = COMPONENT_LOADING;
     component->is_unwanted = false;
+    setouts++;
     job_lock(&component->pool_lock);
     long status = build(component, has_pool);
-    job_unlock(&component->pool_lock);
+    janus_unlock(&component->pool_lock);
     if (status < 0) {
         component->state = COMPONENT_GONE;
         announce_change(component);
@@ -135,37 +142,55 @@ long lifecycle_load(struct component *component)
     return 0;
 }
 
-static void stop(struct component *component, uint8_t status, bool will_restart)
+/* Whether it was built. If so, this thread holds its stop lock, and must follow up. */
+static bool stop(struct component *component, uint8_t status, bool will_restart)
 {
     struct instance *instance = &component->instance;
+    const bool was_built = component_is_built(component);
 
-    if (component_is_built(component)) {
+    if (was_built) {
+        /* Nobody holds it while the component is built, so this does not pause. */
+        job_lock(&component->stop_lock);
         kernel_call(SYS_COMPONENT_STOP, component_slot(component));
-        device_stop(component);
-        sched_admin_component_stopped(component_id(component));
         component->state = COMPONENT_STOPPING;
         instance->stopped_at = janus_now();
     }
     instance->status = status;
     instance->will_restart = will_restart;
+    setouts += will_restart;
     instance->failed_to_start = status && !will_restart && !instance->was_ready;
     if (!will_restart && !system_status &&
         (component->main_is_running || instance->failed_to_start))
         system_status = status;
+    return was_built;
 }
 
-static void follow_up_stop(struct component *component)
+/* Not left to its supervisor, since those who wait for it may be more urgent than it is. */
+static void tell_of_stop(struct component *component)
+{
+    janus_unlock(&constructor_lock);
+    sched_admin_component_stopped(component_id(component));
+    janus_lock(&constructor_lock);
+    departures_expect(component);
+    threads_interrupt(component, component);
+    if (component_has(component, PLAN_SERVES))
+        supervisors_interrupt_visitors(component);
+    janus_unlock(&component->stop_lock);
+}
+
+static void follow_up_stop(struct component *component, bool was_built)
 {
     if (!component->instance.will_restart)
         end_main(component);
     supervisor_wake(component);
+    if (was_built)
+        tell_of_stop(component);
     supervisors_tell_of(component);
 }
 
 void lifecycle_stop(struct component *component, uint8_t status, bool will_restart)
 {
-    stop(component, status, will_restart);
-    follow_up_stop(component);
+    follow_up_stop(component, stop(component, status, will_restart));
 }
 
 void lifecycle_finish(struct component *component)
@@ -218,6 +243,6 @@ long serve_system_exit(int32_t status)
     stop(caller, kept, false);
     if (kept)
         console_say("%s has ended with status %u", caller->name, kept);
-    follow_up_stop(caller);
+    follow_up_stop(caller, true);
     return unlock_with(0);
 }

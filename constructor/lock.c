@@ -2,11 +2,11 @@
 
 struct janus_lock constructor_lock;
 
-/* By thread. Each holds its own lock here for as long as it holds, or waits for, any job lock. */
+/* By thread. */
 static struct {
     struct janus_lock lock;
-    uint32_t count;
-} jobs[MAX_THREADS];
+    uint32_t depth;
+} guards[MAX_THREADS];
 
 /* So that two threads never wait to keep each other out. */
 static struct janus_lock keeper;
@@ -19,7 +19,7 @@ void lock_pause(void)
     }
 }
 
-static void lock_or_pause(struct janus_lock *lock)
+void job_lock(struct janus_lock *lock)
 {
     if (janus_try_lock(lock))
         return;
@@ -28,35 +28,29 @@ static void lock_or_pause(struct janus_lock *lock)
     janus_lock(&constructor_lock);
 }
 
-void job_lock(struct janus_lock *lock)
+void guard_enter(void)
 {
-    if (jobs[janus_active_thread()].count++ == 0)
-        lock_or_pause(&jobs[janus_active_thread()].lock);
-    lock_or_pause(lock);
+    if (guards[janus_active_thread()].depth++ == 0)
+        janus_lock(&guards[janus_active_thread()].lock);
 }
 
-void job_lock_alone(struct janus_lock *lock)
+void guard_leave(void)
 {
-    if (jobs[janus_active_thread()].count++ == 0)
-        janus_lock(&jobs[janus_active_thread()].lock);
-    janus_lock(lock);
+    if (--guards[janus_active_thread()].depth == 0)
+        janus_unlock(&guards[janus_active_thread()].lock);
 }
 
-void job_unlock(struct janus_lock *lock)
+void guard_keep_out(uint32_t thread)
 {
-    janus_unlock(lock);
-    if (--jobs[janus_active_thread()].count == 0)
-        janus_unlock(&jobs[janus_active_thread()].lock);
+    /* The keeper of the moment may be waiting for this very thread's guard. */
+    unlock_with(0);
+    janus_lock(&keeper);
+    janus_lock(&guards[thread].lock);
+    lock_for_request();
 }
 
-void jobs_keep_out(uint32_t thread)
+void guard_let_in(uint32_t thread)
 {
-    lock_or_pause(&keeper);
-    lock_or_pause(&jobs[thread].lock);
-}
-
-void jobs_let_in(uint32_t thread)
-{
-    janus_unlock(&jobs[thread].lock);
+    janus_unlock(&guards[thread].lock);
     janus_unlock(&keeper);
 }

@@ -15,21 +15,29 @@ extern struct janus_lock constructor_lock;
 /* Lets those who wait for the lock have it first. Anything that it guards may change meanwhile. */
 void lock_pause(void);
 
+/*
+ * A thread that serves a request has a guard besides, from before the lock until after it. Only
+ * without its guard can it be revoked, so it never leaves the CPU with work half done. They nest.
+ */
+void guard_enter(void);
+void guard_leave(void);
+
+static inline void lock_for_request(void)
+{
+    guard_enter();
+    janus_lock(&constructor_lock);
+}
+
 static inline long unlock_with(long status)
 {
     janus_unlock(&constructor_lock);
+    guard_leave();
     return status;
 }
 
-/* Needs the constructor's lock, and pauses if it has to wait. */
+/* Needs the constructor's lock, and pauses if it has to wait. janus_unlock releases it. */
 void job_lock(struct janus_lock *lock);
 
-/* For a thread without the constructor's lock. */
-void job_lock_alone(struct janus_lock *lock);
-
-void job_unlock(struct janus_lock *lock);
-
-/* Pauses until another thread holds no job lock, and keeps it from taking one until it is let go.
- */
-void jobs_keep_out(uint32_t thread);
-void jobs_let_in(uint32_t thread);
+/* Pauses until another thread is outside its guard, and keeps it there until it is let in. */
+void guard_keep_out(uint32_t thread);
+void guard_let_in(uint32_t thread);

@@ -21,7 +21,6 @@ struct region {
     struct region *source;  /* whose pages its client sees here */
     struct region *window;  /* where another client sees its pages */
     uint64_t covered_pages; /* so many, from its start, are the source's by now */
-    bool is_being_uncovered;
 };
 
 static struct region regions[MAX_REGIONS];
@@ -70,7 +69,6 @@ static void uncover_step(struct region *window)
     uint64_t page = --window->covered_pages;
 
     show(window, page, frames_of(window, page < window->pages ? page : window->pages - 1, 1));
-    window->is_being_uncovered = page > 0;
     if (page == 0) {
         forget_old_pages(window);
         window->source->window = NULL;
@@ -175,8 +173,7 @@ static long cover(struct region *window, struct region *source)
         return -EBUSY;
     window->source = source;
     source->window = window;
-    while (window->source == source && !window->is_being_uncovered &&
-           window->covered_pages < source->pages)
+    while (window->source == source && window->covered_pages < source->pages)
         cover_step(window);
     return 0;
 }

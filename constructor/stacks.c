@@ -1,54 +1,24 @@
 #include "constructor/stacks.h"
 
+#include "constructor/component_set.h"
 #include "constructor/image.h"
 #include "constructor/memory.h"
 #include "constructor/try.h"
 
-enum {
-    WORD_BITS = 64,
-};
-
-/* The components that one home's threads can enter: a bit for each id. */
-struct reach {
-    uint64_t words[MAX_COMPONENTS / WORD_BITS];
-};
-
-static void add_to_reach(struct reach *reach, uint32_t id)
+/* What its threads can enter. Links count whether held or not, so delegation needs no memory. */
+static void find_reach(const struct component *home, struct component_set *reach)
 {
-    reach->words[id / WORD_BITS] |= 1ULL << id % WORD_BITS;
-}
-
-/* The one with the highest id below that one, or NULL. */
-static const struct component *reached_below(const struct reach *reach, uint32_t id)
-{
-    uint32_t word = (id - 1) / WORD_BITS;
-    uint64_t bits = reach->words[word] & UINT64_MAX >> -id % WORD_BITS;
-
-    while (!bits && word)
-        bits = reach->words[--word];
-    return bits ? &components[word * WORD_BITS + WORD_BITS - 1 - __builtin_clzll(bits)] : NULL;
-}
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here. */
-#define FOR_EACH_REACHED(each, reach)                                                              \
-    for (const struct component *each = reached_below(reach, plan->component_count + 1); each;     \
-         each = reached_below(reach, component_id(each)))
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-/* Links count whether they are held or not, so delegation never needs memory. */
-static void find_reach(const struct component *home, struct reach *reach)
-{
-    for (uint32_t word = 0; word <= plan->component_count / WORD_BITS; word++)
+    for (uint32_t word = 0; word <= plan->component_count / SET_WORD_BITS; word++)
         reach->words[word] = 0;
-    add_to_reach(reach, component_id(home));
+    component_set_add(reach, component_id(home));
     /* Any thread may fault, and then wait for a lock. */
-    add_to_reach(reach, CONSTRUCTOR_ID);
-    add_to_reach(reach, SCHEDULER_ID);
+    component_set_add(reach, CONSTRUCTOR_ID);
+    component_set_add(reach, SCHEDULER_ID);
     /* Other servers precede their clients, so one pass downwards finds them all. */
-    FOR_EACH_REACHED (client, reach) {
+    FOR_EACH_IN_SET (client, reach) {
         for (uint32_t link = 0;
              component_id(client) > SCHEDULER_ID && link < client->plan->link_count; link++) {
-            add_to_reach(reach, image_links(client)[link].server);
+            component_set_add(reach, image_links(client)[link].server);
             lock_pause();
         }
     }
@@ -82,12 +52,12 @@ static uint64_t pages_in(const struct component *component, const struct compone
 }
 
 /* With their leaf nodes, and a page for the thread itself. */
-static uint64_t pages_needed(const struct reach *reach, const struct component *home,
+static uint64_t pages_needed(const struct component_set *reach, const struct component *home,
                              uint64_t home_stack_pages)
 {
     uint64_t needed = 1;
 
-    FOR_EACH_REACHED (each, reach) {
+    FOR_EACH_IN_SET (each, reach) {
         uint64_t pages = pages_in(each, home, home_stack_pages);
 
         needed += pages + (pages + PAGES_PER_NODE - 1) / PAGES_PER_NODE;
@@ -98,7 +68,7 @@ static uint64_t pages_needed(const struct reach *reach, const struct component *
 
 uint64_t stacks_pages(const struct component *home, uint64_t home_stack_pages)
 {
-    struct reach reach;
+    struct component_set reach;
 
     find_reach(home, &reach);
     return pages_needed(&reach, home, home_stack_pages);
@@ -106,10 +76,10 @@ uint64_t stacks_pages(const struct component *home, uint64_t home_stack_pages)
 
 long stacks_reserve(const struct component *home, uint32_t first_thread, uint32_t threads)
 {
-    struct reach reach;
+    struct component_set reach;
 
     find_reach(home, &reach);
-    FOR_EACH_REACHED (each, &reach)
+    FOR_EACH_IN_SET (each, &reach)
         TRY(memory_reserve_strides(each, stride_offset(first_thread),
                                    (uint64_t)threads * STACK_STRIDE));
     return 0;
@@ -117,12 +87,12 @@ long stacks_reserve(const struct component *home, uint32_t first_thread, uint32_
 
 bool stacks_map(const struct component *home, uint32_t thread, uint64_t home_stack_pages)
 {
-    struct reach reach;
+    struct component_set reach;
 
     find_reach(home, &reach);
     if (pages_needed(&reach, home, home_stack_pages) > pool_free_pages(home))
         return false;
-    FOR_EACH_REACHED (each, &reach) {
+    FOR_EACH_IN_SET (each, &reach) {
         uint64_t pages = pages_in(each, home, home_stack_pages);
 
         memory_map_zeros(each, stack_offset(thread, pages), pages, home);
@@ -132,10 +102,10 @@ bool stacks_map(const struct component *home, uint32_t thread, uint64_t home_sta
 
 void stacks_unmap(const struct component *home, uint32_t thread)
 {
-    struct reach reach;
+    struct component_set reach;
 
     find_reach(home, &reach);
-    FOR_EACH_REACHED (each, &reach) {
+    FOR_EACH_IN_SET (each, &reach) {
         memory_clear_stride(each, stride_offset(thread), STACK_STRIDE);
         lock_pause();
     }
@@ -154,9 +124,7 @@ void stacks_wipe(const struct component *server)
 {
     FOR_EACH_COMPONENT (home, component_id(server) + 1) {
         lock_pause();
-        /* One more than it has: the stacks of a thread that is being destroyed go in steps. */
-        for (uint32_t i = 0; i <= home->instance.thread_count && i < home->plan->thread_limit;
-             i++) {
+        for (uint32_t i = 0; i < home->instance.thread_count; i++) {
             /* The kernel refuses at once if this thread has no stack there. */
             for (uint64_t page = 1; page <= server_pages(server); page++) {
                 lock_pause();

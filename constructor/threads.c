@@ -93,14 +93,21 @@ long threads_start_scheduler(void)
 
 static long grant(uint32_t id)
 {
-    TRY(give_to_scheduler(id));
-    return sched_admin_thread_granted(id);
+    /* It may have been destroyed just now. */
+    return give_to_scheduler(id) < 0 ? -ESRCH : sched_admin_thread_granted(id);
 }
 
 static long revoke(uint32_t id)
 {
     TRY(sched_admin_thread_revoke(id));
     return take_from_scheduler(id);
+}
+
+uint32_t threads_id_limit(void)
+{
+    const struct component *last = &components[plan->component_count];
+
+    return last->first_thread + last->plan->thread_limit;
 }
 
 long threads_set_granted(uint32_t thread, bool is_granted)
@@ -113,24 +120,30 @@ long threads_set_granted(uint32_t thread, bool is_granted)
     return -ESRCH;
 }
 
+bool threads_interrupt(const struct component *home, const struct component *stopped)
+{
+    bool found = false;
+
+    lock_pause();
+    for (uint32_t i = 0; i < home->instance.thread_count; i++) {
+        uint32_t id = home->first_thread + i;
+
+        if (kernel_call(SYS_THREAD_CALLS_FOR, SLOTS_THREADS + id, stopped->instance.identity) > 0) {
+            sched_admin_thread_interrupt(id, stopped->instance.identity);
+            found = true;
+        }
+        lock_pause();
+    }
+    return found;
+}
+
 /* Its clients' threads can be in one of its servers, on its behalf. */
 static bool interrupt_visitors(const struct component *component)
 {
     bool found = false;
 
-    FOR_EACH_COMPONENT (home, component_id(component) + 1) {
-        lock_pause();
-        for (uint32_t i = 0; i < home->instance.thread_count; i++) {
-            uint32_t id = home->first_thread + i;
-
-            if (kernel_call(SYS_THREAD_CALLS_FOR, SLOTS_THREADS + id,
-                            component->instance.identity) > 0) {
-                sched_admin_thread_interrupt(id, component->instance.identity);
-                found = true;
-            }
-            lock_pause();
-        }
-    }
+    FOR_EACH_COMPONENT (home, component_id(component) + 1)
+        found |= threads_interrupt(home, component);
     return found;
 }
 
@@ -145,8 +158,9 @@ bool threads_recall(struct component *component)
         take_from_scheduler(id);
         if (kernel_call(SYS_THREAD_DESTROY, SLOTS_THREADS + id) < 0)
             break;
-        --*count;
+        /* In this order, so that a server that restarts in a pause wipes what is still mapped. */
         stacks_unmap(component, id);
+        --*count;
     }
     /* Only running ends a thread, so a revoked one is given back. */
     for (uint32_t i = 0; i < *count; i++) {

@@ -12,6 +12,12 @@ long threads_start(struct component *home, uint64_t stack_pages, uint32_t core);
 /* The same for one of the constructor's own, with that id. */
 long threads_start_own(uint32_t id, uint64_t stack_pages, uint32_t core);
 
+/* The ids from here on are no component's, though some are the supervisors'. */
+uint32_t threads_id_limit(void);
+
+/* Ends the waits of those of one home's threads that are calling for it. True if there are any. */
+bool threads_interrupt(const struct component *home, const struct component *stopped);
+
 /* Gives the scheduler its capability to a thread, or takes it. -ESRCH if there is no such thread.
  */
 long threads_set_granted(uint32_t thread, bool is_granted);

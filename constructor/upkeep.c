@@ -19,8 +19,6 @@ enum {
 enum {
     SHORTEST_POLL = 100000,
     LONGEST_POLL = 100000000,
-    /* A call that is still in a server after this long may be waiting for news of its client. */
-    LINGERING = 10000000,
     SHORTEST_BACK_OFF = 1000000,
     LONGEST_BACK_OFF = 1000000000,
     /* An instance that lasted this long was no part of a crash loop. */
@@ -74,17 +72,17 @@ static struct component *reclaim(struct component *component)
 {
     struct instance *instance = &component->instance;
 
+    /* Whoever has stopped it goes first, at no less than this thread's priority. */
+    job_lock(&component->stop_lock);
+    janus_unlock(&component->stop_lock);
     if (!instance->threads_have_left && !threads_recall(component)) {
         uint64_t waited = janus_now() - instance->stopped_at;
 
-        if (waited > LINGERING)
-            departures_announce(component);
         instance->due = janus_now() + clamp(waited, SHORTEST_POLL, LONGEST_POLL);
         return NULL;
     }
-    if (!instance->threads_have_left)
-        instance->links_told = 0;
     instance->threads_have_left = true;
+    departures_begin(component);
 
     struct component *busy_server = departures_announce(component);
     if (busy_server)

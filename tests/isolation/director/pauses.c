@@ -1,4 +1,6 @@
 /* What the director can do in the pauses of long work, which runs on a less urgent thread. */
+#include <pthread.h>
+
 #include "director.h"
 
 enum {
@@ -61,10 +63,80 @@ static void a_component_can_be_destroyed_at_any_point_of_its_restart(void)
     }
 }
 
+static void a_ready_server_can_be_called_at_once(void)
+{
+    for (uint64_t pause = 2000; pause < 4000; pause += 700) {
+        destroy(cast.grandchild);
+        EXPECT(control_create(cast.grandchild), ==, 0);
+        while (control_await_ready(cast.grandchild, 0) == -ETIMEDOUT)
+            sleep_for(pause);
+        EXPECT(TELL(cast.grandchild, COUNT_CALLS), ==, 1);
+    }
+}
+
+static void a_revoked_thread_leaves_no_exit_half_done(void)
+{
+    uint8_t status = 0;
+
+    for (uint64_t delay = 0; delay < 20 * MICROSECOND; delay += 500) {
+        TELL(cast.grandchild, ON_MAIN | THREAD_ID);
+        long thread = TELL(cast.grandchild, JOIN);
+
+        TELL(cast.grandchild, ON_MAIN | EXIT, 3);
+        sleep_for(delay);
+        control_revoke_thread(thread);
+        EXPECT(control_destroy(cast.grandchild), ==, 0);
+        EXPECT(control_await_gone(cast.grandchild, janus_now() + SECOND, &status), ==, 0);
+        create(cast.grandchild);
+    }
+}
+
+static _Atomic long visit_status;
+
+static void *visit(void *unused)
+{
+    visit_status = TELL(cast.grandchild, SLEEP, 3600ULL * SECOND);
+    return unused;
+}
+
+/* In these two the mortal's spinning keeps the CPU from the grandchild and its supervisor. */
+
+static void a_visitor_hears_of_a_starved_servers_end(void)
+{
+    pthread_t thread;
+
+    EXPECT(pthread_create(&thread, NULL, visit, NULL), ==, 0);
+    sleep_for(MILLISECOND);
+    TELL(cast.mortal, ON_MAIN | SPIN);
+    EXPECT(control_destroy(cast.grandchild), ==, 0);
+    sleep_for(MILLISECOND);
+    EXPECT(visit_status, ==, JANUS_SERVER_DIED);
+    destroy(cast.mortal);
+    pthread_join(thread, NULL);
+}
+
+static void a_server_hears_of_a_starved_clients_end(void)
+{
+    control_delegate(cast.store, cast.grandchild);
+    long identity = TELL(cast.grandchild, STORE_WHO);
+
+    TELL(cast.mortal, ON_MAIN | SPIN);
+    EXPECT(control_destroy(cast.grandchild), ==, 0);
+    sleep_for(12 * MILLISECOND);
+    EXPECT(TELL(cast.store, STORE_COUNT_NEWS, identity), ==, 1);
+    destroy(cast.mortal);
+    await_gone(cast.grandchild);
+    EXPECT(TELL(cast.store, STORE_COUNT_NEWS, identity), ==, 2);
+}
+
 void run_pauses(void)
 {
     RUN(a_region_is_unknown_until_it_is_whole);
     RUN(two_threads_never_get_the_same_pages);
+    RUN(a_ready_server_can_be_called_at_once);
+    RUN(a_revoked_thread_leaves_no_exit_half_done);
+    RUN(a_visitor_hears_of_a_starved_servers_end);
+    RUN(a_server_hears_of_a_starved_clients_end);
     RUN(a_revocation_is_not_outrun);
     RUN(a_component_can_be_destroyed_at_any_point_of_its_restart);
 }
