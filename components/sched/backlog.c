@@ -30,7 +30,7 @@ static inline __attribute__((always_inline)) struct work find_work(const struct 
     struct work work = {.level = core->inbox_first_level, .next_to_matter = JANUS_FOREVER};
 
     for (uint64_t left = core->timed_priorities; left;) {
-        uint64_t priority = __builtin_ia32_bsrdi(left);
+        uint64_t priority = __builtin_clzll(left) ^ 63;
         struct heap_node *first = core->timeouts[priority].first;
 
         if (priority + 1 < work.level)

@@ -336,12 +336,13 @@ __attribute__((noinline)) bool locks_stand_aside(struct thread *thread)
     if (thread->wait == WAIT_FOR_LOCK && wait_break(thread, -EAGAIN))
         return true;
     spin_lock(&table->lock);
-    if (!queue->is_promised || queue->queue.owner != thread) {
+    struct lock_queue **link = link_to(table, queue->key);
+    if (!*link || !queue->is_promised || queue->queue.owner != thread) {
         spin_unlock(&table->lock);
         return false;
     }
     queue->is_promised = false;
-    struct thread *heir = pass_turn(NULL, table, link_to(table, queue->key));
+    struct thread *heir = pass_turn(NULL, table, link);
     if (heir)
         wait_finish(heir);
     return true;
