@@ -1,25 +1,14 @@
 """Ceilings, budgets, deadlines and timeouts give nobody a way to take what is another's."""
 
 from tests.realtime.consoles import HERE, figures
-from tests.support import ROOT, run_system
-
-START = f"""
-[[components]]
-name = "sched"
-params = {{quantum_us = 1000}}
-
-[[components]]
-name = "worker"
-img = "{HERE / "worker"}"
-priority = 50
-"""
+from tests.support import ROOT, run_system, variant
 
 
 def neighbour(part, priority, more="", name=None, sleepers=0):
     return f"""
 [[components]]
 name = "{name or part}"
-img = "{HERE / "neighbour"}"
+img = "./neighbour"
 deps = ["worker"]
 priority = {priority}
 threads = 64
@@ -30,14 +19,16 @@ params = {{part = "{part}", sleepers = {sleepers}}}
 
 
 def play(tmp_path, *neighbours, policy="fixed_priority"):
-    (tmp_path / "interfaces").symlink_to(HERE / "interfaces")
-    spec = tmp_path / "scene.toml"
-    spec.write_text(f'[system]\npolicy = "{policy}"\n' + START + "".join(neighbours))
-    return run_system(spec, icount=True).console
+    changes = {
+        "fixed_priority": str(policy),
+        "# The tests put other neighbours here.": "".join(neighbours),
+        "priority = 5\n": "priority = 5\nstart = false\n",
+    }
+    return run_system(variant(HERE / "neighbours.toml", tmp_path, changes), icount=True).console
 
 
-def test_a_servers_ceiling_ends_with_the_server(tmp_path):
-    console = play(tmp_path, neighbour("ceiling", 5))
+def test_a_servers_ceiling_ends_with_the_server():
+    console = run_system(HERE / "neighbours.toml", icount=True).console
     assert figures(console, "ceiling") == {"under": 50, "after": 5}
 
 

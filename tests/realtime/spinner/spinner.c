@@ -30,16 +30,16 @@ int main(void)
     const struct sched_param usual = {.sched_priority = 10};
     pthread_mutexattr_t attributes = {0};
     pthread_t threads[32];
-    uint64_t before = 0, after = 0;
+    uint64_t count = number("threads"), before = 0, after = 0;
 
     CHECK(pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_PROTECT) == 0);
     CHECK(pthread_mutex_init(&with_ceiling, &attributes) == 0);
     CHECK(
         !pthread_setschedparam(pthread_self(), is("fifo", "yes") ? SCHED_FIFO : SCHED_RR, &usual));
-    for (uint64_t i = 0; i < number("threads"); i++)
+    for (uint64_t i = 0; i < count; i++)
         threads[i] = spawn(spin, NULL);
     CHECK(sched_wait_component_time(&before) == 0 && janus_now() < START);
-    for (uint64_t i = 0; i < number("threads"); i++)
+    for (uint64_t i = 0; i < count; i++)
         CHECK(pthread_join(threads[i], NULL) == 0);
     CHECK(sched_wait_component_time(&after) == 0);
     printf("percent=%llu wait_us=%llu\n", (after - before) * 100 / (END - START),
