@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 
+from composer.paths import SOURCE_ROOT
+from composer.problems import quoted
 from composer.spec import Component
 
 _INTERFACES = frozenset({"memcached", "memcached_items"})
+_AGGREGATOR = SOURCE_ROOT / "components/aggregating-tenant"
 
 
 def keeps_keyspaces(server: Component) -> bool:
@@ -18,6 +21,30 @@ def check_keyspace(client: Component, components: Mapping[str, Component]) -> No
         each and each.recipe and not keeps_keyspaces(each) for each in servers
     ):
         client.table.complain("keyspace", '"keyspace" needs a memcached among the "deps"')
+
+
+def note_empty_keyspaces(components: Mapping[str, Component]) -> None:
+    """An aggregating tenant stores nothing, so it needs a keyspace in which another client does."""
+    readers = {
+        each.entry: each
+        for each in components.values()
+        if each.recipe and each.recipe.folder == _AGGREGATOR
+    }
+    written = {
+        (dep.server, each.keyspace)
+        for each in components.values()
+        if each.keyspace and each.entry not in readers
+        for dep in each.deps
+    }
+    for name, reader in readers.items():
+        servers = [components[dep.server] for dep in reader.deps if dep.server in components]
+        keepers = [each.name for each in servers if keeps_keyspaces(each)]
+        if keepers and not any((server, reader.keyspace) in written for server in keepers):
+            reader.table.problems.note(
+                reader.table.where("keyspace" if reader.keyspace else "img"),
+                f"every get of {quoted(name)} will miss, since nothing stores items in its "
+                'keyspace: give it and the tenant that stores them the same keyspace = "NAME"',
+            )
 
 
 def keyspace_params(components: Mapping[str, Component], ids: Mapping[str, int]) -> dict[str, str]:

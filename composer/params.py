@@ -1,13 +1,25 @@
 """A component's params: the text that a spec hands it as its environment."""
 
 import re
+from pathlib import Path
 
 from composer.document import Table, kind_of
+from composer.paths import SOURCE_ROOT
 from composer.problems import near_miss, quoted
 
 MAX_PARAMS_BYTES = 64 << 10
 
 _SCHEDULER_PARAMS = {"quantum_us": range(10, 60_000_000 + 1)}
+_SHIPPED_PARAMS = {
+    SOURCE_ROOT / "components" / name: keys
+    for name, keys in {
+        "aggregating-tenant": (),
+        "chanmgr": ("ends_per_client",),
+        "memcached": ("options", "connections", "admin"),
+        "memcached-tenant": (),
+        "nicmgr": ("address", "gateway", "poll"),
+    }.items()
+}
 
 
 def read_params(table: Table) -> dict[str, str]:
@@ -42,6 +54,16 @@ def _param_problem(key: str, value: object) -> str | None:
     if isinstance(value, int) and value.bit_length() > 64:
         return "does not fit 64 bits; write it as a string"
     return "holds a NUL" if "\0" in str(value) else None
+
+
+def check_shipped_params(table: Table, folder: Path, params: dict[str, str]) -> None:
+    """A shipped component would never look at a param that it does not know."""
+    known = _SHIPPED_PARAMS.get(folder)
+    if known is None:
+        return
+    for key in (key for key in params if key not in known):
+        hint = near_miss(key, known) or f"; it takes {', '.join(map(quoted, known)) or 'none'}"
+        table.complain("params", f"{folder.name} has no param {quoted(key)}{hint}")
 
 
 def check_scheduler_params(table: Table, params: dict[str, str]) -> None:

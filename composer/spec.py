@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from composer.document import Table
 from composer.forwards import MAX_PORT
 from composer.img import find_recipe
-from composer.params import check_scheduler_params, read_params
+from composer.params import check_scheduler_params, check_shipped_params, read_params
 from composer.problems import near_miss, quoted
 from composer.recipe import Recipe, Recipes
 from composer.scheduling import (
@@ -108,6 +108,8 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
     )
     if recipe and recipe.folder == SHIPPED_SCHEDULER:
         check_scheduler_params(table, component.params)
+    elif recipe:
+        check_shipped_params(table, recipe.folder, component.params)
     count = table.number("count", 1, limits.components)
     if name is None:
         return []

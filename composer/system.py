@@ -7,6 +7,7 @@ from composer.catalog import SHIPPED_INTERFACES, Catalog
 from composer.document import Table, read_document
 from composer.files import real_path
 from composer.forwards import read_publish
+from composer.keyspaces import note_empty_keyspaces
 from composer.layout import Layout, system_layout
 from composer.paths import SOURCE_ROOT
 from composer.placement import Placement, place_as_listed, place_automatically, place_unscanned
@@ -102,6 +103,7 @@ def inspect_system(path: Path, problems: Problems) -> System:
     for component in {each.entry: each for each in components.values()}.values():
         check_entry(component, components, catalog)
     check_network(components, system, bool(publish))
+    note_empty_keyspaces(components)
     components = servers_first(components)
     if spaces := _limited_tables(document, "address_spaces", limits):
         placement = place_as_listed(spaces, components, limits.keys, layout["CONSTRUCTOR_KEY"])

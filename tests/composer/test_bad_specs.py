@@ -102,6 +102,14 @@ BAD_SPECS = {
         SCHED + "params = {quantum = 5}",
         ':3: the scheduler has no param "quantum"',
     ),
+    "shipped param": (
+        entry("m", "memcached", 'params = {option = "-m 16"}'),
+        ':4: memcached has no param "option"; did you mean "options"?',
+    ),
+    "param of one that takes none": (
+        entry("t", "memcached-tenant", "params = {port = 1}"),
+        ':4: memcached-tenant has no param "port"; it takes none',
+    ),
     "short quantum": (SCHED + "params = {quantum_us = 9}", "a whole number from 10 to 60000000"),
     "odd quantum": (SCHED + 'params = {quantum_us = "1_000"}', "must be a whole number from 10"),
     "no folder": (entry("a", "./gone"), ':3: "./gone" is no folder'),

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 import pytest
 from pymemcache.client.base import Client
 
+from composer.system import read_system
 from tests.load.crowd import all_read
 from tests.memcached.client import FRAME, PATIENCE, PORT, Datagrams, Stream, get_reply, serve
 from tests.support import run_host_c, variant
@@ -114,3 +115,15 @@ def test_peers_that_never_read_give_way_when_their_replies_fill_the_memory(tmp_p
                 stack.enter_context(Stream(port, 4096)).send(b"get large,large\r\n" * 200)
             for _ in range(200):
                 all_read(port, 1, b"large,large", VALUES[b"large"] * 2)
+
+
+@pytest.mark.parametrize(("mine", "theirs"), [("", ""), ("a", ""), ("a", "b"), ("a", "a")])
+def test_a_keyspace_that_nobody_fills_is_pointed_out(tmp_path, mine, theirs):
+    spec = tmp_path / "system.toml"
+    text = '[[components]]\nname = "memcached"\nimg = "memcached"\n'
+    for img, keyspace in ("aggregating-tenant", mine), ("memcached-tenant", theirs):
+        text += f'[[components]]\nname = "{img}"\nimg = "{img}"\ndeps = ["memcached"]\n'
+        text += f'keyspace = "{keyspace}"\n' * bool(keyspace)
+    spec.write_text(text)
+    notes = [note for note in read_system(spec).notes if 'the same keyspace = "NAME"' in note]
+    assert len(notes) == (0 if mine == theirs == "a" else 1)
