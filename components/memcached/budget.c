@@ -4,101 +4,227 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "gets.h"
 #include "store/shares.h"
 
 enum {
-    /* Enough for an ordinary request and reply, so these work whatever others hold. */
-    ORDINARY_BYTES = 48 << 10,
-    MAX_LINE_BUFFER_BYTES = 1 << 20,
-    MAX_CLIENT_BYTES = 32 << 20, /* a multi-get of 26,000 keys */
-    MAX_TEXT_BYTES = 8 << 20,
+    /* Input that is at hand runs without asking again, so it is charged for its replies too. */
+    SLICE_BYTES = GET_SLICE_KEYS * sizeof(mc_resp),
+    REQUEST_BYTES = READ_BUFFER_SIZE + SLICE_BYTES,
+    LEAST_OWN_BYTES = 64 << 10,
+    STALLED_SECONDS = 9,
+    LONGEST_RETRANSMISSION_SECONDS = 120,
     SPARE_BUFFERS = 8,
 };
 
-static atomic_size_t total_bytes;
+/*
+ * How much all clients may hold when one takes more, in sixteenths of the memory that items leave.
+ * Those that hold the most stop first, and a line that has begun goes before a new one.
+ */
+enum level {
+    FOR_REQUESTS = 5,
+    FOR_LINES = 7,
+    FOR_FIRST_LINES = 9, /* of clients whose other connections are within their own parts */
+    FOR_OWN_PARTS = 12,
 
-/* Of the memory that items leave, all clients compete for five eighths and divide one. */
-static size_t common_bytes(void)
+    OWN_PARTS = 2,
+    PASSES = 1,
+};
+
+atomic_size_t budget_total_bytes;
+
+/* Half-read lines could all wait for one another. One with a pass grows to its end regardless. */
+static atomic_size_t passes_out;
+
+static size_t bytes_at(enum level level)
 {
-    return shares.other_bytes / 8 * 5;
+    return shares.other_bytes / 16 * level;
 }
 
 static size_t own_bytes(void)
 {
-    return MAX(shares.other_bytes / 8 / client_count, (size_t)ORDINARY_BYTES);
+    return MAX(bytes_at(OWN_PARTS) / client_count, (size_t)LEAST_OWN_BYTES);
+}
+
+/* Whether the connection may hold this much, in place of what it does. */
+static bool fits(const struct connection *connection, size_t bytes, enum level level)
+{
+    size_t of_others = connection->client->charged_bytes - connection->charged_bytes;
+
+    if (of_others + bytes <= own_bytes())
+        level = FOR_OWN_PARTS;
+    else if (level == FOR_LINES && of_others <= own_bytes())
+        level = FOR_FIRST_LINES;
+    return budget_total_bytes - connection->charged_bytes + bytes <= bytes_at(level);
+}
+
+static bool wait_unless(bool is_admitted, struct connection *connection)
+{
+    connection->client->waiters -= connection->waits;
+    connection->waits = !is_admitted;
+    connection->last_moved = current_time;
+    connection->client->waiters += connection->waits;
+    return is_admitted;
+}
+
+bool budget_admits_when_short(struct connection *connection)
+{
+    /* A newcomer lets those that wait ask first. */
+    bool has_turn = connection->waits || connection->has_turn || connection->client->waiters == 0;
+
+    connection->has_turn = false;
+    return wait_unless(has_turn && fits(connection, REQUEST_BYTES, FOR_REQUESTS), connection);
+}
+
+static bool take_pass(struct connection *connection)
+{
+    struct client *client = connection->client;
+
+    if (client->with_pass)
+        return client->with_pass == connection;
+    if (passes_out++ < MAX(bytes_at(PASSES) / GET_MAX_LINE_BYTES, 1))
+        client->with_pass = connection;
+    else
+        passes_out--;
+    return client->with_pass != NULL;
+}
+
+bool budget_admits_line(struct connection *connection, size_t buffer_bytes)
+{
+    return wait_unless(fits(connection, buffer_bytes + SLICE_BYTES, FOR_LINES) ||
+                           take_pass(connection),
+                       connection);
+}
+
+void budget_end_line(struct connection *connection)
+{
+    connection->waited = 0;
+    if (connection->client->with_pass != connection)
+        return;
+    connection->client->with_pass = NULL;
+    passes_out--;
 }
 
 static size_t held_bytes(struct connection *connection)
 {
     const conn *upstream = connection->upstream;
+    size_t input_bytes = (size_t)upstream->rsize;
 
     if (!upstream->resp_head) {
         connection->replies = 0;
-        return IS_UDP(upstream->transport) ? 0 : (size_t)upstream->rsize;
+        return IS_UDP(upstream->transport) || input_bytes == 0 ? 0 : input_bytes + SLICE_BYTES;
     }
     connection->replies =
         connection->client->thread.stats.response_obj_count - connection->others_replies;
-    return (size_t)upstream->rsize + connection->replies * sizeof(mc_resp) + connection->text_bytes;
+    return input_bytes + connection->text_bytes +
+           MAX(connection->replies * sizeof(mc_resp), input_bytes ? (size_t)SLICE_BYTES : 0);
+}
+
+static void set_charge(struct connection *connection, size_t bytes)
+{
+    struct client *client = connection->client;
+
+    client->charged_bytes += bytes - connection->charged_bytes;
+    budget_total_bytes += bytes - connection->charged_bytes;
+    connection->charged_bytes = bytes;
+    if (bytes > 0)
+        return;
+    budget_end_line(connection);
+    if (client->with_datagram == connection)
+        client->with_datagram = NULL;
 }
 
 void budget_refund(struct connection *connection)
 {
-    if (connection->charged_bytes == 0)
-        return;
-    connection->client->charged_bytes -= connection->charged_bytes;
-    total_bytes -= connection->charged_bytes;
-    connection->charged_bytes = 0;
+    wait_unless(true, connection);
+    budget_end_line(connection);
+    set_charge(connection, 0);
 }
 
-static bool is_too_much(const struct client *client, size_t of_all)
+static __attribute__((noinline)) void change_charge(struct connection *connection, size_t bytes)
 {
-    return client->charged_bytes >
-               MAX_CLIENT_BYTES + (size_t)client->connections * ORDINARY_BYTES ||
-           (client->charged_bytes > own_bytes() && of_all > common_bytes());
+    struct client *client = connection->client;
+
+    /* A datagram cannot wait, so each client may always be in the middle of one reply. */
+    if (IS_UDP(connection->upstream->transport) && bytes > connection->charged_bytes) {
+        if (!client->with_datagram)
+            client->with_datagram = connection;
+        if (client->with_datagram != connection && !fits(connection, bytes, FOR_REQUESTS)) {
+            connection_drop(connection, "too many replies to datagrams were left unread");
+            return;
+        }
+    }
+    set_charge(connection, bytes);
 }
 
 void budget_charge(struct connection *connection)
 {
-    size_t before = connection->charged_bytes;
     size_t bytes = held_bytes(connection);
 
-    if (bytes == before)
-        return;
-    connection->charged_bytes = bytes;
-    connection->client->charged_bytes += bytes - before;
-    size_t of_all = atomic_fetch_add(&total_bytes, bytes - before) + bytes - before;
+    if (bytes != connection->charged_bytes)
+        change_charge(connection, bytes);
+}
 
-    if (bytes > before && (connection->upstream->rsize > MAX_LINE_BUFFER_BYTES ||
-                           is_too_much(connection->client, of_all)))
-        connection_drop(connection, "a connection held too much memory, and was dropped");
+/* A peer whose input was held up has backed off, and may take as long again to send the rest. */
+static bool is_stalled(const struct connection *connection)
+{
+    bool owes_input = connection->upstream->state != conn_mwrite;
+    rel_time_t grace = owes_input ? MIN(connection->waited, LONGEST_RETRANSMISSION_SECONDS) : 0;
+
+    return current_time - connection->last_moved > STALLED_SECONDS + grace;
+}
+
+/* Drops the client's stalled connections until it holds no more than `kept_bytes`, and no pass. */
+static void drop_stalled_of(struct client *client, size_t kept_bytes)
+{
+    struct connection *connection;
+
+    client_enter(client);
+    LIST_FOREACH(connection, &client->open, link)
+    {
+        if (connection->charged_bytes > 0 && !connection->ended && !connection->lent &&
+            is_stalled(connection) &&
+            (client->charged_bytes > kept_bytes || client->with_pass == connection))
+            connection_drop(connection, "a stalled connection held memory, and was dropped");
+    }
+    client_leave(client);
+}
+
+void budget_drop_stalled(void)
+{
+    static _Atomic rel_time_t last_time;
+    rel_time_t now = current_time;
+
+    if (atomic_exchange(&last_time, now) == now)
+        return;
+    for (unsigned id = 0; id < MAX_COMPONENTS; id++) {
+        if (clients[id])
+            drop_stalled_of(clients[id], own_bytes());
+    }
+    /* With very many clients, their least parts add up to more than there is. */
+    for (unsigned id = 0; id < MAX_COMPONENTS; id++) {
+        if (clients[id] && budget_total_bytes + LEAST_OWN_BYTES > bytes_at(FOR_OWN_PARTS))
+            drop_stalled_of(clients[id], 0);
+    }
 }
 
 void budget_write_and_free(conn *upstream, char *text, int length)
 {
     struct connection *connection = &connections[upstream->sfd];
+    size_t bytes = malloc_usable_size(text);
 
-    /* One exchange can stack up many dumps, before the charge at its end. */
-    if (connection->text_bytes > MIN(common_bytes() / 4, (size_t)MAX_TEXT_BYTES)) {
+    /* A dump's size is known only now, when it is too late to wait. */
+    if (bytes > SLICE_BYTES && connection->client->charged_bytes > own_bytes() &&
+        budget_total_bytes > bytes_at(FOR_FIRST_LINES)) {
         free(text);
-        text = NULL;
+        write_and_free(upstream, NULL, 0);
+        return;
     }
-    connection->text_bytes += malloc_usable_size(text);
+    connection->text_bytes += bytes;
     write_and_free(upstream, text, length);
-}
-
-/* An exchange is charged only at its end, and by then one long get could have taken everything. */
-void *budget_allocate(size_t bytes)
-{
-    const struct client *client = client_of(calling_client());
-    size_t of_all = 0;
-
-    if (bytes != READ_BUFFER_SIZE || !client)
-        return malloc(bytes);
-    for (unsigned i = 0; i < worker_count; i++)
-        of_all += (size_t)workers[i].upstream->rbuf_cache->total * READ_BUFFER_SIZE;
-    size_t of_client =
-        MAX(client->charged_bytes, client->thread.stats.response_obj_count * sizeof(mc_resp));
-    return of_all < common_bytes() || of_client <= own_bytes() ? malloc(bytes) : NULL;
+    /* Or memcached would stack up the dumps of several commands before it sent one. */
+    if (connection->text_bytes > SLICE_BYTES)
+        conn_set_state(upstream, conn_mwrite);
 }
 
 void budget_trim(struct worker *worker)
@@ -109,7 +235,4 @@ void budget_trim(struct worker *worker)
         free(do_cache_alloc(buffers));
         buffers->total--;
     }
-    /* The option read_buf_mem_limit sets a fixed cap instead. */
-    if (settings.read_buf_mem_limit == 0)
-        buffers->limit = buffers->total + MAX_CLIENT_BYTES / READ_BUFFER_SIZE;
 }

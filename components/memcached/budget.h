@@ -1,10 +1,12 @@
 /*
- * Limits the memory that unfinished requests and unread replies hold. Left alone, memcached lets
- * one endless line, or the unread reply to a huge multi-get, take all of it.
+ * Limits the memory that unfinished requests and unread replies hold. A connection that would take
+ * too much waits, and while one does, those whose peers have stalled are dropped.
  */
 #pragma once
 
 #include "connections.h"
+
+extern atomic_size_t budget_total_bytes;
 
 /* Notes what the client's other connections hold, so that an exchange need not count replies. */
 static inline void budget_begin(struct connection *connection)
@@ -13,16 +15,31 @@ static inline void budget_begin(struct connection *connection)
         connection->client->thread.stats.response_obj_count - connection->replies;
 }
 
-/* Charges the client for what the connection holds now. Past a limit, memcached drops it all. */
+bool budget_admits_when_short(struct connection *connection);
+
+/* Whether a connection with no input at hand may take some. If not, it now waits. */
+static inline bool budget_admits(struct connection *connection)
+{
+    return likely((budget_total_bytes | connection->client->waiters) == 0) ||
+           budget_admits_when_short(connection);
+}
+
+/* Whether its input buffer may grow to this size. If not, it now waits. */
+bool budget_admits_line(struct connection *connection, size_t buffer_bytes);
+
+/* For when its long line has been answered. */
+void budget_end_line(struct connection *connection);
+
+/* Charges the client for what the connection holds now. */
 void budget_charge(struct connection *connection);
 
 void budget_refund(struct connection *connection);
 
+/* For the end of a call whose connection waits, when the caller holds no lock. */
+void budget_drop_stalled(void);
+
 /* memcached's write_and_free, which answers with text from the heap. */
 void budget_write_and_free(conn *upstream, char *text, int length);
 
-/* malloc, for a buffer. It refuses what would leave no room for items or for modest clients. */
-void *budget_allocate(size_t bytes);
-
-/* Frees the worker's surplus buffers, and caps how many its next exchange may add. */
+/* Frees the worker's surplus buffers. */
 void budget_trim(struct worker *worker);

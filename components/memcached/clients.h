@@ -13,7 +13,11 @@ struct client {
     unsigned connections;
     unsigned
         slots; /* those too that memcached has yet to let go of; under the lock on free slots */
+
+    /* These are budget.c's. */
     size_t charged_bytes;
+    size_t waiters;
+    struct connection *with_pass, *with_datagram;
 
     /* A copy of its worker's, so that memcached counts each client's requests apart. */
     LIBEVENT_THREAD thread;

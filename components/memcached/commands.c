@@ -120,9 +120,10 @@ static const char *why_not_slabs(const conn *upstream, const char *text, const c
 }
 
 /* No other command starts with these words, so this need not find where memcached's token ends. */
-static int run_text(conn *upstream)
+static int run_text(struct connection *connection)
 {
-    const char *text = upstream->rcurr;
+    conn *upstream = connection->upstream;
+    char *text = upstream->rcurr;
     const char *end = text + upstream->rbytes;
     const char *refusal = NULL;
 
@@ -133,6 +134,10 @@ static int run_text(conn *upstream)
     case 'c':
         if (starts_with(text, end, "cache_memlimit") && !is_admin(upstream))
             refusal = for_admins;
+        break;
+    case 'g':
+        if (upstream->rbytes > GET_SHORT_BYTES)
+            return get_start(connection, text);
         break;
     case 'l':
         if (starts_with(text, end, "lru"))
@@ -156,21 +161,6 @@ static int run_text(conn *upstream)
     return refusal ? refuse(upstream, refusal) : try_read_command_ascii(upstream);
 }
 
-/* memcached would search a long line from its start each time that more of it arrives. */
-static __attribute__((noinline)) int run_long_text(struct connection *connection)
-{
-    conn *upstream = connection->upstream;
-    int searched = connection->searched_bytes;
-    int result = 0;
-
-    if (searched == 0 ||
-        memchr(upstream->rcurr + searched, '\n', (size_t)(upstream->rbytes - searched)))
-        result = run_text(upstream);
-    connection->searched_bytes =
-        result == 0 && upstream->rbytes >= READ_BUFFER_SIZE ? upstream->rbytes : 0;
-    return result;
-}
-
 int command_run(conn *upstream)
 {
     struct connection *connection = &connections[upstream->sfd];
@@ -184,8 +174,5 @@ int command_run(conn *upstream)
 
     if (upstream->protocol == binary_prot)
         return try_read_command_binary(upstream);
-    if (!datagram && upstream->rbuf_malloced && upstream->rbytes > connection->searched_bytes)
-        return run_long_text(connection);
-    connection->searched_bytes = 0;
-    return run_text(upstream);
+    return connection->get.line_bytes > 0 ? get_continue(connection) : run_text(connection);
 }

@@ -121,9 +121,9 @@ long connection_open(uint64_t caller, bool datagrams, uint32_t region, uint64_t 
     connection->serial++;
     connection->region = region;
     connection->ended = connection->lent = false;
-    connection->finished = false;
+    connection->finished = connection->has_turn = false;
     connection->replies = 0;
-    connection->searched_bytes = 0;
+    connection->get = (struct long_get){0};
     connection->owner = caller;
     *handle = (uint64_t)connection->serial << 32 | (uint32_t)descriptor;
     return 0;
@@ -167,6 +167,7 @@ void connection_drop(struct connection *connection, const char *reason)
     conn_set_state(connection->upstream, conn_closing);
     event_fire(&connection->upstream->event, EV_READ);
     connection->replies = 0;
+    connection->get = (struct long_get){0};
     budget_refund(connection);
     keyspace_report(connection->client->keyspace, reason);
 }

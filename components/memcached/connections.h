@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "clients.h"
+#include "gets.h"
 
 /* What is left of the caller's bytes during an exchange. */
 struct transfer {
@@ -22,12 +23,15 @@ struct connection {
     uint32_t serial; /* tells this use of the slot from earlier ones */
     uint32_t region;
     struct transfer transfer;
+    struct long_get get;
     size_t charged_bytes;
     size_t replies;        /* that wait to be sent */
     size_t others_replies; /* of its client, during an exchange */
     size_t text_bytes;     /* that its replies have on the heap */
-    int searched_bytes;    /* of an unfinished line, for its end */
-    rel_time_t last_moved; /* when an exchange last took or gave a byte */
+    rel_time_t last_moved; /* when an exchange last took or gave a byte, or had to wait */
+    rel_time_t waited;     /* in seconds, for its latest request */
+    bool waits;            /* for memory */
+    bool has_turn;         /* it has waited, and has not read since */
     bool ended;            /* memcached has closed its side */
     bool lent;             /* a background thread has it, or has left output in its outbox */
     atomic_bool finished;  /* no more input will come */

@@ -60,9 +60,12 @@ long serve_memcached_exchange(uint64_t handle, uint32_t offset, uint32_t length,
     struct connection *connection = connection_find(caller, handle);
     long status =
         connection ? exchange(connection, offset, length, room, consumed, produced) : -EBADF;
+    bool must_wait = status == MEMCACHED_LATER && connection->waits;
 
     client_leave(client);
     recall_if_overdrawn(client);
+    if (unlikely(must_wait))
+        budget_drop_stalled();
     return status;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <interfaces/memcached.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -16,10 +17,15 @@ ssize_t stream_read(conn *upstream, void *buffer, size_t size)
 
     if (connection->finished || size == 0)
         return 0;
-    if (transfer->input_left == 0) {
+    bool is_for_commands = upstream->state == conn_read;
+    if (transfer->input_left == 0 ||
+        (is_for_commands && upstream->rbytes == 0 && !budget_admits(connection))) {
         errno = EAGAIN;
         return -1;
     }
+    /* memcached would enlarge a long line's buffer once it is full. gets.c asks the budget. */
+    if (unlikely(upstream->rbuf_malloced) && is_for_commands)
+        size--;
     size = MIN(size, transfer->input_left);
     memcpy(buffer, transfer->input, size);
     transfer->input += size;
@@ -57,15 +63,20 @@ static bool can_go_on(const struct connection *connection)
     enum conn_states state = connection->upstream->state;
 
     return state == conn_new_cmd ||
-           (state == conn_read && (connection->transfer.input_left > 0 || connection->finished));
+           (state == conn_read && (connection->transfer.input_left > 0 || connection->finished) &&
+            !connection->waits);
 }
 
-/* A connection that waits for room, or for more of a value, has no use for its 16K of input. */
+/* A connection that waits for room, or for more of a value, has no use for its input buffer. */
 static void release_empty_buffer(conn *upstream)
 {
-    if (!upstream->rbuf || upstream->rbytes > 0 || upstream->rbuf_malloced)
+    if (!upstream->rbuf || upstream->rbytes > 0)
         return;
-    do_cache_free(upstream->thread->rbuf_cache, upstream->rbuf);
+    if (upstream->rbuf_malloced)
+        free(upstream->rbuf);
+    else
+        do_cache_free(upstream->thread->rbuf_cache, upstream->rbuf);
+    upstream->rbuf_malloced = false;
     upstream->rbuf = upstream->rcurr = NULL;
     upstream->rsize = 0;
 }
@@ -78,6 +89,21 @@ static void restore_buffer(conn *upstream)
         upstream->rsize = READ_BUFFER_SIZE;
     else
         conn_set_state(upstream, conn_closing);
+}
+
+/* Asks again for the memory that the connection waits for. False if it still must. */
+static __attribute__((noinline)) bool resume(struct connection *connection)
+{
+    conn *upstream = connection->upstream;
+
+    connection->waited += current_time - connection->last_moved;
+    connection->last_moved = current_time;
+    if (upstream->rbytes > 0) {
+        conn_set_state(upstream, conn_parse_cmd);
+        return true;
+    }
+    connection->has_turn = budget_admits_when_short(connection);
+    return connection->has_turn;
 }
 
 long stream_exchange(struct connection *connection)
@@ -94,6 +120,8 @@ long stream_exchange(struct connection *connection)
     if (connection->ended)
         return MEMCACHED_ENDED;
 
+    if (unlikely(connection->waits) && !resume(connection))
+        return MEMCACHED_LATER;
     if (upstream->state == conn_nread && !upstream->rbuf)
         restore_buffer(upstream);
     do
@@ -113,5 +141,7 @@ long stream_exchange(struct connection *connection)
     budget_charge(connection);
     if (connection->ended)
         return MEMCACHED_ENDED;
+    if (unlikely(connection->waits))
+        return MEMCACHED_LATER;
     return upstream->state == conn_mwrite ? MEMCACHED_MORE : MEMCACHED_IDLE;
 }

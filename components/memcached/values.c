@@ -14,7 +14,7 @@ static const char line_end[2] = {'\r', '\n'};
         pthread_mutex_unlock(&(client)->thread.stats.mutex);                                       \
     } while (0)
 
-static void copy_out(item *found, char *to, size_t length)
+void value_copy(item *found, char *to, size_t length)
 {
     if (!(found->it_flags & ITEM_CHUNKED)) {
         memcpy(to, ITEM_data(found), length);
@@ -46,7 +46,7 @@ long value_get(struct client *client, const struct key *key, char *value, size_t
         FLAGS_CONV(found, *flags);
         status = *length <= room ? 0 : VALUE_NEEDS_ROOM;
         if (status == 0)
-            copy_out(found, value, *length);
+            value_copy(found, value, *length);
         outcome = &counters->lru_hits[found->slabs_clsid];
         do_item_remove(found);
     }

@@ -13,6 +13,9 @@ enum {
     VALUE_NEEDS_ROOM = 1,
 };
 
+/* Copies the first `length` bytes of the value, from chunks too. */
+void value_copy(item *found, char *to, size_t length);
+
 /* 0, VALUE_NEEDS_ROOM or -ENOENT. */
 long value_get(struct client *client, const struct key *key, char *value, size_t room,
                uint32_t *length, uint32_t *flags);

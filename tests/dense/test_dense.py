@@ -1,7 +1,7 @@
 """composer-specs/dense.toml: 1,000 tenants in 1 GiB."""
 
 import socket
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import pytest
@@ -10,6 +10,7 @@ from composer.program import read_program
 from composer.system import read_system
 from tests.load.crowd import LARGEST_VALUE, all_read, at_once, store
 from tests.memcached.client import PORT, Datagrams, Stream, get_reply, set_request
+from tests.memcached.long_gets import all_get, leave_unread
 from tests.support import ROOT, booted, build, variant
 
 SPEC = "composer-specs/dense.toml"
@@ -124,6 +125,16 @@ def test_several_tenants_serve_readers_of_large_values_at_once(thousand, tenants
     at_once(
         tenants, lambda number, _: all_read(ports[number], readers, *store(ports[number], size))
     )
+
+
+@pytest.mark.long
+def test_hundreds_of_careless_neighbours_fail_no_request(thousand):
+    *careless, quiet = thousand.ports[:401]
+    with ExitStack() as stack:
+        for port in careless:
+            leave_unread(stack, port, [12_000, 1000])
+        for keys, clients in (2000, 1), (1000, 10), (100, 60):
+            all_get(quiet, keys, clients)
 
 
 @pytest.mark.long

@@ -117,3 +117,58 @@ def test_odd_expiry_times_leave_the_same_time_to_live(ports, template):
                 list(map(int, theirs)), abs=CLOCK_TOLERANCE
             )
     assert outcomes == {b"END\r\n", get_reply(b"t", b"x")}
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_gets_of_several_slices(ports, transport):
+    generator = random.Random(transport)
+    names = [b"get", b"gets", b"  get", b"gat 3600", b"gats  0 ", b"gat x", b"getss", b"gat"]
+    counters = ["cmd_get", "get_hits", "get_misses", "cmd_touch", "touch_hits", "touch_misses"]
+    with both(ports, transport) as ask, both(ports, "tcp") as ask_aside:
+        ask_aside(b"stats reset\r\n" + set_request(b"a", b"1") + set_request(b"bb", b"22"))
+        for _ in range(120):
+            count = generator.choice([15, 16, 17, 32, 33, 48, 70])
+            keys = generator.choices([b"a", b"bb", b"missing"], k=count)
+            if generator.random() < 0.3:
+                keys[generator.randrange(count)] = generator.choice([b"k" * 251, b"a\0", b" a"])
+            line = b" ".join([generator.choice(names), *keys])
+            request = line + generator.choice([b"\r\n", b"\n", b" \r\n", b"\r\nget a\r\n"])
+            same(ask(request), request)
+        ours, theirs = (
+            [re.search(rb"STAT %s (\d+)" % name.encode(), reply)[1] for name in counters]
+            for reply in ask_aside(b"stats\r\n")
+        )
+        assert ours == theirs
+
+
+def test_a_gat_may_come_in_several_segments(ports):
+    request = b"gat 0" + b" a" * 3000 + b"\r\n"
+    with both(ports, "tcp") as ask:
+        assert same(ask(set_request(b"a", b"1") + request), "gat").count(b"VALUE") == 3000
+
+
+@pytest.mark.parametrize("size", [5000, 20_000, pytest.param(600_000, marks=pytest.mark.long)])
+def test_numbers_in_chunks(ports, size):
+    blanks = b" " * size
+    binary_increment = commands.binary_request(5, b"n", extras=bytes(7) + b"\3" + bytes(12))
+    requests = [b"incr n 1\r\n", b"ma n v c t\r\n", b"ma n C1\r\n", b"decr n 500\r\n"]
+    # The reply to the mg holds the item while the incr runs.
+    requests += [binary_increment, b"mg n v\r\nincr n 7\r\n"]
+    with both(ports, "tcp") as ask, both(ports, "tcp") as ask_in_binary:
+        for value in b"1" + blanks, blanks + b"99", b"0" * size + b"9", b"x" + blanks, b"1" * size:
+            for request in requests:
+                ask(set_request(b"n", value))
+                same((ask_in_binary if request[0] == 0x80 else ask)(request), (value[:9], request))
+                same(ask(b"gets n\r\n"), (value[:9], request))
+
+
+def test_joining_values_at_the_size_where_chunks_begin(ports):
+    """With its flags, the part that is added is larger than the result."""
+    with Stream(ports[0]) as stream:
+        largest = int(stream.stats(b"settings")["slab_chunk_max"])
+    with both(ports, "tcp") as ask:
+        for size in range(largest - 70, largest - 50):
+            value = random.Random(size).randbytes(size).replace(b"\n", b".")
+            for command in b"append", b"prepend":
+                join = b"%s j 5 0 %d\r\n%s\r\n" % (command, size, value)
+                same(ask(set_request(b"j", b"x") + join + b"get j\r\n"), (command, size))

@@ -1,10 +1,11 @@
 """What one client of the shipped spec cannot do to the others."""
 
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 import pytest
 
-from tests.memcached.client import Stream, eventually
+from tests.memcached.client import Stream
+from tests.memcached.long_gets import all_get
 
 REFUSAL = b"CLIENT_ERROR admin commands not allowed\r\n"
 
@@ -54,20 +55,10 @@ def test_an_endless_line_loses_its_connection(port, stream):
     assert stream.ask(b"mn\r\n") == b"MN\r\n"
 
 
-def test_a_huge_multi_get_fails_and_its_buffers_are_freed(stream):
-    reply = stream.ask(b"get" + b" k" * 30_000 + b"\r\n")
-    assert reply == b"SERVER_ERROR out of memory writing get response\r\n"
+def test_a_huge_multi_get_takes_few_buffers(stream):
+    assert stream.ask(b"get" + b" k" * 100_000 + b"\r\n") == b"END\r\n"
     assert int(stream.stats()["read_buf_bytes"]) < 1 << 20
 
 
-def test_unread_replies_are_limited(port, stream):
-    """Each of these holds 18 MiB of the server's heap, and their tenant may hold 32."""
-    request = b"get" + b" pinned" * 16_000 + b"\r\n"
-    stream.set(b"pinned", bytes(100_000))
-    with ExitStack() as stack:
-        first, second = (stack.enter_context(Stream(port)) for _ in range(2))
-        assert first.ask(request) == second.ask(request) == b"VALUE pinned 0 100000\r\n"
-        assert len(second.read(200_000)) < 100_000
-        assert len(first.read(200_000)) == 200_000
-        assert stream.ask(b"mn\r\n") == b"MN\r\n"
-    eventually(lambda: int(stream.stats()["read_buf_bytes"]) < 1 << 20)
+def test_many_clients_read_long_gets_at_once(port):
+    all_get(port, 1000, 40)

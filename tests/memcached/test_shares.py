@@ -82,15 +82,13 @@ def test_half_sent_values_take_nothing_from_a_neighbour(system, streams):
 
 
 def test_a_neighbours_unread_replies_leave_room_for_requests(system, streams):
-    """The hogs ask for more buffers than memcached has memory, in ever smaller portions."""
+    """All at once, the hogs' replies would take more buffers than memcached has memory."""
     with ExitStack() as stack:
-        refusals = 0
         for hog in 0, 1, 3:
             streams[hog].set(b"k", bytes(LARGE))
             for keys in 12_000, 6000, 3000, 1500, 700, 300:
                 stalled = stack.enter_context(Stream(system.ports[PORTS[hog]], 4096))
-                refusals += not stalled.ask(b"get" + b" k" * keys + b"\r\n").startswith(b"VALUE")
-        assert refusals > 0
+                assert stalled.ask(b"get" + b" k" * keys + b"\r\n").startswith(b"VALUE")
         assert_kept(streams[2], fill_share(streams[2], 2))
 
 
@@ -101,10 +99,14 @@ def test_a_borrower_that_holds_its_items_unread_loses_that_connection(tmp_path):
     ports = (PORT, PORT + 3)
     for system in serve(variant(SPEC, tmp_path, changes), True, ports, tenants=3):
         owed, hog = (system.ports[port] for port in ports)
-        with Stream(owed) as victim, Stream(hog) as filler, Stream(hog, 4096) as stalled:
-            keys = overfill(filler, CACHE_BYTES - LARGE)
-            # The first keys fill the buffers on the way, and the rest stay held.
-            stalled.expect(b"get %s\r\n" % b" ".join([keys[0]] * 100 + keys), b"VALUE hog0")
+        with Stream(owed) as victim, Stream(hog) as filler, ExitStack() as stack:
+            keys = [b"hog%d" % number for number in range(16)]
+            for key in keys:
+                filler.set(key, bytes(1_000_000))
+            # One slice each. Its first items fill the buffers on the way, and the rest stay held.
+            for order in keys, keys[::-1]:
+                stalled = stack.enter_context(Stream(hog, 4096))
+                stalled.expect(b"get %s\r\n" % b" ".join(order), b"VALUE hog")
             filler.expect(b"flush_all\r\n", b"OK\r\n")
             items = {b"k%d" % i: bytes([i]) * LARGE for i in range(80)}
             for key, value in items.items():

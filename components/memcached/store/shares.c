@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "clearing.h"
+#include "numbers.h"
 
 enum {
     /* Small pages waste less of a small share, and large ones cut a large item into fewer chunks.
@@ -86,8 +87,11 @@ void shares_start(void)
     divide(MIN(wanted, largest_share()));
 
     /* memcached's size classes live on in its statistics, but it has no slabs to move. */
-    settings.slab_chunk_size_max = MIN(settings.slab_chunk_size_max, (int)pages.largest_block);
     settings.slab_automove = 0;
+    largest_number_item = (size_t)settings.slab_chunk_size_max;
+    /* An item's flags come on top: see wrapped/lists.c. */
+    settings.slab_chunk_size_max =
+        (int)MIN(largest_number_item, pages.largest_block - sizeof(uint32_t));
 }
 
 /* The admin command cache_memlimit. */

@@ -4,6 +4,17 @@
 #include "replaced.h"
 #include "store/items.h"
 
+/*
+ * Flags must not decide whether an item lies in chunks. What is appended may have flags that the
+ * result has not, and memcached cannot copy from chunks to an item without them. do_item_alloc has
+ * their size in a variable that hides this constant.
+ */
+enum {
+    nsuffix = 0,
+};
+#pragma GCC diagnostic ignored "-Wshadow"
+#define slab_chunk_size_max slab_chunk_size_max + nsuffix // NOLINT(bugprone-macro-parentheses)
+
 #define assoc_insert item_insert
 #include <items.c> // NOLINT(bugprone-suspicious-include)
 #undef assoc_insert

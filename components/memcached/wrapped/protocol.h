@@ -4,6 +4,7 @@
 #include "budget.h"
 #include "keyspaces.h"
 #include "replaced.h"
+#include "store/numbers.h"
 
 /* Each of these follows `settings.`, so it names some setting and then goes on after a comma. */
 #pragma GCC diagnostic ignored "-Wunused-value"
@@ -11,4 +12,6 @@
 #define oldest_live port, calling_keyspace()->oldest_live
 #define oldest_cas port, calling_keyspace()->oldest_cas
 
+#define add_delta number_change
+#define do_add_delta number_change_locked
 #define write_and_free(upstream, text, length) budget_write_and_free(upstream, text, length)

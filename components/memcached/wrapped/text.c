@@ -1,6 +1,7 @@
 /* memcached's text and meta protocols. */
 #include <string.h>
 
+#include "gets.h"
 #include "protocol.h"
 
 enum {
@@ -33,3 +34,15 @@ static inline size_t length_of_first_words(const char *text)
 #include <proto_text.c> // NOLINT(bugprone-suspicious-include)
 
 _Static_assert(WORDS_AT_ONCE > MAX_TOKENS, "no word is cut short");
+_Static_assert(GET_SLICE_KEYS + 3 < MAX_TOKENS, "a slice is split at once");
+
+void text_get(conn *upstream, char *keys, const struct long_get *get)
+{
+    char expiry[sizeof "-2147483648"];
+    token_t tokens[MAX_TOKENS] = {[KEY_TOKEN].value = expiry};
+    size_t first = KEY_TOKEN + get->touches;
+    size_t count = first + tokenize_command(keys, tokens + first, MAX_TOKENS - first);
+
+    itoa_32(get->expiry, expiry);
+    process_get_command(upstream, tokens, count, get->shows_cas, get->touches);
+}
