@@ -291,7 +291,8 @@ static inline struct thread *pass_turn(struct thread *self, struct lock_table *t
 
 /*
  * The heir takes the releaser's place. Or else the releaser would soon queue up behind it, and from
- * then on each unlock would be a switch.
+ * then on each unlock would be a switch; and each waiter would wait for a whole round of its
+ * equals.
  */
 static __attribute__((noinline, flatten)) void wake_equal(struct thread *self, struct thread *heir)
 {
@@ -321,7 +322,8 @@ HOT long serve_sched_wait_release_lock(uint64_t address)
         return core_return(self);
     }
     struct thread *heir = pass_turn(self, table, link);
-    if (heir && heir->urgency == self->urgency && address & SCHED_LOCK_IS_KEPT_FOR_HEIR)
+    if (heir && heir->urgency == self->urgency &&
+        (address & SCHED_LOCK_IS_KEPT_FOR_HEIR || heir->home == self->home))
         wake_equal(self, heir);
     else if (heir)
         wait_finish(heir);

@@ -53,3 +53,7 @@ def test_sleepers_do_not_prolong_their_components_turn(tmp_path):
 def test_a_users_policy_gets_every_sleeper_back(tmp_path):
     console = play(tmp_path, neighbour("sleepers", 3), policy=ROOT / "examples/policy/shares.c")
     assert figures(console, "sleepers")["first"] > 5
+
+
+def test_a_locks_waiters_do_not_each_wait_a_round_of_those_that_went_before(tmp_path):
+    assert figures(play(tmp_path, neighbour("queue", 10)), "queue")["waited_us"] < 1000

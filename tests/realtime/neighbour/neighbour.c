@@ -1,6 +1,7 @@
 /* The parts in scenes where one component, or thread, could take what is another's. */
 #include <interfaces/labour.h>
 #include <interfaces/sched_wait.h>
+#include <janus/lock.h>
 
 #include "../scene.h"
 
@@ -116,6 +117,31 @@ static void spin_beside_sleepers(uint64_t sleepers)
     printf("waited_us=%llu\n", longest / US);
 }
 
+static struct janus_lock short_lock;
+
+static void *pass_and_spin(void *unused)
+{
+    janus_lock(&short_lock);
+    int passed = ++counts[0];
+    janus_unlock(&short_lock);
+    if (passed == 40) {
+        printf("waited_us=%llu\n", (janus_now() - START) / US);
+        exit(0);
+    }
+    work(1000 * MS);
+    return unused;
+}
+
+static void release_spinners(void)
+{
+    janus_lock(&short_lock);
+    for (int i = 0; i < 40; i++)
+        spawn(pass_and_spin, NULL);
+    sleep_until(START);
+    janus_unlock(&short_lock);
+    sched_block(JANUS_FOREVER);
+}
+
 int main(void)
 {
     if (is("part", "ceiling"))
@@ -128,6 +154,8 @@ int main(void)
         count(count_turns, false);
     else if (is("part", "sleepers"))
         count(count_wakes, true);
+    else if (is("part", "queue"))
+        release_spinners();
     else if (is("part", "bursts"))
         burst();
     else
