@@ -9,7 +9,7 @@ from pathlib import Path
 from composer import host_libc, musl, stubs
 from composer.errors import JanusError
 from composer.files import unique_name, write_if_changed
-from composer.ninja import quote
+from composer.ninja import LISTED_INPUTS, quote
 from composer.objects import OUR_INCLUDE, WARNINGS, Compiler
 from composer.paths import PACKAGE, SOURCE_ROOT
 from composer.program import description_file, flat_file
@@ -85,7 +85,7 @@ class ComponentSteps:
             # Within the group, so that an archive from -l serves the libraries too.
             empty = self._compiler.cache / "generated/empty-archives"
             rest = [group[0], *host_libc.shadowed(ldflags, empty), "-g", *group[1:]]
-        command = f"{link} $in {graph.words(rest)} -o $out"
+        command = f"{link} {LISTED_INPUTS} {graph.words(rest)} -o $out"
         command += " -Wl,--dependency-file=$out.ld.d" if has_own_inputs else ""
         graph.step(f"link {label}", command, [elf], objects, [_SCRIPT, *archives])
         if has_own_inputs:
@@ -108,11 +108,11 @@ class ComponentSteps:
     def _add_scan(self, label: str, mode: str, elf: Path, objects: list[Path]) -> None:
         graph, layout = self._compiler.graph, self._system.layout
         arguments = [label, str(layout["PAGE_BYTES"]), str(layout["HEAP_AREA"]), mode]
-        command = self._python("postlink", *arguments)
+        command = self._python("postlink", *arguments, graph.name(elf))
         # When the scanner changes, everything is scanned again.
         tools = [*sorted(_binscan().glob("*.py")), *_POSTLINK_FILES]
         outputs = [description_file(elf), flat_file(elf)]
-        graph.step(f"scan {label}", f"{command} $in", outputs, [elf, *objects], tools)
+        graph.step(f"scan {label}", f"{command} {LISTED_INPUTS}", outputs, objects, [elf, *tools])
 
     @functools.cached_property
     def _libc_archives(self) -> list[Path]:

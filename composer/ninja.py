@@ -26,6 +26,9 @@ _PATH_FLAG = re.compile(r"(-I|-L|-isystem|-iquote|-idirafter|-include|)(/[^\n]*)
 _SEARCH_FLAG = re.compile(r"(?:-I|-L|-isystem|-iquote|-idirafter)(.*)")
 _NAMED_FILE = re.compile(r"(?:@|-[\w-]+=?)?(/.*)")
 
+# Stands for $in where that may be longer than a command can be: a file that lists the inputs.
+LISTED_INPUTS = "@$listed"
+
 
 def quote(argv: Iterable[str]) -> str:
     """Keeps arguments text, to both ninja and the shell."""
@@ -80,12 +83,15 @@ class Graph:
         if targets in self._outputs:
             return
         self._outputs.add(targets)
+        lists = f" {LISTED_INPUTS}" in command
         if (command, depfile) not in self._rules:
             self._rules[command, depfile] = f"rule{len(self._rules)}"
             self._lines += [f"rule {self._rules[command, depfile]}", f"  command = {command}"]
             self._lines += ["  depfile = $out.d"] if depfile else []
+            self._lines += ["  rspfile = $listed", "  rspfile_content = $in"] if lists else []
         needs = f"{self._paths(inputs)} | {self._paths(also_needs)}"
         self._lines.append(f"build {targets}: {self._rules[command, depfile]} {needs}")
+        self._lines += [f"  listed = lists/{unique_name('inputs', targets)}"] if lists else []
         self._lines.append("  description = " + " ".join(description.replace("$", "$$").split()))
 
     def watch(
@@ -123,6 +129,7 @@ class Graph:
             if not link.is_symlink():
                 link.parent.mkdir(exist_ok=True)
                 link.symlink_to(folder)
+        (self._cache / "lists").mkdir(exist_ok=True)
         write_if_changed(self._cache / "build.ninja", "\n".join(self._lines) + "\n")
         with watching(self._cache, list(self._watches.values())):
             self._run_ninja()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from composer import nasm
 from composer.files import unique_name, write_if_changed
-from composer.ninja import Graph
+from composer.ninja import LISTED_INPUTS, Graph
 from composer.paths import PACKAGE, SOURCE_ROOT, cache_dir
 from composer.toolchain import AR, GCC, NASM, gcc_identity
 
@@ -73,7 +73,7 @@ class Compiler:
     def archive(self, objects: Sequence[Path], name: str) -> Path:
         output = self.cache / "libraries" / f"{name}.a"
         # Appending keeps members of the same name; D leaves out time stamps.
-        command = f"rm -f $out && {AR} qcD $out $in"
+        command = f"rm -f $out && {AR} qcD $out {LISTED_INPUTS}"
         self.graph.step(f"archive {name}", command, [output], objects)
         return output
 

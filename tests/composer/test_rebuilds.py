@@ -162,6 +162,15 @@ def test_new_and_removed_sources(tmp_path):
         assert (NEW.encode() in flat_file(build_programs(spec)["app"]).read_bytes()) == exists
 
 
+@pytest.mark.long
+def test_more_objects_than_one_command_can_name(tmp_path):
+    names = [f"{'part_' * 20}{number}" for number in range(2600)]
+    files = {
+        f"app/{name}.s": f".section .note.GNU-stack\n.data\n{name}: .byte 1\n" for name in names
+    }
+    assert build_programs(write_project(tmp_path, entry("app"), files))["app"].exists()
+
+
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
