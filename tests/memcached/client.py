@@ -12,12 +12,14 @@ FRAME = struct.Struct("!4H")  # request id, sequence number, datagrams in all, r
 
 
 class Stream:
-    def __init__(self, port, receive_buffer=None, host="127.0.0.1"):
+    def __init__(self, port, receive_buffer=None, host="127.0.0.1", segment_bytes=None):
         self.socket = socket.socket()
         self.socket.settimeout(PATIENCE)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if receive_buffer:
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
+        if segment_bytes:
+            self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, segment_bytes)
         self.socket.connect((host, port))
         self._reader = self.socket.makefile("rb")
         self.send = self.socket.sendall

@@ -24,8 +24,9 @@ def all_get(port, keys, clients, rounds=1, padding=b""):
 def leave_unread(stack, port, key_counts):
     """Returns the connections. They may still be waiting for their turns."""
     with Stream(port) as stream:
-        stream.set(b"b", bytes(100_000))
-    streams = [stack.enter_context(Stream(port, 4096)) for _ in key_counts]
+        stream.set(b"b", bytes(10_000))
+    # With large segments, the host would buffer megabytes for each.
+    streams = [stack.enter_context(Stream(port, 4096, segment_bytes=536)) for _ in key_counts]
     for stream, keys in zip(streams, key_counts, strict=True):
         stream.send(b"get" + b" b" * keys + b"\r\n")
     return streams

@@ -46,7 +46,7 @@ def test_unread_replies_hold_a_slice_each_and_harm_nobody(port, neighbour):
     with ExitStack() as stack, Stream(neighbour) as careless:
         unread = leave_unread(stack, neighbour, [8000] * 3 + [1000] * 4 + [200] * 6)
         for stream in unread:
-            assert stream.readline() == b"VALUE b 0 100000\r\n"
+            assert stream.readline() == b"VALUE b 0 10000\r\n"
         assert int(careless.stats()["response_obj_count"]) <= 16 * len(unread) + 1
         all_get(port, 5000, 2)
         for stream in unread:
@@ -58,11 +58,11 @@ def test_stalled_connections_make_way_for_those_that_wait(port, neighbour):
     """About 60 of them fill what a client can have beyond its own part."""
     with ExitStack() as stack:
         modest = leave_unread(stack, port, [1000])[0]
-        assert modest.readline() == b"VALUE b 0 100000\r\n"
+        assert modest.readline() == b"VALUE b 0 10000\r\n"
         unread = leave_unread(stack, neighbour, [1000] * 100)
         all_get(port, 5000, 1)
         for stream in unread:
-            assert stream.readline() == b"VALUE b 0 100000\r\n"
+            assert stream.readline() == b"VALUE b 0 10000\r\n"
         all_get(neighbour, 1000, 3)
         # It has stalled for the longest, but its tenant is within its own part.
-        assert len(modest.read(20_000_000)) == 20_000_000
+        assert len(modest.read(2_000_000)) == 2_000_000
