@@ -9,8 +9,7 @@
 #include "constructor/supervisor.h"
 
 enum {
-    /* A call that is still in a server after so many nanoseconds may wait for news of its client.
-     */
+    /* In nanoseconds. A call that lasts longer in a server may wait for news of its client. */
     LINGERING = 10000000,
 };
 
@@ -84,6 +83,8 @@ static uint64_t take_overdue(struct component *server)
     struct instance *own = &server->instance;
     const struct instance *first = NULL;
     uint64_t expected_at = JANUS_FOREVER;
+    /* The search may miss one that stops in a pause, so it must not take any later one either. */
+    const uint64_t began = janus_now();
 
     own->is_alerted = false;
     FOR_EACH_IN_SET (client, &expected) {
@@ -98,7 +99,7 @@ static uint64_t take_overdue(struct component *server)
     if (!first)
         return own->is_alerted ? 0 : JANUS_FOREVER;
     own->is_alerted = true;
-    if (janus_now() < expected_at + LINGERING)
+    if (began < expected_at + LINGERING)
         return expected_at + LINGERING;
     /* Either may have changed in a pause. */
     if (!own->departed && first->expected_at == expected_at && !first->threads_have_left) {

@@ -64,7 +64,9 @@ void lifecycle_end_if_settled(void)
         if (lifecycle_is_on_its_way(component) || setouts != setouts_before)
             return;
     }
-    end_system();
+    /* One that was loading may have got as far as its main in a pause. */
+    if (!running_mains)
+        end_system();
 }
 
 static void end_main(struct component *component)
@@ -126,6 +128,7 @@ long lifecycle_load(struct component *component)
     if (status < 0) {
         component->state = COMPONENT_GONE;
         announce_change(component);
+        supervisor_wake(component); /* the system's end may have waited for this load */
         supervisors_tell_of(component);
         return status;
     }

@@ -1,4 +1,7 @@
-/* The interface that only the constructor holds a capability to. It makes one call at a time. */
+/*
+ * The interface that only the constructor holds a capability to. It makes one call at a time, but
+ * for component_stopped, which may overlap any call except component_add for the same id.
+ */
 #include "admin.h"
 
 #include <errno.h>

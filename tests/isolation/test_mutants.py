@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from composer import system
-from tests.isolation import test_device, test_reports, test_scale, test_stage
+from tests.isolation import test_device, test_reports, test_scale, test_stage, test_walks
 from tests.isolation.specs import FOLDER
 from tests.isolation.stage import failures, play, stage_with
 from tests.support import ROOT
@@ -38,6 +38,8 @@ def run_test(name, folder, monkeypatch):
         getattr(test_device, name)(folder, monkeypatch)
     elif name == "test_bounds_hold_and_a_fault_stops_dma":
         getattr(test_device, name)(True, folder)
+    elif hasattr(test_walks, name):
+        getattr(test_walks, name)(folder)
     else:
         played = play(stage_with(only=name), folder, timeout=SECONDS)
         assert not failures(played, [name])
