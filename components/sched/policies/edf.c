@@ -4,7 +4,6 @@
  */
 #include "components/sched/heap.h"
 #include "components/sched/urgency.h"
-#include "traits.h"
 #include "turns.h"
 
 const bool policy_runs_highest_priority = true;

@@ -1,5 +1,4 @@
 /* Fixed priorities. Equals take turns. */
-#include "traits.h"
 #include "turns.h"
 
 const bool policy_runs_highest_priority = true;

@@ -16,6 +16,8 @@
 #include <janus.h>
 #include <janus/policy.h>
 
+#include "traits.h"
+
 struct turns {
     uint64_t occupied;  /* priorities that have a ready thread */
     uint64_t contended; /* and those that have several */

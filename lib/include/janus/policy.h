@@ -28,15 +28,8 @@ struct runnable {
 
     /* Internal, for the shipped policies. */
     struct runnable **team; /* theirs too: one word for each component and core, NULL at first */
-    uint8_t placement;      /* enum policy_placement, at an add */
+    uint8_t placement;      /* where among its equals it is to go, at an add */
     bool is_fifo;           /* it takes no turns with its component's other threads */
-};
-
-/* Internal: where among its equals a thread is to go. */
-enum policy_placement {
-    POLICY_LAST,
-    POLICY_FIRST_OF_TEAM,
-    POLICY_FIRST,
 };
 
 /* One for each core: zeroed, and of up to POLICY_QUEUE_BYTES. */

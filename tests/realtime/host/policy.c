@@ -3,6 +3,7 @@
 #include <janus/policy.h>
 #include <string.h>
 
+#include "components/sched/policies/traits.h"
 #include "tests/libc/check.h"
 
 enum {
