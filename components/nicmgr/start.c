@@ -3,6 +3,7 @@
 #include <janus.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <unistd.h>
 
 #include "fail.h"
 #include "link.h"
@@ -20,6 +21,8 @@ enum {
     OWN_BYTES = MIB * 3 / 4,
     /* What malloc adds to a tenant's record, and its list of a few ports. */
     TENANT_EXTRA_BYTES = 128,
+    /* More than any driver takes. The NIC is not known yet when the queues are sized. */
+    DRIVER_RESERVE_BYTES = 7 * MIB,
 };
 
 static const char *address;
@@ -28,6 +31,17 @@ static sem_t link_has_started;
 static uint32_t buffers_needed(void)
 {
     return tenants_buffer_limit() + EARLY_FRAGMENTS;
+}
+
+/* Each of a tenant's clients may have a few packets on their way, so spare memory goes to queues.
+ */
+static void lengthen_queues(void)
+{
+    size_t free_bytes = (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    size_t needed = OWN_BYTES + DRIVER_RESERVE_BYTES + link_memory(buffers_needed());
+
+    if (free_bytes > needed)
+        tenants_offer_buffers((free_bytes - needed) / (link_memory(1) - link_memory(0)));
 }
 
 void fail_for_memory(void)
@@ -95,6 +109,7 @@ void janus_init(void)
     if (host.uses_dhcp && tenant_of_port(swap16(DHCP_CLIENT_PORT)))
         FAIL("port %d is granted to a tenant, but `address = \"dhcp\"` needs it", DHCP_CLIENT_PORT);
 
+    lengthen_queues();
     sem_init(&link_has_started, 0, 0);
     start_thread(timers_thread);
     while (sem_wait(&link_has_started) != 0)

@@ -1,5 +1,5 @@
 /*
- * Preloaded into QEMU, to mend two things that its user network (libslirp) does with published TCP
+ * Preloaded into QEMU, to mend three things that its user network (libslirp) does with published
  * ports, and for which it has no option. No data passes through here.
  */
 #include <limits.h>
@@ -13,6 +13,7 @@
 enum {
     FIRST_PORT = 1024,
     PORTS = 65536,
+    DATAGRAM_QUEUE_BYTES = 4 << 20, /* Linux cuts it to net.core.rmem_max, and doubles it */
 };
 
 /* The socket whose connection the guest last saw from each source port. */
@@ -26,6 +27,17 @@ int listen(int descriptor, int backlog)
 {
     (void)backlog;
     return (int)syscall(SYS_listen, descriptor, INT_MAX); /* Linux cuts it to net.core.somaxconn */
+}
+
+/* libslirp takes one datagram in each turn of QEMU's loop, and the usual queue holds 256. */
+int bind(int descriptor, const struct sockaddr *address, socklen_t length)
+{
+    int type, bytes = DATAGRAM_QUEUE_BYTES;
+    socklen_t size = sizeof type;
+
+    if (getsockopt(descriptor, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type == SOCK_DGRAM)
+        setsockopt(descriptor, SOL_SOCKET, SO_RCVBUF, &bytes, sizeof bytes);
+    return (int)syscall(SYS_bind, descriptor, address, length);
 }
 
 static ino_t inode_of(int descriptor)

@@ -1,4 +1,5 @@
 /* A tenant's event loop: packets, lwIP's timers, and relief when memory runs out. */
+#include <interfaces/nic.h>
 #include <janus.h>
 #include <janus/network.h>
 #include <lwip/ip4_frag.h>
@@ -16,6 +17,9 @@ enum {
     NANOSECONDS_PER_MILLISECOND = 1000000,
     STALLED_PROBES = 4,          /* of a closed window, which take 4.5 s */
     STALLED_RETRANSMISSIONS = 5, /* in a row, which take 9 s or more */
+    /* The same while our own queue overflows, and may have lost the answers: 38 s or more. */
+    STALLED_RETRANSMISSIONS_AMID_LOSS = 7,
+    LOSS_MEMORY_MILLISECONDS = 10000,
 };
 
 /* Read once per round. */
@@ -42,18 +46,32 @@ static void start_ageing_fragments(void)
     sys_timeout(IP_TMR_INTERVAL, age_fragments, NULL);
 }
 
-static bool is_stalled(const struct tcp_pcb *connection)
+static bool has_lost_input_lately(void)
 {
-    return connection->persist_backoff > STALLED_PROBES ||
-           connection->nrtx >= STALLED_RETRANSMISSIONS;
+    static uint64_t known_losses, lately_until;
+    uint64_t losses = 0, outbound = 0;
+
+    if (nic_dropped(&losses, &outbound) >= 0 && losses != known_losses) {
+        known_losses = losses;
+        lately_until = now_milliseconds + LOSS_MEMORY_MILLISECONDS;
+    }
+    return now_milliseconds < lately_until;
+}
+
+static bool is_stalled(const struct tcp_pcb *connection, unsigned retransmissions)
+{
+    return connection->persist_backoff > STALLED_PROBES || connection->nrtx >= retransmissions;
 }
 
 void lwip_port_reset_stalled(unsigned harmless_bytes)
 {
     struct tcp_pcb *connection = tcp_active_pcbs;
+    unsigned retransmissions =
+        has_lost_input_lately() ? STALLED_RETRANSMISSIONS_AMID_LOSS : STALLED_RETRANSMISSIONS;
 
     while (connection) {
-        if (is_stalled(connection) && tcp_sndbuf(connection) + harmless_bytes < TCP_SND_BUF) {
+        if (is_stalled(connection, retransmissions) &&
+            tcp_sndbuf(connection) + harmless_bytes < TCP_SND_BUF) {
             tcp_abort(connection);
             connection = tcp_active_pcbs; /* its error callback may have changed the list */
         } else {

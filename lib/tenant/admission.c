@@ -23,8 +23,9 @@ static uint32_t refusal_start(const struct tcp_hdr *header)
     return (ip4_current_src_addr()->addr ^ ((uint32_t)header->src << 16 | header->dest)) * secret;
 }
 
-static void answer(const struct tcp_hdr *header, uint32_t acknowledged, uint32_t sequence,
-                   uint8_t flags)
+/* Answers a segment from `peer` that belongs to no connection. A FIN comes with the words. */
+static void answer_peer(const ip4_addr_t *peer, const struct tcp_hdr *header, uint32_t acknowledged,
+                        uint32_t sequence, uint8_t flags)
 {
     uint16_t text_bytes = flags & TCP_FIN ? REFUSAL_BYTES : 0;
     struct pbuf *packet = pbuf_alloc(PBUF_IP, TCP_HLEN + text_bytes, PBUF_RAM);
@@ -39,10 +40,25 @@ static void answer(const struct tcp_hdr *header, uint32_t acknowledged, uint32_t
                               .wnd = PP_HTONS(TCP_WND)};
     TCPH_HDRLEN_FLAGS_SET(reply, TCP_HLEN / 4, flags | TCP_ACK);
     memcpy(reply + 1, ADMISSION_REFUSAL, text_bytes);
-    reply->chksum = ip_chksum_pseudo(packet, IP_PROTO_TCP, packet->tot_len, ip_current_dest_addr(),
-                                     ip_current_src_addr());
-    ip4_output(packet, ip4_current_dest_addr(), ip4_current_src_addr(), TCP_TTL, 0, IP_PROTO_TCP);
+    reply->chksum =
+        ip_chksum_pseudo(packet, IP_PROTO_TCP, packet->tot_len, ip_current_dest_addr(), peer);
+    ip4_output(packet, ip4_current_dest_addr(), peer, TCP_TTL, 0, IP_PROTO_TCP);
     pbuf_free(packet);
+}
+
+static void answer(const struct tcp_hdr *header, uint32_t acknowledged, uint32_t sequence,
+                   uint8_t flags)
+{
+    answer_peer(ip4_current_src_addr(), header, acknowledged, sequence, flags);
+}
+
+/* Its peer takes it for open, if only the handshake's last segment was lost. */
+static void refuse_half_open(const struct tcp_pcb *socket)
+{
+    struct tcp_hdr last = {
+        .src = socket->remote_port, .dest = socket->local_port, .seqno = socket->rcv_nxt};
+
+    answer_peer(&socket->remote_ip, &last, 0, socket->snd_nxt, TCP_PSH | TCP_FIN);
 }
 
 /* What the peer sends is acknowledged and dropped, since a reset could overtake the words. */
@@ -86,6 +102,8 @@ static bool free_a_leftover(void)
     for (struct tcp_pcb *each = tcp_tw_pcbs ? NULL : tcp_active_pcbs; each; each = each->next)
         if (each->state == FIN_WAIT_2 || (each->state == SYN_RCVD && each->nrtx > 0))
             last = each;
+    if (last && last->state == SYN_RCVD)
+        refuse_half_open(last);
     if (last)
         tcp_abandon(last, false);
     return last != NULL;

@@ -11,9 +11,6 @@ enum {
     SPARE_PAGES = 1,  /* a write may open a shelf's next page before it has filled the last */
     SPARE_BLOCKS = 4, /* on each shelf, for a timeout and for segments that leave at once */
     AMPLE_PAGES = 16, /* more than any one write takes */
-    LEAST_SHARE = 2,  /* a peer may delay its acknowledgement of a single segment */
-    /* The acknowledgements of all long replies should fit in the NIC manager's queue for us. */
-    MOST_SHARED_SEGMENTS = 384,
     MOST_TIME_WAITS = 1024,
 };
 

@@ -7,6 +7,12 @@
 
 #include <stddef.h>
 
+enum {
+    LEAST_SHARE = 2, /* in segments, since a peer may delay its acknowledgement of a single one */
+    /* The acknowledgements of all long replies should fit in the NIC manager's shortest queue. */
+    MOST_SHARED_SEGMENTS = 384,
+};
+
 /* Once the listeners exist. Returns 0, or how many more bytes the least service takes. */
 size_t room_start(size_t bytes);
 

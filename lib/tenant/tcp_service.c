@@ -2,7 +2,7 @@
  * Joins each TCP connection to a memcached stream. memcached is offered only the room that the
  * peer's window has, and our window opens only by what memcached has taken, so a peer that stops
  * reading holds no buffers and stops only its own requests. Short of memory, connections take
- * turns.
+ * turns. So do long replies, when there are too many for each to have segments in flight.
  */
 #include "tcp_service.h"
 
@@ -11,6 +11,7 @@
 #include <sys/param.h>
 
 #include "admission.h"
+#include "closing.h"
 #include "exchange.h"
 #include "lib/lwip/blocks.h"
 #include "lib/lwip/network.h"
@@ -21,7 +22,8 @@
 enum {
     LATER_MILLISECONDS = 20,
     LEAST_RETRANSMISSION_TICKS = 3,
-    LEAST_TURN = 2,  /* in segments, since a peer may delay its acknowledgement of one */
+    SEATS = MOST_SHARED_SEGMENTS / LEAST_SHARE,
+    OVERDUE_RETRANSMISSIONS = 2,
     PROBE_BYTES = 1, /* lwIP asks whether a window has opened only if it has something to send */
     MOST_BACKLOG_PACKETS = 64,
 };
@@ -32,6 +34,7 @@ _Static_assert(TCP_WND + EXCHANGE_MAX_ROOM <= TENANT_BUFFER_BYTES,
 enum wait {
     NO_LINE,
     FOR_ROOM,
+    FOR_SEAT,
     FOR_BACKEND,
     LINES
 };
@@ -43,6 +46,7 @@ struct session {
     struct pbuf *backlog; /* input that memcached has not taken */
     uint8_t line;         /* enum wait */
     bool output_waits;
+    bool has_seat;      /* it may go on with a long reply, until the next acknowledgement */
     bool is_sender;     /* as room_count_senders was told */
     bool handed_back;   /* and the window is still closed */
     bool peer_finished; /* and memcached has not been told yet */
@@ -52,9 +56,11 @@ _Static_assert(sizeof(struct session) <= SESSION_BYTES, "room.c counts on its sh
 
 static struct place lines[LINES] = {
     [FOR_ROOM] = EMPTY_LINE(lines[FOR_ROOM]),
+    [FOR_SEAT] = EMPTY_LINE(lines[FOR_SEAT]),
     [FOR_BACKEND] = EMPTY_LINE(lines[FOR_BACKEND]),
 };
 static struct session *has_turn;
+static unsigned seats_taken;
 static bool timer_set, backend_is_full;
 
 static void on_timer(void *unused);
@@ -87,8 +93,21 @@ static void count_as_sender(struct session *session, bool is_sender)
     session->is_sender = is_sender;
 }
 
+static void take_seat(struct session *session)
+{
+    session->has_seat = true;
+    seats_taken++;
+}
+
+static void leave_seat(struct session *session)
+{
+    seats_taken -= session->has_seat;
+    session->has_seat = false;
+}
+
 static void free_session(struct session *session)
 {
+    leave_seat(session);
     wait_in(session, NO_LINE);
     count_as_sender(session, false);
     backend_close(session->connection);
@@ -109,22 +128,8 @@ static struct tcp_pcb *detach(struct session *session)
     return socket;
 }
 
-/* These two return what lwIP's callbacks must. */
-static err_t reset(struct tcp_pcb *socket)
-{
-    tcp_abort(socket);
-    return ERR_ABRT;
-}
-
-static err_t hang_up(struct tcp_pcb *socket)
-{
-    /* With input unaccounted for, lwIP would reset the connection and drop the last replies. */
-    tcp_recved(socket, TCP_WND);
-    return tcp_close(socket) == ERR_OK ? ERR_OK : reset(socket);
-}
-
-/* What tcp_write is sure to accept. If that is nothing for want of memory, it sets `line`. */
-static uint32_t send_room(const struct session *session, enum wait *line)
+/* What tcp_write is sure to accept. If that is nothing until its turn, it sets `line`. */
+static uint32_t send_room(struct session *session, enum wait *line)
 {
     const struct tcp_pcb *socket = session->socket;
     uint32_t bytes = window_open_bytes(socket, room_share);
@@ -132,9 +137,18 @@ static uint32_t send_room(const struct session *session, enum wait *line)
     if (bytes == 0)
         return tcp_sndqueuelen(socket) == 0 ? PROBE_BYTES : 0;
 
+    /* A reply's first segments need no seat, so a short one waits for no long ones. */
+    if (session->output_waits && !session->has_seat) {
+        if (seats_taken == SEATS || !line_is_empty(&lines[FOR_SEAT])) {
+            *line = FOR_SEAT;
+            return 0;
+        }
+        take_seat(session);
+    }
+
     bool is_next = line_is_empty(&lines[FOR_ROOM]) || session == has_turn;
     uint32_t segments = is_next ? room_for_segments() : 0;
-    if (segments < LEAST_TURN) {
+    if (segments < LEAST_SHARE) {
         *line = FOR_ROOM;
         return 0;
     }
@@ -202,14 +216,14 @@ static err_t pump(struct session *session, uint32_t arrived_bytes)
 
         status = reply.status;
         if (status < 0 || !queue_reply(socket, reply))
-            return reset(detach(session));
+            return closing_reset(detach(session));
         session->output_waits = status == MEMCACHED_MORE;
         if (!session->output_waits && !(status == MEMCACHED_IDLE && session->peer_finished))
             break;
     }
 
     if (status == MEMCACHED_ENDED)
-        return hang_up(detach(session));
+        return closing_hang_up(detach(session));
     if (session->backlog && arrived_bytes > 0)
         limit_backlog(session, arrived_bytes);
     if (status == MEMCACHED_IDLE) {
@@ -238,10 +252,28 @@ static void resume(struct session *session)
 
 void tcp_service_give_turns(void)
 {
-    while (!line_is_empty(&lines[FOR_ROOM]) && room_for_segments() >= LEAST_TURN) {
+    while (!line_is_empty(&lines[FOR_ROOM]) && room_for_segments() >= LEAST_SHARE) {
         has_turn = (struct session *)lines[FOR_ROOM].next;
         resume(has_turn);
         has_turn = NULL;
+    }
+    while (!line_is_empty(&lines[FOR_SEAT]) && seats_taken < SEATS) {
+        struct session *next = (struct session *)lines[FOR_SEAT].next;
+
+        take_seat(next);
+        resume(next);
+    }
+}
+
+/* Those from whom no acknowledgement is to be expected soon make way. */
+static void free_idle_seats(void)
+{
+    for (struct tcp_pcb *each = tcp_active_pcbs; each; each = each->next) {
+        struct session *session = each->callback_arg;
+
+        if (session && session->line != FOR_ROOM &&
+            (!each->unacked || each->nrtx >= OVERDUE_RETRANSMISSIONS))
+            leave_seat(session);
     }
 }
 
@@ -254,12 +286,14 @@ static void on_timer(void *unused)
     if (backend_is_full || !line_is_empty(&lines[FOR_ROOM]))
         lwip_port_reset_stalled(backend_is_full ? 0 : PROBE_BYTES);
     backend_is_full = false;
+    if (!line_is_empty(&lines[FOR_SEAT]))
+        free_idle_seats();
 
     line_join(&lines[FOR_BACKEND], &end);
     while (lines[FOR_BACKEND].next != &end)
         resume((struct session *)lines[FOR_BACKEND].next);
     line_leave(&end);
-    if (!line_is_empty(&lines[FOR_ROOM]))
+    if (!line_is_empty(&lines[FOR_ROOM]) || !line_is_empty(&lines[FOR_SEAT]))
         set_timer();
 }
 
@@ -297,6 +331,8 @@ static err_t on_acknowledged(void *argument, struct tcp_pcb *socket, u16_t lengt
 
     (void)socket;
     (void)length;
+    if (session->has_seat && session->line != FOR_ROOM)
+        leave_seat(session);
     return session->output_waits ? pump(session, 0) : ERR_OK;
 }
 
@@ -334,15 +370,15 @@ static err_t on_accepted(void *unused, struct tcp_pcb *socket, err_t error)
     long status = backend_open(MEMCACHED_STREAM, &connection);
     if (status == -EMFILE || status == -ENFILE || status == -ENOMEM) {
         tcp_write(socket, ADMISSION_REFUSAL, sizeof ADMISSION_REFUSAL - 1, 0);
-        return hang_up(socket);
+        return closing_hang_up(socket);
     }
     if (status < 0)
-        return reset(socket);
+        return closing_reset(socket);
 
     struct session *session = lwip_port_allocate(SESSION_BYTES);
     if (!session) {
         backend_close(connection);
-        return reset(socket);
+        return closing_reset(socket);
     }
     *session = (struct session){.socket = socket, .connection = connection};
     /* lwIP starts from 3 s, and needs a dozen replies to come down. The handshake's time is added.

@@ -3,9 +3,14 @@ from tests.support import ROOT, variant
 CENSUS_PORT = 9
 
 
+def with_shortest_queues(folder, memcached=""):
+    changes = {'grants = ["nic"]': 'grants = ["nic"]\nmemory = "12M"', '64"}': f'64"{memcached}}}'}
+    return variant("composer-specs/memcached.toml", folder, changes)
+
+
 def one_dense_tenant(folder, memory="400K"):
-    """tests/dense boots all thousand."""
-    changes = {"count = 1000": "count = 1", '"400K"': f'"{memory}"'}
+    """tests/dense boots all thousand, which leave the NIC manager no memory to spare either."""
+    changes = {"count = 1000": "count = 1", '"400K"': f'"{memory}"', '"26M"': '"12M"'}
     return variant("composer-specs/dense.toml", folder, changes)
 
 

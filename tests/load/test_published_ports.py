@@ -38,29 +38,38 @@ def test_what_make_run_runs_serves_150_clients_that_connect_at_once(tmp_path):
 
 
 def test_a_burst_is_queued_while_qemu_accepts_nothing(tmp_path):
-    """Linux completes a handshake by itself, but only within the listener's backlog."""
+    """Linux completes a handshake by itself, but only within the listener's backlog.
+
+    A UDP socket holds 256 datagrams by default, and 512 if it asks under the default limit.
+    """
     port = free_port()
     with running(tmp_path, ROOT / SPEC, f"--publish={port}:{PORT}") as run, ExitStack() as stack:
         run.wait_for("serving memcached")
         pid = run.process.pid
+        datagrams = stack.enter_context(Datagrams(port))
+        datagrams.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
         qemu = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
         os.kill(qemu, signal.SIGSTOP)
         try:
             streams = [stack.enter_context(Stream(port)) for _ in range(400)]
+            for _ in range(500):
+                datagrams.send(b"mn\r\n")
         finally:
             os.kill(qemu, signal.SIGCONT)
+        assert [datagrams.socket.recv(100)[8:] for _ in range(500)] == [b"MN\r\n"] * 500
         assert [stream.ask(b"mn\r\n") for stream in streams] == [b"MN\r\n"] * 400
 
 
-def test_memcslap_stores_everything(port):
+@pytest.mark.parametrize("clients", [50, pytest.param(500, marks=pytest.mark.long)])
+def test_memcslap_stores_everything(port, clients):
     def stored():
         with Stream(port) as stream:
             return int(stream.stats()["total_items"])
 
     before = stored()
-    command = ["memcslap", f"--servers=127.0.0.1:{port}", "--concurrency=50", "--test=set"]
+    command = ["memcslap", f"--servers=127.0.0.1:{port}", f"--concurrency={clients}", "--test=set"]
     subprocess.run([*command, "--execute-number=50"], timeout=PATIENCE, check=True)
-    assert stored() - before == 2500
+    assert stored() - before == 50 * clients
 
 
 def test_150_clients_ask_by_udp_at_once(port):

@@ -8,8 +8,8 @@ import pytest
 from scapy.layers.inet import IP, TCP, UDP
 
 from tests.load.crowd import REFUSAL, at_once
-from tests.load.specs import one_dense_tenant
-from tests.memcached.client import PORT, Stream, get_reply, set_request
+from tests.load.specs import one_dense_tenant, with_shortest_queues
+from tests.memcached.client import FRAME, PORT, Stream, get_reply, set_request
 from tests.memcached.lossy_link import lossy_link
 from tests.memcached.peer import ETHERNET, GUEST_IP, PEER_IP, Connection, peer_of
 from tests.support import booted
@@ -105,6 +105,33 @@ def test_many_peers_that_vanish_give_way(peer, prompt):
     assert any(was_reset(peer, connection) for connection in gone)
 
 
+@pytest.mark.long
+def test_a_peer_is_not_taken_for_gone_while_the_tenant_loses_packets(peer, prompt):
+    """Five retransmissions would end it otherwise. Its answers could be among the lost."""
+    request = FRAME.pack(0, 0, 1, 0) + b"get" + b" a" * 400 + b"\r\n"
+    costly = bytes(ETHERNET / IP(src=PEER_IP, dst=GUEST_IP) / UDP(sport=5000, dport=PORT) / request)
+    crowd = [peer.connect() for _ in range(20)]
+    for connection in crowd:
+        connection.send(b"get k\r\n" * 100)
+    first = crowd[0]
+
+    def await_copies(count):
+        while count > 0:
+            segment = first.receive()
+            assert not segment.flags.R
+            count -= bool(segment.data) and segment.seq == first.received
+
+    await_copies(5)
+    for _ in range(30):  # paced by the manager's resets, so that the NIC's ring drops none
+        for _ in range(40):
+            peer.frames.send(costly)
+        peer.send(TCP(sport=5001, dport=1, flags="S"))
+        peer.receive(5001)
+    await_copies(1)
+    first.send(b"g", flags="A")  # acknowledged at the next tick, which is after the verdict
+    assert first.receive().flags == "A"
+
+
 def test_incomplete_datagrams_give_way(peer, prompt):
     for number in range(96):
         header = IP(src=PEER_IP, dst=GUEST_IP, id=number // 40, frag=number % 40 * 175, flags="MF")
@@ -146,6 +173,45 @@ def test_a_refusal_is_repeated_until_it_is_acknowledged(peer, prompt):
     assert lost.data == again.data == REFUSAL
     assert again.flags.F and again.ack == refused.sent
     assert_served(prompt, 40)
+
+
+def answer_to_syn(peer, port):
+    peer.send(TCP(sport=port, dport=PORT, flags="S"))
+    return peer.receive(port)
+
+
+def next_words(peer, port):
+    while not (segment := peer.receive(port)).data:
+        assert not segment.flags.R
+    return segment
+
+
+def test_a_refusal_outlasts_a_request_that_completes_the_handshake(tmp_path):
+    with peer_of(with_shortest_queues(tmp_path, ", connections = 2")) as peer:
+        peer.connect()
+        for port, flags in (5000, "PA"), (5001, "FPA"):
+            start = (answer_to_syn(peer, port).seq + 1) % 2**32
+            peer.send(TCP(sport=port, dport=PORT, flags=flags, seq=1, ack=start) / b"mn\r\n")
+            words = next_words(peer, port)
+            assert (words.data, words.seq, bool(words.flags.F)) == (REFUSAL, start, True)
+
+
+def test_a_handshake_that_gives_way_is_refused_in_words(peer):
+    """The peer takes the connection for open, if only its acknowledgement was lost."""
+    start = (answer_to_syn(peer, 5000).seq + 1) % 2**32
+    assert peer.receive(5000).flags == "SA"
+    for _ in range(320):
+        peer.connect()
+    words = next_words(peer, 5000)
+    assert (words.data, words.seq, words.ack, bool(words.flags.F)) == (REFUSAL, start, 1, True)
+
+
+def test_the_last_reply_outlasts_input_that_follows_the_close(peer, prompt):
+    prompt.send(b"get k\r\nquit\r\n")
+    while not prompt.receive().flags.F:
+        pass
+    prompt.send(b"mn\r\n")
+    assert prompt.read(len(REPLY)) == REPLY
 
 
 @pytest.mark.long

@@ -1,6 +1,7 @@
 #include "tenants.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "number.h"
 
@@ -9,7 +10,8 @@ uint32_t tenant_count;
 struct tenant *tenant_by_component[MAX_COMPONENTS];
 uint16_t component_by_port[UINT16_MAX + 1];
 
-static uint32_t free_shared_buffers = SHARED_BUFFERS;
+static uint32_t shared_buffers = LEAST_SHARED_BUFFERS;
+static uint32_t free_shared_buffers = LEAST_SHARED_BUFFERS;
 
 const char TENANTS_NEED_MEMORY[] = "there is no memory for so many tenants";
 
@@ -58,6 +60,16 @@ const char *tenants_configure(const char *grants)
             problem = TENANTS_NEED_MEMORY;
     }
     return problem;
+}
+
+void tenants_offer_buffers(size_t count)
+{
+    free_shared_buffers = shared_buffers = MIN(shared_buffers + count, MOST_SHARED_BUFFERS);
+}
+
+uint32_t tenants_buffer_limit(void)
+{
+    return tenant_count * TENANT_RESERVED_BUFFERS + shared_buffers;
 }
 
 /*

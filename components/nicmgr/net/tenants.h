@@ -8,7 +8,8 @@
 enum {
     /* Buffers that a tenant can always get, and further ones for which tenants compete. */
     TENANT_RESERVED_BUFFERS = 8,
-    SHARED_BUFFERS = 1024,
+    LEAST_SHARED_BUFFERS = 1024,
+    MOST_SHARED_BUFFERS = 8192,
     /* Neighbours whose MAC addresses one tenant may be waiting for. */
     TENANT_RESOLUTIONS = 4,
 };
@@ -77,11 +78,11 @@ static inline struct tenant *tenant_of_port(uint16_t port)
     return tenant_by_component[component_by_port[port]];
 }
 
+/* Before any packet: offers the tenants so many more shared buffers. */
+void tenants_offer_buffers(size_t count);
+
 /* The most buffers that all tenants together can hold. */
-static inline uint32_t tenants_buffer_limit(void)
-{
-    return tenant_count * TENANT_RESERVED_BUFFERS + SHARED_BUFFERS;
-}
+uint32_t tenants_buffer_limit(void);
 
 /* Counts one more buffer against the tenant; false if it has had its share. */
 bool tenant_charge(struct tenant *tenant);
