@@ -88,8 +88,7 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
     thread->woken_by = 0;
     trace_event(TRACE_THREAD_ADD, thread, janus_component_id(home->identity));
     thread->posix_policy = 0;
-    for (int i = 0; i < CEILING_GIVERS; i++)
-        thread->ceilings[i].priorities = 0;
+    ceilings_add_thread(thread);
     inheritance_end_loans(thread);
     locks_add_thread(thread);
     thread->core_tag = core->number + 1;

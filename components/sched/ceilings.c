@@ -9,13 +9,25 @@
 
 enum {
     IDS_FOR_EACH_BIT = MAX_THREADS / 64,
+    CEILING_GIVERS = 4,
 };
+
+static struct ceilings {
+    _Atomic uint64_t giver; /* identity */
+    uint64_t priorities;    /* a bit for each */
+} given[MAX_THREADS][CEILING_GIVERS];
+
+void ceilings_add_thread(const struct thread *thread)
+{
+    for (int i = 0; i < CEILING_GIVERS; i++)
+        given[thread->id][i].priorities = 0;
+}
 
 __attribute__((noinline)) void ceilings_update(struct thread *thread)
 {
     uint64_t all = 0;
 
-    for (struct ceilings *each = thread->ceilings; each < thread->ceilings + CEILING_GIVERS;
+    for (struct ceilings *each = given[thread->id]; each < given[thread->id] + CEILING_GIVERS;
          each++) {
         const struct member *giver = &members[janus_component_id(each->giver)];
 
@@ -31,7 +43,7 @@ __attribute__((noinline)) void ceilings_update(struct thread *thread)
 static void take_back(struct thread *thread, uint64_t giver)
 {
     for (int i = 0; i < CEILING_GIVERS; i++) {
-        if (thread->ceilings[i].giver == giver) {
+        if (given[thread - threads][i].giver == giver) {
             struct thread *self = core_enter();
 
             inbox_ask(thread, REQUEST_UPDATE_CEILINGS);
@@ -57,7 +69,7 @@ static struct ceilings *ceilings_from_caller(struct thread *self)
 {
     struct ceilings *unused = NULL;
 
-    for (struct ceilings *each = self->ceilings; each < self->ceilings + CEILING_GIVERS; each++) {
+    for (struct ceilings *each = given[self->id]; each < given[self->id] + CEILING_GIVERS; each++) {
         if (each->giver == janus_context()->caller)
             return each;
         if (!each->priorities)

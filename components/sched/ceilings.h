@@ -4,6 +4,8 @@
 
 #include "state.h"
 
+void ceilings_add_thread(const struct thread *thread);
+
 /* Outside the section. */
 void ceilings_component_stopped(uint32_t component);
 

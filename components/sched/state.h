@@ -99,12 +99,6 @@ enum wait {
 
 enum {
     WAKER_COUNT = 3,
-    CEILING_GIVERS = 4,
-};
-
-struct ceilings {
-    _Atomic uint64_t giver; /* identity */
-    uint64_t priorities;    /* a bit for each */
 };
 
 #define SEVERAL_WAKERS UINT64_MAX
@@ -148,7 +142,6 @@ struct thread {
     _Atomic bool is_nudged;
 
     uint32_t posix_policy;
-    struct ceilings ceilings[CEILING_GIVERS];
     uint64_t turn_ends;    /* until when it keeps its place as it leaves a ceiling */
     struct runnable *team; /* these two if it is its component's first thread on the core */
     struct thread *first_on_next_core;
@@ -161,6 +154,8 @@ struct thread {
     uint64_t message[2]; /* in a rendezvous: what it is to get, or has yet to give */
     uint64_t sender;     /* on whose behalf it waits to give that */
 } __attribute__((aligned(64)));
+
+_Static_assert(sizeof(struct thread) == 5 << 7, "two instructions find one by its id");
 
 struct line {
     uint64_t owner;
