@@ -128,8 +128,10 @@ def test_a_peer_is_not_taken_for_gone_while_the_tenant_loses_packets(peer, promp
         peer.send(TCP(sport=5001, dport=1, flags="S"))
         peer.receive(5001)
     await_copies(1)
-    first.send(b"g", flags="A")  # acknowledged at the next tick, which is after the verdict
-    assert first.receive().flags == "A"
+    for _ in range(100):  # work enough for the tenant's timer to have judged the peer
+        peer.send(UDP(sport=5002, dport=PORT) / request)
+        peer.receive(5002)
+    assert not was_reset(peer, first)
 
 
 def test_incomplete_datagrams_give_way(peer, prompt):
