@@ -13,7 +13,6 @@ from tests.load.crowd import (
     all_read,
     all_write_and_read,
     at_once,
-    await_words,
     idle_connections,
     store,
 )
@@ -86,7 +85,8 @@ def test_pipelines_that_wait_lose_no_input(quiet_port, clients):
 def test_idle_connections_are_served_or_refused_in_words(quiet_port):
     key, value = store(quiet_port, 20_000)
     with idle_connections(quiet_port, 1100) as streams:
-        await_words(streams[-1])
+        # Each asks, since one whose handshake lost its last segment hears nothing before that.
+        streams.reverse()
         answers = [stream.ask(b"mn\r\n") for stream in streams]
         assert set(answers) == {b"MN\r\n", REFUSAL}
         served = [each for each, answer in zip(streams, answers, strict=True) if answer != REFUSAL]
