@@ -113,19 +113,26 @@ long serve_sched_admin_thread_remove(uint32_t id)
     return 0;
 }
 
-static long ask(uint32_t id, enum request request)
+static long ask(uint32_t id, uint32_t requests)
 {
     struct thread *self = core_enter();
 
-    inbox_ask(&threads[id], request);
+    inbox_ask(&threads[id], requests);
     core_leave(self);
     return 0;
 }
 
 long serve_sched_admin_thread_interrupt(uint32_t id, uint64_t component)
 {
-    threads[id].interrupted_for = component;
-    return ask(id, REQUEST_INTERRUPT);
+    struct thread *thread = &threads[id];
+
+    thread->interrupted_for = component;
+    if (thread->home != component)
+        return ask(id, REQUEST_INTERRUPT);
+    /* It must run to end, and its component is to be reclaimed at the spec's priority. */
+    thread->own_context.own_urgency =
+        urgency_of(members[janus_component_id(component)].priority, JANUS_FOREVER);
+    return ask(id, REQUEST_INTERRUPT | REQUEST_REFRESH);
 }
 
 long serve_sched_admin_thread_revoke(uint32_t id)
