@@ -55,5 +55,3 @@ void link_wait(uint32_t first_to_wake);
 
 /* Hands the NIC as much of the backlog as it takes, and asks the timers to retry the rest. */
 void link_flush(void);
-
-uint32_t link_backlog(void);

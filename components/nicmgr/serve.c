@@ -6,6 +6,7 @@
 
 #include "link.h"
 #include "lock.h"
+#include "net/arp.h"
 #include "net/batch.h"
 #include "net/host.h"
 
@@ -16,7 +17,7 @@ _Static_assert((int)PACKETS_PER_TURN < LINK_BACKLOG, "senders leave room for ARP
 
 /* A sender looks for room in the NIC's ring this many times before it gives up. */
 enum {
-    ROOM_ATTEMPTS = 500
+    ROOM_ATTEMPTS = 25000
 };
 
 #define ROOM_RETRY_TIME (MILLISECOND / 5)
@@ -97,16 +98,28 @@ static inline long receive(struct tenant *tenant, uint8_t *records, uint32_t roo
     return batch_fill(tenant, records, room);
 }
 
-/* Returns 0 once the backlog is empty; -EINTR; or -ENOBUFS if the NIC seems to be stuck. */
+static inline bool earlier_frames_wait(void)
+{
+    return link_backlog() | arp_ended.length;
+}
+
+/* Returns 0 once they have gone; -EINTR; or -ENOBUFS if the NIC seems to be stuck. */
 static __attribute__((cold, noinline)) long wait_for_room(void)
 {
+    /* Nobody waits again until the NIC has taken a frame. */
+    static uint64_t stuck_after = UINT64_MAX;
+
     for (int attempt = 0; attempt < ROOM_ATTEMPTS; attempt++) {
+        arp_release();
         link_flush();
-        if (link_backlog() == 0)
+        if (!earlier_frames_wait())
             return 0;
+        if (link_counters.sent == stuck_after)
+            break;
         if (block_unlocked(janus_now() + ROOM_RETRY_TIME) == -EINTR)
             return -EINTR;
     }
+    stuck_after = link_counters.sent;
     return -ENOBUFS;
 }
 
@@ -116,7 +129,7 @@ static inline long send(struct tenant *tenant, struct batch batch)
     long room = 0;
 
     while (batch.bytes) {
-        if (room == 0 && link_backlog())
+        if (room == 0 && earlier_frames_wait())
             room = wait_for_room();
         if (room == -EINTR)
             return room;

@@ -16,7 +16,7 @@ from composer.bench.ports import free_port
 from tests.debug.runs import running
 from tests.load.crowd import PATIENCE, all_write_and_read, at_once, idle_connections
 from tests.load.specs import CENSUS_PORT, with_census
-from tests.memcached.client import PORT, Datagrams, Stream, get_reply, serve
+from tests.memcached.client import FRAME, PORT, Datagrams, Stream, get_reply, serve
 from tests.support import ROOT, booted
 
 SPEC = "composer-specs/memcached.toml"
@@ -56,11 +56,21 @@ def test_a_burst_is_queued_while_qemu_accepts_nothing(tmp_path):
                 datagrams.send(b"mn\r\n")
         finally:
             os.kill(qemu, signal.SIGCONT)
-        # The last column counts drops. Past the host's socket, a burst may still lose datagrams.
-        sockets = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()]
-        assert [each[-1] for each in sockets if each[1] == f"0100007F:{port:04X}"] == ["0"]
-        assert datagrams.socket.recv(100)[8:] == b"MN\r\n"
+        assert [datagrams.socket.recv(100)[8:] for _ in range(500)] == [b"MN\r\n"] * 500
         assert [stream.ask(b"mn\r\n") for stream in streams] == [b"MN\r\n"] * 400
+
+
+def test_a_burst_is_answered_though_the_gateway_is_slow_to_answer_arp():
+    """Frames reach the guest once a second, so the replies wait that long for ARP's answer."""
+    delay = ("-object", "filter-buffer,id=delay,netdev=net,queue=tx,interval=1000000")
+    with booted(SPEC, publish=[PORT], extra_arguments=delay) as system:
+        system.wait_for("serving memcached")
+        with Datagrams(system.ports[PORT]) as datagrams:
+            datagrams.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
+            for _ in range(500):
+                datagrams.send(b"mn\r\n")
+            replies = [datagrams.socket.recv(100) for _ in range(500)]
+    assert replies == [FRAME.pack(n + 1, 0, 1, 0) + b"MN\r\n" for n in range(500)]
 
 
 @pytest.mark.parametrize("clients", [50, pytest.param(500, marks=pytest.mark.long)])

@@ -64,6 +64,10 @@ class Simulator:
         self.now = nanoseconds
         return int(self.command("time", nanoseconds))
 
+    def run_due_timers(self):
+        while self.set_time(self.now) <= self.now:
+            pass
+
     def state(self, component):
         return State(*map(int, self.command("state", component).split()))
 

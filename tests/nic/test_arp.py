@@ -53,15 +53,30 @@ def test_others_talk_updates_entries_but_makes_none(manager):
 
 
 def test_packets_for_far_machines_wait_for_the_gateway_and_keep_their_order(manager):
-    packets = [udp_from(7000, bytes([number]), dst=FAR) for number in range(65)]
-    assert manager.send(ALICE, *packets) == 64
+    """As many as the tenant's queue holds, but for the question's own buffer."""
+    template = udp_from(7000, b"..", dst=FAR)
+    packets = [template[:-2] + number.to_bytes(2) for number in range(520)]
+    assert manager.send(ALICE, *packets) == 519
     assert manager.sent() == [request_for(GATEWAY)]
     manager.arrive(arp("is-at", GATEWAY, GATEWAY_MAC))
     sent = manager.sent()
-    assert all(is_sent_copy(*pair) for pair in zip(sent, packets[:64], strict=True))
+    assert len(sent) == 64  # and then others get the lock
+    manager.run_due_timers()
+    sent += manager.sent()
+    assert [each[34:44] for each in sent] == [each[20:] for each in packets[:519]]
+    assert is_sent_copy(sent[0], packets[0])
     assert set(destinations(sent)) == {GATEWAY_MAC}
     assert (manager.state(ALICE), manager.set_time(SECOND)) == ((0, 0, 1), NEVER)
-    assert manager.command("traffic", ALICE) == "0 64"
+    assert manager.command("traffic", ALICE) == "0 519"
+
+
+def test_a_tenant_answers_a_whole_subnet_of_strangers_at_once(manager):
+    addresses = [f"10.0.2.{each}" for each in range(20, 255)]
+    assert manager.send(ALICE, *(udp_from(7000, dst=each) for each in addresses)) == len(addresses)
+    assert manager.sent() == [request_for(each) for each in addresses]
+    manager.arrive(*(arp("is-at", each, OTHER_MAC) for each in addresses))
+    assert [Ether(each).payload.dst for each in manager.sent()] == addresses
+    assert (manager.state(ALICE), manager.live_frames()) == ((0, 0, 0), 0)
 
 
 def test_a_silent_neighbour_is_asked_three_times(manager):
@@ -75,7 +90,9 @@ def test_a_silent_neighbour_is_asked_three_times(manager):
 
 
 def test_one_tenants_silent_neighbours_do_not_hold_up_another(manager):
-    assert manager.send(ALICE, *(udp_from(7000, dst=f"10.0.2.{x}") for x in range(20, 99))) == 4
+    manager.command("address", f"{ADDRESS}/16")
+    silent = (udp_from(7000, dst=f"10.0.{3 + x // 200}.{x % 200}") for x in range(258))
+    assert manager.send(ALICE, *silent) == 256
     assert manager.send(BOB, udp_from(8000, dst=OTHER)) == 1
     manager.sent()
     manager.arrive(arp("is-at", OTHER, OTHER_MAC))
@@ -93,8 +110,11 @@ def test_a_thousand_tenants_share_one_question(answers):
         assert manager.sent() == [request_for(GATEWAY)] * 2
         if answers:
             manager.arrive(arp("is-at", GATEWAY, GATEWAY_MAC))
+            manager.run_due_timers()
             assert sorted(int.from_bytes(each[34:36]) for each in manager.sent()) == list(tenants)
         manager.set_time(2 * SECOND)
+        manager.set_time(3 * SECOND)
+        manager.run_due_timers()
         assert manager.set_time(3 * SECOND) == NEVER
         assert {manager.state(each) for each in tenants} == {(0, 0, 0 if answers else 1)}
         assert manager.live_frames() == 0
@@ -112,9 +132,10 @@ def test_questions_end_in_any_order(manager):
     assert manager.sent() == [request_for(addresses[each]) for each in [0, 2]]
 
 
-def test_waiting_packets_count_against_the_tenants_buffers(manager):
-    manager.arrive(*[frame(udp_to(7000))] * 518)
-    assert manager.send(ALICE, *[udp_from(7000, dst=OTHER)] * 5) == 2
+def test_packets_for_a_silent_neighbour_leave_room_for_those_that_arrive(manager):
+    assert manager.send(ALICE, *[udp_from(7000, dst=OTHER)] * 600) == 519
+    assert manager.arrive(*[frame(udp_to(7000))] * 300) == 260
+    assert manager.arrive(*[frame(udp_to(8000))] * 300) == 134
 
 
 def test_an_old_entry_is_used_while_it_is_checked_and_then_forgotten(manager):

@@ -2,6 +2,7 @@
 
 import random
 import socket
+from itertools import islice
 
 import pytest
 from scapy.layers.inet import ICMP, IP, TCP, defragment
@@ -186,11 +187,25 @@ def test_other_kinds_of_ring_and_no_interrupt_work_too(options):
             assert_each_is_echoed_once(running, 40)
 
 
-@pytest.mark.parametrize(("delay_ms", "accepted"), [(20, 400), (1000, 320)])
-def test_a_sender_waits_for_a_slow_nic_but_not_for_ever(delay_ms, accepted):
-    """The ring takes 256 packets, and the backlog one more turn of 64."""
-    slow = f"{NIC},tx=timer,x-txtimer={delay_ms * 1_000_000}"
-    with started(icount=True, nic=slow) as running:
+@pytest.mark.parametrize(
+    ("pace", "accepted"), [(256, 400), pytest.param(1, 320, marks=pytest.mark.long)]
+)
+def test_a_sender_waits_for_a_slow_nic_but_not_for_ever(pace, accepted):
+    """The NIC sends so many a second. The ring takes 256, and the backlog one more turn of 64."""
+    with started(icount=True, nic=f"{NIC},tx=timer,x-txtimer={10**9},x-txburst={pace}") as running:
         assert command(running, BOB, b"!burst400 ", "accepted") == [accepted]
-        assert len(set(exchange(running, replies=accepted))) == accepted
         assert command(running, BOB, b"!dropped", "dropped") == [0, 400 - accepted]
+        if accepted == 400:
+            assert len(set(exchange(running, replies=accepted))) == accepted
+
+
+def test_more_packets_than_the_ring_holds_wait_for_arp_and_are_not_overtaken():
+    with started(icount=True, nic=f"{NIC},tx=timer,x-txtimer=20000000") as running:
+        running.frames.send(frame(udp_to(BOB, b"!burst500 ", src=FAR)))
+        running.wait_for(r"\] accepted 500")
+        running.frames.send(arp("is-at", GATEWAY, GATEWAY_MAC))
+        running.frames.send(frame(udp_to(BOB, b"later", src=FAR)))
+        packets = (each for each in iter(running.frames.receive, None) if IP in Ether(each))
+        *burst, last = islice(packets, 501)
+    assert [each[15] for each in burst] == [number % 256 for number in range(500, 0, -1)]
+    assert is_sent_copy(last, udp_from(BOB, b"later", dst=FAR))

@@ -96,4 +96,5 @@ def test_a_tenant_sends_only_from_its_own_ports(manager, seed):
     assert accepted > ROUNDS / 10
     for second in range(100, 104):
         manager.set_time(second * SECOND)
+        manager.run_due_timers()
     assert manager.live_frames() == 0

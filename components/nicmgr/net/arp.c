@@ -3,6 +3,11 @@
 #include "dhcp.h"
 #include "host.h"
 #include "neighbours.h"
+#include "questions.h"
+
+#define FULL_RING_RETRY_TIME MILLISECOND
+
+struct frame_queue arp_ended;
 
 static void transmit(uint16_t operation, struct mac destination, uint32_t target)
 {
@@ -43,31 +48,74 @@ static bool send_for(struct tenant *tenant, struct frame *frame, const struct ma
     return is_sent;
 }
 
-/* Ends a question, and sends all of its packets to `mac`, or drops them if that is NULL. */
-static void finish(struct resolution *question, const struct mac *mac)
+static bool hold(struct tenant *tenant, struct frame *frame)
 {
-    question_close(question);
-    for (struct resolution *each = question; each; each = each->follower) {
-        while (each->frames.first) {
-            struct frame *frame = frame_queue_pop(&each->frames);
+    if (!tenant_charge(tenant, tenant->arp_buffers)) {
+        link_free(frame);
+        return false;
+    }
+    tenant->arp_buffers++;
+    frame->sender = tenant;
+    return true;
+}
 
-            tenant_refund(each->tenant);
-            if (!mac)
-                link_free(frame);
-            if (!mac || !send_for(each->tenant, frame, mac))
-                each->tenant->counters->dropped_outbound++;
+static struct tenant *let_go(const struct frame *frame)
+{
+    frame->sender->arp_buffers--;
+    tenant_refund(frame->sender);
+    return frame->sender;
+}
+
+static struct question *question_in(const struct frame *buffer)
+{
+    char *bytes = frame_payload(buffer);
+
+    return (struct question *)(bytes + -(uintptr_t)bytes % _Alignof(struct question));
+}
+
+static bool link_has_room(void)
+{
+    return link_backlog() < PACKETS_PER_TURN;
+}
+
+void arp_release(void)
+{
+    for (int i = 0; i < PACKETS_PER_TURN && arp_ended.first && link_has_room(); i++) {
+        struct question *question = question_in(arp_ended.first);
+        struct frame *frame = frame_queue_pop(&question->frames);
+        struct tenant *tenant = let_go(frame);
+
+        if (!question->is_answered)
+            link_free(frame);
+        if (!question->is_answered || !send_for(tenant, frame, &question->answer))
+            tenant->counters->dropped_outbound++;
+        if (!question->frames.first) {
+            frame_queue_pop(&arp_ended);
+            let_go(question->buffer)->questions--;
+            link_free(question->buffer);
         }
     }
+}
+
+static void take_answer(struct question *question, struct mac answer, uint64_t now)
+{
+    question_close(question);
+    question->is_answered = true;
+    question->answer = answer;
+    frame_queue_push(&arp_ended, question->buffer);
+    arp_release();
+    if (arp_ended.first)
+        timers_request(now);
 }
 
 /* Only machines that talk to us, or we to them, get an entry. */
 static void learn(const struct arp *arp, uint64_t now)
 {
-    struct resolution *question = question_find(arp->sender);
+    struct question *question = question_find(arp->sender);
     struct neighbour *neighbour = neighbour_find(arp->sender);
 
     if (question)
-        finish(question, &arp->sender_mac);
+        take_answer(question, arp->sender_mac, now);
     if (!neighbour && (question || arp->target == host.address))
         neighbour = neighbour_make_room(arp->sender);
     if (neighbour)
@@ -91,7 +139,7 @@ void arp_receive(const struct frame *frame, uint64_t now)
         dhcp_conflict(now);
 }
 
-static void ask(struct resolution *question, uint64_t now)
+static void ask(struct question *question, uint64_t now)
 {
     request(question->address);
     question->requests++;
@@ -100,43 +148,34 @@ static void ask(struct resolution *question, uint64_t now)
     timers_request(question->retry_at);
 }
 
-/* The tenant's resolution for the address, or else an unused one, or else NULL. */
-static struct resolution *choose_resolution(struct tenant *tenant, uint32_t address)
+/* NULL if the tenant has no room for one. */
+static struct question *start_question(struct tenant *tenant, uint32_t address, uint64_t now)
 {
-    struct resolution *unused = NULL;
+    struct frame *buffer = tenant->questions < ARP_QUESTIONS ? link_allocate() : NULL;
 
-    for (int i = 0; i < TENANT_RESOLUTIONS; i++) {
-        struct resolution *resolution = &tenant->resolutions[i];
+    if (!buffer || !hold(tenant, buffer))
+        return NULL;
 
-        if (!resolution->frames.first)
-            unused = resolution;
-        else if (resolution->address == address)
-            return resolution;
-    }
-    return unused;
+    struct question *question = question_in(buffer);
+    *question = (struct question){.buffer = buffer, .address = address};
+    tenant->questions++;
+    ask(question, now);
+    return question;
 }
 
 static __attribute__((cold, noinline)) bool
 wait_for_reply(struct tenant *tenant, struct frame *frame, uint32_t address, uint64_t now)
 {
-    struct resolution *resolution = choose_resolution(tenant, address);
+    if (!hold(tenant, frame))
+        return false;
 
-    if (!resolution || resolution->frames.length >= ARP_WAITING_FRAMES || !tenant_charge(tenant)) {
+    struct question *question = question_find(address);
+    if (!question && !(question = start_question(tenant, address, now))) {
+        let_go(frame);
         link_free(frame);
         return false;
     }
-    if (!resolution->frames.first) {
-        struct resolution *question = question_find(address);
-
-        *resolution = (struct resolution){.tenant = tenant, .address = address};
-        if (question) {
-            resolution->follower = question->follower;
-            question->follower = resolution;
-        } else {
-            ask(resolution, now);
-        }
-    }
-    frame_queue_push(&resolution->frames, frame);
+    frame_queue_push(&question->frames, frame);
     return true;
 }
 
@@ -164,15 +203,17 @@ bool arp_send(struct tenant *tenant, struct frame *frame, uint32_t address, uint
 
 uint64_t arp_retry(uint64_t now)
 {
-    struct resolution *question;
+    struct question *question;
 
-    while ((question = question_oldest()) && question->retry_at <= now) {
-        if (question->requests == ARP_REQUESTS) {
-            finish(question, NULL);
-        } else {
-            question_close(question);
+    if (!link_has_room() && (arp_ended.first || question_oldest()))
+        return now + FULL_RING_RETRY_TIME;
+    while ((question = question_oldest()) && question->retry_at <= now && link_has_room()) {
+        question_close(question);
+        if (question->requests == ARP_REQUESTS)
+            frame_queue_push(&arp_ended, question->buffer);
+        else
             ask(question, now);
-        }
     }
-    return question ? question->retry_at : NEVER;
+    arp_release();
+    return arp_ended.first ? now : question ? question->retry_at : NEVER;
 }

@@ -4,8 +4,8 @@
 #include "tenants.h"
 
 enum {
-    ARP_REQUESTS = 3,        /* before giving up on a neighbour */
-    ARP_WAITING_FRAMES = 64, /* per resolution; the largest datagram has 45 fragments */
+    ARP_REQUESTS = 3,    /* before giving up on a neighbour */
+    ARP_QUESTIONS = 256, /* of one tenant at once, since each is a broadcast */
 };
 
 #define ARP_RETRY_TIME SECOND
@@ -21,7 +21,16 @@ void arp_receive(const struct frame *frame, uint64_t now);
 bool arp_send(struct tenant *tenant, struct frame *frame, uint32_t address, uint64_t now);
 
 /*
- * Repeats the requests that are due, and drops the packets for neighbours that never answered.
+ * Questions that have ended, and whose packets have yet to go. While there are any, a new packet
+ * would overtake those, so senders call arp_release until there are none.
+ */
+extern struct frame_queue arp_ended;
+
+/* Sends or drops a turn's worth of their packets, if the NIC has room. */
+void arp_release(void);
+
+/*
+ * Repeats requests that are due, gives up on neighbours that never answered, and calls arp_release.
  * Returns when it is next needed.
  */
 uint64_t arp_retry(uint64_t now);

@@ -6,8 +6,6 @@
 enum {
     RECORD_HEADER = sizeof(uint32_t),
     RECORD_ALIGN = 4,
-    /* Packets that one call copies, so that others get the lock in between. */
-    PACKETS_PER_TURN = 64,
 };
 
 static inline uint64_t record_bytes(uint64_t packet_bytes)

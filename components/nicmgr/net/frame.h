@@ -7,6 +7,7 @@ struct frame {
     struct frame *next;
     struct ethernet *ethernet; /* with room for a payload of ETHERNET_MTU */
     uint32_t payload_bytes;    /* after the Ethernet header */
+    struct tenant *sender;     /* while it waits for ARP */
 };
 
 static inline void *frame_payload(const struct frame *frame)

@@ -6,6 +6,11 @@
 
 #include "frame.h"
 
+enum {
+    /* Packets that one call copies or sends, so that others get the lock in between. */
+    PACKETS_PER_TURN = 64,
+};
+
 /* NULL if there is no buffer. Its bytes are whatever the last user left. */
 struct frame *link_allocate(void);
 
@@ -13,6 +18,9 @@ void link_free(struct frame *frame);
 
 /* Takes the frame to send it. False if it had to be dropped for lack of room. */
 bool link_transmit(struct frame *frame);
+
+/* How many frames wait for room in the NIC's ring. */
+uint32_t link_backlog(void);
 
 void wake_thread(uint32_t thread);
 

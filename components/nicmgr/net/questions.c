@@ -6,21 +6,21 @@ enum {
     HASH_BITS = 12
 };
 
-static struct resolution *by_hash[1 << HASH_BITS];
-static struct resolution *oldest;
-static struct resolution *newest;
+static struct question *by_hash[1 << HASH_BITS];
+static struct question *oldest;
+static struct question *newest;
 
 /* Where the address's question is linked, or would be. */
-static struct resolution **place_of(uint32_t address)
+static struct question **place_of(uint32_t address)
 {
-    struct resolution **link = &by_hash[address_hash(address, HASH_BITS)];
+    struct question **link = &by_hash[address_hash(address, HASH_BITS)];
 
     while (*link && (*link)->address != address)
         link = &(*link)->same_hash;
     return link;
 }
 
-void question_open(struct resolution *question)
+void question_open(struct question *question)
 {
     question->same_hash = question->newer = NULL;
     question->older = newest;
@@ -29,19 +29,19 @@ void question_open(struct resolution *question)
     newest = question;
 }
 
-void question_close(struct resolution *question)
+void question_close(struct question *question)
 {
     *place_of(question->address) = question->same_hash;
     *(question->older ? &question->older->newer : &oldest) = question->newer;
     *(question->newer ? &question->newer->older : &newest) = question->older;
 }
 
-struct resolution *question_find(uint32_t address)
+struct question *question_find(uint32_t address)
 {
     return *place_of(address);
 }
 
-struct resolution *question_oldest(void)
+struct question *question_oldest(void)
 {
     return oldest;
 }

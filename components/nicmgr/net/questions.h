@@ -3,29 +3,26 @@
 
 #include "platform.h"
 
-/*
- * One tenant's packets that wait for an ARP reply. It is in use while there are any. Resolutions
- * belong to tenants, so one tenant's dead peers never hold up another. The first for an address is
- * the question, and those of other tenants follow it and end with it.
- */
-struct resolution {
-    struct tenant *tenant;
-    struct frame_queue frames;
-    struct resolution *follower;
+/* It lies in a packet buffer of the tenant that asked, so dead peers hold up no other tenant. */
+struct question {
+    struct frame *buffer;
+    struct frame_queue frames; /* of any tenants, which wait for the answer */
     uint32_t address;
-
-    /* For a question. */
     uint32_t requests;
     uint64_t retry_at;
-    struct resolution *same_hash;
-    struct resolution *older;
-    struct resolution *newer;
+    struct question *same_hash;
+    struct question *older;
+    struct question *newer;
+
+    /* Once it is closed for good. */
+    bool is_answered;
+    struct mac answer;
 };
 
 /* It becomes the newest. */
-void question_open(struct resolution *question);
-void question_close(struct resolution *question);
+void question_open(struct question *question);
+void question_close(struct question *question);
 
 /* Both give NULL if there is none. */
-struct resolution *question_find(uint32_t address);
-struct resolution *question_oldest(void);
+struct question *question_find(uint32_t address);
+struct question *question_oldest(void);

@@ -74,12 +74,13 @@ uint32_t tenants_buffer_limit(void)
 
 /*
  * A tenant may hold as many shared buffers as it leaves free. One that never reads so ends up with
- * half of them and the next with a quarter, while tenants that keep up need only a few.
+ * half of them and the next with a quarter, while tenants that keep up need only a few. Its
+ * inbox and ARP count apart, so that replies to a dead peer do not keep out live peers' requests.
  */
-bool tenant_charge(struct tenant *tenant)
+bool tenant_charge(struct tenant *tenant, uint32_t held)
 {
     if (tenant->buffers >= TENANT_RESERVED_BUFFERS) {
-        if (tenant->buffers - TENANT_RESERVED_BUFFERS >= free_shared_buffers)
+        if (free_shared_buffers == 0 || held >= free_shared_buffers + TENANT_RESERVED_BUFFERS)
             return false;
         free_shared_buffers--;
     }
@@ -103,7 +104,7 @@ static void wake_one(struct tenant *tenant)
 
 bool tenant_deliver(struct tenant *tenant, struct frame *frame)
 {
-    if (!tenant_charge(tenant)) {
+    if (!tenant_charge(tenant, tenant->inbox.length)) {
         tenant->counters->dropped_inbound++;
         link_free(frame);
         return false;

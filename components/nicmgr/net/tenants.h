@@ -3,15 +3,13 @@
 
 #include "gates/convention.h"
 #include "identifications.h"
-#include "questions.h"
+#include "platform.h"
 
 enum {
     /* Buffers that a tenant can always get, and further ones for which tenants compete. */
     TENANT_RESERVED_BUFFERS = 8,
     LEAST_SHARED_BUFFERS = 1024,
     MOST_SHARED_BUFFERS = 8192,
-    /* Neighbours whose MAC addresses one tenant may be waiting for. */
-    TENANT_RESOLUTIONS = 4,
 };
 
 /* A thread that is blocked until its tenant has a packet. */
@@ -41,15 +39,16 @@ struct open_datagram {
 struct tenant {
     struct frame_queue inbox;
     struct waiter *waiters;
-    uint32_t buffers; /* in the inbox and the resolutions */
-    uint32_t index;   /* from 0, below tenant_count */
+    uint32_t buffers;     /* in the inbox, and for ARP */
+    uint32_t arp_buffers; /* its questions, and its packets that wait for answers */
+    uint32_t questions;
+    uint32_t index; /* from 0, below tenant_count */
     uint32_t port_count;
     uint16_t *ports;
     uint32_t known_address; /* the machine's, as the tenant was last told */
     struct tenant_counters *counters;
     struct identifications ids;
     struct open_datagram datagram;
-    struct resolution resolutions[TENANT_RESOLUTIONS];
 };
 
 extern struct tenant_counters tenant_counters[MAX_COMPONENTS]; /* by component */
@@ -84,8 +83,8 @@ void tenants_offer_buffers(size_t count);
 /* The most buffers that all tenants together can hold. */
 uint32_t tenants_buffer_limit(void);
 
-/* Counts one more buffer against the tenant; false if it has had its share. */
-bool tenant_charge(struct tenant *tenant);
+/* Counts one more buffer against the tenant; false if the `held` of that use are its share. */
+bool tenant_charge(struct tenant *tenant, uint32_t held);
 void tenant_refund(struct tenant *tenant);
 
 /* Takes the frame, whose payload is one IPv4 packet. False if the tenant had no room for it. */

@@ -16,7 +16,8 @@ struct frame *make_frame(uint8_t *bytes, size_t length)
 {
     struct frame *frame = malloc(sizeof *frame);
 
-    *frame = (struct frame){NULL, (struct ethernet *)bytes, length - sizeof(struct ethernet)};
+    *frame = (struct frame){.ethernet = (struct ethernet *)bytes,
+                            .payload_bytes = length - sizeof(struct ethernet)};
     live_frames++;
     return frame;
 }
@@ -50,6 +51,11 @@ bool link_transmit(struct frame *frame)
     print_hex(frame->ethernet, sizeof(struct ethernet) + frame->payload_bytes);
     link_free(frame);
     return true;
+}
+
+uint32_t link_backlog(void)
+{
+    return 0;
 }
 
 void wake_thread(uint32_t thread)
