@@ -16,8 +16,8 @@
 #include "constructor/scheduling.h"
 #include "constructor/slots.h"
 #include "constructor/stacks.h"
+#include "constructor/stop_news.h"
 #include "constructor/supervisor.h"
-#include "constructor/threads.h"
 #include "kernel/abi/syscall.h"
 
 struct waiter {
@@ -175,9 +175,7 @@ static void tell_of_stop(struct component *component)
     sched_admin_component_stopped(component_id(component));
     janus_lock(&constructor_lock);
     departures_expect(component);
-    threads_interrupt(component, component);
-    if (component_has(component, PLAN_SERVES))
-        supervisors_interrupt_visitors(component);
+    stop_news_spread(component);
     janus_unlock(&component->stop_lock);
 }
 

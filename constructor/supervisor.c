@@ -59,19 +59,9 @@ void supervisors_tell_of(struct component *server)
     }
 }
 
-void supervisors_interrupt_visitors(const struct component *server)
+const struct component *supervisor_first_component(uint32_t number)
 {
-    for (uint32_t priority = SCHED_HIGHEST_PRIORITY; priority; priority--) {
-        for (const struct supervisor *each = supervisors; each->first; each++) {
-            const struct component *home = each->priority == priority ? each->first : NULL;
-
-            for (lock_pause(); home; home = home->next_supervised) {
-                if (home > server)
-                    threads_interrupt(home, server);
-                lock_pause();
-            }
-        }
-    }
+    return supervisors[number].first;
 }
 
 /* Returns when the next look at one of them is due. */

@@ -15,11 +15,8 @@ long supervisors_start(void);
 /* The component's state has changed. This alone needs no lock. */
 void supervisor_wake(const struct component *component);
 
-/*
- * Ends the waits of its clients' threads in a stopped server. The most urgent come first, since
- * whoever wakes may keep the CPU from the calling thread. Pauses.
- */
-void supervisors_interrupt_visitors(const struct component *server);
+/* The head of a list by `next_supervised`, all of one priority. NULL past the last supervisor. */
+const struct component *supervisor_first_component(uint32_t number);
 
 /* The server has become ready, has stopped, or has let go of a client. Pauses. */
 void supervisors_tell_of(struct component *server);

@@ -120,7 +120,14 @@ long threads_set_granted(uint32_t thread, bool is_granted)
     return -ESRCH;
 }
 
-bool threads_interrupt(const struct component *home, const struct component *stopped)
+bool threads_calls_for(uint32_t thread, const struct component *component)
+{
+    return kernel_call(SYS_THREAD_CALLS_FOR, SLOTS_THREADS + thread, component->instance.identity) >
+           0;
+}
+
+/* Ends the waits of those of one home's threads that are calling for it. True if there are any. */
+static bool interrupt_threads(const struct component *home, const struct component *stopped)
 {
     bool found = false;
 
@@ -128,7 +135,7 @@ bool threads_interrupt(const struct component *home, const struct component *sto
     for (uint32_t i = 0; i < home->instance.thread_count; i++) {
         uint32_t id = home->first_thread + i;
 
-        if (kernel_call(SYS_THREAD_CALLS_FOR, SLOTS_THREADS + id, stopped->instance.identity) > 0) {
+        if (threads_calls_for(id, stopped)) {
             sched_admin_thread_interrupt(id, stopped->instance.identity);
             found = true;
         }
@@ -143,7 +150,7 @@ static bool interrupt_visitors(const struct component *component)
     bool found = false;
 
     FOR_EACH_COMPONENT (home, component_id(component) + 1)
-        found |= threads_interrupt(home, component);
+        found |= interrupt_threads(home, component);
     return found;
 }
 

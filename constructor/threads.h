@@ -15,8 +15,8 @@ long threads_start_own(uint32_t id, uint64_t stack_pages, uint32_t core);
 /* The ids from here on are no component's, though some are the supervisors'. */
 uint32_t threads_id_limit(void);
 
-/* Ends the waits of those of one home's threads that are calling for it. True if there are any. */
-bool threads_interrupt(const struct component *home, const struct component *stopped);
+/* Whether the thread is in a call that the component has made. This alone does not pause. */
+bool threads_calls_for(uint32_t thread, const struct component *component);
 
 /* Gives the scheduler its capability to a thread, or takes it. -ESRCH if there is no such thread.
  */

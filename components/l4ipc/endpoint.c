@@ -30,21 +30,32 @@ static void close_endpoint(struct endpoint *endpoint)
     endpoint->callers.owner = NULL;
 }
 
-bool extension_component_stopped(uint32_t component)
+void extension_component_stopped(uint32_t component)
 {
     struct endpoint *endpoint = &endpoints[component];
 
     spin_lock(&endpoint->lock);
     close_endpoint(endpoint);
+    spin_unlock(&endpoint->lock);
+}
+
+uint32_t extension_dismiss(uint32_t server, uint32_t least)
+{
+    struct endpoint *endpoint = &endpoints[server];
+    bool is_ours = false;
+
+    spin_lock(&endpoint->lock);
     struct thread *caller = inheritance_first(&endpoint->callers);
-    /* While it is still in the queue it cannot have begun another wait. */
-    bool is_ours = caller && wait_claim(caller, WAIT_FOR_SERVER, JANUS_SERVER_DIED);
-    if (caller)
+    uint32_t priority = caller ? urgency_priority(caller->waiter.key) : 0;
+    if (caller && priority >= least) {
+        /* While it is still in the queue it cannot have begun another wait. */
+        is_ours = wait_claim(caller, WAIT_FOR_SERVER, JANUS_SERVER_DIED);
         inheritance_leave(&endpoint->callers, caller);
+    }
     spin_unlock(&endpoint->lock);
     if (is_ours)
         wait_finish(caller);
-    return caller;
+    return priority;
 }
 
 /* A thread ends only with its component, whose stop dismisses the callers. */

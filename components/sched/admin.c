@@ -35,10 +35,7 @@ long serve_sched_admin_component_stopped(uint32_t component)
     struct thread *self = core_enter();
 
     trace_event(TRACE_COMPONENT_STOP, self, component);
-    while (extension_component_stopped(component)) {
-        core_leave(self);
-        core_enter();
-    }
+    extension_component_stopped(component);
     core_leave(self);
     ceilings_component_stopped(component);
     return 0;
@@ -48,6 +45,15 @@ long serve_sched_admin_rendezvous_allow(uint32_t client, uint32_t server)
 {
     extension_allow(client, server);
     return 0;
+}
+
+long serve_sched_admin_rendezvous_dismiss(uint32_t server, uint32_t least)
+{
+    struct thread *self = core_enter();
+    uint32_t priority = extension_dismiss(server, least);
+
+    core_leave(self);
+    return priority;
 }
 
 /* The component's first thread on that core holds it, and is the last to go. */
@@ -111,6 +117,22 @@ long serve_sched_admin_thread_remove(uint32_t id)
         return -EBUSY;
     threads[id].state = THREAD_ABSENT;
     return 0;
+}
+
+long serve_sched_admin_thread_priority(uint32_t id)
+{
+    const struct thread *thread = live_thread(id);
+
+    return thread ? urgency_priority(inheritance_urgency_due(thread)) : 0;
+}
+
+/* It takes no lock: queues and threads are never freed, and a stale answer harms nothing. */
+long serve_sched_admin_thread_awaited(uint32_t id)
+{
+    const struct wait_queue *queue = threads[id].waits_in;
+    const struct thread *awaited = queue ? queue->owner : threads[id].server;
+
+    return awaited ? awaited - threads : -ESRCH;
 }
 
 static long ask(uint32_t id, uint32_t requests)

@@ -8,8 +8,9 @@
 void extension_component_added(uint32_t component);
 void extension_allow(uint32_t client, uint32_t server);
 
-/* On any core: takes one short step, and returns whether there may be more. */
-bool extension_component_stopped(uint32_t component);
+/* On any core. sched_admin.idl has the terms of the second, as rendezvous_dismiss. */
+void extension_component_stopped(uint32_t component);
+uint32_t extension_dismiss(uint32_t server, uint32_t least);
 
 /* On the thread's core, once its context is out of the queue. */
 void extension_thread_ended(struct thread *thread);

@@ -1,11 +1,12 @@
 #include "inheritance.h"
 
+#include <interfaces/sched_admin.h>
+
 #include "backlog.h"
 #include "core.h"
 #include "inbox.h"
 
 enum {
-    MAX_CHAIN = 64,
     STEPS_IN_ONE_GO = 3,
 };
 
@@ -195,7 +196,8 @@ static __attribute__((noinline)) struct thread *pass_on(struct thread *thread)
  */
 static __attribute__((noinline)) void follow_chain(struct thread *thread, uint32_t steps)
 {
-    while ((thread = pass_on(thread)) && thread->state > THREAD_ENDED && ++steps < MAX_CHAIN) {
+    while ((thread = pass_on(thread)) && thread->state > THREAD_ENDED &&
+           ++steps < SCHED_LONGEST_CHAIN) {
         if (!is_local(thread) || steps % STEPS_IN_ONE_GO == 0) {
             thread->steps_so_far = steps;
             inbox_post(thread, REQUEST_REFRESH);

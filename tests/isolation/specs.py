@@ -11,15 +11,21 @@ def read_spec(name):
     return tomllib.loads((FOLDER / name).read_text())
 
 
+def entries_of(spec):
+    """Of a spec in another folder."""
+    entries = tomllib.loads(spec.read_text())["components"]
+    return [{**each, "img": str(spec.parent / each["img"])} for each in entries]
+
+
 def entry(spec, name):
     return next(each for each in spec["components"] if each["name"] == name)
 
 
-def write_spec(spec, folder):
+def write_spec(spec, folder, interfaces=FOLDER / "interfaces"):
     for component in spec["components"]:
         if component["img"].startswith("./"):
             component["img"] = str(FOLDER / component["img"])
-    (folder / "interfaces").symlink_to(FOLDER / "interfaces")
+    (folder / "interfaces").symlink_to(interfaces)
     path = folder / "spec.toml"
     path.write_text("".join(f"{key} = {_as_toml(value)}\n" for key, value in spec.items()))
     return path

@@ -1,12 +1,11 @@
 """An urgent thread beside the noise of `interrupt-beside-noise`. Times are instructions."""
 
 import re
-import tomllib
 from pathlib import Path
 
 import pytest
 
-from tests.isolation.specs import write_spec
+from tests.isolation.specs import entries_of, write_spec
 from tests.support import ROOT, booted, run_system
 
 NOISE = ROOT / "bench/interrupt-beside-noise.toml"
@@ -16,17 +15,9 @@ MOST_WAKE_UP = 5000
 MOST_REQUEST = 10_000
 
 
-def entries_of(spec):
-    entries = tomllib.loads(spec.read_text())["components"]
-    return [{**each, "img": str(spec.parent / each["img"])} for each in entries]
-
-
 def beside_noise(folder, others, **settings):
     noise = [each | settings for each in entries_of(NOISE) if each["priority"] == 1]
-    spec = write_spec({"components": noise + others}, folder)
-    (folder / "interfaces").unlink()
-    (folder / "interfaces").symlink_to(NOISE.parent / "interfaces")
-    return spec
+    return write_spec({"components": noise + others}, folder, NOISE.parent / "interfaces")
 
 
 def test_no_work_for_others_holds_up_a_wake_up_or_a_request(mpk, tmp_path):
