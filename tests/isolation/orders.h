@@ -40,8 +40,9 @@ enum order {
     REVOKE,       /* server, client */
     COUNT_DENIED, /* component, thread: how many of the controller's functions give -EPERM */
     THREAD_ID,
-    KERNEL_CALLS, /* that one call to the store takes */
-    CHATTER,      /* spins, writing to the console what does not show */
+    TAKE_PRIORITY, /* priority */
+    KERNEL_CALLS,  /* that one call to the store takes */
+    CHATTER,       /* spins, writing to the console what does not show */
 
     SHARE,        /* bytes -> the id of a region with the store, checked to be zeros and stained */
     STAIN_POOL,   /* the same for all that is left of its pool -> pages */
@@ -68,6 +69,7 @@ enum order {
     STORE_STALL_NEWS,    /* the next run waits for STORE_RELEASE */
     STORE_READ,          /* address */
     STORE_STAIN_STACK,
+    STORE_LEAVE_STAIN, /* -> the address of a stained word on this thread's stack there */
     STORE_USE_LIBC,
 };
 

@@ -9,6 +9,7 @@ from composer import system
 from tests.isolation import test_device, test_reports, test_scale, test_stage, test_walks
 from tests.isolation.specs import FOLDER
 from tests.isolation.stage import failures, play, stage_with
+from tests.latency import test_stops
 from tests.support import ROOT
 
 pytestmark = pytest.mark.long
@@ -27,6 +28,9 @@ CONSOLE_CHECKS = {
 def other_root(tmp_path_factory):
     root = tmp_path_factory.mktemp("mutant")
     shutil.copytree(ROOT / "constructor", root / "constructor")
+    # Or else "constructor/lock.h" and the like would be found in the sound tree.
+    with (root / "constructor/component.toml").open("a") as recipe:
+        recipe.write('include = [".."]\n')
     (root / "components").symlink_to(ROOT / "components")
     return root
 
@@ -38,6 +42,10 @@ def run_test(name, folder, monkeypatch):
         getattr(test_device, name)(folder, monkeypatch)
     elif name == "test_bounds_hold_and_a_fault_stops_dma":
         getattr(test_device, name)(True, folder)
+    elif hasattr(test_stops, name):
+        for victim in test_stops.WAYS:
+            (folder / victim).mkdir()
+            getattr(test_stops, name)(victim, 1, True, folder / victim)
     elif hasattr(test_walks, name):
         getattr(test_walks, name)(folder)
     else:

@@ -32,6 +32,21 @@ def test_a_main_that_starts_during_the_last_look_is_awaited(tmp_path):
     assert "[late] awake\n" in console
 
 
+def expect_store_is_awaited(folder, params, **keys):
+    store = {"name": "store", "img": "./store", "priority": 10, **keys}
+    absent = crowd(10) | {"count": 400, "start": False}
+    console = play(folder, "gatecrasher", params, store, absent)
+    assert "[host] the store is ready\n" in console
+
+
+def test_a_creation_behind_the_last_look_is_awaited(tmp_path):
+    expect_store_is_awaited(tmp_path, {}, start=False)
+
+
+def test_a_restart_behind_the_last_look_is_awaited(tmp_path):
+    expect_store_is_awaited(tmp_path, {"crashes": 1}, on_fault="restart")
+
+
 def test_the_system_ends_after_a_load_that_fails(tmp_path):
     late = napper("late", 40, start=False, memory="12K")
     assert "[host] late is loading\n" in play(tmp_path, "usher", {"scene": "create"}, late)

@@ -45,6 +45,7 @@ bool lingers(uint32_t component);
 /* Returns once a thread of the puppet's is inside the store, with its lock. */
 void send_into_store(uint32_t puppet, uint32_t order);
 
+uint32_t main_thread_of(uint32_t puppet);
 uint64_t free_memory(void);
 
 /* A number below the limit, from a sequence that the param `seed` picks. */

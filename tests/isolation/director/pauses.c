@@ -1,4 +1,5 @@
 /* What the director can do in the pauses of long work, which runs on a less urgent thread. */
+#include <interfaces/sched.h>
 #include <pthread.h>
 
 #include "director.h"
@@ -79,8 +80,7 @@ static void a_revoked_thread_leaves_no_exit_half_done(void)
     uint8_t status = 0;
 
     for (uint64_t delay = 0; delay < 20 * MICROSECOND; delay += 500) {
-        TELL(cast.grandchild, ON_MAIN | THREAD_ID);
-        long thread = TELL(cast.grandchild, JOIN);
+        uint32_t thread = main_thread_of(cast.grandchild);
 
         TELL(cast.grandchild, ON_MAIN | EXIT, 3);
         sleep_for(delay);
@@ -99,7 +99,7 @@ static void *visit(void *unused)
     return unused;
 }
 
-/* In these two the mortal's spinning keeps the CPU from the grandchild and its supervisor. */
+/* In these three the mortal's spinning keeps the CPU from the grandchild and its supervisor. */
 
 static void a_visitor_hears_of_a_starved_servers_end(void)
 {
@@ -129,6 +129,54 @@ static void a_server_hears_of_a_starved_clients_end(void)
     EXPECT(TELL(cast.store, STORE_COUNT_NEWS, identity), ==, 2);
 }
 
+static void a_new_server_finds_nothing_on_a_stack_that_is_being_unmapped(void)
+{
+    uint32_t thread = main_thread_of(cast.grandchild);
+
+    control_delegate(cast.store, cast.grandchild);
+    TELL(cast.grandchild, ON_MAIN | STORE_LEAVE_STAIN);
+    long address = TELL(cast.grandchild, JOIN);
+    EXPECT(TELL(cast.store, STORE_READ, address), ==, STAIN);
+
+    /* Up to the first pause after the thread's destruction. */
+    EXPECT(control_destroy(cast.grandchild), ==, 0);
+    while (control_delegate_thread(thread) == 0)
+        sleep_for(2 * MICROSECOND);
+    TELL(cast.mortal, ON_MAIN | SPIN);
+    destroy(cast.store);
+    create(cast.store);
+    EXPECT(TELL(cast.store, STORE_READ, address), ==, 0);
+    destroy(cast.mortal);
+}
+
+static void *destroy_mortal_at_leisure(void *unused)
+{
+    sched_set_priority(janus_thread(), SCHED_LOWEST_PRIORITY);
+    control_destroy(cast.mortal);
+    return unused;
+}
+
+/* Once the mortal has stopped, the grandchild's spinning keeps the CPU from its destroyer. */
+static void news_of_a_stop_never_reaches_the_next_instance(void)
+{
+    pthread_t destroyer;
+    uint32_t spinner = main_thread_of(cast.grandchild);
+
+    TELL(cast.grandchild, ON_MAIN | SPIN);
+    control_revoke_thread(spinner);
+    EXPECT(pthread_create(&destroyer, NULL, destroy_mortal_at_leisure, NULL), ==, 0);
+    while (TELL(cast.mortal, COUNT_CALLS) > 0)
+        sleep_for(2 * MICROSECOND);
+    control_delegate_thread(spinner);
+    await_gone(cast.mortal);
+    create(cast.mortal);
+
+    TELL(cast.mortal, ON_MAIN | SLEEP, 5 * MILLISECOND);
+    destroy(cast.grandchild);
+    pthread_join(destroyer, NULL);
+    EXPECT(TELL(cast.mortal, JOIN), ==, 0);
+}
+
 void run_pauses(void)
 {
     RUN(a_region_is_unknown_until_it_is_whole);
@@ -137,6 +185,8 @@ void run_pauses(void)
     RUN(a_revoked_thread_leaves_no_exit_half_done);
     RUN(a_visitor_hears_of_a_starved_servers_end);
     RUN(a_server_hears_of_a_starved_clients_end);
+    RUN(a_new_server_finds_nothing_on_a_stack_that_is_being_unmapped);
+    RUN(news_of_a_stop_never_reaches_the_next_instance);
     RUN(a_revocation_is_not_outrun);
     RUN(a_component_can_be_destroyed_at_any_point_of_its_restart);
 }

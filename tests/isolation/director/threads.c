@@ -1,10 +1,11 @@
 /* Taking the scheduler's capability to a thread, and giving it back. */
+#include <interfaces/sched.h>
 #include <interfaces/system.h>
 
 #include "director.h"
 #include "kernel/abi/layout.h"
 
-static uint32_t main_thread_of(uint32_t puppet)
+uint32_t main_thread_of(uint32_t puppet)
 {
     TELL(puppet, ON_MAIN | THREAD_ID);
     return TELL(puppet, JOIN);
@@ -59,6 +60,19 @@ static void a_revoked_thread_goes_with_its_component(void)
     EXPECT(control_delegate_thread(thread), ==, -ESRCH);
 }
 
+/* The grandchild's spinning is less urgent than the mortal, but more than the mortal's thread. */
+static void a_lowered_thread_does_not_hold_up_its_components_reclaim(void)
+{
+    TELL(cast.mortal, ON_MAIN | TAKE_PRIORITY, SCHED_LOWEST_PRIORITY);
+    EXPECT(TELL(cast.mortal, JOIN), ==, 0);
+    TELL(cast.grandchild, ON_MAIN | SPIN);
+    EXPECT(control_destroy(cast.mortal), ==, 0);
+    bool has_lingered = lingers(cast.mortal);
+
+    destroy(cast.grandchild);
+    EXPECT(has_lingered, ==, false);
+}
+
 /* The grandchild has a lower priority, so each wake preempts it, often with the console's lock. */
 static void a_revoked_thread_holds_no_lock_of_the_constructors(void)
 {
@@ -108,6 +122,7 @@ void run_threads(void)
     RUN(a_revoked_thread_does_not_run);
     RUN(a_revoked_thread_keeps_its_wake_and_its_lock);
     RUN(a_revoked_thread_goes_with_its_component);
+    RUN(a_lowered_thread_does_not_hold_up_its_components_reclaim);
     RUN(a_revoked_thread_holds_no_lock_of_the_constructors);
     RUN(a_starved_thread_holds_no_lock_of_the_constructors);
     RUN(some_threads_cannot_be_revoked);

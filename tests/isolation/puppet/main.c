@@ -4,6 +4,7 @@
 #include <interfaces/cue_b.h>
 #include <interfaces/cue_c.h>
 #include <interfaces/cue_d.h>
+#include <interfaces/sched.h>
 #include <interfaces/store.h>
 #include <interfaces/system.h>
 #include <pthread.h>
@@ -74,6 +75,8 @@ static long obey(enum order order, uint64_t x, uint64_t y, uint64_t z)
         return count_denied(x, y);
     case THREAD_ID:
         return janus_thread();
+    case TAKE_PRIORITY:
+        return sched_set_priority(janus_thread(), x);
     case KERNEL_CALLS:
         return kernel_calls();
     case CHATTER:

@@ -133,6 +133,9 @@ long serve_store_act(uint32_t order, uint64_t x, uint64_t y, uint64_t z)
         return *(volatile long *)x;
     case STORE_STAIN_STACK:
         return stain_stack();
+    case STORE_LEAVE_STAIN:
+        stain_stack();
+        return (long)__builtin_frame_address(0) - 1024;
     case STORE_USE_LIBC:
         return use_libc();
     default:
