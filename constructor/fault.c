@@ -24,9 +24,6 @@ struct fault {
     uint64_t sp;
 };
 
-/* Others' lines may come between those of a report, but not another report's. */
-static struct janus_lock report_lock;
-
 static const char *const causes[FAULT_CAUSE_COUNT] = {
     [FAULT_DIVIDE] = "division by zero, or overflow in a division",
     [FAULT_DEBUG] = "debug trap",
@@ -90,15 +87,17 @@ JANUS_EXPORT(fault_handler)
         console_seize();
     } else {
         guard_enter();
-        janus_lock(&report_lock);
+        console_begin_report();
     }
     say_cause(&fault);
     backtrace_say(component, fault.ip, fault.sp, d);
-    if (is_fatal || component_has(component, PLAN_ON_FAULT_HALT)) {
-        console_hold();
+    if (is_fatal)
+        lifecycle_halt(STATUS_FAULT);
+    console_end_report();
+    if (component_has(component, PLAN_ON_FAULT_HALT)) {
+        console_close();
         lifecycle_halt(STATUS_FAULT);
     }
-    janus_unlock(&report_lock);
 
     if (lock_for_caller()) {
         lifecycle_stop(component, STATUS_FAULT, component_has(component, PLAN_ON_FAULT_RESTART));

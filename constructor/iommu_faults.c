@@ -16,7 +16,7 @@ enum {
 
 static const struct component *_Atomic watched;
 
-/* A ring. The counts only grow, and `said` is under the console's lock. */
+/* A ring. The counts only grow. */
 static struct iommu_fault faults[MOST_REPORTS];
 static _Atomic uint32_t said, taken, limit = MOST_REPORTS;
 
@@ -43,24 +43,28 @@ void iommu_faults_watch(void)
     }
 }
 
+/* Unless another thread is first. */
 static void say_next(void)
 {
-    const struct iommu_fault *fault = &faults[said % MOST_REPORTS];
+    uint32_t next = said;
 
-    console_say_held("the IOMMU blocked a %s page 0x%lx by PCI function %lx:%lx.%u%s",
-                     fault->was_read ? "read of" : "write to", fault->page,
-                     (uint64_t)fault->function >> 8, (uint64_t)fault->function >> 3 & 0x1f,
-                     fault->function & 7, said + 1 == limit ? "; no more are shown" : "");
-    said++;
+    if (next == taken)
+        return;
+    const struct iommu_fault fault = faults[next % MOST_REPORTS];
+    if (atomic_compare_exchange_strong(&said, &next, next + 1))
+        console_report("the IOMMU blocked a %s page 0x%lx by PCI function %lx:%lx.%u%s",
+                       fault.was_read ? "read of" : "write to", fault.page,
+                       (uint64_t)fault.function >> 8, (uint64_t)fault.function >> 3 & 0x1f,
+                       fault.function & 7, next + 1 == limit ? "; no more are shown" : "");
 }
 
 void iommu_faults_report(void)
 {
     while (said < taken) {
         janus_unlock(&constructor_lock);
-        console_hold();
+        console_begin_report();
         say_next();
-        console_release();
+        console_end_report();
         janus_lock(&constructor_lock);
     }
 }
@@ -73,7 +77,7 @@ void iommu_faults_reset_limit(void)
         sched_wake(BOOT_THREAD_ID);
 }
 
-void iommu_faults_report_held(void)
+void iommu_faults_report_at_end(void)
 {
     while (said < taken)
         say_next();

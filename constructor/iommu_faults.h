@@ -14,5 +14,5 @@ void iommu_faults_start(const struct component *driver);
 void iommu_faults_report(void);
 void iommu_faults_reset_limit(void); /* for the driver's next instance */
 
-/* At the system's end, with the console held. */
-void iommu_faults_report_held(void);
+/* At the system's end, with the console closed. */
+void iommu_faults_report_at_end(void);

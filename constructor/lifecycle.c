@@ -35,14 +35,14 @@ static uint8_t system_status;
 
 void lifecycle_halt(uint8_t status)
 {
-    iommu_faults_report_held();
-    console_say_held("the system has ended with status %u", status);
+    iommu_faults_report_at_end();
+    console_report("the system has ended with status %u", status);
     power_halt(status);
 }
 
 static _Noreturn void end_system(void)
 {
-    console_hold();
+    console_close();
     lifecycle_halt(system_status);
 }
 

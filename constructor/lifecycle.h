@@ -21,5 +21,5 @@ bool lifecycle_is_on_its_way(const struct component *component);
 /* With no main at all, the system is over once every component has had its start. */
 void lifecycle_end_if_settled(void);
 
-/* Needs the console held, and not the lock. */
+/* Needs the console closed, and not the lock. */
 _Noreturn void lifecycle_halt(uint8_t status);

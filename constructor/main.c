@@ -28,11 +28,11 @@ static void require(long status, const char *what)
 {
     if (status >= 0)
         return;
-    console_hold();
+    console_close();
     if (status == KERNEL_OUT_OF_MEMORY)
-        console_say_held("cannot build %s: the machine's memory, or its own, is too small", what);
+        console_report("cannot build %s: the machine's memory, or its own, is too small", what);
     else
-        console_say_held("cannot build %s: the kernel refused with -0x%lx", what, -status);
+        console_report("cannot build %s: the kernel refused with -0x%lx", what, -status);
     lifecycle_halt(STATUS_FAULT);
 }
 

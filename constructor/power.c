@@ -154,10 +154,10 @@ void power_halt(uint8_t status)
     uint64_t seconds = last.sleep[0] ? seconds_to_wait() : 0;
 
     if (seconds)
-        console_say_held(
-            "powering off in %lu s; the boot option poweroff=never keeps the machine on", seconds);
+        console_report("powering off in %lu s; the boot option poweroff=never keeps the machine on",
+                       seconds);
     else if (!last.sleep[0] && !stays_on && (boot->found.acpi_root || screen_is_open()))
-        console_say_held("the firmware offers no way to power off that Janus knows");
+        console_report("the firmware offers no way to power off that Janus knows");
     kernel_call(SYS_CORE_HALT, BOOT_SLOT_CORE, status, seconds * boot->ticks_per_second,
                 last.clear_status, last.sleep[0], last.sleep[1]);
     __builtin_trap();

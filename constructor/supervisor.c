@@ -1,8 +1,10 @@
 #include "constructor/supervisor.h"
 
+#include <errno.h>
 #include <interfaces/sched.h>
 #include <interfaces/sched_admin.h>
 
+#include "constructor/console.h"
 #include "constructor/image.h"
 #include "constructor/iommu_faults.h"
 #include "constructor/lifecycle.h"
@@ -15,6 +17,7 @@
 
 enum {
     STACK_PAGES = 2,
+    CONSOLE_STEP_NANOSECONDS = 1000 * 1000,
 };
 
 struct supervisor {
@@ -86,6 +89,21 @@ static uint64_t attend_all(struct supervisor *self)
     return deadline;
 }
 
+/* Until there is news or the deadline. The console gets a short step now and then. */
+static void rest(const struct supervisor *self, uint64_t deadline)
+{
+    while (!self->has_news && janus_now() < deadline) {
+        if (!console_is_behind()) {
+            sched_block(deadline);
+            continue;
+        }
+        uint64_t next_step = janus_now() + CONSOLE_STEP_NANOSECONDS;
+
+        if (sched_block(next_step < deadline ? next_step : deadline) == -ETIMEDOUT)
+            console_catch_up();
+    }
+}
+
 void janus_libc_start_thread(void)
 {
     struct supervisor *self = &supervisors[MAX_THREADS - 1 - janus_thread()];
@@ -99,7 +117,7 @@ void janus_libc_start_thread(void)
         if (self->has_news)
             continue;
         janus_unlock(&constructor_lock);
-        sched_block(deadline);
+        rest(self, deadline);
         janus_lock(&constructor_lock);
     }
 }
@@ -120,6 +138,9 @@ void supervisors_assign(void)
         component->supervisor = each;
         component->next_supervised = each->first;
         each->first = component;
+        console_assign(component->first_thread, component->plan->thread_limit, each->priority,
+                       thread_of(each));
+        console_assign(thread_of(each), 1, each->priority, thread_of(each));
         each->has_nic |= component_has(component, PLAN_GRANTS_NIC);
     }
 }

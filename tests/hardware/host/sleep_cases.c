@@ -56,7 +56,7 @@ long options_read_seconds(const char *value)
     return strtol(value, NULL, 10);
 }
 
-void console_say_held(const char *format, ...)
+void console_report(const char *format, ...)
 {
     puts(format);
 }

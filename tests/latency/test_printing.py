@@ -1,0 +1,56 @@
+"""Threads of several priorities print at once. Times are instructions."""
+
+import re
+import tomllib
+from pathlib import Path
+
+from tests.isolation.specs import write_spec
+from tests.support import booted, run_system
+
+SPEC = Path(__file__).with_name("printers.toml")
+URGENT, CRASHER, CHATTER = (
+    each | {"img": str(SPEC.parent / each["img"])}
+    for each in tomllib.loads(SPEC.read_text())["components"]
+)
+ROUNDS, FRAMES = 300, 24
+MOST_DELAY = 5000
+
+
+def worst_line(console):
+    return int(re.search(r"\[urgent\] worst (\d+)", console)[1])
+
+
+def assert_whole_and_in_order(console):
+    def numbers(pattern):
+        return [int(each) for each in re.findall(f"(?m)^{pattern}$", console)]
+
+    assert numbers(r"\[urgent\] urgent line (\d{3})") == list(range(ROUNDS))
+    chatter = numbers(r"\[chatter\] (\d{250})")
+    assert chatter == list(range(console.count("[chatter]"))) != []
+    reports = re.findall(r"(?m)^janus: (crasher-\d+): fault: .*\n((?:janus:   at .*\n)+)", console)
+    assert len(reports) == console.count(": fault: ") - 1 > 0
+    assert all(
+        frames.count(f"at {name}+") == frames.count("\n") == FRAMES for name, frames in reports
+    )
+    assert "urgent: fault: " in console
+    assert console.endswith("janus: the system has ended with status 70\n")
+
+
+def test_an_urgent_line_waits_for_no_other_line_or_report(mpk, tmp_path):
+    alone = run_system(write_spec({"components": [URGENT]}, tmp_path), mpk=mpk, icount=True)
+    beside = run_system(SPEC, mpk=mpk, icount=True)
+    delay = worst_line(beside.console) - worst_line(alone.console)
+    print(f"a line takes {worst_line(alone.console)} alone, and {delay} more beside others")
+    assert delay <= MOST_DELAY
+    assert_whole_and_in_order(beside.console)
+
+
+def test_lines_from_parallel_cores_stay_whole(tmp_path):
+    entries = [URGENT, CRASHER | {"count": 8}, CHATTER | {"cores": [1]}]
+    assert_whole_and_in_order(run_system(write_spec({"components": entries}, tmp_path)).console)
+
+
+def test_a_line_appears_though_the_writer_before_it_never_runs_again(tmp_path):
+    spinner = URGENT | {"params": {"role": "spin"}}
+    with booted(write_spec({"components": [spinner, CHATTER]}, tmp_path), icount=True) as system:
+        system.wait_for(r"\[chatter\] \d{250}\n\[urgent\] last words\n")
