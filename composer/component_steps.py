@@ -36,7 +36,8 @@ _LINK_FLAGS = (
 _SCRIPT = SOURCE_ROOT / "lib/runtime/component.ld"
 _POSTLINK_FILES = (PACKAGE / "postlink.py", PACKAGE / "program.py")
 _PREBUILT_FILES = [
-    PACKAGE / f"{name}.py" for name in ("prebuilt", "long_double_types", "host_libc")
+    PACKAGE / f"{name}.py"
+    for name in ("prebuilt", "long_double_signs", "long_double_types", "host_libc")
 ]
 
 

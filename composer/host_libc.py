@@ -30,14 +30,15 @@ def header_flags(folder: Path) -> list[str]:
 
 
 def is_part(path: Path) -> bool:
-    return bool(_PART_FILE.fullmatch(path.name)) and _holds_archives(path.parent)
+    return bool(_PART_FILE.fullmatch(path.name)) and holds_archives(path.parent)
 
 
 def refusal(name: str) -> str:
     return f"{name} is part of the host's glibc; leave it out, since components have musl"
 
 
-def _holds_archives(folder: Path) -> bool:
+def holds_archives(folder: Path) -> bool:
+    """glibc's, and so the other ones of the host's distribution."""
     return os.path.isfile(folder / "libc_nonshared.a")
 
 
@@ -47,6 +48,6 @@ def shadowed(ldflags: Sequence[str], folder: Path) -> list[str]:
         write_if_changed(folder / f"lib{name}.a", _EMPTY_ARCHIVE)
     # The linker's other ways to name a folder come after all of GCC's.
     for index, (flag, following) in enumerate(pairwise([*ldflags, ""])):
-        if flag.startswith("-L") and _holds_archives(Path(flag[2:] or following)):
+        if flag.startswith("-L") and holds_archives(Path(flag[2:] or following)):
             return [*ldflags[:index], f"-L{folder}", *ldflags[index:]]
     return [*ldflags, f"-L{folder}"]

@@ -56,10 +56,15 @@ def watching(folder: Path, watches: Sequence[Watch]) -> Iterator[None]:
 
 
 def linker_inputs(program: Path) -> list[str]:
-    """Those from outside the cache. The linker writes one name on each line, as it is."""
+    """Those from outside the cache."""
+    return list(filter(_is_outside, all_linker_inputs(program)))
+
+
+def all_linker_inputs(program: Path) -> list[str]:
+    """The linker writes one name on each line, as it is."""
     rule = os.fsdecode(Path(f"{program}.ld.d").read_bytes()).partition("\n\n")[0]
     names = (line.removeprefix("  ").removesuffix(" \\") for line in rule.split("\n")[1:])
-    return list(dict.fromkeys(filter(_is_outside, names)))
+    return list(dict.fromkeys(names))
 
 
 def _is_outside(name: str) -> bool:

@@ -1,11 +1,11 @@
-"""Where debugging information says that `long double` is used."""
+"""Where debugging information says that a `long double` is, or could be."""
 
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any
 
-_SAME_TYPE = {
-    f"DW_TAG_{name}" for name in ("typedef", "const_type", "volatile_type", "atomic_type")
+_SAME_TYPE = {f"DW_TAG_{name}_type" for name in ("const", "volatile", "atomic", "restrict")} | {
+    "DW_TAG_typedef"
 }
 _NAMED = ("DW_TAG_subprogram", "DW_TAG_variable")
 _PARTS = ("DW_TAG_member", "DW_TAG_formal_parameter")
@@ -14,62 +14,74 @@ _PARTS = ("DW_TAG_member", "DW_TAG_formal_parameter")
 class Use(IntEnum):
     """How a function or variable can carry a `long double`, from the least certain way on."""
 
-    UNTYPED = 1  # by `void *` or `...`
-    WITHIN = 2  # in a structure, in an array or behind a pointer
-    VALUE = 3
+    NONE = 0
+    BYTES = 1  # as characters
+    UNTYPED = 2  # by `void *`, an opaque structure or `...`
+    WITHIN = 3  # in a structure, in an array or behind a pointer
+    VALUE = 4
 
 
-def external_uses(elf: Any) -> dict[str, Use]:
-    """By symbol, whether it is defined or only declared."""
+def declared_uses(elf: Any) -> dict[str, Use]:
+    """By external symbol, whether it is defined or only declared."""
     uses: dict[str, Use] = {}
-    for unit in _units(elf):
-        top = list(unit.get_top_DIE().iter_children())
-        carriers = _carriers(top)
-        for entry in top:
-            is_external = entry.tag in _NAMED and "DW_AT_external" in entry.attributes
-            name = entry.attributes.get("DW_AT_linkage_name") or entry.attributes.get("DW_AT_name")
-            if is_external and name and (use := _use(entry, carriers)):
-                symbol = name.value.decode(errors="replace")
-                uses[symbol] = max(use, uses.get(symbol, use))
+    for entry, use in _uses(elf):
+        name = entry.attributes.get("DW_AT_linkage_name") or entry.attributes.get("DW_AT_name")
+        if name and "DW_AT_external" in entry.attributes:
+            symbol = name.value.decode(errors="replace")
+            uses[symbol] = max(use, uses.get(symbol, use))
     return uses
 
 
 def has_long_double(elf: Any) -> bool:
     """Whether any variable, parameter or result has one. Headers alone name the type too."""
-    for unit in _units(elf):
-        entries = list(unit.iter_DIEs())
-        carriers = _carriers(entries)
-        if any((_use(each, carriers) or 0) > Use.UNTYPED for each in entries if each.tag in _NAMED):
-            return True
-    return False
+    return any(use >= Use.WITHIN for _, use in _uses(elf))
 
 
-def _units(elf: Any) -> Iterator[Any]:
-    if elf.get_section_by_name(".debug_info"):
-        yield from elf.get_dwarf_info().iter_CUs()
+def _uses(elf: Any) -> Iterator[tuple[Any, Use]]:
+    if not elf.get_section_by_name(".debug_info"):
+        return
+    for unit in elf.get_dwarf_info().iter_CUs():
+        entries = [each for each in unit.iter_DIEs() if each.tag]
+        # Assembly and -g1 name functions without their types.
+        if any(each.tag == "DW_TAG_base_type" for each in entries):
+            carriers = _carriers(entries)
+            yield from ((each, _use(each, carriers)) for each in entries if each.tag in _NAMED)
 
 
-def _use(entry: Any, carriers: set[int]) -> Use | None:
+def _use(entry: Any, carriers: dict[int, Use]) -> Use:
     types = list(_types_in(entry))
     if any(_is_long_double(_plain(each)) for each in types):
         return Use.VALUE
-    if any(each.offset in carriers for each in types):
-        return Use.WITHIN
-    is_variadic = any(each.tag == "DW_TAG_unspecified_parameters" for each in entry.iter_children())
-    return Use.UNTYPED if is_variadic or any(map(_is_void_pointer, types)) else None
+    return max([_own_use(entry), *(carriers.get(each.offset, Use.NONE) for each in types)])
 
 
-def _carriers(entries: list[Any]) -> set[int]:
-    """The offsets of the types that lead to a `long double`."""
-    found = [each.offset for each in entries if _is_long_double(each)]
+def _carriers(entries: list[Any]) -> dict[int, Use]:
+    """By a type's offset, the most certain way among all the types that it leads to."""
+    kinds = [each for each in entries if each.tag.endswith(("_type", "_typedef"))]
     holders: dict[int, list[int]] = {}
-    for entry in entries if found else ():
-        if entry.tag and entry.tag.endswith(("_type", "_typedef")):
-            for held in _types_in(entry):
-                holders.setdefault(held.offset, []).append(entry.offset)
-    for offset in found:
-        found += holders.pop(offset, [])
-    return set(found)
+    for kind in kinds:
+        for held in _types_in(kind):
+            holders.setdefault(held.offset, []).append(kind.offset)
+    carriers: dict[int, Use] = {}
+    for use, start in sorted(((_own_use(each), each.offset) for each in kinds), reverse=True):
+        reached = [start]
+        for offset in reached:
+            carriers.setdefault(offset, use)
+            reached += holders.pop(offset, [])
+    return carriers
+
+
+def _own_use(entry: Any) -> Use:
+    if _is_long_double(entry):
+        return Use.WITHIN
+    if entry.tag in ("DW_TAG_pointer_type", "DW_TAG_array_type"):
+        target = _plain(_type_of(entry))
+        if not target or "DW_AT_declaration" in target.attributes:
+            return Use.UNTYPED
+        size = target.attributes.get("DW_AT_byte_size")
+        return Use.BYTES if size and size.value == 1 else Use.NONE
+    is_variadic = any(each.tag == "DW_TAG_unspecified_parameters" for each in entry.iter_children())
+    return Use.UNTYPED if is_variadic else Use.NONE
 
 
 def _types_in(entry: Any) -> Iterator[Any]:
@@ -92,8 +104,3 @@ def _plain(kind: Any) -> Any:
 def _is_long_double(kind: Any) -> bool:
     name = kind and kind.tag == "DW_TAG_base_type" and kind.attributes.get("DW_AT_name")
     return bool(name) and name.value in (b"long double", b"complex long double")
-
-
-def _is_void_pointer(kind: Any) -> bool:
-    kind = _plain(kind)
-    return bool(kind) and kind.tag == "DW_TAG_pointer_type" and not _plain(_type_of(kind))

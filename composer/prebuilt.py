@@ -3,8 +3,8 @@
 Run as `python -m composer.prebuilt LABEL MUSL_HEADERS ELF STAMP`.
 
 An object that was compiled with -mlong-double-64 need not say so, and its code for that type is its
-code for `double`. So this finds where a prebuilt object and the rest of the program exchange a
-`long double`, and there asks for a sign that the object has the ordinary one.
+code for `double`. So wherever a prebuilt object and the rest of the program could exchange a
+`long double`, this asks for a sign that the object has the ordinary one.
 """
 
 import re
@@ -12,84 +12,18 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from io import BytesIO
 from pathlib import Path
-from typing import Any
-
-from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
-from iced_x86 import Decoder, Instruction, MemorySize, Mnemonic, OpKind, Register
 
 from composer import host_libc, toolchain
-from composer.inputs import linker_inputs
-from composer.long_double_types import Use, external_uses, has_long_double
+from composer.inputs import all_linker_inputs, linker_inputs
+from composer.long_double_signs import Code
+from composer.long_double_types import Use, declared_uses, has_long_double
 from composer.progress import REFUSAL
 from composer.recipe_paths import ARCHIVE_MAGIC
 
-_FLAG = b"-mlong-double-64"
-_RECORDED_FLAGS = re.compile(rb"GNU C[^\0]* -m[^\0]*\0|'-fno-openmp'")
-_CONVERSION = re.compile(rb"(?<!%)(?:%%)*%[-+ #'0-9$*.]*L[aefgAEFG]")
 _PROTOTYPE = re.compile(r"^(?=.*long double)[\w ]*?(\w+) *\(.*\);$", re.MULTILINE)
-_DOUBLE_ARITHMETIC = {
-    MemorySize.FLOAT64,
-    MemorySize.PACKED128_FLOAT64,
-    MemorySize.PACKED256_FLOAT64,
-}
+_STANDARD_LIBRARIES = ("libc.a", "libc-wide.a", "libgcc.a")
 _HEADER_BYTES = 60
-
-
-class _Code:
-    """An object file, or the linked program."""
-
-    def __init__(self, name: str, content: bytes) -> None:
-        self.name = name
-        self.content = content
-        self.elf: Any = ELFFile(BytesIO(content))
-
-    def sections(self, prefix: str) -> Iterator[Any]:
-        return (each for each in self.elf.iter_sections() if each.name.startswith(prefix))
-
-    def instructions(self) -> Iterator[Instruction]:
-        for section in self.sections(".text"):
-            if section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR:
-                yield from Decoder(64, section.data())
-
-    @cached_property
-    def is_narrow(self) -> bool:
-        return _FLAG in self.content
-
-    @cached_property
-    def is_ordinary(self) -> bool:
-        """Code that uses the red zone was not built with the flags that went with the other."""
-        if self.is_narrow or not any(self.sections(".comment")):
-            return False
-        return bool(_RECORDED_FLAGS.search(self.content)) or any(
-            _is_80_bits(each) or _uses_red_zone(each) for each in self.instructions()
-        )
-
-    @cached_property
-    def has_doubles(self) -> bool:
-        return any(each.memory_size in _DOUBLE_ARITHMETIC for each in self.instructions())
-
-    def has_long_double_format(self) -> bool:
-        return bool(_CONVERSION.search(self.content)) and any(
-            _CONVERSION.search(section.data()) for section in self.sections(".rodata")
-        )
-
-
-def _is_80_bits(instruction: Instruction) -> bool:
-    """On x86-64, compilers load and store x87 registers only for that type."""
-    return instruction.mnemonic in (Mnemonic.FLD, Mnemonic.FILD, Mnemonic.FSTP, Mnemonic.FISTP)
-
-
-def _uses_red_zone(instruction: Instruction) -> bool:
-    return (
-        instruction.memory_base == Register.RSP
-        and instruction.memory_index == Register.NONE
-        and instruction.memory_displacement >> 63 == 1
-        and instruction.mnemonic != Mnemonic.LEA
-        and OpKind.MEMORY in (instruction.op0_kind, instruction.op1_kind)
-    )
 
 
 def _members(path: Path) -> Iterator[tuple[str, bytes]]:
@@ -120,74 +54,137 @@ def _symbols(path: Path) -> dict[str, dict[str, bool]]:
     return members
 
 
+class _Input:
+    """An archive or an object file that the linker read."""
+
+    def __init__(self, path: Path, linked: set[str]) -> None:
+        self.path = path
+        self.is_standard = path.name in _STANDARD_LIBRARIES
+        self._linked = linked
+
+    @cached_property
+    def _members(self) -> list[tuple[str, Code]]:
+        return [(name, Code(body)) for name, body in _members(self.path) if body[:4] == b"\x7fELF"]
+
+    @cached_property
+    def symbols(self) -> dict[str, dict[str, bool]]:
+        return _symbols(self.path)
+
+    def linked_members(self) -> Iterator[tuple[str, Code]]:
+        for name, code in self._members:
+            symbols = self.symbols[name]
+            # Link-time optimisation may have inlined all of it.
+            if code.is_for_link_time or any(symbols[s] and s in self._linked for s in symbols):
+                yield name, code
+
+    @cached_property
+    def _is_stripped(self) -> bool:
+        return not any(code.names_its_compiler for _, code in self._members)
+
+    def shows_ordinary(self, code: Code) -> bool:
+        """Assembly says nothing of the compiler's flags."""
+        return (code.names_its_compiler or self._is_stripped) and code.is_ordinary
+
+    @cached_property
+    def is_ordinary(self) -> bool:
+        is_distributions = host_libc.holds_archives(self.path.resolve().parent)
+        return is_distributions or any(self.shows_ordinary(code) for _, code in self._members)
+
+    @cached_property
+    def has_long_doubles(self) -> bool:
+        members = self.linked_members()
+        return not self.is_standard and any(code.has_long_doubles for _, code in members)
+
+
 class _Program:
     def __init__(self, path: Path, musl_headers: Path) -> None:
-        self._code = _Code("", path.read_bytes())
-        self._linked = set(toolchain.run([toolchain.NM, "-j", str(path)]).stdout.split())
+        self._path = path
         self._musl_headers = musl_headers
+        linked = set(toolchain.run([toolchain.NM, "-j", str(path)]).stdout.split())
+        files = {name: Path(name) for name in all_linker_inputs(path)}
+        inputs = {name: _Input(file, linked) for name, file in files.items() if file.is_file()}
+        outside = set(linker_inputs(path))
+        self._inputs = list(inputs.values())
+        self._own = {each for name, each in inputs.items() if name not in outside}
 
-    @cached_property
-    def _uses(self) -> dict[str, Use]:
-        text = "".join(header.read_text() for header in self._musl_headers.glob("*.h"))
-        is_stripped = not any(self._code.sections(".debug_info"))
-        own = (
-            dict.fromkeys(self._linked, Use.UNTYPED)
-            if is_stripped
-            else external_uses(self._code.elf)
-        )
-        return own | dict.fromkeys(_PROTOTYPE.findall(text), Use.VALUE)
+    def doubts(self) -> Iterator[str]:
+        for archive in self._inputs:
+            if archive in self._own or archive.is_standard:
+                continue
+            for name, code in archive.linked_members():
+                if doubt := self._doubt(archive, code, archive.symbols[name]):
+                    yield f"{archive.path.resolve()}{f'({name})' if name else ''} {doubt}"
 
-    @cached_property
-    def _computes_in_80_bits(self) -> bool:
-        return any(map(_is_80_bits, self._code.instructions()))
-
-    def doubts(self, path: Path) -> Iterator[str]:
-        members = [_Code(name, body) for name, body in _members(path) if body[:4] == b"\x7fELF"]
-        symbols = _symbols(path) if members else {}
-        for member in members:
-            own = symbols.get(member.name, {})
-            # Link-time optimisation may have inlined all of it.
-            is_linked = any(own[name] and name in self._linked for name in own)
-            if (is_linked or b".gnu.lto_" in member.content) and (
-                doubt := self._doubt(member, own, members)
-            ):
-                yield f"{path.resolve()}{f'({member.name})' if member.name else ''} {doubt}"
-
-    def _doubt(self, member: _Code, symbols: dict[str, bool], archive: list[_Code]) -> str | None:
-        if member.is_ordinary:
+    def _doubt(self, archive: _Input, code: Code, symbols: dict[str, bool]) -> str | None:
+        if archive.shows_ordinary(code):
             return None
-        if member.is_narrow and (b".gnu.lto_" in member.content or has_long_double(member.elf)):
+        if code.is_narrow and (code.is_for_link_time or has_long_double(code.elf)):
             return "was compiled with -mlong-double-64"
-        # That it calls the likes of memcpy says nothing.
-        uses = {
-            name: use
-            for name, defines in symbols.items()
-            if (use := self._uses.get(name)) and (defines or use != Use.UNTYPED)
-        }
-        if member.has_long_double_format():
+        # The archive's sign counts, unless this member may be left over from an earlier build.
+        is_vouched_for = not code.is_narrow and archive.is_ordinary
+        if is_vouched_for and not code.has_doubles:
+            return None
+        uses = {name: self._use(archive, name) for name in symbols}
+        if code.has_long_double_format():
             uses["a format with %L"] = Use.VALUE
-        if not uses:
-            return None
-        place, use = max(uses.items(), key=lambda each: each[1])
-        if use == Use.UNTYPED and not (member.has_doubles and self._computes_in_80_bits):
-            return None
-        # Another member's sign counts, unless this one may be left over from an earlier build.
-        is_suspect = member.is_narrow or (use == Use.VALUE and member.has_doubles)
-        if not is_suspect and any(each.is_ordinary for each in archive):
-            return None
-        verb = "may exchange" if use == Use.UNTYPED else "exchanges"
-        return f"{verb} a long double through {place}, and shows no sign of its 80 bits"
+        for place, use in sorted(uses.items(), key=lambda each: -each[1]):
+            if use < (Use.VALUE if is_vouched_for else Use.BYTES):
+                break
+            if use > Use.UNTYPED or self._could_carry_one(archive, code, place, use):
+                verb = "exchanges" if use > Use.UNTYPED else "may exchange"
+                return f"{verb} a long double through {place}, and shows no sign of its 80 bits"
+        return None
+
+    def _use(self, archive: _Input, symbol: str) -> Use:
+        others = self._users[symbol] - {archive}
+        if others and symbol in self._standard_functions:
+            return Use.VALUE
+        # That it calls the likes of memcpy says nothing.
+        if not others or any(each.is_standard for each in others):
+            return Use.NONE
+        return self._declared.get(symbol, Use.UNTYPED)
+
+    def _could_carry_one(self, archive: _Input, code: Code, symbol: str, use: Use) -> bool:
+        """Code that computes may get one from anywhere. Other code can only copy it wrongly."""
+        if code.has_doubles:
+            sources = set(self._inputs)
+        elif use == Use.BYTES:
+            return False
+        else:
+            sources = self._users[symbol] | (
+                self._own if self._users[symbol] & self._own else set()
+            )
+        return any(each.has_long_doubles for each in sources - {archive})
+
+    @cached_property
+    def _standard_functions(self) -> set[str]:
+        """Those that take or return a `long double`."""
+        headers = self._musl_headers.glob("*.h")
+        return {name for header in headers for name in _PROTOTYPE.findall(header.read_text())}
+
+    @cached_property
+    def _users(self) -> dict[str, set[_Input]]:
+        """By symbol, the inputs that name it. A standard library must define it."""
+        users = defaultdict(set)
+        for each in self._inputs:
+            for symbols in each.symbols.values():
+                for symbol, defines in symbols.items():
+                    if defines or not each.is_standard:
+                        users[symbol].add(each)
+        return users
+
+    @cached_property
+    def _declared(self) -> dict[str, Use]:
+        return declared_uses(Code(self._path.read_bytes()).elf)
 
 
 def main() -> int:
     label, musl_headers, path, stamp = sys.argv[1:]
-    program = _Program(Path(path), Path(musl_headers))
     files = [Path(name) for name in linker_inputs(Path(path))]
     if parts := [file for file in files if host_libc.is_part(file.resolve())]:
         print(f'{REFUSAL}the component "{label}" is refused: {host_libc.refusal(str(parts[0]))}')
         return 1
-    prebuilt = [file for file in files if file.is_file() and file.name != "libgcc.a"]
-    if doubts := [doubt for file in prebuilt for doubt in program.doubts(file)]:
+    if doubts := list(_Program(Path(path), Path(musl_headers)).doubts()):
         advice = "compile it without -mlong-double-64; if it already is, add -g, which records that"
         for line in [f'the component "{label}" is refused:', *doubts[:20], advice]:
             print(REFUSAL + line)

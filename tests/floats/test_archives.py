@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from composer.build import build_programs
-from composer.toolchain import AR, GCC
+from composer.toolchain import AR, GCC, OBJCOPY
 from tests.composer.projects import entry, refusal, write_project
 from tests.support import ROOT, run_system
 
@@ -49,12 +49,47 @@ EXCHANGES = {
         "void square(void *); long double side = 3;",
         "(square(&side), side == 9)",
     ),
+    "second": (
+        "void second(void *to, void *from) { memcpy(to, (long double *)from + 1, sizeof 1.L); }",
+        "void second(void *, void *); long double row[] = {1, 2};",
+        "(second(row, row), row[0] == 2)",
+    ),
+    "visit": (
+        "void visit(void *); void offer(void) { long double x = 5; visit(&x); }",
+        "void offer(void); int seen; void visit(void *x) { seen = *(long double *)x; }",
+        "(offer(), seen == 5)",
+    ),
+    "unbox": (
+        "struct box { void *in; }; double unbox(struct box *b) { return *(long double*)b->in*2; }",
+        "struct box { void *in; }; double unbox(struct box *);",
+        "unbox(&(struct box){&(long double){7}}) == 14",
+    ),
+    "decode": (
+        "double decode(const char *b) { long double x; memcpy(&x, b, sizeof x); return x + 1; }",
+        "double decode(const char *);",
+        "decode((char *)&(long double){4}) == 5",
+    ),
+    "inner": (
+        "long double inner(long double x) { return x + 1; }",
+        "int from_within(void) { long double inner(long double); return inner(1); }",
+        "from_within() == 2",
+    ),
+    "by_hand": (
+        'long double by_hand(long double x) { __asm__("fsqrt" : "+t"(x)); return x; }',
+        "long double by_hand(long double);",
+        "by_hand(4) == 2",
+    ),
 }
 # It has long double within, and the program has its own, but only doubles pass between them.
 APART = (
     "double third(double x) { long double y = x; return y / 3; }",
     "double third(double); volatile long double one = 1;",
     "third(6) == 2 && one + 0x1p-63L > 1",
+)
+PLAIN_COPY = (
+    "void copy(void *to, void *from) { memcpy(to, from, 8); }",
+    "void copy(void *, void *); long one_word;",
+    "(copy(&one_word, &(long){1}), one_word)",
 )
 
 
@@ -69,10 +104,10 @@ def project(folder, cases, *flags, settings='libraries = ["../libvendor.a"]'):
     return spec
 
 
-def add_member(folder, name, source, *flags):
+def add_member(folder, name, source, *flags, archive="libvendor.a"):
     command = [GCC, "-O2", *flags, "-xc", "-c", "-", "-o", name]
     subprocess.run(command, input=HEADERS + source, text=True, cwd=folder, check=True)
-    subprocess.run([AR, "rc", "libvendor.a", name], cwd=folder, check=True)
+    subprocess.run([AR, "rc", archive, name], cwd=folder, check=True)
 
 
 @pytest.mark.parametrize("flags", [[], ["-O0", "-g", "-fPIC", "-fstack-protector-all"]])
@@ -94,6 +129,65 @@ def test_each_exchange_with_a_narrow_archive_is_refused_by_name(tmp_path):
         for index, (line, place) in enumerate(zip(lines, EXCHANGES, strict=True)):
             assert line.startswith(f"libvendor.a(a_member_with_a_long_name_{index}.o) ")
             assert f" through {place}, " in line
+
+
+@pytest.mark.parametrize(
+    ("other", "vendor"),
+    [
+        (
+            "long double other(long double x) { return x / 2; }",
+            "long double other(long double); double half(double x) { return other(x); }",
+        ),
+        (
+            "long double other[] = {1.5};",
+            "extern long double other[]; double half(double x) { return other[0]; }",
+        ),
+    ],
+    ids=["code", "data"],
+)
+def test_what_two_archives_exchange_is_seen(tmp_path, other, vendor):
+    settings = 'libraries = ["../libvendor.a", "../libother.a"]'
+    case = (vendor, "double half(double);", "half(3) == 1.5")
+    spec = project(tmp_path, [case], *OLD_FLAGS, settings=settings)
+    add_member(tmp_path, "other.o", other, archive="libother.a")
+    assert "_0.o) may exchange a long double through other" in refusal(spec, build_programs)
+    project(tmp_path, [case], settings=settings)
+    assert run_system(spec).status == 0
+
+
+@pytest.mark.parametrize("flags", [OLD_FLAGS, []])
+def test_untyped_pointers_pass_in_a_program_without_long_doubles(tmp_path, flags):
+    case = (
+        "double scale(void *x, double (*f)(void *)) { return *(double *)x * f(x); }",
+        "double scale(void *, double (*)(void *)); double two(void *x) { return 2; }",
+        'scale(&(double){3}, two) == 6 && printf("%f", scale(&(double){3}, two))',
+    )
+    assert run_system(project(tmp_path, [case], *flags)).status == 0
+
+
+def test_text_passes_in_a_program_with_long_doubles(tmp_path):
+    case = ('int greet(const char *name) { return printf("%s!", name); }', "int greet(char *);")
+    assert run_system(project(tmp_path, [(*case, 'greet("you") == 4'), APART])).status == 0
+
+
+def test_one_unoptimised_member_shows_that_an_archive_is_ordinary(tmp_path):
+    spec = project(tmp_path, [PLAIN_COPY, ("", "volatile long double one = 1;", "one / 3 > 0")])
+    assert "may exchange a long double through copy" in refusal(spec, build_programs)
+    add_member(tmp_path, "more.o", "int same(int x) { return x; }", "-O0")
+    assert run_system(spec).status == 0
+
+
+def test_long_doubles_in_one_archive_cast_no_doubt_on_another_that_only_copies(tmp_path):
+    case = (PLAIN_COPY[0], f"{PLAIN_COPY[1]} double third(double);", f"{PLAIN_COPY[2]} && third(6)")
+    spec = project(tmp_path, [case], settings='libraries = ["../libvendor.a", "../libother.a"]')
+    add_member(tmp_path, "other.o", APART[0], archive="libother.a")
+    assert run_system(spec).status == 0
+
+
+def test_an_ordinary_archive_may_be_stripped(tmp_path):
+    spec = project(tmp_path, EXCHANGES.values())
+    subprocess.run([OBJCOPY, "--remove-section=.comment", "libvendor.a"], cwd=tmp_path, check=True)
+    assert run_system(spec).status == 0
 
 
 @pytest.mark.parametrize("flag", ["-g", "-flto"])

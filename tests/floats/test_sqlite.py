@@ -52,3 +52,10 @@ def test_literals_are_as_on_linux(tmp_path):
     with closing(sqlite3.connect(":memory:")) as database:
         assert values == [database.execute(query).fetchone()[0] for query in queries]
     assert values[:2] == [55.393536131272924, 1.7976931348623157e308]
+
+
+@needs_x86
+def test_its_variadic_functions_link(tmp_path):
+    main = '#include "/usr/include/sqlite3.h"\nint main() { return *sqlite3_mprintf("%g", 7.5); }'
+    files = {"app/main.c": main, "app/component.toml": f'libraries = ["{ARCHIVE}"]'}
+    assert run_system(write_project(tmp_path, entry("app"), files)).status == ord("7")
