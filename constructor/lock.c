@@ -14,7 +14,7 @@ static struct janus_lock keeper;
 void lock_pause(void)
 {
     if (constructor_lock.word & LOCK_IS_CONTENDED) {
-        janus_hand_over(&constructor_lock);
+        janus_hand_over(&constructor_lock.word, LOCK_IS_CONTENDED);
         janus_lock(&constructor_lock);
     }
 }

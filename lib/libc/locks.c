@@ -35,12 +35,7 @@ int __lockfile(FILE *stream)
 
 void __unlockfile(FILE *stream)
 {
-    int self = (int)janus_active_thread();
-
-    if (a_cas(&stream->lock, self, 0) != self) {
-        a_store(&stream->lock, MAYBE_WAITERS);
-        janus_wake_contender(&stream->lock, true);
-    }
+    janus_hand_over((_Atomic uint32_t *)&stream->lock, MAYBE_WAITERS);
 }
 
 /* Spin locks block: spinning would never let a preempted holder of lower priority finish. */

@@ -184,7 +184,7 @@ static void release(pthread_mutex_t *mutex)
 {
     /* pthread_mutex_consistent would have cleared the mark. */
     if (!(*word_of(mutex) & OWNER_DIED))
-        janus_hand_over((struct janus_lock *)word_of(mutex));
+        janus_hand_over(word_of(mutex), LOCK_IS_CONTENDED);
     else if (atomic_exchange(word_of(mutex), OWNER_DIED | UNRECOVERABLE) & LOCK_IS_CONTENDED)
         janus_wake_contender(word_of(mutex), false);
 }

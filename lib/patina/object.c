@@ -104,13 +104,6 @@ long patina_mutex_lock(patina_handle mutex, uint64_t deadline)
 }
 
 /* A mutex may be held for long, so it is always kept for the waiter whose turn it is. */
-static NOINLINE long hand_over(struct object *mutex)
-{
-    atomic_store_explicit(&mutex->lock.word, LOCK_IS_CONTENDED, memory_order_release);
-    janus_wake_contender(&mutex->lock.word, true);
-    return 0;
-}
-
 long patina_mutex_unlock(patina_handle mutex)
 {
     struct object *object = object_of(mutex);
@@ -119,5 +112,7 @@ long patina_mutex_unlock(patina_handle mutex)
         return -EBADF;
     if ((object->lock.word & LOCK_OWNER) != janus_active_thread())
         return -EPERM;
-    return SWAP_IF(&object->lock.word, janus_active_thread(), 0) ? 0 : hand_over(object);
+    if (SWAP_IF(&object->lock.word, janus_active_thread(), 0))
+        return 0;
+    return janus_hand_over_contended(&object->lock.word, LOCK_IS_CONTENDED);
 }

@@ -29,12 +29,9 @@ void janus_unlock_contended(struct janus_lock *lock)
         janus_wake_contender(&lock->word, is_demanded);
 }
 
-void janus_hand_over(struct janus_lock *lock)
+__attribute__((flatten)) long janus_hand_over_contended(_Atomic uint32_t *word, uint32_t mark)
 {
-    uint32_t self = janus_active_thread();
-
-    if (!atomic_compare_exchange_strong(&lock->word, &self, 0)) {
-        atomic_store_explicit(&lock->word, LOCK_IS_CONTENDED, memory_order_release);
-        janus_wake_contender(&lock->word, true);
-    }
+    atomic_store_explicit(word, mark, memory_order_release);
+    janus_wake_contender(word, true);
+    return 0;
 }

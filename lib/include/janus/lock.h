@@ -30,8 +30,8 @@ void janus_wake_contender(const volatile void *word, bool is_kept_for_it);
 long janus_lock_until(struct janus_lock *lock, uint64_t deadline);
 void janus_unlock_contended(struct janus_lock *lock);
 
-/* Unlocks, and keeps it for the waiter whose turn it is, if there is one. */
-void janus_hand_over(struct janus_lock *lock);
+/* Returns 0, so that it can be an unlock's last step. */
+long janus_hand_over_contended(_Atomic uint32_t *word, uint32_t mark);
 
 /* None of these makes a call unless the lock is contended. Only the owner may unlock. */
 
@@ -54,4 +54,13 @@ static inline void janus_unlock(struct janus_lock *lock)
 
     if (!atomic_compare_exchange_strong(&lock->word, &self, 0))
         janus_unlock_contended(lock);
+}
+
+/* Unlocks a word that waiters give that mark, and keeps it for the one whose turn it is, if any. */
+static inline void janus_hand_over(_Atomic uint32_t *word, uint32_t mark)
+{
+    uint32_t self = janus_active_thread();
+
+    if (!atomic_compare_exchange_strong(word, &self, 0))
+        janus_hand_over_contended(word, mark);
 }
