@@ -31,17 +31,21 @@ void core_enqueue_as_it_is(struct core *core, struct context *context)
 {
     context->place = CONTEXT_QUEUED;
     policy_add(run_queue_of(core), &context->runnable);
-    if (core->next_tick == JANUS_FOREVER && policy_wants_ticks(run_queue_of(core)))
+    if (policy_wants_ticks(run_queue_of(core)) && core->next_tick == JANUS_FOREVER)
         start_ticks(core);
+}
+
+void core_enqueue_at(struct core *core, struct context *context, uint64_t urgency)
+{
+    context->runnable.priority = urgency_priority(urgency);
+    if (!policy_has(&policy_ignores_deadlines))
+        context->runnable.deadline = urgency_deadline(urgency);
+    core_enqueue_as_it_is(core, context);
 }
 
 void core_enqueue(struct core *core, struct context *context)
 {
-    uint64_t urgency = context->holder->urgency;
-
-    context->runnable.priority = urgency_priority(urgency);
-    context->runnable.deadline = urgency_deadline(urgency);
-    core_enqueue_as_it_is(core, context);
+    core_enqueue_at(core, context, context->holder->urgency);
 }
 
 static __attribute__((noinline)) void let_go(struct context *held)
@@ -51,7 +55,7 @@ static __attribute__((noinline)) void let_go(struct context *held)
 
 void core_dequeue(struct core *core, struct context *context)
 {
-    if (context->place == CONTEXT_QUEUED)
+    if (MOSTLY(context->place == CONTEXT_QUEUED))
         policy_remove(run_queue_of(core), &context->runnable);
     else if (context->place == CONTEXT_HELD)
         let_go(context);
@@ -78,7 +82,7 @@ static __attribute__((noinline, cold)) void stay(long status)
 static inline bool has_switched(long status)
 {
     trace_switched(active_thread(), status);
-    if (__builtin_expect(status == 0, 1))
+    if (MOSTLY(status == 0))
         return true;
     stay(status);
     return false;
@@ -134,7 +138,7 @@ static inline bool try_leave(struct events *events)
     atomic_signal_fence(memory_order_seq_cst);
     events->busy = 0;
     atomic_signal_fence(memory_order_seq_cst);
-    if (__builtin_expect(!PEEK(events->pending), 1))
+    if (MOSTLY(!PEEK(events->pending)))
         return true;
     events->busy = 1;
     atomic_signal_fence(memory_order_seq_cst);

@@ -52,6 +52,7 @@ static __attribute__((noinline)) void insert(struct heap *heap, struct heap_node
 {
     struct heap_node *newest = heap->newest;
 
+    node->arrival = ++heap->arrivals;
     if (newest && !newest->left && newest->key <= node->key) {
         newest->left = node;
         node->parent = newest;
@@ -62,11 +63,11 @@ static __attribute__((noinline)) void insert(struct heap *heap, struct heap_node
 
 void heap_add(struct heap *heap, struct heap_node *node, uint64_t key)
 {
-    *node = (struct heap_node){.key = key, .arrival = heap->arrivals++, .spine = 1};
-    if (heap->first)
-        insert(heap, node);
-    else
+    *node = (struct heap_node){.key = key, .spine = 1};
+    if (__builtin_expect(!heap->first, 1))
         heap->first = node;
+    else
+        insert(heap, node);
     heap->newest = node;
 }
 
@@ -98,7 +99,7 @@ void heap_remove(struct heap *heap, struct heap_node *node)
 {
     node->spine = 0;
     /* A node without a left child has no right one either. */
-    if (node->parent || node->left)
+    if (__builtin_expect(node->parent || node->left, 0))
         cut_out(heap, node);
     else
         heap->first = NULL;

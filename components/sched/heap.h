@@ -11,7 +11,7 @@
 
 struct heap_node {
     uint64_t key;
-    int64_t arrival;
+    int64_t arrival; /* 0 if it came to an empty heap */
     struct heap_node *parent, *left, *right;
     uint32_t spine; /* nodes on the path down the right, which is the shortest; 0 outside a heap */
 };

@@ -29,19 +29,11 @@ void inheritance_recall(struct wait_queue *queue)
 
     queue->is_on_loan = false;
     spin_lock(&lenders->lock);
-    if (lenders->life == queue->owner_life) {
+    if (MOSTLY(lenders->life == queue->owner_life)) {
         heap_remove(&lenders->queues, &queue->loan);
         publish(lenders, -queue->has_outsiders);
     }
     spin_unlock(&lenders->lock);
-}
-
-/* Numbers are all equal to `home` exactly if their mean is, and so is the mean of their squares. */
-static bool has_outsiders(const struct wait_queue *queue, uint64_t home)
-{
-    uint64_t sum = queue->count * home;
-
-    return queue->home_sum != sum || queue->home_squares != sum * home;
 }
 
 void inheritance_lend(struct wait_queue *queue)
@@ -51,9 +43,9 @@ void inheritance_lend(struct wait_queue *queue)
     if (!owner || !queue->waiters.first)
         return;
     spin_lock(&owner->lenders.lock);
-    if (owner->lenders.life == queue->owner_life) {
+    if (MOSTLY(owner->lenders.life == queue->owner_life)) {
         queue->is_on_loan = true;
-        queue->has_outsiders = has_outsiders(queue, janus_component_id(owner->home));
+        queue->has_outsiders = queue->home_marks != queue->count * owner->home_mark;
         heap_add(&owner->lenders.queues, &queue->loan, queue->waiters.first->key);
         publish(&owner->lenders, queue->has_outsiders);
     }
@@ -63,13 +55,10 @@ void inheritance_lend(struct wait_queue *queue)
 static void put_in(struct wait_queue *queue, struct thread *thread, bool goes_before_equals)
 {
     /* One that an outsider waits for counts as an outsider to all. */
-    uint64_t home = thread->counted_home =
-        thread->is_awaited ? 0 : janus_component_id(thread->home);
-
+    thread->counted_mark = PEEK(thread->is_awaited) ? 0 : thread->home_mark;
+    queue->home_marks += thread->counted_mark;
     queue->count++;
-    queue->home_sum += home;
-    queue->home_squares += home * home;
-    if (goes_before_equals)
+    if (SELDOM(goes_before_equals))
         heap_add_before_equals(&queue->waiters, &thread->waiter, thread->urgency);
     else
         heap_add(&queue->waiters, &thread->waiter, thread->urgency);
@@ -77,11 +66,8 @@ static void put_in(struct wait_queue *queue, struct thread *thread, bool goes_be
 
 static void take_out(struct wait_queue *queue, struct thread *thread)
 {
-    uint64_t home = thread->counted_home;
-
+    queue->home_marks -= thread->counted_mark;
     queue->count--;
-    queue->home_sum -= home;
-    queue->home_squares -= home * home;
     heap_remove(&queue->waiters, &thread->waiter);
 }
 
@@ -151,14 +137,15 @@ static __attribute__((noinline, cold)) void outdate_rank(struct thread *thread)
 /* Returns whether anything has changed. */
 static bool recompute(struct thread *thread)
 {
-    struct context *context = thread->context;
     uint64_t before = thread->urgency;
-    uint64_t urgency = inheritance_urgency_due(thread);
-    bool is_awaited = thread->lenders.outsiders;
+    const struct thread *client = thread->client;
+    struct context *context = thread->context;
+    uint64_t urgency = inheritance_urgency_with(thread, client);
+    bool is_awaited = PEEK(thread->lenders.outsiders);
 
     /* On a client's budget, the server's own threads are outsiders too. */
-    if (thread->client)
-        is_awaited |= thread->client->is_awaited || thread->lenders.queues.first;
+    if (SELDOM(client))
+        is_awaited |= client->is_awaited || thread->lenders.queues.first;
     if (urgency == before && is_awaited == thread->is_awaited)
         return false;
     /* In this order, against sched_wait_rank on another core. */
@@ -166,13 +153,15 @@ static bool recompute(struct thread *thread)
     if (PEEK(thread->ranked_by))
         outdate_rank(thread);
     atomic_store_explicit(&thread->is_awaited, is_awaited, memory_order_relaxed);
-    if (context->holder != thread || context->place == CONTEXT_IDLE) {
+    if (SELDOM(context->holder != thread || context->place == CONTEXT_IDLE)) {
         backlog_refile(thread);
     } else if (context->runnable.is_fifo && urgency > before && !context->runnable.placement) {
         drop_back_in_front(thread->core, context);
     } else if (urgency != before || context->place == CONTEXT_HELD) {
-        core_dequeue(thread->core, context);
-        core_enqueue(thread->core, context);
+        struct core *core = thread->core;
+
+        core_dequeue(core, context);
+        core_enqueue_at(core, context, urgency);
     }
     return true;
 }
@@ -213,7 +202,7 @@ void inheritance_refresh(struct thread *thread)
     uint32_t steps = thread->steps_so_far;
 
     atomic_store_explicit(&thread->steps_so_far, 0, memory_order_relaxed);
-    if (recompute(thread) && (PEEK(thread->waits_in) || PEEK(thread->server)))
+    if (recompute(thread) && SELDOM(PEEK(thread->waits_in) || PEEK(thread->server)))
         follow_chain(thread, steps);
 }
 

@@ -7,19 +7,38 @@
 
 #include "state.h"
 
+enum {
+    SQUARES_BITS = 40,
+};
+
+_Static_assert(1ULL * MAX_THREADS * MAX_COMPONENTS <= 1ULL << (64 - SQUARES_BITS) &&
+                   1ULL * MAX_THREADS * MAX_COMPONENTS * MAX_COMPONENTS <= 1ULL << SQUARES_BITS,
+               "neither part of a sum of marks overflows");
+
+/* Ids all equal some one exactly if their mean does, and the mean of their squares its square. */
+static inline uint64_t inheritance_mark_of(uint64_t component)
+{
+    return component << SQUARES_BITS | component * component;
+}
+
 /* Recomputes a thread of the calling core, and passes on any change. */
 void inheritance_refresh(struct thread *thread);
 
 /* The same for the running thread, which waits for nobody. */
 void inheritance_refresh_running(struct thread *self);
 
+static inline uint64_t inheritance_urgency_with(const struct thread *thread,
+                                                const struct thread *client)
+{
+    uint64_t urgency = lesser(thread->context->own_urgency, thread->lenders.urgency);
+
+    return SELDOM(client) ? lesser(urgency, client->urgency) : urgency;
+}
+
 /* On any core: what a refresh would find. */
 static inline uint64_t inheritance_urgency_due(const struct thread *thread)
 {
-    const struct thread *client = *(struct thread *const volatile *)&thread->client;
-    uint64_t urgency = lesser(thread->context->own_urgency, thread->lenders.urgency);
-
-    return client ? lesser(urgency, client->urgency) : urgency;
+    return inheritance_urgency_with(thread, *(struct thread *const volatile *)&thread->client);
 }
 
 /*

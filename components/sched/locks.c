@@ -172,6 +172,13 @@ static __attribute__((noinline, cold)) void refresh(struct thread *thread)
     inbox_ask(thread, REQUEST_REFRESH);
 }
 
+static long return_without_wait(struct thread *self, struct lock_table *table, long status)
+{
+    spin_unlock(&table->lock);
+    core_leave_chosen(self);
+    return status;
+}
+
 /* Leaves the section. */
 static long sleep(struct thread *self, uint64_t deadline)
 {
@@ -200,22 +207,21 @@ HOT long serve_sched_wait_await_lock(uint64_t address, uint32_t owner_id, uint64
         refusal = reason_not_to_wait(self, deadline);
     spin_lock(&table->lock);
     struct lock_queue **link = link_to(table, key);
-    bool is_over = owner_id ? table->releases != seen : may_take(self, *link);
-    if (is_over || refusal) {
-        long status = (long)table->releases | (owner_id ? 0 : SCHED_LOCK_YOUR_TURN);
-
-        spin_unlock(&table->lock);
-        core_leave_chosen(self);
-        return is_over ? status : refusal;
-    }
+    if (SELDOM(owner_id ? table->releases != seen : may_take(self, *link)))
+        return return_without_wait(self, table,
+                                   (long)table->releases | (owner_id ? 0 : SCHED_LOCK_YOUR_TURN));
+    if (refusal)
+        return return_without_wait(self, table, refusal);
     struct lock_queue *queue = bring_queue(self, table, link, key);
-    struct thread *former = queue->queue.owner;
+    struct thread *former = NULL;
     if (owner_id) {
+        if (SELDOM(queue->queue.owner) && queue->queue.owner != owner)
+            former = queue->queue.owner;
         queue->queue.owner = owner;
         queue->queue.owner_life = life;
         queue->is_promised = false;
     } else {
-        owner = former;
+        owner = queue->queue.owner;
     }
     atomic_store_explicit(&self->wait, WAIT_FOR_LOCK, memory_order_relaxed);
     inheritance_join(&queue->queue, self, address & SCHED_LOCK_HAD_TURN);
@@ -224,7 +230,7 @@ HOT long serve_sched_wait_await_lock(uint64_t address, uint32_t owner_id, uint64
     spin_unlock(&table->lock);
 
     wait_step_down(self);
-    if (former && former != owner)
+    if (former)
         refresh(former);
     if (lends && owner->state > THREAD_ENDED && owner->core_tag == PEEK(self->core_tag))
         inheritance_refresh(owner);
@@ -326,7 +332,7 @@ HOT long serve_sched_wait_release_lock(uint64_t address)
         (address & SCHED_LOCK_IS_KEPT_FOR_HEIR || heir->home == self->home))
         wake_equal(self, heir);
     else if (heir)
-        wait_finish(heir);
+        wait_finish_by(self, heir);
     return core_return(self);
 }
 

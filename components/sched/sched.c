@@ -68,7 +68,7 @@ HOT long serve_sched_block(uint64_t deadline)
 
 /* A stranger's wake cannot end a block, and cannot keep the next one from seeing a wake it is owed.
  */
-static void wake(struct thread *thread)
+static void wake(const struct thread *self, struct thread *thread)
 {
     uint64_t caller = janus_context()->caller;
 
@@ -78,7 +78,7 @@ static void wake(struct thread *thread)
         thread->woken_by = thread->woken_by ? SEVERAL_WAKERS : caller;
     spin_unlock(&thread->wake_lock);
     if (has_ended_wait)
-        wait_finish(thread);
+        wait_finish_by(self, thread);
 }
 
 HOT long serve_sched_wake(uint32_t id)
@@ -89,7 +89,7 @@ HOT long serve_sched_wake(uint32_t id)
         return -ESRCH;
     struct thread *self = core_enter();
 
-    wake(thread);
+    wake(self, thread);
     self->result = 0;
     return core_return(self);
 }
@@ -102,7 +102,7 @@ long serve_sched_wait_nudge(uint32_t id)
         return -ESRCH;
     struct thread *self = core_enter();
 
-    wake(thread);
+    wake(self, thread);
     if (thread->home == janus_context()->caller) {
         thread->is_nudged = true;
         inbox_ask(thread, REQUEST_NUDGE);
@@ -140,7 +140,7 @@ HOT long serve_sched_wait_interrupt(uint32_t line, uint64_t deadline, uint32_t f
     struct thread *self = core_enter();
 
     if (sleeper)
-        wake(sleeper);
+        wake(self, sleeper);
     long result = wait_for_line(self, &self->core->lines[line], deadline);
     core_leave(self);
     return result;

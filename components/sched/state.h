@@ -61,7 +61,7 @@ struct context {
 struct wait_queue {
     struct spin_lock *lock;
     struct heap waiters;
-    uint64_t count, home_sum, home_squares; /* enough to tell whether they all have some one home */
+    uint64_t count, home_marks; /* their sum tells whether they all have some one home */
     struct thread *volatile owner;
     uint32_t owner_life; /* 0 if the owner is to inherit nothing */
 
@@ -112,7 +112,8 @@ struct thread {
     struct events *events;   /* its core's */
     struct context *context; /* its own, or that of the client whom it serves */
     uint64_t home;           /* identity */
-    struct thread *older;    /* of the same home */
+    uint64_t home_mark;
+    struct thread *older; /* of the same home */
 
     _Atomic enum wait wait;
     int64_t result;
@@ -135,7 +136,7 @@ struct thread {
 
     struct wait_queue *_Atomic waits_in; /* these three are under that queue's lock */
     struct heap_node waiter;
-    uint32_t counted_home;
+    uint64_t counted_mark;
 
     struct lock_queue *lock_queue; /* from the start of a wait for a lock until it runs again */
     struct lock_queue *spare_queue;
@@ -218,6 +219,10 @@ static inline struct run_queue *run_queue_of(struct core *core)
  * register. It also may merge such reads, so never wait on one.
  */
 #define PEEK(field) (*(const __typeof__((void)0, (field)) *)&(field))
+
+/* For the switches' paths: the common case is laid out straight, which saves it two jumps. */
+#define MOSTLY(condition) __builtin_expect(!!(condition), 1)
+#define SELDOM(condition) __builtin_expect(!!(condition), 0)
 
 /* Keeps GCC from computing an element's address again for each field. */
 #define PINNED(pointer)                                                                            \

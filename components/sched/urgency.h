@@ -8,6 +8,8 @@ enum {
     DEADLINE_BITS = 58, /* nine years of nanoseconds */
 };
 
+_Static_assert(POLICY_PRIORITIES == 1 << (64 - DEADLINE_BITS), "a priority takes the other bits");
+
 #define NO_DEADLINE ((1ULL << DEADLINE_BITS) - 1)
 #define NO_URGENCY UINT64_MAX
 
@@ -19,7 +21,7 @@ static inline uint64_t urgency_of(uint32_t priority, uint64_t deadline)
 
 static inline uint32_t urgency_priority(uint64_t urgency)
 {
-    return POLICY_PRIORITIES - 1 - (urgency >> DEADLINE_BITS);
+    return ~urgency >> DEADLINE_BITS;
 }
 
 static inline uint64_t urgency_deadline(uint64_t urgency)

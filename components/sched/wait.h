@@ -40,13 +40,19 @@ static inline bool wait_claim(struct thread *thread, enum wait kind, long result
 /* Makes it ready. */
 void wait_resume(struct thread *thread);
 
-static inline void wait_finish(struct thread *thread)
+/* `self` is the calling thread. */
+static inline void wait_finish_by(const struct thread *self, struct thread *thread)
 {
     trace_event(TRACE_WAKE, thread, 0);
-    if (is_local(thread))
+    if (thread->core == self->core)
         wait_resume(thread);
     else
         inbox_post(thread, REQUEST_RESUME);
+}
+
+static inline void wait_finish(struct thread *thread)
+{
+    wait_finish_by(active_thread(), thread);
 }
 
 /* Ends its wait, unless that has ended or may not be interrupted. Returns whether it did. */

@@ -46,24 +46,32 @@ void patina_free(struct object *object)
     janus_unlock(&table_lock);
 }
 
-NOINLINE long patina_lock_contended(struct object *object, patina_handle handle, uint64_t deadline)
+/* As janus_contend, or an error of patina_lock_contended. */
+static ALWAYS_INLINE long contend(struct janus_contender *self, const struct object *object,
+                                  patina_handle handle, uint64_t deadline)
+{
+    uint32_t state = object->lock.word;
+
+    if (object->handle != handle) {
+        janus_give_up(self);
+        return -EBADF;
+    }
+    if ((state & LOCK_OWNER) == janus_active_thread())
+        return -EDEADLK;
+    if (deadline == PATINA_NO_WAIT && state & LOCK_OWNER)
+        return -ETIMEDOUT;
+    return janus_contend(self, state, deadline);
+}
+
+__attribute__((flatten)) NOINLINE long
+patina_lock_contended(struct object *object, patina_handle handle, uint64_t deadline)
 {
     struct janus_contender self = {&object->lock.word, LOCK_IS_CONTENDED, LOCK_IS_DEMANDED, 0};
-    long status;
+    /* Apart from the loop, the first step is compiled for a thread that has no standing yet. */
+    long status = contend(&self, object, handle, deadline);
 
-    do {
-        uint32_t state = object->lock.word;
-
-        if (object->handle != handle) {
-            janus_give_up(&self);
-            return -EBADF;
-        }
-        if ((state & LOCK_OWNER) == janus_active_thread())
-            return -EDEADLK;
-        if (deadline == PATINA_NO_WAIT && state & LOCK_OWNER)
-            return -ETIMEDOUT;
-        status = janus_contend(&self, state, deadline);
-    } while (status == -EAGAIN);
+    while (__builtin_expect(status == -EAGAIN, 0))
+        status = contend(&self, object, handle, deadline);
     if (status < 0)
         return status;
     return object->handle == handle ? 0 : unlock_with(object, -EBADF);

@@ -134,15 +134,17 @@ static inline void add_beside_equals(struct turns *turns, struct runnable *runna
 
 static inline void turns_add(struct turns *turns, struct runnable *runnable)
 {
+    const uint32_t priority = runnable->priority;
+
     runnable->next = lane_of(runnable)->front = lane_of(runnable)->next = runnable;
-    if (turns->first[runnable->priority]) {
+    if (turns->first[priority]) {
         add_beside_equals(turns, runnable);
         return;
     }
     if (turns->contended)
         turns_count_time(turns);
-    turns->first[runnable->priority] = runnable;
-    turns->occupied |= 1ULL << runnable->priority;
+    turns->first[priority] = runnable;
+    turns->occupied |= 1ULL << priority;
 }
 
 /* The anchor leaves. Returns what takes its place: the new anchor, or else the next lane's. */
@@ -206,21 +208,29 @@ static inline void turns_remove(struct turns *turns, struct runnable *runnable)
         turns_count_time(turns);
     }
     turns->first[runnable->priority] = NULL;
-    turns->occupied &= ~bit;
+    turns->occupied ^= bit;
 }
 
 static inline void turns_yield(struct turns *turns, struct runnable *running)
 {
-    struct lane *lane = lane_of(turns->first[running->priority]);
+    struct runnable **first = &turns->first[running->priority];
+    struct lane *lane = lane_of(*first);
 
     lane->timed = NULL;
     lane->front = running->next;
-    turns->first[running->priority] = lane->next;
+    *first = lane->next;
 }
 
 static inline struct runnable *turns_pick(const struct turns *turns)
 {
-    return turns->occupied ? lane_of(turns->first[turns_highest(turns)])->front : NULL;
+    if (!turns->occupied)
+        return NULL;
+    struct runnable *front = lane_of(turns->first[turns_highest(turns)])->front;
+
+    /* So that callers need not look again. */
+    if (!front)
+        __builtin_unreachable();
+    return front;
 }
 
 static inline void end_turn(struct runnable **first)
