@@ -47,14 +47,17 @@ static void a_revocation_is_not_outrun(void)
     }
 }
 
-/* The sluggard faults in its init, and is loaded again a millisecond after it has been reclaimed.
+/*
+ * The sluggard faults in its init, and is loaded again a millisecond after it has been reclaimed.
+ * From then on the steps are shorter than that load, which takes under 20 microseconds.
  */
 static void a_component_can_be_destroyed_at_any_point_of_its_restart(void)
 {
     uint32_t sluggard = janus_find("sluggard");
     uint8_t status = 0;
 
-    for (uint64_t delay = 0; delay < 1800 * MICROSECOND; delay += 25 * MICROSECOND) {
+    for (uint64_t delay = 0; delay < 1800 * MICROSECOND;
+         delay += (delay < MILLISECOND ? 50 : 8) * MICROSECOND) {
         EXPECT(control_create(sluggard), ==, 0);
         sleep_for(delay);
         EXPECT(control_create(sluggard), ==, -EEXIST);
