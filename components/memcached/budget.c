@@ -11,8 +11,10 @@ enum {
     /* Input that is at hand runs without asking again, so it is charged for its replies too. */
     SLICE_BYTES = GET_SLICE_KEYS * sizeof(mc_resp),
     REQUEST_BYTES = READ_BUFFER_SIZE + SLICE_BYTES,
+    PASS_BYTES = GET_MAX_LINE_BYTES + SLICE_BYTES,
     LEAST_OWN_BYTES = 64 << 10,
     STALLED_SECONDS = 9,
+    LONGEST_WAIT_SECONDS = 30, /* for other clients, whose stalled connections go well before */
     LONGEST_RETRANSMISSION_SECONDS = 120,
     SPARE_BUFFERS = 8,
 };
@@ -41,6 +43,14 @@ static size_t bytes_at(enum level level)
     return shares.other_bytes / 16 * level;
 }
 
+/* In a small memcached one line outgrows the part for passes. Own parts must not pay for that. */
+static size_t limit_at(enum level level)
+{
+    size_t excess = PASS_BYTES - MIN(PASS_BYTES, bytes_at(PASSES));
+
+    return bytes_at(level) + (level == FOR_OWN_PARTS && passes_out ? excess : 0);
+}
+
 static size_t own_bytes(void)
 {
     return MAX(bytes_at(OWN_PARTS) / client_count, (size_t)LEAST_OWN_BYTES);
@@ -55,7 +65,7 @@ static bool fits(const struct connection *connection, size_t bytes, enum level l
         level = FOR_OWN_PARTS;
     else if (level == FOR_LINES && of_others <= own_bytes())
         level = FOR_FIRST_LINES;
-    return budget_total_bytes - connection->charged_bytes + bytes <= bytes_at(level);
+    return budget_total_bytes - connection->charged_bytes + bytes <= limit_at(level);
 }
 
 static bool wait_unless(bool is_admitted, struct connection *connection)
@@ -71,9 +81,12 @@ bool budget_admits_when_short(struct connection *connection)
 {
     /* A newcomer lets those that wait ask first. */
     bool has_turn = connection->waits || connection->has_turn || connection->client->waiters == 0;
+    bool is_admitted = has_turn && fits(connection, REQUEST_BYTES, FOR_REQUESTS);
 
     connection->has_turn = false;
-    return wait_unless(has_turn && fits(connection, REQUEST_BYTES, FOR_REQUESTS), connection);
+    if (is_admitted)
+        connection->kept_out = 0;
+    return wait_unless(is_admitted, connection);
 }
 
 static bool take_pass(struct connection *connection)
@@ -82,7 +95,7 @@ static bool take_pass(struct connection *connection)
 
     if (client->with_pass)
         return client->with_pass == connection;
-    if (passes_out++ < MAX(bytes_at(PASSES) / GET_MAX_LINE_BYTES, 1))
+    if (passes_out++ < MAX(bytes_at(PASSES) / PASS_BYTES, 1))
         client->with_pass = connection;
     else
         passes_out--;
@@ -96,9 +109,33 @@ bool budget_admits_line(struct connection *connection, size_t buffer_bytes)
                        connection);
 }
 
+/* If so, its turn will come whatever other clients do. */
+static bool waits_for_own_client(const struct connection *connection)
+{
+    const struct client *client = connection->client;
+
+    if (connection->upstream->rbytes > 0)
+        return client->with_pass != NULL;
+    return client->charged_bytes - connection->charged_bytes + REQUEST_BYTES > own_bytes();
+}
+
+void budget_count_wait(struct connection *connection)
+{
+    rel_time_t now = current_time, seconds = now - connection->last_moved;
+
+    connection->last_moved = now;
+    connection->waited += seconds;
+    connection->kept_out = waits_for_own_client(connection) ? 0 : connection->kept_out + seconds;
+}
+
+bool budget_is_overdue(const struct connection *connection)
+{
+    return connection->kept_out >= LONGEST_WAIT_SECONDS;
+}
+
 void budget_end_line(struct connection *connection)
 {
-    connection->waited = 0;
+    connection->waited = connection->kept_out = 0;
     if (connection->client->with_pass != connection)
         return;
     connection->client->with_pass = NULL;
@@ -174,17 +211,21 @@ static bool is_stalled(const struct connection *connection)
     return current_time - connection->last_moved > STALLED_SECONDS + grace;
 }
 
-/* Drops the client's stalled connections until it holds no more than `kept_bytes`, and no pass. */
+/*
+ * Drops the client's stalled connections until it holds no pass and no more than `kept_bytes`, with
+ * a request of its own that waits.
+ */
 static void drop_stalled_of(struct client *client, size_t kept_bytes)
 {
     struct connection *connection;
 
     client_enter(client);
+    size_t wanted_bytes = client->waiters ? REQUEST_BYTES : 0;
     LIST_FOREACH(connection, &client->open, link)
     {
         if (connection->charged_bytes > 0 && !connection->ended && !connection->lent &&
             is_stalled(connection) &&
-            (client->charged_bytes > kept_bytes || client->with_pass == connection))
+            (client->charged_bytes + wanted_bytes > kept_bytes || client->with_pass == connection))
             connection_drop(connection, "a stalled connection held memory, and was dropped");
     }
     client_leave(client);
@@ -203,7 +244,7 @@ void budget_drop_stalled(void)
     }
     /* With very many clients, their least parts add up to more than there is. */
     for (unsigned id = 0; id < MAX_COMPONENTS; id++) {
-        if (clients[id] && budget_total_bytes + LEAST_OWN_BYTES > bytes_at(FOR_OWN_PARTS))
+        if (clients[id] && budget_total_bytes + LEAST_OWN_BYTES > limit_at(FOR_OWN_PARTS))
             drop_stalled_of(clients[id], 0);
     }
 }

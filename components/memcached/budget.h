@@ -1,6 +1,7 @@
 /*
  * Limits the memory that unfinished requests and unread replies hold. A connection that would take
- * too much waits, and while one does, those whose peers have stalled are dropped.
+ * too much waits, and while one does, those whose peers have stalled are dropped. A peer that
+ * reads may hold memory for any time, so a wait for other clients has a limit.
  */
 #pragma once
 
@@ -26,6 +27,12 @@ static inline bool budget_admits(struct connection *connection)
 
 /* Whether its input buffer may grow to this size. If not, it now waits. */
 bool budget_admits_line(struct connection *connection, size_t buffer_bytes);
+
+/* For when a connection that waits asks again. */
+void budget_count_wait(struct connection *connection);
+
+/* Whether other clients have kept it waiting for so long that it is to be refused. */
+bool budget_is_overdue(const struct connection *connection);
 
 /* For when its long line has been answered. */
 void budget_end_line(struct connection *connection);

@@ -30,6 +30,8 @@ struct connection {
     size_t text_bytes;     /* that its replies have on the heap */
     rel_time_t last_moved; /* when an exchange last took or gave a byte, or had to wait */
     rel_time_t waited;     /* in seconds, for its latest request */
+    rel_time_t kept_out;   /* seconds of its present wait that are other clients' doing */
+    uint8_t refusal_left;  /* bytes that it has yet to send, though it has ended */
     bool waits;            /* for memory */
     bool has_turn;         /* it has waited, and has not read since */
     bool ended;            /* memcached has closed its side */

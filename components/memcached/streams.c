@@ -9,6 +9,9 @@
 #include "budget.h"
 #include "outbox.h"
 
+/* memcached's own words for this, after which it closes the connection too. */
+static const char refusal[] = "SERVER_ERROR out of memory reading request\r\n";
+
 /* Parsing happens in memcached's own buffer, where the caller cannot change the bytes. */
 ssize_t stream_read(conn *upstream, void *buffer, size_t size)
 {
@@ -96,14 +99,36 @@ static __attribute__((noinline)) bool resume(struct connection *connection)
 {
     conn *upstream = connection->upstream;
 
-    connection->waited += current_time - connection->last_moved;
-    connection->last_moved = current_time;
+    budget_count_wait(connection);
     if (upstream->rbytes > 0) {
         conn_set_state(upstream, conn_parse_cmd);
         return true;
     }
     connection->has_turn = budget_admits_when_short(connection);
     return connection->has_turn;
+}
+
+/* A refusal takes no memory, since there is none to be had. */
+static __attribute__((cold, noinline)) long finish(struct connection *connection)
+{
+    struct transfer *transfer = &connection->transfer;
+    size_t size = MIN(connection->refusal_left, transfer->room_left);
+
+    memcpy(transfer->output, refusal + strlen(refusal) - connection->refusal_left, size);
+    transfer->output += size;
+    transfer->room_left -= size;
+    connection->refusal_left -= size;
+    return connection->refusal_left ? MEMCACHED_MORE : MEMCACHED_ENDED;
+}
+
+/* A connection waits only when all of its earlier replies have left. */
+static __attribute__((cold, noinline)) long wait_or_refuse(struct connection *connection)
+{
+    if (!budget_is_overdue(connection))
+        return MEMCACHED_LATER;
+    connection_drop(connection, "others held the memory for a request, which was refused");
+    connection->refusal_left = strlen(refusal);
+    return finish(connection);
 }
 
 long stream_exchange(struct connection *connection)
@@ -118,10 +143,10 @@ long stream_exchange(struct connection *connection)
         connection->lent = false;
     }
     if (connection->ended)
-        return MEMCACHED_ENDED;
+        return finish(connection);
 
     if (unlikely(connection->waits) && !resume(connection))
-        return MEMCACHED_LATER;
+        return wait_or_refuse(connection);
     if (upstream->state == conn_nread && !upstream->rbuf)
         restore_buffer(upstream);
     do
@@ -142,6 +167,6 @@ long stream_exchange(struct connection *connection)
     if (connection->ended)
         return MEMCACHED_ENDED;
     if (unlikely(connection->waits))
-        return MEMCACHED_LATER;
+        return wait_or_refuse(connection);
     return upstream->state == conn_mwrite ? MEMCACHED_MORE : MEMCACHED_IDLE;
 }
