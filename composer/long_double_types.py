@@ -15,10 +15,9 @@ class Use(IntEnum):
     """How a function or variable can carry a `long double`, from the least certain way on."""
 
     NONE = 0
-    BYTES = 1  # as characters
-    UNTYPED = 2  # by `void *`, an opaque structure or `...`
-    WITHIN = 3  # in a structure, in an array or behind a pointer
-    VALUE = 4
+    UNTYPED = 1  # by `void *` or `...`
+    WITHIN = 2  # in a structure, in an array or behind a pointer
+    VALUE = 3
 
 
 def declared_uses(elf: Any) -> dict[str, Use]:
@@ -40,12 +39,12 @@ def has_long_double(elf: Any) -> bool:
 def _uses(elf: Any) -> Iterator[tuple[Any, Use]]:
     if not elf.get_section_by_name(".debug_info"):
         return
-    for unit in elf.get_dwarf_info().iter_CUs():
-        entries = [each for each in unit.iter_DIEs() if each.tag]
-        # Assembly and -g1 name functions without their types.
-        if any(each.tag == "DW_TAG_base_type" for each in entries):
-            carriers = _carriers(entries)
-            yield from ((each, _use(each, carriers)) for each in entries if each.tag in _NAMED)
+    units = [list(unit.iter_DIEs()) for unit in elf.get_dwarf_info().iter_CUs()]
+    # Assembly and -g1 name functions without their types.
+    typed = (unit for unit in units if any(each.tag == "DW_TAG_base_type" for each in unit))
+    entries = [each for unit in typed for each in unit if each.tag]
+    carriers = _carriers(entries)
+    yield from ((each, _use(each, carriers)) for each in entries if each.tag in _NAMED)
 
 
 def _use(entry: Any, carriers: dict[int, Use]) -> Use:
@@ -62,6 +61,14 @@ def _carriers(entries: list[Any]) -> dict[int, Use]:
     for kind in kinds:
         for held in _types_in(kind):
             holders.setdefault(held.offset, []).append(kind.offset)
+    # A structure that is opaque in one file may be defined in another.
+    opaque: dict[bytes | None, list[int]] = {}
+    for kind in kinds:
+        if "DW_AT_declaration" in kind.attributes:
+            opaque.setdefault(_name(kind), []).append(kind.offset)
+    for kind in kinds:
+        if _name(kind) and kind.has_children:
+            holders.setdefault(kind.offset, []).extend(opaque.get(_name(kind), []))
     carriers: dict[int, Use] = {}
     for use, start in sorted(((_own_use(each), each.offset) for each in kinds), reverse=True):
         reached = [start]
@@ -74,12 +81,8 @@ def _carriers(entries: list[Any]) -> dict[int, Use]:
 def _own_use(entry: Any) -> Use:
     if _is_long_double(entry):
         return Use.WITHIN
-    if entry.tag in ("DW_TAG_pointer_type", "DW_TAG_array_type"):
-        target = _plain(_type_of(entry))
-        if not target or "DW_AT_declaration" in target.attributes:
-            return Use.UNTYPED
-        size = target.attributes.get("DW_AT_byte_size")
-        return Use.BYTES if size and size.value == 1 else Use.NONE
+    if entry.tag == "DW_TAG_pointer_type" and not _plain(_type_of(entry)):
+        return Use.UNTYPED
     is_variadic = any(each.tag == "DW_TAG_unspecified_parameters" for each in entry.iter_children())
     return Use.UNTYPED if is_variadic else Use.NONE
 
@@ -101,6 +104,10 @@ def _plain(kind: Any) -> Any:
     return kind
 
 
+def _name(entry: Any) -> bytes | None:
+    return entry.attributes["DW_AT_name"].value if "DW_AT_name" in entry.attributes else None
+
+
 def _is_long_double(kind: Any) -> bool:
-    name = kind and kind.tag == "DW_TAG_base_type" and kind.attributes.get("DW_AT_name")
-    return bool(name) and name.value in (b"long double", b"complex long double")
+    is_base = bool(kind) and kind.tag == "DW_TAG_base_type"
+    return is_base and _name(kind) in (b"long double", b"complex long double")

@@ -17,13 +17,24 @@ from pathlib import Path
 from composer import host_libc, toolchain
 from composer.inputs import all_linker_inputs, linker_inputs
 from composer.long_double_signs import Code
-from composer.long_double_types import Use, declared_uses, has_long_double
+from composer.long_double_types import Use, declared_uses
 from composer.progress import REFUSAL
 from composer.recipe_paths import ARCHIVE_MAGIC
 
 _PROTOTYPE = re.compile(r"^(?=.*long double)[\w ]*?(\w+) *\(.*\);$", re.MULTILINE)
 _STANDARD_LIBRARIES = ("libc.a", "libc-wide.a", "libgcc.a")
+_THIN_MAGIC = b"!<thin>\n"
 _HEADER_BYTES = 60
+
+
+def _files_behind(path: Path) -> list[Path]:
+    """A thin archive only names its members."""
+    if not path.is_file():
+        return []
+    with path.open("rb") as file:
+        if file.read(len(_THIN_MAGIC)) != _THIN_MAGIC:
+            return [path]
+    return list(map(Path, toolchain.run([toolchain.AR, "t", str(path)]).stdout.splitlines()))
 
 
 def _members(path: Path) -> Iterator[tuple[str, bytes]]:
@@ -101,11 +112,14 @@ class _Program:
         self._path = path
         self._musl_headers = musl_headers
         linked = set(toolchain.run([toolchain.NM, "-j", str(path)]).stdout.split())
-        files = {name: Path(name) for name in all_linker_inputs(path)}
-        inputs = {name: _Input(file, linked) for name, file in files.items() if file.is_file()}
         outside = set(linker_inputs(path))
-        self._inputs = list(inputs.values())
-        self._own = {each for name, each in inputs.items() if name not in outside}
+        inputs = {
+            file: (_Input(file, linked), name in outside)
+            for name in all_linker_inputs(path)
+            for file in _files_behind(Path(name))
+        }
+        self._inputs = [each for each, _ in inputs.values()]
+        self._own = {each for each, is_outside in inputs.values() if not is_outside}
 
     def doubts(self) -> Iterator[str]:
         for archive in self._inputs:
@@ -118,7 +132,7 @@ class _Program:
     def _doubt(self, archive: _Input, code: Code, symbols: dict[str, bool]) -> str | None:
         if archive.shows_ordinary(code):
             return None
-        if code.is_narrow and (code.is_for_link_time or has_long_double(code.elf)):
+        if code.is_narrow and (code.is_for_link_time or code.declares_long_double()):
             return "was compiled with -mlong-double-64"
         # The archive's sign counts, unless this member may be left over from an earlier build.
         is_vouched_for = not code.is_narrow and archive.is_ordinary
@@ -128,9 +142,9 @@ class _Program:
         if code.has_long_double_format():
             uses["a format with %L"] = Use.VALUE
         for place, use in sorted(uses.items(), key=lambda each: -each[1]):
-            if use < (Use.VALUE if is_vouched_for else Use.BYTES):
+            if use < (Use.VALUE if is_vouched_for else Use.UNTYPED):
                 break
-            if use > Use.UNTYPED or self._could_carry_one(archive, code, place, use):
+            if use > Use.UNTYPED or self._others_have_one(archive, place):
                 verb = "exchanges" if use > Use.UNTYPED else "may exchange"
                 return f"{verb} a long double through {place}, and shows no sign of its 80 bits"
         return None
@@ -140,21 +154,20 @@ class _Program:
         if others and symbol in self._standard_functions:
             return Use.VALUE
         # That it calls the likes of memcpy says nothing.
-        if not others or any(each.is_standard for each in others):
+        if (
+            symbol == "_GLOBAL_OFFSET_TABLE_"
+            or not others
+            or any(each.is_standard for each in others)
+        ):
             return Use.NONE
         return self._declared.get(symbol, Use.UNTYPED)
 
-    def _could_carry_one(self, archive: _Input, code: Code, symbol: str, use: Use) -> bool:
-        """Code that computes may get one from anywhere. Other code can only copy it wrongly."""
-        if code.has_doubles:
-            sources = set(self._inputs)
-        elif use == Use.BYTES:
-            return False
-        else:
-            sources = self._users[symbol] | (
-                self._own if self._users[symbol] & self._own else set()
-            )
-        return any(each.has_long_doubles for each in sources - {archive})
+    def _others_have_one(self, archive: _Input, symbol: str) -> bool:
+        """The component's own files count as one."""
+        others = self._users[symbol] - {archive}
+        return any(
+            e.has_long_doubles for e in (others | self._own if others & self._own else others)
+        )
 
     @cached_property
     def _standard_functions(self) -> set[str]:

@@ -10,7 +10,9 @@ from tests.composer.projects import entry, refusal, write_project
 from tests.support import ROOT, run_system
 
 OLD_FLAGS = ["-fPIE", "-mno-red-zone", "-mlong-double-64"]
-HEADERS = "".join(f"#include <{name}.h>\n" for name in ("math", "stdarg", "stdio", "string"))
+HEADERS = "".join(
+    f"#include <{name}.h>\n" for name in ("math", "stdarg", "stdio", "string", "wchar")
+)
 # Each has the archive's source, the program's declarations, and a condition that must hold.
 EXCHANGES = {
     "half": (
@@ -64,10 +66,10 @@ EXCHANGES = {
         "struct box { void *in; }; double unbox(struct box *);",
         "unbox(&(struct box){&(long double){7}}) == 14",
     ),
-    "decode": (
-        "double decode(const char *b) { long double x; memcpy(&x, b, sizeof x); return x + 1; }",
-        "double decode(const char *);",
-        "decode((char *)&(long double){4}) == 5",
+    "peek": (
+        "struct cell { long double x; }; double peek(struct cell *c) { return c->x + 1; }",
+        "struct cell; double peek(struct cell *); struct cell *make_cell(void);",
+        "peek(make_cell()) == 5",
     ),
     "inner": (
         "long double inner(long double x) { return x + 1; }",
@@ -86,6 +88,7 @@ APART = (
     "double third(double); volatile long double one = 1;",
     "third(6) == 2 && one + 0x1p-63L > 1",
 )
+CELL = "struct cell { long double x; } one_cell = {4}; void *make_cell() { return &one_cell; }"
 PLAIN_COPY = (
     "void copy(void *to, void *from) { memcpy(to, from, 8); }",
     "void copy(void *, void *); long one_word;",
@@ -98,7 +101,10 @@ def project(folder, cases, *flags, settings='libraries = ["../libvendor.a"]'):
     main = (
         f"{HEADERS}{declarations}\nint main() {{ return !({' && '.join(c[2] for c in cases)}); }}"
     )
-    spec = write_project(folder, entry("app"), {"app/main.c": main, "app/component.toml": settings})
+    files = {"app/main.c": main, "app/component.toml": settings}
+    if "make_cell" in declarations:
+        files["app/cell.c"] = CELL
+    spec = write_project(folder, entry("app"), files)
     for index, case in enumerate(cases):
         add_member(folder, f"a_member_with_a_long_name_{index}.o", case[0], *flags)
     return spec
@@ -163,6 +169,40 @@ def test_untyped_pointers_pass_in_a_program_without_long_doubles(tmp_path, flags
         'scale(&(double){3}, two) == 6 && printf("%f", scale(&(double){3}, two))',
     )
     assert run_system(project(tmp_path, [case], *flags)).status == 0
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'swprintf((wchar_t *)text, 9, L"%.1Lf", (long double)x);',
+        'char f[] = "%.1Lf"; f[2] += *text; sprintf(text, f, (long double)x);',
+    ],
+    ids=["wide", "on the stack"],
+)
+def test_other_kinds_of_format_are_seen(tmp_path, body):
+    case = (f"int show(char *text, double x) {{ {body} return 1; }}", "int show(char *, double);")
+    spec = project(tmp_path, [(*case, "show((char[99]){0}, 1.5)")], *OLD_FLAGS)
+    assert "through a format with %L" in refusal(spec, build_programs)
+
+
+def test_text_and_data_are_no_formats(tmp_path):
+    source = r'int left(int i) { return puts("5% Left") + "\1\2%Lf\3"[i]; }'
+    assert run_system(project(tmp_path, [(source, "int left(int);", "left(1)")])).status == 0
+
+
+def test_a_thin_archive_is_read(tmp_path):
+    spec = project(
+        tmp_path, [EXCHANGES["half"]], *OLD_FLAGS, settings='ldflags = ["-L..", "-lthin"]'
+    )
+    subprocess.run([AR, "rcT", "libthin.a", *tmp_path.glob("*.o")], cwd=tmp_path, check=True)
+    assert "_0.o exchanges a long double through half" in refusal(spec, build_programs)
+
+
+@pytest.mark.parametrize("flags", [[], [*OLD_FLAGS, "-g", "-gz"]])
+def test_thread_local_variables_are_no_obstacle(tmp_path, flags):
+    case = ("_Thread_local int n; int count(void *p) { return ++n; }", "int count(void *);")
+    own = ("", "_Thread_local int m;", "++m")
+    assert run_system(project(tmp_path, [(*case, "count(0)"), own], *flags)).status == 0
 
 
 def test_text_passes_in_a_program_with_long_doubles(tmp_path):
