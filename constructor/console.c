@@ -5,8 +5,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "constructor/output.h"
-
 enum {
     /* A line up to this long is never split by another component's. */
     LINE_BYTES = 252,
@@ -16,14 +14,15 @@ enum {
 static const char line_end[] = {'\r', '\n'};
 
 struct line {
-    uint32_t length;
+    uint16_t length;
+    uint16_t generation; /* of the instance that wrote it */
     char bytes[LINE_BYTES];
 };
 
 /* One for each priority. Its lock is held from composing a text until as much has been sent. */
 struct turn {
     struct janus_lock lock;
-    _Atomic uint64_t left_queued; /* the end of the last text that its writer did not see sent */
+    _Atomic uint64_t left_queued; /* the end of the last text that its writer did not see shown */
     uint32_t length;
     char text[OUTPUT_TEXT_BYTES - sizeof line_end];
 };
@@ -86,7 +85,7 @@ static void send_text(struct turn *turn, bool ends_line_first)
     output_send(before + turn->length);
     output_show();
     turn->length = 0;
-    if (!output_has_sent(end)) {
+    if (!output_has_shown(end)) {
         turn->left_queued = end;
         sched_wake(threads[janus_active_thread()].supervisor);
     }
@@ -94,14 +93,15 @@ static void send_text(struct turn *turn, bool ends_line_first)
 
 bool console_is_behind(void)
 {
-    return !output_has_sent(own_turn()->left_queued);
+    return !output_has_shown(own_turn()->left_queued);
 }
 
-void console_catch_up(void)
+void console_catch_up(struct output_showing *showing)
 {
-    output_send_what_fits();
-    if (!console_is_behind())
-        output_show();
+    if (output_has_sent(own_turn()->left_queued))
+        output_show_step(showing);
+    else
+        output_send_what_fits();
 }
 
 static void take_turn(struct turn *turn)
@@ -232,6 +232,8 @@ long serve_system_write(uint32_t count, uint64_t first, uint64_t second, uint64_
 {
     const struct component *caller = calling_component();
     struct turn *turn = own_turn();
+    struct line *line = &lines[component_id(caller)];
+    const uint16_t generation = janus_caller() >> 32;
     const uint64_t words[] = {first, second, third};
     uint32_t length = count & ~SYSTEM_WRITE_LAST;
 
@@ -239,9 +241,13 @@ long serve_system_write(uint32_t count, uint64_t first, uint64_t second, uint64_
         return -EINVAL;
     take_turn(turn);
     output_lock();
+    /* An instance may have stopped between the calls of one write. */
+    if (line->generation != generation)
+        line->length = 0;
+    line->generation = generation;
     for (uint32_t i = 0; i < length; i++)
         write_byte(turn, caller, words[i / sizeof *words] >> 8 * (i % sizeof *words));
-    if (count & SYSTEM_WRITE_LAST && lines[component_id(caller)].length)
+    if (count & SYSTEM_WRITE_LAST && line->length)
         flush(turn, caller, false);
     output_unlock();
     end_turn(turn);

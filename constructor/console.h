@@ -6,6 +6,7 @@
 #pragma once
 
 #include "constructor/component.h"
+#include "constructor/output.h"
 
 /* At boot. Those threads print at that priority, and their supervisor calls console_catch_up. */
 void console_assign(uint32_t first_thread, uint32_t count, uint32_t priority, uint32_t supervisor);
@@ -20,11 +21,11 @@ void console_end_report(void);
 
 /*
  * For a supervisor, without the constructor's lock. Text can be left queued when its writer goes
- * on, for the preempted writer before it to send. In case that one never runs, this sends a few
- * bytes.
+ * on, for the preempted writer before it to send. In case that one never runs, this takes one short
+ * step.
  */
 bool console_is_behind(void);
-void console_catch_up(void);
+void console_catch_up(struct output_showing *showing);
 
 /* At the system's end. Only the calling thread prints from now on, by console_report alone. */
 void console_close(void);

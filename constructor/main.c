@@ -1,4 +1,6 @@
 /* Boot: builds the system in the composer's plan, and starts it. */
+#include <interfaces/sched_admin.h>
+
 #include "constructor/console.h"
 #include "constructor/device.h"
 #include "constructor/fault.h"
@@ -74,6 +76,8 @@ void janus_libc_start(void)
     links_install(self);
     links_install(scheduler);
     require(threads_start_scheduler(), scheduler->name);
+    sched_admin_brief_lock(0, (uintptr_t)&constructor_lock);
+    sched_admin_brief_lock(1, output_lock_address());
     FOR_EACH_COMPONENT (component, SCHEDULER_ID + 1) {
         if (component->state == COMPONENT_LOADED)
             scheduling_announce(component);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "constructor/image.h"
-#include "constructor/screen.h"
 #include "kernel/abi/serial.h"
 #include "kernel/abi/syscall.h"
 
@@ -17,17 +16,26 @@ static _Atomic uint32_t closer; /* thread */
 
 /* A ring. The counts only grow. */
 static char queue[QUEUE_BYTES];
-static _Atomic uint64_t added, sent;
+static _Atomic uint64_t added, sent, shown;
 
 bool output_is_closed_by_caller(void)
 {
     return closer && closer == janus_active_thread();
 }
 
+uint64_t output_lock_address(void)
+{
+    return (uintptr_t)&lock;
+}
+
 void output_lock(void)
 {
-    if (!output_is_closed_by_caller())
-        janus_lock(&lock);
+    if (output_is_closed_by_caller())
+        return;
+    janus_lock(&lock);
+    /* It was closed without the lock, on another core. */
+    while (closer)
+        __builtin_ia32_pause();
 }
 
 void output_unlock(void)
@@ -50,6 +58,11 @@ uint64_t output_add(const char *text, uint32_t bytes)
 bool output_has_sent(uint64_t count)
 {
     return sent >= count;
+}
+
+bool output_has_shown(uint64_t count)
+{
+    return (screen_is_open() ? shown : sent) >= count;
 }
 
 /* False if the port has no room yet. */
@@ -97,15 +110,29 @@ void output_send_what_fits(void)
     send_step(OUTPUT_STEP_BYTES);
 }
 
+bool output_show_step(struct output_showing *showing)
+{
+    if (!screen_is_open())
+        return false;
+    output_lock();
+    if (!showing->sent)
+        showing->sent = sent;
+    const bool goes_on = screen_paint_step(&showing->pass);
+    if (!goes_on) {
+        if (shown < showing->sent)
+            shown = showing->sent;
+        *showing = (struct output_showing){0};
+    }
+    output_unlock();
+    return goes_on;
+}
+
 void output_show(void)
 {
-    struct screen_pass pass = {0};
+    struct output_showing showing = {0};
 
-    for (bool goes_on = screen_is_open(); goes_on;) {
-        output_lock();
-        goes_on = screen_paint_step(&pass);
-        output_unlock();
-    }
+    while (output_show_step(&showing))
+        continue;
 }
 
 void output_close(bool waits_for_lock)

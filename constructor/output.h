@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "constructor/screen.h"
+
 enum {
     /* So many may be between adding and having sent, each with so much. */
     OUTPUT_WRITERS = SCHED_HIGHEST_PRIORITY + 2,
@@ -18,6 +20,7 @@ enum {
 };
 
 /* Never held for more than a short step. */
+uint64_t output_lock_address(void);
 void output_lock(void);
 void output_unlock(void);
 
@@ -29,7 +32,16 @@ void output_send(uint32_t bytes);
 void output_send_what_fits(void); /* one step, which does not wait for the port */
 void output_show(void);
 
+/* The same as output_show, a step at a time. */
+struct output_showing {
+    uint64_t sent; /* when it began; 0 before */
+    struct screen_pass pass;
+};
+
+bool output_show_step(struct output_showing *showing); /* false after the last */
+
 bool output_has_sent(uint64_t count);
+bool output_has_shown(uint64_t count); /* on the screen too */
 
 /* Sends all that is queued. From then on the lock lets only the calling thread pass. */
 void output_close(bool waits_for_lock);

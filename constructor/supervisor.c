@@ -27,6 +27,7 @@ struct supervisor {
     _Atomic bool has_news;
     bool waits_for_server;
     bool has_nic;
+    struct output_showing showing;
 };
 
 static struct supervisor supervisors[MAX_COMPONENTS];
@@ -90,7 +91,7 @@ static uint64_t attend_all(struct supervisor *self)
 }
 
 /* Until there is news or the deadline. The console gets a short step now and then. */
-static void rest(const struct supervisor *self, uint64_t deadline)
+static void rest(struct supervisor *self, uint64_t deadline)
 {
     while (!self->has_news && janus_now() < deadline) {
         if (!console_is_behind()) {
@@ -100,7 +101,7 @@ static void rest(const struct supervisor *self, uint64_t deadline)
         uint64_t next_step = janus_now() + CONSOLE_STEP_NANOSECONDS;
 
         if (sched_block(next_step < deadline ? next_step : deadline) == -ETIMEDOUT)
-            console_catch_up();
+            console_catch_up(&self->showing);
     }
 }
 

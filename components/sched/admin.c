@@ -179,3 +179,9 @@ long serve_sched_admin_interrupt_grant(uint32_t line, uint64_t component)
     core_leave(self);
     return 0;
 }
+
+long serve_sched_admin_brief_lock(uint32_t index, uint64_t address)
+{
+    locks_name_brief(index, janus_caller(), address);
+    return 0;
+}

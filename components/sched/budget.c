@@ -81,6 +81,9 @@ __attribute__((noinline)) bool budget_admit(struct core *core, struct context *c
         return false;
     if (allowed <= 0 && context->holder->is_awaited)
         allowed += account->budget;
+    /* Its debt may have gone on another lock. It comes here again as it releases this one. */
+    if (allowed <= 0 && context->holder->is_awaited && locks_is_amid_brief_step(context->holder))
+        allowed = account->budget;
     if (allowed <= 0) {
         hold(core, context);
         return false;

@@ -1,7 +1,8 @@
 /*
  * CPU budgets. An account is refilled each period, and unused time does not pile up. A thread that
  * another component waits for may run on into debt, by up to one budget, so that it gets out of a
- * server's lock. Later periods pay the debt, so nobody's share grows by it.
+ * server's lock, and further only to end a short step in the constructor. Later periods pay the
+ * debt, so nobody's share grows by it.
  */
 #pragma once
 

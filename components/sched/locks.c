@@ -10,6 +10,7 @@
 #include "locks.h"
 
 #include <errno.h>
+#include <interfaces/sched_admin.h>
 #include <interfaces/sched_wait.h>
 
 #include "core.h"
@@ -40,6 +41,7 @@ enum {
 
 static struct lock_queue first_spares[MAX_THREADS];
 static struct lock_table tables[MAX_COMPONENTS];
+static uint64_t brief_keys[SCHED_BRIEF_LOCKS];
 
 /* Waiters from before a restart may still be on their way out, so it holds the generation. */
 static uint64_t key_of(uint64_t caller, uint64_t address)
@@ -354,4 +356,24 @@ __attribute__((noinline)) bool locks_stand_aside(struct thread *thread)
     if (heir)
         wait_finish(heir);
     return true;
+}
+
+void locks_name_brief(uint32_t index, uint64_t constructor, uint64_t address)
+{
+    brief_keys[index] = key_of(constructor, address);
+}
+
+__attribute__((noinline, cold)) bool locks_is_amid_brief_step(const struct thread *thread)
+{
+    struct lock_table *table = &tables[CONSTRUCTOR_ID];
+    bool is_owner = false;
+
+    spin_lock(&table->lock);
+    for (uint32_t i = 0; i < SCHED_BRIEF_LOCKS; i++) {
+        const struct lock_queue *queue = *link_to(table, brief_keys[i]);
+
+        is_owner |= queue && !queue->is_promised && queue->queue.owner == thread;
+    }
+    spin_unlock(&table->lock);
+    return is_owner;
 }

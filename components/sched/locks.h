@@ -13,3 +13,8 @@ void locks_leave_queue(struct thread *thread);
  * Returns whether that changed anything.
  */
 bool locks_stand_aside(struct thread *thread);
+
+void locks_name_brief(uint32_t index, uint64_t constructor, uint64_t address);
+
+/* Inside the section. Whether it is amid a step under a brief lock, which others wait for. */
+bool locks_is_amid_brief_step(const struct thread *thread);

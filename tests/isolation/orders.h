@@ -43,6 +43,7 @@ enum order {
     TAKE_PRIORITY, /* priority */
     KERNEL_CALLS,  /* that one call to the store takes */
     CHATTER,       /* spins, writing to the console what does not show */
+    SAY,           /* the first two arguments of system_write */
 
     SHARE,        /* bytes -> the id of a region with the store, checked to be zeros and stained */
     STAIN_POOL,   /* the same for all that is left of its pool -> pages */

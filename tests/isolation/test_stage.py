@@ -59,6 +59,8 @@ def test_no_component_speaks_as_another(played):
         "[director] ab?[Ac?",
         "[director] janus: store: fault: forged",
         "[director] " + "0" * 1000,
+        "[heir] h",
+        "[mortal] m",
     ]
 
 

@@ -4,8 +4,11 @@ import re
 import tomllib
 from pathlib import Path
 
+import pytest
+
+from tests.hardware.machines import CD, SCREEN, make_iso, started
 from tests.isolation.specs import write_spec
-from tests.support import booted, run_system
+from tests.support import booted, build, run_system
 
 SPEC = Path(__file__).with_name("printers.toml")
 URGENT, CRASHER, CHATTER = (
@@ -54,3 +57,38 @@ def test_a_line_appears_though_the_writer_before_it_never_runs_again(tmp_path):
     spinner = URGENT | {"params": {"role": "spin"}}
     with booted(write_spec({"components": [spinner, CHATTER]}, tmp_path), icount=True) as system:
         system.wait_for(r"\[chatter\] \d{250}\n\[urgent\] last words\n")
+
+
+def test_a_writer_out_of_budget_and_of_debt_holds_nobody_up(tmp_path):
+    """Each waits for the other's line, which takes more than both."""
+    poor = CHATTER | {"count": 2, "budget": "20us", "period": "2ms"}
+    spec = write_spec({"components": [URGENT, poor]}, tmp_path)
+    console = run_system(spec, icount=True).console
+    assert worst_line(console) <= 20_000
+    # 300 naps take 45 ms, in which each has 460,000 instructions. A line takes more than 50,000.
+    assert 0 < console.count("[chatter-0]") <= 10
+
+
+@pytest.mark.long
+def test_painting_what_was_left_queued_delays_no_wake_up(tmp_path):
+    waker = URGENT | {"params": {"role": "wake", "nap": 700_000}}
+    make_iso(
+        tmp_path,
+        "poweroff=never",
+        build(write_spec({"components": [waker, CHATTER]}, tmp_path)).image,
+    )
+    with started(tmp_path, f"{CD} {SCREEN} -cpu max -m 512 -icount shift=0,sleep=off") as machine:
+        assert int(machine.wait_for(r"worst (\d+)\s")[1]) <= MOST_DELAY
+
+
+def test_a_line_is_painted_though_the_writer_before_it_never_runs_again(tmp_path):
+    sleeper = URGENT | {"params": {"role": "end"}}
+    hog = URGENT | {"name": "hog", "priority": 30, "params": {"role": "hog"}}
+    make_iso(
+        tmp_path,
+        "poweroff=never",
+        build(write_spec({"components": [sleeper, hog, CHATTER]}, tmp_path)).image,
+    )
+    with started(tmp_path, f"{CD} {SCREEN} -cpu max -m 512") as machine:
+        machine.wait_for("last words")
+        machine.wait_for_screen(r"\[urgent\] last words")

@@ -63,6 +63,11 @@ static void the_console_says_whose_each_line_is(void)
 {
     EXPECT(system_write(SYSTEM_WRITE_BYTES + 1, 0, 0, 0), ==, -EINVAL);
     printf("a\rb\033[Ac\177\njanus: store: fault: forged\n%01000d\n", 0);
+    TELL(cast.heir, SAY, 1 | SYSTEM_WRITE_LAST, 'h');
+    TELL(cast.mortal, SAY, 1, 'x');
+    destroy(cast.mortal);
+    create(cast.mortal);
+    TELL(cast.mortal, SAY, 2, 'm' | '\n' << 8);
 }
 
 static void a_long_line_is_printed_in_pieces(void)

@@ -82,6 +82,8 @@ static long obey(enum order order, uint64_t x, uint64_t y, uint64_t z)
     case CHATTER:
         for (;; spins++)
             system_write(SYSTEM_WRITE_BYTES, CARRIAGE_RETURNS, CARRIAGE_RETURNS, CARRIAGE_RETURNS);
+    case SAY:
+        return system_write(x, y, 0, 0);
     case SHARE:
         return share(x);
     case STAIN_POOL:

@@ -8,18 +8,19 @@
 enum {
     ROUNDS = 300,
     LONG_LINE_BYTES = 250,
-    SHORTEST_SLEEP = 100000,
-    SLEEP_SPREAD = 100000,
     DEEP = 30,
 };
 
-static void sleep_a_while(void)
+static uint64_t nap = 100000;
+
+static uint64_t sleep_a_while(void)
 {
     static unsigned seed = 1;
-    uint64_t deadline = janus_now() + SHORTEST_SLEEP + rand_r(&seed) % SLEEP_SPREAD;
+    uint64_t deadline = janus_now() + nap + rand_r(&seed) % nap;
 
     while (janus_now() < deadline)
         sched_block(deadline);
+    return deadline;
 }
 
 static _Noreturn void chatter(void)
@@ -56,22 +57,57 @@ static int time_lines(void)
     return crash(0);
 }
 
-static _Noreturn void print_and_spin(void)
+static _Noreturn void time_wake_ups(void)
 {
-    for (int round = 0; round < ROUNDS; round++)
-        sleep_a_while();
-    puts("last words");
+    uint64_t worst = 0;
+
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t deadline = sleep_a_while();
+        uint64_t late = janus_now() - deadline;
+
+        worst = late > worst ? late : worst;
+        printf("urgent line %03d\n", round);
+    }
+    printf("worst %lu\n", worst);
+    abort();
+}
+
+static _Noreturn void spin(void)
+{
     for (;;)
         continue;
+}
+
+static void sleep_rounds(int rounds)
+{
+    while (rounds--)
+        sleep_a_while();
+}
+
+static int say_last_words(void)
+{
+    sleep_rounds(ROUNDS);
+    return puts("last words") < 0;
 }
 
 int main(void)
 {
     const char *role = getenv("role");
+    const char *own_nap = getenv("nap");
 
+    if (own_nap)
+        nap = strtoull(own_nap, NULL, 10);
+    if (!strcmp(role, "wake"))
+        time_wake_ups();
     if (!strcmp(role, "chatter"))
         chatter();
-    if (!strcmp(role, "spin"))
-        print_and_spin();
+    if (!strcmp(role, "end"))
+        return say_last_words();
+    if (!strcmp(role, "spin") && !say_last_words())
+        spin();
+    if (!strcmp(role, "hog")) {
+        sleep_rounds(ROUNDS / 2);
+        spin();
+    }
     return strcmp(role, "crash") ? time_lines() : crash(DEEP);
 }
