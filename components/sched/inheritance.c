@@ -1,12 +1,11 @@
 #include "inheritance.h"
 
-#include <interfaces/sched_admin.h>
-
 #include "backlog.h"
 #include "core.h"
 #include "inbox.h"
 
 enum {
+    MAX_CHAIN = 64,
     STEPS_IN_ONE_GO = 3,
 };
 
@@ -146,7 +145,7 @@ static bool recompute(struct thread *thread)
     /* On a client's budget, the server's own threads are outsiders too. */
     if (SELDOM(client))
         is_awaited |= client->is_awaited || thread->lenders.queues.first;
-    if (urgency == before && is_awaited == thread->is_awaited)
+    if (urgency == before && is_awaited == thread->is_awaited && context->place != CONTEXT_HELD)
         return false;
     /* In this order, against sched_wait_rank on another core. */
     thread->urgency = urgency;
@@ -185,8 +184,7 @@ static __attribute__((noinline)) struct thread *pass_on(struct thread *thread)
  */
 static __attribute__((noinline)) void follow_chain(struct thread *thread, uint32_t steps)
 {
-    while ((thread = pass_on(thread)) && thread->state > THREAD_ENDED &&
-           ++steps < SCHED_LONGEST_CHAIN) {
+    while ((thread = pass_on(thread)) && thread->state > THREAD_ENDED && ++steps < MAX_CHAIN) {
         if (!is_local(thread) || steps % STEPS_IN_ONE_GO == 0) {
             thread->steps_so_far = steps;
             inbox_post(thread, REQUEST_REFRESH);

@@ -59,12 +59,13 @@ def test_a_line_appears_though_the_writer_before_it_never_runs_again(tmp_path):
         system.wait_for(r"\[chatter\] \d{250}\n\[urgent\] last words\n")
 
 
-def test_a_writer_out_of_budget_and_of_debt_holds_nobody_up(tmp_path):
+@pytest.mark.parametrize(("priority", "most"), [(62, 20_000), (10, 200_000)])
+def test_a_writer_out_of_budget_and_of_debt_holds_nobody_up(tmp_path, priority, most):
     """Each waits for the other's line, which takes more than both."""
-    poor = CHATTER | {"count": 2, "budget": "20us", "period": "2ms"}
-    spec = write_spec({"components": [URGENT, poor]}, tmp_path)
+    poor = CHATTER | {"count": 2, "priority": 20, "budget": "20us", "period": "2ms"}
+    spec = write_spec({"components": [URGENT | {"priority": priority}, poor]}, tmp_path)
     console = run_system(spec, icount=True).console
-    assert worst_line(console) <= 20_000
+    assert worst_line(console) <= most
     # 300 naps take 45 ms, in which each has 460,000 instructions. A line takes more than 50,000.
     assert 0 < console.count("[chatter-0]") <= 10
 

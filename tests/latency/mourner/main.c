@@ -21,12 +21,20 @@ static long wait_for_stop(void)
     return status < 0 ? status : (long)reply;
 }
 
+static int crash_ward(void)
+{
+    const uint64_t start = janus_now();
+
+    CHECK(ward_crash() == JANUS_SERVER_DIED);
+    return printf("the stop took %lu\n", janus_now() - start) < 0;
+}
+
 int main(void)
 {
     take_priority(number("runs_at"));
     sleep_until(janus_now() + number("start_ms") * MS);
     if (is("kills", "ward"))
-        return ward_crash() != JANUS_SERVER_DIED;
+        return crash_ward();
     if (is("kills", "relay"))
         return control_destroy(janus_find("relay")) || control_destroy(janus_find("ward"));
     CHECK(wait_for_stop() == JANUS_SERVER_DIED);
