@@ -6,21 +6,14 @@
 
 #include "link.h"
 #include "lock.h"
-#include "net/arp.h"
 #include "net/batch.h"
 #include "net/host.h"
+#include "senders.h"
 
 _Static_assert((int)NIC_MTU == ETHERNET_MTU, "a packet fills at most one frame");
 _Static_assert((int)NIC_RECORD_HEADER == RECORD_HEADER && (int)NIC_RECORD_ALIGN == RECORD_ALIGN,
                "batches are as the interface says");
 _Static_assert((int)PACKETS_PER_TURN < LINK_BACKLOG, "senders leave room for ARP and replies");
-
-/* A sender looks for room in the NIC's ring this many times before it gives up. */
-enum {
-    ROOM_ATTEMPTS = 25000
-};
-
-#define ROOM_RETRY_TIME (MILLISECOND / 5)
 
 /* NULL if the caller has no port. */
 static struct tenant *calling_tenant(void)
@@ -63,15 +56,6 @@ long serve_nic_dropped(uint64_t *inbound, uint64_t *outbound)
     return 0;
 }
 
-/* Lets go of the lock meanwhile. */
-static long block_unlocked(uint64_t deadline)
-{
-    manager_unlock();
-    long status = sched_block(deadline);
-    manager_lock();
-    return status;
-}
-
 /* A tenant under a flood never blocks, so without this its equals would wait for whole quanta. */
 static __attribute__((noinline)) void yield_unlocked(void)
 {
@@ -80,7 +64,7 @@ static __attribute__((noinline)) void yield_unlocked(void)
     manager_lock();
 }
 
-/* With the lock, as are the next two. */
+/* With the lock, as is the next. */
 static inline long receive(struct tenant *tenant, uint8_t *records, uint32_t room,
                            uint64_t deadline)
 {
@@ -88,7 +72,7 @@ static inline long receive(struct tenant *tenant, uint8_t *records, uint32_t roo
         struct waiter waiter = {.thread = janus_active_thread()};
 
         tenant_add_waiter(tenant, &waiter);
-        long status = block_unlocked(deadline);
+        long status = manager_block(deadline);
         tenant_remove_waiter(tenant, &waiter);
         if (status == -EINTR)
             return status;
@@ -98,50 +82,20 @@ static inline long receive(struct tenant *tenant, uint8_t *records, uint32_t roo
     return batch_fill(tenant, records, room);
 }
 
-static inline bool earlier_frames_wait(void)
-{
-    return link_backlog() | arp_ended.length;
-}
-
-/* Returns 0 once they have gone; -EINTR; or -ENOBUFS if the NIC seems to be stuck. */
-static __attribute__((cold, noinline)) long wait_for_room(void)
-{
-    /* Nobody waits again until the NIC has taken a frame. */
-    static uint64_t stuck_after = UINT64_MAX;
-
-    for (int attempt = 0; attempt < ROOM_ATTEMPTS; attempt++) {
-        arp_release();
-        link_flush();
-        if (!earlier_frames_wait())
-            return 0;
-        if (link_counters.sent == stuck_after)
-            break;
-        if (block_unlocked(janus_now() + ROOM_RETRY_TIME) == -EINTR)
-            return -EINTR;
-    }
-    stuck_after = link_counters.sent;
-    return -ENOBUFS;
-}
-
 static inline long send(struct tenant *tenant, struct batch batch)
 {
     long accepted = 0;
-    long room = 0;
 
     while (batch.bytes) {
-        if (room == 0 && earlier_frames_wait())
-            room = wait_for_room();
-        if (room == -EINTR)
-            return room;
-        if (room == 0)
-            accepted += batch_send(tenant, &batch, janus_now());
-        else
-            batch_drop(tenant, &batch);
-        link_flush();
-        if (batch.bytes) {
-            manager_unlock();
-            manager_lock();
+        if (senders_must_wait()) {
+            long status = senders_wait(tenant, batch);
+
+            return status < 0 ? status : accepted + status;
         }
+        accepted += batch_send(tenant, &batch, janus_now());
+        link_flush();
+        if (batch.bytes)
+            manager_pause();
     }
     return accepted;
 }

@@ -89,6 +89,23 @@ def test_a_silent_neighbour_is_asked_three_times(manager):
     assert (manager.state(ALICE), manager.live_frames()) == ((0, 0, 2), 0)
 
 
+def test_others_get_the_lock_while_many_questions_are_due(manager):
+    assert manager.send(ALICE, *(udp_from(7000, dst=f"10.0.2.{x}") for x in range(20, 120))) == 100
+    manager.sent()
+    assert manager.set_time(SECOND) <= SECOND
+    assert len(manager.sent()) == 64
+    assert manager.set_time(SECOND) == 2 * SECOND
+    assert len(manager.sent()) == 36
+
+
+def test_a_waiting_packet_does_not_leave_from_an_address_that_was_given_up(manager):
+    assert manager.send(ALICE, udp_from(7000, dst=OTHER)) == 1
+    manager.sent()
+    manager.command("address", "10.0.2.16/24")
+    manager.arrive(arp("is-at", OTHER, OTHER_MAC))
+    assert (manager.sent(), manager.state(ALICE), manager.live_frames()) == ([], (0, 0, 1), 0)
+
+
 def test_one_tenants_silent_neighbours_do_not_hold_up_another(manager):
     manager.command("address", f"{ADDRESS}/16")
     silent = (udp_from(7000, dst=f"10.0.{3 + x // 200}.{x % 200}") for x in range(258))

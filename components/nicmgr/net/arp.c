@@ -78,16 +78,20 @@ static bool link_has_room(void)
     return link_backlog() < PACKETS_PER_TURN;
 }
 
-void arp_release(void)
+/* Sends or drops a turn's worth of the ended questions' packets, if the NIC has room. */
+static void release(void)
 {
     for (int i = 0; i < PACKETS_PER_TURN && arp_ended.first && link_has_room(); i++) {
         struct question *question = question_in(arp_ended.first);
         struct frame *frame = frame_queue_pop(&question->frames);
         struct tenant *tenant = let_go(frame);
+        const struct ipv4 *ip = frame_payload(frame);
+        /* The machine may have lost its address meanwhile. */
+        bool may_go = question->is_answered && ip->source == host.address;
 
-        if (!question->is_answered)
+        if (!may_go)
             link_free(frame);
-        if (!question->is_answered || !send_for(tenant, frame, &question->answer))
+        if (!may_go || !send_for(tenant, frame, &question->answer))
             tenant->counters->dropped_outbound++;
         if (!question->frames.first) {
             frame_queue_pop(&arp_ended);
@@ -103,7 +107,7 @@ static void take_answer(struct question *question, struct mac answer, uint64_t n
     question->is_answered = true;
     question->answer = answer;
     frame_queue_push(&arp_ended, question->buffer);
-    arp_release();
+    release();
     if (arp_ended.first)
         timers_request(now);
 }
@@ -203,17 +207,19 @@ bool arp_send(struct tenant *tenant, struct frame *frame, uint32_t address, uint
 
 uint64_t arp_retry(uint64_t now)
 {
-    struct question *question;
+    struct question *question = question_oldest();
 
-    if (!link_has_room() && (arp_ended.first || question_oldest()))
+    if (!link_has_room() && (arp_ended.first || question))
         return now + FULL_RING_RETRY_TIME;
-    while ((question = question_oldest()) && question->retry_at <= now && link_has_room()) {
+    for (int i = 0;
+         i < PACKETS_PER_TURN && question && question->retry_at <= now && link_has_room(); i++) {
         question_close(question);
         if (question->requests == ARP_REQUESTS)
             frame_queue_push(&arp_ended, question->buffer);
         else
             ask(question, now);
+        question = question_oldest();
     }
-    arp_release();
+    release();
     return arp_ended.first ? now : question ? question->retry_at : NEVER;
 }

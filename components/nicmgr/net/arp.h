@@ -22,15 +22,13 @@ bool arp_send(struct tenant *tenant, struct frame *frame, uint32_t address, uint
 
 /*
  * Questions that have ended, and whose packets have yet to go. While there are any, a new packet
- * would overtake those, so senders call arp_release until there are none.
+ * would overtake those, so senders call arp_retry until there are none.
  */
 extern struct frame_queue arp_ended;
 
-/* Sends or drops a turn's worth of their packets, if the NIC has room. */
-void arp_release(void);
-
 /*
- * Repeats requests that are due, gives up on neighbours that never answered, and calls arp_release.
- * Returns when it is next needed.
+ * Repeats requests that are due, gives up on neighbours that never answered, and sends or drops the
+ * ended questions' packets: a turn's worth of each, if the NIC has room. Returns when it is next
+ * needed.
  */
 uint64_t arp_retry(uint64_t now);
