@@ -122,7 +122,8 @@ long connection_open(uint64_t caller, bool datagrams, uint32_t region, uint64_t 
     connection->region = region;
     connection->ended = connection->lent = false;
     connection->finished = connection->has_turn = false;
-    connection->replies = connection->refusal_left = 0;
+    connection->replies = 0;
+    connection->refusal = (struct refusal){0};
     connection->get = (struct long_get){0};
     connection->owner = caller;
     *handle = (uint64_t)connection->serial << 32 | (uint32_t)descriptor;

@@ -5,6 +5,7 @@
 
 #include "clients.h"
 #include "gets.h"
+#include "refusals.h"
 
 /* What is left of the caller's bytes during an exchange. */
 struct transfer {
@@ -31,12 +32,12 @@ struct connection {
     rel_time_t last_moved; /* when an exchange last took or gave a byte, or had to wait */
     rel_time_t waited;     /* in seconds, for its latest request */
     rel_time_t kept_out;   /* seconds of its present wait that are other clients' doing */
-    uint8_t refusal_left;  /* bytes that it has yet to send, though it has ended */
     bool waits;            /* for memory */
     bool has_turn;         /* it has waited, and has not read since */
     bool ended;            /* memcached has closed its side */
     bool lent;             /* a background thread has it, or has left output in its outbox */
     atomic_bool finished;  /* no more input will come */
+    struct refusal refusal;
     struct outbox *outbox;
     LIST_ENTRY(connection) link; /* among the free, its client's open or its worker's abandoned */
 } __attribute__((aligned(64)));  /* neighbours may be busy on different cores */

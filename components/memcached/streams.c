@@ -9,9 +9,6 @@
 #include "budget.h"
 #include "outbox.h"
 
-/* memcached's own words for this, after which it closes the connection too. */
-static const char refusal[] = "SERVER_ERROR out of memory reading request\r\n";
-
 /* Parsing happens in memcached's own buffer, where the caller cannot change the bytes. */
 ssize_t stream_read(conn *upstream, void *buffer, size_t size)
 {
@@ -108,27 +105,14 @@ static __attribute__((noinline)) bool resume(struct connection *connection)
     return connection->has_turn;
 }
 
-/* A refusal takes no memory, since there is none to be had. */
-static __attribute__((cold, noinline)) long finish(struct connection *connection)
-{
-    struct transfer *transfer = &connection->transfer;
-    size_t size = MIN(connection->refusal_left, transfer->room_left);
-
-    memcpy(transfer->output, refusal + strlen(refusal) - connection->refusal_left, size);
-    transfer->output += size;
-    transfer->room_left -= size;
-    connection->refusal_left -= size;
-    return connection->refusal_left ? MEMCACHED_MORE : MEMCACHED_ENDED;
-}
-
 /* A connection waits only when all of its earlier replies have left. */
 static __attribute__((cold, noinline)) long wait_or_refuse(struct connection *connection)
 {
+    refusal_note_request(connection);
     if (!budget_is_overdue(connection))
         return MEMCACHED_LATER;
-    connection_drop(connection, "others held the memory for a request, which was refused");
-    connection->refusal_left = strlen(refusal);
-    return finish(connection);
+    refusal_start(connection);
+    return refusal_send(connection);
 }
 
 long stream_exchange(struct connection *connection)
@@ -142,8 +126,8 @@ long stream_exchange(struct connection *connection)
             return MEMCACHED_LATER;
         connection->lent = false;
     }
-    if (connection->ended)
-        return finish(connection);
+    if (unlikely(connection->ended))
+        return refusal_send(connection);
 
     if (unlikely(connection->waits) && !resume(connection))
         return wait_or_refuse(connection);

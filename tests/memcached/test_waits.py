@@ -1,6 +1,7 @@
 """Whatever its neighbours read, and however slowly, a request is served or refused in words."""
 
 import select
+import struct
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,10 @@ pytestmark = pytest.mark.long
 
 SPEC = "tests/memcached/private.toml"
 REFUSAL = b"SERVER_ERROR out of memory reading request\r\n"
+REASON = b"out of memory reading request"
+# Magic, opcode, lengths of key and extras, type, status, length of the body, opaque, CAS.
+HEADER = struct.Struct("!BBHBBHI4sQ")
+NOOP, OUT_OF_MEMORY = 0x0A, 0x82
 
 
 @contextmanager
@@ -100,17 +105,22 @@ def test_a_short_request_when_the_neighbours_least_parts_take_all_that_there_is(
         for each in senders:
             each.send(b"get")
         for _ in range(100):  # until their lines have arrived
-            with Stream(port) as stream:
-                stream.send(b"mn\r\n")
+            with Stream(port) as text, Stream(port) as binary:
+                text.send(b"mn\r\n")
+                binary.send(HEADER.pack(0x80, NOOP, 0, 0, 0, 0, 0, b"mine", 0))
                 deadline = time.monotonic() + PATIENCE
-                while not select.select([stream.socket], [], [], 1)[0]:
-                    assert time.monotonic() < deadline
-                    for each in senders:
-                        with suppress(ConnectionError):  # those that found no room are refused
-                            each.send(b" ")
-                if (reply := stream.readline()) != b"MN\r\n":
+                for stream in text, binary:
+                    while not select.select([stream.socket], [], [], 1)[0]:
+                        assert time.monotonic() < deadline
+                        for each in senders:
+                            with suppress(ConnectionError):  # those that found no room are refused
+                                each.send(b" ")
+                if (reply := text.readline()) != b"MN\r\n":
+                    binary_reply = binary.read()
                     break
         assert reply == REFUSAL
+        header = HEADER.pack(0x81, NOOP, 0, 0, 0, OUT_OF_MEMORY, len(REASON), b"mine", 0)
+        assert binary_reply == header + REASON
 
 
 @pytest.mark.parametrize("crowd", [8], indirect=True)
