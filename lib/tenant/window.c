@@ -1,6 +1,11 @@
 #include "window.h"
 
+#include <lwip/priv/tcp_priv.h>
 #include <sys/param.h>
+
+enum {
+    DUPLICATES_FOR_RETRANSMISSION = 3, /* RFC 5681 */
+};
 
 uint32_t window_segment_bytes(const struct tcp_pcb *socket)
 {
@@ -42,6 +47,12 @@ void window_reopen(struct tcp_pcb *socket)
 {
     believe_next_window(socket);
     tcp_recved(socket, TCP_WND);
+    /*
+     * Many peers ignore a window that shrinks while nothing new is acknowledged. They take the
+     * input for lost and back off, so they need duplicate acknowledgements to send it again now.
+     */
+    for (int i = 0; i < 1 + DUPLICATES_FOR_RETRANSMISSION; i++)
+        tcp_send_empty_ack(socket);
 }
 
 void window_note_segment(struct tcp_pcb *socket, const struct tcp_hdr *header)

@@ -89,6 +89,25 @@ def test_input_that_finds_no_room_stays_with_its_sender(peer, prompt):
         pass
 
 
+def test_a_peer_that_ignored_the_closed_window_is_told_to_send_again(peer, prompt):
+    """QEMU's user network does, and would wait for a timeout that has doubled meanwhile."""
+    hog = peer.connect(window=0)
+    hog.send(b"get k\r\n")
+    for _ in range(20):
+        hog.send(PADDING)
+    next_closed_window(hog)
+    assert_served(prompt)  # so all of that input has arrived
+    hog.sent = peer.waiting[hog.port][-1].ack
+    peer.waiting[hog.port].clear()
+    hog.open_window()
+    while not any(each.window for each in peer.waiting[hog.port]):
+        assert_served(prompt)
+    assert_served(prompt)  # so all that the tenant sent with that has come
+    bare = [each for each in peer.waiting[hog.port] if each.window and not each.data]
+    assert len(bare) >= 1 + 3
+    assert {(each.ack, each.window) for each in bare} == {(hog.sent, bare[0].window)}
+
+
 def test_one_peer_that_vanishes_holds_up_nobody(peer, prompt):
     gone = peer.connect()
     gone.send(b"get k\r\n" * 100)
