@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "constructor/output.h"
+
 enum {
     /* A line up to this long is never split by another component's. */
     LINE_BYTES = 252,

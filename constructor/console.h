@@ -6,7 +6,8 @@
 #pragma once
 
 #include "constructor/component.h"
-#include "constructor/output.h"
+
+struct output_showing;
 
 /* At boot. Those threads print at that priority, and their supervisor calls console_catch_up. */
 void console_assign(uint32_t first_thread, uint32_t count, uint32_t priority, uint32_t supervisor);

@@ -12,6 +12,7 @@
 #include "constructor/links.h"
 #include "constructor/loader.h"
 #include "constructor/options.h"
+#include "constructor/output.h"
 #include "constructor/pci.h"
 #include "constructor/power.h"
 #include "constructor/regions.h"

@@ -8,6 +8,7 @@
 #include "constructor/image.h"
 #include "constructor/iommu_faults.h"
 #include "constructor/lifecycle.h"
+#include "constructor/output.h"
 #include "constructor/scheduling.h"
 #include "constructor/stacks.h"
 #include "constructor/threads.h"
