@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "gets.h"
+#include "small_requests.h"
 #include "store/shares.h"
 
 enum {
@@ -12,6 +13,8 @@ enum {
     SLICE_BYTES = GET_SLICE_KEYS * sizeof(mc_resp),
     REQUEST_BYTES = READ_BUFFER_SIZE + SLICE_BYTES,
     PASS_BYTES = GET_MAX_LINE_BYTES + SLICE_BYTES,
+    SMALL_BYTES = 2 * sizeof(mc_resp),
+    MOST_SMALL_REQUESTS = 8,
     LEAST_OWN_BYTES = 64 << 10,
     STALLED_SECONDS = 9,
     LONGEST_WAIT_SECONDS = 30, /* for other clients, whose stalled connections go well before */
@@ -31,6 +34,7 @@ enum level {
 
     OWN_PARTS = 2,
     PASSES = 1,
+    SMALL_REQUESTS = 1, /* beyond all those levels */
 };
 
 atomic_size_t budget_total_bytes;
@@ -77,16 +81,49 @@ static bool wait_unless(bool is_admitted, struct connection *connection)
     return is_admitted;
 }
 
-bool budget_admits_when_short(struct connection *connection)
+/* Unlike own parts, these never add up to more than there is. So no neighbour can take them. */
+static bool has_room_for_small(const struct connection *connection)
 {
-    /* A newcomer lets those that wait ask first. */
-    bool has_turn = connection->waits || connection->has_turn || connection->client->waiters == 0;
-    bool is_admitted = has_turn && fits(connection, REQUEST_BYTES, FOR_REQUESTS);
+    size_t most =
+        MIN(bytes_at(SMALL_REQUESTS) / client_count / SMALL_BYTES, (size_t)MOST_SMALL_REQUESTS);
 
+    return connection->client->small_requests - connection->counts_as_small < MAX(most, 1);
+}
+
+/* A newcomer lets those that wait ask first. */
+static bool has_turn(const struct connection *connection)
+{
+    return connection->waits || connection->has_turn || connection->client->waiters == 0;
+}
+
+static bool admit_if(bool is_admitted, struct connection *connection)
+{
     connection->has_turn = false;
     if (is_admitted)
         connection->kept_out = 0;
     return wait_unless(is_admitted, connection);
+}
+
+size_t budget_admitted_when_short(struct connection *connection, size_t bytes)
+{
+    bool has_room = fits(connection, REQUEST_BYTES, FOR_REQUESTS);
+    size_t small_bytes = has_room ? 0 : small_request_bytes(connection);
+
+    connection->is_small = small_bytes;
+    has_room |= small_bytes && has_room_for_small(connection);
+    if (!admit_if(has_turn(connection) && has_room, connection))
+        return 0;
+    return small_bytes ? small_bytes : bytes;
+}
+
+bool budget_admits_waiter(struct connection *connection)
+{
+    /* The rest of its line may have come. */
+    if (connection->transfer.input_left > 0)
+        connection->is_small = small_request_bytes(connection);
+    return admit_if(fits(connection, REQUEST_BYTES, FOR_REQUESTS) ||
+                        (connection->is_small && has_room_for_small(connection)),
+                    connection);
 }
 
 static bool take_pass(struct connection *connection)
@@ -116,7 +153,8 @@ static bool waits_for_own_client(const struct connection *connection)
 
     if (connection->upstream->rbytes > 0)
         return client->with_pass != NULL;
-    return client->charged_bytes - connection->charged_bytes + REQUEST_BYTES > own_bytes();
+    return connection->is_small ||
+           client->charged_bytes - connection->charged_bytes + REQUEST_BYTES > own_bytes();
 }
 
 void budget_count_wait(struct connection *connection)
@@ -164,6 +202,9 @@ static void set_charge(struct connection *connection, size_t bytes)
     client->charged_bytes += bytes - connection->charged_bytes;
     budget_total_bytes += bytes - connection->charged_bytes;
     connection->charged_bytes = bytes;
+    client->small_requests -= connection->counts_as_small;
+    connection->counts_as_small = connection->is_small && bytes > 0;
+    client->small_requests += connection->counts_as_small;
     if (bytes > 0)
         return;
     budget_end_line(connection);

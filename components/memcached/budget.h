@@ -16,14 +16,19 @@ static inline void budget_begin(struct connection *connection)
         connection->client->thread.stats.response_obj_count - connection->replies;
 }
 
-bool budget_admits_when_short(struct connection *connection);
+size_t budget_admitted_when_short(struct connection *connection, size_t bytes);
 
-/* Whether a connection with no input at hand may take some. If not, it now waits. */
-static inline bool budget_admits(struct connection *connection)
+/* How many of those bytes a connection with an empty input buffer may take. If none, it now waits.
+ */
+static inline size_t budget_admitted(struct connection *connection, size_t bytes)
 {
-    return likely((budget_total_bytes | connection->client->waiters) == 0) ||
-           budget_admits_when_short(connection);
+    if (likely((budget_total_bytes | connection->client->waiters) == 0))
+        return bytes;
+    return budget_admitted_when_short(connection, bytes);
 }
+
+/* Whether one that waits for that may now try again. */
+bool budget_admits_waiter(struct connection *connection);
 
 /* Whether its input buffer may grow to this size. If not, it now waits. */
 bool budget_admits_line(struct connection *connection, size_t buffer_bytes);

@@ -17,6 +17,7 @@ struct client {
     /* These are budget.c's. */
     size_t charged_bytes;
     size_t waiters;
+    size_t small_requests; /* that were admitted as such, and still hold memory */
     struct connection *with_pass, *with_datagram;
 
     /* A copy of its worker's, so that memcached counts each client's requests apart. */

@@ -121,7 +121,7 @@ long connection_open(uint64_t caller, bool datagrams, uint32_t region, uint64_t 
     connection->serial++;
     connection->region = region;
     connection->ended = connection->lent = false;
-    connection->finished = connection->has_turn = false;
+    connection->finished = connection->has_turn = connection->is_small = false;
     connection->replies = 0;
     connection->refusal = (struct refusal){0};
     connection->get = (struct long_get){0};

@@ -34,9 +34,11 @@ struct connection {
     rel_time_t kept_out;   /* seconds of its present wait that are other clients' doing */
     bool waits;            /* for memory */
     bool has_turn;         /* it has waited, and has not read since */
-    bool ended;            /* memcached has closed its side */
-    bool lent;             /* a background thread has it, or has left output in its outbox */
-    atomic_bool finished;  /* no more input will come */
+    bool is_small;         /* its latest request that found no room for a large one */
+    bool counts_as_small;
+    bool ended;           /* memcached has closed its side */
+    bool lent;            /* a background thread has it, or has left output in its outbox */
+    atomic_bool finished; /* no more input will come */
     struct refusal refusal;
     struct outbox *outbox;
     LIST_ENTRY(connection) link; /* among the free, its client's open or its worker's abandoned */

@@ -19,7 +19,7 @@ ssize_t stream_read(conn *upstream, void *buffer, size_t size)
         return 0;
     bool is_for_commands = upstream->state == conn_read;
     if (transfer->input_left == 0 ||
-        (is_for_commands && upstream->rbytes == 0 && !budget_admits(connection))) {
+        (is_for_commands && upstream->rbytes == 0 && !(size = budget_admitted(connection, size)))) {
         errno = EAGAIN;
         return -1;
     }
@@ -67,6 +67,11 @@ static bool can_go_on(const struct connection *connection)
             !connection->waits);
 }
 
+static bool is_amid_value(const conn *upstream)
+{
+    return upstream->state == conn_nread || upstream->state == conn_swallow;
+}
+
 /* A connection that waits for room, or for more of a value, has no use for its input buffer. */
 static void release_empty_buffer(conn *upstream)
 {
@@ -101,7 +106,7 @@ static __attribute__((noinline)) bool resume(struct connection *connection)
         conn_set_state(upstream, conn_parse_cmd);
         return true;
     }
-    connection->has_turn = budget_admits_when_short(connection);
+    connection->has_turn = budget_admits_waiter(connection);
     return connection->has_turn;
 }
 
@@ -131,7 +136,7 @@ long stream_exchange(struct connection *connection)
 
     if (unlikely(connection->waits) && !resume(connection))
         return wait_or_refuse(connection);
-    if (upstream->state == conn_nread && !upstream->rbuf)
+    if (is_amid_value(upstream) && !upstream->rbuf)
         restore_buffer(upstream);
     do
         event_fire(&upstream->event, EV_READ);
@@ -145,7 +150,7 @@ long stream_exchange(struct connection *connection)
         connection->lent = true;
         return MEMCACHED_LATER;
     }
-    if (upstream->state == conn_mwrite || upstream->state == conn_nread)
+    if (upstream->state == conn_mwrite || is_amid_value(upstream))
         release_empty_buffer(upstream);
     budget_charge(connection);
     if (connection->ended)

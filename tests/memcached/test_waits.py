@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
-from tests.memcached.client import PATIENCE, PORT, Stream, eventually, serve
+from tests.memcached.client import PATIENCE, PORT, Stream, eventually, get_reply, serve, set_request
 from tests.memcached.long_gets import all_get, leave_unread
 from tests.support import variant
 
@@ -20,7 +20,7 @@ REFUSAL = b"SERVER_ERROR out of memory reading request\r\n"
 REASON = b"out of memory reading request"
 # Magic, opcode, lengths of key and extras, type, status, length of the body, opaque, CAS.
 HEADER = struct.Struct("!BBHBBHI4sQ")
-NOOP, OUT_OF_MEMORY = 0x0A, 0x82
+SET, STAT, OUT_OF_MEMORY = 0x01, 0x10, 0x82
 
 
 @contextmanager
@@ -96,9 +96,19 @@ def test_a_stalled_connection_makes_way_for_its_own_tenants_request(crowd):
             stream.expect(b"mn\r\n", b"MN\r\n")
 
 
+def store_and_fetch(port):
+    value = bytes(range(256)) * 12
+    with Stream(port) as stream:
+        stream.send(set_request(b"a", value) * 3 + b"get a\r\n")
+        stream.expect(b"", b"STORED\r\n" * 3 + get_reply(b"a", value))
+    with Stream(port) as stream:
+        request = HEADER.pack(0x80, SET, 1, 8, 0, 0, 9 + len(value), b"mine", 0) + bytes(8) + b"a"
+        stream.expect(request + value, HEADER.pack(0x81, SET, 0, 0, 0, 0, 0, b"mine", 0)[:16])
+
+
 @pytest.mark.parametrize("crowd", [160], indirect=True)
 def test_a_short_request_when_the_neighbours_least_parts_take_all_that_there_is(crowd):
-    """They never finish their lines, but never stall either."""
+    """They never finish their lines, but never stall either. Requests for one key go on."""
     port, *neighbours = crowd
     with ExitStack() as stack:
         senders = [stack.enter_context(Stream(each)) for each in neighbours]
@@ -107,8 +117,9 @@ def test_a_short_request_when_the_neighbours_least_parts_take_all_that_there_is(
         for _ in range(100):  # until their lines have arrived
             with Stream(port) as text, Stream(port) as binary:
                 text.send(b"mn\r\n")
-                binary.send(HEADER.pack(0x80, NOOP, 0, 0, 0, 0, 0, b"mine", 0))
+                binary.send(HEADER.pack(0x80, STAT, 0, 0, 0, 0, 0, b"mine", 0))
                 deadline = time.monotonic() + PATIENCE
+                store_and_fetch(port)
                 for stream in text, binary:
                     while not select.select([stream.socket], [], [], 1)[0]:
                         assert time.monotonic() < deadline
@@ -119,7 +130,7 @@ def test_a_short_request_when_the_neighbours_least_parts_take_all_that_there_is(
                     binary_reply = binary.read()
                     break
         assert reply == REFUSAL
-        header = HEADER.pack(0x81, NOOP, 0, 0, 0, OUT_OF_MEMORY, len(REASON), b"mine", 0)
+        header = HEADER.pack(0x81, STAT, 0, 0, 0, OUT_OF_MEMORY, len(REASON), b"mine", 0)
         assert binary_reply == header + REASON
 
 

@@ -1,0 +1,7 @@
+/* Requests that hold no input buffer, and at most two replies, however slowly their peers go on. */
+#pragma once
+
+#include "connections.h"
+
+/* If the input at hand begins with one, its length up to any value; or else 0. */
+size_t small_request_bytes(const struct connection *connection);
