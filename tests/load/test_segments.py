@@ -127,7 +127,7 @@ def test_many_peers_that_vanish_give_way(peer, prompt):
 @pytest.mark.long
 def test_a_peer_is_not_taken_for_gone_while_the_tenant_loses_packets(peer, prompt):
     """Five retransmissions would end it otherwise. Its answers could be among the lost."""
-    request = FRAME.pack(0, 0, 1, 0) + b"get" + b" a" * 400 + b"\r\n"
+    request = FRAME.pack(0, 0, 1, 0) + b"get" + b" a" * 700 + b"\r\n"
     costly = bytes(ETHERNET / IP(src=PEER_IP, dst=GUEST_IP) / UDP(sport=5000, dport=PORT) / request)
     crowd = [peer.connect() for _ in range(20)]
     for connection in crowd:
@@ -150,6 +150,7 @@ def test_a_peer_is_not_taken_for_gone_while_the_tenant_loses_packets(peer, promp
     for _ in range(100):  # work enough for the tenant's timer to have judged the peer
         peer.send(UDP(sport=5002, dport=PORT) / request)
         peer.receive(5002)
+    assert sum(b"END" in bytes(each) for each in peer.waiting[5000]) < 30 * 40, "nothing was lost"
     assert not was_reset(peer, first)
 
 
