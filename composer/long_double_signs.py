@@ -35,10 +35,10 @@ class Code:
 
     def __init__(self, content: bytes) -> None:
         self._content = content
-        self.elf: Any = ELFFile(BytesIO(content))
+        self._elf: Any = ELFFile(BytesIO(content))
 
     def _sections(self, *prefixes: str) -> Iterator[Any]:
-        return (each for each in self.elf.iter_sections() if each.name.startswith(prefixes))
+        return (each for each in self._elf.iter_sections() if each.name.startswith(prefixes))
 
     def _instructions(self) -> Iterator[Instruction]:
         for section in self._sections(".text"):

@@ -12,7 +12,10 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
 
 from composer import host_libc, toolchain
 from composer.inputs import all_linker_inputs, linker_inputs
@@ -165,9 +168,9 @@ class _Program:
     def _others_have_one(self, archive: _Input, symbol: str) -> bool:
         """The component's own files count as one."""
         others = self._users[symbol] - {archive}
-        return any(
-            e.has_long_doubles for e in (others | self._own if others & self._own else others)
-        )
+        if others & self._own:
+            others |= self._own
+        return any(each.has_long_doubles for each in others)
 
     @cached_property
     def _standard_functions(self) -> set[str]:
@@ -188,7 +191,7 @@ class _Program:
 
     @cached_property
     def _declared(self) -> dict[str, Use]:
-        return declared_uses(Code(self._path.read_bytes()).elf)
+        return declared_uses(ELFFile(BytesIO(self._path.read_bytes())))
 
 
 def main() -> int:

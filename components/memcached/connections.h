@@ -47,6 +47,15 @@ struct connection {
 /* Indexed by what memcached takes for a descriptor. */
 extern struct connection *connections;
 
+/* For a request that begins with this byte. */
+static inline bool connection_is_binary(const struct connection *connection, char first)
+{
+    enum protocol protocol = connection->upstream->protocol;
+
+    return protocol == negotiating_prot ? (uint8_t)first == PROTOCOL_BINARY_REQ
+                                        : protocol == binary_prot;
+}
+
 void connections_start(void);
 
 /* 0 and a handle, or a negated errno value. */

@@ -41,11 +41,8 @@ void refusal_note_request(struct connection *connection)
 void refusal_start(struct connection *connection)
 {
     struct refusal *refusal = &connection->refusal;
-    enum protocol protocol = connection->upstream->protocol;
 
-    refusal->is_binary = protocol == negotiating_prot
-                             ? (uint8_t)refusal->request[0] == PROTOCOL_BINARY_REQ
-                             : protocol == binary_prot;
+    refusal->is_binary = connection_is_binary(connection, refusal->request[0]);
     refusal->bytes_left = refusal->is_binary ? BINARY_BYTES : strlen(as_text);
     connection_drop(connection, "others held the memory for a request, which was refused");
 }

@@ -32,9 +32,10 @@ static size_t text_bytes(const char *input, size_t available)
         return 0;
     size_t length = end + 1 - input;
     const char *keys = after(with_any_keys, input, length);
+    bool is_small =
+        keys ? !memchr(keys, ' ', end - keys) : after(with_one_key, input, length) != NULL;
 
-    return (keys ? !memchr(keys, ' ', end - keys) : !!after(with_one_key, input, length)) ? length
-                                                                                          : 0;
+    return is_small ? length : 0;
 }
 
 static size_t binary_bytes(const char *input, size_t available)
@@ -55,10 +56,7 @@ static size_t binary_bytes(const char *input, size_t available)
 size_t small_request_bytes(const struct connection *connection)
 {
     const struct transfer *transfer = &connection->transfer;
-    enum protocol protocol = connection->upstream->protocol;
-    bool is_binary = protocol == negotiating_prot
-                         ? (uint8_t)transfer->input[0] == PROTOCOL_BINARY_REQ
-                         : protocol == binary_prot;
+    bool is_binary = connection_is_binary(connection, transfer->input[0]);
 
     return (is_binary ? binary_bytes : text_bytes)(transfer->input, transfer->input_left);
 }

@@ -1,20 +1,16 @@
 """Threads of several priorities print at once. Times are instructions."""
 
 import re
-import tomllib
 from pathlib import Path
 
 import pytest
 
 from tests.hardware.machines import CD, SCREEN, make_iso, started
-from tests.isolation.specs import write_spec
+from tests.isolation.specs import entries_of, write_spec
 from tests.support import booted, build, run_system
 
 SPEC = Path(__file__).with_name("printers.toml")
-URGENT, CRASHER, CHATTER = (
-    each | {"img": str(SPEC.parent / each["img"])}
-    for each in tomllib.loads(SPEC.read_text())["components"]
-)
+URGENT, CRASHER, CHATTER = entries_of(SPEC)
 ROUNDS, FRAMES = 300, 24
 MOST_DELAY = 5000
 
