@@ -104,10 +104,10 @@ static bool admit_if(bool is_admitted, struct connection *connection)
     return wait_unless(is_admitted, connection);
 }
 
-size_t budget_admitted_when_short(struct connection *connection, size_t bytes)
+size_t budget_admitted_when_short(struct connection *connection, const char *input, size_t bytes)
 {
     bool has_room = fits(connection, REQUEST_BYTES, FOR_REQUESTS);
-    size_t small_bytes = has_room ? 0 : small_request_bytes(connection);
+    size_t small_bytes = has_room ? 0 : small_request_bytes(connection, input, bytes);
 
     connection->is_small = small_bytes;
     has_room |= small_bytes && has_room_for_small(connection);
@@ -118,9 +118,12 @@ size_t budget_admitted_when_short(struct connection *connection, size_t bytes)
 
 bool budget_admits_waiter(struct connection *connection)
 {
-    /* The rest of its line may have come. */
-    if (connection->transfer.input_left > 0)
-        connection->is_small = small_request_bytes(connection);
+    const struct transfer *transfer = &connection->transfer;
+
+    /* The rest of its line may have come. It is judged again once it has been copied. */
+    if (transfer->input_left > 0)
+        connection->is_small =
+            small_request_bytes(connection, transfer->input, transfer->input_left);
     return admit_if(fits(connection, REQUEST_BYTES, FOR_REQUESTS) ||
                         (connection->is_small && has_room_for_small(connection)),
                     connection);

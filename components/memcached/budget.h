@@ -16,15 +16,15 @@ static inline void budget_begin(struct connection *connection)
         connection->client->thread.stats.response_obj_count - connection->replies;
 }
 
-size_t budget_admitted_when_short(struct connection *connection, size_t bytes);
+size_t budget_admitted_when_short(struct connection *connection, const char *input, size_t bytes);
 
 /* How many of those bytes a connection with an empty input buffer may take. If none, it now waits.
  */
-static inline size_t budget_admitted(struct connection *connection, size_t bytes)
+static inline size_t budget_admitted(struct connection *connection, const char *input, size_t bytes)
 {
     if (likely((budget_total_bytes | connection->client->waiters) == 0))
         return bytes;
-    return budget_admitted_when_short(connection, bytes);
+    return budget_admitted_when_short(connection, input, bytes);
 }
 
 /* Whether one that waits for that may now try again. */

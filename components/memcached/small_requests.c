@@ -53,10 +53,7 @@ static size_t binary_bytes(const char *input, size_t available)
                : 0;
 }
 
-size_t small_request_bytes(const struct connection *connection)
+size_t small_request_bytes(const struct connection *connection, const char *input, size_t bytes)
 {
-    const struct transfer *transfer = &connection->transfer;
-    bool is_binary = connection_is_binary(connection, transfer->input[0]);
-
-    return (is_binary ? binary_bytes : text_bytes)(transfer->input, transfer->input_left);
+    return (connection_is_binary(connection, input[0]) ? binary_bytes : text_bytes)(input, bytes);
 }

@@ -3,5 +3,5 @@
 
 #include "connections.h"
 
-/* If the input at hand begins with one, its length up to any value; or else 0. */
-size_t small_request_bytes(const struct connection *connection);
+/* If the input, which is not empty, begins with one: its length up to any value. Or else 0. */
+size_t small_request_bytes(const struct connection *connection, const char *input, size_t bytes);

@@ -18,16 +18,17 @@ ssize_t stream_read(conn *upstream, void *buffer, size_t size)
     if (connection->finished || size == 0)
         return 0;
     bool is_for_commands = upstream->state == conn_read;
-    if (transfer->input_left == 0 ||
-        (is_for_commands && upstream->rbytes == 0 && !(size = budget_admitted(connection, size)))) {
-        errno = EAGAIN;
-        return -1;
-    }
     /* memcached would enlarge a long line's buffer once it is full. gets.c asks the budget. */
     if (unlikely(upstream->rbuf_malloced) && is_for_commands)
         size--;
     size = MIN(size, transfer->input_left);
     memcpy(buffer, transfer->input, size);
+    bool asks_budget = is_for_commands && upstream->rbytes == 0;
+    if (transfer->input_left == 0 ||
+        (asks_budget && !(size = budget_admitted(connection, buffer, size)))) {
+        errno = EAGAIN;
+        return -1;
+    }
     transfer->input += size;
     transfer->input_left -= size;
     return (ssize_t)size;
