@@ -45,7 +45,7 @@ class Layout:
 
 def system_layout() -> Layout:
     """What the kernel and the constructor expect of an image."""
-    return read_layout(["constructor/plan.h", "kernel/abi/layout.h"], [SOURCE_ROOT])
+    return read_layout(["constructor/state/plan.h", "kernel/abi/layout.h"], [SOURCE_ROOT])
 
 
 def read_layout(headers: Sequence[str], include: Sequence[Path]) -> Layout:

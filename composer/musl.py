@@ -60,7 +60,7 @@ REPLACED = {
 # The x86-64 files that use neither FS nor `syscall`. Portable C stands in for all the others.
 MACHINE_FILES = ["fenv/x86_64/*", "math/x86_64/*", "setjmp/x86_64/*", "signal/x86_64/sigsetjmp.s"]
 
-# The x87 code that does not count as a program's own: see lib/libc/conversions.c.
+# The x87 code that does not count as a program's own: see lib/libc/stdio/conversions.c.
 CONVERSIONS = {
     *("internal/floatscan", "stdio/vfprintf", "stdio/vfscanf", "stdlib/strtod"),
     *(f"math/{name}" for name in ("copysignl", "fabsl", "fmodl", "frexpl", "scalbnl")),

@@ -1,6 +1,6 @@
 """Whether pools fit: each must hold its component's first thread, and the host must hold them all.
 
-The counts follow constructor/loader.c and stacks.c, for the smallest program. A test boots a pool
+The counts follow constructor/build/loader.c and stacks.c, for the smallest program. A test boots a pool
 of exactly that size.
 """
 

@@ -46,7 +46,7 @@ def with_tracing(system: System) -> System:
 def make_legend(
     system: System, programs: Mapping[str, Program], links: Mapping[str, list[Link]]
 ) -> Legend:
-    layout = read_layout(["lib/trace/records.h", "constructor/plan.h", "janus.h"], OUR_INCLUDE)
+    layout = read_layout(["lib/trace/records.h", "constructor/state/plan.h", "janus.h"], OUR_INCLUDE)
     ids = system.ids()
     return Legend(
         layout,

@@ -1,7 +1,7 @@
 #include "constructor/backtrace.h"
 
-#include "constructor/console.h"
-#include "constructor/spaces.h"
+#include "constructor/build/spaces.h"
+#include "constructor/platform/console/console.h"
 #include "kernel/abi/syscall.h"
 
 enum {

@@ -2,13 +2,13 @@
 #include <errno.h>
 #include <interfaces/control.h>
 
-#include "constructor/free_memory.h"
-#include "constructor/image.h"
+#include "constructor/build/links.h"
+#include "constructor/build/loader.h"
+#include "constructor/build/threads.h"
 #include "constructor/lifecycle.h"
-#include "constructor/links.h"
-#include "constructor/loader.h"
-#include "constructor/threads.h"
-#include "constructor/try.h"
+#include "constructor/memory/free_memory.h"
+#include "constructor/state/image.h"
+#include "constructor/state/try.h"
 
 static bool is_controllable(uint32_t id)
 {

@@ -4,8 +4,8 @@
 #include <interfaces/sched.h>
 #include <interfaces/system.h>
 
-#include "constructor/component_set.h"
-#include "constructor/image.h"
+#include "constructor/state/component_set.h"
+#include "constructor/state/image.h"
 #include "constructor/supervisor.h"
 
 enum {

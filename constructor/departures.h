@@ -1,7 +1,7 @@
 /* Telling servers that a client has gone. Each server takes one such notice at a time. */
 #pragma once
 
-#include "constructor/component.h"
+#include "constructor/state/component.h"
 
 /*
  * The client has stopped. Unless its threads soon leave, its servers take an early notice by

@@ -3,12 +3,12 @@
 #include <janus/call.h>
 
 #include "constructor/backtrace.h"
-#include "constructor/console.h"
-#include "constructor/image.h"
+#include "constructor/build/spaces.h"
 #include "constructor/lifecycle.h"
-#include "constructor/memory.h"
-#include "constructor/spaces.h"
-#include "constructor/try.h"
+#include "constructor/memory/memory.h"
+#include "constructor/platform/console/console.h"
+#include "constructor/state/image.h"
+#include "constructor/state/try.h"
 #include "kernel/abi/fault.h"
 
 enum {

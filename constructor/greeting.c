@@ -1,8 +1,8 @@
 #include "constructor/greeting.h"
 
-#include "constructor/console.h"
-#include "constructor/free_memory.h"
-#include "constructor/image.h"
+#include "constructor/memory/free_memory.h"
+#include "constructor/platform/console/console.h"
+#include "constructor/state/image.h"
 
 static const char *either(enum machine_feature feature, const char *with, const char *without)
 {

@@ -1,7 +1,7 @@
 /* A component's changes of state, and the end of the system. All need the lock, and may pause. */
 #pragma once
 
-#include "constructor/component.h"
+#include "constructor/state/component.h"
 
 /* From gone or resting to loaded. The status is the kernel's; after an error it is gone. */
 long lifecycle_load(struct component *component);

@@ -3,9 +3,9 @@
 #include <interfaces/sched.h>
 #include <interfaces/sched_admin.h>
 
-#include "constructor/image.h"
+#include "constructor/build/threads.h"
+#include "constructor/state/image.h"
 #include "constructor/supervisor.h"
-#include "constructor/threads.h"
 
 enum {
     SET_WORDS = MAX_THREADS / 64,

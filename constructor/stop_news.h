@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "constructor/component.h"
+#include "constructor/state/component.h"
 
 /* Pauses. */
 void stop_news_spread(const struct component *stopped);

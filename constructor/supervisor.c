@@ -4,15 +4,15 @@
 #include <interfaces/sched.h>
 #include <interfaces/sched_admin.h>
 
-#include "constructor/console.h"
-#include "constructor/image.h"
-#include "constructor/iommu_faults.h"
+#include "constructor/build/scheduling.h"
+#include "constructor/build/threads.h"
 #include "constructor/lifecycle.h"
-#include "constructor/output.h"
-#include "constructor/scheduling.h"
-#include "constructor/stacks.h"
-#include "constructor/threads.h"
-#include "constructor/try.h"
+#include "constructor/memory/stacks.h"
+#include "constructor/platform/console/console.h"
+#include "constructor/platform/console/output.h"
+#include "constructor/platform/iommu/faults.h"
+#include "constructor/state/image.h"
+#include "constructor/state/try.h"
 #include "constructor/upkeep.h"
 #include "kernel/abi/syscall.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "constructor/component.h"
+#include "constructor/state/component.h"
 
 /* At boot, in this order. The statuses are the kernel's. */
 void supervisors_assign(void);

@@ -1,15 +1,15 @@
 #include "constructor/upkeep.h"
 
-#include "constructor/console.h"
+#include "constructor/build/links.h"
+#include "constructor/build/loader.h"
+#include "constructor/build/scheduling.h"
+#include "constructor/build/threads.h"
 #include "constructor/departures.h"
-#include "constructor/device.h"
-#include "constructor/image.h"
 #include "constructor/lifecycle.h"
-#include "constructor/links.h"
-#include "constructor/loader.h"
-#include "constructor/regions.h"
-#include "constructor/scheduling.h"
-#include "constructor/threads.h"
+#include "constructor/memory/regions.h"
+#include "constructor/platform/console/console.h"
+#include "constructor/platform/device/device.h"
+#include "constructor/state/image.h"
 
 enum {
     STATUS_NOT_STARTED = 1,

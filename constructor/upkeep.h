@@ -1,7 +1,7 @@
 /* What a component needs done when nobody calls for it: its start, reclaiming and restart. */
 #pragma once
 
-#include "constructor/component.h"
+#include "constructor/state/component.h"
 
 /*
  * For its supervisor, with the lock. Does all that is due, with pauses. Returns the server that it

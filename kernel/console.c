@@ -1,12 +1,12 @@
 #include "kernel/console.h"
 
 #include "kernel/abi/fault.h"
-#include "kernel/abi/serial.h"
 #include "kernel/cores.h"
 #include "kernel/machine.h"
 #include "kernel/x86/clock.h"
 #include "kernel/x86/cpu.h"
 #include "kernel/x86/ports.h"
+#include "lib/firmware/serial.h"
 
 enum {
     QEMU_STATUS_PORT = 0xe9,

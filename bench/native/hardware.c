@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "kernel/abi/fault.h"
-#include "kernel/abi/serial.h"
 #include "kernel/console.h"
 #include "kernel/core.h"
 #include "kernel/x86/apic.h"
 #include "kernel/x86/clock.h"
+#include "lib/firmware/serial.h"
 #include "process.h"
 
 enum {

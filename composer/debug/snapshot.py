@@ -69,7 +69,7 @@ class Observer:
         ids = system.ids()
         self._names = {id: name for name, id in ids.items()}
         self._tenants = {ids[name] for name, each in system.components.items() if each.ports}
-        declared = Declarations(programs[CONSTRUCTOR], ["constructor/slots.h"])
+        declared = Declarations(programs[CONSTRUCTOR], ["constructor/state/slots.h"])
         self._members = Table(
             ids[CONSTRUCTOR], declared, "components", "component", "MAX_COMPONENTS"
         )

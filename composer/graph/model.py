@@ -119,7 +119,7 @@ def _interfaces(system: System, client: Component) -> dict[str, tuple[str, ...]]
 
 
 def _crowded(system: System) -> Iterator[str]:
-    """See links_use_gate in constructor/links.c. Only linking tells what a program imports."""
+    """See links_use_gate in constructor/build/links.c. Only linking tells what a program imports."""
     room = system.layout["GATE_SLOTS"] - system.layout["SLOT_FIRST_IMPORT"]
     for client in {each.entry: each for each in system.components.values()}.values():
         names = set(IMPLIED_SERVERS).union(*_interfaces(system, client).values())

@@ -1,8 +1,8 @@
 #include "kernel/x86/acpi.h"
 
-#include "kernel/abi/acpi.h"
 #include "kernel/machine.h"
 #include "kernel/x86/paging.h"
+#include "lib/firmware/acpi.h"
 
 enum {
     EXTENDED_BIOS_SEGMENT = 0x40e,

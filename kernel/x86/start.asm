@@ -2,7 +2,7 @@
 
 %include "kernel/x86/layout.inc"
 %include "kernel/x86/paging.inc"
-%include "kernel/abi/serial.inc"
+%include "lib/firmware/serial.inc"
 
 %define PHYSICAL(label) (label - IMAGE_MAP)
 %define ROOT_INDEX(address) ((address >> 39) & 511)

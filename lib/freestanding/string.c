@@ -1,1 +1,1 @@
-#include "kernel/abi/string.h"
+#include "lib/freestanding/bytes.h"

@@ -7,13 +7,13 @@
 #include <sys/times.h>
 #include <sys/utsname.h>
 
+#include "lib/libc/signals/pending.h"
+#include "lib/libc/time/times.h"
 #include "life.h"
 #include "linux.h"
 #include "musl.h"
 #include "services.h"
-#include "signals/pending.h"
 #include "thread_state.h"
-#include "times.h"
 
 enum {
     CLOCK_TICK = 10000000, /* as _SC_CLK_TCK has it */

@@ -1,8 +1,8 @@
 /* musl's sysconf describes Linux. This one describes a component. */
 #include <unistd.h>
 
+#include "lib/libc/signals/timers.h"
 #include "linux.h"
-#include "signals/timers.h"
 
 static long sysconf_of_linux(int name);
 #define sysconf sysconf_of_linux

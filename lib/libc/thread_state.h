@@ -7,7 +7,7 @@
 
 #include <janus/self.h>
 
-#include "signals/pending.h"
+#include "lib/libc/signals/pending.h"
 
 /* One pthread, for a worker to run. */
 struct thread_job {

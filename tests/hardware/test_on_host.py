@@ -19,7 +19,7 @@ SUITES = {
     "apic": [DRIVER, *AROUND_DRIVER],
     "starting": ["kernel/boot/cores.c", MACHINE],
     "memory": ["kernel/boot/ram.c", "kernel/x86/paging.c", MACHINE],
-    "power": ["constructor/sleep_types.c"],
+    "power": ["constructor/platform/sleep_types.c"],
     "sleep": [],
     "random": [],
 }

@@ -28,7 +28,7 @@ CONSOLE_CHECKS = {
 def other_root(tmp_path_factory):
     root = tmp_path_factory.mktemp("mutant")
     shutil.copytree(ROOT / "constructor", root / "constructor")
-    # Or else "constructor/lock.h" and the like would be found in the sound tree.
+    # Or else "constructor/state/lock.h" and the like would be found in the sound tree.
     with (root / "constructor/component.toml").open("a") as recipe:
         recipe.write('include = [".."]\n')
     (root / "components").symlink_to(ROOT / "components")

@@ -32,7 +32,7 @@ TABLE = bytes(12) + b"".join(
 
 
 def read(tables):
-    sources = ["tests/nic/dmar/main.c", "constructor/dmar.c"]
+    sources = ["tests/nic/dmar/main.c", "constructor/platform/iommu/dmar.c"]
     stdin = "".join(f"{each.hex()}\n" for each in tables)
     return run_host_c(sources, args=FUNCTIONS, stdin=stdin).splitlines()
 

@@ -29,8 +29,8 @@ def assert_cases_pass(folder, sources, include=(), flags=(), runs=((),)):
 
 @needs_x86
 def test_the_iommu_is_set_up_around_firmware():
-    names = ["iommu", "iommu_tables", "iommu_unit", "dmar", "pci", "pci_access"]
-    assert_cases_pass("iommu", [f"constructor/{name}.c" for name in names])
+    names = ["iommu/iommu", "iommu/tables", "iommu/unit", "iommu/dmar", "pci", "pci_access"]
+    assert_cases_pass("iommu", [f"constructor/platform/{name}.c" for name in names])
 
 
 @needs_x86

@@ -1,7 +1,7 @@
 /* Timers that send signals. Linked only into programs that set one. */
 #pragma once
 
-#include "lib/libc/times.h"
+#include "lib/libc/time/times.h"
 #include "state.h"
 
 enum {

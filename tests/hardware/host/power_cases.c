@@ -1,7 +1,7 @@
 /* The forms of ACPI's byte code that say how to power off. QEMU's has only zeros. */
 #include <string.h>
 
-#include "constructor/sleep_types.h"
+#include "constructor/platform/sleep_types.h"
 #include "tests/libc/check.h"
 
 #define TYPES_IN(code) types_in(code, sizeof(code) - 1)

@@ -38,7 +38,7 @@ static long model_call(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t
 }
 
 #define kernel_call6 model_call
-#include "constructor/power.c" // NOLINT(bugprone-suspicious-include)
+#include "constructor/platform/power.c" // NOLINT(bugprone-suspicious-include)
 
 static const struct boot_info boot_info;
 const struct boot_info *boot = &boot_info;

@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "kernel/abi/acpi.h"
 #include "kernel/machine.h"
 #include "kernel/x86/acpi.h"
+#include "lib/firmware/acpi.h"
 #include "tests/kernel/dice.h"
 #include "tests/libc/check.h"
 

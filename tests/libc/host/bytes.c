@@ -7,7 +7,7 @@
 #define memcpy port_memcpy
 #define memmove port_memmove
 #define memset port_memset
-#include "lib/libc/bytes.c" // NOLINT(bugprone-suspicious-include)
+#include "lib/libc/strings/bytes.c" // NOLINT(bugprone-suspicious-include)
 #undef memcmp
 #undef memcpy
 #undef memmove

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "lib/libc/pages.h"
+#include "lib/libc/memory/pages.h"
 #include "tests/libc/check.h"
 
 enum {

@@ -6,7 +6,7 @@
 
 #define memchr port_memchr
 #define strlen port_strlen
-#include "lib/libc/search.c" // NOLINT(bugprone-suspicious-include)
+#include "lib/libc/strings/search.c" // NOLINT(bugprone-suspicious-include)
 #undef memchr
 #undef strlen
 

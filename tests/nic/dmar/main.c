@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "constructor/dmar.h"
-#include "constructor/pci.h"
+#include "constructor/platform/iommu/dmar.h"
+#include "constructor/platform/pci.h"
 
 uint32_t pci_bus_behind(uint32_t bridge)
 {

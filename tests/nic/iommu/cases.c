@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "constructor/iommu.h"
+#include "constructor/platform/iommu/iommu.h"
 #include "machine.h"
 #include "tests/libc/check.h"
 #include "unit.h"

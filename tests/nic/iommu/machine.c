@@ -3,11 +3,11 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "constructor/console.h"
-#include "constructor/firmware.h"
-#include "constructor/free_memory.h"
-#include "constructor/image.h"
-#include "constructor/pci.h"
+#include "constructor/memory/free_memory.h"
+#include "constructor/platform/console/console.h"
+#include "constructor/platform/firmware.h"
+#include "constructor/platform/pci.h"
+#include "constructor/state/image.h"
 #include "tests/libc/check.h"
 #include "unit.h"
 

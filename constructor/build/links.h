@@ -1,0 +1,27 @@
+/*
+ * Call capabilities: one for each function that a component imports and holds. Who holds what
+ * outlasts restarts, so crashing undoes no revocation. Whatever goes through links pauses at each.
+ */
+#pragma once
+
+#include "constructor/state/component.h"
+
+/* What links_init takes from the constructor's pool. */
+uint64_t links_state_pages(void);
+
+/* The status is the kernel's. */
+long links_init(void);
+
+bool links_use_gate(const struct component *client, uint32_t link);
+
+/* Fills the client's capability table. */
+void links_install(const struct component *client);
+
+/* Points the clients of a server that has just become ready at this instance. */
+void links_reconnect(const struct component *server);
+
+/* As in the control interface. Both need the server's delegation lock. */
+long links_delegate(const struct component *caller, const struct component *server,
+                    const struct component *client);
+long links_revoke(const struct component *caller, const struct component *server,
+                  const struct component *client);

@@ -1,0 +1,244 @@
+#include "constructor/build/loader.h"
+
+#include <janus/call.h>
+#include <string.h>
+
+#include "constructor/build/links.h"
+#include "constructor/build/scheduling.h"
+#include "constructor/memory/free_memory.h"
+#include "constructor/memory/memory.h"
+#include "constructor/platform/date.h"
+#include "constructor/platform/options.h"
+#include "constructor/state/image.h"
+#include "constructor/state/try.h"
+
+enum {
+    /* More than the nodes for all that the constructor maps for itself. */
+    OWN_NODE_PAGES = 32,
+};
+
+static uint64_t data_offset(const struct program *program)
+{
+    return (uint64_t)(program->text_pages + program->rodata_pages) * PAGE_BYTES;
+}
+
+/* The params follow the bss, and the name follows them. */
+static uint64_t params_offset(const struct program *program)
+{
+    return data_offset(program) + (uint64_t)(program->data_pages + program->bss_pages) * PAGE_BYTES;
+}
+
+static uint64_t params_bytes(const struct component *component)
+{
+    return options_params(component).bytes + component->plan->params_bytes;
+}
+
+static uint64_t name_bytes(const struct component *component)
+{
+    uint64_t length = 0;
+
+    while (component->name[length])
+        length++;
+    return length + 1;
+}
+
+static uint64_t writable_pages(const struct component *component)
+{
+    const struct plan_component *entry = component->plan;
+
+    return entry->program.data_pages + entry->program.bss_pages +
+           pages_for(params_bytes(component) + name_bytes(component));
+}
+
+/* Writes at an offset from the component's base that lies in its writable pages. */
+static long write_data(const struct component *component, uint64_t offset, const void *from,
+                       uint64_t bytes)
+{
+    if (component_id(component) == CONSTRUCTOR_ID) {
+        memcpy((void *)(component->base + offset), from, bytes);
+        return 0;
+    }
+    return pool_write(component, component->instance.first_data_frame,
+                      offset - data_offset(&component->plan->program), from, bytes);
+}
+
+static uint64_t dispatch_gate(const struct component *component)
+{
+    if (!uses_gates())
+        return 0;
+    return component_has(component, PLAN_DISPATCHES_DIRECTLY) ? DIRECT_DISPATCH_ADDRESS
+                                                              : DISPATCH_GATE_ADDRESS;
+}
+
+static struct janus_self describe(const struct component *component)
+{
+    const struct plan_component *entry = component->plan;
+    char *params = (char *)(component->base + params_offset(&entry->program));
+
+    return (struct janus_self){
+        .features = entry->program.features,
+        .machine = boot->machine,
+        .base = component->base,
+        .first_context = component->base + first_stack_top(entry->program.tls_bytes),
+        .ticks_per_second = boot->ticks_per_second,
+        .boot_ticks = janus_self.boot_ticks,
+        .boot_unix_seconds = janus_self.boot_unix_seconds,
+        .dispatch_gate = dispatch_gate(component),
+        .name = params + params_bytes(component),
+        .params = params,
+        .params_bytes = params_bytes(component),
+        .serves = component_has(component, PLAN_SERVES),
+        .tls_bytes = entry->program.tls_bytes,
+        .core_count = scheduling_core_count(),
+        .stack_bytes = entry->stack_pages * PAGE_BYTES,
+        .thread_limit = entry->thread_limit,
+        .cores = scheduling_cores(component),
+    };
+}
+
+/* Text and read-only data stay in the payload, so replicas share them. */
+static long load_program(struct component *component)
+{
+    const struct plan_component *entry = component->plan;
+    const struct program *program = &entry->program;
+    struct frames text = {BOOT_SLOT_PAYLOAD, program->offset / PAGE_BYTES, program->text_pages};
+    struct frames rodata = {BOOT_SLOT_PAYLOAD, text.first + text.count, program->rodata_pages};
+    uint64_t data = data_offset(program);
+    uint64_t params = params_offset(program);
+    struct boot_params given = options_params(component);
+    struct janus_self self = describe(component);
+
+    TRY(memory_map(component, 0, text, MAP_EXECUTABLE, component));
+    TRY(memory_map(component, text.count * PAGE_BYTES, rodata, 0, component));
+    long first = memory_map_zeros(component, data, writable_pages(component), component);
+    TRY(first);
+    component->instance.first_data_frame = first;
+    TRY(write_data(component, data, image_at(program->offset + data),
+                   (uint64_t)program->data_pages * PAGE_BYTES));
+    TRY(write_data(component, params, given.text, given.bytes));
+    TRY(write_data(component, params + given.bytes, image_at(entry->params), entry->params_bytes));
+    TRY(write_data(component, params + params_bytes(component), component->name,
+                   name_bytes(component)));
+    return write_data(component, program->self, &self, sizeof self);
+}
+
+/* An import's path follows from placement alone: a gate hands a missing call to the kernel. */
+static long write_imports(const struct component *component)
+{
+    for (uint32_t link = 0; link < component->plan->link_count; link++) {
+        struct janus_import import = {links_use_gate(component, link)
+                                          ? CALLGATE_ADDRESS
+                                          : component->base + component->plan->program.call_kernel,
+                                      SLOT_FIRST_IMPORT + link};
+
+        TRY(write_data(component, image_links(component)[link].import, &import, sizeof import));
+    }
+    return 0;
+}
+
+static long configure(const struct component *component)
+{
+    const struct program *program = &component->plan->program;
+    uint64_t base = component->base;
+    unsigned flags = 0;
+
+    /* Locks, output and memory must work at any depth. */
+    if (component_id(component) <= SCHEDULER_ID)
+        flags |= COMPONENT_PAST_DEPTH_LIMIT;
+    if (component_has(component, PLAN_DISPATCHES_DIRECTLY))
+        flags |= COMPONENT_HOLDS_SYSTEM_KEY;
+    TRY(write_imports(component));
+    return kernel_call(SYS_COMPONENT_CONFIGURE, component_slot(component), base + program->serve,
+                       base + program->serve_from_kernel, base + program->linux_entry,
+                       base + first_stack_top(program->tls_bytes), flags);
+}
+
+static long keep_in(uint32_t slot, uint32_t from)
+{
+    return kernel_call(SYS_CAPABILITY_COPY, from, BOOT_SLOT_CAPABILITY_TABLE, slot);
+}
+
+long loader_adopt_constructor(uint64_t thread_pages)
+{
+    struct component *self = &components[CONSTRUCTOR_ID];
+
+    janus_self.boot_unix_seconds = date_read_unix_seconds();
+    janus_self.boot_ticks = __builtin_ia32_rdtsc();
+    janus_self = describe(self);
+    self->page_table = BOOT_SLOT_PAGE_TABLE;
+    TRY(keep_in(table_slot(self), BOOT_SLOT_CAPABILITY_TABLE));
+    TRY(keep_in(component_slot(self), BOOT_SLOT_COMPONENT));
+    TRY(keep_in(SLOTS_THREADS + BOOT_THREAD_ID, BOOT_SLOT_THREAD));
+    TRY(free_memory_take(pool_slot(self), OWN_NODE_PAGES + links_state_pages() + thread_pages +
+                                              components[SCHEDULER_ID].plan->stack_pages));
+    return configure(self);
+}
+
+long loader_take_pool(const struct component *component)
+{
+    return free_memory_take(pool_slot(component),
+                            component->plan->memory_pages + writable_pages(component));
+}
+
+static long make_table(const struct component *component, uint32_t slots)
+{
+    long lacking = kernel_call(SYS_CAPABILITY_TABLE_CREATE, pool_slot(component),
+                               table_slot(component), slots);
+
+    for (lock_pause(); lacking > 0; lock_pause())
+        lacking = kernel_call(SYS_CAPABILITY_TABLE_GROW, table_slot(component));
+    return lacking;
+}
+
+static long build(struct component *component)
+{
+    const struct plan_component *entry = component->plan;
+    uint32_t id = component_id(component);
+    uint32_t slots =
+        id == SCHEDULER_ID ? THREAD_SLOTS + MAX_THREADS : SLOT_FIRST_IMPORT + entry->link_count;
+
+    TRY(load_program(component));
+    TRY(make_table(component, slots));
+    long identity =
+        kernel_call(SYS_COMPONENT_CREATE, pool_slot(component), component_slot(component), id,
+                    entry->key, component->page_table, table_slot(component));
+    TRY(identity);
+    component->instance.identity = identity;
+    if (component_has(component, PLAN_GRANTS_COUNTERS))
+        TRY(loader_grant(component, SLOT_COUNTERS, BOOT_SLOT_COUNTERS));
+    return configure(component);
+}
+
+long loader_load(struct component *component)
+{
+    component->instance = (struct instance){.loaded_at = janus_now()};
+    long status = build(component);
+
+    if (status < 0)
+        loader_unload(component);
+    return status;
+}
+
+bool loader_has_just_faulted(const struct component *component)
+{
+    /* The kernel makes no endpoint to a stopped component. */
+    long status = kernel_call(SYS_ENDPOINT_CREATE, component_slot(component), SLOT_SPARE, 0);
+
+    kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, SLOT_SPARE);
+    return component_is_built(component) && status < 0;
+}
+
+void loader_unload(const struct component *component)
+{
+    kernel_call(SYS_COMPONENT_STOP, component_slot(component));
+    kernel_call(SYS_COMPONENT_DESTROY, component_slot(component));
+    kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, table_slot(component));
+    lock_pause();
+    memory_clear_private(component);
+    kernel_call(SYS_MEMORY_RECLAIM, pool_slot(component));
+}
+
+long loader_grant(const struct component *component, uint32_t slot, uint32_t from)
+{
+    return kernel_call(SYS_CAPABILITY_COPY, from, table_slot(component), slot, COPY_REPLACE);
+}

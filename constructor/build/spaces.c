@@ -1,0 +1,69 @@
+#include "constructor/build/spaces.h"
+
+#include "constructor/memory/free_memory.h"
+#include "constructor/state/image.h"
+#include "constructor/state/slots.h"
+#include "constructor/state/try.h"
+#include "kernel/abi/syscall.h"
+
+static uint32_t parent_of(uint32_t space)
+{
+    return ((const struct plan_space *)image_at(plan->spaces))[space].parent;
+}
+
+/* Without gates, every component has a page table of its own. */
+static long place(struct component *component)
+{
+    static bool exists[MAX_COMPONENTS];
+    uint32_t table = uses_gates() ? component->plan->space : component_id(component);
+
+    component->page_table = SLOTS_PAGE_TABLES + table;
+    if (!exists[table])
+        TRY(kernel_call(SYS_PAGE_TABLE_CREATE, free_memory_for_node(), component->page_table,
+                        uses_gates() && component_has(component, PLAN_IS_SCANNED)));
+    exists[table] = true;
+    /* The node that split spaces link to, so that they see later mappings too. */
+    return kernel_call(SYS_PAGE_TABLE_EXTEND, free_memory_for_node(), component->page_table,
+                       component->base, 3);
+}
+
+static long split(uint32_t space, uint32_t parent)
+{
+    for (uint32_t key = FIRST_COMPONENT_KEY; key < KEY_COUNT; key++) {
+        long status = kernel_call(SYS_PAGE_TABLE_LINK, SLOTS_PAGE_TABLES + space,
+                                  SLOTS_PAGE_TABLES + parent, key);
+
+        if (status != KERNEL_NOT_MAPPED)
+            TRY(status);
+    }
+    return 0;
+}
+
+long spaces_build(void)
+{
+    FOR_EACH_COMPONENT (component, SCHEDULER_ID)
+        TRY(place(component));
+    for (uint32_t space = 0; uses_gates() && space < plan->space_count; space++) {
+        if (parent_of(space) != NO_PARENT)
+            TRY(split(space, parent_of(space)));
+    }
+    return 0;
+}
+
+bool spaces_contain(const struct component *component, const struct component *other)
+{
+    uint32_t space = component->plan->space;
+
+    while (space != NO_PARENT && space != other->plan->space)
+        space = parent_of(space);
+    return space != NO_PARENT;
+}
+
+const struct component *spaces_owner(const struct component *component, uint64_t address)
+{
+    FOR_EACH_COMPONENT (other, SCHEDULER_ID) {
+        if (address >> KEY_SHIFT == other->plan->key && spaces_contain(component, other))
+            return other;
+    }
+    return NULL;
+}

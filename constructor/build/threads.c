@@ -1,0 +1,193 @@
+#include "constructor/build/threads.h"
+
+#include <errno.h>
+#include <interfaces/sched_admin.h>
+#include <interfaces/system.h>
+
+#include "constructor/build/loader.h"
+#include "constructor/build/scheduling.h"
+#include "constructor/memory/memory.h"
+#include "constructor/memory/stacks.h"
+#include "constructor/state/image.h"
+#include "constructor/state/try.h"
+
+enum {
+    /* libc soon moves a thread that it asked for to a stack of its own. */
+    FIRST_STEPS_STACK_PAGES = 4,
+};
+
+static long make_thread_as(uint32_t id, const struct component *home, uint64_t stack_pages,
+                           uint32_t core)
+{
+    if (!stacks_map(home, id, stack_pages))
+        return -ENOMEM;
+    lock_pause();
+    if (kernel_call(SYS_THREAD_CREATE, pool_slot(home), SLOTS_THREADS + id, id,
+                    component_slot(home), home->base + home->plan->program.start, core) < 0) {
+        /* It has stopped meanwhile. */
+        stacks_unmap(home, id);
+        return -ESRCH;
+    }
+    return 0;
+}
+
+static long make_thread(struct component *home, uint64_t stack_pages, uint32_t core)
+{
+    uint32_t id = home->first_thread + home->instance.thread_count;
+
+    if (home->instance.thread_count == home->plan->thread_limit)
+        return -EAGAIN;
+    TRY(make_thread_as(id, home, stack_pages, core));
+    home->instance.thread_count++;
+    return id;
+}
+
+static long give_to_scheduler(uint32_t id)
+{
+    return loader_grant(&components[SCHEDULER_ID], THREAD_SLOTS + id, SLOTS_THREADS + id);
+}
+
+static long take_from_scheduler(uint32_t id)
+{
+    return kernel_call(SYS_CAPABILITY_DELETE, table_slot(&components[SCHEDULER_ID]),
+                       THREAD_SLOTS + id);
+}
+
+long threads_start(struct component *home, uint64_t stack_pages, uint32_t core)
+{
+    long id = make_thread(home, stack_pages, core);
+
+    TRY(id);
+    give_to_scheduler(id);
+    TRY(sched_admin_thread_add(id, component_id(home), core));
+    return id;
+}
+
+long threads_start_own(uint32_t id, uint64_t stack_pages, uint32_t core)
+{
+    TRY(make_thread_as(id, &components[CONSTRUCTOR_ID], stack_pages, core));
+    give_to_scheduler(id);
+    return sched_admin_thread_add(id, CONSTRUCTOR_ID, core);
+}
+
+long threads_start_scheduler(void)
+{
+    struct component *scheduler = &components[SCHEDULER_ID];
+    long events = memory_map_zeros(scheduler, DEVICE_AREA, 1, scheduler);
+
+    TRY(events);
+    TRY(stacks_map_for_boot_thread());
+    for (uint32_t core = 0; core < scheduling_core_count(); core++) {
+        long id = make_thread(scheduler, scheduler->plan->stack_pages, core);
+
+        if (id < 0)
+            return KERNEL_OUT_OF_MEMORY;
+        TRY(kernel_call(SYS_CORE_SET_SCHEDULER, BOOT_SLOT_CORE, SLOTS_THREADS + id,
+                        pool_slot(scheduler), events));
+        TRY(give_to_scheduler(id));
+    }
+    TRY(give_to_scheduler(BOOT_THREAD_ID));
+    TRY(loader_grant(scheduler, SLOT_TIMER, BOOT_SLOT_TIMER));
+    return kernel_call(SYS_CORE_START_SCHEDULER, BOOT_SLOT_CORE);
+}
+
+static long grant(uint32_t id)
+{
+    /* It may have been destroyed just now. */
+    return give_to_scheduler(id) < 0 ? -ESRCH : sched_admin_thread_granted(id);
+}
+
+static long revoke(uint32_t id)
+{
+    TRY(sched_admin_thread_revoke(id));
+    return take_from_scheduler(id);
+}
+
+uint32_t threads_id_limit(void)
+{
+    const struct component *last = &components[plan->component_count];
+
+    return last->first_thread + last->plan->thread_limit;
+}
+
+long threads_set_granted(uint32_t thread, bool is_granted)
+{
+    FOR_EACH_COMPONENT (home, SCHEDULER_ID + 1) {
+        lock_pause();
+        if (thread - home->first_thread < home->instance.thread_count)
+            return is_granted ? grant(thread) : revoke(thread);
+    }
+    return -ESRCH;
+}
+
+bool threads_calls_for(uint32_t thread, const struct component *component)
+{
+    return kernel_call(SYS_THREAD_CALLS_FOR, SLOTS_THREADS + thread, component->instance.identity) >
+           0;
+}
+
+/* Ends the waits of those of one home's threads that are calling for it. True if there are any. */
+static bool interrupt_threads(const struct component *home, const struct component *stopped)
+{
+    bool found = false;
+
+    lock_pause();
+    for (uint32_t i = 0; i < home->instance.thread_count; i++) {
+        uint32_t id = home->first_thread + i;
+
+        if (threads_calls_for(id, stopped)) {
+            sched_admin_thread_interrupt(id, stopped->instance.identity);
+            found = true;
+        }
+        lock_pause();
+    }
+    return found;
+}
+
+/* Its clients' threads can be in one of its servers, on its behalf. */
+static bool interrupt_visitors(const struct component *component)
+{
+    bool found = false;
+
+    FOR_EACH_COMPONENT (home, component_id(component) + 1)
+        found |= interrupt_threads(home, component);
+    return found;
+}
+
+bool threads_recall(struct component *component)
+{
+    uint32_t *count = &component->instance.thread_count;
+
+    while (*count && sched_admin_thread_remove(component->first_thread + *count - 1) >= 0) {
+        uint32_t id = component->first_thread + *count - 1;
+
+        /* The scheduler is trusted only for time, so the kernel has the last word. */
+        take_from_scheduler(id);
+        if (kernel_call(SYS_THREAD_DESTROY, SLOTS_THREADS + id) < 0)
+            break;
+        /* In this order, so that a server that restarts in a pause wipes what is still mapped. */
+        stacks_unmap(component, id);
+        --*count;
+    }
+    /* Only running ends a thread, so a revoked one is given back. */
+    for (uint32_t i = 0; i < *count; i++) {
+        grant(component->first_thread + i);
+        sched_admin_thread_interrupt(component->first_thread + i, component->instance.identity);
+        lock_pause();
+    }
+    bool has_visitors = component_has(component, PLAN_SERVES) && interrupt_visitors(component);
+    return !has_visitors && *count == 0;
+}
+
+long serve_system_thread_create(uint32_t core, uint32_t *thread)
+{
+    if (core >= MAX_CORES || !(scheduling_cores(calling_component()) >> core & 1))
+        return -EINVAL;
+    struct component *caller = lock_pool_of_caller();
+    long id =
+        caller ? unlock_pool_with(threads_start(caller, FIRST_STEPS_STACK_PAGES, core)) : -ESRCH;
+
+    TRY(id);
+    *thread = id;
+    return 0;
+}

@@ -1,0 +1,137 @@
+#include "constructor/memory/stacks.h"
+
+#include "constructor/memory/memory.h"
+#include "constructor/state/component_set.h"
+#include "constructor/state/image.h"
+#include "constructor/state/try.h"
+
+/* What its threads can enter. Links count whether held or not, so delegation needs no memory. */
+static void find_reach(const struct component *home, struct component_set *reach)
+{
+    for (uint32_t word = 0; word <= plan->component_count / SET_WORD_BITS; word++)
+        reach->words[word] = 0;
+    component_set_add(reach, component_id(home));
+    /* Any thread may fault, and then wait for a lock. */
+    component_set_add(reach, CONSTRUCTOR_ID);
+    component_set_add(reach, SCHEDULER_ID);
+    /* Other servers precede their clients, so one pass downwards finds them all. */
+    FOR_EACH_IN_SET (client, reach) {
+        for (uint32_t link = 0;
+             component_id(client) > SCHEDULER_ID && link < client->plan->link_count; link++) {
+            component_set_add(reach, image_links(client)[link].server);
+            lock_pause();
+        }
+    }
+}
+
+static uint64_t stride_offset(uint32_t thread)
+{
+    return STACK_AREA + (uint64_t)thread * STACK_STRIDE;
+}
+
+/* A stack ends its thread's stride. The unmapped rest of the stride is its guard. */
+static uint64_t stack_offset(uint32_t thread, uint64_t pages)
+{
+    return stride_offset(thread + 1) - pages * PAGE_BYTES;
+}
+
+static uint64_t with_thread_area(const struct component *component, uint64_t stack_pages)
+{
+    return stack_pages + pages_for(THREAD_AREA_BYTES + component->plan->program.tls_bytes);
+}
+
+static uint64_t server_pages(const struct component *server)
+{
+    return with_thread_area(server, server->plan->stack_pages);
+}
+
+static uint64_t pages_in(const struct component *component, const struct component *home,
+                         uint64_t home_stack_pages)
+{
+    return component == home ? with_thread_area(home, home_stack_pages) : server_pages(component);
+}
+
+/* With their leaf nodes, and a page for the thread itself. */
+static uint64_t pages_needed(const struct component_set *reach, const struct component *home,
+                             uint64_t home_stack_pages)
+{
+    uint64_t needed = 1;
+
+    FOR_EACH_IN_SET (each, reach) {
+        uint64_t pages = pages_in(each, home, home_stack_pages);
+
+        needed += pages + (pages + PAGES_PER_NODE - 1) / PAGES_PER_NODE;
+        lock_pause();
+    }
+    return needed;
+}
+
+uint64_t stacks_pages(const struct component *home, uint64_t home_stack_pages)
+{
+    struct component_set reach;
+
+    find_reach(home, &reach);
+    return pages_needed(&reach, home, home_stack_pages);
+}
+
+long stacks_reserve(const struct component *home, uint32_t first_thread, uint32_t threads)
+{
+    struct component_set reach;
+
+    find_reach(home, &reach);
+    FOR_EACH_IN_SET (each, &reach)
+        TRY(memory_reserve_strides(each, stride_offset(first_thread),
+                                   (uint64_t)threads * STACK_STRIDE));
+    return 0;
+}
+
+bool stacks_map(const struct component *home, uint32_t thread, uint64_t home_stack_pages)
+{
+    struct component_set reach;
+
+    find_reach(home, &reach);
+    if (pages_needed(&reach, home, home_stack_pages) > pool_free_pages(home))
+        return false;
+    FOR_EACH_IN_SET (each, &reach) {
+        uint64_t pages = pages_in(each, home, home_stack_pages);
+
+        memory_map_zeros(each, stack_offset(thread, pages), pages, home);
+    }
+    return true;
+}
+
+void stacks_unmap(const struct component *home, uint32_t thread)
+{
+    struct component_set reach;
+
+    find_reach(home, &reach);
+    FOR_EACH_IN_SET (each, &reach) {
+        memory_clear_stride(each, stride_offset(thread), STACK_STRIDE);
+        lock_pause();
+    }
+}
+
+long stacks_map_for_boot_thread(void)
+{
+    const struct component *scheduler = &components[SCHEDULER_ID];
+    uint64_t pages = server_pages(scheduler);
+
+    return memory_map_zeros(scheduler, stack_offset(BOOT_THREAD_ID, pages), pages,
+                            &components[CONSTRUCTOR_ID]);
+}
+
+void stacks_wipe(const struct component *server)
+{
+    FOR_EACH_COMPONENT (home, component_id(server) + 1) {
+        lock_pause();
+        for (uint32_t i = 0; i < home->instance.thread_count; i++) {
+            /* The kernel refuses at once if this thread has no stack there. */
+            for (uint64_t page = 1; page <= server_pages(server); page++) {
+                lock_pause();
+                if (kernel_call(SYS_PAGE_TABLE_WIPE, server->page_table,
+                                server->base + stack_offset(home->first_thread + i, page)) < 0)
+                    break;
+            }
+        }
+    }
+}

@@ -1,0 +1,257 @@
+#include "constructor/platform/console/console.h"
+
+#include <errno.h>
+#include <interfaces/system.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "constructor/platform/console/output.h"
+
+enum {
+    /* A line up to this long is never split by another component's. */
+    LINE_BYTES = 252,
+    LAST_TURN = OUTPUT_WRITERS - 1, /* of the thread that ends the system */
+};
+
+static const char line_end[] = {'\r', '\n'};
+
+struct line {
+    uint16_t length;
+    uint16_t generation; /* of the instance that wrote it */
+    char bytes[LINE_BYTES];
+};
+
+/* One for each priority. Its lock is held from composing a text until as much has been sent. */
+struct turn {
+    struct janus_lock lock;
+    _Atomic uint64_t left_queued; /* the end of the last text that its writer did not see shown */
+    uint32_t length;
+    char text[OUTPUT_TEXT_BYTES - sizeof line_end];
+};
+
+static struct turn turns[OUTPUT_WRITERS];
+
+static struct {
+    uint16_t priority;
+    uint16_t supervisor;
+} threads[MAX_THREADS];
+
+/* Under the output's lock, since a server prints on threads of any priority. */
+static struct line lines[MAX_COMPONENTS];
+static const struct component *writer; /* whose line the queue ends in, if not at a line's end */
+
+void console_assign(uint32_t first_thread, uint32_t count, uint32_t priority, uint32_t supervisor)
+{
+    for (uint32_t id = first_thread; id < first_thread + count; id++) {
+        threads[id].priority = priority;
+        threads[id].supervisor = supervisor;
+    }
+}
+
+static struct turn *own_turn(void)
+{
+    return &turns[output_is_closed_by_caller() ? LAST_TURN
+                                               : threads[janus_active_thread()].priority];
+}
+
+static void put(struct turn *turn, char character)
+{
+    if (turn->length < sizeof turn->text)
+        turn->text[turn->length++] = character;
+}
+
+static void put_text(struct turn *turn, const char *text)
+{
+    while (*text)
+        put(turn, *text++);
+}
+
+static void put_number(struct turn *turn, uint64_t value, unsigned base)
+{
+    uint64_t unit = 1;
+
+    while (value / unit >= base)
+        unit *= base;
+    for (; unit; unit /= base)
+        put(turn, "0123456789abcdef"[value / unit % base]);
+}
+
+/* Queues the turn's text and releases the output's lock, then sends as much. */
+static void send_text(struct turn *turn, bool ends_line_first)
+{
+    const uint32_t before = ends_line_first ? sizeof line_end : 0;
+
+    output_add(line_end, before);
+    uint64_t end = output_add(turn->text, turn->length);
+    output_unlock();
+    output_send(before + turn->length);
+    output_show();
+    turn->length = 0;
+    if (!output_has_shown(end)) {
+        turn->left_queued = end;
+        sched_wake(threads[janus_active_thread()].supervisor);
+    }
+}
+
+bool console_is_behind(void)
+{
+    return !output_has_shown(own_turn()->left_queued);
+}
+
+void console_catch_up(struct output_showing *showing)
+{
+    if (output_has_sent(own_turn()->left_queued))
+        output_show_step(showing);
+    else
+        output_send_what_fits();
+}
+
+static void take_turn(struct turn *turn)
+{
+    guard_enter();
+    janus_lock(&turn->lock);
+}
+
+static void end_turn(struct turn *turn)
+{
+    janus_unlock(&turn->lock);
+    guard_leave();
+}
+
+static void send_report(struct turn *turn)
+{
+    output_lock();
+    bool is_amid_line = writer;
+    writer = NULL;
+    send_text(turn, is_amid_line);
+}
+
+static void say(const char *format, va_list arguments)
+{
+    struct turn *turn = own_turn();
+
+    put_text(turn, "janus: ");
+    for (; *format; format++) {
+        if (*format != '%')
+            put(turn, *format);
+        else if (*++format == 's')
+            put_text(turn, va_arg(arguments, const char *));
+        else if (*format == 'u')
+            put_number(turn, va_arg(arguments, unsigned), 10);
+        else
+            put_number(turn, va_arg(arguments, unsigned long), *++format == 'x' ? 16 : 10);
+    }
+    put_text(turn, "\r\n");
+    if (turn == &turns[LAST_TURN])
+        send_report(turn);
+}
+
+void console_close(void)
+{
+    guard_enter();
+    output_close(true);
+}
+
+void console_seize(void)
+{
+    output_close(false);
+}
+
+void console_begin_report(void)
+{
+    take_turn(own_turn());
+}
+
+void console_report(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+}
+
+void console_end_report(void)
+{
+    send_report(own_turn());
+    end_turn(own_turn());
+}
+
+void console_say(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    janus_unlock(&constructor_lock);
+    console_begin_report();
+    say(format, arguments);
+    console_end_report();
+    janus_lock(&constructor_lock);
+    va_end(arguments);
+}
+
+/* Called and returns with the turn and the output's lock. Others may have both meanwhile. */
+static void flush(struct turn *turn, const struct component *component, bool ends_line)
+{
+    struct line *line = &lines[component_id(component)];
+    const bool is_amid_another = writer && writer != component;
+
+    if (writer != component) {
+        put(turn, '[');
+        put_text(turn, component->name);
+        put_text(turn, "] ");
+    }
+    memcpy(turn->text + turn->length, line->bytes, line->length);
+    turn->length += line->length;
+    line->length = 0;
+    if (ends_line)
+        put_text(turn, "\r\n");
+    writer = ends_line ? NULL : component;
+    send_text(turn, is_amid_another);
+    /* So that nobody of this priority waits for more than one line. */
+    end_turn(turn);
+    take_turn(turn);
+    output_lock();
+}
+
+static void write_byte(struct turn *turn, const struct component *component, unsigned char byte)
+{
+    struct line *line = &lines[component_id(component)];
+
+    if (byte == '\n') {
+        flush(turn, component, true);
+    } else if (byte != '\r') {
+        /* Control characters could move the cursor over the name, or command the terminal. */
+        bool is_control = (byte < ' ' && byte != '\t') || byte == 0x7f;
+
+        line->bytes[line->length++] = (char)(is_control ? '?' : byte);
+        if (line->length == LINE_BYTES)
+            flush(turn, component, false);
+    }
+}
+
+long serve_system_write(uint32_t count, uint64_t first, uint64_t second, uint64_t third)
+{
+    const struct component *caller = calling_component();
+    struct turn *turn = own_turn();
+    struct line *line = &lines[component_id(caller)];
+    const uint16_t generation = janus_caller() >> 32;
+    const uint64_t words[] = {first, second, third};
+    uint32_t length = count & ~SYSTEM_WRITE_LAST;
+
+    if (length > SYSTEM_WRITE_BYTES)
+        return -EINVAL;
+    take_turn(turn);
+    output_lock();
+    /* An instance may have stopped between the calls of one write. */
+    if (line->generation != generation)
+        line->length = 0;
+    line->generation = generation;
+    for (uint32_t i = 0; i < length; i++)
+        write_byte(turn, caller, words[i / sizeof *words] >> 8 * (i % sizeof *words));
+    if (count & SYSTEM_WRITE_LAST && line->length)
+        flush(turn, caller, false);
+    output_unlock();
+    end_turn(turn);
+    return 0;
+}

@@ -1,0 +1,82 @@
+/* The NIC's registers, and memory that it can reach. */
+#include <errno.h>
+#include <interfaces/device.h>
+
+#include "constructor/memory/memory.h"
+#include "constructor/platform/device/access.h"
+#include "constructor/platform/iommu/iommu.h"
+#include "constructor/platform/pci.h"
+
+static struct pci_bar mapped_bars[PCI_BAR_COUNT];
+
+void device_memory_release(void)
+{
+    for (int bar = 0; bar < PCI_BAR_COUNT; bar++)
+        mapped_bars[bar].bytes = 0;
+}
+
+/* Maps the frames next in the caller's device area, after a guard page. 0 if it cannot. */
+static uint64_t map_next(struct component *caller, struct frames frames)
+{
+    uint64_t offset = DEVICE_AREA + caller->instance.device_bytes + PAGE_BYTES;
+
+    if (frames.count >= (STACK_AREA - offset) / PAGE_BYTES)
+        return 0;
+    caller->instance.device_bytes += (frames.count + 1) * PAGE_BYTES;
+    return memory_map(caller, offset, frames, MAP_WRITABLE, caller) < 0 ? 0 : caller->base + offset;
+}
+
+static long map_bar(uint32_t nic, uint32_t index)
+{
+    struct pci_bar bar;
+
+    if (!pci_find_bar(nic, index, &bar) || bar.is_for_ports)
+        return -ENXIO;
+    /* The rest of its page may be another device's, which the IOMMU may let do anything. */
+    if (bar.bytes < PAGE_BYTES && iommu_is_on())
+        return -EACCES;
+    uint64_t in_page = bar.address % PAGE_BYTES;
+    uint64_t address = map_next(calling_component(),
+                                (struct frames){BOOT_SLOT_DEVICE_MEMORY, bar.address / PAGE_BYTES,
+                                                pages_for(in_page + bar.bytes)});
+    if (!address)
+        return -ENOMEM;
+    mapped_bars[index] = (struct pci_bar){.address = address + in_page, .bytes = bar.bytes};
+    return 0;
+}
+
+long serve_device_map_bar(uint32_t bar, uint64_t *address, uint64_t *bytes)
+{
+    long nic = bar < PCI_BAR_COUNT ? device_claim() : -ENXIO;
+
+    if (nic < 0)
+        return nic;
+    job_lock(&calling_component()->pool_lock);
+    long status = mapped_bars[bar].bytes ? 0 : map_bar(nic, bar);
+    *address = mapped_bars[bar].address;
+    *bytes = mapped_bars[bar].bytes;
+    return unlock_pool_with(status);
+}
+
+long serve_device_dma_allocate(uint64_t pages, uint64_t *address, uint64_t *bus_address)
+{
+    struct component *caller = calling_component();
+    long status = pages ? device_claim() : -EINVAL;
+
+    if (status < 0)
+        return status;
+    job_lock(&caller->pool_lock);
+    if (!pool_can_map(caller, pages, 1))
+        return unlock_pool_with(-ENOMEM);
+    uint64_t first = pool_take_frames(caller, pages);
+    *address = map_next(caller, (struct frames){pool_slot(caller), first, pages});
+    *bus_address = kernel_call(SYS_MEMORY_ADDRESS, pool_slot(caller)) + first * PAGE_BYTES;
+    return unlock_pool_with(*address && iommu_allow(*bus_address, pages) ? 0 : -ENOMEM);
+}
+
+long serve_device_has_iommu(void)
+{
+    long status = device_claim();
+
+    return status < 0 ? status : unlock_with(iommu_is_on());
+}

@@ -1,0 +1,116 @@
+/*
+ * The constructor's view of each component. The constructor is a server like any other: it runs on
+ * its callers' threads, and can be preempted.
+ */
+#pragma once
+
+#include <janus.h>
+#include <janus/self.h>
+
+#include "constructor/state/lock.h"
+#include "constructor/state/plan.h"
+
+enum {
+    /* It has only a first generation. */
+    CONSTRUCTOR_IDENTITY = 1ULL << 32 | CONSTRUCTOR_ID,
+};
+
+enum component_state {
+    COMPONENT_GONE,
+    COMPONENT_LOADING,
+    COMPONENT_LOADED, /* and waiting for its servers */
+    COMPONENT_STARTING,
+    COMPONENT_READY,
+    COMPONENT_STOPPING, /* its threads and its servers are letting go of it */
+    COMPONENT_RESTING,  /* before a restart; it keeps its emptied pool */
+};
+
+/* What starts afresh each time that a component is loaded. */
+struct instance {
+    uint64_t identity;
+    uint64_t loaded_at;
+    uint64_t first_data_frame; /* in its pool */
+    uint64_t device_bytes;     /* used of its device area */
+    uint32_t thread_count;
+    uint32_t region_count;
+    bool was_ready;
+    bool was_reconnected; /* after that: its clients' calls lead to it */
+
+    /* Once it has stopped. */
+    bool will_restart;
+    bool failed_to_start;
+    bool threads_have_left;
+    uint8_t status;
+    uint32_t links_told; /* how many of its links' servers know */
+    uint64_t stopped_at;
+    uint64_t expected_at; /* when its servers began to count the time to an early notice */
+    uint64_t due;         /* the supervisor's next look at it */
+
+    /* As a server that watches its clients. */
+    bool watches_clients;
+    bool has_taken_departed;
+    bool is_alerted;       /* the watcher will look for overdue clients without a further wake */
+    uint64_t last_overdue; /* the expected_at of the last that it has taken */
+    uint32_t watcher;      /* thread */
+    uint64_t departed;     /* the client that it is to let go of, or 0 */
+};
+
+struct component {
+    const struct plan_component *plan;
+    const char *name;
+    uint64_t base;
+    uint32_t page_table; /* slot */
+    /* Each has ids of its own, so none can use up another's. */
+    uint32_t first_thread;
+    uint32_t first_region;
+    uint32_t first_link;
+    struct supervisor *supervisor;
+    struct component *next_supervised;
+
+    /* Job locks. */
+    struct janus_lock pool_lock;       /* for taking from its pool */
+    struct janus_lock stop_lock;       /* until all who wait for it have been told of its stop */
+    struct janus_lock delegation_lock; /* for changing who holds calls to it */
+
+    enum component_state state;
+    bool main_is_running;
+    bool is_unwanted; /* it was destroyed while it was loading */
+    bool is_awaited;  /* by some client's supervisor */
+    uint64_t back_off;
+    struct instance instance;
+};
+
+/* By id. */
+extern struct component components[MAX_COMPONENTS];
+
+static inline uint32_t component_id(const struct component *component)
+{
+    return component - components;
+}
+
+static inline bool component_has(const struct component *component, enum plan_flag flag)
+{
+    return component->plan->flags & flag;
+}
+
+/* Whether it has a kernel object that has not been stopped. */
+static inline bool component_is_built(const struct component *component)
+{
+    return component->state >= COMPONENT_LOADED && component->state <= COMPONENT_READY;
+}
+
+/* The caller's place in the plan. The instance that called may have gone since. */
+static inline struct component *calling_component(void)
+{
+    return &components[janus_component_id(janus_caller())];
+}
+
+/* Takes the lock and returns the caller; NULL, without the lock, if the caller has stopped. */
+struct component *lock_for_caller(void);
+
+/*
+ * The same, with the job lock of its pool too. It may stop in any pause, but its pool stays until
+ * this thread has left.
+ */
+struct component *lock_pool_of_caller(void);
+long unlock_pool_with(long status);
