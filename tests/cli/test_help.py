@@ -11,7 +11,7 @@ from composer.commands.common import find_spec
 from composer.errors import JanusError
 from tests.support import ROOT
 
-MANUAL = (ROOT / "docs/commands.md").read_text()
+MANUAL = (ROOT / "docs/reference/commands.md").read_text()
 
 
 @pytest.mark.parametrize("module", cli.COMMANDS, ids=lambda module: module.__name__)

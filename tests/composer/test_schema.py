@@ -42,7 +42,7 @@ def test_it_is_a_schema_with_the_checkers_keys():
 
 
 def test_the_manual_has_each_key():
-    manual = (ROOT / "docs/specs.md").read_text()
+    manual = (ROOT / "docs/reference/specs.md").read_text()
     assert [key for key in (*SYSTEM_KEYS, *COMPONENT_KEYS) if f"`{key}`" not in manual] == []
 
 

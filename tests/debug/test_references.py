@@ -1,4 +1,4 @@
-"""Holds docs/components.md and docs/system-calls.md to the sources that they describe."""
+"""Holds the manual's pages on the API and the system calls to the sources that they describe."""
 
 import re
 
@@ -8,8 +8,8 @@ from composer.idl import read_interface
 from composer.layout import read_layout
 from tests.support import ROOT
 
-API = (ROOT / "docs/components.md").read_text()
-CALLS = (ROOT / "docs/system-calls.md").read_text()
+API = (ROOT / "docs/reference/api.md").read_text()
+CALLS = (ROOT / "docs/internals/system-calls.md").read_text()
 HEADERS = {
     path.relative_to(folder).as_posix(): path
     for folder, pattern in [

@@ -88,7 +88,7 @@ def test_the_text(busy):
 
 
 def test_every_key_of_the_json_is_documented(busy):
-    snapshot, page = busy[0], (ROOT / "docs/debugging.md").read_text()
+    snapshot, page = busy[0], (ROOT / "docs/guides/debugging.md").read_text()
     rows = [snapshot[table][0] for table in ("cores", "components", "threads")]
     keys = {key for each in (snapshot, *rows) for key in each} - {"by_name"}
     assert {key for key in keys if f"`{key}`" not in page} == set()

@@ -31,5 +31,5 @@ def test_the_network_tenant(tmp_path):
 
 def test_the_tutorial_once_janus_is_installed(tmp_path):
     """tests/install has the whole of it."""
-    tutorial = (ROOT / "docs/tutorial.md").read_text()
+    tutorial = (ROOT / "docs/guides/tutorial.md").read_text()
     perform(read_steps(tutorial[tutorial.index("## Make a project") :]), tmp_path)

@@ -89,7 +89,9 @@ def test_a_newcomer_follows_the_tutorial_and_goes_on(checkout, tmp_path):
     home = tmp_path / "mon été-dossier"
     shutil.copytree(checkout, home / "janus")
     environment = newcomer(home) | {"PATH": os.defpath}
-    perform(read_steps((ROOT / "docs/tutorial.md").read_text()), home, environment, timeout=1800)
+    perform(
+        read_steps((ROOT / "docs/guides/tutorial.md").read_text()), home, environment, timeout=1800
+    )
     shutil.rmtree(home / "janus")
     installed = {path: path.stat().st_mtime_ns for path in home.glob("venv/**/composer/**/*")}
 

@@ -20,7 +20,9 @@ def client_of(port):
 
 
 def test_two_images_serve_as_one_cache(tmp_path):
-    (text,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/memcached.md").read_text(), re.DOTALL)
+    (text,) = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / "docs/reference/memcached.md").read_text(), re.DOTALL
+    )
     values = {f"key{i}": random.Random(i).randbytes(i * 7) for i in range(200)}
     with ExitStack() as stack:
         systems = [stack.enter_context(booted(SPEC, publish=[PORT])) for _ in range(2)]

@@ -6,7 +6,7 @@ from tests.support import ROOT, run_system
 
 
 def test_example_runs(tmp_path):
-    manual = (ROOT / "docs/patina.md").read_text()
+    manual = (ROOT / "docs/guides/patina.md").read_text()
     blocks = re.findall(r"^```(?:c|toml)\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
     for name, text in zip(["sensor/main.c", "logger/main.c", "example.toml"], blocks, strict=True):
         (tmp_path / name).parent.mkdir(exist_ok=True)
