@@ -21,17 +21,17 @@ bench: setup
 
 # ONLY narrows it: to some benchmarks' names, to `cycles`, or to `docs`, which measures nothing.
 figures: setup
-	$(BIN)/python -m composer.bench.figures $(ONLY)
+	$(BIN)/python -m bench.harness.figures $(ONLY)
 
 iso: setup
 	mkdir -p build
 	$(BIN)/janus build memcached --iso -o build/janus.iso
 
 lint: setup
-	$(BIN)/python -m composer.lint
+	$(BIN)/python -m lint
 
 format: setup
-	$(BIN)/python -m composer.lint --format
+	$(BIN)/python -m lint --format
 
 clean:
 	rm -rf build .hypothesis .mypy_cache .pytest_cache .ruff_cache

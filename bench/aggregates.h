@@ -10,7 +10,7 @@
 #include "bench/meter.h"
 #include "components/aggregating-tenant/aggregate.h"
 
-/* As in composer/bench/workload.py. */
+/* As in bench/harness/workload.py. */
 enum {
     ITEM_COUNT = 100,
     KEY_BYTES = 16,

@@ -166,7 +166,7 @@ static inline uint64_t meter_percentile(uint32_t percent, uint64_t empty)
     return ticks > empty ? ticks - empty : 0;
 }
 
-/* composer/bench/results.py reads this line. */
+/* bench/harness/results.py reads this line. */
 static inline void meter_report(void)
 {
     uint64_t empty = meter_empty();

@@ -1,6 +1,6 @@
 /*
  * Meters that are compared take short turns on one CPU, so that each meets the host at the same
- * speed. composer/bench/alternation.py is their referee.
+ * speed. bench/harness/native/alternation.py is their referee.
  */
 #pragma once
 

@@ -11,7 +11,7 @@ from typing import Any
 from composer.commands import bench, build, check, doctor, graph, new, run, scan, status
 from composer.commands.common import ERROR_STATUS, complain, remark
 from composer.errors import JanusError
-from composer.problems import BadFiles
+from composer.spec.problems import BadFiles
 
 COMMANDS = (new, check, graph, build, run, status, bench, scan, doctor)
 

@@ -23,7 +23,7 @@ enum {
 
 const int qemu_plugin_version = 1;
 
-/* One for each time that an instruction is translated. composer/bench/profile.py reads them. */
+/* One for each translation of an instruction. bench/harness/profile/count.py reads them. */
 struct tally {
     uint64_t address;
     uint64_t count;

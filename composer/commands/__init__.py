@@ -1,1 +1,1 @@
-"""The commands of `janus`. Each module has SUMMARY, EXAMPLES, add_arguments and run."""
+"""The commands of `janus`. Each has a module with SUMMARY, EXAMPLES, add_arguments and run."""

@@ -5,8 +5,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from composer.bench import catalog, load
-from composer.bench.results import CYCLES, INSTRUCTIONS, TITLES
+from bench.harness import catalog
+from bench.harness.load import poisson as load
+from bench.harness.results import CYCLES, INSTRUCTIONS, TITLES
 from composer.commands.common import say
 from composer.errors import JanusError
 
@@ -52,12 +53,12 @@ def run(options: argparse.Namespace) -> int:
     catalog.require_known(options.names)
 
     if way == "--iso":
-        from composer.bench.medium import write_bench_iso
+        from bench.harness.medium import write_bench_iso
 
         write_bench_iso(options.iso)
         say(options.iso)
         return 0
-    from composer.bench import runs
+    from bench.harness import runs
 
     return runs.offer_load(options) if way == "--target" else runs.measure(options)
 

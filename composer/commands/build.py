@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from composer.build import build_image
 from composer.commands.common import add_spec, find_spec, say
-from composer.iso import build_iso
+from composer.image.assemble import build_image
+from composer.image.iso import build_iso
 
 SUMMARY = "build a spec into a boot image, and print the image's path"
 EXAMPLES = (

@@ -2,7 +2,7 @@
 
 import argparse
 
-from composer.check import check_spec
+from composer.build.check.findings import check_spec
 from composer.commands.common import add_spec, find_spec, remark, say
 
 SUMMARY = "report all that is wrong with a spec and its interfaces, without building"

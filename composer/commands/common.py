@@ -9,7 +9,7 @@ from pathlib import Path
 
 from composer.errors import JanusError
 from composer.paths import PROJECT_SPEC, SOURCE_ROOT
-from composer.problems import near_miss, near_path, quoted
+from composer.spec.problems import near_miss, near_path, quoted
 
 FOUND_STATUS = 1  # the command worked, and found something amiss
 ERROR_STATUS = 2

@@ -8,9 +8,9 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from composer import toolchain
 from composer.commands.common import FOUND_STATUS, say
 from composer.errors import JanusError
+from composer.host import toolchain
 from composer.paths import PACKAGE, SOURCE_ROOT, cache_home
 
 SUMMARY = "name what this machine lacks, and the command that installs it"

@@ -8,7 +8,7 @@ from composer.files import check_output, write_atomically
 from composer.graph.model import make_picture
 from composer.graph.svg import as_svg
 from composer.graph.text import as_text
-from composer.system import read_system
+from composer.plan.system import read_system
 
 SUMMARY = "show address spaces, keys, and which calls go by gate or by the kernel"
 EXAMPLES = ("janus graph memcached", "janus graph system.toml --svg system.svg")

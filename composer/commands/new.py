@@ -5,11 +5,11 @@ import re
 import shlex
 from pathlib import Path
 
-from composer import compile_database
-from composer.build import compile_commands
+from composer.build import compile_database
 from composer.commands.common import remark, say
 from composer.errors import JanusError
 from composer.files import SOURCE_SUFFIXES
+from composer.image.assemble import compile_commands
 from composer.paths import PACKAGE, PROJECT_SPEC, SOURCE_ROOT
 
 SUMMARY = "make a project: a spec, a client, a server and their interface"

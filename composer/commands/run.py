@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from composer.commands.common import add_spec, find_spec
-from composer.debug.gdb_port import DEFAULT_PORT
+from composer.commands.running import run_spec
+from composer.debug.gdb.port import DEFAULT_PORT
 from composer.errors import JanusError
-from composer.forwards import parse_forwards
-from composer.qemu_network import DEFAULT_NIC, NIC_MODELS, Forward
-from composer.run import run_spec
+from composer.run.qemu.network import DEFAULT_NIC, NIC_MODELS, Forward
+from composer.spec.forwards import parse_forwards
 
 SUMMARY = "build a spec, boot it in QEMU, and exit with the system's status"
 EXAMPLES = (

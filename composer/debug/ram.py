@@ -3,7 +3,7 @@
 import mmap
 import os
 
-from composer.qemu import Machine
+from composer.run.qemu import Machine
 
 PAGE_BYTES = 4096
 

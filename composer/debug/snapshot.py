@@ -11,8 +11,8 @@ from composer.debug.kernel import Kernel
 from composer.debug.ram import PAGE_BYTES, Unmapped
 from composer.debug.sampler import Usage
 from composer.debug.structures import Declarations, Structure
-from composer.spec import CONSTRUCTOR, SCHEDULER
-from composer.system import System
+from composer.plan.system import System
+from composer.spec.entries import CONSTRUCTOR, SCHEDULER
 
 _COMPONENT_STATES = {
     "gone": "stopped",

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from composer import qemu
-from composer.build import BuiltSystem
 from composer.debug.kernel import Kernel
 from composer.debug.live import live_view
 from composer.debug.ram import Ram
 from composer.debug.snapshot import Observer
 from composer.errors import JanusError
-from composer.qemu_network import LOOPBACK
-from composer.system import System
+from composer.image.assemble import BuiltSystem
+from composer.plan.system import System
+from composer.run import qemu
+from composer.run.qemu.network import LOOPBACK
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def start_observed(
         kernel, paused = Kernel(ram, built.kernel), threading.Event()
         if gdb_listener:
             # Imported late: its libraries would slow every run's start.
-            from composer.debug.gdb_server import GdbServer
+            from composer.debug.gdb.server import GdbServer
 
             server = GdbServer(stack, gdb_listener, kernel, system, built)
             guest = stack.enter_context(qemu.start(server.attached_to(machine)))

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from composer import toolchain
+from composer.build.objects import OUR_INCLUDE
 from composer.debug.ram import Ram
 from composer.errors import JanusError
-from composer.layout import read_layout
-from composer.objects import OUR_INCLUDE
+from composer.host import toolchain
+from composer.host.layout import read_layout
 
 POINTER_BYTES = 8
 

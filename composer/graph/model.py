@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from composer.graph.paths import why_call_by_kernel, why_rendezvous_by_kernel
-from composer.spec import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component
-from composer.system import System
+from composer.plan.system import System
+from composer.spec.entries import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component
 
 RENDEZVOUS = "rendezvous"
 FOOTNOTE = "Without protection keys, or with --no-mpk, every call goes by the kernel."
@@ -119,7 +119,7 @@ def _interfaces(system: System, client: Component) -> dict[str, tuple[str, ...]]
 
 
 def _crowded(system: System) -> Iterator[str]:
-    """See links_use_gate in constructor/build/links.c. Only linking tells what a program imports."""
+    """See links_use_gate in constructor/build/links.c. Only linking shows a program's imports."""
     room = system.layout["GATE_SLOTS"] - system.layout["SLOT_FIRST_IMPORT"]
     for client in {each.entry: each for each in system.components.values()}.values():
         names = set(IMPLIED_SERVERS).union(*_interfaces(system, client).values())

@@ -1,7 +1,7 @@
 """Why a call or a rendezvous goes by the kernel, as the constructor and the scheduler decide."""
 
-from composer.spec import CONSTRUCTOR, SCHEDULER
-from composer.system import System
+from composer.plan.system import System
+from composer.spec.entries import CONSTRUCTOR, SCHEDULER
 
 
 def why_call_by_kernel(system: System, client: str, server: str) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from composer.graph.model import Box, Call, Picture, label
-from composer.spec import CONSTRUCTOR, SCHEDULER
+from composer.spec.entries import CONSTRUCTOR, SCHEDULER
 
 _MOST_NAMED = 6
 

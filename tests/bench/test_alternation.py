@@ -9,10 +9,10 @@ from statistics import median
 
 import pytest
 
-from composer.bench import linux_program as building
-from composer.bench.alternation import Turn, alternate, figure, on_one_cpu, ratio, side
-from composer.bench.contest import memcached_at_socket
-from composer.bench.linux_program import linux_memcached, linux_program
+from bench.harness.linux import program as building
+from bench.harness.linux.program import linux_memcached, linux_program
+from bench.harness.native.alternation import Turn, alternate, figure, on_one_cpu, ratio, side
+from bench.harness.native.contest import memcached_at_socket
 from composer.errors import JanusError
 from tests.support import build
 

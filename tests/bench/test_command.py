@@ -10,8 +10,9 @@ import sys
 
 import pytest
 
-from composer.bench import booted, catalog
-from composer.bench.linux_program import linux_memcached
+from bench.harness import catalog
+from bench.harness.guests import booted
+from bench.harness.linux.program import linux_memcached
 from composer.commands import bench as command
 from composer.errors import JanusError
 from tests.support import run_janus
@@ -45,7 +46,7 @@ def test_a_failure_costs_the_other_benchmarks_nothing(tmp_path, monkeypatch, cap
 
 
 def test_the_figures_are_shown_even_if_they_cannot_be_saved(tmp_path, monkeypatch, capfd):
-    monkeypatch.setattr("composer.bench.runs.check_output", lambda _: None)
+    monkeypatch.setattr("bench.harness.runs.check_output", lambda _: None)
     with pytest.raises(JanusError, match="cannot write"):
         run("kernel-size", "--json", tmp_path / "gone/out.json")
     assert "KiB of code" in capfd.readouterr().out
@@ -72,7 +73,7 @@ def test_the_figures_are_shown_even_if_they_cannot_be_saved(tmp_path, monkeypatc
 )
 def test_bad_arguments_are_refused_before_any_work(arguments, cause, monkeypatch):
     monkeypatch.delattr(booted, "run_spec")
-    monkeypatch.delattr("composer.bench.load.sweep")
+    monkeypatch.delattr("bench.harness.load.poisson.sweep")
     with pytest.raises((JanusError, argparse.ArgumentError), match=cause):
         run(*arguments)
 
@@ -80,7 +81,7 @@ def test_bad_arguments_are_refused_before_any_work(arguments, cause, monkeypatch
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="it is built for x86-64")
 def test_the_hosts_memcached_ends_with_a_killed_run(tmp_path):
     script = (
-        "from composer.bench.contest import memcached_at_socket\n"
+        "from bench.harness.native.contest import memcached_at_socket\n"
         f"with memcached_at_socket({str(linux_memcached())!r}) as path:\n"
         "    print(path, flush=True); input()"
     )

@@ -2,7 +2,8 @@
 
 import pytest
 
-from composer.bench import booted, catalog
+from bench.harness import catalog
+from bench.harness.guests import booted
 from composer.errors import JanusError
 from tests.support import ROOT, build, variant
 

@@ -6,9 +6,10 @@ import threading
 
 import pytest
 
-from composer.bench import booted, catalog
-from composer.bench.results import parse_console
-from composer.qemu import find_qemu
+from bench.harness import catalog
+from bench.harness.guests import booted
+from bench.harness.results import parse_console
+from composer.run.qemu import find_qemu
 from tests.support import run_janus
 
 PATIENCE_SECONDS = 300

@@ -11,11 +11,12 @@ from itertools import islice
 import pytest
 from pymemcache.client.base import Client
 
-from composer import packages
-from composer.bench import load, workload
-from composer.bench.load_links import Target
+from bench.harness import workload
+from bench.harness.load import poisson as load
+from bench.harness.load.links import Target
 from composer.errors import JanusError
-from composer.qemu_network import LOOPBACK
+from composer.host import packages
+from composer.run.qemu.network import LOOPBACK
 from tests.support import free_port, run_janus
 
 RIGHT = {each.request: each.reply for each in workload.filling()} | {

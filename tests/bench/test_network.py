@@ -6,8 +6,9 @@ from statistics import median
 
 import pytest
 
-from composer.bench import catalog, flood, requests, workload
-from composer.bench.server import machine_for, serving
+from bench.harness import catalog, workload
+from bench.harness.guests.server import machine_for, serving
+from bench.harness.network import flood, requests
 from composer.errors import JanusError
 from tests.support import run_janus
 

@@ -6,9 +6,10 @@ import sys
 
 import pytest
 
-from composer.bench import catalog, figures, native
-from composer.bench.measure import Plan
-from composer.bench.results import Result
+from bench.harness import catalog, figures
+from bench.harness.measure import Plan
+from bench.harness.native import cycles as native
+from bench.harness.results import Result
 from composer.errors import JanusError
 from tests.support import ROOT
 

@@ -9,10 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from composer.bench import catalog, comparisons, plots, queueing, tables
-from composer.bench.findings import Findings
-from composer.bench.results import Result, as_json, summarise
-from composer.bench.targets import verdicts
+from bench.harness import catalog
+from bench.harness.findings import Findings
+from bench.harness.network import queueing
+from bench.harness.report import comparisons, plots, tables
+from bench.harness.report.targets import verdicts
+from bench.harness.results import Result, as_json, summarise
 
 UNBATCHED = {size: [1000 * size] for size in queueing.BURSTS}
 

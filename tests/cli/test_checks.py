@@ -2,7 +2,7 @@
 
 import pytest
 
-from composer import lint_c
+from lint import c_files as lint_c
 from tests.support import run_host_c
 
 CLEAN = "int main(void) { return 0; }"

@@ -6,7 +6,7 @@ from elftools.elf.elffile import ELFFile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from composer.console import ConsoleFilter
+from composer.run.console import ConsoleFilter
 
 SOURCE = """void first(void) {}
 void second(void) {}

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from composer.qemu import Machine
-from composer.qemu_clock import COUNTING_EMULATOR, describe_clock, on_instruction_clock
+from composer.run.qemu import Machine
+from composer.run.qemu.clock import COUNTING_EMULATOR, describe_clock, on_instruction_clock
 from tests.support import run_janus
 
 SPEC = Path(__file__).with_name("stopwatch.toml")

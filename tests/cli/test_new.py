@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from composer import compile_database
-from composer.build import build_image
+from composer.build import compile_database
 from composer.commands import new
+from composer.image.assemble import build_image
 from tests.support import ROOT, run_janus
 
 

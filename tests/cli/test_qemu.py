@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from composer import qemu, qemu_accelerator
 from composer.errors import JanusError
-from composer.qemu_accelerator import choose_accelerator, emulator
-from composer.qemu_network import user_network
+from composer.run import qemu
+from composer.run.qemu import accelerator as qemu_accelerator
+from composer.run.qemu.accelerator import choose_accelerator, emulator
+from composer.run.qemu.network import user_network
 
 
 def bare_machine(image, *defines):

@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from composer import toolchain
+from composer.host import toolchain
 from tests.support import ROOT, free_port, run_janus
 
 PLAIN = "tests/cli/succeed.toml"

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from composer import run
+from composer.commands import running as run
 from composer.errors import JanusError
 from tests.support import JANUS, build, free_port, run_janus
 

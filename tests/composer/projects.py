@@ -3,7 +3,7 @@
 import pytest
 
 from composer.errors import JanusError
-from composer.system import read_system
+from composer.plan.system import read_system
 
 MAIN = "int main(void) { return 0; }\n"
 ADDER = {

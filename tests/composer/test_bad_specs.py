@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from composer import source_files
+from composer.spec import source_files
 from tests.composer.projects import entry, refusal, space, write_project
 
 APP = entry("app")

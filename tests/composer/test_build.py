@@ -9,11 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from composer.build import build_image, build_programs, compile_commands
+from composer.build.program import description_file, flat_file
+from composer.image.assemble import build_image, build_programs, compile_commands
 from composer.paths import SOURCE_ROOT, cache_dir
-from composer.program import description_file, flat_file
 from tests.composer.projects import MAIN, entry, refusal, write_project
 from tests.support import run_janus
+from tests.support.sources import not_sources
 
 APP = entry("app")
 SERVER = entry("server", "./server")
@@ -215,7 +216,7 @@ def test_a_fresh_checkout_in_an_odd_place_gives_the_same_image(tmp_path):
     files = {"app/main.c": "#include <assert.h>\nint main(int n, char **) { assert(n); }"}
     expected = build_image(write_project(tmp_path / "plain", APP, files)).image.read_bytes()
     checkout = tmp_path / ODD
-    shutil.copytree(SOURCE_ROOT, checkout, ignore=shutil.ignore_patterns(".*", "build", "tests"))
+    shutil.copytree(SOURCE_ROOT, checkout, ignore=not_sources)
     shutil.copytree(cache_dir() / "sources/musl-1.2", checkout / "build/sources/musl-1.2")
     spec = write_project(checkout / "my project", APP, files)
     command = [sys.executable, "-m", "composer", "build", spec, "-o", "out.img"]

@@ -4,9 +4,9 @@ import fcntl
 import os
 import time
 
-from composer.cache import KEPT_DAYS, tidy
+from composer.build.cache import KEPT_DAYS, tidy
+from composer.build.objects import Compiler
 from composer.files import locked
-from composer.objects import Compiler
 from composer.paths import cache_dir
 
 OLD = time.time() - (KEPT_DAYS + 1) * 24 * 3600

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from composer import pools
-from composer.build import build_programs
-from composer.check import check_spec
+from composer.build.check.findings import check_spec
+from composer.image.assemble import build_programs
+from composer.plan import pools
 from tests.composer.projects import entry, refusal, write_project
 from tests.support import ROOT, run_janus
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from composer.check import check_spec
+from composer.build.check.findings import check_spec
 from composer.errors import JanusError
 from tests.composer.projects import entry, refusal, space, write_project
 

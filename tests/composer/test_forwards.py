@@ -4,10 +4,10 @@ import resource
 
 import pytest
 
-from composer import forwards
 from composer.errors import JanusError
-from composer.qemu_network import user_network
-from composer.system import read_system
+from composer.plan.system import read_system
+from composer.run.qemu.network import user_network
+from composer.spec import forwards
 from tests.composer.projects import entry, write_project
 
 

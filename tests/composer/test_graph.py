@@ -8,7 +8,7 @@ import pytest
 from composer.graph.model import RENDEZVOUS, make_picture
 from composer.graph.svg import as_svg
 from composer.graph.text import as_text
-from composer.system import read_system
+from composer.plan.system import read_system
 from tests.composer.projects import entry, space, write_project
 from tests.isolation.graphs import COUNTING, GROUND, WALKER, Graph, walk
 from tests.support import ROOT, run_janus, run_system

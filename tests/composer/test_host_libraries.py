@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from composer.build import build_programs
-from composer.system import read_system
-from composer.toolchain import AR, GCC
+from composer.host.toolchain import AR, GCC
+from composer.image.assemble import build_programs
+from composer.plan.system import read_system
 from tests.composer.projects import entry, refusal, space, write_project
 from tests.support import run_system
 

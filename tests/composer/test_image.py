@@ -3,8 +3,8 @@
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from composer.build import build_image
-from composer.layout import system_layout
+from composer.host.layout import system_layout
+from composer.image.assemble import build_image
 from tests.composer.projects import entry, write_project
 from tests.support import run_system
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from composer import stubs
+from composer.build import stubs
 from composer.errors import JanusError
-from composer.idl import read_interface
-from composer.idl_syntax import Constant, Function, Word
+from composer.host.toolchain import GCC
 from composer.paths import SOURCE_ROOT
-from composer.system import read_system
-from composer.toolchain import GCC
+from composer.plan.system import read_system
+from composer.spec.idl.interface import read_interface
+from composer.spec.idl.syntax import Constant, Function, Word
 from tests.composer.projects import ADDER, entry, refusal, write_project
 
 BAD_INTERFACES = {

@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
-from composer import layout, nasm
+from composer.build import nasm
 from composer.errors import JanusError
+from composer.host import layout
 
 HEADER = """
 #pragma once

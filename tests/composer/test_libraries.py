@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from composer.build import build_image
-from composer.toolchain import AR, GCC
+from composer.host.toolchain import AR, GCC
+from composer.image.assemble import build_image
 from tests.composer.projects import entry, refusal, write_project
 from tests.support import run_system
 

@@ -5,8 +5,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from composer.errors import JanusError
-from composer.placement import place_automatically
-from composer.system import read_system
+from composer.plan.placement import place_automatically
+from composer.plan.system import read_system
 from tests.composer.projects import entry, space, write_project
 
 KEYS = range(2, 16)

@@ -2,7 +2,7 @@
 
 import re
 
-from composer.check import check_spec
+from composer.build.check.findings import check_spec
 from tests.composer.projects import entry, refusal, write_project
 from tests.support import run_system
 

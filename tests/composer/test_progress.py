@@ -2,7 +2,7 @@
 
 import sys
 
-from composer.progress import STATUS, Progress
+from composer.build.progress import STATUS, Progress
 
 LINES = [f"{STATUS}[1/3] compile a.c", f"{STATUS}[2/3] compile b.c", "b.c:1: warning"]
 

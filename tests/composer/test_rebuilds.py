@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from composer.build import build_programs
-from composer.program import flat_file
-from composer.system import read_system
-from composer.toolchain import AR, GCC
+from composer.build.program import flat_file
+from composer.host.toolchain import AR, GCC
+from composer.image.assemble import build_programs
+from composer.plan.system import read_system
 from tests.composer.projects import entry, refusal, write_project
 
 OLD, NEW = "the old text", "the new text"

@@ -9,8 +9,8 @@ import pytest
 
 from composer.errors import JanusError
 from composer.paths import PACKAGE
-from composer.spec import COMPONENT_KEYS
-from composer.system import SYSTEM_KEYS, read_system
+from composer.plan.system import SYSTEM_KEYS, read_system
+from composer.spec.entries import COMPONENT_KEYS
 from tests.composer.projects import entry, write_project
 from tests.support import ROOT
 

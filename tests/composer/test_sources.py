@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from composer import apt, sources
 from composer.errors import JanusError
+from composer.host import apt, sources
 from composer.paths import cache_dir
 
 ONE_LINE = """

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from composer.errors import JanusError
 from composer.paths import SOURCE_ROOT
-from composer.settings import SETTING_KEYS, Settings
-from composer.system import read_system
+from composer.plan.system import read_system
+from composer.spec.settings import SETTING_KEYS, Settings
 from tests.composer.projects import entry, write_project
 
 PAIR = entry("client", "./client", 'deps = ["server"]', 'params = {word = "été", n = 3}') + entry(

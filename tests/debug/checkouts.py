@@ -9,6 +9,7 @@ from pathlib import Path
 
 from composer.paths import CHECKOUT_CACHE, cache_dir
 from tests.support import ROOT
+from tests.support.sources import not_sources
 
 ELSEWHERE = {
     "LC_ALL": "tr_TR.ISO-8859-9",
@@ -16,7 +17,6 @@ ELSEWHERE = {
     "PYTHONHASHSEED": "4711",
     "SOURCE_DATE_EPOCH": "1700000000",
 }
-_NOT_SOURCES = shutil.ignore_patterns(".*", "build", "tests", "__pycache__")
 
 
 def copy_with_other_times(source, target):
@@ -24,7 +24,7 @@ def copy_with_other_times(source, target):
         shutil.copy(original, path)
         os.utime(path, (10**9, 10**9))
 
-    shutil.copytree(source, target, ignore=_NOT_SOURCES, copy_function=copy)
+    shutil.copytree(source, target, ignore=not_sources, copy_function=copy)
 
 
 def lend_sources(home):

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from composer import toolchain
 from composer.files import locked
+from composer.host import toolchain
 from composer.paths import CHECKOUT_CACHE, cache_dir
 from tests.debug.checkouts import lend_sources
 from tests.debug.runs import running
@@ -47,7 +47,7 @@ def test_an_upgrade_in_place_compiles_everything_anew(tmp_path):
     (tmp_path / "a.c").write_text("const char *built_by = BUILT_BY;")
     compiler = tmp_path / "my cc"
     step = (
-        "from pathlib import Path; from composer.objects import Compiler; c = Compiler();"
+        "from pathlib import Path; from composer.build.objects import Compiler; c = Compiler();"
         "print(*c.compile([Path('a.c').resolve()], [], 'a')); c.graph.run()"
     )
 

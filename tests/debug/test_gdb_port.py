@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from composer.debug.gdb_port import is_welcome, listen
+from composer.debug.gdb.port import is_welcome, listen
 from tests.debug.runs import HERE, running
 from tests.support import free_port, run_janus
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from composer.build import build_image
+from composer.image.assemble import build_image
 from tests.composer.projects import write_project
 from tests.debug.checkouts import Checkout, copy_with_other_times
 from tests.support import build

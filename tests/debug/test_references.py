@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from composer.idl import read_interface
-from composer.layout import read_layout
+from composer.host.layout import read_layout
+from composer.spec.idl.interface import read_interface
 from tests.support import ROOT
 
 API = (ROOT / "docs/reference/api.md").read_text()

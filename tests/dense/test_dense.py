@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from composer.program import read_program
-from composer.system import read_system
+from composer.build.program import read_program
+from composer.plan.system import read_system
 from tests.load.crowd import LARGEST_VALUE, all_read, at_once, store
 from tests.memcached.client import PORT, Datagrams, Stream, get_reply, set_request
 from tests.memcached.long_gets import all_get, leave_unread

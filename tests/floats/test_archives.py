@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from composer.build import build_programs
-from composer.toolchain import AR, GCC, OBJCOPY
+from composer.host.toolchain import AR, GCC, OBJCOPY
+from composer.image.assemble import build_programs
 from tests.composer.projects import entry, refusal, write_project
 from tests.support import ROOT, run_system
 

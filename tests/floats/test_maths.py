@@ -6,9 +6,9 @@ Both run on the host, since an emulator's x87 unit does not give a real one's la
 import re
 import subprocess
 
+from composer.host.sources import unpacked_source
+from composer.host.toolchain import GCC, OBJCOPY
 from composer.paths import cache_dir
-from composer.sources import unpacked_source
-from composer.toolchain import GCC, OBJCOPY
 from tests.floats.linux import needs_x86, output_on_linux
 from tests.support import build
 

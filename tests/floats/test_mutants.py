@@ -7,10 +7,10 @@ import pytest
 from elftools.elf.elffile import ELFFile
 from iced_x86 import Decoder, Mnemonic
 
-from composer import nasm
-from composer.objects import OUR_INCLUDE
-from composer.program import flat_file
-from composer.toolchain import GCC, NASM
+from composer.build import nasm
+from composer.build.objects import OUR_INCLUDE
+from composer.build.program import flat_file
+from composer.host.toolchain import GCC, NASM
 from tests.floats.linux import needs_x86
 from tests.support import ROOT, build, run_system
 

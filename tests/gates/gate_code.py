@@ -6,7 +6,7 @@ from functools import cache
 from elftools.elf.elffile import ELFFile
 from iced_x86 import Decoder, Instruction, Mnemonic
 
-from composer.layout import read_layout
+from composer.host.layout import read_layout
 from tests.support import ROOT, build
 
 SPEC = ROOT / "tests/gates/stage.toml"

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from composer.build import BuiltSystem
-from composer.program import read_program
-from composer.system import read_system
+from composer.build.program import read_program
+from composer.image.assemble import BuiltSystem
+from composer.plan.system import read_system
 from tests.gates.gate_code import ABI, SPEC, gate_code, read_symbols
 from tests.support import build
 

@@ -10,8 +10,8 @@ import pytest
 from qemu.qmp import QMPError
 from qemu.qmp.legacy import QEMUMonitorProtocol
 
-from composer.iso import write_iso
-from composer.qemu import find_qemu
+from composer.image.iso import write_iso
+from composer.run.qemu import find_qemu
 from tests.hardware.screens import read_screen
 from tests.support import build
 

@@ -1,6 +1,6 @@
 """Reads the text off a machine's screen."""
 
-from composer.iso import read_font
+from composer.image.iso import read_font
 
 _TEXT_MODE_SIZE = (720, 400)
 _TEXT_MEMORY = 0xB8000

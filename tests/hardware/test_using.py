@@ -8,9 +8,9 @@ import time
 
 import pytest
 
-from composer import iso
 from composer.errors import JanusError
-from composer.qemu_network import nic_device
+from composer.image import iso
+from composer.run.qemu.network import nic_device
 from tests.hardware.machines import CD, PROBE, SCREEN, UEFI, USB, make_iso, started
 from tests.memcached.client import PORT, Stream, eventually
 from tests.support import ROOT, build, free_port, run_janus, variant

@@ -14,6 +14,7 @@ from pymemcache import Client
 
 from tests.examples.transcripts import perform, read_steps
 from tests.support import ROOT, free_port
+from tests.support.sources import not_sources
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation"]
@@ -30,8 +31,7 @@ def run(*command, **options):
 def checkout(tmp_path_factory):
     """A repository of the tree as it is now, committed or not."""
     copy = tmp_path_factory.mktemp("source") / "janus"
-    left_out = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "tests")
-    shutil.copytree(ROOT, copy, ignore=left_out)
+    shutil.copytree(ROOT, copy, ignore=not_sources)
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
     for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "test"]):
         run(*git, *command, cwd=copy)

@@ -4,8 +4,8 @@ import errno
 import re
 from dataclasses import replace
 
-from composer import links
-from composer.qemu_network import nic_device
+from composer.build import links
+from composer.run.qemu.network import nic_device
 from tests.isolation.specs import entry, read_spec, write_spec
 from tests.support import build, run_system
 

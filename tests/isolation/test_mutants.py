@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from composer import system
+from composer.plan import system
 from tests.isolation import test_device, test_reports, test_scale, test_stage, test_walks
 from tests.isolation.specs import FOLDER
 from tests.isolation.stage import failures, play, stage_with

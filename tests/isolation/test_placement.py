@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from composer.system import read_system
+from composer.plan.system import read_system
 from tests.isolation.graphs import (
     COUNTING,
     CRASH_AT_END,

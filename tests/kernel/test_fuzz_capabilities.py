@@ -5,7 +5,7 @@ host/ledger.c has what must hold throughout. A sample of the refused calls must 
 
 import pytest
 
-from composer.layout import read_layout
+from composer.host.layout import read_layout
 from tests.kernel.hosted import CFLAGS, needs_x86, sources
 from tests.support import ROOT, run_host_c
 

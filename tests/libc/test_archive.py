@@ -8,10 +8,10 @@ from elftools.elf.elffile import ELFFile
 from iced_x86 import Decoder, Mnemonic
 
 from binscan import program_features
-from composer import musl
+from composer.build import musl
+from composer.host.sources import unpacked_source
+from composer.host.toolchain import GCC
 from composer.paths import cache_dir
-from composer.sources import unpacked_source
-from composer.toolchain import GCC
 from tests.support import build
 
 # What the runtime and the linker script provide.

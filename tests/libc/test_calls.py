@@ -6,8 +6,8 @@ import re
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from composer import musl
-from composer.sources import unpacked_source
+from composer.build import musl
+from composer.host.sources import unpacked_source
 from tests.support import ROOT, build, run_system, variant
 
 SPEC = "tests/libc/calls.toml"

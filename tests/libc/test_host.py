@@ -9,7 +9,11 @@ from tests.support import run_host_c
 
 @pytest.mark.parametrize("seed", range(20))
 def test_page_allocators_agree_with_a_model(seed):
-    sources = ["tests/libc/host/pages.c", "lib/libc/memory/heap.c", "lib/libc/memory/reservations.c"]
+    sources = [
+        "tests/libc/host/pages.c",
+        "lib/libc/memory/heap.c",
+        "lib/libc/memory/reservations.c",
+    ]
     assert run_host_c(sources, args=[seed]) == "agreed\n"
 
 

@@ -12,7 +12,7 @@ import pytest
 from scapy.layers.inet import TCP
 from scapy.utils import rdpcap
 
-from composer.bench.ports import free_port
+from bench.harness.guests.ports import free_port
 from tests.debug.runs import running
 from tests.load.crowd import PATIENCE, all_write_and_read, at_once, idle_connections
 from tests.load.specs import CENSUS_PORT, with_census

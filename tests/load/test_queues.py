@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from composer.bench.ports import free_port
+from bench.harness.guests.ports import free_port
 from tests.debug.runs import running
 from tests.load.crowd import LARGEST_VALUE, await_words, idle_connections, store
 from tests.load.specs import with_shortest_queues

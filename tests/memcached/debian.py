@@ -4,7 +4,7 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
-from composer.packages import MEMCACHED, NUTCRACKER, host_command
+from composer.host.packages import MEMCACHED, NUTCRACKER, host_command
 from tests.memcached.client import eventually
 from tests.support import free_port
 

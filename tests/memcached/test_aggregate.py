@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 import pytest
 from pymemcache.client.base import Client
 
-from composer.system import read_system
+from composer.plan.system import read_system
 from tests.load.crowd import all_read
 from tests.memcached.client import FRAME, PATIENCE, PORT, Datagrams, Stream, get_reply, serve
 from tests.support import run_host_c, variant

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from composer.program import flat_file
-from composer.system import read_system
+from composer.build.program import flat_file
+from composer.plan.system import read_system
 from tests.memcached.client import PORT, Datagrams, Stream, eventually, get_reply
 from tests.memcached.orders import FRAGILE_PORT, ORDER_PORTS, SPEC, crash, operate, order
 from tests.support import ROOT, booted, build

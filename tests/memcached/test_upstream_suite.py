@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from composer.sources import unpacked_source
+from composer.host.sources import unpacked_source
 from tests.memcached.client import serve
 from tests.support import ROOT
 

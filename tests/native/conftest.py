@@ -1,6 +1,6 @@
 import pytest
 
-from composer.bench.native_runner import unavailable
+from bench.harness.native.runner import unavailable
 
 
 @pytest.fixture(scope="session")

@@ -9,17 +9,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-from composer.bench import linux_image
-from composer.bench.console import booted
-from composer.qemu import Machine
-from composer.qemu_accelerator import emulator
+from bench.harness.guests.console import booted
+from bench.harness.linux import image as linux_image
+from composer.run.qemu import Machine
+from composer.run.qemu.accelerator import emulator
 from tests.support import ROOT
 
 PYTHON = [str(Path(sys.executable).resolve()), "-S", "-B"]
 PRELUDE = f"""
 import pickle, sys
 sys.path.append({str(ROOT)!r})
-from composer.bench.contest import hold
+from bench.harness.native.contest import hold
 from composer.errors import JanusError
 """
 LIST_MODULES = """

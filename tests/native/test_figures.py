@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from composer.bench import catalog, native, native_runner
-from composer.bench.contest import hold
+from bench.harness import catalog
+from bench.harness.native import cycles as native
+from bench.harness.native import runner as native_runner
+from bench.harness.native.contest import hold
 from composer.errors import JanusError
 from tests.native.guest import hold_in_guest
 from tests.support import ROOT

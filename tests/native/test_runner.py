@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from composer.bench import native_runner
-from composer.layout import read_layout
-from composer.program import flat_file, read_program
-from composer.system import read_system
+from bench.harness.native import runner as native_runner
+from composer.build.program import flat_file, read_program
+from composer.host.layout import read_layout
+from composer.plan.system import read_system
 from tests.support import ROOT, build
 
 SPEC = ROOT / "tests/native/visits.toml"

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from composer.bench import native_runner
+from bench.harness.native import runner as native_runner
 from tests.support import ROOT, compile_host_c
 
 

@@ -8,7 +8,7 @@ import pytest
 from scapy.layers.inet import ICMP, IP, TCP, defragment
 from scapy.layers.l2 import ARP, Ether
 
-from composer.qemu_network import DEFAULT_NIC, NIC_MODELS, nic_device
+from composer.run.qemu.network import DEFAULT_NIC, NIC_MODELS, nic_device
 from tests.nic.cases import IGNORED_ON_A_WIRE, NOBODYS, REFUSED
 from tests.nic.echoes import (
     ALICE,

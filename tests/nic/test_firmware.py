@@ -7,7 +7,7 @@ from contextlib import closing
 
 from qemu.qmp.legacy import QEMUMonitorProtocol
 
-from composer.sources import unpacked_source
+from composer.host.sources import unpacked_source
 from tests.kernel.hosted import needs_x86
 from tests.nic.echoes import SPEC
 from tests.support import ROOT, booted, run_host_c

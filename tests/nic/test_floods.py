@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from composer.qemu_network import nic_device
+from composer.run.qemu.network import nic_device
 from tests.nic.echoes import ALICE, BOB, SPEC, started
 from tests.nic.packets import FAR, frame, udp_to
 from tests.support import variant

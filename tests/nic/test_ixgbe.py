@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from composer.sources import unpacked_source
+from composer.host.sources import unpacked_source
 from tests.support import ROOT, run_host_c
 
 MANAGER = ROOT / "components/nicmgr"

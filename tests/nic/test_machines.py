@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from composer.qemu_network import IOMMU_DEVICE, NIC_MODELS, nic_device
+from composer.run.qemu.network import IOMMU_DEVICE, NIC_MODELS, nic_device
 from tests.nic.echoes import ALICE, assert_each_is_echoed_once, assert_quiet, command, started
 from tests.support import booted, run_janus, run_system, variant
 

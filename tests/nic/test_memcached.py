@@ -8,7 +8,7 @@ import pytest
 from scapy.layers.inet import ICMP, TCP, UDP
 from scapy.layers.l2 import Ether
 
-from composer.qemu_network import NIC_MODELS, nic_device
+from composer.run.qemu.network import NIC_MODELS, nic_device
 from tests.nic.cases import IGNORED
 from tests.nic.clients import assert_serves_stock_clients, udp_request
 from tests.nic.damage import damage, mend_header_checksum, mend_transport_checksum

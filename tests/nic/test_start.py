@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from composer.qemu_network import nic_device
+from composer.run.qemu.network import nic_device
 from tests.nic.echoes import SPEC, assert_quiet, started
 from tests.support import ROOT, booted, run_system
 

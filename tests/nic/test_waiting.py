@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from qemu.qmp.legacy import QEMUMonitorProtocol
 
-from composer.qemu_network import NIC_MODELS, nic_device
+from composer.run.qemu.network import NIC_MODELS, nic_device
 from tests.nic.echoes import ALICE, BOB, QUEUE_LIMIT, SPEC, assert_quiet, command, exchange, started
 from tests.nic.packets import arp, frame, udp_to
 from tests.support import booted, variant

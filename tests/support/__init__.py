@@ -1,6 +1,6 @@
 """What the tests of every area share: booting systems, and running C and `janus` on the host."""
 
-from composer.bench.ports import free_port
+from bench.harness.guests.ports import free_port
 from composer.paths import SOURCE_ROOT as ROOT
 from tests.support.command import JANUS, run_janus
 from tests.support.host_c import compile_host_c, run_host_c

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from composer.lint_host import host_flags
 from composer.paths import SOURCE_ROOT
+from lint.host_flags import host_flags
 
 # Not position-independent: GCC 12's ASan crashes at random on kernels with wide ASLR otherwise.
 _SANITIZED = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-no-pie"]

@@ -2,8 +2,8 @@
 
 import socket
 
-from composer.bench.ports import free_port
-from composer.qemu_network import LOOPBACK
+from bench.harness.guests.ports import free_port
+from composer.run.qemu.network import LOOPBACK
 
 
 class FrameLink:

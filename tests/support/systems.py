@@ -8,16 +8,16 @@ from itertools import islice
 
 import pytest
 
-from composer import qemu
-from composer.bench.ports import free_port
-from composer.build import build_image
-from composer.console import ConsoleFilter
-from composer.console_reader import ConsoleReader
+from bench.harness.guests.ports import free_port
 from composer.errors import JanusError
-from composer.forwards import allow_descriptors
+from composer.image.assemble import build_image
 from composer.paths import SOURCE_ROOT
-from composer.qemu_accelerator import choose_accelerator, emulator
-from composer.qemu_network import user_network
+from composer.run import qemu
+from composer.run.console import ConsoleFilter
+from composer.run.console_reader import ConsoleReader
+from composer.run.qemu.accelerator import choose_accelerator, emulator
+from composer.run.qemu.network import user_network
+from composer.spec.forwards import allow_descriptors
 from tests.support.network import FrameLink
 
 _EXCERPT_CHARACTERS = 20_000

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from composer import toolchain
+from composer.host import toolchain
 from tests.support import JANUS, build, run_janus
 from tests.trace.traces import HERE, MILLISECOND, Trace, build_traced
 

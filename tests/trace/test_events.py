@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from composer import trace_buffers
+from composer.trace import buffers as trace_buffers
 from tests.trace.traces import HERE, MILLISECOND, traced
 
 RELAYS = 300  # by each of two threads

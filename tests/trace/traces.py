@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
-from composer import qemu
-from composer.build import build_image
-from composer.trace import write_trace
-from composer.trace_buffers import Buffers
+from composer.image.assemble import build_image
+from composer.run import qemu
+from composer.trace.buffers import Buffers
+from composer.trace.output import write_trace
 from tests.support import ROOT, run_system
 
 HERE = ROOT / "tests/trace"

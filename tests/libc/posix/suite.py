@@ -11,13 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from composer.bench.linux_image import cpio, kernel
+from bench.harness.linux.image import cpio, kernel
 from composer.files import locked, unique_name, write_if_changed
-from composer.packages import unpacked_packages
+from composer.host.packages import unpacked_packages
+from composer.host.sources import unpacked_source
+from composer.host.toolchain import AR, GCC, gcc_include
 from composer.paths import SOURCE_ROOT, cache_dir
-from composer.qemu import find_qemu
-from composer.sources import unpacked_source
-from composer.toolchain import AR, GCC, gcc_include
+from composer.run.qemu import find_qemu
 from tests.support import booted
 
 HERE = Path(__file__).parent

@@ -1,0 +1,1 @@
+"""The benchmarks, and in harness/ what runs them."""

@@ -1,0 +1,66 @@
+"""The benchmarks' names, their tables, and the specs of those that measure themselves."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from composer.errors import JanusError
+from composer.paths import SOURCE_ROOT
+from composer.spec.problems import near_miss, quoted
+
+FOLDER = SOURCE_ROOT / "bench"
+ISO_SPEC = FOLDER / "iso.toml"
+LOOKUPS = range(1, 6)
+
+_RENDEZVOUS = ("l4-c1", "l4-c2", "l4-c3", "l4-c4")
+_CHANNELS = ("channel", "channel-event", "channel-equal", "channel-event-equal")
+_LOCKS = ("mutex", "semaphore", "mutex-uncontended", "semaphore-uncontended")
+AGGREGATES = tuple(f"aggregate-{lookups}" for lookups in LOOKUPS)
+LOOKUPS_IN_MEMCACHED = (*AGGREGATES, "multiget-5")
+UDP_AGGREGATES = tuple(f"udp-aggregate-{lookups}" for lookups in LOOKUPS)
+MEMCACHED = ("memcached-udp", "memcached-tcp")
+QUIET = ("quiet-flooded", "quiet-flooded-higher")
+FIGURES = ("figure-5", "figure-6")
+TENANTS = (100, 500, 1000)
+DENSE_BOOTS = tuple(f"boot-{tenants}" for tenants in TENANTS)
+DENSE = ("request-100", "request-1000", *DENSE_BOOTS)
+BESIDE_NOISE = "interrupt-beside-noise"  # only instructions show its worst case
+MEASURED_ONCE = ("split", "boot", *DENSE_BOOTS)
+
+# Each spec measures its names in this order.
+_NAMES_BY_SPEC = {
+    **{name: (name,) for name in ("call", "call-kernel", "call-kernel-sync", "yield")},
+    **{name: (name,) for name in (*_RENDEZVOUS, "channel-2-cores", "interrupt", "create")},
+    "channel": _CHANNELS,
+    "locks": _LOCKS,
+    "aggregate": LOOKUPS_IN_MEMCACHED,
+}
+SPECS = {name: FOLDER / f"{spec}.toml" for spec, names in _NAMES_BY_SPEC.items() for name in names}
+
+# What bench/linux can measure. Linux has nothing like `call`, in which no thread waits or wakes.
+ON_LINUX = ("yield", *_CHANNELS, "mutex", "semaphore", *LOOKUPS_IN_MEMCACHED)
+# It measures each of these beside another, to put that one in proportion.
+COMPANIONS = {"getppid": "call"}
+
+TABLES = {
+    "Table I: calls and thread switches": ("call", "call-kernel", "yield", "getppid"),
+    "Table II: L4-style rendezvous": _RENDEZVOUS,
+    "Table III: Patina": (*_CHANNELS, "channel-2-cores", *_LOCKS),
+    "memcached": (*MEMCACHED, *LOOKUPS_IN_MEMCACHED, *UDP_AGGREGATES, *QUIET),
+    "Many tenants": DENSE,
+    "Other operations": ("call-kernel-sync", "split", "create", "interrupt", BESIDE_NOISE, "boot"),
+}
+NAMES = (
+    *(name for names in TABLES.values() for name in names if name not in COMPANIONS),
+    *("kernel-size", *FIGURES),
+)
+
+
+def require_known(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in NAMES:
+            hint = near_miss(name, NAMES) or "; `janus bench --help` lists them"
+            raise JanusError(f"unknown benchmark {quoted(name)}{hint}")
+
+
+def specs_for(names: Iterable[str]) -> list[Path]:
+    return list(dict.fromkeys(SPECS[name] for name in names if name in SPECS))

@@ -1,0 +1,1 @@
+"""Boots guests, and talks to them."""

@@ -1,0 +1,1 @@
+"""Builds and boots Linux's side of the benchmarks."""

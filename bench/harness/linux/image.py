@@ -1,0 +1,86 @@
+"""The Linux guest: Debian's cloud kernel, and an initramfs around bench/linux and memcached."""
+
+import stat
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+from bench.harness.catalog import FOLDER
+from bench.harness.linux.program import linux_memcached, linux_program
+from composer.errors import JanusError
+from composer.files import write_if_changed
+from composer.host.packages import unpacked_packages
+from composer.paths import cache_dir
+from composer.run.qemu import Machine
+from composer.run.qemu.accelerator import emulator
+
+# In the order of loading.
+_MODULES = (
+    *("virtio_ring", "virtio", "virtio_pci_modern_dev", "virtio_pci_legacy_dev", "virtio_pci"),
+    *("failover", "net_failover", "virtio_net"),
+)
+_COMMAND_LINE = (
+    "console=ttyS0 loglevel=0 panic=-1"
+    # Janus does not defend against speculation either, and its clock is the time stamp counter.
+    " mitigations=off tsc=reliable"
+    " init_on_alloc=0 ipv6.disable=1 cryptomgr.notests"
+)
+# With ERMS Linux copies and clears by `rep movsb` and `rep stosb`, which count one for each byte.
+_CPU = "max,-erms"
+_MEMORY_MIB = 256
+
+
+def kernel() -> Path:
+    return _only(_kernel_root(), "boot/vmlinuz-*")
+
+
+def linux_machine() -> Machine:
+    initramfs = cache_dir() / "bench/initramfs.cpio"
+    write_if_changed(initramfs, cpio(_files()))
+    return Machine(
+        kernel(),
+        _MEMORY_MIB,
+        emulator("only it counts instructions", _CPU),
+        extra_arguments=("-initrd", str(initramfs), "-append", _COMMAND_LINE),
+    )
+
+
+def busybox() -> Path:
+    return _only(unpacked_packages(("busybox-static",)), "**/bin/busybox")
+
+
+def _kernel_root() -> Path:
+    return unpacked_packages(("linux-image-cloud-amd64",))
+
+
+def _files() -> dict[str, Path]:
+    files = {
+        "init": FOLDER / "linux/init.sh",
+        "bin/linux-bench": linux_program(),
+        "bin/busybox": busybox(),
+        "bin/memcached": linux_memcached(),
+    }
+    for index, name in enumerate(_MODULES):
+        files[f"modules/{index}-{name}.ko"] = _only(_kernel_root(), f"**/{name}.ko")
+    return files
+
+
+def _only(root: Path, pattern: str) -> Path:
+    for path in root.glob(pattern):
+        return path
+    raise JanusError(f"Debian's package in {root} has no {pattern}")
+
+
+def cpio(files: Mapping[str, Path]) -> bytes:
+    """In the "newc" format of the kernel's Documentation/driver-api/early-userspace."""
+    folders = {"dev", "etc", "proc", "sys"}
+    folders |= {str(folder) for name in files for folder in PurePosixPath(name).parents[:-1]}
+    entries = [(name, stat.S_IFDIR, b"") for name in sorted(folders)]
+    entries += [(name, stat.S_IFREG, path.read_bytes()) for name, path in files.items()]
+    entries += [("etc/passwd", stat.S_IFREG, b"root:x:0:0::/:\n"), ("TRAILER!!!", 0, b"")]
+    archive = bytearray()
+    for inode, (name, kind, content) in enumerate(entries, 1):
+        fields = (inode, kind | 0o755, 0, 0, 1, 0, len(content), 0, 0, 0, 0, len(name) + 1, 0)
+        header = "070701" + "".join(f"{field:08x}" for field in fields) + name + "\0"
+        for part in (header.encode(), content):
+            archive += part + bytes(-len(part) % 4)
+    return bytes(archive)

@@ -1,0 +1,1 @@
+"""`janus bench --target`: a load for any running memcached."""

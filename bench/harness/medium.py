@@ -1,0 +1,23 @@
+"""The bench ISO: the benchmarks that need no network, for a real machine."""
+
+from pathlib import Path
+
+from bench.harness import catalog
+from composer.files import check_output
+from composer.image.assemble import build_image
+from composer.image.iso import write_iso
+
+_KEEP_THE_SCREEN = "poweroff=never"
+
+
+def write_bench_iso(output: Path) -> None:
+    check_output(output)
+    everything = build_image(catalog.ISO_SPEC).image
+    # Direct dispatch is a choice for a whole system.
+    direct = build_image(catalog.SPECS["l4-c1"]).image
+    entries = [
+        ("Janus benchmarks", everything, _KEEP_THE_SCREEN),
+        ("Janus benchmarks, mpk=off", everything, f"{_KEEP_THE_SCREEN} mpk=off"),
+        ("Janus benchmark l4-c1", direct, _KEEP_THE_SCREEN),
+    ]
+    write_iso(output, entries)

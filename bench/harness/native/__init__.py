@@ -1,0 +1,1 @@
+"""Cycles on the host's own protection keys."""

@@ -1,0 +1,1 @@
+"""The benchmarks from NIC to NIC, in instructions."""

@@ -1,0 +1,66 @@
+"""How a request and a boot grow with the tenants of composer-specs/dense.toml."""
+
+import re
+import socket
+from collections.abc import Collection, Sequence
+from itertools import cycle
+from pathlib import Path
+
+from bench.harness import catalog, workload
+from bench.harness.findings import Findings
+from bench.harness.guests.server import Server, machine_for, serving
+from bench.harness.network import requests
+from bench.harness.results import INSTRUCTIONS, JANUS, summarise
+from composer.files import locked, write_if_changed
+from composer.paths import SOURCE_ROOT, cache_dir
+from composer.run.qemu.network import LOOPBACK
+
+_SPEC = SOURCE_ROOT / "composer-specs/dense.toml"
+_FIRST_PORT = 11211
+_ASKED = workload.KEY_COUNT  # of the tenants, evenly spread. Each has one key of its own.
+_REPLY_SECONDS = 30
+
+
+class _Rounds(requests.Client):
+    """Sends each request to the next tenant."""
+
+    def __init__(self, server: Server, link: socket.socket, ports: Sequence[int]) -> None:
+        super().__init__(server, link)
+        self._addresses = cycle((LOOPBACK, server.ports[port]) for port in ports)
+
+    def send(self, exchange: workload.Exchange) -> None:
+        self._link.connect(next(self._addresses))
+        super().send(exchange)
+
+
+def measure(findings: Findings, names: Collection[str], tenants: int) -> None:
+    ports = range(_FIRST_PORT, _FIRST_PORT + tenants, tenants // _ASKED)
+    with serving(f"{tenants} tenants", machine_for(_spec_with(tenants)), ports) as server:
+        server.console.wait_for(r"\] serving", tenants)
+        figures = {f"boot-{tenants}": [server.instructions()]}
+        if (name := f"request-{tenants}") in names:
+            figures[name] = _count_requests(server, ports)
+    for name in catalog.DENSE:
+        if name in figures and name in names:
+            findings.results.append(summarise(name, JANUS, INSTRUCTIONS, figures[name]))
+
+
+def _spec_with(tenants: int) -> Path:
+    text = re.sub(r"(?m)^count = \d+", f"count = {tenants}", _SPEC.read_text())
+    spec = cache_dir() / "dense" / f"dense-{tenants}.toml"
+    with locked(spec.parent):
+        write_if_changed(spec, re.sub(r"(?m)^publish = .*", "", text))
+    return spec
+
+
+def _count_requests(server: Server, ports: Sequence[int]) -> list[int]:
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as link:
+        link.settimeout(_REPLY_SECONDS)
+        asker = _Rounds(server, link, ports)
+        try:
+            asker.ask(workload.filling())
+            return requests.count_bursts(
+                server, asker, workload.mixture_in_order(), 1, requests.REQUESTS
+            )
+        except (TimeoutError, ConnectionError) as error:
+            raise server.console.failure(f"a tenant did not reply: {error}") from error

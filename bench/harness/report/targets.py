@@ -1,0 +1,63 @@
+"""What Janus is tuned to reach, and whether a run's medians do."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from bench.harness.catalog import BESIDE_NOISE, DENSE_BOOTS, TENANTS
+from bench.harness.results import INSTRUCTIONS, JANUS, LINUX, Result
+
+_MOST_INSTRUCTIONS = {
+    "call": 130,
+    "call-kernel": 400,
+    "yield": 520,
+    "l4-c1": 400,
+    "l4-c2": 460,
+    "l4-c3": 1500,
+    "l4-c4": 1100,
+    "channel": 1000,
+    "channel-event": 1800,
+    "mutex": 900,
+    "semaphore": 900,
+}
+# Cycles stand against four bare wrpkru: what Linux's system calls cost is the host's affair.
+_MOST_TIMES_THE_FLOOR = {"call": 1.7, "yield": 5.5, "channel": 6, "mutex": 9.5, "aggregate-5": 15}
+_MOST_BESIDE_NOISE = 5000
+_MOST_GROWTH = 1.1
+_LEAST_TIMES_FEWER_THAN_LINUX = {"memcached-udp": 6, "memcached-tcp": 5}
+
+
+def verdicts(results: Sequence[Result]) -> Iterator[tuple[str, str, str, bool]]:
+    """(name, target, measured, whether it is met), for those that the run has the figures for."""
+    counted, on_linux = (
+        {r.name: r.median for r in results if (r.system, r.unit) == (system, INSTRUCTIONS)}
+        for system in (JANUS, LINUX)
+    )
+    for name, most in _MOST_INSTRUCTIONS.items():
+        if ours := counted.get(name):
+            yield name, f"at most {most:,} instructions", f"{ours:,}", ours <= most
+    for name, least in _LEAST_TIMES_FEWER_THAN_LINUX.items():
+        if (ours := counted.get(name)) and (theirs := on_linux.get(name)):
+            target = f"{least} times fewer instructions than Linux"
+            yield name, target, f"{theirs / ours:.2f} times", theirs >= least * ours
+    for each in results:
+        if (each.name, each.system) == (BESIDE_NOISE, JANUS):
+            target = f"at most {_MOST_BESIDE_NOISE:,} instructions at worst"
+            yield each.name, target, f"{each.max:,}", each.max <= _MOST_BESIDE_NOISE
+        if each.to_floor and (times := _MOST_TIMES_THE_FLOOR.get(each.name)):
+            target = f"at most {times} times the cycles of four bare `wrpkru`"
+            yield each.name, target, f"{each.to_floor:.2f} times", each.to_floor <= times
+    for name, target, growth in _growths(counted):
+        yield (
+            name,
+            f"at most {_MOST_GROWTH} times {target}",
+            f"{growth:.2f} times",
+            growth <= _MOST_GROWTH,
+        )
+
+
+def _growths(medians: Mapping[str, int]) -> Iterator[tuple[str, str, float]]:
+    if "request-100" in medians and "request-1000" in medians:
+        yield "request-1000", "request-100", medians["request-1000"] / medians["request-100"]
+    if all(name in medians for name in DENSE_BOOTS):
+        (few, more, most), (first, second, third) = TENANTS, (medians[n] for n in DENSE_BOOTS)
+        early, late = (second - first) / (more - few), (third - second) / (most - more)
+        yield DENSE_BOOTS[-1], f"a tenant's cost up to {more}", late / early

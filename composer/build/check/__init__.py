@@ -1,0 +1,1 @@
+"""Finds in sources, without a compiler, what a build would refuse."""

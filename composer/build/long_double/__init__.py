@@ -1,0 +1,1 @@
+"""Tells which `long double` prebuilt code was compiled with."""

@@ -1,0 +1,115 @@
+"""Gives gdb one address space, in which each program has addresses of its own.
+
+Split siblings reuse addresses, and so do the constructor and the scheduler. The first program at a
+key keeps its real addresses. Each further one is shown with a tag above them: in its symbols, in
+registers, and in the pointers that its memory holds.
+"""
+
+import struct
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from composer.debug.kernel import Kernel
+from composer.debug.ram import PAGE_BYTES, Unmapped
+from composer.plan.system import System
+from composer.spec.entries import CONSTRUCTOR
+
+_TAG_SHIFT = 44
+_WORD_BYTES = 8
+
+
+@dataclass(frozen=True)
+class View:
+    """One entry of the spec at one key. Its replicas there share it."""
+
+    name: str
+    program: Path
+    base: int  # as gdb sees it
+    ids: list[int] = field(default_factory=list)
+
+
+class Addresses:
+    """A `chain` is a thread's components. It says which replica an address means."""
+
+    def __init__(self, kernel: Kernel, system: System, programs: Mapping[str, Path]) -> None:
+        self._kernel = kernel
+        self._key_shift = kernel.layout["KEY_SHIFT"]
+        self.names = {id: name for name, id in system.ids().items()}
+        self._by_id: dict[int, View] = {}
+        found: dict[tuple[str, int], View] = {}
+        taken: Counter[int] = Counter()
+        for id, name in sorted(self.names.items(), key=lambda pair: pair[1] == CONSTRUCTOR):
+            entry, key = system.components[name].entry, system.placement.key_of[name]
+            if (entry, key) not in found:
+                base = taken[key] << _TAG_SHIFT | key << self._key_shift
+                found[entry, key] = View(entry, programs[name], base)
+                taken[key] += 1
+            self._by_id[id] = found[entry, key]
+            found[entry, key].ids.append(id)
+        self.views = {view.base: view for view in found.values()}
+
+    def view_at(self, shown: int) -> View | None:
+        return self.views.get(shown >> self._key_shift << self._key_shift)
+
+    def real(self, shown: int) -> int:
+        return _untagged(shown) if self.view_at(shown) else shown
+
+    def shown(self, value: int, chain: Sequence[int]) -> int:
+        """A number counts as a pointer if it names memory of the last component at its key."""
+        for id in reversed(chain):
+            view = self._by_id.get(id)
+            if view and value >> self._key_shift == _untagged(view.base) >> self._key_shift:
+                with suppress(Unmapped):
+                    if view.base >> _TAG_SHIFT:
+                        self._physical(id, value)
+                    return view.base | value
+                break
+        return value
+
+    def read(self, shown: int, size: int, chain: Sequence[int]) -> bytes:
+        owner, lead = self._owner(shown, chain), shown % _WORD_BYTES
+        whole = lead + size + -(lead + size) % _WORD_BYTES
+        pieces = self._pieces(owner, _untagged(shown) - lead, whole)
+        content = b"".join(self._kernel.ram.read(*piece) for piece in pieces)
+        if shown >> _TAG_SHIFT:
+            content = _each_word(content, lambda word: self.shown(word, [owner]))
+        return content[lead : lead + size]
+
+    def word(self, shown: int, chain: Sequence[int]) -> int:
+        return int.from_bytes(self.read(shown, _WORD_BYTES, chain), "little")
+
+    def write(self, shown: int, content: bytes, chain: Sequence[int]) -> None:
+        view = self.view_at(shown)
+        if not shown % _WORD_BYTES and not len(content) % _WORD_BYTES:
+            content = _each_word(content, lambda w: self.real(w) if self.view_at(w) is view else w)
+        pieces = self._pieces(self._owner(shown, chain), _untagged(shown), len(content))
+        for physical, size in list(pieces):
+            self._kernel.ram.write(physical, content[:size])
+            content = content[size:]
+
+    def _owner(self, shown: int, chain: Sequence[int]) -> int:
+        if not (view := self.view_at(shown)):
+            raise Unmapped
+        return next((id for id in reversed(chain) if id in view.ids), view.ids[0])
+
+    def _physical(self, id: int, address: int) -> int:
+        return self._kernel.ram.translate(self._kernel.component(id)["page_table"], address)
+
+    def _pieces(self, id: int, address: int, size: int) -> Iterator[tuple[int, int]]:
+        end = address + size
+        while address < end:
+            piece = min(end - address, PAGE_BYTES - address % PAGE_BYTES)
+            yield self._physical(id, address), piece
+            address += piece
+
+
+def _untagged(address: int) -> int:
+    return address % (1 << _TAG_SHIFT)
+
+
+def _each_word(content: bytes, change: Callable[[int], int]) -> bytes:
+    words = struct.Struct(f"<{len(content) // _WORD_BYTES}Q")
+    return words.pack(*map(change, words.unpack(content)))

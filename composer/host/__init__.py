@@ -1,0 +1,1 @@
+"""What Janus uses of the machine that it runs on: tools, processes and Debian's archive."""

@@ -1,0 +1,77 @@
+"""Downloads from Debian's archive, without root and without touching the host's own apt state."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from composer.errors import JanusError
+from composer.host import toolchain
+
+RELEASE = "bookworm"
+
+_KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+_PUBLIC_ARCHIVES = [
+    ("http://deb.debian.org/debian/", RELEASE),
+    ("http://deb.debian.org/debian-security/", f"{RELEASE}-security"),
+]
+
+
+class PrivateApt:
+    """An apt whose lists and downloads go to `folder`. `kind` is "deb" or "deb-src"."""
+
+    def __init__(self, folder: Path, kind: str, architecture: str = "amd64") -> None:
+        toolchain.require("apt-get")
+        if not _KEYRING.exists():
+            raise JanusError(f"{_KEYRING} is missing: install the package debian-archive-keyring")
+        targets = toolchain.run(["apt-get", "indextargets"]).stdout
+        if not targets.strip():
+            targets = toolchain.run(["apt-get", "indextargets", "--no-release-info"]).stdout
+        # Only what Debian signed is accepted, whichever repositories were picked.
+        (folder / "sources.list").write_text(
+            "".join(
+                f"{kind} [signed-by={_KEYRING}] {address} {suite} main\n"
+                for address, suite in debian_archives(targets)
+            )
+        )
+        for name in ("parts", "lists/partial", "cache/archives/partial"):
+            (folder / name).mkdir(parents=True)
+        (folder / "status").touch()
+        self._folder = folder
+        self._command = [
+            "apt-get",
+            *("-o", f"Dir::Etc::SourceList={folder}/sources.list"),
+            *("-o", f"Dir::Etc::SourceParts={folder}/parts"),
+            *("-o", f"Dir::State::Lists={folder}/lists"),
+            *("-o", f"Dir::State::status={folder}/status"),
+            *("-o", f"Dir::Cache={folder}/cache"),
+            *("-o", f"APT::Architecture={architecture}"),
+            *("-o", f"APT::Architectures={architecture}"),
+            *("-o", "Acquire::Retries=2", "-o", "Acquire::http::Timeout=30"),
+        ]
+        # One archive may fail while another has the package, so only a download decides.
+        self._update_errors = toolchain.run([*self._command, "update"], folder).stderr
+
+    def get(self, arguments: Sequence[str], what: str) -> str:
+        """Runs apt-get and returns its output. `what` names the goal in an error."""
+        result = toolchain.run([*self._command, *arguments], self._folder)
+        if result.returncode:
+            complaints = re.findall(r"(?m)^[EW]: .*", self._update_errors + result.stderr)
+            heading = f"cannot fetch {what}; is the network up? apt says:"
+            raise JanusError("\n".join([heading, *complaints[:6]]))
+        return result.stdout
+
+
+def debian_archives(targets: str) -> list[tuple[str, str]]:
+    """The (address, suite) pairs for RELEASE among apt's index targets, or else Debian's own."""
+    archives: dict[tuple[str, str], None] = {}
+    for stanza in targets.split("\n\n"):
+        fields = dict(re.findall(r"^([\w-]+): (.*)$", stanza, re.MULTILINE))
+        # Origin and Codename are known only once apt has fetched its lists.
+        suite = fields.get("Codename", fields.get("Release", ""))
+        if (
+            suite in (RELEASE, f"{RELEASE}-updates", f"{RELEASE}-security")
+            and fields.get("Component") == "main"
+            and fields.get("Origin", "Debian") == "Debian"
+        ):
+            archives[fields["Repo-URI"], suite] = None
+    return list(archives) if any(suite == RELEASE for _, suite in archives) else _PUBLIC_ARCHIVES

@@ -1,0 +1,51 @@
+"""Fetches third-party code as Debian source packages."""
+
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from composer.errors import JanusError
+from composer.host import toolchain
+from composer.host.apt import PrivateApt
+from composer.paths import cache_dir
+
+# The upstream versions that our port layers are written for: those of apt.RELEASE.
+SERIES = {
+    "musl": "1.2",
+    "dpdk": "22.11",
+    "memcached": "1.6",
+    "lwip": "2.1",
+    "posixtestsuite": "1.5",
+}
+
+
+def unpacked_source(package: str) -> Path:
+    """The package's folder in the cache, fetched on first use. The caller holds the lock."""
+    folder = cache_dir() / "sources" / f"{package}-{SERIES[package]}"
+    if not folder.is_dir():
+        toolchain.require("apt-get", "dpkg-source")
+        print(f"janus: fetching Debian's source of {package}", file=sys.stderr, flush=True)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".fetch-") as scratch:
+            _fetch(package, Path(scratch)).rename(folder)
+    return folder
+
+
+def check_version(package: str, description: str) -> None:
+    """`description` is the text of a .dsc file."""
+    found = re.search(r"^Version: (?:\d+:)?(\S+)", description, re.MULTILINE)
+    version = found[1] if found else "of no known version"
+    if not re.match(rf"{re.escape(SERIES[package])}\D", version):
+        raise JanusError(f"Janus needs {package} {SERIES[package]}, but apt offers {version}")
+
+
+def _fetch(package: str, scratch: Path) -> Path:
+    download = ["source", "--download-only", "--only-source", package]
+    PrivateApt(scratch, "deb-src").get(download, f"Debian's source of {package}")
+    description = next(scratch.glob("*.dsc"))
+    check_version(package, description.read_text(errors="replace"))
+    unpack = toolchain.run(["dpkg-source", "-x", description.name, "unpacked"], scratch)
+    if unpack.returncode:
+        raise JanusError(f"cannot unpack {description.name}: {unpack.stderr.strip()}")
+    return scratch / "unpacked"

@@ -1,0 +1,144 @@
+"""From a spec to a boot image: runs the composer's passes in order."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from composer.build import cache, compile_database
+from composer.build.component_steps import ComponentSteps
+from composer.build.kernel_steps import add_kernel
+from composer.build.link_errors import explain
+from composer.build.links import resolve_links
+from composer.build.objects import Compiler
+from composer.build.program import Program, read_program
+from composer.build.progress import StepFailed
+from composer.build.traced import Legend, make_legend, with_tracing
+from composer.errors import JanusError
+from composer.files import check_output, locked, unique_name, write_atomically, write_if_changed
+from composer.host import toolchain
+from composer.image.memory import memory_mib
+from composer.image.payload import pack_payload
+from composer.paths import cache_dir
+from composer.plan.system import System, read_system
+from composer.spec.entries import CONSTRUCTOR, SCHEDULER
+
+
+@dataclass(frozen=True)
+class BuiltSystem:
+    image: Path
+    memory_mib: int  # the RAM that the machine needs
+    cores: int
+    has_nic: bool
+    publish: list[tuple[int, int]]  # (host port, guest port)
+    programs: dict[str, Path]  # component -> linked ELF file
+    kernel: Path  # ELF file
+    legend: Legend | None  # if it is traced
+
+
+def build_image(spec: Path, output: Path | None = None, *, traced: bool = False) -> BuiltSystem:
+    """Builds what changed, and writes the image to `output` or into the cache."""
+    with _explained():
+        system = with_tracing(_read(spec)) if traced else _read(spec)
+        if output:
+            check_output(output, spec)
+        with locked(cache_dir()):
+            compiler = Compiler()
+            files = _add_programs(compiler, system, system.components)
+            kernel, flat_kernel = add_kernel(compiler)
+            compile_database.refresh(spec, compiler.commands)
+            programs = _run(compiler, system, files)
+            links = resolve_links(system, programs)
+            payload = pack_payload(system, files, programs, links)
+            head = flat_kernel.read_bytes()
+            image = head + bytes(-len(head) % system.layout["PAGE_BYTES"]) + payload
+            if output:
+                write_atomically(output.resolve(), image)
+            else:
+                name = unique_name(spec.stem, spec.resolve(), *system.runtime.variant)
+                output = cache_dir() / "images" / f"{name}.img"
+                write_if_changed(output, image)
+            cache.tidy(cache_dir(), output)
+    return BuiltSystem(
+        image=output,
+        memory_mib=memory_mib(system, programs, len(image)),
+        cores=system.cores,
+        has_nic=system.has_nic,
+        publish=system.publish,
+        programs=files,
+        kernel=kernel,
+        legend=make_legend(system, programs, links) if traced else None,
+    )
+
+
+def build_programs(spec: Path) -> dict[str, Path]:
+    """Internal: links, scans and checks the spec's own components, and makes no image."""
+    with _explained():
+        system = _read(spec)
+        names = [name for name in system.components if name not in (CONSTRUCTOR, SCHEDULER)]
+        with locked(cache_dir()):
+            compiler = Compiler()
+            files = _add_programs(compiler, system, names)
+            resolve_links(system, _run(compiler, system, files))
+    return files
+
+
+def compile_commands(specs: Sequence[Path]) -> list[tuple[Path, list[str]]]:
+    """How each C file that is not upstream's is compiled. Generated headers are made."""
+    with _explained():
+        systems = [_read(spec) for spec in specs]
+        with locked(cache_dir()):
+            compiler = Compiler()
+            add_kernel(compiler)
+            if traceable := next((each for each in systems if each.has_shipped_scheduler), None):
+                system = with_tracing(traceable)
+                _add_programs(compiler, system, system.components)
+            # These files are empty without tracing's flags.
+            traced = {
+                path: each for path, each in compiler.commands.items() if path.stem == "trace"
+            }
+            for system in systems:
+                _add_programs(compiler, system, system.components)
+    return sorted((compiler.commands | traced).items())
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """A full disk or a read-only cache is no bug of ours, and gets no traceback."""
+    try:
+        yield
+    except OSError as error:
+        raise JanusError(f"{error.filename or cache_dir()}: {error.strerror}") from error
+
+
+def _read(spec: Path) -> System:
+    toolchain.require(*toolchain.BUILD_TOOLS)
+    system = read_system(spec)
+    for note in system.notes:
+        print(note, file=sys.stderr)
+    return system
+
+
+def _add_programs(compiler: Compiler, system: System, names: Iterable[str]) -> dict[str, Path]:
+    steps = ComponentSteps(compiler, system)
+    by_entry: dict[str, Path] = {}
+    files = {}
+    for component in (system.components[name] for name in names):
+        if component.entry not in by_entry:
+            assert component.recipe
+            implements = component.settings.implements
+            by_entry[component.entry] = steps.add_program(
+                component.recipe, implements, component.is_scanned
+            )
+        files[component.name] = by_entry[component.entry]
+    return files
+
+
+def _run(compiler: Compiler, system: System, files: dict[str, Path]) -> dict[str, Program]:
+    try:
+        compiler.graph.run()
+    except StepFailed as failure:
+        raise explain(failure, system) from failure
+    described = {file: read_program(file) for file in set(files.values())}
+    return {name: described[file] for name, file in files.items()}

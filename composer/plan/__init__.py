@@ -1,0 +1,1 @@
+"""The second stage: makes a whole, checked and placed system of a spec's entries."""

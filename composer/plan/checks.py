@@ -1,0 +1,98 @@
+"""Checks how a spec's entries fit together."""
+
+from composer.plan.cycles import break_cycles
+from composer.plan.keyspaces import check_keyspace
+from composer.spec.catalog import Catalog
+from composer.spec.document.table import Table
+from composer.spec.entries import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component, Dependency
+from composer.spec.problems import near_miss, quoted
+
+
+def check_entry(component: Component, components: dict[str, Component], catalog: Catalog) -> None:
+    _check_implements(component, catalog)
+    _check_ipc(component, components)
+    check_keyspace(component, components)
+    for dep in component.deps:
+        server = components.get(dep.server)
+        # One without a program has had its error.
+        if (flaw := dep_flaw(dep, components)) and (server is None or server.recipe):
+            component.table.complain("deps", flaw, dep.server)
+
+
+def _check_implements(component: Component, catalog: Catalog) -> None:
+    for name in component.settings.implements:
+        if name not in catalog.files:
+            problem = f"there is no interface {quoted(name)}{near_miss(name, catalog.files)}"
+        elif IMPLIED_SERVERS.get(name, component.name) != component.name:
+            problem = f'only the component "{IMPLIED_SERVERS[name]}" can implement "{name}"'
+        else:
+            continue
+        component.table.complain("implements", problem, name)
+
+
+def _why_unknown(name: str, components: dict[str, Component]) -> str:
+    if any(each.entry == name for each in components.values()):
+        return f'{quoted(name)} has replicas: depend on one, such as "{name}-0"'
+    return f"there is no component {quoted(name)}{near_miss(name, components)}"
+
+
+def _check_ipc(client: Component, components: dict[str, Component]) -> None:
+    for name in client.scheduling.ipc:
+        if name not in components:
+            client.table.complain("ipc", _why_unknown(name, components), name)
+        elif name in (CONSTRUCTOR, SCHEDULER):
+            client.table.complain("ipc", f'"{name}" takes no rendezvous')
+
+
+def dep_flaw(dep: Dependency, components: dict[str, Component]) -> str | None:
+    name = quoted(dep.server)
+    if dep.server not in components:
+        return _why_unknown(dep.server, components)
+    if not (offered := components[dep.server].settings.implements):
+        return f'{name} implements no interface: give it "implements"'
+    if dep.interface is not None and dep.interface not in offered:
+        return (
+            f"{name} does not implement {quoted(dep.interface)}{near_miss(dep.interface, offered)}"
+        )
+    return None
+
+
+def check_network(components: dict[str, Component], system: Table, is_published: bool) -> None:
+    holders = [each for each in components.values() if "nic" in each.grants]
+    for holder in holders[1:]:
+        holder.table.complain("grants", f'"nic" is already granted to "{holders[0].name}"')
+    if is_published and not holders:
+        system.complain("publish", '"publish" needs a component with grants = ["nic"]')
+    clashes: set[tuple[str, str]] = set()  # replicas would fill the report
+    owners: dict[int, Component] = {}
+    for component in components.values():
+        if component.ports and not holders:
+            component.table.complain("ports", '"ports" needs a component with grants = ["nic"]')
+        for port in component.ports:
+            if port in owners and (component.entry, owners[port].entry) not in clashes:
+                clashes.add((component.entry, owners[port].entry))
+                problem = f'port {port} is already granted to "{owners[port].name}"'
+                component.table.complain("ports", problem, port)
+            owners.setdefault(port, component)
+
+
+def servers_first(components: dict[str, Component]) -> dict[str, Component]:
+    """The spec's order, except that servers move ahead of their first client."""
+    servers = {
+        name: [dep.server for dep in each.deps if dep.server in components]
+        for name, each in components.items()
+    }
+    for cycle in break_cycles(servers):
+        problem = f"deps form a cycle: {' -> '.join(cycle)}"
+        components[cycle[0]].table.complain("deps", problem, cycle[1])
+    ordered: dict[str, Component] = {}
+    pending = list(reversed(components))
+    while pending:
+        if pending[-1] in ordered:
+            pending.pop()
+        elif waiting := [name for name in servers[pending[-1]] if name not in ordered]:
+            pending += reversed(waiting)
+        else:
+            name = pending.pop()
+            ordered[name] = components[name]
+    return ordered

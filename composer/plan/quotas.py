@@ -1,0 +1,50 @@
+"""Shares out thread and region ids. Each component has its own, so none can use up another's."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from composer.spec.entries import CONSTRUCTOR, SCHEDULER, Component
+from composer.spec.settings import Limits, Settings
+
+_DEFAULT_THREADS = 32
+_DEFAULT_REGIONS = 16
+
+
+def with_quotas(components: dict[str, Component], limits: Limits) -> dict[str, Component]:
+    """Those that name no limit get the default, or an equal share if that is less."""
+    everyone = list(components.values())
+    ids = limits.threads - _count_supervisors(everyone)
+    threads = _share(everyone, "threads", lambda each: each.threads, ids, 1)
+    regions = _share(everyone, "regions", lambda each: each.regions, limits.regions, 0)
+
+    def filled(settings: Settings) -> Settings:
+        if settings.threads is None:
+            settings = replace(settings, threads=min(threads, _DEFAULT_THREADS))
+        if settings.regions is None:
+            settings = replace(settings, regions=min(regions, _DEFAULT_REGIONS))
+        return settings
+
+    return {each.name: replace(each, settings=filled(each.settings)) for each in everyone}
+
+
+def _count_supervisors(everyone: list[Component]) -> int:
+    """As constructor/supervisor.c makes them."""
+    supervised = (each for each in everyone if each.name not in (CONSTRUCTOR, SCHEDULER))
+    return len({(each.scheduling.main_core, each.settings.priority) for each in supervised})
+
+
+def _share(
+    everyone: list[Component],
+    key: str,
+    limit_of: Callable[[Settings], int | None],
+    ids: int,
+    least: int,
+) -> int:
+    asked = [limit_of(each.settings) for each in everyone]
+    taken = sum(limit or 0 for limit in asked)
+    silent = asked.count(None)
+    if (needed := taken + silent * least) > ids:
+        largest = max(everyone, key=lambda each: limit_of(each.settings) or 0)
+        problem = f'the components\' "{key}" add up to {needed}, and a system can have {ids}'
+        largest.table.complain(key, problem)
+    return (ids - taken) // max(silent, 1)

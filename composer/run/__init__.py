@@ -1,0 +1,1 @@
+"""The last stage: boots an image, and reads its console."""

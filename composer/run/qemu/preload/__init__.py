@@ -1,0 +1,41 @@
+"""The library that QEMU preloads if ports are published. sockets.c says why."""
+
+import functools
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from composer.errors import JanusError
+from composer.host import toolchain
+
+_SOURCE = Path(__file__).with_name("sockets.c")
+
+
+@contextmanager
+def library() -> Iterator[int]:
+    """By descriptor, since LD_PRELOAD cannot hold a path with a space or a colon."""
+    with open(os.memfd_create("preload"), "wb") as file:
+        file.write(_compiled())
+        file.flush()
+        yield file.fileno()
+
+
+def environment(descriptor: int) -> dict[str, str]:
+    others = os.environ.get("LD_PRELOAD", "")
+    return os.environ | {"LD_PRELOAD": f"{others} /dev/fd/{descriptor}".strip()}
+
+
+@functools.cache
+def _compiled() -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "sockets.so")
+        flags = ["-O2", "-shared", "-fPIC", "-o", str(output)]
+        done = toolchain.run([toolchain.HOST_GCC, *flags, str(_SOURCE)])
+        if done.returncode != 0:
+            raise JanusError(
+                "publishing ports takes gcc and the Debian package libc6-dev; "
+                f"`janus doctor` lists all that is missing\n{done.stderr.strip()}"
+            )
+        return output.read_bytes()

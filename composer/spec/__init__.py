@@ -1,0 +1,1 @@
+"""The first stage: reads what users write, each file and entry by itself."""

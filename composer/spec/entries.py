@@ -1,0 +1,162 @@
+"""Reads a spec's entries, each by itself. How they fit together is for the plan."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from composer.spec.document.table import Table
+from composer.spec.forwards import MAX_PORT
+from composer.spec.img import find_recipe
+from composer.spec.params import check_scheduler_params, check_shipped_params, read_params
+from composer.spec.problems import near_miss, quoted
+from composer.spec.recipe import Recipe, Recipes
+from composer.spec.scheduling import (
+    SCHEDULING_KEYS,
+    SHIPPED_SCHEDULER,
+    Scheduling,
+    read_scheduling,
+)
+from composer.spec.settings import SETTING_KEYS, Limits, Settings, read_settings
+
+CONSTRUCTOR = "constructor"
+SCHEDULER = "sched"
+IMPLIED_SERVERS = {
+    "system": CONSTRUCTOR,
+    "device": CONSTRUCTOR,
+    "control": CONSTRUCTOR,
+    "sched": SCHEDULER,
+    "sched_wait": SCHEDULER,
+    "sched_admin": SCHEDULER,
+    "l4ipc": SCHEDULER,
+}
+GRANTS = ("nic", "counters", "control")
+MAX_NAME_BYTES = 32
+
+_COMPOSITE_KEYS = ("constructor", "baseaddr")
+COMPONENT_KEYS = (
+    *("name", "img", "deps", "params", "ports", "grants", "count", "on_fault", "start", "scan"),
+    "keyspace",
+    *SETTING_KEYS,
+    *SCHEDULING_KEYS,
+    *_COMPOSITE_KEYS,
+)
+
+
+@dataclass(frozen=True)
+class Dependency:
+    server: str
+    interface: str | None  # None: all that the server implements
+    held: bool = True  # False: not until it is delegated
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    entry: str  # the name in the spec, which replicas share
+    table: Table
+    recipe: Recipe | None  # None only beside a reported problem
+    settings: Settings
+    deps: tuple[Dependency, ...]
+    params: dict[str, str]
+    ports: tuple[int, ...]
+    grants: frozenset[str]
+    on_fault: str = "stop"
+    starts: bool = True
+    is_scanned: bool = True
+    scheduling: Scheduling = field(default_factory=Scheduling)
+    keyspace: str | None = None  # None: one of its own, in each memcached that it calls
+
+
+def read_name(table: Table) -> str | None:
+    return _checked_name(table, "name", table.require("name", str))
+
+
+def _checked_name(table: Table, key: str, name: str | None) -> str | None:
+    if name is None or re.fullmatch(rf"[A-Za-z0-9][\w.-]{{0,{MAX_NAME_BYTES - 1}}}", name, re.A):
+        return name
+    table.complain(
+        key,
+        f"{quoted(name)} is no name: use up to {MAX_NAME_BYTES} ASCII letters, digits, _, . and -, "
+        "starting with a letter or digit",
+    )
+    return None
+
+
+def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Component]:
+    """One [[components]] entry: a component, or its replicas."""
+    table.allow(COMPONENT_KEYS)
+    for key in _COMPOSITE_KEYS:
+        if key in table.values:
+            table.problems.note(table.where(key), f'Janus does not need "{key}", and ignores it')
+    name = read_name(table)
+    implied = name == SCHEDULER and "img" not in table.values
+    recipe = find_recipe(table, SCHEDULER if implied else table.require("img", str), recipes)
+    component = Component(
+        name=name or "",
+        entry=name or "",
+        table=table,
+        recipe=recipe,
+        settings=read_settings(table, recipe.defaults if recipe else Settings(), limits),
+        deps=_deps(table),
+        params=read_params(table),
+        ports=_ports(table),
+        grants=_grants(table),
+        on_fault=table.choice("on_fault", ("stop", "restart", "halt")),
+        starts=table.get("start", bool) is not False,
+        is_scanned=table.get("scan", bool) is not False,
+        scheduling=read_scheduling(table, limits.cores, limits.components),
+        keyspace=_checked_name(table, "keyspace", table.get("keyspace", str)),
+    )
+    if recipe and recipe.folder == SHIPPED_SCHEDULER:
+        check_scheduler_params(table, component.params)
+    elif recipe:
+        check_shipped_params(table, recipe.folder, component.params)
+    count = table.number("count", 1, limits.components)
+    if name is None:
+        return []
+    return [component] if count is None else _replicas(component, count)
+
+
+def _replicas(component: Component, count: int) -> list[Component]:
+    if len(last := f"{component.name}-{count - 1}") > MAX_NAME_BYTES:
+        component.table.complain("name", f'"{last}" is longer than {MAX_NAME_BYTES} bytes')
+    ports = component.ports
+    if max(ports, default=0) + count - 1 > MAX_PORT or len(ports) * count > MAX_PORT:
+        component.table.complain("ports", f"{count} replicas need ports beyond {MAX_PORT}")
+        ports = ()
+    return [
+        replace(
+            component,
+            name=f"{component.name}-{i}",
+            ports=tuple(port + i for port in ports),
+            scheduling=component.scheduling.for_replica(i),
+        )
+        for i in range(count)
+    ]
+
+
+def _deps(table: Table) -> tuple[Dependency, ...]:
+    deps = []
+    for entry in table.tables("deps", shorthand="srv"):
+        entry.allow(["srv", "interface", "held"])
+        interface = entry.get("interface", str)
+        if (server := entry.require("srv", str)) is not None:
+            deps.append(Dependency(server, interface, entry.get("held", bool) is not False))
+    return tuple(dict.fromkeys(deps))
+
+
+def _ports(table: Table) -> tuple[int, ...]:
+    ports = table.list_of("ports", int)
+    for port in (port for port in ports if not 1 <= port <= MAX_PORT):
+        shown = f", not {port}" if port.bit_length() <= 64 else ""
+        table.complain("ports", f'each of "ports" must be from 1 to {MAX_PORT}{shown}')
+    return tuple(port for port in ports if 1 <= port <= MAX_PORT)
+
+
+def _grants(table: Table) -> frozenset[str]:
+    grants = table.set_of("grants", str)
+    for grant in grants:
+        if grant not in GRANTS:
+            table.complain(
+                "grants", f"unknown grant {quoted(grant)}{near_miss(grant, GRANTS)}", grant
+            )
+    return frozenset(grants)

@@ -1,0 +1,1 @@
+"""`janus run --trace`: what a machine recorded, as a file for Perfetto."""
