@@ -18,7 +18,7 @@ from tests.support.sources import not_sources
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation"]
-UNSHIPPED = ("tests", "model", "tools", "build", "composer")
+UNSHIPPED = ("tests", "tools", "build", "composer")
 
 
 def run(*command, **options):

@@ -1,4 +1,4 @@
-"""Builds Spin's verifier for one scenario of model/, and reads its verdict."""
+"""Builds Spin's verifier for one scenario of tests/model/, and reads its verdict."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tests.support import ROOT
 
-MODEL = ROOT / "model"
+MODEL = ROOT / "tests/model"
 MAX_DEPTH = 200_000
 MAX_MEGABYTES = 2048
 

@@ -4,7 +4,7 @@
 #include "kernel/x86/acpi.h"
 #include "lib/firmware/acpi.h"
 #include "tests/kernel/dice.h"
-#include "tests/libc/check.h"
+#include "tests/lib/libc/check.h"
 
 /* Tables need no alignment. Core 1 is in MADT, under the RSDT; core 2 in WIDE_MADT. */
 enum {

@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "kernel/x86/paging.h"
-#include "tests/libc/check.h"
+#include "tests/lib/libc/check.h"
 
 uint8_t *low_memory;
 

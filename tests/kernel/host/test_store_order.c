@@ -1,4 +1,5 @@
-/* What another core could see between any two instructions: the orders that model/ relies on. */
+/* What another core could see between any two instructions: the orders that tests/model/ relies on.
+ */
 #include <signal.h>
 
 #include "directed.h"

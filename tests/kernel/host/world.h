@@ -10,7 +10,7 @@
 #include "kernel/cores.h"
 #include "kernel/system_domain.h"
 #include "tests/kernel/dice.h"
-#include "tests/libc/check.h"
+#include "tests/lib/libc/check.h"
 
 /* Page 0 is the kernel's own page table. The pool comes next, then what boot takes. */
 enum {

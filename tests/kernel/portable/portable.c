@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "kernel/abi/syscall.h"
-#include "tests/libc/check.h"
+#include "tests/lib/libc/check.h"
 
 enum {
     ROUNDS = 100,

@@ -6,7 +6,7 @@
 #include <semaphore.h>
 
 #include "tests/kernel/dice.h"
-#include "tests/libc/check.h"
+#include "tests/lib/libc/check.h"
 
 static uint64_t patience;
 static uint64_t dice;

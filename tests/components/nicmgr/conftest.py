@@ -1,0 +1,9 @@
+import pytest
+
+from tests.components.nicmgr.simulator import simulated
+
+
+@pytest.fixture
+def manager():
+    with simulated() as simulator:
+        yield simulator

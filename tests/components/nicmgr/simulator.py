@@ -1,0 +1,98 @@
+"""Drives host/simulator.c: the manager's logic under sanitizers, with a clock that tests set."""
+
+import subprocess
+from collections import namedtuple
+from contextlib import contextmanager
+
+from tests.components.nicmgr.packets import ADDRESS, GATEWAY, arp, batch, unbatch
+from tests.support import ROOT, compile_host_c
+
+ALICE, BOB = 3, 4
+GRANTS = f"7000:{ALICE},8000:{BOB},7001:{ALICE}"
+SECOND = 10**9
+NEVER = 2**64 - 1
+
+State = namedtuple("State", "buffers dropped_inbound dropped_outbound")
+
+
+class Simulator:
+    def __init__(self, process):
+        self._process = process
+        self._sent = []
+        self.woken = []
+        self.reports = []
+        self.now = 0
+
+    def command(self, name, *arguments):
+        self._process.stdin.write(f"{name} {' '.join(map(str, arguments))}\n")
+        self._process.stdin.flush()
+        while line := self._process.stdout.readline():
+            kind, value = line.rstrip("\n").split(" ", 1)
+            if kind == "=":
+                return value
+            if kind == "out":
+                self._sent.append(bytes.fromhex(value))
+            elif kind == "say":
+                self.reports.append(value)
+            else:
+                self.woken.append(int(value))
+        raise AssertionError(f"the simulator stopped at {name} {arguments}")
+
+    def arrive(self, *frames):
+        """Returns how many of the frames went straight to a tenant."""
+        return sum(int(self.command("in", each.hex())) for each in frames)
+
+    def sent(self):
+        """The frames that went out since the last call."""
+        frames, self._sent = self._sent, []
+        return frames
+
+    def send(self, component, *packets):
+        return int(self.command("send", component, batch(*packets).hex()))
+
+    def receive_once(self, component, room):
+        return unbatch(bytes.fromhex(self.command("receive", component, room)))
+
+    def receive(self, component):
+        packets = []
+        while more := self.receive_once(component, 8192):
+            packets += more
+        return packets
+
+    def set_time(self, nanoseconds):
+        """Runs the timers that are due, and returns the next deadline."""
+        self.now = nanoseconds
+        return int(self.command("time", nanoseconds))
+
+    def run_due_timers(self):
+        while self.set_time(self.now) <= self.now:
+            pass
+
+    def state(self, component):
+        return State(*map(int, self.command("state", component).split()))
+
+    def live_frames(self):
+        return int(self.command("frames"))
+
+
+@contextmanager
+def unconfigured():
+    sources = sorted((ROOT / "components/nicmgr/net").glob("*.c"))
+    program = compile_host_c(
+        [*sorted((ROOT / "tests/components/nicmgr/host").glob("*.c")), *sources]
+    )
+    pipe = subprocess.PIPE
+    with subprocess.Popen([program], stdin=pipe, stdout=pipe, text=True) as process:
+        yield Simulator(process)
+    assert process.returncode == 0
+
+
+@contextmanager
+def simulated(grants=GRANTS, gateway=GATEWAY):
+    """A manager that knows the peer's MAC address."""
+    with unconfigured() as manager:
+        assert manager.command("address", f"{ADDRESS}/24") == ""
+        assert manager.command("gateway", gateway) == ""
+        assert manager.command("grants", grants) == ""
+        manager.arrive(arp("is-at"))
+        yield manager

@@ -1,0 +1,58 @@
+"""What happens in the pauses of the constructor's walks over all components."""
+
+from tests.constructor.specs import entry, read_spec, write_spec
+from tests.support import run_system
+
+
+def crowd(priority):
+    return {"name": "crowd", "img": "./usher", "count": 60, "priority": priority}
+
+
+def napper(name, priority, **keys):
+    return {"name": name, "img": "./napper", "deps": ["host"], "priority": priority, **keys}
+
+
+def play(folder, program, params, *others):
+    host = entry(read_spec("walks.toml"), program) | {"name": "host", "params": params}
+    spec = write_spec({"components": [host, *others]}, folder)
+    result = run_system(spec, icount=True, timeout=20)
+    assert result.status == 0
+    return result.console
+
+
+def test_the_last_main_can_be_revoked_as_it_ends(tmp_path):
+    console = play(tmp_path, "usher", {"scene": "revoke"}, crowd(35), napper("napper", 40))
+    assert "[host] revoked with 0, across the nap's end\n" in console
+
+
+def test_a_main_that_starts_during_the_last_look_is_awaited(tmp_path):
+    late = napper("late", 40, start=False, params={"says": "awake"})
+    console = play(tmp_path, "usher", {"scene": "create", "hurries": 1}, late)
+    assert "[host] late is loading\n" in console
+    assert "[late] awake\n" in console
+
+
+def expect_store_is_awaited(folder, params, **keys):
+    store = {"name": "store", "img": "./store", "priority": 10, **keys}
+    absent = crowd(10) | {"count": 400, "start": False}
+    console = play(folder, "gatecrasher", params, store, absent)
+    assert "[host] the store is ready\n" in console
+
+
+def test_a_creation_behind_the_last_look_is_awaited(tmp_path):
+    expect_store_is_awaited(tmp_path, {}, start=False)
+
+
+def test_a_restart_behind_the_last_look_is_awaited(tmp_path):
+    expect_store_is_awaited(tmp_path, {"crashes": 1}, on_fault="restart")
+
+
+def test_the_system_ends_after_a_load_that_fails(tmp_path):
+    late = napper("late", 40, start=False, memory="12K")
+    assert "[host] late is loading\n" in play(tmp_path, "usher", {"scene": "create"}, late)
+
+
+def test_no_early_notice_is_skipped(tmp_path):
+    first, last = [napper("lowest", 10), napper("first", 10)], napper("highest", 10)
+    console = play(tmp_path, "watcher", {}, *first, crowd(10), last)
+    assert "[host] 3 early notices\n" in console

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.isolation.stage import play
-
-
-@pytest.fixture(scope="session")
-def played(mpk):
-    return play(None, None, mpk=mpk, timeout=120)

@@ -1,0 +1,22 @@
+/* Runs one case, and is built afresh for the next. */
+#include <interfaces/suite.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "tests/lib/libc/posix/cases.h"
+
+enum {
+    NEEDS_FORK = 77,
+};
+
+/* Many cases ignore a failed fork, and some would then pass without having tested anything. */
+static void give_up(void)
+{
+    _Exit(NEEDS_FORK);
+}
+
+int main(int count, char **arguments)
+{
+    pthread_atfork(give_up, NULL, NULL);
+    return posix_cases[suite_current()].main(count, arguments);
+}

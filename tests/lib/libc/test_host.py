@@ -1,0 +1,23 @@
+"""The parts of the port that need no hardware, under sanitizers."""
+
+import platform
+
+import pytest
+
+from tests.support import run_host_c
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_page_allocators_agree_with_a_model(seed):
+    sources = [
+        "tests/lib/libc/host/pages.c",
+        "lib/libc/memory/heap.c",
+        "lib/libc/memory/reservations.c",
+    ]
+    assert run_host_c(sources, args=[seed]) == "agreed\n"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the functions use SSE2")
+@pytest.mark.parametrize("file", ["bytes", "search"])
+def test_byte_functions_agree_with_the_hosts(file):
+    assert run_host_c([f"tests/lib/libc/host/{file}.c"]) == "agreed\n"

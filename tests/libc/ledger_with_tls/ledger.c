@@ -1,2 +1,0 @@
-#define WITH_THREAD_LOCALS
-#include "tests/libc/ledger/ledger.c" // NOLINT(bugprone-suspicious-include)
