@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <interfaces/l4ipc.h>
 
-#include "components/sched/core.h"
-#include "components/sched/inheritance.h"
-#include "components/sched/wait.h"
+#include "components/sched/core/core.h"
+#include "components/sched/waits/inheritance.h"
+#include "components/sched/waits/wait.h"
 #include "endpoint.h"
 
 /* The server takes its callers from the queue itself. */
@@ -25,8 +25,8 @@ static long queue_up(struct thread *self, struct endpoint *endpoint)
     if (has_woken_server)
         wait_finish(server);
     if (server)
-        inbox_ask(server, REQUEST_REFRESH);
-    return wait_sleep(self, JANUS_FOREVER);
+        inheritance_refresh_anywhere(server);
+    return core_sleep(self, JANUS_FOREVER);
 }
 
 static __attribute__((noinline)) void call_by_queue(struct endpoint *endpoint, uint64_t first,

@@ -1,9 +1,9 @@
 /* Endpoints open and close with their components. */
 #include "endpoint.h"
 
-#include "components/sched/extension.h"
-#include "components/sched/inheritance.h"
-#include "components/sched/wait.h"
+#include "components/sched/core/extension.h"
+#include "components/sched/waits/inheritance.h"
+#include "components/sched/waits/wait.h"
 
 struct endpoint endpoints[MAX_COMPONENTS];
 

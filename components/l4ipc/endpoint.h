@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "components/sched/core.h"
+#include "components/sched/core/core.h"
 
 /* The server's thread starts a WAIT_FOR_CALL under the queue's lock, and only if that is empty. */
 struct endpoint {

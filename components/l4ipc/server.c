@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <interfaces/l4ipc.h>
 
-#include "components/sched/core.h"
-#include "components/sched/cpu_time.h"
-#include "components/sched/inheritance.h"
-#include "components/sched/wait.h"
+#include "components/sched/core/core.h"
+#include "components/sched/state/cpu_time.h"
+#include "components/sched/waits/inheritance.h"
+#include "components/sched/waits/wait.h"
 #include "endpoint.h"
 
 /* Both are ready afterwards, each at its own urgency. */
@@ -68,7 +68,7 @@ static __attribute__((noinline)) void await_client(void)
         if (client)
             start_serving(self, client);
         else if (is_open)
-            wait_sleep(self, JANUS_FOREVER);
+            core_sleep(self, JANUS_FOREVER);
         else
             core_schedule(self);
     }

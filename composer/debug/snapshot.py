@@ -76,7 +76,7 @@ class Observer:
         self._component_states = declared.names("COMPONENT_", list(_COMPONENT_STATES))
         self._scheduled = self._packets = self._link = None
         if system.has_shipped_scheduler:
-            declared = Declarations(programs[SCHEDULER], ["components/sched/state.h"])
+            declared = Declarations(programs[SCHEDULER], ["components/sched/state/state.h"])
             self._scheduled = Table(ids[SCHEDULER], declared, "threads", "thread", "MAX_THREADS")
             self._thread_states = declared.names("THREAD_", _THREAD_STATES)
         for name in (name for name, each in system.components.items() if "nic" in each.grants):

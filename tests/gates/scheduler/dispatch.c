@@ -4,8 +4,8 @@
 #include <interfaces/sched.h>
 #include <interfaces/target.h>
 
-#include "components/sched/core.c"
-#include "components/sched/wait.h"
+#include "components/sched/core/core.c"
+#include "components/sched/waits/wait.h"
 #include "lib/runtime/crossing.h"
 
 void spin_until(uint64_t ticks);
@@ -40,7 +40,7 @@ long serve_insider_follow(void)
     struct thread *self = core_enter();
 
     self->wait = WAIT_FOR_WAKE;
-    wait_sleep(self, JANUS_FOREVER);
+    core_sleep(self, JANUS_FOREVER);
     while (self->state == THREAD_BLOCKED)
         checked_dispatch(leader);
     core_leave(self);

@@ -1,3 +1,3 @@
 /* The shipped scheduler, unchanged. dispatch.c has its core. */
-#include "components/sched/sched.c"
+#include "components/sched/calls/sched.c"
 #include "tests/support/sched_parts.h"

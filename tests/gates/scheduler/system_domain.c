@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <interfaces/insider.h>
 
-#include "components/sched/core.h"
+#include "components/sched/core/core.h"
 #include "kernel/abi/syscall.h"
 
 enum {

@@ -11,6 +11,6 @@ def test_heap():
 
 @pytest.mark.parametrize("policy", ["fixed_priority", "edf"])
 def test_policy(policy):
-    sources = [f"components/sched/{name}.c" for name in (f"policies/{policy}", "heap")]
+    sources = [f"components/sched/{name}.c" for name in (f"policies/{policy}", "state/heap")]
     output = run_host_c(["tests/components/sched/realtime/host/policy.c", *sources], args=[policy])
     assert output == "100000 steps\n"

@@ -5,7 +5,7 @@
 #include <janus/lock.h>
 
 #include "../scene.h"
-#include "components/sched/urgency.h"
+#include "components/sched/state/urgency.h"
 #include "orders.h"
 
 static struct janus_lock lock;

@@ -1,0 +1,96 @@
+#include "budget.h"
+
+#include "../state/core_queue.h"
+#include "../state/timeouts.h"
+#include "../waits/lock_queues.h"
+#include "backlog.h"
+
+/* By the id of the component's first thread on that core. */
+static struct account accounts[MAX_THREADS];
+
+/* Equals no context's account, so that each is looked at. */
+static const struct account overrunning;
+
+struct account *budget_account(struct member *member, struct core *core, uint32_t thread)
+{
+    struct account *account = member->accounts;
+
+    while (account && account->core != core)
+        account = account->next;
+    if (account || !member->budget)
+        return account;
+    accounts[thread] = (struct account){.budget = (int64_t)member->budget,
+                                        .period = member->period,
+                                        .left = (int64_t)member->budget,
+                                        .period_end = janus_now() + member->period,
+                                        .core = core,
+                                        .next = member->accounts};
+    return member->accounts = &accounts[thread];
+}
+
+static void catch_up(struct account *account, uint64_t now)
+{
+    if (now < account->period_end)
+        return;
+    uint64_t periods = (now - account->period_end) / account->period + 1;
+
+    account->period_end += periods * account->period;
+    account->left += (int64_t)periods * account->budget;
+    if (account->left > account->budget)
+        account->left = account->budget;
+}
+
+static void charge(struct core *core, uint64_t now)
+{
+    if (core->charged)
+        core->charged->left -= (int64_t)(now - core->charged_since);
+    core->charged = NULL;
+    core->cleared = NULL;
+}
+
+void budget_stop_clock(struct core *core)
+{
+    if (core->charged)
+        charge(core, janus_now());
+}
+
+static void hold(struct core *core, struct context *context)
+{
+    core_dequeue(core, context);
+    context->place = CONTEXT_HELD;
+    timeout_file(context->holder, context->account->period_end);
+    core_ensure_timer(core, context->account->period_end);
+}
+
+__attribute__((noinline)) bool budget_admit(struct core *core, struct context *context)
+{
+    struct account *account = context->account;
+    uint64_t now = janus_now();
+
+    charge(core, now);
+    if (!account)
+        return true;
+    if (context == &core->clerk) {
+        backlog_run_clerk(core);
+        return false;
+    }
+    catch_up(account, now);
+    int64_t allowed = account->left;
+    /* Debt is for getting out of a lock, not into one. */
+    if (allowed <= 0 && context->holder->lock_queue && locks_stand_aside(context->holder))
+        return false;
+    if (allowed <= 0 && context->holder->is_awaited)
+        allowed += account->budget;
+    /* Its debt may have gone on another lock. It comes here again as it releases this one. */
+    if (allowed <= 0 && context->holder->is_awaited && locks_is_amid_brief_step(context->holder))
+        allowed = account->budget;
+    if (allowed <= 0) {
+        hold(core, context);
+        return false;
+    }
+    core->charged = account;
+    core->charged_since = now;
+    core->cleared = account->left > 0 ? account : &overrunning;
+    core_ensure_timer(core, lesser(now + allowed, account->period_end));
+    return true;
+}
