@@ -8,7 +8,8 @@ from composer.paths import SOURCE_ROOT
 from composer.spec.problems import near_miss, quoted
 
 FOLDER = SOURCE_ROOT / "bench"
-ISO_SPEC = FOLDER / "iso.toml"
+ISO_SPEC = FOLDER / "iso/iso.toml"
+TENANTS_SPEC = FOLDER / "memcached/tenants.toml"
 LOOKUPS = range(1, 6)
 
 _RENDEZVOUS = ("l4-c1", "l4-c2", "l4-c3", "l4-c4")
@@ -28,15 +29,19 @@ MEASURED_ONCE = ("split", "boot", *DENSE_BOOTS)
 
 # Each spec measures its names in this order.
 _NAMES_BY_SPEC = {
-    **{name: (name,) for name in ("call", "call-kernel", "call-kernel-sync", "yield")},
-    **{name: (name,) for name in (*_RENDEZVOUS, "channel-2-cores", "interrupt", "create")},
-    "channel": _CHANNELS,
-    "locks": _LOCKS,
-    "aggregate": LOOKUPS_IN_MEMCACHED,
+    **{f"call/{name}": (name,) for name in ("call", "call-kernel", "call-kernel-sync")},
+    "yield/yield": ("yield",),
+    **{f"l4/{name}": (name,) for name in _RENDEZVOUS},
+    "channel/channel-2-cores": ("channel-2-cores",),
+    "interrupt/interrupt": ("interrupt",),
+    "create/create": ("create",),
+    "channel/channel": _CHANNELS,
+    "locks/locks": _LOCKS,
+    "aggregate/aggregate": LOOKUPS_IN_MEMCACHED,
 }
 SPECS = {name: FOLDER / f"{spec}.toml" for spec, names in _NAMES_BY_SPEC.items() for name in names}
 
-# What bench/linux can measure. Linux has nothing like `call`, in which no thread waits or wakes.
+# Those with a twin in a linux.c. Linux has nothing like `call`, in which no thread waits or wakes.
 ON_LINUX = ("yield", *_CHANNELS, "mutex", "semaphore", *LOOKUPS_IN_MEMCACHED)
 # It measures each of these beside another, to put that one in proportion.
 COMPANIONS = {"getppid": "call"}

@@ -51,7 +51,7 @@ class Plan:
             yield "the kernel's size", lambda: findings.kernel_size.update(booted.kernel_size())
         yield from self._specs(booted.EMULATOR)
         for system in self._janus_systems() if catalog.BESIDE_NOISE in names else ():
-            spec = catalog.FOLDER / f"{catalog.BESIDE_NOISE}.toml"
+            spec = catalog.FOLDER / f"interrupt/{catalog.BESIDE_NOISE}.toml"
             yield f"{spec.stem} ({system})", partial(self._spec, spec, system, booted.EMULATOR)
         if "split" in names and JANUS in self.systems:
             yield "split", lambda: findings.results.append(booted.measure_split())

@@ -76,7 +76,7 @@ def test_linuxs_memcached_is_compiled_as_januss_is():
         found = re.findall(rb"GNU C\d+ [\d.]+ ([ -~]*)", program.read_bytes())
         return [set(each.decode().split()) for each in found if b"-flto" in each]
 
-    ours = switches(build(building._SPEC).programs["memcached"])
+    ours = switches(build(building.TENANTS_SPEC).programs["memcached"])
     theirs = switches(linux_memcached())
     assert theirs
     assert all(each in ours for each in theirs)

@@ -17,7 +17,7 @@ MEMCACHED, AGGREGATES = 11211, 11212
 
 @pytest.fixture(scope="module")
 def server():
-    machine = machine_for(catalog.FOLDER / "tenants.toml")
+    machine = machine_for(catalog.TENANTS_SPEC)
     with serving("tenants", machine, [MEMCACHED, AGGREGATES]) as server:
         requests.await_first_reply(server, MEMCACHED)
         yield server

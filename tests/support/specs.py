@@ -13,5 +13,5 @@ def variant(spec, folder, changes):
     if (interfaces := original.parent / "interfaces").exists():
         (folder / "interfaces").symlink_to(interfaces)
     copy = folder / original.name
-    copy.write_text(text.replace('img = "./', f'img = "{original.parent}/'))
+    copy.write_text(text.replace('img = ".', f'img = "{original.parent}/.'))
     return copy

@@ -14,6 +14,7 @@ from composer.plan.system import read_system
 from lint.host_flags import host_flags
 
 _TESTS = SOURCE_ROOT / "tests"
+_LINUX_HARNESS = SOURCE_ROOT / "bench/harness/linux"
 _SHIPPED_SPECS = SOURCE_ROOT / "composer-specs"
 _CLANG_TIDY = ("clang-tidy", "--quiet", f"--config-file={SOURCE_ROOT / '.clang-tidy'}")
 # The build's flags are GCC's; clang may not know all of them.
@@ -45,9 +46,10 @@ def _is_spec(path: Path) -> bool:
 
 
 def _findings(file: Path, command: list[str] | None) -> str:
-    is_for_host = file.is_relative_to(_TESTS) or (file.parent / "compile_flags.txt").exists()
+    folder = _LINUX_HARNESS if file.match("bench/*/linux.c") else file.parent
+    is_for_host = file.is_relative_to(_TESTS) or (folder / "compile_flags.txt").exists()
     if command is None and is_for_host:
-        command = ["gcc", "-O2", *host_flags([file.parent]), "-c", str(file)]
+        command = ["gcc", "-O2", *host_flags([folder]), "-c", str(file)]
     if command is None:
         return f"{file}: error: no spec builds this file, so it cannot be checked\n"
     flags = [word for word in command[1:] if word not in ("-c", str(file))]

@@ -32,7 +32,7 @@ def run_spec(spec: Path, mpk: bool = True, accelerator: Accelerator = EMULATOR) 
 
 def measure_split() -> Result:
     """The constructor splits only at boot, so this is what one more space adds to a boot."""
-    consoles = [_console_of(FOLDER / f"{name}.toml") for name in ("unsplit", "split")]
+    consoles = [_console_of(FOLDER / f"split/{name}.toml") for name in ("unsplit", "split")]
     without, with_split = (int(re.findall(r"started at (\d+)", text)[0]) for text in consoles)
     if with_split <= without:
         raise JanusError("split.toml booted no later than unsplit.toml: the boots are not exact")
@@ -41,7 +41,7 @@ def measure_split() -> Result:
 
 def kernel_size() -> dict[str, int]:
     """The bytes that it takes in memory, in whole pages."""
-    with build_image(FOLDER / "call.toml").kernel.open("rb") as file:
+    with build_image(FOLDER / "call/call.toml").kernel.open("rb") as file:
         sizes = {each.name: each["sh_size"] for each in ELFFile(file).iter_sections()}
     return {kind: sizes[section] for section, kind in _KERNEL_SECTIONS.items()}
 

@@ -1,4 +1,4 @@
-"""The Linux guest: Debian's cloud kernel, and an initramfs around bench/linux and memcached."""
+"""The Linux guest: Debian's cloud kernel, and an initramfs around the twins and memcached."""
 
 import stat
 from collections.abc import Mapping
@@ -54,7 +54,7 @@ def _kernel_root() -> Path:
 
 def _files() -> dict[str, Path]:
     files = {
-        "init": FOLDER / "linux/init.sh",
+        "init": FOLDER / "harness/linux/init.sh",
         "bin/linux-bench": linux_program(),
         "bin/busybox": busybox(),
         "bin/memcached": linux_memcached(),

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench.harness.catalog import FOLDER
+from bench.harness.catalog import FOLDER, TENANTS_SPEC
 from composer.build.objects import WARNINGS, Compiler
 from composer.files import locked
 from composer.host import toolchain
@@ -17,7 +17,6 @@ from composer.image.assemble import compile_commands
 from composer.paths import SOURCE_ROOT, cache_dir
 from composer.plan.system import read_system
 
-_SPEC = FOLDER / "tenants.toml"
 # The flags that shape the code, and record how. The others name Janus's headers and symbols.
 _SHAPING = ("-std=", "-O", "-g", "-f", "-m", "--param")
 # Without TLS, SASL, extstore and the proxy, which Janus's lacks too.
@@ -30,8 +29,8 @@ _MEMCACHED_FILES = (
 
 @functools.cache
 def linux_program() -> Path:
-    """bench/linux/main.c has its arguments."""
-    sources = sorted((FOLDER / "linux").glob("*.c"))
+    """bench/harness/linux/main.c has its arguments."""
+    sources = sorted([*FOLDER.glob("harness/linux/*.c"), *FOLDER.glob("*/linux.c")])
     flags = [*WARNINGS, "-D_GNU_SOURCE", f"-I{SOURCE_ROOT}"]
     return _build("linux-bench", "aggregating", sources, flags)
 
@@ -42,7 +41,7 @@ def linux_memcached() -> Path:
     with locked(cache_dir()):
         upstream = unpacked_source("memcached")
     sources = [upstream / f"{name}.c" for name in _MEMCACHED_FILES]
-    flags = ["-w", "-include", "config.h", f"-I{FOLDER / 'linux/memcached'}"]
+    flags = ["-w", "-include", "config.h", f"-I{FOLDER / 'memcached/linux'}"]
     flags += [f"-I{upstream}", f"-I{libevent / 'include'}"]
     archive = libevent / "lib/x86_64-linux-gnu/libevent_core.a"
     return _build("linux-memcached", "memcached", sources, flags, [archive])
@@ -55,10 +54,10 @@ def _build(
     flags: Sequence[str],
     archives: Sequence[Path] = (),
 ) -> Path:
-    """`twin` is the component of `_SPEC` whose flags it gets."""
-    recipe = read_system(_SPEC).components[twin].recipe
+    """`twin` is the component of `TENANTS_SPEC` whose flags it gets."""
+    recipe = read_system(TENANTS_SPEC).components[twin].recipe
     assert recipe
-    command = dict(compile_commands([_SPEC]))[recipe.sources[0]]
+    command = dict(compile_commands([TENANTS_SPEC]))[recipe.sources[0]]
     cflags = _shaping([*command, *(recipe.upstream.cflags if recipe.upstream else ())])
     toolchain.require(toolchain.GCC, toolchain.NINJA)
     with locked(cache_dir()):

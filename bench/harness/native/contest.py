@@ -28,7 +28,7 @@ from composer.host.children import dying_with_us
 _ENTRIES = re.compile(r"(\S+) +median .* in all (\d+) of (\d+)")
 # Fewer than this leave the 99th percentile alone, even if each also slows the next few operations.
 _SAMPLES_PER_ENTRY = 1000
-_HIGH_PRIORITY = 2  # as in bench/linux/main.c
+_HIGH_PRIORITY = 2  # as in bench/harness/linux/main.c
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from composer.image.assemble import build_image
 
 __all__ = ["measure", "unavailable"]
 
-_FLOOR_SPEC = catalog.FOLDER / "native/floor.toml"
+_FLOOR_SPEC = catalog.FOLDER / "floor/floor.toml"
 _IN_USER_MODE = re.compile(
     r"call|yield|l4-c[12]|(channel|mutex|semaphore|aggregate|multiget)(-.*)?"
 )

@@ -1,4 +1,4 @@
-"""Builds the runner in bench/native, which boots an image on the host's protection keys."""
+"""Builds the runner in bench/harness/native, which boots an image on the host's protection keys."""
 
 import functools
 import os
@@ -16,7 +16,7 @@ from composer.host import toolchain
 from composer.image.assemble import BuiltSystem, build_image
 from composer.paths import SOURCE_ROOT, cache_dir
 
-_FOLDER = SOURCE_ROOT / "bench/native"
+_FOLDER = SOURCE_ROOT / "bench/harness/native"
 _KERNEL = SOURCE_ROOT / "kernel"
 _REPLACED = ("console.c", "string.c")
 _HARDWARE_FILES = ("boot/constructor.c", "x86/context.c", "x86/paging.c", "x86/trap.c")

@@ -18,8 +18,7 @@ MEMCACHED_NAMES = {"boot", *catalog.MEMCACHED, "figure-5"}
 AGGREGATE_NAMES = {*catalog.UDP_AGGREGATES, "figure-6"}
 
 _MEMCACHED_SPEC = SOURCE_ROOT / "composer-specs/memcached.toml"
-_TENANTS_SPEC = catalog.FOLDER / "tenants.toml"
-# As in bench/tenants.toml and bench/linux.
+# As in bench/memcached/tenants.toml and bench/aggregate/linux.c.
 _MEMCACHED_PORT, _AGGREGATE_PORT, _QUIET_PORTS, _NAMES_PORT = 11211, 11212, (11213, 11214), 7000
 _AGGREGATE_REQUESTS = 200
 _REQUESTS_IN_BURSTS = 200
@@ -32,7 +31,7 @@ def memcached_on_janus(findings: Findings, names: Collection[str], system: str) 
 
 
 def aggregates_on_janus(findings: Findings, names: Collection[str], system: str) -> None:
-    machine = machine_for(_TENANTS_SPEC, system == JANUS)
+    machine = machine_for(catalog.TENANTS_SPEC, system == JANUS)
     with serving(f"tenants ({system})", machine, [_MEMCACHED_PORT, _AGGREGATE_PORT]) as server:
         requests.await_first_reply(server, _MEMCACHED_PORT)
         with requests.client(server, _MEMCACHED_PORT, "udp") as filler:
@@ -42,14 +41,14 @@ def aggregates_on_janus(findings: Findings, names: Collection[str], system: str)
 
 def flood_on_janus(findings: Findings, names: Collection[str], system: str) -> None:
     ports = {n: port for n, port in zip(catalog.QUIET, _QUIET_PORTS, strict=True) if n in names}
-    machine = machine_for(_TENANTS_SPEC, system == JANUS)
+    machine = machine_for(catalog.TENANTS_SPEC, system == JANUS)
     latencies = flood.quiet_latencies(machine, _MEMCACHED_PORT, list(ports.values()))
     for name, samples in zip(ports, latencies, strict=True):
         findings.results.append(summarise(name, system, INSTRUCTIONS, samples))
 
 
 def all_on_linux(findings: Findings, names: Collection[str]) -> None:
-    """In one boot, in the order of bench/linux/init.sh."""
+    """In one boot, in the order of bench/harness/linux/init.sh."""
     ports = [_MEMCACHED_PORT, _AGGREGATE_PORT, _NAMES_PORT]
     with serving("the Linux guest", linux_machine(), ports) as server:
         _memcached(findings, names, LINUX, server)

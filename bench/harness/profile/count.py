@@ -24,7 +24,7 @@ from composer.paths import SOURCE_ROOT, cache_dir
 from composer.run import qemu
 from composer.run.qemu.accelerator import emulator
 
-_PLUGIN_SOURCE = SOURCE_ROOT / "bench/profile/plugin.c"
+_PLUGIN_SOURCE = SOURCE_ROOT / "bench/harness/profile/plugin.c"
 _TALLY = struct.Struct("<QQB15s")
 _MAX_TALLIES = 1 << 24
 _TOLERANCE = 0.08

@@ -32,7 +32,7 @@ def test_a_cpu_that_lacks_something(monkeypatch, tmp_path, machine, flags, reaso
 )
 def test_a_container_that_forbids_a_system_call(host_keys, call, what):
     forbid = compile_host_c(["tests/bench/native/host/forbid.c"])
-    command = [forbid, call, sys.executable, "-m", native_runner.__name__, "bench/call.toml"]
+    command = [forbid, call, sys.executable, "-m", native_runner.__name__, "bench/call/call.toml"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, timeout=120)
     assert done.returncode == 1
     assert done.stderr.endswith(f"janus: the runner cannot {what}: Operation not permitted\n")

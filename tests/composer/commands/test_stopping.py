@@ -91,9 +91,9 @@ def test_a_later_signal_abandons_a_clean_up_that_hangs():
             for arguments in (
                 ["bench", "call", *QUICK],
                 ["bench", "memcached-udp", *QUICK],
-                ["run", "bench/call.toml"],
-                ["build", "bench/call.toml"],
-                ["check", "bench/call.toml"],
+                ["run", "bench/call/call.toml"],
+                ["build", "bench/call/call.toml"],
+                ["check", "bench/call/call.toml"],
             )
         ),
     ],

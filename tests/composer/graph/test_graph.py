@@ -47,7 +47,7 @@ def test_each_claim_is_what_the_kernel_counts(tmp_path):
 
 @pytest.mark.parametrize("name", ["l4-c2", "l4-c3", "l4-c4"])
 def test_each_claim_about_a_rendezvous_too(tmp_path, name):
-    spec = ROOT / f"bench/{name}.toml"
+    spec = ROOT / f"bench/l4/{name}.toml"
     [call] = [c for c in make_picture(read_system(spec)).calls if c.interfaces == (RENDEZVOUS,)]
     entries = re.search(r"entries +([\d.]+)", run_system(spec, icount=True).console)[1]
     assert (float(entries) >= 1) == (call.why_kernel is not None)

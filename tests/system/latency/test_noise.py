@@ -8,7 +8,7 @@ import pytest
 from tests.constructor.specs import entries_of, write_spec
 from tests.support import ROOT, booted, run_system
 
-NOISE = ROOT / "bench/interrupt-beside-noise.toml"
+NOISE = ROOT / "bench/interrupt/interrupt-beside-noise.toml"
 ASKER = Path(__file__).with_name("asker.toml")
 MOST_WAKE_UP = 5000
 # One step of another's, and the hand-over of the constructor's lock.

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "bench/linux/linux.h"
+#include "bench/harness/linux/linux.h"
 #include "bench/meter.h"
 
 struct end {

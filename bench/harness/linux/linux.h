@@ -1,10 +1,11 @@
 /* Linux's counterparts of the benchmarks. Each runs in a process of its own, all on one CPU. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "bench/trips.h"
+#include "bench/channel/trips.h"
 
 enum priority {
     LOW,
@@ -17,6 +18,9 @@ void run_at(enum priority priority);
 /* Ends the process if a system call gave -1. */
 long must(long status, const char *what);
 
+pthread_t start_thread(void *(*function)(void *), void *argument);
+
+/* Each is in the linux.c of its benchmark's folder. */
 void measure_pipes(const struct trip *trip);
 void measure_yield(void);
 void measure_lock(const char *name, bool is_mutex);

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "bench/linux/entries.h"
-#include "bench/linux/linux.h"
+#include "bench/harness/linux/entries.h"
+#include "bench/harness/linux/linux.h"
 #include "bench/meter.h"
 #include "bench/referee.h"
 
@@ -27,6 +27,14 @@ void run_at(enum priority priority)
 {
     if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1 + priority}) && priority == LOW)
         must(sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0}), "SCHED_IDLE");
+}
+
+pthread_t start_thread(void *(*function)(void *), void *argument)
+{
+    pthread_t thread;
+
+    meter_check(pthread_create(&thread, NULL, function, argument) == 0, "cannot start a thread");
+    return thread;
 }
 
 static void measure(const char *name)

@@ -1,7 +1,7 @@
 #include <interfaces/memcached.h>
 #include <interfaces/memcached_items.h>
 
-#include "bench/aggregates.h"
+#include "bench/aggregate/aggregates.h"
 #include "bench/component.h"
 #include "components/aggregating-tenant/lookup.h"
 

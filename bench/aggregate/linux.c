@@ -5,8 +5,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "bench/aggregates.h"
-#include "bench/linux/linux.h"
+#include "bench/aggregate/aggregates.h"
+#include "bench/harness/linux/linux.h"
 #include "components/aggregating-tenant/aggregate.c"
 
 enum {

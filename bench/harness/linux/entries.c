@@ -1,4 +1,4 @@
-#include "bench/linux/entries.h"
+#include "bench/harness/linux/entries.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "bench/linux/linux.h"
+#include "bench/harness/linux/linux.h"
 #include "bench/meter.h"
 
 #define TRACEPOINT "/sys/kernel/tracing/events/raw_syscalls/sys_enter/id"

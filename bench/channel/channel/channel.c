@@ -4,8 +4,8 @@
  */
 #include <patina.h>
 
+#include "bench/channel/trips.h"
 #include "bench/component.h"
-#include "bench/trips.h"
 
 static patina_handle inward, outward, event;
 

@@ -1,52 +1,15 @@
-/* Yields and contended locks, as in bench/yield and bench/locks, with glibc's futex locks.
- * Without SCHED_FIFO a round may go another way, and is then discarded. */
+/* Contended locks, with glibc's futexes. Without SCHED_FIFO a round may go another way, and is
+ * then discarded. */
 #include <pthread.h>
-#include <sched.h>
 #include <semaphore.h>
-#include <unistd.h>
 
-#include "bench/linux/linux.h"
+#include "bench/harness/linux/linux.h"
 #include "bench/meter.h"
 
-static volatile uint32_t partner_turns;
 /* Unlike Patina's, this mutex does not inherit priority: it is Linux's cheapest. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static sem_t semaphore, activation;
 static volatile bool is_held;
-
-static pthread_t start_thread(void *(*function)(void *), void *argument)
-{
-    pthread_t thread;
-
-    meter_check(pthread_create(&thread, NULL, function, argument) == 0, "cannot start a thread");
-    return thread;
-}
-
-static void *partner(void *unused)
-{
-    do
-        partner_turns++;
-    while (sched_yield() == 0);
-    return unused;
-}
-
-void measure_yield(void)
-{
-    run_at(HIGH);
-    start_thread(partner, NULL);
-    for (meter_begin("yield"); meter_wants_more();) {
-        uint32_t turns = partner_turns;
-        uint64_t start = meter_start();
-
-        sched_yield();
-        uint64_t ticks = meter_now() - start;
-        if (partner_turns == turns + 1)
-            meter_record(ticks);
-        else
-            meter_discard();
-    }
-    meter_report();
-}
 
 static inline int take(bool is_mutex)
 {
@@ -94,18 +57,5 @@ void measure_lock(const char *name, bool is_mutex)
         release(is_mutex);
     }
     pthread_join(contender, NULL);
-    meter_report();
-}
-
-/* The least that a system call costs on this machine. */
-void measure_getppid(void)
-{
-    for (meter_begin("getppid"); meter_wants_more();) {
-        uint64_t start = meter_start();
-        pid_t parent = getppid();
-
-        meter_stop(start);
-        meter_check(parent > 0, "there is no parent");
-    }
     meter_report();
 }
