@@ -56,7 +56,7 @@ static bool follows_call(const struct component *component, uint64_t back)
 {
     uint64_t code = 0;
 
-    if (back - component->base > (uint64_t)component->plan->program.text_pages * PAGE_BYTES ||
+    if (back - component->base > (uint64_t)component->program->shape.text_pages * PAGE_BYTES ||
         !read_bytes(component, back - sizeof code, sizeof code, &code))
         return false;
     for (unsigned bytes = 2; bytes < sizeof code; bytes++) {

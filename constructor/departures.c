@@ -24,8 +24,8 @@ void departures_expect(struct component *client)
 {
     client->instance.expected_at = janus_now();
     component_set_add(&expected, component_id(client));
-    for (uint32_t link = 0; link < client->plan->link_count; link++) {
-        struct component *server = image_server(client, link);
+    FOR_EACH_SERVER (each, client) {
+        struct component *server = &components[each->id];
 
         if (watches(server) && !server->instance.is_alerted) {
             server->instance.is_alerted = true;
@@ -44,37 +44,25 @@ struct component *departures_announce(struct component *client)
 {
     struct instance *gone = &client->instance;
 
-    for (; gone->links_told < client->plan->link_count; gone->links_told++) {
-        struct component *server = image_server(client, gone->links_told);
+    for (; gone->servers_told < client->template->server_count; gone->servers_told++) {
+        struct component *server = &components[image_servers(client)[gone->servers_told].id];
 
         lock_pause();
-        /* The search pauses too, so the server may have stopped by its end. */
-        if (!watches(server) || !image_is_first_link_to_server(client, gone->links_told) ||
-            !watches(server))
+        if (!watches(server))
             continue;
         if (server->instance.departed)
             return server;
         server->instance.departed = gone->identity;
         sched_wake(server->instance.watcher);
     }
-    for (uint32_t link = 0; link < client->plan->link_count; link++) {
-        struct component *server = image_server(client, link);
+    FOR_EACH_SERVER (each, client) {
+        struct component *server = &components[each->id];
 
         lock_pause();
         if (watches(server) && server->instance.departed == gone->identity)
             return server;
     }
     return NULL;
-}
-
-static bool is_client(const struct component *client, const struct component *server)
-{
-    for (uint32_t link = 0; link < client->plan->link_count; link++) {
-        lock_pause();
-        if (image_server(client, link) == server)
-            return true;
-    }
-    return false;
 }
 
 /* Takes an early notice if one is due. Returns when to look again, which may be at once. */
@@ -90,7 +78,8 @@ static uint64_t take_overdue(struct component *server)
     FOR_EACH_IN_SET (client, &expected) {
         uint64_t at = client->instance.expected_at;
 
-        if (at > own->last_overdue && at < expected_at && is_client(client, server)) {
+        if (at > own->last_overdue && at < expected_at &&
+            image_find_server(client, component_id(server))) {
             first = &client->instance;
             expected_at = at;
         }

@@ -12,6 +12,6 @@ void departures_expect(struct component *client);
 /* Its threads have left: there is no early notice from now on. */
 void departures_begin(const struct component *client);
 
-/* Carries on from instance.links_told. Returns a server that is in the way, or NULL once every one
- * has let go of the client. Pauses. */
+/* Carries on from instance.servers_told. Returns a server that is in the way, or NULL once every
+ * one has let go of the client. Pauses. */
 struct component *departures_announce(struct component *client);

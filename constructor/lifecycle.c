@@ -134,7 +134,7 @@ long lifecycle_load(struct component *component)
     }
 
     component->state = COMPONENT_LOADED;
-    if (component_has(component, PLAN_HAS_MAIN) && !component->main_is_running) {
+    if (component->program->has_main && !component->main_is_running) {
         component->main_is_running = true;
         running_mains++;
     }

@@ -42,7 +42,7 @@ static void require(long status, const char *what)
 /* Takes all that a component will ever need outside its pool, whether it starts now or later. */
 static long reserve(const struct component *component)
 {
-    TRY(stacks_reserve(component, component->first_thread, component->plan->thread_limit));
+    TRY(stacks_reserve(component, component->first_thread, component->template->thread_limit));
     return regions_reserve(component);
 }
 

@@ -93,7 +93,7 @@ static void tell_visitors(struct news *news)
 
     for (uint32_t supervisor = 0; (home = supervisor_first_component(supervisor)); supervisor++) {
         lock_pause();
-        if (home->plan->priority != news->priority)
+        if (home->template->priority != news->priority)
             continue;
         for (; home; home = home->next_supervised)
             tell_threads(news, home);

@@ -131,16 +131,17 @@ void supervisors_assign(void)
         struct supervisor *each = supervisors;
         const uint32_t core = scheduling_main_core(component);
 
-        while (each->first && (each->core != core || each->priority != component->plan->priority))
+        while (each->first &&
+               (each->core != core || each->priority != component->template->priority))
             each++;
         supervisor_count += !each->first;
         each->core = core;
-        each->priority = component->plan->priority;
+        each->priority = component->template->priority;
         each->has_news = true;
         component->supervisor = each;
         component->next_supervised = each->first;
         each->first = component;
-        console_assign(component->first_thread, component->plan->thread_limit, each->priority,
+        console_assign(component->first_thread, component->template->thread_limit, each->priority,
                        thread_of(each));
         console_assign(thread_of(each), 1, each->priority, thread_of(each));
         each->has_nic |= component_has(component, PLAN_GRANTS_NIC);

@@ -41,8 +41,8 @@ static void give_up(struct component *component)
 
 static struct component *start(struct component *component)
 {
-    for (uint32_t link = 0; link < component->plan->link_count; link++) {
-        struct component *server = image_server(component, link);
+    FOR_EACH_SERVER (each, component) {
+        struct component *server = &components[each->id];
 
         if (lifecycle_is_on_its_way(server))
             return server;
@@ -58,8 +58,8 @@ static struct component *start(struct component *component)
     /* First, so that a server that restarts meanwhile reconnects it. */
     component->state = COMPONENT_STARTING;
     links_install(component);
-    if (threads_start(component, component->plan->stack_pages, scheduling_main_core(component)) <
-            0 &&
+    if (threads_start(component, component->template->stack_pages,
+                      scheduling_main_core(component)) < 0 &&
         component_is_built(component)) {
         console_say("%s cannot start: its memory is too small for its stacks", component->name);
         give_up(component);

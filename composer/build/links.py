@@ -1,9 +1,9 @@
 """Finds the server of each function that a linked program still imports."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from composer.build.program import Program
+from composer.plan.calls import Link, link_to, servers_of
 from composer.plan.system import System
 from composer.spec.entries import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component
 from composer.spec.problems import Problems
@@ -12,21 +12,18 @@ MAX_TLS_BYTES = 4 << 20
 NEVER_RUNS = "would never run: it has no main, no janus_init, and implements no interface"
 
 
-@dataclass(frozen=True)
-class Link:
-    symbol: str  # INTERFACE_FUNCTION
-    server: str
-    is_held: bool
-
-
 def resolve_links(system: System, programs: Mapping[str, Program]) -> dict[str, list[Link]]:
     """Also refuses the programs that cannot work as the spec has them."""
     problems = Problems()
     links: dict[str, list[Link]] = {}
+    by_entry: dict[str, list[Link]] = {}
     for name, program in programs.items():
         client = system.components[name]
+        if client.entry in by_entry:
+            links[name] = by_entry[client.entry]
+            continue
         _check_program(system, client, program, problems)
-        links[name] = []
+        links[name] = by_entry[client.entry] = []
         for symbol in program.imports:
             if isinstance(link := try_link(system, client, symbol), Link):
                 links[name].append(link)
@@ -39,35 +36,10 @@ def resolve_links(system: System, programs: Mapping[str, Program]) -> dict[str, 
 def try_link(system: System, client: Component, symbol: str) -> Link | str:
     """The link, or why there is none."""
     interface = system.catalog.owners.get(symbol)
-    servers = _servers(system, client, interface) if interface else []
-    if len(servers) == 1:
-        return Link(symbol, servers[0], _is_held(client, interface, servers[0]))
+    servers = servers_of(system, client, interface) if interface else []
+    if interface and len(servers) == 1:
+        return link_to(client, servers[0], interface, symbol)
     return f'"{client.entry}" calls {symbol}, {_why_unlinked(system, client, interface, servers)}'
-
-
-def _servers(system: System, client: Component, interface: str) -> list[str]:
-    # The constructor calls the scheduler, and a call back would land on its live stack.
-    if client.name == SCHEDULER:
-        return []
-    if interface in IMPLIED_SERVERS:
-        allowed = {"device": "nic" in client.grants, "sched_admin": client.name == CONSTRUCTOR}
-        server = IMPLIED_SERVERS[interface]
-        is_served = interface in system.components[server].settings.implements
-        return [server] if is_served and allowed.get(interface, True) else []
-    servers = (
-        dep.server
-        for dep in client.deps
-        if dep.interface in (None, interface)
-        and interface in system.components[dep.server].settings.implements
-    )
-    return list(dict.fromkeys(servers))
-
-
-def _is_held(client: Component, interface: str | None, server: str) -> bool:
-    return interface in IMPLIED_SERVERS or any(
-        dep.held and dep.server == server and dep.interface in (None, interface)
-        for dep in client.deps
-    )
 
 
 def _why_unlinked(
@@ -96,16 +68,19 @@ def _why_unlinked(
     return f'but no component implements "{interface}": add one, and name it in these deps'
 
 
+def tls_room(system: System, component: Component) -> int:
+    area = system.layout["MAX_STACK_BYTES"] - system.layout["THREAD_AREA_BYTES"]
+    return min(area - component.settings.stack, MAX_TLS_BYTES)
+
+
 def _check_program(
     system: System, component: Component, program: Program, problems: Problems
 ) -> None:
-    settings, layout = component.settings, system.layout
+    settings = component.settings
     implied = component.name in (CONSTRUCTOR, SCHEDULER)
     if not (implied or program.has_main or program.has_init or settings.implements):
         problems.add(component.table.where(), f'"{component.entry}" {NEVER_RUNS}')
-    above_stack = layout["MAX_STACK_BYTES"] - layout["THREAD_AREA_BYTES"] - settings.stack
-    room = min(above_stack, MAX_TLS_BYTES)
-    if program.tls_bytes > room:
+    if program.tls_bytes > (room := tls_room(system, component)):
         problems.add(
             component.table.where("stack"),
             f'"{component.entry}" has {program.tls_bytes} bytes of thread-local data; '

@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from composer.host.layout import Layout
+
 
 @dataclass(frozen=True)
 class Program:
@@ -30,3 +32,22 @@ def flat_file(elf: Path) -> Path:
 
 def read_program(elf: Path) -> Program:
     return Program(**json.loads(description_file(elf).read_text()))
+
+
+def pack_shape(layout: Layout, program: Program, offset: int) -> bytes:
+    """Its struct program. `offset` is where its flat file will lie."""
+    features = {
+        "USES_FS": program.uses_fs,
+        "USES_LEGACY_STATE": program.uses_legacy_state,
+        "USES_MXCSR": program.uses_mxcsr,
+    }
+    return layout.pack(
+        "program",
+        {
+            "offset": offset,
+            **{f"{part}_pages": pages for part, pages in program.pages.items()},
+            "tls_bytes": program.tls_bytes,
+            "features": sum(layout[name] for name, is_used in features.items() if is_used),
+            **program.entries,
+        },
+    )

@@ -63,7 +63,7 @@ def _client(symbol: str, function: Function, call: str) -> list[str]:
         for word, source in zip(function.results, _RESULT_WORDS, strict=False)
     ]
     return [
-        f"JANUS_IMPORT({symbol});",
+        f"JANUS_IMPORT({symbol}, {function.signature:#x});",
         "",
         *_comment(function.comment),
         f"static inline long {symbol}({parameters or 'void'})",
@@ -92,6 +92,7 @@ def _export(symbol: str, function: Function) -> list[str]:
         "{",
         *(f"    {C_TYPES[word.type]} {name} = 0;" for name, word in results.items()),
         f"    long status = serve_{symbol}({', '.join(arguments)});",
+        f"    JANUS_LIST_EXPORT({symbol}, {function.signature:#x});",
         f"    JANUS_REPLY(status, {first}, {second});",
         "}",
         "",

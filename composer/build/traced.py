@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from composer.build.links import Link
 from composer.build.objects import OUR_INCLUDE
 from composer.build.program import Program
 from composer.errors import JanusError
 from composer.host.layout import Layout, read_layout
 from composer.paths import SOURCE_ROOT
+from composer.plan.calls import Link
 from composer.plan.system import System
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER
 from composer.spec.recipe import Recipe

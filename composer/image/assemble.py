@@ -50,7 +50,7 @@ def build_image(spec: Path, output: Path | None = None, *, traced: bool = False)
             compile_database.refresh(spec, compiler.commands)
             programs = _run(compiler, system, files)
             links = resolve_links(system, programs)
-            payload = pack_payload(system, files, programs, links)
+            payload = pack_payload(system, files, programs)
             head = flat_kernel.read_bytes()
             image = head + bytes(-len(head) % system.layout["PAGE_BYTES"]) + payload
             if output:

@@ -1,48 +1,45 @@
 """Packs the programs and the plan into the payload that follows the kernel."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from composer.build.links import Link
-from composer.build.program import Program, flat_file
+from composer.build.links import tls_room
+from composer.build.program import Program, flat_file, pack_shape
+from composer.plan.calls import Link, permitted_links, served_functions
 from composer.plan.keyspaces import keyspace_params
 from composer.plan.system import System
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER, Component
 
 
 def pack_payload(
-    system: System,
-    files: Mapping[str, Path],
-    programs: Mapping[str, Program],
-    links: Mapping[str, list[Link]],
+    system: System, files: Mapping[str, Path], programs: Mapping[str, Program]
 ) -> bytes:
-    return _Packer(system, files, programs, links).pack()
+    return _Packer(system, files, programs).pack()
 
 
 class _Packer:
     def __init__(
-        self,
-        system: System,
-        files: Mapping[str, Path],
-        programs: Mapping[str, Program],
-        links: Mapping[str, list[Link]],
+        self, system: System, files: Mapping[str, Path], programs: Mapping[str, Program]
     ) -> None:
         self._system = system
         self._layout = system.layout
         self._files = files
         self._programs = programs
-        self._links = links
         self._page = self._layout["PAGE_BYTES"]
         self._ids = system.ids()
         self._keyspaces = keyspace_params(system.components, self._ids)
         self._bytes = bytearray(self._layout.sizes["payload"])
-        self._records: dict[Path, bytes] = {}
+        self._offsets: dict[bytes, int] = {}
+        self._shapes: dict[Path, bytes] = {}
+        self._templates: dict[str, int] = {}
+        self._links: dict[object, tuple[list[Link], dict[str, int]]] = {}
 
     def pack(self) -> bytes:
         layout = self._layout
         for name, file in self._files.items():
-            if file not in self._records:
-                self._records[file] = self._program(self._programs[name], file)
+            if file not in self._shapes:
+                offset = self._append(flat_file(file).read_bytes(), self._page)
+                self._shapes[file] = pack_shape(layout, self._programs[name], offset)
         spaces = [
             layout.pack(
                 "plan_space",
@@ -65,34 +62,31 @@ class _Packer:
             "magic": layout["PAYLOAD_MAGIC"],
             "plan": self._append(layout.pack("plan", plan)),
             "pages": self._append(b"", self._page) // self._page,
-            "constructor": self._records[self._files[CONSTRUCTOR]],
+            "constructor": self._shapes[self._files[CONSTRUCTOR]],
         }
         self._bytes[: layout.sizes["payload"]] = layout.pack("payload", header)
         return bytes(self._bytes)
 
-    def _program(self, program: Program, file: Path) -> bytes:
-        features = {
-            "USES_FS": program.uses_fs,
-            "USES_LEGACY_STATE": program.uses_legacy_state,
-            "USES_MXCSR": program.uses_mxcsr,
-        }
+    def _component(self, component: Component) -> bytes:
+        if component.entry not in self._templates:
+            self._templates[component.entry] = self._append(self._template(component))
+        params = b"".join(f"{key}={value}\0".encode() for key, value in self._params(component))
         return self._layout.pack(
-            "program",
+            "plan_component",
             {
-                "offset": self._append(flat_file(file).read_bytes(), self._page),
-                **{f"{part}_pages": pages for part, pages in program.pages.items()},
-                "tls_bytes": program.tls_bytes,
-                "features": self._flags(features),
-                **program.entries,
+                "name": self._string(component.name),
+                "template": self._templates[component.entry],
+                "space": self._system.placement.space_of[component.name],
+                "key": self._system.placement.key_of[component.name],
+                "main_core": component.scheduling.main_core,
+                "params": self._shared(params),
+                "params_bytes": len(params),
             },
         )
 
-    def _component(self, component: Component) -> bytes:
-        name, settings = component.name, component.settings
-        program = self._programs[name]
-        params = b"".join(f"{key}={value}\0".encode() for key, value in self._params(component))
+    def _template(self, component: Component) -> bytes:
+        name, settings, scheduling = component.name, component.settings, component.scheduling
         flags = {
-            "PLAN_HAS_MAIN": program.has_main and name not in (CONSTRUCTOR, SCHEDULER),
             "PLAN_SERVES": bool(settings.implements),
             "PLAN_STARTS_AT_BOOT": component.starts,
             "PLAN_IS_SCANNED": component.is_scanned,
@@ -101,45 +95,92 @@ class _Packer:
             "PLAN_DISPATCHES_DIRECTLY": name == SCHEDULER and self._system.dispatch == "direct",
             **{f"PLAN_GRANTS_{grant.upper()}": True for grant in component.grants},
         }
-        links = [self._link(program, link) for link in self._links[name]]
-        scheduling = component.scheduling
-        partners = [self._ids[partner].to_bytes(4, "little") for partner in scheduling.ipc]
+        functions = [
+            self._layout.pack("plan_function", {"name": self._string(symbol), "signature": code})
+            for symbol, code in served_functions(self._system, component).items()
+        ]
+        # Entries that differ in none of these have the same links.
+        kind = (component.deps, component.grants, name in (CONSTRUCTOR, SCHEDULER) and name)
+        if kind not in self._links:
+            self._links[kind] = self._pack_links(component)
+        links, link_fields = self._links[kind]
         return self._layout.pack(
-            "plan_component",
+            "plan_template",
             {
                 "cores": sum(1 << core for core in set(scheduling.cores)),
-                "main_core": scheduling.main_core,
                 "budget": scheduling.budget,
                 "period": scheduling.period,
-                "partners": self._append(b"".join(partners)),
-                "partner_count": len(partners),
-                "name": self._string(name),
-                "space": self._system.placement.space_of[name],
-                "key": self._system.placement.key_of[name],
+                "name": self._string(component.entry),
+                "partners": self._shared(_words(self._ids[each] for each in scheduling.ipc)),
+                "partner_count": len(scheduling.ipc),
                 "flags": self._flags(flags),
                 "priority": settings.priority,
                 "memory_pages": -(-settings.memory // self._page),
                 "stack_pages": -(-settings.stack // self._page),
+                "tls_bytes": self._tls_limit(component),
                 "thread_limit": settings.threads or 0,
                 "region_limit": settings.regions or 0,
-                "params": self._append(params),
-                "params_bytes": len(params),
-                "links": self._append(b"".join(links)),
-                "link_count": len(links),
-                "program": self._records[self._files[name]],
+                **link_fields,
+                "functions": self._shared(b"".join(functions)),
+                "function_count": len(functions),
+                "program": self._shared(self._bind(component, links)),
             },
         )
 
-    def _link(self, client: Program, link: Link) -> bytes:
-        return self._layout.pack(
-            "plan_link",
-            {
-                "import": client.imports[link.symbol],
-                "server": self._ids[link.server],
-                "function": self._programs[link.server].exports[link.symbol],
-                "is_held": link.is_held,
-            },
+    def _tls_limit(self, component: Component) -> int:
+        """A server's is what fits the pages that its first program needs in each caller's stack."""
+        room = tls_room(self._system, component)
+        if not component.settings.implements:
+            return room
+        own = self._programs[component.name].tls_bytes
+        return min(room, own + -(own + self._layout["THREAD_AREA_BYTES"]) % self._page)
+
+    def _pack_links(self, client: Component) -> tuple[list[Link], dict[str, int]]:
+        """Its links in the plan's order, and the template's fields for them."""
+        by_server = permitted_links(self._system, client)
+        links: list[Link] = []
+        servers, packed = [], []
+        for server in sorted(by_server, key=self._ids.__getitem__):
+            id, own = self._ids[server], by_server[server]
+            span = {"id": id, "first_link": len(links), "link_count": len(own)}
+            servers.append(self._layout.pack("plan_server", span))
+            symbols = served_functions(self._system, self._system.components[server])
+            numbers = {symbol: number for number, symbol in enumerate(symbols)}
+            for link in own:
+                fields = {"server": id, "function": numbers[link.symbol], "is_held": link.is_held}
+                packed.append(self._layout.pack("plan_link", fields))
+            links += own
+        return links, {
+            "servers": self._shared(b"".join(servers)),
+            "server_count": len(servers),
+            "links": self._shared(b"".join(packed)),
+            "link_count": len(links),
+        }
+
+    def _bind(self, component: Component, links: list[Link]) -> bytes:
+        program, layout = self._programs[component.name], self._layout
+        numbers = {link.symbol: number for number, link in enumerate(links)}
+        slot_of = {
+            each: slot for slot, each in enumerate(program.imports, layout["SLOT_FIRST_IMPORT"])
+        }
+        imports = b"".join(
+            layout.pack("bound_import", {"link": numbers[symbol], "offset": offset})
+            for symbol, offset in program.imports.items()
         )
+        slots = _words(slot_of.get(link.symbol, 0) for link in links)
+        exports = _words(
+            map(program.exports.__getitem__, served_functions(self._system, component))
+        )
+        start = layout.sizes["bound_program"]
+        head: dict[str, int | bytes] = {
+            "shape": self._shapes[self._files[component.name]],
+            "has_main": program.has_main and component.name not in (CONSTRUCTOR, SCHEDULER),
+            "imports": start,
+            "import_count": len(program.imports),
+            "slots": start + len(imports),
+            "exports": start + len(imports) + len(slots),
+        }
+        return layout.pack("bound_program", head) + imports + slots + exports
 
     def _params(self, component: Component) -> list[tuple[str, str]]:
         params = list(component.params.items())
@@ -155,10 +196,19 @@ class _Packer:
         return sum(self._layout[name] for name, wanted in flags.items() if wanted)
 
     def _string(self, text: str) -> int:
-        return self._append(text.encode() + b"\0")
+        return self._shared(text.encode() + b"\0")
+
+    def _shared(self, content: bytes) -> int:
+        if content not in self._offsets:
+            self._offsets[content] = self._append(content)
+        return self._offsets[content]
 
     def _append(self, content: bytes, alignment: int = 8) -> int:
         self._bytes += bytes(-len(self._bytes) % alignment)
         offset = len(self._bytes)
         self._bytes += content
         return offset
+
+
+def _words(numbers: Iterable[int]) -> bytes:
+    return b"".join(number.to_bytes(4, "little") for number in numbers)

@@ -5,7 +5,6 @@ a pool of exactly that size.
 """
 
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from composer.plan.system import System
@@ -17,8 +16,8 @@ _OBJECT_PAGES = 6
 _PAGES_PER_NODE = 512
 
 
-def check_pools(system: System, servers: Mapping[str, set[str]]) -> None:
-    """`servers` has those that each entry calls. A thread has a stack in all that it can reach."""
+def check_pools(system: System) -> None:
+    """A thread has a stack in every component that it can reach by deps."""
     page = system.layout["PAGE_BYTES"]
     bits = {name: 1 << place for place, name in enumerate(system.components)}
     pages = {name: _stack_pages(each, page) for name, each in system.components.items()}
@@ -28,8 +27,8 @@ def check_pools(system: System, servers: Mapping[str, set[str]]) -> None:
     reach: dict[str, int] = {}
     for name, component in system.components.items():  # servers come first
         reach[name] = bits[name] | bits[CONSTRUCTOR] | bits[SCHEDULER]
-        for server in servers.get(component.entry, ()):
-            reach[name] |= reach.get(server, 0)
+        for dep in component.deps:
+            reach[name] |= reach.get(dep.server, 0)
         stacks = sum(size * (reach[name] & group).bit_count() for size, group in by_size.items())
         needed, settings = (_OBJECT_PAGES + stacks) * page, component.settings
         if name != CONSTRUCTOR and settings.memory <= needed - page:

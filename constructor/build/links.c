@@ -14,19 +14,43 @@ enum {
     GIVERS_OFFSET = HEAP_AREA + PAGE_BYTES,
 };
 
-/* For each link of each component: one of the two above, or the id of whoever delegated it. */
+/*
+ * For each link of each component: one of the two above, or the id of whoever delegated it. Links
+ * to the constructor and the scheduler, which come first, are always held and have no entry.
+ */
 static uint16_t *givers;
+
+static uint32_t first_revocable(const struct component *client)
+{
+    FOR_EACH_SERVER (server, client) {
+        if (server->id > SCHEDULER_ID)
+            return server->first_link;
+    }
+    return client->template->link_count;
+}
 
 static uint16_t *giver_of(const struct component *client, uint32_t link)
 {
-    return &givers[client->first_link + link];
+    return &givers[client->links_end - (client->template->link_count - link)];
+}
+
+static bool is_held(const struct component *client, uint32_t link)
+{
+    return image_links(client)[link].server <= SCHEDULER_ID || *giver_of(client, link) != NOT_HELD;
+}
+
+static bool imports(const struct component *client, uint32_t link)
+{
+    return program_slot(client->program, link);
 }
 
 uint64_t links_state_pages(void)
 {
-    const struct component *last = &components[plan->component_count];
+    uint32_t count = 0;
 
-    return pages_for(sizeof *givers * (last->first_link + last->plan->link_count));
+    FOR_EACH_COMPONENT (client, CONSTRUCTOR_ID)
+        client->links_end = count += client->template->link_count - first_revocable(client);
+    return pages_for(sizeof *givers * count);
 }
 
 long links_init(void)
@@ -36,38 +60,38 @@ long links_init(void)
     TRY(memory_map_zeros(self, GIVERS_OFFSET, links_state_pages(), self));
     givers = (uint16_t *)(self->base + GIVERS_OFFSET);
     FOR_EACH_COMPONENT (client, CONSTRUCTOR_ID) {
-        for (uint32_t link = 0; link < client->plan->link_count; link++)
+        for (uint32_t link = first_revocable(client); link < client->template->link_count; link++)
             *giver_of(client, link) = image_links(client)[link].is_held ? HELD_OUTRIGHT : NOT_HELD;
     }
     return 0;
 }
 
-bool links_use_gate(const struct component *client, uint32_t link)
+bool links_use_gate(const struct component *client, uint32_t slot)
 {
-    const struct component *server = image_server(client, link);
+    const struct component *server = image_server_in(client, slot);
 
-    return uses_gates() && SLOT_FIRST_IMPORT + link < GATE_SLOTS && server != client &&
-           spaces_contain(client, server);
+    return uses_gates() && slot < GATE_SLOTS && server != client && spaces_contain(client, server);
 }
 
 /* Makes the client's slot, and with it the gate's entry, say what we know. */
 static void update(const struct component *client, uint32_t link)
 {
-    const struct component *server = image_server(client, link);
-    uint32_t slot = SLOT_FIRST_IMPORT + link;
+    const struct plan_link *wanted = &image_links(client)[link];
+    const struct component *server = &components[wanted->server];
 
-    if (!component_is_built(client))
+    if (!component_is_built(client) || !imports(client, link))
         return;
-    if (*giver_of(client, link) == NOT_HELD) {
+    const uint32_t slot = program_slot(client->program, link);
+    if (!is_held(client, link)) {
         kernel_call(SYS_CAPABILITY_DELETE, table_slot(client), slot);
         return;
     }
     /* A server can fault at any point of this, and then the kernel refuses. */
     if (server->state != COMPONENT_READY ||
         kernel_call(SYS_ENDPOINT_CREATE, component_slot(server), SLOT_SPARE,
-                    server->base + image_links(client)[link].function) < 0 ||
+                    server->base + program_export(server->program, wanted->function)) < 0 ||
         kernel_call(SYS_CAPABILITY_COPY, SLOT_SPARE, table_slot(client), slot,
-                    COPY_REPLACE | (links_use_gate(client, link) ? COPY_WITH_GATE : 0)) < 0)
+                    COPY_REPLACE | (links_use_gate(client, slot) ? COPY_WITH_GATE : 0)) < 0)
         kernel_call(SYS_CAPABILITY_COPY, BOOT_SLOT_DEAD_ENDPOINT, table_slot(client), slot,
                     COPY_REPLACE);
     kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, SLOT_SPARE);
@@ -75,20 +99,34 @@ static void update(const struct component *client, uint32_t link)
 
 void links_install(const struct component *client)
 {
-    for (uint32_t link = 0; link < client->plan->link_count; link++) {
-        update(client, link);
+    for (uint32_t i = 0; i < client->program->import_count; i++) {
+        update(client, program_imports(client->program)[i].link);
         lock_pause();
     }
+}
+
+struct span {
+    uint32_t first;
+    uint32_t end;
+};
+
+static struct span links_to(const struct component *client, const struct component *server)
+{
+    const struct plan_server *found = image_find_server(client, component_id(server));
+
+    return found ? (struct span){found->first_link, found->first_link + found->link_count}
+                 : (struct span){0};
 }
 
 void links_reconnect(const struct component *server)
 {
     FOR_EACH_COMPONENT (client, component_id(server) + 1) {
+        const struct span links = links_to(client, server);
+
         /* One that has yet to start gets all of its links then. */
-        for (uint32_t link = 0;
-             client->state != COMPONENT_LOADED && link < client->plan->link_count; link++) {
-            if (image_server(client, link) == server)
-                update(client, link);
+        for (uint32_t link = links.first; client->state != COMPONENT_LOADED && link < links.end;
+             link++) {
+            update(client, link);
             lock_pause();
         }
         lock_pause();
@@ -97,12 +135,12 @@ void links_reconnect(const struct component *server)
 
 static bool holds(const struct component *holder, const struct plan_link *wanted)
 {
-    for (uint32_t link = 0; link < holder->plan->link_count; link++) {
-        const struct plan_link *own = &image_links(holder)[link];
+    const struct span links = links_to(holder, &components[wanted->server]);
 
+    for (uint32_t link = links.first; link < links.end; link++) {
         lock_pause();
-        if (own->server == wanted->server && own->function == wanted->function)
-            return *giver_of(holder, link) != NOT_HELD;
+        if (image_links(holder)[link].function == wanted->function)
+            return imports(holder, link) && is_held(holder, link);
     }
     return false;
 }
@@ -121,19 +159,19 @@ static bool owns(const struct component *caller, const struct component *server)
 long links_delegate(const struct component *caller, const struct component *server,
                     const struct component *client)
 {
+    const struct span links = links_to(client, server);
     bool is_owner = owns(caller, server);
     bool holds_any = is_owner;
     long given = 0;
 
-    for (uint32_t link = 0; link < client->plan->link_count; link++) {
+    for (uint32_t link = links.first; link < links.end; link++) {
         lock_pause();
-        if (image_server(client, link) != server ||
-            !(is_owner || holds(caller, &image_links(client)[link])))
+        if (!(is_owner || holds(caller, &image_links(client)[link])))
             continue;
-        holds_any = true;
+        holds_any |= imports(client, link);
         if (*giver_of(client, link) == NOT_HELD) {
             set_giver(client, link, is_owner ? HELD_OUTRIGHT : component_id(caller));
-            given++;
+            given += imports(client, link);
         }
     }
     return holds_any ? given : -EPERM;
@@ -145,16 +183,18 @@ static bool revoke_orphans(const struct component *server)
     bool found = false;
 
     FOR_EACH_COMPONENT (client, component_id(server) + 1) {
-        for (uint32_t link = 0; link < client->plan->link_count; link++) {
+        const struct span links = links_to(client, server);
+
+        for (uint32_t link = links.first; link < links.end; link++) {
             uint32_t giver = *giver_of(client, link);
 
             lock_pause();
-            if (giver > HELD_OUTRIGHT && image_server(client, link) == server &&
-                !holds(&components[giver], &image_links(client)[link])) {
+            if (giver > HELD_OUTRIGHT && !holds(&components[giver], &image_links(client)[link])) {
                 set_giver(client, link, NOT_HELD);
                 found = true;
             }
         }
+        lock_pause();
     }
     return found;
 }
@@ -162,20 +202,21 @@ static bool revoke_orphans(const struct component *server)
 long links_revoke(const struct component *caller, const struct component *server,
                   const struct component *client)
 {
+    const struct span links = links_to(client, server);
     bool takes_all = caller == client || owns(caller, server);
+    bool may_orphan = false;
     long taken = 0;
 
-    for (uint32_t link = 0; link < client->plan->link_count; link++) {
-        uint32_t giver = *giver_of(client, link);
-
+    for (uint32_t link = links.first; link < links.end; link++) {
         lock_pause();
-        if (image_server(client, link) == server && giver != NOT_HELD &&
-            (takes_all || giver == component_id(caller))) {
+        uint32_t giver = *giver_of(client, link);
+        if (giver != NOT_HELD && (takes_all || giver == component_id(caller))) {
             set_giver(client, link, NOT_HELD);
-            taken++;
+            taken += imports(client, link);
+            may_orphan = true;
         }
     }
-    while (taken && revoke_orphans(server))
+    while (may_orphan && revoke_orphans(server))
         continue;
     return taken;
 }

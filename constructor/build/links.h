@@ -1,18 +1,19 @@
 /*
  * Call capabilities: one for each function that a component imports and holds. Who holds what
- * outlasts restarts, so crashing undoes no revocation. Whatever goes through links pauses at each.
+ * goes by its template's links and outlasts restarts, so neither a crash nor a new program undoes a
+ * revocation. Whatever goes through links pauses at each.
  */
 #pragma once
 
 #include "constructor/state/component.h"
 
-/* What links_init takes from the constructor's pool. */
+/* Lays the table out, and returns what links_init takes from the constructor's pool for it. */
 uint64_t links_state_pages(void);
 
 /* The status is the kernel's. */
 long links_init(void);
 
-bool links_use_gate(const struct component *client, uint32_t link);
+bool links_use_gate(const struct component *client, uint32_t slot);
 
 /* Fills the client's capability table. */
 void links_install(const struct component *client);

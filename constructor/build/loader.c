@@ -44,9 +44,9 @@ static uint64_t name_bytes(const struct component *component)
 
 static uint64_t writable_pages(const struct component *component)
 {
-    const struct plan_component *entry = component->plan;
+    const struct program *program = &component->program->shape;
 
-    return entry->program.data_pages + entry->program.bss_pages +
+    return program->data_pages + program->bss_pages +
            pages_for(params_bytes(component) + name_bytes(component));
 }
 
@@ -59,7 +59,7 @@ static long write_data(const struct component *component, uint64_t offset, const
         return 0;
     }
     return pool_write(component, component->instance.first_data_frame,
-                      offset - data_offset(&component->plan->program), from, bytes);
+                      offset - data_offset(&component->program->shape), from, bytes);
 }
 
 static uint64_t dispatch_gate(const struct component *component)
@@ -72,14 +72,14 @@ static uint64_t dispatch_gate(const struct component *component)
 
 static struct janus_self describe(const struct component *component)
 {
-    const struct plan_component *entry = component->plan;
-    char *params = (char *)(component->base + params_offset(&entry->program));
+    const struct program *program = &component->program->shape;
+    char *params = (char *)(component->base + params_offset(program));
 
     return (struct janus_self){
-        .features = entry->program.features,
+        .features = program->features,
         .machine = boot->machine,
         .base = component->base,
-        .first_context = component->base + first_stack_top(entry->program.tls_bytes),
+        .first_context = component->base + first_stack_top(program->tls_bytes),
         .ticks_per_second = boot->ticks_per_second,
         .boot_ticks = janus_self.boot_ticks,
         .boot_unix_seconds = janus_self.boot_unix_seconds,
@@ -88,10 +88,10 @@ static struct janus_self describe(const struct component *component)
         .params = params,
         .params_bytes = params_bytes(component),
         .serves = component_has(component, PLAN_SERVES),
-        .tls_bytes = entry->program.tls_bytes,
+        .tls_bytes = program->tls_bytes,
         .core_count = scheduling_core_count(),
-        .stack_bytes = entry->stack_pages * PAGE_BYTES,
-        .thread_limit = entry->thread_limit,
+        .stack_bytes = component->template->stack_pages * PAGE_BYTES,
+        .thread_limit = component->template->thread_limit,
         .cores = scheduling_cores(component),
     };
 }
@@ -100,7 +100,7 @@ static struct janus_self describe(const struct component *component)
 static long load_program(struct component *component)
 {
     const struct plan_component *entry = component->plan;
-    const struct program *program = &entry->program;
+    const struct program *program = &component->program->shape;
     struct frames text = {BOOT_SLOT_PAYLOAD, program->offset / PAGE_BYTES, program->text_pages};
     struct frames rodata = {BOOT_SLOT_PAYLOAD, text.first + text.count, program->rodata_pages};
     uint64_t data = data_offset(program);
@@ -125,20 +125,23 @@ static long load_program(struct component *component)
 /* An import's path follows from placement alone: a gate hands a missing call to the kernel. */
 static long write_imports(const struct component *component)
 {
-    for (uint32_t link = 0; link < component->plan->link_count; link++) {
-        struct janus_import import = {links_use_gate(component, link)
-                                          ? CALLGATE_ADDRESS
-                                          : component->base + component->plan->program.call_kernel,
-                                      SLOT_FIRST_IMPORT + link};
+    const struct bound_program *program = component->program;
 
-        TRY(write_data(component, image_links(component)[link].import, &import, sizeof import));
+    for (uint32_t i = 0; i < program->import_count; i++) {
+        const uint32_t slot = SLOT_FIRST_IMPORT + i;
+        const struct janus_import import = {links_use_gate(component, slot)
+                                                ? CALLGATE_ADDRESS
+                                                : component->base + program->shape.call_kernel,
+                                            slot};
+
+        TRY(write_data(component, program_imports(program)[i].offset, &import, sizeof import));
     }
     return 0;
 }
 
 static long configure(const struct component *component)
 {
-    const struct program *program = &component->plan->program;
+    const struct program *program = &component->program->shape;
     uint64_t base = component->base;
     unsigned flags = 0;
 
@@ -170,14 +173,14 @@ long loader_adopt_constructor(uint64_t thread_pages)
     TRY(keep_in(component_slot(self), BOOT_SLOT_COMPONENT));
     TRY(keep_in(SLOTS_THREADS + BOOT_THREAD_ID, BOOT_SLOT_THREAD));
     TRY(free_memory_take(pool_slot(self), OWN_NODE_PAGES + links_state_pages() + thread_pages +
-                                              components[SCHEDULER_ID].plan->stack_pages));
+                                              components[SCHEDULER_ID].template->stack_pages));
     return configure(self);
 }
 
 long loader_take_pool(const struct component *component)
 {
     return free_memory_take(pool_slot(component),
-                            component->plan->memory_pages + writable_pages(component));
+                            component->template->memory_pages + writable_pages(component));
 }
 
 static long make_table(const struct component *component, uint32_t slots)
@@ -194,8 +197,8 @@ static long build(struct component *component)
 {
     const struct plan_component *entry = component->plan;
     uint32_t id = component_id(component);
-    uint32_t slots =
-        id == SCHEDULER_ID ? THREAD_SLOTS + MAX_THREADS : SLOT_FIRST_IMPORT + entry->link_count;
+    uint32_t slots = id == SCHEDULER_ID ? THREAD_SLOTS + MAX_THREADS
+                                        : SLOT_FIRST_IMPORT + component->program->import_count;
 
     TRY(load_program(component));
     TRY(make_table(component, slots));

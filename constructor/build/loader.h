@@ -1,4 +1,5 @@
-/* Building a component from its plan, with pauses. Statuses are the kernel's. */
+/* Building a component from its program and its template, with pauses. Statuses are the kernel's.
+ */
 #pragma once
 
 #include "constructor/state/component.h"

@@ -23,7 +23,7 @@ static long make_thread_as(uint32_t id, const struct component *home, uint64_t s
         return -ENOMEM;
     lock_pause();
     if (kernel_call(SYS_THREAD_CREATE, pool_slot(home), SLOTS_THREADS + id, id,
-                    component_slot(home), home->base + home->plan->program.start, core) < 0) {
+                    component_slot(home), home->base + home->program->shape.start, core) < 0) {
         /* It has stopped meanwhile. */
         stacks_unmap(home, id);
         return -ESRCH;
@@ -35,7 +35,7 @@ static long make_thread(struct component *home, uint64_t stack_pages, uint32_t c
 {
     uint32_t id = home->first_thread + home->instance.thread_count;
 
-    if (home->instance.thread_count == home->plan->thread_limit)
+    if (home->instance.thread_count == home->template->thread_limit)
         return -EAGAIN;
     TRY(make_thread_as(id, home, stack_pages, core));
     home->instance.thread_count++;
@@ -78,7 +78,7 @@ long threads_start_scheduler(void)
     TRY(events);
     TRY(stacks_map_for_boot_thread());
     for (uint32_t core = 0; core < scheduling_core_count(); core++) {
-        long id = make_thread(scheduler, scheduler->plan->stack_pages, core);
+        long id = make_thread(scheduler, scheduler->template->stack_pages, core);
 
         if (id < 0)
             return KERNEL_OUT_OF_MEMORY;
@@ -107,7 +107,7 @@ uint32_t threads_id_limit(void)
 {
     const struct component *last = &components[plan->component_count];
 
-    return last->first_thread + last->plan->thread_limit;
+    return last->first_thread + last->template->thread_limit;
 }
 
 long threads_set_granted(uint32_t thread, bool is_granted)

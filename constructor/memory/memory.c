@@ -173,7 +173,7 @@ long serve_system_memory(uint64_t *total, uint64_t *left)
 
     if (!caller)
         return -ESRCH;
-    *total = (uint64_t)caller->plan->memory_pages * PAGE_BYTES;
+    *total = (uint64_t)caller->template->memory_pages * PAGE_BYTES;
     *left = pool_free_pages(caller) * PAGE_BYTES;
     return unlock_with(0);
 }

@@ -78,20 +78,20 @@ static void uncover_step(struct region *window)
 }
 
 /* The constructor and the scheduler take no regions. */
-static bool can_share(const struct component *client, uint32_t link)
+static bool can_share(const struct component *server)
 {
-    return link < client->plan->link_count && image_links(client)[link].server > SCHEDULER_ID;
+    return server && component_id(server) > SCHEDULER_ID;
 }
 
 long regions_reserve(const struct component *client)
 {
     uint64_t offset = region_offset(client->first_region);
-    uint64_t bytes = (uint64_t)client->plan->region_limit * REGION_STRIDE;
+    uint64_t bytes = (uint64_t)client->template->region_limit * REGION_STRIDE;
 
-    for (uint32_t link = 0; link < client->plan->link_count; link++) {
-        if (can_share(client, link) && image_is_first_link_to_server(client, link)) {
+    FOR_EACH_SERVER (server, client) {
+        if (can_share(&components[server->id])) {
             TRY(memory_reserve_strides(client, offset, bytes));
-            TRY(memory_reserve_strides(image_server(client, link), offset, bytes));
+            TRY(memory_reserve_strides(&components[server->id], offset, bytes));
         }
     }
     return 0;
@@ -111,18 +111,18 @@ void regions_release(const struct component *client)
     }
 }
 
-static long make_region(struct component *client, uint32_t link, uint64_t bytes)
+static long make_region(struct component *client, uint32_t slot, uint64_t bytes)
 {
+    const struct component *server = image_server_in(client, slot);
     uint64_t pages = pages_for(bytes);
 
-    if (!can_share(client, link) || bytes == 0 || bytes > REGION_STRIDE)
+    if (!can_share(server) || bytes == 0 || bytes > REGION_STRIDE)
         return -EINVAL;
-    if (client->instance.region_count == client->plan->region_limit)
+    if (client->instance.region_count == client->template->region_limit)
         return -EMFILE;
     if (!pool_can_map(client, pages, 2))
         return -ENOMEM;
 
-    const struct component *server = image_server(client, link);
     uint32_t id = client->first_region + client->instance.region_count++;
     struct frames frames = {pool_slot(client), pool_take_frames(client, pages), pages};
     memory_map(client, region_offset(id), frames, MAP_WRITABLE, client);
@@ -135,8 +135,7 @@ static long make_region(struct component *client, uint32_t link, uint64_t bytes)
 long serve_system_region_create(uint32_t slot, uint64_t bytes, uint32_t *region)
 {
     struct component *client = lock_pool_of_caller();
-    long id =
-        client ? unlock_pool_with(make_region(client, slot - SLOT_FIRST_IMPORT, bytes)) : -ESRCH;
+    long id = client ? unlock_pool_with(make_region(client, slot, bytes)) : -ESRCH;
 
     TRY(id);
     *region = id;

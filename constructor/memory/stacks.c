@@ -5,7 +5,7 @@
 #include "constructor/state/image.h"
 #include "constructor/state/try.h"
 
-/* What its threads can enter. Links count whether held or not, so delegation needs no memory. */
+/* What its threads can enter. Held or not, imported or not: neither needs memory later. */
 static void find_reach(const struct component *home, struct component_set *reach)
 {
     for (uint32_t word = 0; word <= plan->component_count / SET_WORD_BITS; word++)
@@ -16,9 +16,8 @@ static void find_reach(const struct component *home, struct component_set *reach
     component_set_add(reach, SCHEDULER_ID);
     /* Other servers precede their clients, so one pass downwards finds them all. */
     FOR_EACH_IN_SET (client, reach) {
-        for (uint32_t link = 0;
-             component_id(client) > SCHEDULER_ID && link < client->plan->link_count; link++) {
-            component_set_add(reach, image_links(client)[link].server);
+        FOR_EACH_SERVER (server, client) {
+            component_set_add(reach, server->id);
             lock_pause();
         }
     }
@@ -35,20 +34,21 @@ static uint64_t stack_offset(uint32_t thread, uint64_t pages)
     return stride_offset(thread + 1) - pages * PAGE_BYTES;
 }
 
-static uint64_t with_thread_area(const struct component *component, uint64_t stack_pages)
+static uint64_t with_thread_area(uint64_t stack_pages, uint64_t tls_bytes)
 {
-    return stack_pages + pages_for(THREAD_AREA_BYTES + component->plan->program.tls_bytes);
+    return stack_pages + pages_for(THREAD_AREA_BYTES + tls_bytes);
 }
 
 static uint64_t server_pages(const struct component *server)
 {
-    return with_thread_area(server, server->plan->stack_pages);
+    return with_thread_area(server->template->stack_pages, server->template->tls_bytes);
 }
 
 static uint64_t pages_in(const struct component *component, const struct component *home,
                          uint64_t home_stack_pages)
 {
-    return component == home ? with_thread_area(home, home_stack_pages) : server_pages(component);
+    return component == home ? with_thread_area(home_stack_pages, home->program->shape.tls_bytes)
+                             : server_pages(component);
 }
 
 /* With their leaf nodes, and a page for the thread itself. */

@@ -41,7 +41,7 @@ struct instance {
     bool failed_to_start;
     bool threads_have_left;
     uint8_t status;
-    uint32_t links_told; /* how many of its links' servers know */
+    uint32_t servers_told;
     uint64_t stopped_at;
     uint64_t expected_at; /* when its servers began to count the time to an early notice */
     uint64_t due;         /* the supervisor's next look at it */
@@ -57,13 +57,15 @@ struct instance {
 
 struct component {
     const struct plan_component *plan;
+    const struct plan_template *template;
+    const struct bound_program *program; /* it changes only between instances */
     const char *name;
     uint64_t base;
     uint32_t page_table; /* slot */
     /* Each has ids of its own, so none can use up another's. */
     uint32_t first_thread;
     uint32_t first_region;
-    uint32_t first_link;
+    uint32_t links_end; /* where its part of the table of who holds what ends */
     struct supervisor *supervisor;
     struct component *next_supervised;
 
@@ -90,7 +92,7 @@ static inline uint32_t component_id(const struct component *component)
 
 static inline bool component_has(const struct component *component, enum plan_flag flag)
 {
-    return component->plan->flags & flag;
+    return component->template->flags & flag;
 }
 
 /* Whether it has a kernel object that has not been stopped. */

@@ -11,34 +11,42 @@ void image_open(void)
 {
     uint32_t threads = BOOT_THREAD_ID;
     uint32_t regions = 1; /* so that a zeroed id names nothing */
-    uint32_t links = 0;
 
     boot = (const struct boot_info *)(key_base(CONSTRUCTOR_KEY) + DEVICE_AREA);
     plan = image_at(((const struct payload *)image_at(0))->plan);
 
     const struct plan_component *entry = image_at(plan->components);
     FOR_EACH_COMPONENT (component, CONSTRUCTOR_ID) {
+        const struct plan_template *template = image_at(entry->template);
+
         *component = (struct component){.plan = entry,
+                                        .template = template,
+                                        .program = image_at(template->program),
                                         .name = image_at(entry->name),
                                         .base = key_base(entry->key),
                                         .first_thread = threads,
-                                        .first_region = regions,
-                                        .first_link = links};
-        threads += entry->thread_limit;
-        regions += entry->region_limit;
-        links += entry->link_count;
+                                        .first_region = regions};
+        threads += template->thread_limit;
+        regions += template->region_limit;
         entry++;
     }
 }
 
-bool image_is_first_link_to_server(const struct component *client, uint32_t link)
+const struct plan_server *image_find_server(const struct component *client, uint32_t id)
 {
-    for (uint32_t earlier = link; earlier--;) {
-        if (image_server(client, earlier) == image_server(client, link))
-            return false;
-        lock_pause();
+    const struct plan_server *first = image_servers(client);
+
+    for (uint32_t count = client->template->server_count; count; count /= 2) {
+        const struct plan_server *middle = first + count / 2;
+
+        if (middle->id == id)
+            return middle;
+        if (middle->id < id) {
+            first = middle + 1;
+            count--;
+        }
     }
-    return true;
+    return NULL;
 }
 
 long serve_system_find(uint64_t first, uint64_t second, uint64_t third, uint64_t fourth)

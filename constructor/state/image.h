@@ -6,7 +6,7 @@
 extern const struct boot_info *boot;
 extern const struct plan *plan;
 
-/* Finds both, and gives each component its plan, name, base and ids. */
+/* Finds both, and gives each component its plan, template, program, name, base and ids. */
 void image_open(void);
 
 static inline const void *image_at(uint32_t offset)
@@ -14,18 +14,43 @@ static inline const void *image_at(uint32_t offset)
     return (const char *)boot->payload + offset;
 }
 
-static inline const struct plan_link *image_links(const struct component *component)
+static inline const struct plan_link *image_links(const struct component *client)
 {
-    return image_at(component->plan->links);
+    return image_at(client->template->links);
 }
 
-static inline struct component *image_server(const struct component *client, uint32_t link)
+static inline const struct plan_server *image_servers(const struct component *client)
 {
-    return &components[image_links(client)[link].server];
+    return image_at(client->template->servers);
 }
 
-/* For a loop over links that is to visit each server once. Pauses. */
-bool image_is_first_link_to_server(const struct component *client, uint32_t link);
+/* NULL unless the client's template lets it call that component. */
+const struct plan_server *image_find_server(const struct component *client, uint32_t id);
+
+static inline const struct bound_import *program_imports(const struct bound_program *program)
+{
+    return (const void *)((const char *)program + program->imports);
+}
+
+static inline uint32_t program_slot(const struct bound_program *program, uint32_t link)
+{
+    return ((const uint32_t *)((const char *)program + program->slots))[link];
+}
+
+static inline uint32_t program_export(const struct bound_program *program, uint32_t function)
+{
+    return ((const uint32_t *)((const char *)program + program->exports))[function];
+}
+
+/* The server that the client's program calls through that slot, or NULL. */
+static inline struct component *image_server_in(const struct component *client, uint32_t slot)
+{
+    const uint32_t import = slot - SLOT_FIRST_IMPORT;
+
+    if (import >= client->program->import_count)
+        return NULL;
+    return &components[image_links(client)[program_imports(client->program)[import].link].server];
+}
 
 static inline bool uses_gates(void)
 {
@@ -36,4 +61,7 @@ static inline bool uses_gates(void)
 #define FOR_EACH_COMPONENT(each, first_id)                                                         \
     for (struct component *each = &components[first_id];                                           \
          each <= &components[plan->component_count]; each++)
+#define FOR_EACH_SERVER(each, client)                                                              \
+    for (const struct plan_server *each = image_servers(client);                                   \
+         each < image_servers(client) + (client)->template->server_count; each++)
 /* NOLINTEND(bugprone-macro-parentheses) */

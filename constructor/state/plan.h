@@ -16,7 +16,6 @@ enum {
 };
 
 enum plan_flag {
-    PLAN_HAS_MAIN = 1 << 0,
     PLAN_SERVES = 1 << 1, /* it implements an interface */
     PLAN_GRANTS_NIC = 1 << 2,
     PLAN_GRANTS_COUNTERS = 1 << 3,
@@ -34,35 +33,73 @@ struct plan_space {
     uint32_t parent;
 };
 
-/* One function that a component imports. */
+/* A function of an interface. */
+struct plan_function {
+    uint32_t name;      /* INTERFACE_FUNCTION */
+    uint32_t signature; /* the types of its arguments and results, as a number */
+};
+
+/* A function that a template's programs may import. */
 struct plan_link {
-    uint32_t import;   /* janus_import_INTERFACE_FUNCTION in the client's program */
     uint32_t server;   /* component id */
-    uint32_t function; /* janus_export_INTERFACE_FUNCTION in the server's program */
+    uint32_t function; /* an index into the functions of the server's template */
     uint32_t is_held;  /* from the start; or else once it is delegated */
 };
 
-struct plan_component {
+struct plan_server {
+    uint32_t id;
+    uint32_t first_link;
+    uint32_t link_count;
+};
+
+/* What one entry of the spec may call and use, whichever program it runs. Replicas share it. */
+struct plan_template {
     uint64_t cores;  /* a bit for each that its threads may run on */
     uint64_t budget; /* nanoseconds of each period, on each of them; 0 for no limit */
     uint64_t period;
-    uint32_t main_core;
+    uint32_t name;
     uint32_t partners; /* offset of an array of the ids that it may call by rendezvous */
     uint32_t partner_count;
-    uint32_t name;
-    uint32_t space;
-    uint32_t key;
     uint32_t flags;
     uint32_t priority;
     uint32_t memory_pages; /* its pool, not counting its program's data and bss */
     uint32_t stack_pages;  /* for main, and for each thread that calls it */
+    uint32_t tls_bytes;    /* the most that a program may have; its callers' stacks hold as much */
     uint32_t thread_limit; /* the limits of all components add up to no more than there are ids */
     uint32_t region_limit;
+    uint32_t servers; /* offset of an array of struct plan_server, in the order of their ids */
+    uint32_t server_count;
+    uint32_t links; /* offset of an array of struct plan_link, in the same order */
+    uint32_t link_count;
+    uint32_t functions; /* offset of an array of struct plan_function: all that it implements */
+    uint32_t function_count;
+    uint32_t program; /* offset of the struct bound_program that it boots with */
+};
+
+struct bound_import {
+    uint32_t link;
+    uint32_t offset; /* of janus_import_INTERFACE_FUNCTION in the program */
+};
+
+/* A program whose imports and exports fit one template. Its offsets count from its own start. */
+struct bound_program {
+    struct program shape;
+    uint32_t has_main;
+    uint32_t imports; /* an array of struct bound_import, by slot from SLOT_FIRST_IMPORT */
+    uint32_t import_count;
+    uint32_t slots;   /* an array of the slot of each link, or 0 if it does not import that */
+    uint32_t exports; /* an array of the offset of each function's janus_export_ in the program */
+};
+
+/* The place of one component. */
+struct plan_component {
+    uint32_t name;
+    uint32_t template; /* offset of its struct plan_template */
+    uint32_t space;
+    uint32_t key;
+    uint32_t main_core;
     uint32_t params; /* offset of "key=value" C strings, one after the other */
     uint32_t params_bytes;
-    uint32_t links; /* offset of an array of struct plan_link */
-    uint32_t link_count;
-    struct program program;
 };
 
 struct plan {

@@ -61,5 +61,7 @@ SECTIONS {
     .tbss : { *(.tbss .tbss.* .tcommon) } :data :tls
     .bss : { *(.bss .bss.* COMMON) } :data
 
+    .janus.exports 0 : { KEEP(*(.janus.exports)) }
+
     /DISCARD/ : { *(.note.* .comment .interp) }
 }

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from composer.build.check.reach import Place, Reach, follow
-from composer.build.links import NEVER_RUNS, Link, try_link
+from composer.build.links import NEVER_RUNS, try_link
 from composer.plan import pools
 from composer.plan.checks import dep_flaw
 from composer.plan.system import System, inspect_system
@@ -16,8 +16,8 @@ def check_spec(path: Path) -> System:
     """Raises one error that lists all the problems found."""
     problems = Problems()
     system = inspect_system(path, problems)
-    servers = check_sources(system)
-    pools.check_pools(system, servers)
+    check_sources(system)
+    pools.check_pools(system)
     pools.check_total(system, pools.host_bytes())
     granted = {port for each in system.components.values() for port in each.ports}
     if idle := [guest for _, guest in system.publish if guest not in granted]:
@@ -27,11 +27,10 @@ def check_spec(path: Path) -> System:
     return system
 
 
-def check_sources(system: System) -> dict[str, set[str]]:
-    """Holds each program's text to the spec. Returns the servers that each entry surely calls."""
+def check_sources(system: System) -> None:
+    """Holds each program's text to the spec."""
     entries = {each.entry: each for each in system.components.values()}
     reaches: dict[object, Reach] = {}
-    servers = {}
     has_all_folders = all(each.recipe for each in entries.values())
     for entry, component in entries.items():
         recipe, implements = component.recipe, component.settings.implements
@@ -47,8 +46,7 @@ def check_sources(system: System) -> dict[str, set[str]]:
         if reach.is_whole:
             _check_definitions(component, served, reach)
         if not any(dep_flaw(dep, system.components) for dep in component.deps):
-            servers[entry] = _check_calls(system, component, reach)
-    return servers
+            _check_calls(system, component, reach)
 
 
 def _served(system: System, component: Component) -> dict[str, str]:
@@ -86,18 +84,14 @@ def _check_definitions(component: Component, served: dict[str, str], reach: Reac
         )
 
 
-def _check_calls(system: System, client: Component, reach: Reach) -> set[str]:
-    servers = set()
+def _check_calls(system: System, client: Component, reach: Reach) -> None:
     reported = set()
     for symbol, place in reach.calls.items():
         if (interface := system.catalog.owners.get(symbol)) is None:
             continue
-        if isinstance(link := try_link(system, client, symbol), Link):
-            servers.add(link.server)
-        elif interface not in reported:
+        if isinstance(flaw := try_link(system, client, symbol), str) and interface not in reported:
             reported.add(interface)
-            client.table.complain("deps", f"{link} (called at {_shown(place)})")
-    return servers
+            client.table.complain("deps", f"{flaw} (called at {_shown(place)})")
 
 
 def _shown(place: Place) -> str:

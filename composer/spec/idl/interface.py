@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from composer.errors import JanusError
@@ -21,6 +22,10 @@ class Interface:
 
     def symbol(self, function: Function) -> str:
         return f"{self.name}_{function.name}"
+
+    @cached_property
+    def signatures(self) -> dict[str, int]:
+        return {self.symbol(function): function.signature for function in self.functions}
 
 
 def read_interface(path: Path) -> Interface:

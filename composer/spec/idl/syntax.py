@@ -57,6 +57,12 @@ class Function:
     comment: tuple[str, ...]
     line: int = field(default=0, compare=False)
 
+    @property
+    def signature(self) -> int:
+        """A hexadecimal digit for the type of each word. Linked programs hold these numbers."""
+        words = [*enumerate(self.arguments), *enumerate(self.results, MAX_ARGUMENTS)]
+        return sum(list(C_TYPES).index(word.type) + 1 << 4 * place for place, word in words)
+
 
 @dataclass(frozen=True)
 class Constant:

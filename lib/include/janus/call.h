@@ -3,15 +3,17 @@
 
 #include <janus.h>
 
-/* One imported function. The constructor fills it in; the composer finds it by its name. */
+/* One imported function, which is found by its name. The constructor fills it in. */
 struct janus_import {
     uint64_t path; /* the callgate, or janus_call_kernel */
-    uint64_t slot;
+    uint64_t slot; /* in the linked file, the function's signature */
 };
 
-#define JANUS_IMPORT(name)                                                                         \
-    __attribute__((weak, visibility("hidden"),                                                     \
-                   section(".data.janus_import_" #name))) struct janus_import janus_import_##name
+#define JANUS_IMPORT(name, signature)                                                              \
+    __attribute__((                                                                                \
+        weak, visibility("hidden"),                                                                \
+        section(".data.janus_import_" #name))) struct janus_import janus_import_##name = {         \
+        0, signature}
 
 struct janus_answer {
     long status;
@@ -73,6 +75,11 @@ JANUS_CALLER(janus_call_scheduler,
         __attribute__((unused)) uint64_t a, __attribute__((unused)) uint64_t b,                    \
         __attribute__((unused)) uint64_t not_rdx, __attribute__((unused)) uint64_t not_rcx,        \
         __attribute__((unused)) uint64_t c, __attribute__((unused)) uint64_t d)
+
+/* Within an export: its signature, offset and name, for whoever reads the linked file. */
+#define JANUS_LIST_EXPORT(name, signature)                                                         \
+    __asm__(".pushsection .janus.exports, \"\", @progbits; .long " #signature                      \
+            ", janus_export_" #name "; .asciz \"" #name "\"; .popsection")
 
 /* Returns from the export, with three words where C has room for two. It restores no register. */
 #define JANUS_REPLY(status, first, second)                                                         \

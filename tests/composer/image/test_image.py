@@ -30,7 +30,16 @@ class Image:
         records = self.array(
             "plan_component", self.plan["components"], self.plan["component_count"]
         )
-        self.components = {self.string(record["name"]): record for record in records}
+        self.components = {self.string(each["name"]): self.whole(each) for each in records}
+
+    def whole(self, place):
+        """With its template's fields, and its program's shape."""
+        template = self.read("plan_template", place["template"])
+        bound = self.read("bound_program", template["program"]) | {"at": template["program"]}
+        return template | place | {"program": bound["shape"], "bound": bound}
+
+    def word(self, at, index):
+        return int.from_bytes(self.payload[at + 4 * index :][:4], "little")
 
     def read(self, structure, at):
         return {
@@ -68,8 +77,10 @@ def test_the_plan_says_what_the_spec_says(image):
     app, server = components["app"], components["server"]
     assert (app["priority"], app["stack_pages"], app["thread_limit"]) == (7, 5, 3)
     usual = layout["PLAN_STARTS_AT_BOOT"] | layout["PLAN_IS_SCANNED"]
-    assert app["flags"] == usual | layout["PLAN_HAS_MAIN"] | layout["PLAN_GRANTS_COUNTERS"]
+    assert app["flags"] == usual | layout["PLAN_GRANTS_COUNTERS"]
     assert server["flags"] == usual | layout["PLAN_SERVES"] | layout["PLAN_GRANTS_NIC"]
+    assert (app["bound"]["has_main"], server["bound"]["has_main"]) == (1, 0)
+    assert components["client-0"]["template"] == components["client-1"]["template"]
     assert components["sched"]["flags"] == usual | layout["PLAN_SERVES"]
     assert server["memory_pages"] == 1221
     params = image.payload[server["params"] :][: server["params_bytes"]]
@@ -107,19 +118,26 @@ def test_only_programs_with_thread_local_data_pay_for_it(image):
 
 
 def test_links_join_the_imports_in_use_to_their_exports(image):
-    client = image.components["client-1"]
+    client, server = image.components["client-1"], image.components["server"]
+    bound, symbols = client["bound"], image.symbols("client-1")
     links = image.array("plan_link", client["links"], client["link_count"])
-    symbols = image.symbols("client-1")
-    imports = {at for name, at in symbols.items() if name.startswith("janus_import_")}
-    assert {link["import"] for link in links} == imports
-    assert [link for link in links if link["server"] > 2] == [
-        {
-            "import": symbols["janus_import_adder_add"],
-            "server": 3,
-            "function": image.symbols("server")["janus_export_adder_add"],
-            "is_held": 1,
-        }
-    ]
+    imports = image.array("bound_import", bound["at"] + bound["imports"], bound["import_count"])
+    assert {each["offset"] for each in imports} == {
+        at for name, at in symbols.items() if name.startswith("janus_import_")
+    }
+    for slot, each in enumerate(imports, image.layout["SLOT_FIRST_IMPORT"]):
+        assert image.word(bound["at"] + bound["slots"], each["link"]) == slot
+    (used,) = (each for each in imports if links[each["link"]]["server"] > 2)
+    link = links[used["link"]]
+    assert (used["offset"], link["server"], link["is_held"]) == (
+        symbols["janus_import_adder_add"],
+        3,
+        1,
+    )
+    exports = server["bound"]["at"] + server["bound"]["exports"]
+    assert (
+        image.word(exports, link["function"]) == image.symbols("server")["janus_export_adder_add"]
+    )
 
 
 def test_replicas_beyond_the_keys_boot_and_call_their_server(tmp_path, mpk):

@@ -121,7 +121,8 @@ struct janus_answer { long status; uint64_t first, second; };
 struct janus_import { struct janus_answer (*export)(word, word, word, word); };
 #define JANUS_EXPORT(name) struct janus_answer janus_export_##name(word a, word b, word c, word d)
 #define JANUS_REPLY(status, first, second) return (struct janus_answer){status, first, second}
-#define JANUS_IMPORT(name) \\
+#define JANUS_LIST_EXPORT(name, signature)
+#define JANUS_IMPORT(name, signature) \\
     JANUS_EXPORT(name); static struct janus_import janus_import_##name = {janus_export_##name}
 struct janus_answer janus_call(struct janus_import *, uint64_t, uint64_t, uint64_t, uint64_t);
 long janus_share(const struct janus_import *, size_t, struct janus_region *);
