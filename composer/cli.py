@@ -9,9 +9,9 @@ from importlib.metadata import version
 from typing import Any
 
 from composer.commands import bench, build, check, doctor, graph, new, run, scan, status
-from composer.commands.common import ERROR_STATUS, complain, remark
 from composer.errors import JanusError
 from composer.spec.problems import BadFiles
+from composer.terminal import ERROR_STATUS, complain, remark
 
 COMMANDS = (new, check, graph, build, run, status, bench, scan, doctor)
 

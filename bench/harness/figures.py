@@ -19,11 +19,11 @@ from bench.harness.measure import Plan
 from bench.harness.native import cycles as native
 from bench.harness.report import pages
 from bench.harness.results import CYCLES, INSTRUCTIONS, TITLES, Result
-from composer.commands.common import ERROR_STATUS, complain, remark
 from composer.errors import JanusError
 from composer.files import locked, read_text, write_if_changed
 from composer.host.stopping import run_stoppably
 from composer.paths import SOURCE_ROOT, cache_dir
+from composer.terminal import ERROR_STATUS, complain, remark
 
 _SAVED = "docs/figures.json"
 _DOCS = "docs"

@@ -12,10 +12,10 @@ from bench.harness.load.links import parse_target
 from bench.harness.measure import Plan
 from bench.harness.report import tables
 from bench.harness.results import CYCLES, INSTRUCTIONS, TITLES, as_json
-from composer.commands.common import ERROR_STATUS, complain, remark, say
 from composer.errors import JanusError
 from composer.files import check_output, write_atomically
 from composer.paths import cache_dir
+from composer.terminal import ERROR_STATUS, complain, remark, say
 
 _DEFAULT_SECONDS = 2
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from bench.harness import catalog
 from bench.harness.load import poisson as load
 from bench.harness.results import CYCLES, INSTRUCTIONS, TITLES
-from composer.commands.common import say
 from composer.errors import JanusError
+from composer.terminal import say
 
 SUMMARY = "measure Janus beside Linux, as the paper's evaluation does"
 EXAMPLES = ("janus bench", "janus bench call yield --json figures.json")

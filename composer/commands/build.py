@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from composer.commands.common import add_spec, find_spec, say
+from composer.commands.common import add_spec, find_spec
 from composer.image.assemble import build_image
 from composer.image.iso import build_iso
+from composer.terminal import say
 
 SUMMARY = "build a spec into a boot image, and print the image's path"
 EXAMPLES = (

@@ -3,7 +3,8 @@
 import argparse
 
 from composer.build.check.findings import check_spec
-from composer.commands.common import add_spec, find_spec, remark, say
+from composer.commands.common import add_spec, find_spec
+from composer.terminal import remark, say
 
 SUMMARY = "report all that is wrong with a spec and its interfaces, without building"
 EXAMPLES = ("janus check system.toml", "janus check my-project")

@@ -1,18 +1,13 @@
-"""What several commands share: naming a spec, and printing."""
+"""What several commands share: naming a spec."""
 
 import argparse
 import os
 import re
-import sys
-from contextlib import suppress
 from pathlib import Path
 
 from composer.errors import JanusError
 from composer.paths import PROJECT_SPEC, SOURCE_ROOT
 from composer.spec.problems import near_miss, near_path, quoted
-
-FOUND_STATUS = 1  # the command worked, and found something amiss
-ERROR_STATUS = 2
 
 
 def add_spec(parser: argparse.ArgumentParser) -> None:
@@ -43,23 +38,3 @@ def find_spec(name: str) -> Path:
 
 def _shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SOURCE_ROOT.glob("composer-specs/*.toml"))}
-
-
-def say(text: object) -> None:
-    """Prints a line as bytes, since a file's name need not be valid in the output's encoding."""
-    line = f"{text}\n"
-    try:
-        encoded = os.fsencode(line)
-    except UnicodeEncodeError:
-        encoded = line.encode(errors="surrogateescape")
-    sys.stdout.buffer.write(encoded)
-    sys.stdout.buffer.flush()
-
-
-def remark(text: object) -> None:
-    with suppress(OSError):
-        print(text, file=sys.stderr)
-
-
-def complain(cause: object) -> None:
-    remark(f"janus: error: {cause}")

@@ -8,10 +8,10 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from composer.commands.common import FOUND_STATUS, say
 from composer.errors import JanusError
 from composer.host import toolchain
 from composer.paths import PACKAGE, SOURCE_ROOT, cache_home
+from composer.terminal import FOUND_STATUS, say
 
 SUMMARY = "name what this machine lacks, and the command that installs it"
 EXAMPLES = ("janus doctor",)

@@ -3,12 +3,13 @@
 import argparse
 from pathlib import Path
 
-from composer.commands.common import add_spec, find_spec, say
+from composer.commands.common import add_spec, find_spec
 from composer.files import check_output, write_atomically
 from composer.graph.model import make_picture
 from composer.graph.svg import as_svg
 from composer.graph.text import as_text
 from composer.plan.system import read_system
+from composer.terminal import say
 
 SUMMARY = "show address spaces, keys, and which calls go by gate or by the kernel"
 EXAMPLES = ("janus graph memcached", "janus graph system.toml --svg system.svg")

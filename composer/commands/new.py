@@ -6,11 +6,11 @@ import shlex
 from pathlib import Path
 
 from composer.build import compile_database
-from composer.commands.common import remark, say
 from composer.errors import JanusError
 from composer.files import SOURCE_SUFFIXES
 from composer.image.assemble import compile_commands
 from composer.paths import PACKAGE, PROJECT_SPEC, SOURCE_ROOT
+from composer.terminal import remark, say
 
 SUMMARY = "make a project: a spec, a client, a server and their interface"
 EXAMPLES = ("janus new demo && janus run demo", "janus new loop --example control-loop")

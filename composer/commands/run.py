@@ -9,8 +9,8 @@ from composer.commands.common import add_spec, find_spec
 from composer.commands.running import run_spec
 from composer.debug.gdb.port import DEFAULT_PORT
 from composer.errors import JanusError
-from composer.run.qemu.network import DEFAULT_NIC, NIC_MODELS, Forward
-from composer.spec.forwards import parse_forwards
+from composer.run.qemu.network import DEFAULT_NIC, NIC_MODELS
+from composer.spec.forwards import Forward, parse_forwards
 
 SUMMARY = "build a spec, boot it in QEMU, and exit with the system's status"
 EXAMPLES = (

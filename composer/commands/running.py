@@ -25,12 +25,13 @@ from composer.run.qemu.clock import COUNTING_EMULATOR, describe_clock, on_instru
 from composer.run.qemu.network import (
     DEFAULT_NIC,
     IOMMU_DEVICE,
-    Forward,
+    allow_descriptors,
+    describe_forwards,
     nic_device,
     require_free_ports,
     user_network,
 )
-from composer.spec.forwards import allow_descriptors, describe_forwards
+from composer.spec.forwards import Forward
 from composer.trace.buffers import Buffers
 from composer.trace.output import Stopwatch, write_trace
 

@@ -3,7 +3,7 @@
 import argparse
 
 from binscan import MAX_HITS, NotElfError, scan_file
-from composer.commands.common import ERROR_STATUS, FOUND_STATUS, complain, say
+from composer.terminal import ERROR_STATUS, FOUND_STATUS, complain, say
 
 SUMMARY = "look for bytes that could change protection rights; exit 1 on a hit"
 EXAMPLES = ("janus scan program.elf",)

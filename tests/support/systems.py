@@ -16,8 +16,7 @@ from composer.run import qemu
 from composer.run.console import ConsoleFilter
 from composer.run.console_reader import ConsoleReader
 from composer.run.qemu.accelerator import choose_accelerator, emulator
-from composer.run.qemu.network import user_network
-from composer.spec.forwards import allow_descriptors
+from composer.run.qemu.network import allow_descriptors, user_network
 from tests.support.network import FrameLink
 
 _EXCERPT_CHARACTERS = 20_000

@@ -10,6 +10,8 @@ from pathlib import Path
 from composer.errors import JanusError
 from composer.paths import SOURCE_ROOT, cache_dir
 from lint.c_files import check_c_files
+from lint.imports import check_imports
+from lint.includes import check_includes
 
 _RUFF = [sys.executable, "-m", "ruff"]
 _MYPY = [sys.executable, "-m", "mypy"]
@@ -64,6 +66,8 @@ def _check(files: Sequence[Path], everything: Sequence[Path]) -> bool:
         "ruff check": _run([*_RUFF, "check", "--quiet", "--output-format=concise"], python),
         "ruff format": _run([*_RUFF, "format", "--quiet", "--diff"], python),
         "mypy": _run([*_MYPY, "--no-error-summary"], source),
+        "imports": not source or _show(check_imports(SOURCE_ROOT)),
+        "includes": _show(check_includes(SOURCE_ROOT)),
         "clang-format": _run(["clang-format", "--dry-run", "-Werror"], _ending(files, ".c", ".h")),
         "C warnings and clang-tidy": check_c_files(
             _ending(files, ".c"), _ending(everything, ".toml")
@@ -72,6 +76,12 @@ def _check(files: Sequence[Path], everything: Sequence[Path]) -> bool:
     for check, passed in results.items():
         print(f"lint: {check}: {'ok' if passed else 'FAILED'}")
     return all(results.values())
+
+
+def _show(findings: Sequence[str]) -> bool:
+    for line in findings:
+        print(line, flush=True)
+    return not findings
 
 
 def _ending(files: Sequence[Path], *suffixes: str) -> list[Path]:

@@ -1,16 +1,18 @@
 """QEMU's NICs, and ports of the host's loopback address that are forwarded into the guest."""
 
 import errno
+import resource
 import socket
 from collections.abc import Sequence
 
 from composer.errors import JanusError
+from composer.spec.forwards import Forward, check_count
 
 LOOPBACK = "127.0.0.1"
 _GUEST_ADDRESS = "10.0.2.15"
 _PROTOCOLS = {"tcp": socket.SOCK_STREAM, "udp": socket.SOCK_DGRAM}
-
-Forward = tuple[int, int]  # host port, guest port
+_MAX_REMARKS = 8
+_SPARE_DESCRIPTORS = 256
 
 NIC_MODELS = {
     "virtio": "virtio-net-pci,disable-legacy=on",
@@ -67,3 +69,34 @@ def _try_to_bind(kind: socket.SocketKind, port: int) -> None:
             # As QEMU does, so that connections left over from the last run do not count.
             probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         probe.bind((LOOPBACK, port))
+
+
+def describe_forwards(forwards: Sequence[Forward]) -> list[str]:
+    """A few lines, however many ports there are."""
+    runs: list[list[Forward]] = []
+    for host, guest in forwards:
+        if not runs or runs[-1][-1] != (host - 1, guest - 1):
+            runs.append([])
+        runs[-1].append((host, guest))
+    lines = []
+    for run in runs[:_MAX_REMARKS]:
+        (host, guest), (last_host, last_guest) = run[0], run[-1]
+        ports = f"{host}-{last_host} to ports {guest}-{last_guest}"
+        ports = ports if len(run) > 1 else f"{host} to port {guest}"
+        lines.append(f"forwarding {LOOPBACK}:{ports}, TCP and UDP")
+    if rest := sum(map(len, runs[_MAX_REMARKS:])):
+        lines.append(f"and {rest} more")
+    return lines
+
+
+def allow_descriptors(forwards: Sequence[Forward]) -> None:
+    """QEMU inherits our limit, and holds two sockets for each port and one for each connection."""
+    check_count(len(forwards))
+    needed = 2 * len(forwards) + _SPARE_DESCRIPTORS
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if forwards and most < needed:
+        raise JanusError(
+            f"publishing {len(forwards)} ports takes {needed} open files, "
+            f"and `ulimit -Hn` allows {most}"
+        )
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

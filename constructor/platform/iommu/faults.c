@@ -7,7 +7,6 @@
 #include "constructor/platform/console/console.h"
 #include "constructor/platform/device/access.h"
 #include "constructor/platform/iommu/unit.h"
-#include "constructor/supervisor.h"
 
 enum {
     /* For each instance of the driver, so that a runaway device cannot take the console. */
@@ -26,7 +25,7 @@ void iommu_faults_start(const struct component *driver)
     sched_wake(BOOT_THREAD_ID);
 }
 
-void iommu_faults_watch(void)
+void iommu_faults_watch(void (*wake_supervisor)(const struct component *driver))
 {
     while (!watched)
         sched_block(JANUS_FOREVER);
@@ -37,7 +36,7 @@ void iommu_faults_watch(void)
         while (taken < limit && iommu_unit_take_fault(&faults[taken % MOST_REPORTS]))
             taken++;
         if (said < taken)
-            supervisor_wake(watched);
+            wake_supervisor(watched);
         iommu_unit_signal_faults(taken < limit ? device_line_message(IOMMU_LINE) : 0);
         sched_wait_interrupt(IOMMU_LINE, JANUS_FOREVER, 0);
     }

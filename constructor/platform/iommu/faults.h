@@ -7,7 +7,7 @@
  * The rest of the boot thread's life, without the lock. It outranks the driver, since the IOMMU
  * keeps few records; but it only copies them, and leaves the printing to the driver's supervisor.
  */
-_Noreturn void iommu_faults_watch(void);
+_Noreturn void iommu_faults_watch(void (*wake_supervisor)(const struct component *driver));
 
 /* These three need the constructor's lock. The last two pause. */
 void iommu_faults_start(const struct component *driver);
