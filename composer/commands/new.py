@@ -68,9 +68,7 @@ def _project(example: Path) -> dict[str, str]:
     }
     return files | {
         PROJECT_SPEC: f"#:schema ./{_SCHEMA_COPY}\n{files[PROJECT_SPEC]}",
-        "README.md": re.sub(
-            r"\[([^]]+)\]\(\.\./\.\./docs/[^)]+\)", r"Janus's \1", files["README.md"]
-        ),
+        "README.md": re.sub(r"\[([^]]+)\]\(\.\./\.\./docs/[^)]+\)", r"\1", files["README.md"]),
         _SCHEMA_COPY: (PACKAGE / "spec.schema.json").read_text(encoding="utf-8"),
         ".gitignore": f"/{compile_database.NAME}\n*.img\n*.iso\n",
         compile_database.NAME: "[]\n",

@@ -1,4 +1,4 @@
-/* Boot options: words of the form key=value. docs/guides/hardware.md lists them. */
+/* Boot options: words of the form key=value. docs/reference/machines.md lists them. */
 #pragma once
 
 #include <stdbool.h>

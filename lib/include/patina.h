@@ -1,6 +1,6 @@
 /*
  * Patina: channels, events, timers, mutexes and semaphores for real-time components. All of it is
- * public; docs/guides/patina.md is the reference.
+ * public; docs/reference/patina.md is the reference.
  *
  * A negative result is a negated errno value. Every function that takes a handle gives -EBADF
  * unless it is open and of the right kind. A deadline is a janus_now value, JANUS_FOREVER or

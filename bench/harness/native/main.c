@@ -3,7 +3,7 @@
  *
  *     runner IMAGE GATES_OFFSET PAYLOAD_OFFSET MEMORY_MIB CORES
  *
- * Without arguments it only tries whether this host allows that. See docs/internals/native.md.
+ * Without arguments it only tries whether this host allows that. See docs/internals/measuring.md.
  */
 #include <asm/hwcap2.h>
 #include <errno.h>

@@ -14,14 +14,12 @@ from tests.support import ROOT, booted, free_port
 
 SPEC = "composer-specs/memcached.toml"
 
-
 def client_of(port):
     return closing(Client(("127.0.0.1", port), timeout=PATIENCE, default_noreply=False))
 
-
 def test_two_images_serve_as_one_cache(tmp_path):
     (text,) = re.findall(
-        r"```yaml\n(.*?)```", (ROOT / "docs/reference/memcached.md").read_text(), re.DOTALL
+        r"```yaml\n(.*?)```", (ROOT / "docs/guides/memcached.md").read_text(), re.DOTALL
     )
     values = {f"key{i}": random.Random(i).randbytes(i * 7) for i in range(200)}
     with ExitStack() as stack:
