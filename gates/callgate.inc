@@ -77,6 +77,7 @@ resume_caller:
 call_by_kernel:
     mov eax, SYS_CALL
     syscall
+.returned:
     ret
 
 return_by_kernel:

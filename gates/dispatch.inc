@@ -75,6 +75,9 @@ answer_gate:
 
     mov r12, FRAME(0, sp)
     mov eax, RECORD(rights)
+    mov rdi, r8
+    clear esi, r8d
+    ; The results are in place, so from the commit on the kernel can finish this as any return.
     vzeroall
     mov DCB(top), ebp
 .committed:
@@ -82,8 +85,7 @@ answer_gate:
     leave_system_domain answer
 .left:
     mov rsp, r12
-    mov rdi, r8
-    clear eax, ebx, ebp, esi, r8d, r10d, r11d, r12d, r13d, r14d, r15d
+    clear eax, ebx, ebp, r10d, r11d, r12d, r13d, r14d, r15d
     ; For a `ret` the CPU would predict the return gate, which the scheduler has not returned to.
     lea rsp, [rsp + 8]
     jmp [rsp - 8]

@@ -90,6 +90,9 @@ gates_page:                     ; struct gates_header
     span answer_gate, dispatch_gate.left
     span direct_dispatch, direct_dispatch
     dd MAPPED(resume_caller)
+    dd MAPPED(return_gate.left), MAPPED(call_by_kernel)
+    dd MAPPED(answer_gate.left), MAPPED(dispatch_by_kernel)
+    dd MAPPED(call_by_kernel), MAPPED(call_by_kernel.returned)
 default_mxcsr:
     dd DEFAULT_MXCSR
 %if $ - gates_page != gates_header_size

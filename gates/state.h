@@ -94,9 +94,18 @@ enum {
     GATE_COUNT = 5,
 };
 
+struct gate_range {
+    uint32_t start;
+    uint32_t end;
+};
+
 /* Starts the gates' page. */
 struct gates_header {
     struct gate_span spans[GATE_COUNT];
     uint32_t resume_caller; /* a `ret`, for a gate's caller whose server has died */
+    /* For upcalls, which never arrive in a gate. In the first two the results are in place, and all
+       that is left is to clear the other registers and to return. */
+    struct gate_range after_return, after_answer;
+    struct gate_range kernel_call; /* hands a call over; a `ret` follows */
     uint32_t default_mxcsr;
 };

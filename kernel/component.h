@@ -18,7 +18,9 @@ struct component {
     uint64_t entry;                /* for calls through the kernel */
     uint64_t linux_entry;
     uint64_t first_stack;
-    uint32_t depth_limit; /* a call to it fails if this many are in progress */
+    uint32_t depth_limit;            /* a call to it fails if this many are in progress */
+    volatile uint64_t upcall_entry;  /* 0 if it takes none */
+    volatile uint64_t upcall_offset; /* of each thread's struct upcall, from the top of its stack */
 };
 
 enum {

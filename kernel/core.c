@@ -48,7 +48,7 @@ long sys_core_set_scheduler(const struct request *request)
     if (!request_capability(request, 0, CAPABILITY_CORE) || !thread || !memory)
         return KERNEL_BAD_CAPABILITY;
     struct core *core = thread->thread->core;
-    struct component *scheduler = component_alive(thread->thread->dcb->frames[0].component);
+    struct component *scheduler = component_alive(thread->thread->home);
     if (!scheduler || frame >= memory->memory.frames)
         return KERNEL_BAD_ARGUMENT;
     if (core->scheduler)

@@ -2,6 +2,7 @@
 
 #include "kernel/invocation.h"
 #include "kernel/system_domain.h"
+#include "kernel/upcall.h"
 #include "kernel/x86/tlb.h"
 
 /* With no frame left to return to, sync_exit ends the thread. */
@@ -70,10 +71,17 @@ void sync_interrupted_gate(struct core *core, struct registers *registers)
     }
 }
 
+static __attribute__((cold, noinline)) void find_component(struct core *core,
+                                                           struct registers *registers)
+{
+    if (!upcall_interrupt(core, registers))
+        invocation_unwind(core, registers);
+}
+
 void sync_exit(struct core *core, struct registers *registers)
 {
     while (!core->component)
-        invocation_unwind(core, registers);
+        find_component(core, registers);
 
     /* No PKRU value is ever saved or restored: it always follows from the top frame. */
     uint32_t rights = core->component->rights;

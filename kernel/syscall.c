@@ -14,6 +14,7 @@ static long sys_set_fs_base(const struct request *request)
 
 const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
     [SYS_SET_FS_BASE - SYS_FIRST] = {.handle = sys_set_fs_base},
+    [SYS_UPCALLS_SET - SYS_FIRST] = {.handle = sys_upcalls_set},
     [SYS_MEMORY_SPLIT - SYS_FIRST] = {sys_memory_split, CAPABILITY_MEMORY, 0},
     [SYS_MEMORY_JOIN - SYS_FIRST] = {sys_memory_join, CAPABILITY_MEMORY, 1},
     [SYS_MEMORY_FRAMES - SYS_FIRST] = {sys_memory_frames, CAPABILITY_MEMORY, 0},
@@ -38,6 +39,7 @@ const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
     [SYS_ENDPOINT_CREATE - SYS_FIRST] = {sys_endpoint_create, CAPABILITY_COMPONENT, 0},
     [SYS_THREAD_CREATE - SYS_FIRST] = {sys_thread_create, CAPABILITY_MEMORY, 0},
     [SYS_THREAD_CALLS_FOR - SYS_FIRST] = {.handle = sys_thread_calls_for},
+    [SYS_THREAD_INTERRUPT - SYS_FIRST] = {.handle = sys_thread_interrupt},
     [SYS_THREAD_DESTROY - SYS_FIRST] = {sys_thread_destroy, CAPABILITY_THREAD, 0},
     [SYS_CORE_SET_FAULT_HANDLER - SYS_FIRST] = {sys_core_set_fault_handler, CAPABILITY_CORE, 0},
     [SYS_CORE_SET_SCHEDULER - SYS_FIRST] = {sys_core_set_scheduler, CAPABILITY_CORE, 0},

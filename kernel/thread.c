@@ -18,7 +18,7 @@ struct thread *thread_make(struct memory *memory, struct core *core, uint32_t id
     thread->state = THREAD_PREEMPTED;
     thread->core = core;
     thread->dcb = &dcbs[id];
-    thread->dcb->frames[0].component = home->identity;
+    thread->home = thread->dcb->frames[0].component = home->identity;
     thread_set_floor(thread, 0, home->page_table);
     context_init(&thread->context, ip, component_stack(home, id));
     threads[id] = thread;
@@ -123,7 +123,9 @@ long sys_thread_calls_for(const struct request *request)
     uint32_t frames =
         *(const volatile uint32_t *)&dcb->top / sizeof(struct frame) + !!request->arguments[2];
     for (uint32_t depth = 0; depth < frames && depth < FRAME_COUNT; depth++) {
-        if (dcb->frames[depth].component == request->arguments[1])
+        uint64_t component = depth ? dcb->frames[depth].component : capability->thread->home;
+
+        if (component == request->arguments[1])
             return true;
     }
     return false;

@@ -27,6 +27,8 @@ struct thread {
        reached through a gate runs on the split space's page table. */
     uint64_t page_table;
     uint32_t floor;                         /* the depth of that frame */
+    bool is_interrupted;                    /* an upcall waits for it to be back at depth 0 */
+    uint64_t home;                          /* the identity of the component at that depth */
     struct kernel_frame calls[FRAME_COUNT]; /* by the depth of the server's frame */
     struct context context;                 /* while preempted */
 };

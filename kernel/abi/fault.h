@@ -1,6 +1,7 @@
 /*
- * A fault stops the active component. The thread then calls the fault handler on that component's
- * behalf, with the arguments: cause, error code and rsp in one word; address; rip; rbp.
+ * A fault that the active component does not take as an upcall stops it. The thread then calls the
+ * fault handler on that component's behalf, with the arguments: cause, error code and rsp in one
+ * word; address; rip; rbp.
  */
 #pragma once
 
@@ -22,6 +23,7 @@ enum fault_cause {
     FAULT_SIMD = 19,
     FAULT_ABORT = 32,
     FAULT_BAD_RETURN,
+    FAULT_UPCALL,
     FAULT_CAUSE_COUNT,
 };
 

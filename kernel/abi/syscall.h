@@ -11,6 +11,7 @@ enum {
     /* SYS_CALL, SYS_RETURN and SYS_DISPATCH are in gates/convention.h. */
     SYS_ABORT = SYS_DISPATCH + 1,
     SYS_SET_FS_BASE, /* base: for CPUs without wrfsbase */
+    SYS_UPCALLS_SET, /* entry or 0, offset: see upcall.h */
 
     SYS_MEMORY_SPLIT,   /* memory without kernel objects, to, pages: takes them from its end */
     SYS_MEMORY_JOIN,    /* memory or an empty slot, the unused memory that follows it */
@@ -59,6 +60,7 @@ enum {
     SYS_COUNTER_READ, /* counters, enum counter -> its value on this core */
     /* thread, identity, whether the top frame counts -> whether one of its frames names that one */
     SYS_THREAD_CALLS_FOR,
+    SYS_THREAD_INTERRUPT, /* thread of this core: it takes an upcall once it is back at depth 0 */
 
     SYS_PORT_READ,         /* ports, port, bytes -> value */
     SYS_PORT_WRITE,        /* ports, port, bytes, value */

@@ -2,14 +2,8 @@
 #pragma once
 
 #include "gates/convention.h"
+#include "kernel/abi/registers.h"
 #include "kernel/x86/cpu.h"
-
-/* In the order of entry.asm. */
-struct registers {
-    uint64_t r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax;
-    uint64_t vector, error;
-    uint64_t rip, cs, rflags, rsp, ss;
-};
 
 /* As xsave lays out x87, SSE and AVX state; fxsave uses the first 512 bytes. */
 struct vector_state {

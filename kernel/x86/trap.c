@@ -1,8 +1,9 @@
 /* Exceptions and interrupts. The kernel itself takes interrupts only while it idles. */
+#include "kernel/abi/fault.h"
 #include "kernel/console.h"
 #include "kernel/cores.h"
-#include "kernel/invocation.h"
 #include "kernel/sync.h"
+#include "kernel/upcall.h"
 #include "kernel/x86/apic.h"
 
 static uint64_t fault_address(const struct registers *registers)
@@ -27,7 +28,7 @@ static void handle_exception(struct core *core, struct registers *registers)
                  fault_address(registers));
     sync_entry(core);
     if (core->component)
-        invocation_fault(core, registers, vector, registers->error, fault_address(registers));
+        upcall_fault(core, registers, fault_address(registers));
     sync_exit(core, registers);
 }
 

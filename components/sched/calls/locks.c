@@ -118,7 +118,8 @@ static __attribute__((noinline, flatten)) void wake_equal(struct thread *self, s
 {
     struct runnable *runnable = &heir->context->runnable;
 
-    if (heir->core != self->core || runnable->is_fifo || self->context->runnable.is_fifo) {
+    if (heir->core != self->core || runnable->is_fifo || self->context->runnable.is_fifo ||
+        runnable->placement) {
         wait_finish(heir);
         return;
     }

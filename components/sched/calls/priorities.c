@@ -43,6 +43,8 @@ long serve_sched_wait_set_policy(uint32_t id, uint32_t priority, uint32_t policy
     if (status == 0 && thread && thread->home == janus_context()->caller) {
         thread->posix_policy = policy;
         thread->own_context.runnable.is_fifo = policy & SCHED_POLICY_IS_FIFO;
+        thread->own_context.runnable.placement =
+            policy & SCHED_POLICY_GOES_FIRST ? POLICY_FIRST_OF_TEAM : POLICY_LAST;
     }
     return status < 0 ? status : change(id, ~NO_DEADLINE, urgency_of(priority, 0), REQUEST_REQUEUE);
 }

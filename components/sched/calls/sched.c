@@ -101,14 +101,18 @@ long serve_sched_wait_nudge(uint32_t id)
     if (!thread)
         return -ESRCH;
     struct thread *self = core_enter();
+    bool is_away = false;
 
     wake(self, thread);
     if (thread->home == janus_context()->caller) {
+        enum wait wait = thread->wait;
+
+        is_away = wait != WAIT_NONE && wait != WAIT_FOR_LOCK;
         thread->is_nudged = true;
         requests_ask(thread, REQUEST_NUDGE);
     }
     core_leave(self);
-    return 0;
+    return is_away;
 }
 
 static long wait_for_line(struct thread *self, struct line *line, uint64_t deadline)

@@ -5,6 +5,7 @@
 #include "../state/core_queue.h"
 #include "ceilings.h"
 #include "inheritance.h"
+#include "kernel/abi/syscall.h"
 #include "lock_queues.h"
 #include "wait.h"
 
@@ -34,6 +35,9 @@ static void carry_out(struct thread *thread, uint32_t requests)
         ceilings_update(thread);
     if (requests & REQUEST_NUDGE && thread->wait == WAIT_FOR_LOCK && thread->is_nudged)
         wait_break(thread, -EAGAIN);
+    /* One that came while the capability was revoked has failed. An upcall too many is harmless. */
+    if (requests & (REQUEST_NUDGE | REQUEST_GRANT))
+        kernel_call(SYS_THREAD_INTERRUPT, THREAD_SLOTS + thread->id);
     if (requests & REQUEST_REFRESH)
         inheritance_refresh(thread);
     if (requests & REQUEST_REQUEUE && thread->state == THREAD_READY)

@@ -10,8 +10,8 @@
 /* What the scheduler keeps for us. With none of these, the policy is SCHED_RR. */
 enum {
     IS_FIFO = SCHED_POLICY_IS_FIFO,
-    IS_OTHER = IS_FIFO << 1,
-    HAS_PRIORITY_ZERO = IS_FIFO << 2, /* as Linux's ordinary threads, below all real-time ones */
+    IS_OTHER = SCHED_POLICY_GOES_FIRST << 1,
+    HAS_PRIORITY_ZERO = IS_OTHER << 1, /* as Linux's ordinary threads, below all real-time ones */
 };
 
 enum {

@@ -15,6 +15,7 @@ static const char *const signatures[SYS_END] = {
     [SYS_DISPATCH] = "ia",
     [SYS_ABORT] = "",
     [SYS_SET_FS_BASE] = "a",
+    [SYS_UPCALLS_SET] = "ao",
     [SYS_MEMORY_SPLIT] = "M_n",
     [SYS_MEMORY_JOIN] = "jM",
     [SYS_MEMORY_FRAMES] = "Mn",
@@ -39,6 +40,7 @@ static const char *const signatures[SYS_END] = {
     [SYS_ENDPOINT_CREATE] = "C_a",
     [SYS_THREAD_CREATE] = "M_iCau",
     [SYS_THREAD_CALLS_FOR] = "Hyb",
+    [SYS_THREAD_INTERRUPT] = "H",
     [SYS_THREAD_DESTROY] = "H",
     [SYS_CORE_SET_FAULT_HANDLER] = "KE",
     [SYS_CORE_SET_SCHEDULER] = "KHMn",
@@ -104,6 +106,9 @@ static uint64_t choose(uint64_t *dice, char kind, uint64_t previous)
         return slot_holding(dice, ONE_OF(dice, CAPABILITY_MEMORY, CAPABILITY_DEVICE_MEMORY));
     case 'n':
         return below(dice, 5);
+    case 'o':
+        return ONE_OF(dice, 0, 0, 4, PAGE_BYTES - 8, PAGE_BYTES, key_base(1), -key_base(1)) -
+               (uint64_t)ONE_OF(dice, core.thread->id, THREAD_ID) * STACK_STRIDE;
     case 's':
         return ONE_OF(dice, EMPTY + below(dice, 16), THREAD_SLOTS - 1 + below(dice, 8),
                       THREAD_SLOTS + THREAD_ID, below(dice, TABLE_SLOTS + 2));

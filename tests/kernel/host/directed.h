@@ -43,3 +43,4 @@ void test_tlb(void);
 void test_store_order(void);
 void test_cores(void);
 void test_sync(void);
+void test_upcalls(void);

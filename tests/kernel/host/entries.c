@@ -44,6 +44,12 @@ void world_interrupt(unsigned line)
     interrupt(running, VECTOR_FIRST_LINE + line);
 }
 
+void world_fault(unsigned vector, uint64_t error)
+{
+    registers_of(running)->error = error;
+    interrupt(running, vector);
+}
+
 void world_deliver(struct core *to)
 {
     bool *is_pending = to == &core ? hardware.is_pending : other_hardware.is_pending;

@@ -1,12 +1,14 @@
 /*
- * fuzz SEED CALLS: random system calls and interrupts, starting from every kind of capability.
- * Prints "NUMBER SUCCESSES FAILURES" for each system call.
+ * fuzz SEED CALLS: random system calls, interrupts and faults, starting from every kind of
+ * capability. Prints "NUMBER SUCCESSES FAILURES" for each system call.
  */
 #include <string.h>
 
 #include "arguments.h"
+#include "kernel/abi/fault.h"
 #include "ledger.h"
 #include "other_core.h"
+#include "upcall_audit.h"
 
 enum {
     CALLS_PER_WORLD = 1500,
@@ -20,7 +22,7 @@ static uint64_t outcomes[SYS_END][2];
 
 /* What the trusted parts have done that ends a real system too. */
 static bool may_halt;
-static bool lacks_fault_handler;
+static bool may_fault;
 static bool scheduler_lost_its_place;
 
 /* kernel/abi/syscall.h trusts the holder not to reclaim or destroy what is still referred to. */
@@ -50,6 +52,8 @@ static uint64_t choose_number(void)
 
         if (core.depth && below(&dice, 8) == 0)
             return SYS_RETURN;
+        if (core.events && below(&dice, 8) == 0)
+            return ONE_OF(&dice, SYS_DISPATCH, SYS_CALL, SYS_THREAD_INTERRUPT);
         if (!is_drastic || below(&dice, 16) == 0)
             return number == SYS_END ? ONE_OF(&dice, SYS_END, SYS_FIRST - 1, ~roll(&dice)) : number;
     }
@@ -58,17 +62,19 @@ static uint64_t choose_number(void)
 static bool call_succeeds(uint64_t number, const uint64_t arguments[6])
 {
     const struct core before = core;
-    const struct component *handler = component_alive(fault_handler);
 
     may_halt = number == SYS_CORE_HALT;
-    lacks_fault_handler =
-        (number == SYS_ABORT || number == SYS_RETURN) && (!handler || handler == core.component);
+    may_fault = number == SYS_ABORT || number == SYS_RETURN;
+    if (number == SYS_THREAD_INTERRUPT)
+        upcall_audit_interruption(arguments[0]);
     if (number == SYS_DISPATCH && core.thread == core.scheduler_thread)
         scheduler_lost_its_place = !arguments[1] || arguments[1] >= key_base(KEY_COUNT);
 
     long result = world_call(number, arguments);
     if (number == SYS_CORE_SET_FAULT_HANDLER && result == 0)
         fault_handler = held(arguments[1])->endpoint.server;
+    if (number == SYS_THREAD_INTERRUPT)
+        return result != KERNEL_BAD_CAPABILITY;
     if (number == SYS_CALL)
         return core.depth > before.depth;
     if (number == SYS_RETURN)
@@ -90,6 +96,7 @@ static void step(void)
     if (is_audited)
         world_remember();
 
+    upcall_audit_before();
     bool succeeded = call_succeeds(number, arguments);
     if (number < SYS_END)
         outcomes[number][!succeeded]++;
@@ -99,11 +106,21 @@ static void step(void)
     if (is_audited)
         ledger_check();
 
+    upcall_audit_after(&dice);
+    if (core.component->upcall_entry && below(&dice, 64) == 0) {
+        may_fault = true;
+        upcall_audit_before();
+        world_fault(ONE_OF(&dice, FAULT_DIVIDE, FAULT_BREAKPOINT, FAULT_PROTECTION), 0);
+        upcall_audit_after(&dice);
+    }
+
     if (core.events && below(&dice, 4) == 0)
         core.events->pending = 0;
+    upcall_audit_before();
     if (below(&dice, 16) == 0)
         world_interrupt(below(&dice, VECTOR_COUNT - VECTOR_FIRST_LINE) % (LINE_COUNT + 2));
     world_deliver(&core);
+    upcall_audit_after(&dice);
     world_deliver(&other_core);
     CHECK(other_core.is_idle || (other_core.component->live_identity && !other_core.must_settle));
     CHECK(core.component->live_identity && hardware.rights == core.component->rights);
@@ -116,13 +133,16 @@ static void check_ending(void)
         CHECK(may_halt);
         outcomes[SYS_CORE_HALT][0]++;
     } else if (strcmp(hardware.panic, "the constructor has faulted") == 0) {
-        CHECK(lacks_fault_handler);
+        const struct component *handler = component_alive(fault_handler);
+
+        /* An interruption that cannot be delivered is a fault too. */
+        CHECK(may_fault || core.component->upcall_entry);
+        CHECK(!handler || handler == core.component);
     } else if (strcmp(hardware.panic, "the boot thread has ended") == 0) {
-        CHECK(!core.scheduler && !component_alive(dcbs[BOOT_THREAD_ID].frames[0].component));
+        CHECK(!core.scheduler && !component_alive(threads[BOOT_THREAD_ID]->home));
     } else {
         CHECK(strcmp(hardware.panic, "the scheduler's thread cannot run") == 0);
-        CHECK(scheduler_lost_its_place ||
-              !component_alive(core.scheduler_thread->dcb->frames[0].component));
+        CHECK(scheduler_lost_its_place || !component_alive(core.scheduler_thread->home));
     }
 }
 
@@ -130,9 +150,7 @@ static void run_world(void)
 {
     world_start(below(&dice, 4));
     scheduler_lost_its_place = false;
-    if (below(&dice, 4) == 0)
-        CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, key_base(SERVER_KEY), MEMORY, 1, 1, MAP_WRITABLE) ==
-              0);
+    upcall_audit_start(&dice);
     if (below(&dice, 2)) {
         other_core_start();
         /* Out of reach, so that its scheduler goes on. */
@@ -164,6 +182,7 @@ int main(int count, char **words)
     dice = strtoull(words[1], NULL, 0);
     while (calls < strtoull(words[2], NULL, 0))
         run_world();
+    CHECK(upcalls_seen[0] && upcalls_seen[1]);
     for (int number = SYS_FIRST; number < SYS_END; number++)
         printf("%d %lu %lu\n", number, outcomes[number][0], outcomes[number][1]);
     return 0;

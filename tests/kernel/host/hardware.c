@@ -12,7 +12,10 @@ jmp_buf on_halt;
 
 const struct gates_header gates_page = {
     .spans = {{CALLGATE_ADDRESS, IN_CALLGATE + 1, IN_CALLGATE + 2}},
-    .resume_caller = GATES_ADDRESS};
+    .resume_caller = GATES_ADDRESS + 0x20f,
+    .after_return = {GATES_ADDRESS + 0x200, GATES_ADDRESS + 0x210},
+    .after_answer = {GATES_ADDRESS + 0x500, GATES_ADDRESS + 0x510},
+    .kernel_call = {GATES_ADDRESS + 0x220, GATES_ADDRESS + 0x227}};
 const char image_text[1], image_rodata[1], image_data[1], image_payload[1];
 
 static struct hardware *own(void)

@@ -83,6 +83,9 @@ long world_call(uint64_t number, const uint64_t arguments[6]);
 
 void world_interrupt(unsigned line);
 
+/* Any exception but a page fault, whose address only ring 0 can read. */
+void world_fault(unsigned vector, uint64_t error);
+
 /* That core takes the interrupts that were sent to it. */
 void world_deliver(struct core *to);
 

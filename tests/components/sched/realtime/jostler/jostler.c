@@ -97,7 +97,7 @@ static void dawdle(unsigned *seed)
     else if (choice == 2 && other)
         CHECK(sched_set_priority(other, 5 + rand_r(seed) % 3) == 0);
     else if (choice == 3 && other)
-        CHECK(sched_wait_nudge(other) == 0);
+        CHECK(sched_wait_nudge(other) >= 0);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): locks nest, always upwards. */

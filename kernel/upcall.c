@@ -1,0 +1,200 @@
+/*
+ * An interruption waits in its thread's first frame, which has lost its generation and so names no
+ * live component. No gate returns to such a frame, and the kernel finds it only on the way that it
+ * takes for a stopped component. So calls, returns and dispatches never look for one.
+ */
+#include "kernel/upcall.h"
+
+#include "kernel/abi/upcall.h"
+#include "kernel/invocation.h"
+#include "kernel/sync.h"
+#include "kernel/syscall.h"
+#include "kernel/system_domain.h"
+#include "kernel/x86/tlb.h"
+
+static bool is_own(const struct component *component, uint64_t address)
+{
+    return address >> KEY_SHIFT == component->key;
+}
+
+/* NULL unless those bytes lie in one page of RAM that the active component could write itself. */
+static void *own_memory(struct core *core, uint64_t address, size_t bytes)
+{
+    if (!is_own(core->component, address) || address % sizeof(uint64_t) ||
+        address % PAGE_BYTES + bytes > PAGE_BYTES)
+        return NULL;
+    /* Whoever unmaps the page waits for the cores that have its page table loaded. */
+    tlb_switch(&core->cpu, core->thread->page_table);
+    const volatile uint64_t *place = paging_entry(core->thread->page_table, address, 1, NULL);
+    uint64_t entry = place ? *place : 0;
+
+    if ((entry & (PAGE_PRESENT | PAGE_WRITABLE | PAGE_UNCACHED)) != (PAGE_PRESENT | PAGE_WRITABLE))
+        return NULL;
+    return physical_to_kernel((entry & PAGE_ADDRESS) + address % PAGE_BYTES);
+}
+
+/* The component may change its setting on another core, so it is read once. */
+struct target {
+    uint64_t entry;
+    uint64_t address;
+    struct upcall *upcall;
+};
+
+static struct target find_target(struct core *core)
+{
+    const struct component *component = core->component;
+    uint64_t entry = component->upcall_entry;
+    uint64_t address = component_stack(component, core->thread->id) + component->upcall_offset;
+
+    return (struct target){entry, address,
+                           entry ? own_memory(core, address, sizeof(struct upcall)) : NULL};
+}
+
+static void deliver(const struct target *target, struct registers *registers, uint64_t address)
+{
+    target->upcall->state = *registers;
+    target->upcall->address = address;
+    target->upcall->fs_base = cpu_fs_base();
+    target->upcall->is_full = true;
+    registers->vector = BY_SYSRET;
+    registers->rip = target->entry;
+    registers->rflags = FRESH_FLAGS;
+    registers->rsp = registers->rdi = target->address;
+}
+
+static bool is_in_gates(const struct core *core, uint64_t ip)
+{
+    return core->component->gate_table && ip - GATES_ADDRESS < PAGE_BYTES;
+}
+
+void upcall_fault(struct core *core, struct registers *registers, uint64_t address)
+{
+    struct target target = find_target(core);
+
+    if (target.upcall && !is_in_gates(core, registers->rip)) {
+        if (!target.upcall->is_full) {
+            deliver(&target, registers, address);
+            return;
+        }
+        const volatile struct upcall *first = target.upcall;
+        uint64_t vector = first->state.vector;
+
+        /* The component wrote what it liked there, but these only go into its own report. */
+        if (vector < EXCEPTION_COUNT) {
+            registers->vector = vector;
+            registers->error = first->state.error;
+            registers->rip = first->state.rip;
+            registers->rsp = first->state.rsp;
+            registers->rbp = first->state.rbp;
+            address = first->address;
+        }
+    }
+    invocation_fault(core, registers, registers->vector, registers->error, address);
+}
+
+static void await_return(struct core *core, struct thread *thread)
+{
+    thread->is_interrupted = true;
+    thread->dcb->frames[0].component = (uint32_t)thread->home;
+    sync_component(core);
+}
+
+static bool is_within(const struct gate_range *range, uint64_t ip)
+{
+    return ip >= range->start && ip < range->end;
+}
+
+/*
+ * Takes the last steps of a return in the gate's place. Until those, the registers may still be the
+ * server's. False for any other place in the gates, which only a jumper reaches at depth 0.
+ */
+static bool finish_return(struct core *core, struct registers *registers)
+{
+    uint64_t sp = registers->rsp;
+
+    if (is_within(&gates_page.after_return, registers->rip) ||
+        is_within(&gates_page.after_answer, registers->rip))
+        sp = core->thread->dcb->frames[0].sp;
+    else if (registers->rip != gates_page.kernel_call.end)
+        return false;
+    const volatile uint64_t *return_address = own_memory(core, sp, sizeof *return_address);
+    if (!return_address)
+        return false;
+    registers_cross(registers, *return_address, sp + sizeof *return_address);
+    registers->r9 = 0;
+    return true;
+}
+
+static void interrupt(struct core *core, struct registers *registers, const struct target *target)
+{
+    if (is_in_gates(core, registers->rip)) {
+        /* A call that has begun is made first. */
+        if (registers->rip == CALLGATE_ADDRESS ||
+            is_within(&gates_page.kernel_call, registers->rip)) {
+            registers->rip = gates_page.kernel_call.end;
+            invocation_call(core, registers);
+            await_return(core, core->thread);
+            return;
+        }
+        if (!finish_return(core, registers)) {
+            invocation_fault(core, registers, FAULT_UPCALL, 0, 0);
+            return;
+        }
+    }
+    /* After a return these two are still the server's, since sysret would overwrite them. */
+    if (registers->vector == BY_SYSRET) {
+        registers->rcx = registers->rip;
+        registers->r11 = registers->rflags;
+    }
+    registers->vector = UPCALL_INTERRUPTION;
+    registers->error = 0;
+    deliver(target, registers, 0);
+}
+
+bool upcall_interrupt(struct core *core, struct registers *registers)
+{
+    struct thread *thread = core->thread;
+
+    /* Not by the core's depth, which is 0 for an abandoned thread too. */
+    if (!thread->is_interrupted || thread->dcb->top || thread->floor)
+        return false;
+    thread->is_interrupted = false;
+    thread->dcb->frames[0].component = thread->home;
+    sync_component(core);
+    if (!core->component)
+        return false;
+
+    struct target target = find_target(core);
+    if (!target.entry)
+        return true;
+    if (!target.upcall)
+        invocation_fault(core, registers, FAULT_UPCALL, 0, 0);
+    else if (target.upcall->is_full || target.upcall->is_held)
+        target.upcall->is_pending = true;
+    else
+        interrupt(core, registers, &target);
+    return true;
+}
+
+long sys_upcalls_set(const struct request *request)
+{
+    struct component *component = request->core->component;
+    uint64_t entry = request->arguments[0];
+
+    if (entry && !is_own(component, entry))
+        return KERNEL_BAD_ARGUMENT;
+    component->upcall_offset = request->arguments[1];
+    component->upcall_entry = entry;
+    return 0;
+}
+
+long sys_thread_interrupt(const struct request *request)
+{
+    struct capability *capability = request_capability(request, 0, CAPABILITY_THREAD);
+
+    /* On another core, a gate could be halfway through a look at the frame. */
+    if (!capability || capability->thread->core != request->core)
+        return KERNEL_BAD_CAPABILITY;
+    await_return(request->core, capability->thread);
+    return 0;
+}
