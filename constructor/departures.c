@@ -4,8 +4,7 @@
 #include <interfaces/sched.h>
 #include <interfaces/system.h>
 
-#include "constructor/state/component_set.h"
-#include "constructor/state/image.h"
+#include "constructor/state/reach.h"
 #include "constructor/supervisor.h"
 
 enum {
@@ -13,31 +12,52 @@ enum {
     LINGERING = 10000000,
 };
 
-static struct component_set expected;
+/* In a server's list, which is in the order of `due`. */
+struct expectation {
+    struct list_node node;
+    const struct component *client;
+    uint64_t due;
+};
+
+/* By the stack that the client's first thread has in the server. */
+static struct expectation *JANUS_TABLE(expectations, ID_OF_STACK);
 
 static bool watches(const struct component *server)
 {
     return server->state == COMPONENT_READY && server->instance.watches_clients;
 }
 
-void departures_expect(struct component *client)
+static struct expectation *expectation_of(const struct component *client,
+                                          const struct component *server)
 {
-    client->instance.expected_at = janus_now();
-    component_set_add(&expected, component_id(client));
+    return &expectations[reach_find(client, server)->first_stack];
+}
+
+void departures_expect(const struct component *client)
+{
     FOR_EACH_SERVER (each, client) {
         struct component *server = &components[each->id];
 
-        if (watches(server) && !server->instance.is_alerted) {
-            server->instance.is_alerted = true;
-            sched_wake(server->instance.watcher);
-        }
         lock_pause();
+        if (!watches(server) || expectation_of(client, server)->node.list)
+            continue;
+        struct expectation *own = expectation_of(client, server);
+        const bool is_first = !server->expected.first;
+
+        *own = (struct expectation){.client = client, .due = janus_now() + LINGERING};
+        list_append(&server->expected, &own->node);
+        if (is_first)
+            sched_wake(server->instance.watcher);
     }
 }
 
 void departures_begin(const struct component *client)
 {
-    component_set_remove(&expected, component_id(client));
+    FOR_EACH_REACHED (server, client) {
+        if (component_id(server) > SCHEDULER_ID)
+            list_remove(&expectation_of(client, server)->node);
+        lock_pause();
+    }
 }
 
 struct component *departures_announce(struct component *client)
@@ -68,33 +88,15 @@ struct component *departures_announce(struct component *client)
 /* Takes an early notice if one is due. Returns when to look again, which may be at once. */
 static uint64_t take_overdue(struct component *server)
 {
-    struct instance *own = &server->instance;
-    const struct instance *first = NULL;
-    uint64_t expected_at = JANUS_FOREVER;
-    /* The search may miss one that stops in a pause, so it must not take any later one either. */
-    const uint64_t began = janus_now();
+    if (!server->expected.first)
+        return JANUS_FOREVER;
+    struct expectation *first = CONTAINER_OF(server->expected.first, struct expectation, node);
 
-    own->is_alerted = false;
-    FOR_EACH_IN_SET (client, &expected) {
-        uint64_t at = client->instance.expected_at;
-
-        if (at > own->last_overdue && at < expected_at &&
-            image_find_server(client, component_id(server))) {
-            first = &client->instance;
-            expected_at = at;
-        }
-        lock_pause();
-    }
-    if (!first)
-        return own->is_alerted ? 0 : JANUS_FOREVER;
-    own->is_alerted = true;
-    if (began < expected_at + LINGERING)
-        return expected_at + LINGERING;
-    /* Either may have changed in a pause. */
-    if (!own->departed && first->expected_at == expected_at && !first->threads_have_left) {
-        own->departed = first->identity;
-        own->last_overdue = expected_at;
-    }
+    if (janus_now() < first->due)
+        return first->due;
+    list_remove(&first->node);
+    if (!first->client->instance.threads_have_left)
+        server->instance.departed = first->client->instance.identity;
     return 0;
 }
 

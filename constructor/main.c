@@ -48,11 +48,11 @@ static long reserve(const struct component *component)
 
 void janus_libc_start(void)
 {
+    image_open();
     struct component *self = &components[CONSTRUCTOR_ID];
     struct component *scheduler = &components[SCHEDULER_ID];
 
     janus_lock(&constructor_lock);
-    image_open();
     free_memory_init();
     pci_find_segments();
     device_silence_all();

@@ -4,24 +4,36 @@
 #include <interfaces/sched_admin.h>
 
 #include "constructor/build/threads.h"
-#include "constructor/state/image.h"
-#include "constructor/supervisor.h"
+#include "constructor/state/reach.h"
 
 enum {
-    SET_WORDS = MAX_THREADS / 64,
+    /* No thread inherits along a longer chain. */
+    LONGEST_CHAIN = 64,
+};
+
+/* A thread that is to be told at a lower priority. */
+struct put_off {
+    uint32_t next; /* in the same form as in struct news */
+    uint16_t thread;
+    bool is_filed;
 };
 
 struct news {
     const struct component *stopped;
+    uint64_t serial;
     uint32_t priority;    /* the least that is told now */
     long next_rendezvous; /* the priority of the first caller that is left in its queue */
-    uint32_t put_off_count;
-    uint64_t seen[SET_WORDS];
-    uint64_t put_off[SET_WORDS]; /* threads that are to be told at a lower priority */
+    bool has_found_all;
+    uint32_t searched_homes, searched_threads;  /* of the whole system, from the most urgent */
+    uint32_t counted_visitors, counted_threads; /* of those that can enter it */
+    uint32_t put_off[SCHED_HIGHEST_PRIORITY];   /* by priority: a stack's id plus one, or 0 */
 };
 
-/* As any stop has last found them. */
-static uint8_t priorities[MAX_THREADS];
+/* By a thread's stack in the stopped component, so stops that overlap share no entry. */
+static struct put_off *JANUS_TABLE(put_off, ID_OF_STACK);
+
+/* The stop that looked at it last. One that overlaps another only looks twice. */
+static uint64_t *JANUS_BY_THREAD(last_looks);
 
 static void tell_rendezvous_callers(struct news *news)
 {
@@ -35,82 +47,121 @@ static void tell_rendezvous_callers(struct news *news)
 
 static void tell_or_put_off(struct news *news, uint32_t thread)
 {
-    priorities[thread] = sched_admin_thread_priority(thread);
-    if (priorities[thread] >= news->priority) {
+    if (!threads_calls_for(thread, news->stopped))
+        return;
+    const struct component *home = threads_home(thread);
+    const struct plan_visit *visit = reach_find(home, news->stopped);
+    const uint32_t priority = sched_admin_thread_priority(thread);
+
+    if (priority >= news->priority || !visit) {
         sched_admin_thread_interrupt(thread, news->stopped->instance.identity);
-    } else {
-        news->put_off[thread / 64] |= 1ULL << thread % 64;
-        news->put_off_count++;
+        return;
+    }
+    const uint32_t stack = visit->first_stack + thread - home->first_thread;
+    /* One without a priority has ended. */
+    if (priority && !put_off[stack].is_filed) {
+        put_off[stack] = (struct put_off){news->put_off[priority], thread, true};
+        news->put_off[priority] = stack + 1;
     }
 }
 
 static void tell_those_put_off(struct news *news)
 {
-    for (uint32_t word = 0; news->put_off_count && word < SET_WORDS; word++) {
-        for (uint64_t bits = news->put_off[word]; bits; bits &= bits - 1) {
-            const uint32_t thread = word * 64 + __builtin_ctzll(bits);
+    while (news->priority < SCHED_HIGHEST_PRIORITY && news->put_off[news->priority]) {
+        struct put_off *first = &put_off[news->put_off[news->priority] - 1];
 
-            if (priorities[thread] >= news->priority) {
-                news->put_off[word] ^= bits & -bits;
-                news->put_off_count--;
-                if (threads_calls_for(thread, news->stopped))
-                    tell_or_put_off(news, thread);
-            }
-            lock_pause();
-        }
+        news->put_off[news->priority] = first->next;
+        first->is_filed = false;
+        tell_or_put_off(news, first->thread);
+        lock_pause();
     }
 }
 
-static bool is_first_look(struct news *news, uint32_t thread)
+/* False if it has been looked at before. */
+static bool look_at(struct news *news, uint32_t thread)
 {
-    const uint64_t before = news->seen[thread / 64];
-
-    news->seen[thread / 64] |= 1ULL << thread % 64;
-    return news->seen[thread / 64] != before;
+    lock_pause();
+    if (last_looks[thread] == news->serial)
+        return false;
+    last_looks[thread] = news->serial;
+    tell_or_put_off(news, thread);
+    return true;
 }
 
-/* And those that they wait for, which have their priority, whatever their own homes' is. */
-static void tell_threads(struct news *news, const struct component *home)
+static void look_at_threads(struct news *news, const struct component *home)
+{
+    lock_pause();
+    for (uint32_t i = 0; i < home->instance.thread_count; i++)
+        look_at(news, home->first_thread + i);
+}
+
+/* And at those that they wait for, which have their priority, whatever their own homes' is. */
+static void look_along_chains(struct news *news, const struct component *home)
 {
     lock_pause();
     for (uint32_t i = 0; i < home->instance.thread_count; i++) {
-        long thread = home->first_thread + i;
+        uint64_t thread = home->first_thread + i;
 
-        while (thread >= 0 && is_first_look(news, thread)) {
-            if (threads_calls_for(thread, news->stopped))
-                tell_or_put_off(news, thread);
+        for (int step = 0;
+             step <= LONGEST_CHAIN && thread < janus_self.ids.threads && look_at(news, thread);
+             step++)
             thread = sched_admin_thread_awaited(thread);
-            lock_pause();
-        }
-        lock_pause();
     }
 }
 
-/* A home is searched only at its own priority, so the threads of lower ones delay nobody's news. */
-static void tell_visitors(struct news *news)
+/* It counts no further than it needs to. A home counts as a thread besides its own. */
+static bool has_more_visitors_than(struct news *news, uint32_t threads)
 {
     const struct component *home;
 
-    for (uint32_t supervisor = 0; (home = supervisor_first_component(supervisor)); supervisor++) {
+    while (news->counted_threads <= threads &&
+           (home = reach_visitor(news->stopped, news->counted_visitors))) {
+        news->counted_visitors++;
+        news->counted_threads += 1 + home->instance.thread_count;
         lock_pause();
-        if (home->template->priority != news->priority)
+    }
+    return news->counted_threads > threads;
+}
+
+/*
+ * Two searches find all who are to be told now: through the homes of at least this priority, or
+ * through all visitors. The first goes on while it is the shorter. So neither a crowd of less
+ * urgent clients nor a crowd of more urgent strangers delays the news.
+ */
+static void find_visitors(struct news *news)
+{
+    const uint32_t *by_priority = image_at(plan->by_priority);
+
+    while (!news->has_found_all && news->searched_homes < plan->component_count - SCHEDULER_ID) {
+        const struct component *home = &components[by_priority[news->searched_homes]];
+
+        if (home->template->priority < news->priority)
+            return;
+        news->searched_homes++;
+        news->searched_threads += 1 + home->instance.thread_count;
+        if (has_more_visitors_than(news, news->searched_threads)) {
+            look_along_chains(news, home);
             continue;
-        for (; home; home = home->next_supervised)
-            tell_threads(news, home);
+        }
+        FOR_EACH_VISITOR (visitor, news->stopped)
+            look_at_threads(news, visitor);
+        news->has_found_all = true;
     }
 }
 
 void stop_news_spread(const struct component *stopped)
 {
+    static uint64_t serial;
     struct news news = {.stopped = stopped,
+                        .serial = ++serial,
                         .priority = SCHED_HIGHEST_PRIORITY,
-                        .next_rendezvous = SCHED_HIGHEST_PRIORITY};
+                        .next_rendezvous = SCHED_HIGHEST_PRIORITY,
+                        .has_found_all = !reach_of(stopped)->visitor_count};
 
-    tell_threads(&news, stopped);
+    look_at_threads(&news, stopped);
     for (; news.priority; news.priority--) {
         tell_rendezvous_callers(&news);
         tell_those_put_off(&news);
-        if (component_has(stopped, PLAN_SERVES))
-            tell_visitors(&news);
+        find_visitors(&news);
     }
 }

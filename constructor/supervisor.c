@@ -31,13 +31,13 @@ struct supervisor {
     struct output_showing showing;
 };
 
-static struct supervisor supervisors[MAX_COMPONENTS];
+static struct supervisor *JANUS_BY_COMPONENT(supervisors);
 static uint32_t supervisor_count;
 
 /* They have the last ids, which the composer leaves free. */
 static uint32_t thread_of(const struct supervisor *supervisor)
 {
-    return MAX_THREADS - 1 - (supervisor - supervisors);
+    return janus_self.ids.threads - 1 - (supervisor - supervisors);
 }
 
 static void wake(struct supervisor *supervisor)
@@ -62,11 +62,6 @@ void supervisors_tell_of(struct component *server)
             wake(&supervisors[i]);
         lock_pause();
     }
-}
-
-const struct component *supervisor_first_component(uint32_t number)
-{
-    return supervisors[number].first;
 }
 
 /* Returns when the next look at one of them is due. */
@@ -108,7 +103,7 @@ static void rest(struct supervisor *self, uint64_t deadline)
 
 void janus_libc_start_thread(void)
 {
-    struct supervisor *self = &supervisors[MAX_THREADS - 1 - janus_thread()];
+    struct supervisor *self = &supervisors[janus_self.ids.threads - 1 - janus_thread()];
 
     janus_lock(&constructor_lock);
     for (;;) {
@@ -157,7 +152,7 @@ long supervisors_start(void)
 {
     struct component *self = &components[CONSTRUCTOR_ID];
 
-    TRY(stacks_reserve(self, MAX_THREADS - supervisor_count, supervisor_count));
+    TRY(stacks_reserve(self, janus_self.ids.threads - supervisor_count, supervisor_count));
     sched_admin_component_add(CONSTRUCTOR_IDENTITY, SCHED_HIGHEST_PRIORITY, 0, 0);
     for (const struct supervisor *each = supervisors; each->first; each++) {
         if (threads_start_own(thread_of(each), STACK_PAGES, each->core) < 0)

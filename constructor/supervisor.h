@@ -15,8 +15,5 @@ long supervisors_start(void);
 /* The component's state has changed. This alone needs no lock. */
 void supervisor_wake(const struct component *component);
 
-/* The head of a list by `next_supervised`, all of one priority. NULL past the last supervisor. */
-const struct component *supervisor_first_component(uint32_t number);
-
 /* The server has become ready, has stopped, or has let go of a client. Pauses. */
 void supervisors_tell_of(struct component *server);

@@ -81,8 +81,10 @@ static struct component *reclaim(struct component *component)
         instance->due = janus_now() + clamp(waited, SHORTEST_POLL, LONGEST_POLL);
         return NULL;
     }
-    instance->threads_have_left = true;
-    departures_begin(component);
+    if (!instance->threads_have_left) {
+        instance->threads_have_left = true;
+        departures_begin(component);
+    }
 
     struct component *busy_server = departures_announce(component);
     if (busy_server)

@@ -20,8 +20,9 @@
 
 enum {
     MAX_CORES = 64,
-    MAX_COMPONENTS = 2048,
-    MAX_THREADS = 4096,
+    /* What the addresses leave room for. Tables are only as long as a system's own ids need. */
+    MAX_COMPONENTS = 1 << 16,
+    MAX_THREADS = 1 << 16,
     /* Calls that one thread may have in progress. */
     MAX_CALL_DEPTH = 24,
     /* Capability slots that can have a gate. A call through a later slot goes by the kernel. */
@@ -57,8 +58,9 @@ enum {
  * components can read of the system domain, and they cannot write it.
  */
 struct scb {
-    uint32_t rights;    /* PKRU of the active component: a cache of the top frame */
-    uint32_t thread;    /* the active thread; storing it commits a dispatch */
-    uint64_t scheduler; /* the identity of the one component that may dispatch here */
-    uint32_t core_tag;  /* this core's number plus one */
+    uint32_t rights;     /* PKRU of the active component: a cache of the top frame */
+    uint32_t thread;     /* the active thread; storing it commits a dispatch */
+    uint64_t scheduler;  /* the identity of the one component that may dispatch here */
+    uint32_t core_tag;   /* this core's number plus one */
+    uint64_t thread_ids; /* how many DCBs there are */
 } __attribute__((aligned(128)));

@@ -11,7 +11,7 @@
     check %1_by_scheduler, jne, dispatch_by_kernel
     ; The active component is this core's scheduler.
 
-    cmp rdi, MAX_THREADS
+    cmp rdi, [gs:scb.thread_ids]
     check %1_thread_in_table, jae, dispatch_by_kernel
     imul r12d, edi, dcb_size
     mov eax, NEXT(core_tag)

@@ -52,8 +52,8 @@ struct dcb {
 enum {
     SCBS_ADDRESS = GATES_ADDRESS + 0x1000,
     RECORDS_ADDRESS = GATES_ADDRESS + 0x100000,
-    DCBS_ADDRESS = GATES_ADDRESS + 0x200000,
-    GATE_TABLES_ADDRESS = GATES_ADDRESS + 0x400000,
+    DCBS_ADDRESS = GATES_ADDRESS + 0x400000,
+    GATE_TABLES_ADDRESS = GATES_ADDRESS + 0x4000000,
     GATE_TABLE_BYTES = GATE_SLOTS * sizeof(struct gate_entry),
 };
 
@@ -61,6 +61,8 @@ _Static_assert(SCBS_ADDRESS + MAX_CORES * sizeof(struct scb) <= RECORDS_ADDRESS,
 _Static_assert(RECORDS_ADDRESS + MAX_COMPONENTS * sizeof(struct record) <= DCBS_ADDRESS,
                "records fit");
 _Static_assert(DCBS_ADDRESS + MAX_THREADS * sizeof(struct dcb) <= GATE_TABLES_ADDRESS, "DCBs fit");
+_Static_assert(GATE_TABLES_ADDRESS + 1ULL * MAX_COMPONENTS * GATE_TABLE_BYTES <= 1ULL << 31,
+               "gate tables fit");
 _Static_assert(STACK_STRIDE % sizeof(struct dcb) == 0, "a DCB's offset scales to its stack's");
 _Static_assert(sizeof(struct gate_entry) == 16, "the callgate scales slots by 2 and by 8");
 

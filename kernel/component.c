@@ -4,9 +4,18 @@
 #include "kernel/syscall.h"
 #include "kernel/system_domain.h"
 
-struct component *_Atomic components[MAX_COMPONENTS];
+struct component *_Atomic *components;
+uint64_t component_id_mask;
 
-static uint32_t generations[MAX_COMPONENTS];
+static uint32_t *generations;
+
+void components_init(struct memory *memory)
+{
+    component_id_mask = UINT64_MAX >> __builtin_clzll(ids.components - 1);
+    components =
+        memory_take_object(memory, pages_for((component_id_mask + 1) * sizeof *components));
+    generations = memory_take_object(memory, pages_for(ids.components * sizeof *generations));
+}
 
 struct component *component_make(struct memory *memory, uint32_t id, uint32_t key,
                                  uint64_t page_table, struct capability_table *table)
@@ -35,10 +44,10 @@ struct component *component_make(struct memory *memory, uint32_t id, uint32_t ke
 
 bool component_reaches(const struct component *client, const struct component *server)
 {
-    uint64_t shared = paging_root(server->page_table)[server->key];
+    uint64_t shared = *paging_key_entries(server->page_table, server->key);
 
     return client->gate_table && server->gate_table && client->key != server->key && shared &&
-           paging_same_node(paging_root(client->page_table)[server->key], shared);
+           paging_same_node(*paging_key_entries(client->page_table, server->key), shared);
 }
 
 void component_stop(struct component *component)
@@ -69,7 +78,7 @@ long sys_component_create(const struct request *request)
         return error;
     if (!page_table || !table)
         return KERNEL_BAD_CAPABILITY;
-    if (id == 0 || id >= MAX_COMPONENTS || !is_component_key(key))
+    if (id == 0 || id >= ids.components || !is_component_key(key))
         return KERNEL_BAD_ARGUMENT;
     if (components[id] || table->table->owner)
         return KERNEL_IN_USE;

@@ -27,12 +27,15 @@ enum {
     COMPONENT_PAGES = 2, /* itself and its gate table */
 };
 
-extern struct component *_Atomic components[MAX_COMPONENTS];
+extern struct component *_Atomic *components;
+extern uint64_t component_id_mask; /* the table's length is a power of two */
+
+void components_init(struct memory *memory);
 
 /* Takes any value: it may come from the system domain. */
 static inline struct component *component_alive(uint64_t identity)
 {
-    struct component *component = components[identity % MAX_COMPONENTS];
+    struct component *component = components[identity & component_id_mask];
 
     return component && component->live_identity == identity ? component : NULL;
 }
@@ -40,7 +43,7 @@ static inline struct component *component_alive(uint64_t identity)
 /* Alive, or stopped and not yet destroyed. */
 static inline bool component_exists(uint64_t identity)
 {
-    const struct component *component = components[identity % MAX_COMPONENTS];
+    const struct component *component = components[identity & component_id_mask];
 
     return component && component->identity == identity;
 }

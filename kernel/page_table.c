@@ -46,7 +46,7 @@ long sys_page_table_extend(const struct request *request)
 
     if (!memory || !table)
         return KERNEL_BAD_CAPABILITY;
-    if (!is_component_key(address >> KEY_SHIFT) || level < 1 || level >= ROOT_LEVEL)
+    if (!is_component_address(address) || level < 1 || level >= ROOT_LEVEL)
         return KERNEL_BAD_ARGUMENT;
     if (paging_missing_nodes(table->page_table, address, level) >
         memory_free_pages(&memory->memory))
@@ -81,7 +81,7 @@ long sys_page_table_map(const struct request *request)
 
     if (!table)
         return KERNEL_BAD_CAPABILITY;
-    if (!is_component_key(address >> KEY_SHIFT) || address % PAGE_BYTES ||
+    if (!is_component_address(address) || address % PAGE_BYTES ||
         pages > NODE_ENTRIES - paging_index(address, 1) ||
         (flags & MAP_WRITABLE && flags & MAP_EXECUTABLE))
         return KERNEL_BAD_ARGUMENT;
@@ -114,11 +114,15 @@ long sys_page_table_link(const struct request *request)
         return KERNEL_BAD_CAPABILITY;
     if (!is_component_key(key))
         return KERNEL_BAD_ARGUMENT;
-    if (!paging_root(parent->page_table)[key])
+    const uint64_t *shared = paging_key_entries(parent->page_table, key);
+    uint64_t *entries = paging_key_entries(child->page_table, key);
+    if (!shared[0])
         return KERNEL_NOT_MAPPED;
-    if (paging_root(child->page_table)[key])
-        return KERNEL_IN_USE;
-    paging_root(child->page_table)[key] = paging_root(parent->page_table)[key];
+    for (uint64_t i = 0; i < KEY_BYTES / ROOT_ENTRY_BYTES; i++) {
+        if (entries[i])
+            return KERNEL_IN_USE;
+    }
+    __builtin_memcpy(entries, shared, KEY_BYTES / ROOT_ENTRY_BYTES * sizeof *entries);
     return 0;
 }
 
@@ -131,7 +135,7 @@ long sys_page_table_unlink(const struct request *request)
 
     if (!table)
         return KERNEL_BAD_CAPABILITY;
-    if (!is_component_key(address >> KEY_SHIFT) || level < 1 || level >= ROOT_LEVEL ||
+    if (!is_component_address(address) || level < 1 || level >= ROOT_LEVEL ||
         count > NODE_ENTRIES - paging_index(address, level))
         return KERNEL_BAD_ARGUMENT;
     uint64_t *entries = paging_entry(table->page_table, address, level, NULL);
@@ -153,7 +157,7 @@ static long find_ram(const struct request *request, uint64_t alignment, uint64_t
 
     if (!table)
         return KERNEL_BAD_CAPABILITY;
-    if (!is_component_key(address >> KEY_SHIFT) || address % alignment)
+    if (!is_component_address(address) || address % alignment)
         return KERNEL_BAD_ARGUMENT;
     const uint64_t *entry = paging_entry(table->page_table, address, 1, NULL);
     if (!entry || !(*entry & bits) || *entry & PAGE_UNCACHED)

@@ -29,7 +29,7 @@ void sync_component(struct core *core)
 /* For when the SCB lies: every live thread but the running one has left its ip in its DCB. */
 static __attribute__((cold, noinline)) struct thread *find_running(const struct core *core)
 {
-    for (uint32_t id = 0; core->thread->dcb->ip && id < MAX_THREADS; id++) {
+    for (uint32_t id = 0; core->thread->dcb->ip && id < ids.threads; id++) {
         struct thread *thread = threads[id];
 
         if (thread && thread->core == core && thread->state == THREAD_LIVE && !thread->dcb->ip)
@@ -43,7 +43,7 @@ void sync_entry(struct core *core)
     uint32_t id = core->scb->thread;
 
     if (id != core->thread->id) {
-        struct thread *thread = id < MAX_THREADS ? threads[id] : NULL;
+        struct thread *thread = id < ids.threads ? threads[id] : NULL;
 
         if (!thread || thread->core != core || thread->state != THREAD_LIVE ||
             thread->page_table != core->thread->page_table) {

@@ -8,6 +8,7 @@ _Static_assert((int)GATE_TABLE_BYTES == PAGE_BYTES, "a gate table is retyped fro
 #define SYSTEM_DATA                                                                                \
     (PAGE_PRESENT | PAGE_USER | PAGE_NO_EXECUTE | PAGE_WRITABLE | paging_key(SYSTEM_KEY))
 
+struct id_counts ids;
 struct scb *scbs;
 struct record *records;
 struct dcb *dcbs;
@@ -30,10 +31,11 @@ static void *make_table(struct memory *memory, uint64_t address, size_t bytes, u
     return table;
 }
 
-void system_domain_init(struct memory *memory)
+void system_domain_init(struct memory *memory, struct id_counts counts)
 {
     size_t scb_bytes = MAX_CORES * sizeof *scbs;
 
+    ids = counts;
     whole_view = paging_make_root(memory);
     scb_view = paging_make_root(memory);
     paging_map(whole_view, GATES_ADDRESS, image_to_physical(&gates_page), 1,
@@ -43,11 +45,13 @@ void system_domain_init(struct memory *memory)
     scbs = make_table(memory, SCBS_ADDRESS, scb_bytes, PUBLIC_DATA | PAGE_WRITABLE);
     paging_map(scb_view, SCBS_ADDRESS, kernel_to_physical(scbs), pages_for(scb_bytes), PUBLIC_DATA,
                memory);
+    for (uint32_t core = 0; core < MAX_CORES; core++)
+        scbs[core].thread_ids = ids.threads;
 
-    records = make_table(memory, RECORDS_ADDRESS, MAX_COMPONENTS * sizeof *records, SYSTEM_DATA);
+    records = make_table(memory, RECORDS_ADDRESS, ids.components * sizeof *records, SYSTEM_DATA);
     records[0].identity = UINT64_MAX;
-    dcbs = make_table(memory, DCBS_ADDRESS, MAX_THREADS * sizeof *dcbs, SYSTEM_DATA);
-    for (uint32_t id = 0; id < MAX_COMPONENTS; id++)
+    dcbs = make_table(memory, DCBS_ADDRESS, ids.threads * sizeof *dcbs, SYSTEM_DATA);
+    for (uint32_t id = 0; id < ids.components; id += NODE_ENTRIES)
         paging_entry(whole_view, gate_table_address(id), 1, memory);
 }
 

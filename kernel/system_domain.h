@@ -12,11 +12,14 @@
 
 extern const struct gates_header gates_page;
 
+/* How long the tables by id are, here and in the rest of the kernel. */
+extern struct id_counts ids;
+
 extern struct scb *scbs;
 extern struct record *records;
 extern struct dcb *dcbs;
 
-void system_domain_init(struct memory *memory);
+void system_domain_init(struct memory *memory, struct id_counts counts);
 
 /* Gives a new page table the whole domain, or a read-only view of the SCBs. */
 void system_domain_link(uint64_t page_table, bool with_gates);

@@ -7,7 +7,12 @@
 
 _Static_assert(sizeof(struct thread) <= PAGE_BYTES, "a thread is retyped from one page");
 
-struct thread *_Atomic threads[MAX_THREADS];
+struct thread *_Atomic *threads;
+
+void threads_init(struct memory *memory)
+{
+    threads = memory_take_object(memory, pages_for(ids.threads * sizeof *threads));
+}
 
 struct thread *thread_make(struct memory *memory, struct core *core, uint32_t id,
                            const struct component *home, uint64_t ip)
@@ -57,7 +62,7 @@ static long dispatch(struct core *core, struct registers *registers)
     uint64_t ip = registers->rsi;
     uint64_t sp = registers->rsp;
 
-    if (core->component != core->scheduler || id >= MAX_THREADS)
+    if (core->component != core->scheduler || id >= ids.threads)
         return KERNEL_BAD_CAPABILITY;
     struct capability *capability =
         capability_find(core->component->table, THREAD_SLOTS + id, CAPABILITY_THREAD);
@@ -103,7 +108,7 @@ long sys_thread_create(const struct request *request)
         return error;
     if (!home || !home->component->live_identity)
         return KERNEL_BAD_CAPABILITY;
-    if (id == 0 || id >= MAX_THREADS || !is_user_address(ip) || core >= core_count)
+    if (id == 0 || id >= ids.threads || !is_user_address(ip) || core >= core_count)
         return KERNEL_BAD_ARGUMENT;
     if (threads[id])
         return KERNEL_IN_USE;

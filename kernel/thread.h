@@ -33,7 +33,9 @@ struct thread {
     struct context context;                 /* while preempted */
 };
 
-extern struct thread *_Atomic threads[MAX_THREADS];
+extern struct thread *_Atomic *threads;
+
+void threads_init(struct memory *memory);
 
 /* The thread starts out preempted, at `ip` in `home`. Takes one page. */
 struct thread *thread_make(struct memory *memory, struct core *core, uint32_t id,

@@ -2,6 +2,7 @@
 
 #include <interfaces/sched.h>
 #include <interfaces/system.h>
+#include <janus/tables.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,15 +12,16 @@ enum {
 
 struct janus_lock ends_lock;
 
-static struct end ends[MAX_REGIONS];
+static struct end *JANUS_BY_REGION(ends);
 static unsigned long ends_per_client = DEFAULT_ENDS_PER_CLIENT;
 
 /* By component id. An instance's last janus_client_gone comes before the next one starts. */
 static struct client {
     struct end *first;
+    struct end *offers; /* to it */
     uint32_t count;
     uint64_t last_gone;
-} clients[MAX_COMPONENTS];
+} * JANUS_BY_COMPONENT(clients);
 
 void janus_init(void)
 {
@@ -60,14 +62,34 @@ struct end *ends_add(uint32_t region, enum end_state state)
     return &ends[region];
 }
 
+void ends_offer_to(struct end *end, uint32_t sender)
+{
+    end->sender = sender;
+    end->offer_place = &clients[sender].offers;
+    end->next_offer = clients[sender].offers;
+    if (end->next_offer)
+        end->next_offer->offer_place = &end->next_offer;
+    clients[sender].offers = end;
+}
+
+void ends_withdraw_offer(struct end *end)
+{
+    if (end->state != END_OFFERED)
+        return;
+    *end->offer_place = end->next_offer;
+    if (end->next_offer)
+        end->next_offer->offer_place = end->offer_place;
+}
+
 struct end *ends_own(uint32_t region)
 {
-    return region < MAX_REGIONS && ends[region].owner == janus_caller() ? &ends[region] : NULL;
+    return region < janus_self.ids.regions && ends[region].owner == janus_caller() ? &ends[region]
+                                                                                   : NULL;
 }
 
 struct end *ends_find(uint32_t receiver, uint32_t sender, uint32_t port)
 {
-    struct end *end = receiver < MAX_COMPONENTS ? clients[receiver].first : NULL;
+    struct end *end = receiver < janus_self.ids.components ? clients[receiver].first : NULL;
 
     while (end &&
            !(end->ring && end->state != END_BROKEN && end->sender == sender && end->port == port))
@@ -83,14 +105,12 @@ uint32_t ends_region(const struct end *end)
 /* The other end must have lost the ring by now. A sender's own pages say that it is closed. */
 static void break_end(struct end *end)
 {
+    ends_withdraw_offer(end);
     end->state = END_BROKEN;
     end->partner = NULL;
     if (end->ring)
         end->ring->is_open = false;
-    for (uint32_t i = 0; i < MAX_THREADS / 64; i++) {
-        for (uint64_t threads = end->introduced[i]; threads; threads &= threads - 1)
-            sched_wake(i * 64 + __builtin_ctzll(threads));
-    }
+    thread_set_visit(&end->introduced, sched_wake);
 }
 
 void ends_remove(struct end *end)
@@ -106,6 +126,8 @@ void ends_remove(struct end *end)
         link = &(*link)->next;
     *link = end->next;
     client->count--;
+    ends_withdraw_offer(end);
+    thread_set_clear(&end->introduced);
     *end = (struct end){0};
 }
 
@@ -117,10 +139,8 @@ void janus_client_gone(uint64_t identity)
     while (client->first)
         ends_remove(client->first);
     /* Only once, so that offers made since then stand for its next instance. */
-    for (struct end *end = ends; client->last_gone != identity && end < ends + MAX_REGIONS; end++) {
-        if (end->state == END_OFFERED && end->sender == janus_component_id(identity))
-            break_end(end);
-    }
+    while (client->last_gone != identity && client->offers)
+        break_end(client->offers);
     client->last_gone = identity;
     janus_unlock(&ends_lock);
 }

@@ -4,6 +4,7 @@
 #include <janus/lock.h>
 
 #include "lib/patina/ring.h"
+#include "lib/patina/thread_set.h"
 
 enum end_state {
     END_UNUSED,
@@ -18,13 +19,14 @@ struct end {
     uint64_t owner;
     struct end *next; /* of the same component */
     struct end *partner;
-    uint64_t introduced[MAX_THREADS / 64];
+    struct thread_set introduced;
 
     /* For a receiver's. */
     struct ring_memory *ring;
     uint32_t sender;
     uint32_t port;
     uint64_t shape;
+    struct end *next_offer, **offer_place; /* among those to its sender, while it is offered */
 };
 
 /* All of the rest needs it. */
@@ -35,6 +37,10 @@ long ends_admit(uint32_t region, size_t bytes);
 
 /* Makes it the caller's. */
 struct end *ends_add(uint32_t region, enum end_state state);
+
+/* For a new end: until it is connected, it breaks when that component goes. */
+void ends_offer_to(struct end *end, uint32_t sender);
+void ends_withdraw_offer(struct end *end);
 
 /* NULL unless it is the caller's. */
 struct end *ends_own(uint32_t region);

@@ -29,7 +29,7 @@ long serve_chanmgr_offer(uint32_t region, uint32_t sender, uint32_t port, uint64
 {
     size_t bytes = ring_bytes(shape >> 32, (uint32_t)shape);
 
-    if (!bytes || sender >= MAX_COMPONENTS)
+    if (!bytes || sender >= janus_self.ids.components)
         return -EINVAL;
     janus_lock(&ends_lock);
     long status = ends_find(calling_id(), sender, port) ? -EADDRINUSE : ends_admit(region, bytes);
@@ -38,7 +38,7 @@ long serve_chanmgr_offer(uint32_t region, uint32_t sender, uint32_t port, uint64
 
     struct end *end = ends_add(region, END_OFFERED);
     end->ring = janus_region_bytes(region, 0, bytes);
-    end->sender = sender;
+    ends_offer_to(end, sender);
     end->port = port;
     end->shape = shape;
     for (const struct janus_waiter *waiter = connecting; waiter; waiter = waiter->next) {
@@ -68,7 +68,7 @@ long serve_chanmgr_connect(uint32_t region, uint32_t receiver, uint32_t port, ui
     struct end *offer = NULL;
     long status = 0;
 
-    if (receiver >= MAX_COMPONENTS)
+    if (receiver >= janus_self.ids.components)
         return -EINVAL;
     janus_lock(&ends_lock);
     while (status == 0 && (status = ends_admit(region, 1)) == 0 &&
@@ -80,6 +80,7 @@ long serve_chanmgr_connect(uint32_t region, uint32_t receiver, uint32_t port, ui
     if (status < 0)
         return unlock_with(status);
 
+    ends_withdraw_offer(offer);
     offer->state = END_CONNECTED;
     offer->partner = ends_add(region, END_CONNECTED);
     offer->partner->partner = offer;
@@ -98,7 +99,8 @@ long serve_chanmgr_introduce(uint32_t region, uint64_t *peer, uint64_t *manager)
         return unlock_with(-EBADF);
     if (!identity)
         system_identity(&identity);
-    end->introduced[janus_thread() / 64] |= 1ULL << janus_thread() % 64;
+    if (thread_set_add(&end->introduced, janus_thread()) < 0)
+        return unlock_with(-ENOMEM);
     *peer = end->partner ? end->partner->owner : 0;
     *manager = identity;
     return unlock_with(0);
@@ -110,8 +112,7 @@ long serve_chanmgr_wake(uint32_t region, uint32_t thread)
     const struct end *end = ends_own(region);
     if (!end)
         return unlock_with(-EBADF);
-    if (!end->partner || thread >= MAX_THREADS ||
-        !(end->partner->introduced[thread / 64] >> thread % 64 & 1))
+    if (!end->partner || !thread_set_has(&end->partner->introduced, thread))
         return unlock_with(-EPERM);
     janus_unlock(&ends_lock);
     return sched_wake(thread);

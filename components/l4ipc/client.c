@@ -7,6 +7,9 @@
 #include "components/sched/waits/wait.h"
 #include "endpoint.h"
 
+/* By client: one that it may call, which saves the search. */
+static const struct endpoint **JANUS_BY_COMPONENT(last_called);
+
 /* The server takes its callers from the queue itself. */
 static long queue_up(struct thread *self, struct endpoint *endpoint)
 {
@@ -76,12 +79,13 @@ HOT long serve_l4ipc_call(uint32_t server, uint64_t first, uint64_t second, uint
 {
     uint64_t caller = janus_context()->caller;
     uint32_t client = janus_component_id(caller);
-
-    if (server >= MAX_COMPONENTS)
-        return -EPERM;
     struct endpoint *endpoint = PINNED(&endpoints[server]);
-    if (!(endpoint->clients[client / 64] >> client % 64 & 1))
-        return -EPERM;
+
+    if (SELDOM(last_called[client] != endpoint)) {
+        if (!endpoint_admits(client, server))
+            return -EPERM;
+        last_called[client] = endpoint;
+    }
     struct thread *self = core_enter();
     if (!call_directly(self, endpoint->callers.owner, caller, first, second))
         call_by_queue(endpoint, first, second);

@@ -5,11 +5,36 @@
 #include "components/sched/waits/inheritance.h"
 #include "components/sched/waits/wait.h"
 
-struct endpoint endpoints[MAX_COMPONENTS];
+struct endpoint *JANUS_BY_COMPONENT(endpoints);
+
+/* A hash table of who may call whom, never more than half full. Nothing leaves it. */
+static __typeof__(_Atomic uint64_t[2]) *JANUS_TABLE(pairs, ID_OF_PAIR);
+
+static uint64_t pair_of(uint32_t client, uint32_t server)
+{
+    return (uint64_t)client << 32 | server;
+}
+
+/* Its place, or the empty one where it belongs. */
+static _Atomic uint64_t *place_of(uint64_t pair)
+{
+    _Atomic uint64_t *places = (_Atomic uint64_t *)pairs;
+    const uint64_t count = 2ULL * janus_self.ids.pairs;
+    uint64_t index = (pair * 0x9e3779b97f4a7c15 >> 32) * count >> 32;
+
+    while (places[index] && places[index] != pair)
+        index = index + 1 < count ? index + 1 : 0;
+    return &places[index];
+}
 
 void extension_allow(uint32_t client, uint32_t server)
 {
-    endpoints[server].clients[client / 64] |= 1ULL << client % 64;
+    *place_of(pair_of(client, server)) = pair_of(client, server);
+}
+
+bool endpoint_admits(uint32_t client, uint32_t server)
+{
+    return *place_of(pair_of(client, server)) == pair_of(client, server);
 }
 
 void extension_component_added(uint32_t component)

@@ -11,11 +11,13 @@
 struct endpoint {
     struct wait_queue callers; /* owned by the server's thread, once that has first waited */
     struct spin_lock lock;
-    bool is_open;                          /* under that lock too */
-    uint64_t clients[MAX_COMPONENTS / 64]; /* a bit for each that the spec lets call */
-} __attribute__((aligned(512)));
+    bool is_open; /* under that lock too */
+} __attribute__((aligned(64)));
 
-extern struct endpoint endpoints[MAX_COMPONENTS];
+extern struct endpoint *endpoints;
+
+/* Whether the spec lets the one call the other. The server may be any number. */
+bool endpoint_admits(uint32_t client, uint32_t server);
 
 #define SET(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
 

@@ -282,12 +282,12 @@ void budget_drop_stalled(void)
 
     if (atomic_exchange(&last_time, now) == now)
         return;
-    for (unsigned id = 0; id < MAX_COMPONENTS; id++) {
+    for (unsigned id = 0; id < janus_self.ids.components; id++) {
         if (clients[id])
             drop_stalled_of(clients[id], own_bytes());
     }
     /* With very many clients, their least parts add up to more than there is. */
-    for (unsigned id = 0; id < MAX_COMPONENTS; id++) {
+    for (unsigned id = 0; id < janus_self.ids.components; id++) {
         if (clients[id] && budget_total_bytes + LEAST_OWN_BYTES > limit_at(FOR_OWN_PARTS))
             drop_stalled_of(clients[id], 0);
     }

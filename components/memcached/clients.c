@@ -1,14 +1,15 @@
 #include "clients.h"
 
 #include <err.h>
+#include <janus/tables.h>
 #include <stdlib.h>
 
-struct client *clients[MAX_COMPONENTS];
+struct client **JANUS_BY_COMPONENT(clients);
 unsigned client_count;
 
 void clients_start(void)
 {
-    for (unsigned id = 0; id < MAX_COMPONENTS; id++)
+    for (unsigned id = 0; id < janus_self.ids.components; id++)
         client_count += keyspace_of_client[id] != NULL;
     if (client_count == 0)
         return;
@@ -17,7 +18,7 @@ void clients_start(void)
     if (!client)
         errx(EXIT_FAILURE, "its memory is too small for %u clients", client_count);
 
-    for (unsigned id = 0; id < MAX_COMPONENTS; id++) {
+    for (unsigned id = 0; id < janus_self.ids.components; id++) {
         if (!keyspace_of_client[id])
             continue;
         client->worker = worker_of(id);

@@ -25,7 +25,7 @@ struct client {
 };
 
 /* By component id. The spec lets no other component call. */
-extern struct client *clients[MAX_COMPONENTS];
+extern struct client **clients;
 extern unsigned client_count;
 
 void clients_start(void);

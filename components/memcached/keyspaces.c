@@ -1,13 +1,14 @@
 #include "keyspaces.h"
 
 #include <err.h>
+#include <janus/tables.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 struct keyspace *keyspaces;
 unsigned keyspace_count;
-struct keyspace *keyspace_of_client[MAX_COMPONENTS];
+struct keyspace **JANUS_BY_COMPONENT(keyspace_of_client);
 
 /* Takes the next "CLIENT:KEYSPACE," from the text. */
 static bool next_pair(char **text, unsigned *client, unsigned *keyspace)

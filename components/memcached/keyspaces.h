@@ -48,7 +48,7 @@ struct keyspace {
 
 extern struct keyspace *keyspaces;
 extern unsigned keyspace_count;
-extern struct keyspace *keyspace_of_client[MAX_COMPONENTS];
+extern struct keyspace **keyspace_of_client;
 
 /* janus_caller, without a call. It is 0 on memcached's own threads. */
 static inline uint64_t calling_client(void)

@@ -5,6 +5,7 @@ refused program gets no description and no flat file, and nothing else goes into
 """
 
 import json
+import struct
 import sys
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from composer.host import toolchain
 _ENTRIES = ("start", "serve", "serve_from_kernel", "call_kernel", "linux_entry", "self")
 _PERMISSIONS = [P_FLAGS.PF_R | P_FLAGS.PF_X, P_FLAGS.PF_R, P_FLAGS.PF_R | P_FLAGS.PF_W]
 _MAX_REPORTED_HITS = 20
+_ID_KINDS = 5  # as in kernel/abi/ids.h; an image is packed only if the two agree
 
 
 def process(path: Path, objects: list[str], page: int, limit: int, is_scanned: bool) -> None:
@@ -48,6 +50,8 @@ def process(path: Path, objects: list[str], page: int, limit: int, is_scanned: b
         flat = bytearray(ends[2] * page)
         for segment in (text, rodata, data):
             flat[segment["p_vaddr"] : segment["p_vaddr"] + segment["p_filesz"]] = segment.data()
+        tables = elf.get_section_by_name(".janus.tables")
+        needs = [each for (each,) in struct.iter_unpack("<Q", tables.data() if tables else b"")]
         tls = [each for each in elf.iter_segments("PT_TLS") if each["p_memsz"]]
     if missing := [name for name in _ENTRIES if f"janus_{name}" not in symbols]:
         raise JanusError(f"it lacks the runtime's symbol janus_{missing[0]}")
@@ -57,6 +61,10 @@ def process(path: Path, objects: list[str], page: int, limit: int, is_scanned: b
     program = Program(
         pages=dict(zip(("text", "rodata", "data", "bss"), sizes, strict=True)),
         tls_bytes=sum(map(_tls_bytes, tls)),
+        table_bytes=[
+            sum(each // _ID_KINDS for each in needs if each % _ID_KINDS == kind)
+            for kind in range(_ID_KINDS)
+        ],
         uses_fs=features.uses_fs,
         uses_legacy_state=features.uses_legacy_state,
         uses_mxcsr=features.uses_mxcsr,

@@ -11,6 +11,7 @@ from composer.host.layout import Layout
 class Program:
     pages: dict[str, int]  # text, rodata, data and bss
     tls_bytes: int
+    table_bytes: list[int]  # for each id, by enum id_kind
     uses_fs: bool
     uses_legacy_state: bool
     uses_mxcsr: bool
@@ -47,6 +48,7 @@ def pack_shape(layout: Layout, program: Program, offset: int) -> bytes:
             "offset": offset,
             **{f"{part}_pages": pages for part, pages in program.pages.items()},
             "tls_bytes": program.tls_bytes,
+            "table_bytes": b"".join(each.to_bytes(4, "little") for each in program.table_bytes),
             "features": sum(layout[name] for name, is_used in features.items() if is_used),
             **program.entries,
         },

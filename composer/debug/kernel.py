@@ -15,8 +15,9 @@ class Kernel:
         declared = self._declarations = Declarations(program, ["kernel/core.h"])
         layout = self.layout = declared.layout
         self._cores = declared.variable("cores", POINTER_BYTES * layout["MAX_CORES"])
-        self._threads = declared.variable("threads", POINTER_BYTES * layout["MAX_THREADS"])
-        self._components = declared.variable("components", POINTER_BYTES * layout["MAX_COMPONENTS"])
+        self._threads = declared.variable("threads", POINTER_BYTES)
+        self._components = declared.variable("components", POINTER_BYTES)
+        self._ids = declared.variable("ids", layout.sizes["id_counts"])
         self._core_count = declared.variable("core_count", _COUNT_BYTES)
         self._page_table = declared.variable("kernel_page_table", POINTER_BYTES)
 
@@ -34,15 +35,20 @@ class Kernel:
         count = min(self._number(self._core_count, _COUNT_BYTES), self.layout["MAX_CORES"])
         return [self.structure("core", each) for each in self._pointers(self._cores, count)]
 
+    def id_count(self, kind: str) -> int:
+        """By a field of struct id_counts. It is 0 early in the boot."""
+        return self.structure("id_counts", self._ids)[kind]
+
     def threads(self) -> dict[int, Structure]:
-        pointers = enumerate(self._pointers(self._threads, self.layout["MAX_THREADS"]))
+        table = self._number(self._threads)
+        pointers = enumerate(self._pointers(table, self.id_count("threads")) if table else ())
         return {id: self.structure("thread", each) for id, each in pointers if each}
 
     def thread(self, id: int) -> Structure:
-        return self._entry("thread", self._threads, id, self.layout["MAX_THREADS"])
+        return self._entry("thread", self._threads, id, self.id_count("threads"))
 
     def component(self, id: int) -> Structure:
-        return self._entry("component", self._components, id, self.layout["MAX_COMPONENTS"])
+        return self._entry("component", self._components, id, self.id_count("components"))
 
     def active_thread(self, core: Structure) -> int:
         """From the SCB: the gates switch threads without the kernel."""
@@ -61,8 +67,10 @@ class Kernel:
     def id_of(self, identity: int) -> int:
         return identity % self.layout["MAX_COMPONENTS"]
 
-    def _entry(self, kind: str, table: int, index: int, count: int) -> Structure:
-        if index >= count or not (address := self._number(table + index * POINTER_BYTES)):
+    def _entry(self, kind: str, pointer: int, index: int, count: int) -> Structure:
+        if index >= count or not (table := self._number(pointer)):
+            raise Unmapped
+        if not (address := self._number(table + index * POINTER_BYTES)):
             raise Unmapped
         return self.structure(kind, address)
 

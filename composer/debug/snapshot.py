@@ -10,7 +10,7 @@ from typing import Any
 from composer.debug.kernel import Kernel
 from composer.debug.ram import PAGE_BYTES, Unmapped
 from composer.debug.sampler import Usage
-from composer.debug.structures import Declarations, Structure
+from composer.debug.structures import POINTER_BYTES, Declarations, Structure
 from composer.plan.system import System
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER
 
@@ -32,14 +32,15 @@ Row = dict[str, Any]
 
 
 class Table:
-    """A structure in one component's memory, or an array of `count`, an enumerator."""
+    """A structure in one component's memory, or a table of them by id."""
 
-    def __init__(self, owner: int, declared: Declarations, name: str, kind: str, count: str = ""):
+    def __init__(self, owner: int, declared: Declarations, name: str, kind: str, by_id: bool):
         self.declarations = declared
         self._owner = owner
         self._kind = kind
-        length = declared.layout[count] if count else 1
-        self._offset = declared.variable(name, length * declared.layout.sizes[kind])
+        self._by_id = by_id
+        size = POINTER_BYTES if by_id else declared.layout.sizes[kind]
+        self._offset = declared.variable(name, size)
 
     def first(self, kernel: Kernel) -> Structure:
         """Reading it raises Unmapped if its owner is not loaded. Good for one snapshot."""
@@ -50,10 +51,22 @@ class Table:
             base = owner["key"] << kernel.layout["KEY_SHIFT"]
             return kernel.ram.translate(owner["page_table"], base + offset)
 
-        def to_physical(offset: int) -> int:
+        def in_program(offset: int) -> int:
             return page(offset - offset % PAGE_BYTES) + offset % PAGE_BYTES
 
-        return Structure(kernel.ram, to_physical, self.declarations, self._kind, self._offset)
+        @cache
+        def start() -> int:
+            if not self._by_id:
+                return self._offset
+            pointer = kernel.ram.number(in_program(self._offset), POINTER_BYTES)
+            key, offset = divmod(pointer, 1 << kernel.layout["KEY_SHIFT"])
+            if not key:  # its owner has yet to start
+                raise Unmapped
+            return offset
+
+        return Structure(
+            kernel.ram, lambda at: in_program(start() + at), self.declarations, self._kind, 0
+        )
 
 
 def _counted(counters: Structure, names: tuple[str, ...]) -> Row:
@@ -70,20 +83,18 @@ class Observer:
         self._names = {id: name for name, id in ids.items()}
         self._tenants = {ids[name] for name, each in system.components.items() if each.ports}
         declared = Declarations(programs[CONSTRUCTOR], ["constructor/state/slots.h"])
-        self._members = Table(
-            ids[CONSTRUCTOR], declared, "components", "component", "MAX_COMPONENTS"
-        )
+        self._members = Table(ids[CONSTRUCTOR], declared, "components", "component", True)
         self._component_states = declared.names("COMPONENT_", list(_COMPONENT_STATES))
         self._scheduled = self._packets = self._link = None
         if system.has_shipped_scheduler:
             declared = Declarations(programs[SCHEDULER], ["components/sched/state/state.h"])
-            self._scheduled = Table(ids[SCHEDULER], declared, "threads", "thread", "MAX_THREADS")
+            self._scheduled = Table(ids[SCHEDULER], declared, "threads", "thread", True)
             self._thread_states = declared.names("THREAD_", _THREAD_STATES)
         for name in (name for name, each in system.components.items() if "nic" in each.grants):
             declared = Declarations(programs[name], ["components/nicmgr/net/tenants.h"])
             if (counters := "tenant_counters") in declared:
-                self._packets = Table(ids[name], declared, counters, counters, "MAX_COMPONENTS")
-                self._link = Table(ids[name], declared, "link_counters", "link_counters")
+                self._packets = Table(ids[name], declared, counters, counters, True)
+                self._link = Table(ids[name], declared, "link_counters", "link_counters", False)
 
     def snapshot(self, usage: Usage) -> Row:
         cores = range(len(self._kernel.cores()))
@@ -118,7 +129,8 @@ class Observer:
     def _pool(self, id: int) -> Row:
         kernel, constructor = self._kernel, self._members.declarations.layout
         table = kernel.component(constructor["CONSTRUCTOR_ID"]).follow("table", "capability_table")
-        capability = table.inner("slots", "capability", constructor["SLOTS_POOLS"] + id)
+        row = constructor["ROW_POOLS"] * kernel.id_count("components")
+        capability = table.inner("slots", "capability", constructor["SLOTS_BY_ID"] + row + id)
         if capability["type"] != kernel.layout["CAPABILITY_MEMORY"]:
             return {}
         pool = capability.inner("memory", "memory")

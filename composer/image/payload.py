@@ -5,8 +5,10 @@ from pathlib import Path
 
 from composer.build.links import tls_room
 from composer.build.program import Program, flat_file, pack_shape
+from composer.image.lists import pack_lists
 from composer.plan.calls import Link, permitted_links, served_functions
 from composer.plan.keyspaces import keyspace_params
+from composer.plan.quotas import count_ids
 from composer.plan.system import System
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER, Component
 
@@ -28,6 +30,7 @@ class _Packer:
         self._page = self._layout["PAGE_BYTES"]
         self._ids = system.ids()
         self._keyspaces = keyspace_params(system.components, self._ids)
+        self._id_counts = count_ids(system.components, self._layout["ID_COUNT_UNIT"])
         self._bytes = bytearray(self._layout.sizes["payload"])
         self._offsets: dict[bytes, int] = {}
         self._shapes: dict[Path, bytes] = {}
@@ -35,7 +38,7 @@ class _Packer:
         self._links: dict[object, tuple[list[Link], dict[str, int]]] = {}
 
     def pack(self) -> bytes:
-        layout = self._layout
+        layout, unit = self._layout, self._layout["ID_COUNT_UNIT"]
         for name, file in self._files.items():
             if file not in self._shapes:
                 offset = self._append(flat_file(file).read_bytes(), self._page)
@@ -51,17 +54,20 @@ class _Packer:
             for space in self._system.placement.spaces
         ]
         components = [self._component(each) for each in self._system.components.values()]
+        lists, stacks = pack_lists(self._system, self._append)
         plan = {
             "spaces": self._append(b"".join(spaces)),
             "core_count": self._system.cores,
             "space_count": len(spaces),
             "components": self._append(b"".join(components)),
             "component_count": len(components),
+            **lists,
         }
         header: dict[str, int | bytes] = {
             "magic": layout["PAYLOAD_MAGIC"],
             "plan": self._append(layout.pack("plan", plan)),
             "pages": self._append(b"", self._page) // self._page,
+            "ids": layout.pack("id_counts", self._id_counts | {"stacks": stacks + -stacks % unit}),
             "constructor": self._shapes[self._files[CONSTRUCTOR]],
         }
         self._bytes[: layout.sizes["payload"]] = layout.pack("payload", header)
@@ -115,7 +121,7 @@ class _Packer:
                 "partner_count": len(scheduling.ipc),
                 "flags": self._flags(flags),
                 "priority": settings.priority,
-                "memory_pages": -(-settings.memory // self._page),
+                "memory_pages": -(-(settings.memory + self._slot_bytes(name)) // self._page),
                 "stack_pages": -(-settings.stack // self._page),
                 "tls_bytes": self._tls_limit(component),
                 "thread_limit": settings.threads or 0,
@@ -126,6 +132,10 @@ class _Packer:
                 "program": self._shared(self._bind(component, links)),
             },
         )
+
+    def _slot_bytes(self, name: str) -> int:
+        """The scheduler holds a capability to every thread."""
+        return self._id_counts["threads"] * self._layout["CAPABILITY_BYTES"] * (name == SCHEDULER)
 
     def _tls_limit(self, component: Component) -> int:
         """A server's is what fits the pages that its first program needs in each caller's stack."""

@@ -8,6 +8,9 @@ from composer.spec.settings import Limits, Settings
 
 _DEFAULT_THREADS = 32
 _DEFAULT_REGIONS = 16
+# Each id costs memory, so those that name no limit share this many, but get at least a few each.
+_DEFAULT_IDS = 4096
+_FEW = 4
 
 
 def with_quotas(components: dict[str, Component], limits: Limits) -> dict[str, Component]:
@@ -25,6 +28,19 @@ def with_quotas(components: dict[str, Component], limits: Limits) -> dict[str, C
         return settings
 
     return {each.name: replace(each, settings=filled(each.settings)) for each in everyone}
+
+
+def count_ids(components: dict[str, Component], unit: int) -> dict[str, int]:
+    """By the fields of struct id_counts, but for stacks, in whole units. No id is 0."""
+    everyone = list(components.values())
+    threads = sum(each.settings.threads or 0 for each in everyone)
+    counts = {
+        "components": 1 + len(everyone),
+        "threads": 1 + threads + _count_supervisors(everyone),
+        "regions": 1 + sum(each.settings.regions or 0 for each in everyone),
+        "pairs": 1 + sum(len(each.scheduling.ipc) for each in everyone),
+    }
+    return {kind: count + -count % unit for kind, count in counts.items()}
 
 
 def _count_supervisors(everyone: list[Component]) -> int:
@@ -47,4 +63,4 @@ def _share(
         largest = max(everyone, key=lambda each: limit_of(each.settings) or 0)
         problem = f'the components\' "{key}" add up to {needed}, and a system can have {ids}'
         largest.table.complain(key, problem)
-    return (ids - taken) // max(silent, 1)
+    return min((ids - taken) // max(silent, 1), max(_DEFAULT_IDS // max(silent, 1), _FEW))

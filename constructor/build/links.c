@@ -4,7 +4,7 @@
 
 #include "constructor/build/spaces.h"
 #include "constructor/memory/memory.h"
-#include "constructor/state/image.h"
+#include "constructor/state/reach.h"
 #include "constructor/state/try.h"
 
 enum {
@@ -120,7 +120,7 @@ static struct span links_to(const struct component *client, const struct compone
 
 void links_reconnect(const struct component *server)
 {
-    FOR_EACH_COMPONENT (client, component_id(server) + 1) {
+    FOR_EACH_VISITOR (client, server) {
         const struct span links = links_to(client, server);
 
         /* One that has yet to start gets all of its links then. */
@@ -182,7 +182,7 @@ static bool revoke_orphans(const struct component *server)
 {
     bool found = false;
 
-    FOR_EACH_COMPONENT (client, component_id(server) + 1) {
+    FOR_EACH_VISITOR (client, server) {
         const struct span links = links_to(client, server);
 
         for (uint32_t link = links.first; link < links.end; link++) {

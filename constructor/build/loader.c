@@ -22,10 +22,16 @@ static uint64_t data_offset(const struct program *program)
     return (uint64_t)(program->text_pages + program->rodata_pages) * PAGE_BYTES;
 }
 
-/* The params follow the bss, and the name follows them. */
+/* The writable ones. */
+static uint64_t program_pages(const struct program *program)
+{
+    return program->data_pages + program->bss_pages + program_table_pages(program, &janus_self.ids);
+}
+
+/* The params follow the tables, and the name follows them. */
 static uint64_t params_offset(const struct program *program)
 {
-    return data_offset(program) + (uint64_t)(program->data_pages + program->bss_pages) * PAGE_BYTES;
+    return data_offset(program) + program_pages(program) * PAGE_BYTES;
 }
 
 static uint64_t params_bytes(const struct component *component)
@@ -46,8 +52,7 @@ static uint64_t writable_pages(const struct component *component)
 {
     const struct program *program = &component->program->shape;
 
-    return program->data_pages + program->bss_pages +
-           pages_for(params_bytes(component) + name_bytes(component));
+    return program_pages(program) + pages_for(params_bytes(component) + name_bytes(component));
 }
 
 /* Writes at an offset from the component's base that lies in its writable pages. */
@@ -93,6 +98,7 @@ static struct janus_self describe(const struct component *component)
         .stack_bytes = component->template->stack_pages * PAGE_BYTES,
         .thread_limit = component->template->thread_limit,
         .cores = scheduling_cores(component),
+        .ids = janus_self.ids,
     };
 }
 
@@ -197,7 +203,7 @@ static long build(struct component *component)
 {
     const struct plan_component *entry = component->plan;
     uint32_t id = component_id(component);
-    uint32_t slots = id == SCHEDULER_ID ? THREAD_SLOTS + MAX_THREADS
+    uint32_t slots = id == SCHEDULER_ID ? THREAD_SLOTS + janus_self.ids.threads
                                         : SLOT_FIRST_IMPORT + component->program->import_count;
 
     TRY(load_program(component));

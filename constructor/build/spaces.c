@@ -5,16 +5,27 @@
 #include "constructor/state/slots.h"
 #include "constructor/state/try.h"
 #include "kernel/abi/syscall.h"
+#include "lib/trace/records.h"
 
 static uint32_t parent_of(uint32_t space)
 {
     return ((const struct plan_space *)image_at(plan->spaces))[space].parent;
 }
 
+/* The nodes that split spaces link to, so that they see later mappings too. */
+static long add_top_nodes(const struct component *component, uint64_t offset, uint64_t bytes)
+{
+    for (uint64_t end = offset + bytes; offset < end;
+         offset = (offset | (ROOT_ENTRY_BYTES - 1)) + 1)
+        TRY(kernel_call(SYS_PAGE_TABLE_EXTEND, free_memory_for_node(), component->page_table,
+                        component->base + offset, 3));
+    return 0;
+}
+
 /* Without gates, every component has a page table of its own. */
 static long place(struct component *component)
 {
-    static bool exists[MAX_COMPONENTS];
+    static bool *JANUS_BY_COMPONENT(exists);
     uint32_t table = uses_gates() ? component->plan->space : component_id(component);
 
     component->page_table = SLOTS_PAGE_TABLES + table;
@@ -22,9 +33,15 @@ static long place(struct component *component)
         TRY(kernel_call(SYS_PAGE_TABLE_CREATE, free_memory_for_node(), component->page_table,
                         uses_gates() && component_has(component, PLAN_IS_SCANNED)));
     exists[table] = true;
-    /* The node that split spaces link to, so that they see later mappings too. */
-    return kernel_call(SYS_PAGE_TABLE_EXTEND, free_memory_for_node(), component->page_table,
-                       component->base, 3);
+    TRY(add_top_nodes(component, 0, 1));
+    if (!component_has(component, PLAN_SERVES))
+        return 0;
+    /* A server runs on its callers' page tables, which must see all that it will ever map. */
+    TRY(add_top_nodes(component, STACK_AREA, (uint64_t)janus_self.ids.threads * STACK_STRIDE));
+#ifdef JANUS_TRACE
+    TRY(add_top_nodes(component, TRACE_AREA, 1));
+#endif
+    return add_top_nodes(component, REGION_AREA, (uint64_t)janus_self.ids.regions * REGION_STRIDE);
 }
 
 static long split(uint32_t space, uint32_t parent)

@@ -8,7 +8,7 @@
 #include "constructor/build/scheduling.h"
 #include "constructor/memory/memory.h"
 #include "constructor/memory/stacks.h"
-#include "constructor/state/image.h"
+#include "constructor/state/reach.h"
 #include "constructor/state/try.h"
 
 enum {
@@ -16,11 +16,14 @@ enum {
     FIRST_STEPS_STACK_PAGES = 4,
 };
 
+static uint16_t *JANUS_BY_THREAD(homes);
+
 static long make_thread_as(uint32_t id, const struct component *home, uint64_t stack_pages,
                            uint32_t core)
 {
     if (!stacks_map(home, id, stack_pages))
         return -ENOMEM;
+    homes[id] = component_id(home);
     lock_pause();
     if (kernel_call(SYS_THREAD_CREATE, pool_slot(home), SLOTS_THREADS + id, id,
                     component_slot(home), home->base + home->program->shape.start, core) < 0) {
@@ -110,14 +113,20 @@ uint32_t threads_id_limit(void)
     return last->first_thread + last->template->thread_limit;
 }
 
+const struct component *threads_home(uint32_t thread)
+{
+    return &components[thread < janus_self.ids.threads && homes[thread] ? homes[thread]
+                                                                        : CONSTRUCTOR_ID];
+}
+
 long threads_set_granted(uint32_t thread, bool is_granted)
 {
-    FOR_EACH_COMPONENT (home, SCHEDULER_ID + 1) {
-        lock_pause();
-        if (thread - home->first_thread < home->instance.thread_count)
-            return is_granted ? grant(thread) : revoke(thread);
-    }
-    return -ESRCH;
+    const struct component *home = threads_home(thread);
+
+    if (component_id(home) <= SCHEDULER_ID ||
+        thread - home->first_thread >= home->instance.thread_count)
+        return -ESRCH;
+    return is_granted ? grant(thread) : revoke(thread);
 }
 
 bool threads_calls_for(uint32_t thread, const struct component *component)
@@ -149,7 +158,7 @@ static bool interrupt_visitors(const struct component *component)
 {
     bool found = false;
 
-    FOR_EACH_COMPONENT (home, component_id(component) + 1)
+    FOR_EACH_VISITOR (home, component)
         found |= interrupt_threads(home, component);
     return found;
 }
@@ -175,7 +184,7 @@ bool threads_recall(struct component *component)
         sched_admin_thread_interrupt(component->first_thread + i, component->instance.identity);
         lock_pause();
     }
-    bool has_visitors = component_has(component, PLAN_SERVES) && interrupt_visitors(component);
+    bool has_visitors = interrupt_visitors(component);
     return !has_visitors && *count == 0;
 }
 

@@ -15,7 +15,10 @@ long threads_start_own(uint32_t id, uint64_t stack_pages, uint32_t core);
 /* The ids from here on are no component's, though some are the supervisors'. */
 uint32_t threads_id_limit(void);
 
-/* Whether the thread is in a call that the component has made. This alone does not pause. */
+/* The constructor, for an id that no other component has used. This does not pause. */
+const struct component *threads_home(uint32_t thread);
+
+/* Whether the thread is in a call that the component has made. Nor does this pause. */
 bool threads_calls_for(uint32_t thread, const struct component *component);
 
 /* Gives the scheduler its capability to a thread, or takes it. -ESRCH if there is no such thread.

@@ -17,12 +17,15 @@ struct range {
 
 /* A job lock: there can be as many ranges to look through as there are components. */
 static struct janus_lock lock;
-static struct range ranges[MAX_FREE_RANGES];
+/* There are never fewer ids than MAX_BOOT_MEMORIES. */
+static __typeof__(struct range[2]) *JANUS_BY_COMPONENT(range_pairs);
+static struct range *ranges;
 static uint32_t range_count;
 static uint64_t free_pages;
 
 void free_memory_init(void)
 {
+    ranges = *range_pairs;
     for (uint32_t i = 0; i < boot->memory_count; i++)
         free_memory_give(BOOT_SLOT_MEMORY + i);
 }

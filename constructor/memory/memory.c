@@ -60,9 +60,13 @@ long pool_take_frames(const struct component *payer, uint64_t pages)
 
 long memory_reserve_strides(const struct component *target, uint64_t offset, uint64_t bytes)
 {
-    for (uint64_t end = offset + bytes; offset < end; offset = (offset | (DIRECTORY_BYTES - 1)) + 1)
-        TRY(kernel_call(SYS_PAGE_TABLE_EXTEND, free_memory_for_node(), target->page_table,
-                        target->base + offset, 2));
+    for (uint64_t end = offset + bytes; offset < end;
+         offset = (offset | (DIRECTORY_BYTES - 1)) + 1) {
+        /* A level at a time: free_memory_for_node promises only one page. */
+        for (uint32_t level = 3; level >= 2; level--)
+            TRY(kernel_call(SYS_PAGE_TABLE_EXTEND, free_memory_for_node(), target->page_table,
+                            target->base + offset, level));
+    }
     return 0;
 }
 

@@ -23,7 +23,7 @@ struct region {
     uint64_t covered_pages; /* so many, from its start, are the source's by now */
 };
 
-static struct region regions[MAX_REGIONS];
+static struct region *JANUS_BY_REGION(regions);
 
 static uint64_t region_offset(uint32_t id)
 {
@@ -144,7 +144,7 @@ long serve_system_region_create(uint32_t slot, uint64_t bytes, uint32_t *region)
 
 long serve_system_region_describe(uint32_t id, uint64_t *owner, uint64_t *bytes)
 {
-    const struct component *server = id < MAX_REGIONS ? lock_for_caller() : NULL;
+    const struct component *server = id < janus_self.ids.regions ? lock_for_caller() : NULL;
 
     if (!server)
         return -ENOENT;
@@ -158,7 +158,7 @@ long serve_system_region_describe(uint32_t id, uint64_t *owner, uint64_t *bytes)
 /* NULL unless that is its server. */
 static struct region *served_region(const struct component *server, uint32_t id)
 {
-    return id < MAX_REGIONS && regions[id].server == server ? &regions[id] : NULL;
+    return id < janus_self.ids.regions && regions[id].server == server ? &regions[id] : NULL;
 }
 
 /* The server can read and write both already, so this gives nobody what it could not. */

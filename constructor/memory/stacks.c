@@ -1,27 +1,8 @@
 #include "constructor/memory/stacks.h"
 
 #include "constructor/memory/memory.h"
-#include "constructor/state/component_set.h"
-#include "constructor/state/image.h"
+#include "constructor/state/reach.h"
 #include "constructor/state/try.h"
-
-/* What its threads can enter. Held or not, imported or not: neither needs memory later. */
-static void find_reach(const struct component *home, struct component_set *reach)
-{
-    for (uint32_t word = 0; word <= plan->component_count / SET_WORD_BITS; word++)
-        reach->words[word] = 0;
-    component_set_add(reach, component_id(home));
-    /* Any thread may fault, and then wait for a lock. */
-    component_set_add(reach, CONSTRUCTOR_ID);
-    component_set_add(reach, SCHEDULER_ID);
-    /* Other servers precede their clients, so one pass downwards finds them all. */
-    FOR_EACH_IN_SET (client, reach) {
-        FOR_EACH_SERVER (server, client) {
-            component_set_add(reach, server->id);
-            lock_pause();
-        }
-    }
-}
 
 static uint64_t stride_offset(uint32_t thread)
 {
@@ -52,12 +33,11 @@ static uint64_t pages_in(const struct component *component, const struct compone
 }
 
 /* With their leaf nodes, and a page for the thread itself. */
-static uint64_t pages_needed(const struct component_set *reach, const struct component *home,
-                             uint64_t home_stack_pages)
+uint64_t stacks_pages(const struct component *home, uint64_t home_stack_pages)
 {
     uint64_t needed = 1;
 
-    FOR_EACH_IN_SET (each, reach) {
+    FOR_EACH_REACHED (each, home) {
         uint64_t pages = pages_in(each, home, home_stack_pages);
 
         needed += pages + (pages + PAGES_PER_NODE - 1) / PAGES_PER_NODE;
@@ -66,20 +46,9 @@ static uint64_t pages_needed(const struct component_set *reach, const struct com
     return needed;
 }
 
-uint64_t stacks_pages(const struct component *home, uint64_t home_stack_pages)
-{
-    struct component_set reach;
-
-    find_reach(home, &reach);
-    return pages_needed(&reach, home, home_stack_pages);
-}
-
 long stacks_reserve(const struct component *home, uint32_t first_thread, uint32_t threads)
 {
-    struct component_set reach;
-
-    find_reach(home, &reach);
-    FOR_EACH_IN_SET (each, &reach)
+    FOR_EACH_REACHED (each, home)
         TRY(memory_reserve_strides(each, stride_offset(first_thread),
                                    (uint64_t)threads * STACK_STRIDE));
     return 0;
@@ -87,12 +56,9 @@ long stacks_reserve(const struct component *home, uint32_t first_thread, uint32_
 
 bool stacks_map(const struct component *home, uint32_t thread, uint64_t home_stack_pages)
 {
-    struct component_set reach;
-
-    find_reach(home, &reach);
-    if (pages_needed(&reach, home, home_stack_pages) > pool_free_pages(home))
+    if (stacks_pages(home, home_stack_pages) > pool_free_pages(home))
         return false;
-    FOR_EACH_IN_SET (each, &reach) {
+    FOR_EACH_REACHED (each, home) {
         uint64_t pages = pages_in(each, home, home_stack_pages);
 
         memory_map_zeros(each, stack_offset(thread, pages), pages, home);
@@ -102,10 +68,7 @@ bool stacks_map(const struct component *home, uint32_t thread, uint64_t home_sta
 
 void stacks_unmap(const struct component *home, uint32_t thread)
 {
-    struct component_set reach;
-
-    find_reach(home, &reach);
-    FOR_EACH_IN_SET (each, &reach) {
+    FOR_EACH_REACHED (each, home) {
         memory_clear_stride(each, stride_offset(thread), STACK_STRIDE);
         lock_pause();
     }
@@ -122,7 +85,7 @@ long stacks_map_for_boot_thread(void)
 
 void stacks_wipe(const struct component *server)
 {
-    FOR_EACH_COMPONENT (home, component_id(server) + 1) {
+    FOR_EACH_VISITOR (home, server) {
         lock_pause();
         for (uint32_t i = 0; i < home->instance.thread_count; i++) {
             /* The kernel refuses at once if this thread has no stack there. */

@@ -27,7 +27,7 @@ void *firmware_map(uint64_t physical, uint64_t bytes, unsigned flags)
     const uint64_t start = key_base(CONSTRUCTOR_KEY) + next;
     const uint64_t pages = pages_for(physical % PAGE_BYTES + bytes);
 
-    if (pages >= (STACK_AREA - next) / PAGE_BYTES)
+    if (pages >= (DEVICE_AREA_END - next) / PAGE_BYTES)
         return NULL;
     next += (pages + 1) * PAGE_BYTES; /* and a guard */
     for (uint64_t i = 0; i < pages; i++) {

@@ -29,7 +29,7 @@ static long map(const struct component *target, uint64_t offset, uint64_t pages,
         uint64_t address = target->base + offset + done * PAGE_BYTES;
 
         /* A level at a time: free_memory_for_node promises only one page. */
-        for (uint32_t level = 2; level >= 1; level--)
+        for (uint32_t level = 3; level >= 1; level--)
             TRY(kernel_call(SYS_PAGE_TABLE_EXTEND, free_memory_for_node(), target->page_table,
                             address, level));
     }

@@ -2,7 +2,7 @@
 
 #include <interfaces/system.h>
 
-struct component components[MAX_COMPONENTS];
+struct component *JANUS_BY_COMPONENT(components);
 
 struct component *lock_for_caller(void)
 {

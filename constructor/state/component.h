@@ -5,8 +5,9 @@
 #pragma once
 
 #include <janus.h>
-#include <janus/self.h>
+#include <janus/tables.h>
 
+#include "constructor/state/list.h"
 #include "constructor/state/lock.h"
 #include "constructor/state/plan.h"
 
@@ -43,16 +44,13 @@ struct instance {
     uint8_t status;
     uint32_t servers_told;
     uint64_t stopped_at;
-    uint64_t expected_at; /* when its servers began to count the time to an early notice */
-    uint64_t due;         /* the supervisor's next look at it */
+    uint64_t due; /* the supervisor's next look at it */
 
     /* As a server that watches its clients. */
     bool watches_clients;
     bool has_taken_departed;
-    bool is_alerted;       /* the watcher will look for overdue clients without a further wake */
-    uint64_t last_overdue; /* the expected_at of the last that it has taken */
-    uint32_t watcher;      /* thread */
-    uint64_t departed;     /* the client that it is to let go of, or 0 */
+    uint32_t watcher;  /* thread */
+    uint64_t departed; /* the client that it is to let go of, or 0 */
 };
 
 struct component {
@@ -69,6 +67,8 @@ struct component {
     struct supervisor *supervisor;
     struct component *next_supervised;
 
+    struct list expected; /* its clients that have stopped, and whose threads have yet to leave */
+
     /* Job locks. */
     struct janus_lock pool_lock;       /* for taking from its pool */
     struct janus_lock stop_lock;       /* until all who wait for it have been told of its stop */
@@ -83,7 +83,7 @@ struct component {
 };
 
 /* By id. */
-extern struct component components[MAX_COMPONENTS];
+extern struct component *components;
 
 static inline uint32_t component_id(const struct component *component)
 {

@@ -14,6 +14,8 @@ void image_open(void)
 
     boot = (const struct boot_info *)(key_base(CONSTRUCTOR_KEY) + DEVICE_AREA);
     plan = image_at(((const struct payload *)image_at(0))->plan);
+    janus_self.ids = ((const struct payload *)image_at(0))->ids;
+    janus_place_tables();
 
     const struct plan_component *entry = image_at(plan->components);
     FOR_EACH_COMPONENT (component, CONSTRUCTOR_ID) {

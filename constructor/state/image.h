@@ -6,7 +6,10 @@
 extern const struct boot_info *boot;
 extern const struct plan *plan;
 
-/* Finds both, and gives each component its plan, template, program, name, base and ids. */
+/*
+ * Finds both, and gives each component its plan, template, program, name, base and ids. No table
+ * can be used before this.
+ */
 void image_open(void);
 
 static inline const void *image_at(uint32_t offset)

@@ -1,12 +1,14 @@
 #include "constructor/state/lock.h"
 
+#include <janus/tables.h>
+
 struct janus_lock constructor_lock;
 
 /* By thread. */
 static struct {
     struct janus_lock lock;
     uint32_t depth;
-} guards[MAX_THREADS];
+} * JANUS_BY_THREAD(guards);
 
 /* So that two threads never wait to keep each other out. */
 static struct janus_lock keeper;

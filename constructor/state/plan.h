@@ -102,10 +102,25 @@ struct plan_component {
     uint32_t params_bytes;
 };
 
+/* A component that a home's threads can enter. */
+struct plan_visit {
+    uint32_t component;
+    uint32_t first_stack; /* the id of its first thread's stack there; the others' follow */
+};
+
+struct plan_reach {
+    uint32_t visits; /* offset of an array of struct plan_visit, from the highest id down */
+    uint32_t visit_count;
+    uint32_t visitors; /* offset of an array of the ids of the other homes that can enter it */
+    uint32_t visitor_count;
+};
+
 struct plan {
     uint32_t core_count;
     uint32_t spaces; /* offset of an array of struct plan_space */
     uint32_t space_count;
     uint32_t components; /* offset of an array of struct plan_component */
     uint32_t component_count;
+    uint32_t reach;       /* offset of a struct plan_reach for each */
+    uint32_t by_priority; /* offset of the ids past the scheduler's, from the most urgent */
 };

@@ -4,21 +4,30 @@
 #include "constructor/state/component.h"
 
 enum {
-    MAX_FREE_RANGES = MAX_BOOT_MEMORIES + MAX_COMPONENTS,
-};
-
-enum {
     SLOT_SPARE = BOOT_SLOT_FREE, /* an endpoint on its way elsewhere */
     SLOT_NODE_MEMORY,
-    SLOTS_FREE_RANGES,
-    SLOTS_PAGE_TABLES = SLOTS_FREE_RANGES + MAX_FREE_RANGES,
-    SLOTS_POOLS = SLOTS_PAGE_TABLES + MAX_COMPONENTS,
-    SLOTS_CAPABILITY_TABLES = SLOTS_POOLS + MAX_COMPONENTS,
-    SLOTS_COMPONENTS = SLOTS_CAPABILITY_TABLES + MAX_COMPONENTS,
-    SLOTS_THREADS = SLOTS_COMPONENTS + MAX_COMPONENTS,
+    SLOTS_BY_ID = BOOT_SLOT_FREE + BOOT_SPARE_SLOTS,
 };
 
-_Static_assert(SLOTS_THREADS + MAX_THREADS <= BOOT_SLOT_COUNT, "the kernel's table is big enough");
+/* From SLOTS_BY_ID on come rows with a slot for each component id, and then the threads' slots. */
+enum slot_row {
+    ROW_POOLS,
+    ROW_PAGE_TABLES,
+    ROW_CAPABILITY_TABLES,
+    ROW_COMPONENTS,
+    ROW_FREE_RANGES,
+    ROW_COUNT = ROW_FREE_RANGES + 2,
+};
+
+_Static_assert((int)ROW_COUNT <= BOOT_SLOTS_PER_COMPONENT, "the kernel's table is big enough");
+
+#define SLOTS_OF(row) (SLOTS_BY_ID + janus_self.ids.components * (row))
+#define SLOTS_POOLS SLOTS_OF(ROW_POOLS)
+#define SLOTS_PAGE_TABLES SLOTS_OF(ROW_PAGE_TABLES)
+#define SLOTS_CAPABILITY_TABLES SLOTS_OF(ROW_CAPABILITY_TABLES)
+#define SLOTS_COMPONENTS SLOTS_OF(ROW_COMPONENTS)
+#define SLOTS_FREE_RANGES SLOTS_OF(ROW_FREE_RANGES)
+#define SLOTS_THREADS SLOTS_OF(ROW_COUNT)
 
 static inline uint32_t pool_slot(const struct component *component)
 {

@@ -3,11 +3,13 @@
 
 #include <stdint.h>
 
+#include "kernel/abi/ids.h"
 #include "kernel/abi/options.h"
 #include "kernel/abi/screen.h"
 
 enum {
     PAGE_BYTES = 4096,
+    CAPABILITY_BYTES = 32,
     PAYLOAD_MAGIC = 0x53554e4a, /* "JNUS" */
 };
 
@@ -20,7 +22,14 @@ static inline uint64_t pages_for(uint64_t bytes)
 enum {
     FIRST_COMPONENT_KEY = 2,
     KEY_COUNT = 16,
-    KEY_SHIFT = 39,
+    KEY_SHIFT = 43,
+};
+
+enum {
+    /* A component can map only so many, which keeps the last key off the end of the lower half. */
+    KEY_BYTES = 6ULL << 40,
+    /* What one entry of a page table's root covers. */
+    ROOT_ENTRY_BYTES = 1ULL << 39,
 };
 
 /* What a program's code relies on that a crossing does not otherwise look after. */
@@ -33,7 +42,8 @@ enum program_feature {
 
 /*
  * A linked component, flattened: text, read-only data and data follow each other in whole pages,
- * in the payload as in memory, and bss comes after them. Symbols are offsets from the text.
+ * in the payload as in memory. The bss comes after them, and then its tables by id. Symbols are
+ * offsets from the text.
  */
 struct program {
     uint32_t offset; /* of the text in the payload; page aligned */
@@ -43,19 +53,32 @@ struct program {
     uint32_t bss_pages;
     uint32_t tls_bytes; /* the TLS segment's size in memory plus its alignment, or 0 */
     uint32_t features;
-    uint32_t start;             /* janus_start */
-    uint32_t serve;             /* janus_serve */
-    uint32_t serve_from_kernel; /* janus_serve_from_kernel */
-    uint32_t call_kernel;       /* janus_call_kernel */
-    uint32_t linux_entry;       /* janus_linux_entry */
-    uint32_t self;              /* janus_self */
+    uint32_t start;               /* janus_start */
+    uint32_t serve;               /* janus_serve */
+    uint32_t serve_from_kernel;   /* janus_serve_from_kernel */
+    uint32_t call_kernel;         /* janus_call_kernel */
+    uint32_t linux_entry;         /* janus_linux_entry */
+    uint32_t self;                /* janus_self */
+    struct id_counts table_bytes; /* for each id of a kind */
 };
+
+static inline uint64_t program_table_pages(const struct program *program,
+                                           const struct id_counts *ids)
+{
+    const struct id_counts *each = &program->table_bytes;
+
+    return pages_for((uint64_t)each->components * ids->components +
+                     (uint64_t)each->threads * ids->threads +
+                     (uint64_t)each->regions * ids->regions + (uint64_t)each->stacks * ids->stacks +
+                     (uint64_t)each->pairs * ids->pairs);
+}
 
 /* Starts the payload, which is appended to the kernel's flat file. */
 struct payload {
     uint32_t magic;
     uint32_t pages; /* of the whole payload */
     uint32_t plan;  /* offset of the plan, which only the constructor reads */
+    struct id_counts ids;
     struct program constructor;
 };
 
@@ -113,8 +136,19 @@ enum boot_slot {
     BOOT_SLOT_DEAD_ENDPOINT, /* its server has always died already */
     BOOT_SLOT_MEMORY,
     BOOT_SLOT_FREE = BOOT_SLOT_MEMORY + MAX_BOOT_MEMORIES,
-    BOOT_SLOT_COUNT = 16384,
 };
+
+/* From BOOT_SLOT_FREE on it has so many empty slots, and one for each thread id. */
+enum {
+    BOOT_SPARE_SLOTS = 256,
+    BOOT_SLOTS_PER_COMPONENT = 6,
+};
+
+static inline uint64_t boot_slot_count(const struct id_counts *ids)
+{
+    return BOOT_SLOT_FREE + BOOT_SPARE_SLOTS +
+           (uint64_t)ids->components * BOOT_SLOTS_PER_COMPONENT + ids->threads;
+}
 
 enum {
     CONSTRUCTOR_ID = 1,

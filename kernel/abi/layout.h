@@ -1,4 +1,4 @@
-/* Where things lie within a component's 512 GiB of addresses, as offsets from its base. */
+/* Where things lie within a component's KEY_BYTES of addresses, as offsets from its base. */
 #pragma once
 
 #include "gates/convention.h"
@@ -6,20 +6,25 @@
 
 enum {
     HEAP_AREA = 4ULL << 30, /* backed on request; the program lies below it */
-    HEAP_AREA_END = 96ULL << 30,
+    HEAP_AREA_END = 196ULL << 30,
     DEVICE_AREA = HEAP_AREA_END,
-    STACK_AREA = 128ULL << 30,
-    REGION_AREA = 256ULL << 30,
+    DEVICE_AREA_END = 228ULL << 30,
+    STACK_AREA = 256ULL << 30,
+    STACK_AREA_END = STACK_AREA + 1ULL * MAX_THREADS * STACK_STRIDE,
+    REGION_AREA = 2ULL << 40,
 };
 
 enum {
-    MAX_REGIONS = 4096,
+    MAX_REGIONS = 1 << 16,
     REGION_STRIDE = 64 << 20,
     /* Above each stack: this much for the thread's context and libc, plus the program's TLS. */
     THREAD_AREA_BYTES = 2048,
     /* A stack and what lies above it take at most half a stride; the rest is its guard. */
     MAX_STACK_BYTES = STACK_STRIDE / 2,
 };
+
+_Static_assert(STACK_AREA_END < REGION_AREA, "stacks fit");
+_Static_assert(REGION_AREA + 1ULL * MAX_REGIONS * REGION_STRIDE <= KEY_BYTES, "regions fit");
 
 /* Capability slots that a component may find filled. */
 enum {

@@ -25,7 +25,7 @@ enum {
     SYS_PAGE_TABLE_CREATE, /* memory, to, whether the gates are mapped */
     SYS_PAGE_TABLE_EXTEND, /* memory, page table, address, level: adds nodes down to that level */
     SYS_PAGE_TABLE_MAP,    /* page table, address, memory or device memory, frame, pages, flags */
-    SYS_PAGE_TABLE_LINK,   /* child, parent, key: shares all of that key's addresses */
+    SYS_PAGE_TABLE_LINK,   /* child, parent, key: shares the root's entries for that key */
     SYS_PAGE_TABLE_UNLINK, /* page table, address, level, count: clears entries of one node */
     SYS_PAGE_TABLE_READ,   /* page table, address -> the 32 bits of RAM there */
     SYS_PAGE_TABLE_WIPE,   /* page table, address: zeroes the writable page there */
@@ -82,7 +82,7 @@ enum {
     DISPATCH_EVENTS_FIRST = 1,
     /* Bounds the time that one system call spends zeroing, with interrupts off. */
     MAX_FRAMES_PER_CALL = 4,
-    MAX_CAPABILITY_SLOTS = 16384,
+    MAX_CAPABILITY_SLOTS = THREAD_SLOTS + MAX_THREADS,
 };
 
 /* A page's key is that of its address. Level 1 nodes hold pages; level 4 is the root. */

@@ -3,6 +3,7 @@
 #include "kernel/abi/layout.h"
 #include "kernel/cores.h"
 #include "kernel/page_table.h"
+#include "kernel/system_domain.h"
 
 enum {
     STACK_PAGES = 8,
@@ -35,10 +36,11 @@ static void load_program(const struct loader *loader, const struct program *prog
     uint64_t text = image_to_physical(image_payload) + program->offset;
     uint64_t rodata = (uint64_t)program->text_pages * PAGE_BYTES;
     uint64_t data = rodata + (uint64_t)program->rodata_pages * PAGE_BYTES;
+    uint64_t blank_pages = program->bss_pages + program_table_pages(program, &ids);
 
     map(loader, 0, text, program->text_pages, MAP_EXECUTABLE);
     map(loader, rodata, text + rodata, program->rodata_pages, 0);
-    __builtin_memcpy(map_zeros(loader, data, program->data_pages + program->bss_pages),
+    __builtin_memcpy(map_zeros(loader, data, program->data_pages + blank_pages),
                      physical_to_kernel(text + data), (uint64_t)program->data_pages * PAGE_BYTES);
 }
 
@@ -97,7 +99,7 @@ struct thread *constructor_make(struct core *core, struct memory *memory,
 
     struct component *component =
         component_make(memory, CONSTRUCTOR_ID, CONSTRUCTOR_KEY, loader.page_table,
-                       capability_table_make(memory, BOOT_SLOT_COUNT));
+                       capability_table_make(memory, boot_slot_count(&ids)));
     component->first_stack = base + first_stack_top(payload->constructor.tls_bytes);
     struct thread *thread =
         thread_make(memory, core, BOOT_THREAD_ID, component, base + payload->constructor.start);

@@ -13,11 +13,23 @@
 #include "kernel/x86/features.h"
 
 enum {
-    /* Covers all that boot takes but the constructor's program and the direct map. */
-    BOOT_PAGES = 1024,
+    /* Covers all that boot takes but the constructor's program, tables by id and the direct map. */
+    BOOT_PAGES = 256,
 };
 
 static struct free_memory free;
+
+/* The kernel's and the constructor's, and more than enough for their nodes. */
+static uint64_t table_pages(const struct payload *payload)
+{
+    const struct id_counts *counts = &payload->ids;
+    uint64_t pages = program_table_pages(&payload->constructor, counts) +
+                     pages_for(counts->components * (sizeof *records + 3 * sizeof *components) +
+                               counts->threads * (sizeof *dcbs + sizeof *threads) +
+                               boot_slot_count(counts) * sizeof(struct capability));
+
+    return pages + pages / (NODE_ENTRIES / 2);
+}
 
 /* Lists the RAM outside the image, and returns the largest range that is mapped already. */
 static struct memory *find_free_memory(const struct payload *payload)
@@ -26,7 +38,7 @@ static struct memory *find_free_memory(const struct payload *payload)
     const struct ram_range image = {image_to_physical(image_text),
                                     kernel_to_physical(payload) +
                                         (uint64_t)payload->pages * PAGE_BYTES};
-    uint64_t needed = BOOT_PAGES + payload->constructor.data_pages +
+    uint64_t needed = BOOT_PAGES + table_pages(payload) + payload->constructor.data_pages +
                       payload->constructor.bss_pages + payload->pages / NODE_ENTRIES +
                       machine.core_count * CORE_AREA_BYTES / PAGE_BYTES;
     struct memory *largest = NULL;
@@ -75,7 +87,9 @@ __attribute__((used)) _Noreturn void kernel_main(uint32_t magic, uint32_t inform
     cores_prepare();
     struct memory *memory = find_free_memory(payload);
     paging_init(memory);
-    system_domain_init(memory);
+    system_domain_init(memory, payload->ids);
+    components_init(memory);
+    threads_init(memory);
     struct core *core = cores_make(memory);
     cpu_load(&core->cpu);
     timers_measure_clock();

@@ -44,6 +44,11 @@ static inline bool is_component_key(uint64_t key)
     return key >= FIRST_COMPONENT_KEY && key < KEY_COUNT;
 }
 
+static inline bool is_component_address(uint64_t address)
+{
+    return is_component_key(address >> KEY_SHIFT) && address % (1ULL << KEY_SHIFT) < KEY_BYTES;
+}
+
 /* sysret and iret to a non-canonical address would fault in ring 0. */
 static inline bool is_user_address(uint64_t address)
 {
@@ -68,6 +73,12 @@ static inline uint64_t image_to_physical(const void *symbol)
 static inline uint64_t *paging_root(uint64_t page_table)
 {
     return physical_to_kernel(page_table);
+}
+
+/* The first of the root's entries for that key. */
+static inline uint64_t *paging_key_entries(uint64_t page_table, uint64_t key)
+{
+    return &paging_root(page_table)[(key << KEY_SHIFT) / ROOT_ENTRY_BYTES];
 }
 
 static inline unsigned paging_index(uint64_t address, unsigned level)

@@ -5,6 +5,7 @@
 #include <interfaces/chanmgr.h>
 #include <stdlib.h>
 
+#include "thread_set.h"
 #include "wait.h"
 
 enum {
@@ -16,7 +17,7 @@ struct end {
     struct remote remote;
     struct janus_region region;
     struct end *next_spare;
-    uint64_t introduced[MAX_THREADS / 64];
+    struct thread_set introduced;
 };
 
 /* A region lasts as long as its component, so those of closed ends serve again. */
@@ -50,12 +51,12 @@ static void keep_spare(struct end *end)
 static long introduce(struct remote *remote)
 {
     uint32_t thread = janus_active_thread();
-    uint64_t *word = &((struct end *)remote)->introduced[thread / 64];
-    bool is_known = remote->peer && *word >> thread % 64 & 1;
+    struct thread_set *introduced = &((struct end *)remote)->introduced;
+    bool is_known = remote->peer && thread_set_has(introduced, thread);
     long status = is_known ? 0 : chanmgr_introduce(remote->region, &remote->peer, &remote->manager);
 
     if (status >= 0) {
-        *word |= 1ULL << thread % 64;
+        thread_set_add(introduced, thread); /* or else it is introduced again */
         remote->familiar = remote->peer ? thread : 0;
     }
     /* To our callers, -EBADF would mean their own handle. A manager that has restarted gives it. */
@@ -70,6 +71,7 @@ static void relay(uint32_t region, uint32_t thread)
 /* Without the manager's word for it, the peer may still have the region. */
 static void close_end(struct remote *remote)
 {
+    thread_set_clear(&((struct end *)remote)->introduced);
     if (chanmgr_close(remote->region) >= 0)
         keep_spare((struct end *)remote);
     else

@@ -43,6 +43,11 @@ SECTIONS {
         *(.data.janus_import_*)
         HIDDEN(janus_imports_end = .);
     } :data
+    .janus.tables : {
+        HIDDEN(janus_table_pointers = .);
+        *(janus_tables)
+        HIDDEN(janus_table_pointers_end = .);
+    } :data
     .data : { *(.data.rel.ro .data.rel.ro.* .got .got.* .data .data.*) } :data
     .init_array : {
         HIDDEN(__init_array_start = .);
@@ -60,6 +65,7 @@ SECTIONS {
     .tdata : { *(.tdata .tdata.*) } :data :tls
     .tbss : { *(.tbss .tbss.* .tcommon) } :data :tls
     .bss : { *(.bss .bss.* COMMON) } :data
+    HIDDEN(janus_table_memory = ALIGN(4096));
 
     .janus.exports 0 : { KEEP(*(.janus.exports)) }
 

@@ -1,6 +1,6 @@
 /* Shared regions. Each lies at the same offset in both components, so an id finds it. */
 #include <interfaces/system.h>
-#include <janus/self.h>
+#include <janus/tables.h>
 
 struct known_region {
     _Atomic uint64_t owner;
@@ -8,7 +8,7 @@ struct known_region {
 };
 
 /* What the constructor has said about the regions that clients passed to this server. */
-static struct known_region known[MAX_REGIONS];
+static struct known_region *JANUS_BY_REGION(known);
 
 static char *region_base(uint32_t region)
 {
@@ -50,7 +50,7 @@ void *janus_region_bytes(uint32_t region, uint64_t offset, uint64_t length)
 {
     uint64_t caller = janus_context()->caller;
 
-    if (region >= MAX_REGIONS || !caller)
+    if (region >= janus_self.ids.regions || !caller)
         return NULL;
     return known[region].owner == caller ? bytes_within(region, offset, length)
                                          : ask_first(region, offset, length, caller);

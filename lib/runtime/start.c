@@ -1,4 +1,6 @@
 /* A component's first steps, and what it knows about itself. */
+#include <janus/tables.h>
+
 #include "lib/runtime/crossing.h"
 
 /* Elf64_Rela. The composer lets only relative relocations through. */
@@ -12,6 +14,9 @@ extern const struct relocation janus_relocations[] __attribute__((visibility("hi
 extern const struct relocation janus_relocations_end[] __attribute__((visibility("hidden")));
 extern struct janus_import janus_imports[] __attribute__((visibility("hidden")));
 extern struct janus_import janus_imports_end[] __attribute__((visibility("hidden")));
+extern uintptr_t janus_table_pointers[] __attribute__((visibility("hidden")));
+extern uintptr_t janus_table_pointers_end[] __attribute__((visibility("hidden")));
+extern char janus_table_memory[] __attribute__((visibility("hidden")));
 
 /* In the data, not the bss: the constructor writes it along with the data. */
 __attribute__((section(".data.janus_self"))) struct janus_self janus_self;
@@ -23,6 +28,19 @@ static void relocate(void)
     for (const struct relocation *entry = janus_relocations; entry != janus_relocations_end;
          entry++)
         *(uint64_t *)(base + entry->offset) = base + entry->addend;
+}
+
+/* Opaque, since a compiler cannot tell that these stores change the tables' pointers. */
+__attribute__((noipa)) void janus_place_tables(void)
+{
+    uintptr_t next = (uintptr_t)janus_table_memory;
+
+    for (uintptr_t *table = janus_table_pointers; table != janus_table_pointers_end; table++) {
+        uint64_t bytes = *table / ID_KINDS * id_count(&janus_self.ids, *table % ID_KINDS);
+
+        *table = next;
+        next += bytes;
+    }
 }
 
 /* Any number of threads may do this at once. */
@@ -66,6 +84,8 @@ __attribute__((used)) _Noreturn void janus_run_thread(void)
         janus_libc_start_thread();
     started = true;
     relocate();
+    if (janus_self.ids.components)
+        janus_place_tables();
     if (janus_self.features)
         guard_imports();
     janus_libc_start();

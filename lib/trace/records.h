@@ -9,7 +9,7 @@
 
 enum {
     TRACE_PCI_DEVICE = 0x10, /* on bus 0 */
-    TRACE_AREA = STACK_AREA + (uint64_t)MAX_THREADS * STACK_STRIDE,
+    TRACE_AREA = STACK_AREA_END,
 };
 
 /* Only the constructor maps it. */

@@ -56,8 +56,8 @@ def audited_play(stage):
     ]
     last = [*stage.actors.values()][-1]
     far = [
-        (last.record + record, (ABI["MAX_COMPONENTS"] - last.id - 1) * record),
-        (last.dcb + dcb, (ABI["MAX_THREADS"] - last.thread - 1) * dcb),
+        (last.record + record, (stage.ids["components"] - last.id - 1) * record),
+        (last.dcb + dcb, (stage.ids["threads"] - last.thread - 1) * dcb),
     ]
     return Play(
         stage,

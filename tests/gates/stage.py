@@ -8,6 +8,7 @@ from pathlib import Path
 
 from composer.build.program import read_program
 from composer.image.assemble import BuiltSystem
+from composer.plan.quotas import count_ids
 from composer.plan.system import read_system
 from tests.gates.gate_code import ABI, SPEC, gate_code, read_symbols
 from tests.support import build
@@ -83,6 +84,7 @@ class Stage:
     built: BuiltSystem
     actors: dict[str, Actor]
     dispatch: str
+    ids: dict[str, int]
     mpk: bool = True
     gates: bytes | None = None  # in place of the real page
 
@@ -123,7 +125,12 @@ def _build(cast, dispatch):
         imports = list(read_program(program).imports)
         actors[name] = Actor(name, id, key, thread, _symbols(program), imports)
         thread += component.settings.threads
-    return Stage(replace(built, image=image, programs={}), actors, dispatch)
+    return Stage(
+        replace(built, image=image, programs={}),
+        actors,
+        dispatch,
+        count_ids(system.components, ABI["ID_COUNT_UNIT"]),
+    )
 
 
 def _spec(cast, dispatch):

@@ -31,7 +31,8 @@ def top_frame(actor):
 
 def corruptions_of_own_thread(stage, actor):
     scb, frames = ABI["SCBS_ADDRESS"], ABI["FRAME_COUNT"]
-    threads = [0, ABI["MAX_THREADS"] // 2, ABI["MAX_THREADS"], 0xFFFFFFFF, stage["twin"].thread]
+    count = stage.ids["threads"]
+    threads = [0, stage["twin"].thread + 16, count, 0xFFFFFFFF, stage["twin"].thread]
     yield from ((scb, "scb", "thread", thread) for thread in threads)
     yield from ((actor.dcb, "dcb", "top", top) for top in [FRAME + 1, frames * FRAME, 0xFFFFFFF0])
 
@@ -52,7 +53,7 @@ def test_a_corrupt_entry_stops_the_running_thread():
 def test_a_corrupt_frame_is_unwound():
     stage = make_stage(dispatch="direct")
     play, client = Play(stage), stage["client"]
-    for identity in (0, WORD, ABI["MAX_COMPONENTS"], stage["victim"].id):
+    for identity in (0, WORD, stage.ids["components"], stage["victim"].id):
         scene = play.scene()
         # The scheduler was not busy yet, so it does not miss the rest of this call.
         step = corrupt(client, top_frame(client), "frame", "component", identity, SYSTEM_CALL)

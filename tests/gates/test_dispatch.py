@@ -40,7 +40,8 @@ def statuses_of_dispatches(stage, threads, beforehand=(), afterwards=(), **optio
 def test_a_thread_beyond_the_table_is_refused(either_dispatch):
     sleeper = either_dispatch["victim"].thread
     wraps = (1 << 32) // ABI.sizes["dcb"]
-    for threads in ([1 << 32 | sleeper], [wraps + sleeper, ABI["MAX_THREADS"], -1]):
+    count = either_dispatch.ids["threads"]
+    for threads in ([1 << 32 | sleeper], [wraps + sleeper, count, -1]):
         assert statuses_of_dispatches(either_dispatch, threads) == [REFUSED] * len(threads)
 
 
@@ -52,7 +53,7 @@ def assert_a_revoked_thread_is_refused(stage, **options):
     director, sleeper = stage["director"], stage["victim"].thread
     statuses = statuses_of_dispatches(
         stage,
-        [sleeper, 0, ABI["MAX_THREADS"] // 2],
+        [sleeper, 0, sleeper + 16],
         beforehand=[call(director, "control_revoke_thread", sleeper, expect=0)],
         afterwards=[call(director, "control_delegate_thread", sleeper, expect=0)],
         **options,

@@ -22,6 +22,7 @@ def compile_host_c(sources, include=(), cflags=()):
         *(f"-I{SOURCE_ROOT / folder}" for folder in include),
         *host_flags(list(dict.fromkeys(test_folders))),
         *map(str, sources),
+        str(SOURCE_ROOT / "tests/support/tables.c"),
         *cflags,
     )
 

@@ -81,7 +81,9 @@ int main(int count, char **arguments)
     hardware_init();
     *memory = memory_range(image_pages * PAGE_BYTES, ram_bytes / PAGE_BYTES - image_pages);
     kernel_page_table = kernel_to_physical(memory_take_object(memory, 1));
-    system_domain_init(memory);
+    system_domain_init(memory, ((const struct payload *)payload_in_ram)->ids);
+    components_init(memory);
+    threads_init(memory);
     struct core *core = make_cores(strtoul(arguments[5], NULL, 10));
     entry_run(core, constructor_make(core, memory, &free));
 }

@@ -19,7 +19,7 @@ enum {
     XSAVE_RIGHTS_PART = 9,
     /* Linux ignores MXCSR unless one of these is marked as present. */
     XSAVE_LEGACY_PARTS = 3,
-    MAX_PROCESSES = MAX_COMPONENTS,
+    MAX_PROCESSES = 2048,
 };
 
 static pid_t started[MAX_PROCESSES];

@@ -1,6 +1,6 @@
 #include "identifications.h"
 
-#include "gates/convention.h"
+#include "tenants.h"
 
 /* RFC 6864 takes two minutes for the longest life of a datagram. */
 #define REST_TIME (IDENTIFICATION_USE_TIME + 120 * SECOND)
@@ -11,7 +11,7 @@ enum {
     BLOCKS = (UINT16_MAX + 1 - DIVIDED_IDS) / BLOCK_IDS,
 };
 
-_Static_assert((int)MAX_COMPONENTS <= DIVIDED_IDS, "each tenant has a number of its own");
+_Static_assert((int)MAX_TENANTS <= DIVIDED_IDS, "each tenant has a number of its own");
 
 static struct id_range blocks[BLOCKS];
 

@@ -1,13 +1,14 @@
 #include "tenants.h"
 
+#include <janus/tables.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "number.h"
 
-__attribute__((used)) struct tenant_counters tenant_counters[MAX_COMPONENTS];
+struct tenant_counters *JANUS_BY_COMPONENT(tenant_counters);
 uint32_t tenant_count;
-struct tenant *tenant_by_component[MAX_COMPONENTS];
+struct tenant **JANUS_BY_COMPONENT(tenant_by_component);
 uint16_t component_by_port[UINT16_MAX + 1];
 
 static uint32_t shared_buffers = LEAST_SHARED_BUFFERS;
@@ -17,7 +18,7 @@ const char TENANTS_NEED_MEMORY[] = "there is no memory for so many tenants";
 
 static bool grant(uint16_t port, uint16_t component)
 {
-    static bool is_counted[MAX_COMPONENTS];
+    static bool *JANUS_BY_COMPONENT(is_counted);
     struct tenant *tenant = tenant_by_component[component];
 
     component_by_port[swap16(port)] = component;
@@ -51,7 +52,7 @@ const char *tenants_configure(const char *grants)
         if (port == 0 || *grants++ != ':')
             return malformed;
 
-        uint16_t component = take_number(&grants, MAX_COMPONENTS - 1);
+        uint16_t component = take_number(&grants, janus_self.ids.components - 1);
         if (component == 0 || (*grants && *grants++ != ','))
             return malformed;
         if (tenant_of_port(swap16(port)))
@@ -59,7 +60,7 @@ const char *tenants_configure(const char *grants)
         if (!grant(port, component))
             problem = TENANTS_NEED_MEMORY;
     }
-    return problem;
+    return tenant_count > MAX_TENANTS ? "more than 32768 components have ports" : problem;
 }
 
 void tenants_offer_buffers(size_t count)
@@ -124,7 +125,7 @@ struct frame *tenant_take(struct tenant *tenant)
 
 void tenants_wake_all(void)
 {
-    for (uint32_t component = 0; component < MAX_COMPONENTS; component++) {
+    for (uint32_t component = 0; component < janus_self.ids.components; component++) {
         struct tenant *tenant = tenant_by_component[component];
 
         while (tenant && tenant->waiters)

@@ -6,6 +6,7 @@
 #include "platform.h"
 
 enum {
+    MAX_TENANTS = 1 << 15,
     /* Buffers that a tenant can always get, and further ones for which tenants compete. */
     TENANT_RESERVED_BUFFERS = 8,
     LEAST_SHARED_BUFFERS = 1024,
@@ -51,7 +52,7 @@ struct tenant {
     struct open_datagram datagram;
 };
 
-extern struct tenant_counters tenant_counters[MAX_COMPONENTS]; /* by component */
+extern struct tenant_counters *tenant_counters; /* by component */
 
 /* All frames from and to the NIC. */
 extern struct link_counters {
@@ -61,7 +62,7 @@ extern struct link_counters {
 
 /* None of these changes after tenants_configure, so reading them takes no lock. */
 extern uint32_t tenant_count;
-extern struct tenant *tenant_by_component[MAX_COMPONENTS];
+extern struct tenant **tenant_by_component;
 extern uint16_t component_by_port[UINT16_MAX + 1]; /* ports in network order; 0 for nobody */
 
 /*

@@ -80,7 +80,6 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
     thread->core = core;
     thread->events = core->events;
     thread->home = home->identity;
-    thread->home_mark = inheritance_mark_of(janus_component_id(home->identity));
     thread->own_context = (struct context){.runnable.team = team_of(home, core, thread),
                                            .holder = thread,
                                            .account = budget_account(home, core, id),

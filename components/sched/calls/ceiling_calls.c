@@ -8,9 +8,7 @@
 #include "../waits/requests.h"
 #include "priorities.h"
 
-enum {
-    IDS_FOR_EACH_BIT = MAX_THREADS / 64,
-};
+#define IDS_FOR_EACH_BIT (janus_self.ids.threads / 64)
 
 static void take_back(struct thread *thread, uint64_t giver)
 {
@@ -31,7 +29,7 @@ void ceilings_component_stopped(uint32_t component)
 
     giver->has_stopped = true;
     for (uint64_t left = giver->has_given_ceilings; left; left &= left - 1) {
-        for (int i = 0; i < IDS_FOR_EACH_BIT; i++)
+        for (uint32_t i = 0; i < IDS_FOR_EACH_BIT; i++)
             take_back(&threads[__builtin_ctzll(left) * IDS_FOR_EACH_BIT + i], giver->identity);
     }
 }

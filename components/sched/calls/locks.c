@@ -63,7 +63,7 @@ static long sleep(struct thread *self, uint64_t deadline)
 HOT long serve_sched_wait_await_lock(uint64_t address, uint32_t owner_id, uint64_t seen,
                                      uint64_t deadline)
 {
-    if (owner_id >= MAX_THREADS)
+    if (owner_id >= janus_self.ids.threads)
         return -ESRCH;
     struct thread *self = core_enter();
     uint64_t caller = janus_context()->caller;

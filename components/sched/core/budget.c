@@ -6,7 +6,7 @@
 #include "backlog.h"
 
 /* By the id of the component's first thread on that core. */
-static struct account accounts[MAX_THREADS];
+static struct account *JANUS_BY_THREAD(accounts);
 
 /* Equals no context's account, so that each is looked at. */
 static const struct account overrunning;

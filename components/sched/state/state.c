@@ -1,6 +1,6 @@
 #include "state.h"
 
-struct thread threads[MAX_THREADS];
+struct thread *JANUS_BY_THREAD(threads);
 struct core cores[MAX_CORES];
-struct member members[MAX_COMPONENTS];
+struct member *JANUS_BY_COMPONENT(members);
 uintptr_t answer_path;

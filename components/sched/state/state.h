@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <janus/self.h>
+#include <janus/tables.h>
 #include <stdatomic.h>
 
 #include "../policies/traits.h"
@@ -61,7 +61,9 @@ struct context {
 struct wait_queue {
     struct spin_lock *lock;
     struct heap waiters;
-    uint64_t count, home_marks; /* their sum tells whether they all have some one home */
+    /* Their homes' ids all equal some one exactly if the mean does, and that of their squares. */
+    uint32_t count, sum_of_homes;
+    uint64_t sum_of_squares;
     struct thread *volatile owner;
     uint32_t owner_life; /* 0 if the owner is to inherit nothing */
 
@@ -112,8 +114,7 @@ struct thread {
     struct events *events;   /* its core's */
     struct context *context; /* its own, or that of the client whom it serves */
     uint64_t home;           /* identity */
-    uint64_t home_mark;
-    struct thread *older; /* of the same home */
+    struct thread *older;    /* of the same home */
 
     _Atomic enum wait wait;
     int64_t result;
@@ -136,7 +137,7 @@ struct thread {
 
     struct wait_queue *_Atomic waits_in; /* these three are under that queue's lock */
     struct heap_node waiter;
-    uint64_t counted_mark;
+    uint64_t counted_home;
 
     struct lock_queue *lock_queue; /* from the start of a wait for a lock until it runs again */
     struct lock_queue *spare_queue;
@@ -205,9 +206,9 @@ struct member {
     _Atomic uint64_t has_given_ceilings; /* a bit for each sixty-fourth of the threads' ids */
 };
 
-extern struct thread threads[MAX_THREADS];
+extern struct thread *threads;
 extern struct core cores[MAX_CORES];
-extern struct member members[MAX_COMPONENTS];
+extern struct member *members;
 
 /* The gate that also returns from the next thread's call, or 0 where that cannot be done. */
 extern uintptr_t answer_path;
@@ -256,5 +257,6 @@ static inline struct thread *active_thread(void)
 /* NULL unless there is such a thread, and it has not ended. */
 static inline struct thread *live_thread(uint32_t id)
 {
-    return id < MAX_THREADS && threads[id].state > THREAD_ENDED ? PINNED(&threads[id]) : NULL;
+    return id < janus_self.ids.threads && threads[id].state > THREAD_ENDED ? PINNED(&threads[id])
+                                                                           : NULL;
 }

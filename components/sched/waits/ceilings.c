@@ -2,7 +2,7 @@
 
 #include "inheritance.h"
 
-struct ceilings ceilings_given[MAX_THREADS][CEILING_GIVERS];
+__typeof__(*ceilings_given) *JANUS_BY_THREAD(ceilings_given);
 
 void ceilings_add_thread(const struct thread *thread)
 {

@@ -11,7 +11,7 @@ enum {
 extern struct ceilings {
     _Atomic uint64_t giver; /* identity */
     uint64_t priorities;    /* a bit for each */
-} ceilings_given[MAX_THREADS][CEILING_GIVERS];
+} (*ceilings_given)[CEILING_GIVERS];
 
 void ceilings_add_thread(const struct thread *thread);
 

@@ -7,19 +7,7 @@
 
 #include "../state/state.h"
 
-enum {
-    SQUARES_BITS = 40,
-};
-
-_Static_assert(1ULL * MAX_THREADS * MAX_COMPONENTS <= 1ULL << (64 - SQUARES_BITS) &&
-                   1ULL * MAX_THREADS * MAX_COMPONENTS * MAX_COMPONENTS <= 1ULL << SQUARES_BITS,
-               "neither part of a sum of marks overflows");
-
-/* Ids all equal some one exactly if their mean does, and the mean of their squares its square. */
-static inline uint64_t inheritance_mark_of(uint64_t component)
-{
-    return component << SQUARES_BITS | component * component;
-}
+_Static_assert(1ULL * MAX_THREADS * MAX_COMPONENTS <= 1ULL << 32, "no sum of homes overflows");
 
 /* Recomputes a thread of the calling core, and passes on any change. */
 void inheritance_refresh(struct thread *thread);

@@ -7,8 +7,8 @@
 #include "inheritance.h"
 #include "wait.h"
 
-static struct lock_queue first_spares[MAX_THREADS];
-struct lock_table lock_tables[MAX_COMPONENTS];
+static struct lock_queue *JANUS_BY_THREAD(first_spares);
+struct lock_table *JANUS_BY_COMPONENT(lock_tables);
 static uint64_t brief_keys[SCHED_BRIEF_LOCKS];
 
 static struct lock_table *table_of(const struct lock_queue *queue)

@@ -28,7 +28,7 @@ enum {
     FLAG_BITS = 2,
 };
 
-extern struct lock_table lock_tables[MAX_COMPONENTS];
+extern struct lock_table *lock_tables;
 
 /* Waiters from before a restart may still be on their way out, so it holds the generation. */
 static inline uint64_t locks_key_of(uint64_t caller, uint64_t address)

@@ -34,10 +34,10 @@ static struct turn turns[OUTPUT_WRITERS];
 static struct {
     uint16_t priority;
     uint16_t supervisor;
-} threads[MAX_THREADS];
+} * JANUS_BY_THREAD(threads);
 
 /* Under the output's lock, since a server prints on threads of any priority. */
-static struct line lines[MAX_COMPONENTS];
+static struct line *JANUS_BY_COMPONENT(lines);
 static const struct component *writer; /* whose line the queue ends in, if not at a line's end */
 
 void console_assign(uint32_t first_thread, uint32_t count, uint32_t priority, uint32_t supervisor)

@@ -20,7 +20,7 @@ static uint64_t map_next(struct component *caller, struct frames frames)
 {
     uint64_t offset = DEVICE_AREA + caller->instance.device_bytes + PAGE_BYTES;
 
-    if (frames.count >= (STACK_AREA - offset) / PAGE_BYTES)
+    if (frames.count >= (DEVICE_AREA_END - offset) / PAGE_BYTES)
         return 0;
     caller->instance.device_bytes += (frames.count + 1) * PAGE_BYTES;
     return memory_map(caller, offset, frames, MAP_WRITABLE, caller) < 0 ? 0 : caller->base + offset;

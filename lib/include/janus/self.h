@@ -24,7 +24,8 @@ struct janus_self {
     uint32_t core_count;  /* that the system uses */
     uint32_t stack_bytes; /* of main, and of each thread that calls in */
     uint32_t thread_limit;
-    uint64_t cores; /* a bit for each that its threads may run on */
+    uint64_t cores;       /* a bit for each that its threads may run on */
+    struct id_counts ids; /* every id in the system is below its kind's */
 };
 
 extern struct janus_self janus_self __attribute__((visibility("hidden")));
@@ -54,7 +55,7 @@ static inline struct janus_context *janus_context(void)
                                     (uint64_t)janus_active_thread() * STACK_STRIDE);
 }
 
-/* The id within a janus_caller value: from 1, below MAX_COMPONENTS, kept over a restart. */
+/* The id within a janus_caller value: from 1, below ids.components, kept over a restart. */
 static inline uint32_t janus_component_id(uint64_t identity)
 {
     return (uint32_t)identity;

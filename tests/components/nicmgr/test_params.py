@@ -18,8 +18,8 @@ from tests.components.nicmgr.simulator import simulated, unconfigured
         ("gateway", "", ["10.0.2.2", ""]),
         ("gateway", "like 10.0.2.2", ["none", "10.0.2.2/24", "10.0.2"]),
         ("gateway", "in the subnet", ["10.0.3.1", "10.0.2.15", "10.0.2.255", "0.0.0.0"]),
-        ("grants", "", ["", "1:1,65535:2047"]),
-        ("grants", "PORT:COMPONENT", ["80", "80:", ":3", "0:3", "65536:3", "80:2048", "80:3;"]),
+        ("grants", "", ["", "1:1,65535:65535"]),
+        ("grants", "PORT:COMPONENT", ["80", "80:", ":3", "0:3", "65536:3", "80:65536", "80:3;"]),
         ("grants", "granted twice", ["80:3,80:4"]),
     ],
 )

@@ -87,8 +87,8 @@ def test_points_in_one_sibling_ignore_the_other(tmp_path):
         outputs = run.gdb(
             "tbreak consult",
             "continue",
-            "python print(hex(gdb.selected_frame().pc() >> 39 << 39))",
-            "python gdb.execute(f'break *{gdb.selected_frame().pc() >> 39 << 39}')",
+            "python print(hex(gdb.selected_frame().pc() >> 43 << 43))",
+            "python gdb.execute(f'break *{gdb.selected_frame().pc() >> 43 << 43}')",
             *["continue", "output $_component()"] * 3,
             "delete",
             "watch back_calls",

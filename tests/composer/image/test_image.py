@@ -43,7 +43,9 @@ class Image:
 
     def read(self, structure, at):
         return {
-            name: self.read("program", at + offset)
+            name: self.read(
+                "id_counts" if name in ("ids", "table_bytes") else "program", at + offset
+            )
             if size > 8
             else int.from_bytes(self.payload[at + offset :][:size], "little")
             for name, (offset, size) in self.layout.fields[structure].items()

@@ -100,7 +100,7 @@ def test_four_times_the_spec_costs_four_times_as_much(tmp_path, case):
 
 @pytest.mark.parametrize("key", ["components", "address_spaces"])
 def test_too_many_tables_are_refused_unread(tmp_path, key):
-    spec = f"{key} = [{'{},' * 50_000}]\n" + APP * (key != "components")
+    spec = f"{key} = [{'{},' * 70_000}]\n" + APP * (key != "components")
     assert refusal(write_project(tmp_path, spec)).endswith(
-        f"too many [[{key}]]: the limit is 2047, not 50000"
+        f"too many [[{key}]]: the limit is 65535, not 70000"
     )

@@ -142,5 +142,7 @@ def test_a_large_system_shares_out_threads_and_regions(tmp_path):
     spec = entry("app", "./app", "count = 1000") + entry("server", "./server", "threads = 1000")
     components = read_system(write_project(tmp_path, spec)).components
     replica = components["app-999"].settings
-    assert (replica.threads, replica.regions) == (3, 4)
+    assert (replica.threads, replica.regions) == (4, 4)
     assert components["server"].settings.threads == 1000
+    spec = entry("app", "./app", "count = 1000") + entry("server", "./server", "threads = 63000")
+    assert read_system(write_project(tmp_path, spec)).components["app-0"].settings.threads == 2

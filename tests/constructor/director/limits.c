@@ -1,6 +1,6 @@
 /* Using up memory, threads and regions, and what a server lets a client say about a region. */
 #include "director.h"
-#include "kernel/abi/layout.h"
+#include <janus/self.h>
 
 /* As in the puppet's component.toml. */
 enum {
@@ -74,7 +74,7 @@ static void a_server_checks_a_regions_bounds(void)
 static void a_region_is_its_clients_alone(void)
 {
     long region = TELL(cast.mortal, SHARE, 8192);
-    const uint32_t unmade[] = {0, region + 1, MAX_REGIONS, UINT32_MAX};
+    const uint32_t unmade[] = {0, region + 1, janus_self.ids.regions, UINT32_MAX};
 
     EXPECT(TELL(cast.phoenix, STORE_TOUCH, region, 0, 1), ==, -EFAULT);
     EXPECT(TELL(cast.mortal, STORE_TOUCH, region, 0, 1), ==, TOUCHED);

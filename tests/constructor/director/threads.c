@@ -3,7 +3,7 @@
 #include <interfaces/system.h>
 
 #include "director.h"
-#include "kernel/abi/layout.h"
+#include <janus/self.h>
 
 uint32_t main_thread_of(uint32_t puppet)
 {
@@ -107,8 +107,13 @@ static void a_starved_thread_holds_no_lock_of_the_constructors(void)
 static void some_threads_cannot_be_revoked(void)
 {
     uint32_t unmade = main_thread_of(cast.mortal) + 1;
-    const uint32_t others[] = {
-        0, BOOT_THREAD_ID, BOOT_THREAD_ID + 1, unmade, MAX_THREADS - 1, MAX_THREADS, -1U};
+    const uint32_t others[] = {0,
+                               BOOT_THREAD_ID,
+                               BOOT_THREAD_ID + 1,
+                               unmade,
+                               janus_self.ids.threads - 1,
+                               janus_self.ids.threads,
+                               -1U};
 
     EXPECT(control_revoke_thread(janus_thread()), ==, -EDEADLK);
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) {

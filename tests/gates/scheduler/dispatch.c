@@ -16,7 +16,7 @@ static volatile uint32_t leader;
 /* A context that is resumed twice, or on the wrong thread, ends the system. */
 static long checked_dispatch(uint64_t thread)
 {
-    static volatile uint64_t switches[MAX_THREADS];
+    static volatile uint64_t *JANUS_BY_THREAD(switches);
     uint32_t self = janus_active_thread();
     uint64_t turn = switches[self];
     long status = dispatch(thread);

@@ -80,12 +80,12 @@ static void check_node(uint64_t entry, int level, uint64_t key)
 
 static void check_space(uint64_t space)
 {
-    for (uint64_t key = 1; key < NODE_ENTRIES; key++) {
-        if (key == ROOT_SERIAL_ENTRY) {
-            CHECK(!(paging_root(space)[key] & PAGE_PRESENT));
-        } else if (paging_root(space)[key]) {
-            CHECK(key >= 2 && key < 16);
-            check_node(paging_root(space)[key], ROOT_LEVEL - 1, key);
+    for (uint64_t index = 1; index < NODE_ENTRIES; index++) {
+        if (index == ROOT_SERIAL_ENTRY) {
+            CHECK(!(paging_root(space)[index] & PAGE_PRESENT));
+        } else if (paging_root(space)[index]) {
+            CHECK(index / 16 >= 2 && index / 16 < 16 && index % 16 < 12);
+            check_node(paging_root(space)[index], ROOT_LEVEL - 1, index / 16);
         }
     }
 }
@@ -104,10 +104,10 @@ static void check_gates(const struct component *client)
         CHECK(capability->endpoint.server == gate->server);
         CHECK(capability->endpoint.function == gate->function);
         if (server->live_identity) {
-            uint64_t node = paging_root(server->page_table)[server->key];
+            uint64_t node = paging_root(server->page_table)[server->key * 16L];
 
             CHECK(server->gate_table && server->key != client->key);
-            CHECK(node && node == paging_root(client->page_table)[server->key]);
+            CHECK(node && node == paging_root(client->page_table)[server->key * 16L]);
         }
     }
 }

@@ -3,7 +3,7 @@
 
 static void create_needs_a_free_id_a_components_key_and_an_unowned_table(void)
 {
-    const uint64_t bad[][2] = {{0, FREE_KEY},         {MAX_COMPONENTS, FREE_KEY},
+    const uint64_t bad[][2] = {{0, FREE_KEY},         {ids.components, FREE_KEY},
                                {FREE_ID, PUBLIC_KEY}, {1ULL << 32 | FREE_ID, FREE_KEY},
                                {FREE_ID, SYSTEM_KEY}, {FREE_ID, KEY_COUNT}};
 
@@ -17,7 +17,7 @@ static void create_needs_a_free_id_a_components_key_and_an_unowned_table(void)
                 NEW);
     REFUSED(IN_USE, SYS_COMPONENT_CREATE, MEMORY, EMPTY, SERVER_ID, FREE_KEY, SPACE, NEW);
     REFUSED(IN_USE, SYS_COMPONENT_CREATE, MEMORY, EMPTY, FREE_ID, FREE_KEY, SPACE, CLIENT_TABLE);
-    DONE(SYS_COMPONENT_CREATE, MEMORY, EMPTY, MAX_COMPONENTS - 1, KEY_COUNT - 1, SPACE, NEW);
+    DONE(SYS_COMPONENT_CREATE, MEMORY, EMPTY, ids.components - 1, KEY_COUNT - 1, SPACE, NEW);
 }
 
 static void entries_and_stack_lie_in_the_component(void)

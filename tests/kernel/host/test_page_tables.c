@@ -35,6 +35,20 @@ static void only_components_addresses_can_be_named(void)
     }
 }
 
+static void a_key_ends_before_the_next_begins(void)
+{
+    const uint64_t last = CLIENT_BASE + KEY_BYTES - PAGE_BYTES;
+
+    REFUSED(BAD_ARGUMENT, SYS_PAGE_TABLE_EXTEND, MEMORY, SPACE, last + PAGE_BYTES, 3);
+    DONE(SYS_PAGE_TABLE_EXTEND, MEMORY, SPACE, last, 1);
+    DONE(SYS_PAGE_TABLE_MAP, SPACE, last, MEMORY, 0, 1);
+    DONE(SYS_PAGE_TABLE_LINK, ROOT_SPACE, SPACE, CLIENT_KEY);
+    CHECK(entry_at(ROOT_SPACE, last) && entry_at(ROOT_SPACE, last) == entry_at(SPACE, last));
+
+    DONE(SYS_PAGE_TABLE_EXTEND, MEMORY, ROOT_SPACE, key_base(SERVER_KEY) + KEY_BYTES - 1, 3);
+    REFUSED(IN_USE, SYS_PAGE_TABLE_LINK, ROOT_SPACE, SPACE, SERVER_KEY);
+}
+
 static void gates_are_mapped_only_where_keys_guard_them(void)
 {
     world_start(false);
@@ -146,6 +160,7 @@ void test_page_tables(void)
 {
     TEST(page_table_calls_need_their_capabilities);
     TEST(only_components_addresses_can_be_named);
+    TEST(a_key_ends_before_the_next_begins);
     TEST(gates_are_mapped_only_where_keys_guard_them);
     TEST(extend_takes_all_missing_nodes_or_none);
     TEST(no_page_is_writable_and_executable);

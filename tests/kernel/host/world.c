@@ -69,11 +69,11 @@ void world_start(bool with_gates)
     hardware = other_hardware = (struct hardware){0};
     tlb_model_reset();
     meanwhile = NULL;
-    memset(components, 0, sizeof components);
-    memset(threads, 0, sizeof threads);
     /* What an earlier owner left. */
     memset(ram + PAGE_BYTES, 0xa5, (size_t)POOL_PAGES * PAGE_BYTES);
-    system_domain_init(&boot);
+    system_domain_init(&boot, (struct id_counts){.components = 64, .threads = 64});
+    components_init(&boot);
+    threads_init(&boot);
     running = cores[0] = &core;
     cores[1] = &other_core;
     for (core_count = 0; core_count < 2; core_count++) {
@@ -92,8 +92,6 @@ static const struct {
     size_t bytes;
 } state[] = {
     {ram, (size_t)RAM_PAGES *PAGE_BYTES},
-    {components, sizeof components},
-    {threads, sizeof threads},
     {&hardware, sizeof hardware},
     {&other_hardware, sizeof other_hardware},
     {&core, offsetof(struct core, counters)},

@@ -51,7 +51,7 @@ def test_a_bad_limit_is_refused(tmp_path):
     changes = {'img = "chanmgr"': 'img = "chanmgr"\nparams = { ends_per_client = "many" }'}
     result = run_system(variant("tests/lib/patina/relay.toml", tmp_path, changes))
     assert result.status != 0
-    assert 'ends_per_client must be from 1 to 4095, not "many"' in result.console
+    assert 'ends_per_client must be from 1 to 65535, not "many"' in result.console
 
 
 def meter(mpk):

@@ -3,7 +3,7 @@
 #include <interfaces/nic.h>
 #include <stdio.h>
 
-#include "kernel/abi/layout.h"
+#include <janus/self.h>
 
 enum {
     REGION_BYTES = 4096
@@ -31,7 +31,7 @@ static long count_foreign_regions(uint32_t own)
 {
     long taken = 0;
 
-    for (uint32_t id = 0; id < MAX_REGIONS; id++) {
+    for (uint32_t id = 0; id < janus_self.ids.regions; id++) {
         uint32_t address = 0;
 
         if (id != own)
@@ -69,7 +69,7 @@ int main(void)
     show("exchange with small room", nic_exchange(region.id, NIC_MTU, 0, 0, &address));
     show("exchange past the end", nic_exchange(region.id, REGION_BYTES, 1, 0, &address));
     show("exchange that wraps", nic_exchange(region.id, REGION_BYTES, -REGION_BYTES, 0, &address));
-    show("no such region", nic_send(MAX_REGIONS, 0, 4));
+    show("no such region", nic_send(janus_self.ids.regions, 0, 4));
     show("empty batch", nic_send(region.id, 0, 0));
     show("empty packets", nic_send(region.id, 0, REGION_BYTES));
     show("dropped", nic_dropped(&inbound, &outbound));

@@ -35,7 +35,7 @@ static uint8_t segment;
 
 static const struct boot_info boot_info;
 const struct boot_info *boot = &boot_info;
-struct component components[MAX_COMPONENTS];
+struct component *JANUS_BY_COMPONENT(components);
 char said[200];
 
 /* The constructor keeps its tables in the last 2 MiB of its heap. */

@@ -2,10 +2,10 @@
 #include <interfaces/sched_wait.h>
 #include <interfaces/stranger.h>
 
-#include "gates/convention.h"
 #include "kernel/abi/events.h"
 #include "stage.h"
 #include "tests/kernel/dice.h"
+#include <janus/self.h>
 
 static uint64_t deadline;
 
@@ -131,7 +131,7 @@ static void a_wake_waits_for_a_block_in_the_wakers_component(void)
 
 static void bad_arguments_are_refused(void)
 {
-    const uint32_t threads[] = {0, MAX_THREADS / 2, MAX_THREADS, UINT32_MAX};
+    const uint32_t threads[] = {0, janus_self.ids.threads / 2, janus_self.ids.threads, UINT32_MAX};
 
     for (size_t i = 0; i < COUNT(threads); i++)
         CHECK(sched_wake(threads[i]) == -ESRCH);
@@ -142,7 +142,7 @@ static void bad_arguments_are_refused(void)
 
 static void waking_every_thread_harms_none(void)
 {
-    for (uint32_t thread = 0; thread < MAX_THREADS; thread++) {
+    for (uint32_t thread = 0; thread < janus_self.ids.threads; thread++) {
         long status = stranger_wake(thread);
 
         CHECK(status == 0 || status == -ESRCH);

@@ -3,8 +3,8 @@
 #include <interfaces/sched_wait.h>
 
 #include "../scene.h"
-#include "kernel/abi/layout.h"
 #include "kernel/abi/syscall.h"
+#include <janus/self.h>
 
 enum {
     SPEC_PRIORITY = 25,
@@ -29,7 +29,7 @@ static void only_its_own_threads(void)
 {
     /* The server's own priority is higher. */
     CHECK(labour_set_priority(SPEC_PRIORITY + 1) == -EPERM);
-    for (uint32_t thread = 0; thread <= MAX_THREADS; thread++) {
+    for (uint32_t thread = 0; thread <= janus_self.ids.threads; thread++) {
         if (thread == janus_thread())
             continue;
         long expected = sched_get_priority(thread) < 0 ? -ESRCH : -EPERM;
@@ -40,9 +40,10 @@ static void only_its_own_threads(void)
 
 static void nobody_awaits_a_thread_that_cannot_be(void)
 {
-    CHECK(sched_wait_await_lock(0, MAX_THREADS, 0, JANUS_FOREVER) == -ESRCH);
+    CHECK(sched_wait_await_lock(0, janus_self.ids.threads, 0, JANUS_FOREVER) == -ESRCH);
     CHECK(sched_wait_await_lock(0, UINT32_MAX, 0, JANUS_FOREVER) == -ESRCH);
-    for (uint32_t owner = 1; owner < MAX_THREADS; owner += MAX_THREADS / 2 - 1)
+    for (uint32_t owner = 1; owner < janus_self.ids.threads;
+         owner += janus_self.ids.threads / 2 - 1)
         CHECK(sched_wait_await_lock(0, owner, sched_wait_release_lock(0), 1) == -ETIMEDOUT);
 }
 

@@ -1,0 +1,36 @@
+/* A list whose members can leave it at any place. All zeros is empty, and in no list. */
+#pragma once
+
+#include <stddef.h>
+
+struct list_node {
+    struct list_node *next, *previous;
+    struct list *list;
+};
+
+struct list {
+    struct list_node *first, *last;
+};
+
+#define CONTAINER_OF(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
+
+/* Does nothing if it is in none. */
+static inline void list_remove(struct list_node *node)
+{
+    if (!node->list)
+        return;
+    *(node->previous ? &node->previous->next : &node->list->first) = node->next;
+    *(node->next ? &node->next->previous : &node->list->last) = node->previous;
+    node->list = NULL;
+}
+
+/* It leaves any other list, and keeps its place if it is in this one. */
+static inline void list_append(struct list *list, struct list_node *node)
+{
+    if (node->list == list)
+        return;
+    list_remove(node);
+    *node = (struct list_node){.previous = list->last, .list = list};
+    *(list->last ? &list->last->next : &list->first) = node;
+    list->last = node;
+}
