@@ -1,8 +1,8 @@
 #include "constructor/backtrace.h"
 
 #include "constructor/build/spaces.h"
+#include "constructor/memory/mappings.h"
 #include "constructor/platform/console/console.h"
-#include "kernel/abi/syscall.h"
 
 enum {
     MAX_FRAMES = 24,
@@ -28,15 +28,9 @@ static bool read_bytes(const struct component *component, uint64_t address, unsi
                        uint64_t *value)
 {
     *value = 0;
-    for (uint64_t at = address + count; at-- != address;) {
-        if (at >> KEY_SHIFT != component->plan->key)
-            return false;
-        long word = kernel_call(SYS_PAGE_TABLE_READ, component->page_table, at & ~3ULL);
-        if (word < 0)
-            return false;
-        *value = *value << 8 | (uint8_t)(word >> 8 * (at & 3));
-    }
-    return true;
+    return address >> KEY_SHIFT == component->plan->key &&
+           (address + count - 1) >> KEY_SHIFT == component->plan->key &&
+           memory_read(value, component, address - component->base, count);
 }
 
 /* How far `ip` lies into the function that was called from just before `back`, or UINT64_MAX. */

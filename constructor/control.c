@@ -6,7 +6,7 @@
 #include "constructor/build/loader.h"
 #include "constructor/build/threads.h"
 #include "constructor/lifecycle.h"
-#include "constructor/memory/free_memory.h"
+#include "constructor/memory/pool.h"
 #include "constructor/state/image.h"
 #include "constructor/state/try.h"
 

@@ -5,7 +5,7 @@
 #include "constructor/backtrace.h"
 #include "constructor/build/spaces.h"
 #include "constructor/lifecycle.h"
-#include "constructor/memory/memory.h"
+#include "constructor/memory/mappings.h"
 #include "constructor/platform/console/console.h"
 #include "constructor/state/image.h"
 #include "constructor/state/try.h"

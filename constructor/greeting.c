@@ -1,6 +1,6 @@
 #include "constructor/greeting.h"
 
-#include "constructor/memory/free_memory.h"
+#include "constructor/memory/pool.h"
 #include "constructor/platform/console/console.h"
 #include "constructor/state/image.h"
 

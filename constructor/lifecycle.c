@@ -9,7 +9,7 @@
 #include "constructor/build/loader.h"
 #include "constructor/build/scheduling.h"
 #include "constructor/departures.h"
-#include "constructor/memory/free_memory.h"
+#include "constructor/memory/pool.h"
 #include "constructor/memory/stacks.h"
 #include "constructor/platform/console/console.h"
 #include "constructor/platform/iommu/faults.h"
@@ -109,7 +109,7 @@ static long build(struct component *component, bool has_pool)
         stacks_wipe(component);
     status = loader_load(component);
     if (status < 0)
-        free_memory_give(pool_slot(component));
+        pool_close(component);
     else if (components[SCHEDULER_ID].state == COMPONENT_READY)
         scheduling_announce(component);
     return status;
@@ -196,7 +196,7 @@ void lifecycle_stop(struct component *component, uint8_t status, bool will_resta
 
 void lifecycle_finish(struct component *component)
 {
-    free_memory_give(pool_slot(component));
+    pool_close(component);
     component->state = COMPONENT_GONE;
     component->back_off = 0;
     announce_change(component);

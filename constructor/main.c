@@ -9,7 +9,6 @@
 #include "constructor/fault.h"
 #include "constructor/greeting.h"
 #include "constructor/lifecycle.h"
-#include "constructor/memory/free_memory.h"
 #include "constructor/memory/regions.h"
 #include "constructor/memory/stacks.h"
 #include "constructor/platform/console/console.h"
@@ -53,7 +52,6 @@ void janus_libc_start(void)
     struct component *scheduler = &components[SCHEDULER_ID];
 
     janus_lock(&constructor_lock);
-    free_memory_init();
     pci_find_segments();
     device_silence_all();
     screen_open();
@@ -66,6 +64,8 @@ void janus_libc_start(void)
     require(links_init(), self->name);
     require(spaces_build(), "the address spaces");
     require(trace_map_buffers(), "the trace buffers");
+    FOR_EACH_COMPONENT (component, SCHEDULER_ID)
+        require(loader_create_pool(component), component->name);
     FOR_EACH_COMPONENT (component, CONSTRUCTOR_ID)
         require(reserve(component), component->name);
     FOR_EACH_COMPONENT (component, SCHEDULER_ID) {

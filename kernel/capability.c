@@ -4,22 +4,24 @@
 #include "kernel/cores.h"
 #include "kernel/syscall.h"
 
-static uint64_t capability_table_pages(uint64_t slots)
+_Static_assert(sizeof(struct capability) == CAPABILITY_BYTES &&
+                   sizeof(struct capability_table) == CAPABILITY_TABLE_BYTES,
+               "the constructor knows how many pages a table takes");
+
+static uint64_t slots_in(uint64_t pages)
 {
-    return pages_for(sizeof(struct capability_table) + slots * sizeof(struct capability));
+    return (pages * PAGE_BYTES - sizeof(struct capability_table)) / sizeof(struct capability);
 }
 
 /* Zeroes the next few pages, and adds the slots that lie in them. Returns how many it still lacks.
  */
 static long grow(struct capability_table *table, uint64_t zeroed_pages, uint64_t full_size)
 {
-    uint64_t left = capability_table_pages(full_size) - zeroed_pages;
-    uint64_t pages = left < MAX_FRAMES_PER_CALL ? left : MAX_FRAMES_PER_CALL;
-    uint64_t room = ((zeroed_pages + pages) * PAGE_BYTES - sizeof *table) / sizeof *table->slots;
+    uint64_t pages = smaller(capability_table_pages(full_size) - zeroed_pages, MAX_FRAMES_PER_CALL);
 
     zero_pages((char *)table + zeroed_pages * PAGE_BYTES, pages);
     table->full_size = full_size;
-    table->size = room < full_size ? room : full_size;
+    table->size = smaller(slots_in(zeroed_pages + pages), full_size);
     return (long)(full_size - table->size);
 }
 
@@ -41,6 +43,9 @@ long sys_capability_table_create(const struct request *request)
     long error = retype_check(request, capability_table_pages(slots), &retype);
     if (error)
         return error;
+    if (capability_table_pages(slots) > 1 &&
+        capability_table_pages(slots) > memory_adjacent_pages(retype.memory))
+        return KERNEL_OUT_OF_MEMORY;
     struct capability_table *table =
         memory_take_unzeroed(retype.memory, capability_table_pages(slots));
     long lacking = grow(table, 0, slots);
@@ -57,6 +62,28 @@ long sys_capability_table_grow(const struct request *request)
         return KERNEL_BAD_CAPABILITY;
     struct capability_table *table = capability->table;
     return grow(table, capability_table_pages(table->size), table->full_size);
+}
+
+long sys_capability_table_destroy(const struct request *request)
+{
+    struct capability *capability = request_capability(request, 0, CAPABILITY_TABLE);
+
+    if (!capability)
+        return KERNEL_BAD_CAPABILITY;
+    struct capability_table *table = capability->table;
+    if (table->owner)
+        return KERNEL_IN_USE;
+    uint64_t pages = capability_table_pages(table->full_size);
+    const uint64_t left = pages - smaller(pages, MAX_PAGES_PER_CALL);
+
+    /* It stays a whole, smaller table, until its first page goes. */
+    if (left)
+        table->size = smaller(table->size, table->full_size = slots_in(left));
+    else
+        capability->type = CAPABILITY_EMPTY;
+    while (pages-- > left)
+        memory_release(kernel_to_physical(table) + pages * PAGE_BYTES);
+    return (long)left;
 }
 
 static bool may_have_gate(const struct capability_table *table, uint64_t slot,
@@ -125,10 +152,11 @@ long sys_capability_copy(const struct request *request)
         return KERNEL_BAD_CAPABILITY;
     struct capability_table *table = target->table;
     const struct capability original = own->slots[from];
-    /* A memory capability holds the state of its retyping, so there can be only one. */
+    /* A memory capability holds its pool, which pages refer to: it stays one, and where it is. */
     if (original.type == CAPABILITY_EMPTY || original.type == CAPABILITY_MEMORY)
         return KERNEL_BAD_CAPABILITY;
-    if (!may_replace && table->slots[slot].type != CAPABILITY_EMPTY)
+    if ((!may_replace && table->slots[slot].type != CAPABILITY_EMPTY) ||
+        table->slots[slot].type == CAPABILITY_MEMORY)
         return KERNEL_IN_USE;
     if (with_gate && !may_have_gate(table, slot, &original))
         return KERNEL_BAD_ARGUMENT;
@@ -157,6 +185,8 @@ long sys_capability_delete(const struct request *request)
 
     if (!target || slot >= target->table->size)
         return KERNEL_BAD_CAPABILITY;
+    if (target->table->slots[slot].type == CAPABILITY_MEMORY)
+        return KERNEL_IN_USE;
     empty_slot(request->core, target->table, slot);
     return 0;
 }

@@ -39,8 +39,6 @@ struct capability {
     };
 };
 
-_Static_assert(sizeof(struct capability) <= CAPABILITY_BYTES, "the composer leaves room for it");
-
 struct capability_table {
     uint64_t size; /* the slots past it have yet to be zeroed */
     uint64_t full_size;

@@ -20,7 +20,7 @@ void components_init(struct memory *memory)
 struct component *component_make(struct memory *memory, uint32_t id, uint32_t key,
                                  uint64_t page_table, struct capability_table *table)
 {
-    struct component *component = memory_take_object(memory, 1);
+    struct component *component = memory_take_unzeroed(memory, 1);
 
     *component = (struct component){
         .identity = (uint64_t)++generations[id] << 32 | id,
@@ -145,6 +145,10 @@ long sys_component_destroy(const struct request *request)
     components[component->id] = NULL;
     capability->type = CAPABILITY_EMPTY;
     cores_settle(request->core);
+    component->table->owner = NULL;
+    if (component->gate_table)
+        memory_release(kernel_to_physical(component->gate_table));
+    memory_release(kernel_to_physical(component));
     return 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include "kernel/console.h"
 #include "kernel/cores.h"
+#include "kernel/page_table.h"
 #include "kernel/sync.h"
 #include "kernel/syscall.h"
 #include "kernel/x86/apic.h"
@@ -42,19 +43,21 @@ void core_end_thread(struct core *core, struct registers *registers)
 long sys_core_set_scheduler(const struct request *request)
 {
     struct capability *thread = request_capability(request, 1, CAPABILITY_THREAD);
-    struct capability *memory = request_capability(request, 2, CAPABILITY_MEMORY);
-    uint64_t frame = request->arguments[3];
 
-    if (!request_capability(request, 0, CAPABILITY_CORE) || !thread || !memory)
+    if (!request_capability(request, 0, CAPABILITY_CORE) || !thread)
         return KERNEL_BAD_CAPABILITY;
     struct core *core = thread->thread->core;
     struct component *scheduler = component_alive(thread->thread->home);
-    if (!scheduler || frame >= memory->memory.frames)
+    if (!scheduler)
         return KERNEL_BAD_ARGUMENT;
+    long frame = page_table_find_ram(request, 2, PAGE_WRITABLE);
+    if (frame < 0)
+        return frame;
     if (core->scheduler)
         return KERNEL_IN_USE;
 
-    struct events *all = physical_to_kernel(memory_address(&memory->memory, frame));
+    struct events *all = physical_to_kernel(frame & PAGE_ADDRESS);
+    memory_hold(frame);
     all[core->cpu.number].busy = 1;
     core->scheduler = scheduler;
     core->scheduler_thread = thread->thread;

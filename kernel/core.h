@@ -6,6 +6,17 @@
 #include "kernel/thread.h"
 #include "kernel/x86/cpu.h"
 
+/* What a step of kernel/mapping.c has taken away, until no core uses it. */
+struct change {
+    uint64_t page_table;
+    uint64_t serial;
+    uint64_t top_entry; /* in its root */
+    uint64_t address;
+    uint32_t pages;
+    uint32_t entry_count;
+    uint64_t entries[MAX_PAGES_PER_CALL + ROOT_LEVEL - 1]; /* of pages and nodes to release */
+};
+
 struct core {
     struct cpu cpu;
     struct scb *scb;
@@ -27,6 +38,9 @@ struct core {
     uint32_t apic_id __attribute__((aligned(64)));
     _Atomic bool is_idle;
     _Atomic bool must_settle;
+    _Atomic uint64_t askers; /* a bit for each core whose change it has yet to forget */
+
+    struct change change;
 };
 
 /* A core's state lies beside its kernel stacks, so the kernel needs no GS of its own. */

@@ -1,18 +1,19 @@
 #include "kernel/cores.h"
 
+#include <stdatomic.h>
+
+#include "kernel/ticket_lock.h"
 #include "kernel/x86/apic.h"
 #include "kernel/x86/tlb.h"
+
+_Static_assert(MAX_CORES <= 64, "a word has a bit for each core");
 
 struct core *cores[MAX_CORES];
 uint32_t core_count;
 
 static _Atomic bool is_stopping;
 
-/* A ticket lock, so that no core waits for more than one turn of each other. */
-static struct {
-    _Atomic uint32_t next;
-    _Atomic uint32_t served;
-} __attribute__((aligned(64))) lock;
+static struct ticket_lock lock;
 
 void cores_lock(struct core *self)
 {
@@ -26,7 +27,7 @@ void cores_lock(struct core *self)
 
 void cores_unlock(void)
 {
-    lock.served++;
+    ticket_unlock(&lock);
 }
 
 void cores_ask_to_settle(const struct core *self)
@@ -49,6 +50,45 @@ void cores_settle(const struct core *self)
     }
 }
 
+/* It needs no interrupt unless the page table that it has loaded leads to those pages. */
+static bool must_interrupt(struct cpu *cpu, const struct change *change)
+{
+    if (!(change->top_entry & NODE_IS_SHARED)) {
+        tlb_disown(cpu, change->serial);
+        return cpu->page_table == change->page_table;
+    }
+    tlb_disown_all(cpu);
+    return paging_same_node(paging_root(cpu->page_table)[paging_index(change->address, ROOT_LEVEL)],
+                            change->top_entry);
+}
+
+static void forget(const struct change *change)
+{
+    for (uint64_t i = 0; i < change->pages; i++)
+        paging_forget(change->address + i * PAGE_BYTES);
+}
+
+void cores_forget_change(struct core *self)
+{
+    const uint64_t own_bit = 1ULL << self->cpu.number;
+
+    for (uint32_t i = 0; i < core_count; i++) {
+        if (!must_interrupt(&cores[i]->cpu, &self->change))
+            continue;
+        cores[i]->askers |= own_bit;
+        if (cores[i] != self && !cores[i]->is_idle)
+            apic_interrupt_core(cores[i]->apic_id, VECTOR_SETTLE);
+    }
+    /* It answers itself, and others that may be waiting for it, with or without the lock. */
+    for (uint32_t i = 0; i < core_count; i++) {
+        while (cores[i]->askers & own_bit && !cores[i]->is_idle) {
+            core_settle(self);
+            if (cores[i] != self)
+                __builtin_ia32_pause();
+        }
+    }
+}
+
 void core_settle(struct core *self)
 {
     if (is_stopping)
@@ -57,6 +97,10 @@ void core_settle(struct core *self)
         self->must_settle = false;
         tlb_flush(&self->cpu);
     }
+    for (uint64_t askers = self->askers; askers; askers &= askers - 1) {
+        forget(&cores[__builtin_ctzll(askers)]->change);
+        self->askers &= ~(askers & -askers);
+    }
 }
 
 void core_idle(struct core *self)
@@ -64,6 +108,9 @@ void core_idle(struct core *self)
     self->is_idle = true;
     cpu_wait_for_interrupt();
     self->is_idle = false;
+    /* They have not waited, so what they changed is no longer known. */
+    if (atomic_exchange(&self->askers, 0))
+        self->must_settle = true;
     core_settle(self);
 }
 

@@ -23,7 +23,13 @@ void cores_settle(const struct core *self);
 /* The same without the lock and without waiting. */
 void cores_ask_to_settle(const struct core *self);
 
-/* This core's answer. It must hold no pointer that it has looked up. */
+/*
+ * Without the lock. Afterwards no TLB serves the pages of this core's change. It interrupts only
+ * the cores that have them in their loaded page table, and may be settled while it waits for those.
+ */
+void cores_forget_change(struct core *self);
+
+/* This core's answer to all of these. It must hold no pointer that it has looked up. */
 void core_settle(struct core *self);
 
 /* Halts until an interrupt. Meanwhile the others need not wait for it. */

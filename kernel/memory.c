@@ -2,12 +2,86 @@
 
 #include "kernel/capability.h"
 #include "kernel/syscall.h"
+#include "kernel/ticket_lock.h"
 #include "kernel/x86/paging.h"
+
+struct common_memory common_memory;
+
+/* For the lists and counts. It is held for one page at a time. */
+static struct ticket_lock lock;
+
+uint32_t memory_make_common(const struct memory *range)
+{
+    const uint32_t records = pages_for(memory_adjacent_pages(range) * sizeof(struct page_record));
+    const uint32_t pages = memory_adjacent_pages(range) - records;
+
+    /* A record means nothing until its page is taken, so none needs clearing. */
+    common_memory.banks[common_memory.bank_count++] = (struct bank){
+        range->low + records, pages, pages, physical_to_kernel((uint64_t)range->low * PAGE_BYTES)};
+    return pages;
+}
+
+struct page_record *memory_record(uint64_t physical)
+{
+    const struct bank *end = &common_memory.banks[common_memory.bank_count];
+
+    for (const struct bank *bank = common_memory.banks; bank < end; bank++) {
+        if (physical / PAGE_BYTES - bank->start < bank->pages)
+            return &bank->records[physical / PAGE_BYTES - bank->start];
+    }
+    return NULL;
+}
+
+/* The first of so many adjacent pages that have never been taken, or 0. */
+static uint32_t take_fresh(uint64_t pages)
+{
+    for (uint32_t i = 0; i < common_memory.bank_count; i++) {
+        struct bank *bank = &common_memory.banks[i];
+
+        if (bank->fresh >= pages)
+            return bank->start + bank->pages - (bank->fresh -= pages) - pages;
+    }
+    return 0;
+}
+
+static uint32_t take_listed(uint32_t *list)
+{
+    const uint32_t frame = *list;
+
+    *list = memory_record((uint64_t)frame * PAGE_BYTES)->references;
+    return frame;
+}
+
+static uint32_t take_any(struct memory *memory)
+{
+    if (memory->list)
+        return take_listed(&memory->list);
+    if (memory_adjacent_pages(memory))
+        return --memory->high;
+    return common_memory.list ? take_listed(&common_memory.list) : take_fresh(1);
+}
+
+static void *take(struct memory *memory, uint64_t pages, bool is_adjacent)
+{
+    ticket_lock(&lock);
+    const uint64_t frame = is_adjacent ? (memory->low += pages) - pages : take_any(memory);
+    memory->used += pages;
+    ticket_unlock(&lock);
+
+    struct page_record *record = memory_record(frame * PAGE_BYTES);
+    for (uint64_t i = 0; record && i < pages; i++)
+        record[i] = (struct page_record){memory, 1};
+    return physical_to_kernel(frame * PAGE_BYTES);
+}
+
+void *memory_take_adjacent(struct memory *memory, uint64_t pages)
+{
+    return take(memory, pages, true);
+}
 
 void *memory_take_unzeroed(struct memory *memory, uint64_t pages)
 {
-    memory->end -= pages;
-    return physical_to_kernel(memory_address(memory, memory->end));
+    return take(memory, pages, pages > 1);
 }
 
 void *memory_take_object(struct memory *memory, uint64_t pages)
@@ -18,13 +92,34 @@ void *memory_take_object(struct memory *memory, uint64_t pages)
     return object;
 }
 
-uint64_t memory_take_frames(struct memory *memory, uint64_t pages)
+void memory_hold(uint64_t physical)
 {
-    uint64_t first = memory->frames;
+    struct page_record *record = memory_record(physical);
 
-    zero_pages(physical_to_kernel(memory_address(memory, first)), pages);
-    memory->frames += pages;
-    return first;
+    if (record)
+        record->references++;
+}
+
+void memory_release(uint64_t physical)
+{
+    struct page_record *record = memory_record(physical);
+    const uint32_t frame = physical / PAGE_BYTES;
+
+    if (!record || --record->references)
+        return;
+    struct memory *payer = record->payer;
+    uint32_t *list =
+        frame - payer->start < payer->end - payer->start ? &payer->list : &common_memory.list;
+
+    ticket_lock(&lock);
+    *record = (struct page_record){NULL, *list};
+    *list = frame;
+    if (--payer->used == 0) {
+        payer->low = payer->start;
+        payer->high = payer->end;
+        payer->list = 0;
+    }
+    ticket_unlock(&lock);
 }
 
 long retype_check(const struct request *request, uint64_t pages, struct retype *retype)
@@ -38,68 +133,46 @@ long retype_check(const struct request *request, uint64_t pages, struct retype *
     return pages <= memory_free_pages(retype->memory) ? 0 : KERNEL_OUT_OF_MEMORY;
 }
 
-long sys_memory_split(const struct request *request)
+/* How much of its quota surely stands for common pages that it has not taken. */
+static uint64_t spare_pages(const struct memory *memory)
 {
-    uint64_t pages = request->arguments[2];
+    const uint32_t own = memory->end - memory->start;
+
+    return memory_free_pages(memory) - smaller(memory_free_pages(memory), own);
+}
+
+long sys_memory_create(const struct request *request)
+{
+    const uint64_t pages = request->arguments[2];
     struct retype retype;
-    long error = retype_check(request, pages, &retype);
+    long error = retype_check(request, 0, &retype);
 
     if (error)
         return error;
-    struct memory *memory = retype.memory;
-    if (memory->end != memory->pages)
-        return KERNEL_IN_USE;
-    memory->end = memory->pages -= pages;
-    *retype.to =
-        (struct capability){.type = CAPABILITY_MEMORY,
-                            .memory = memory_range(memory_address(memory, memory->end), pages)};
-    return 0;
-}
-
-long sys_memory_join(const struct request *request)
-{
-    struct capability *empty = request_capability(request, 0, CAPABILITY_EMPTY);
-    struct capability *lower = request_capability(request, 0, CAPABILITY_MEMORY);
-    struct capability *upper = request_capability(request, 1, CAPABILITY_MEMORY);
-
-    if (!(empty || lower) || !upper || lower == upper)
-        return KERNEL_BAD_CAPABILITY;
-    if (memory_free_pages(&upper->memory) != upper->memory.pages ||
-        (lower && lower->memory.end != lower->memory.pages))
-        return KERNEL_IN_USE;
-    if (lower && memory_address(&lower->memory, lower->memory.pages) != upper->memory.base)
-        return KERNEL_BAD_ARGUMENT;
-
-    if (lower)
-        lower->memory.end = lower->memory.pages += upper->memory.pages;
-    else
-        *empty = *upper;
-    upper->type = CAPABILITY_EMPTY;
-    return 0;
-}
-
-long sys_memory_reclaim(const struct request *request)
-{
-    struct capability *memory = request_capability(request, 0, CAPABILITY_MEMORY);
-
-    if (!memory)
-        return KERNEL_BAD_CAPABILITY;
-    memory->memory = memory_range(memory->memory.base, memory->memory.pages);
-    return 0;
-}
-
-long sys_memory_frames(const struct request *request)
-{
-    struct capability *memory = request_capability(request, 0, CAPABILITY_MEMORY);
-    uint64_t pages = request->arguments[1];
-
-    if (!memory)
-        return KERNEL_BAD_CAPABILITY;
-    if (pages > MAX_FRAMES_PER_CALL)
-        return KERNEL_BAD_ARGUMENT;
-    if (pages > memory_free_pages(&memory->memory))
+    ticket_lock(&lock);
+    const uint64_t start = pages <= spare_pages(retype.memory) ? take_fresh(pages) : 0;
+    ticket_unlock(&lock);
+    if (!start)
         return KERNEL_OUT_OF_MEMORY;
-    return (long)memory_take_frames(&memory->memory, pages);
+    retype.memory->quota -= pages;
+    *retype.to = (struct capability){.type = CAPABILITY_MEMORY,
+                                     .memory = memory_range(start * PAGE_BYTES, pages)};
+    return 0;
+}
+
+long sys_memory_give(const struct request *request)
+{
+    struct capability *from = request_capability(request, 0, CAPABILITY_MEMORY);
+    struct capability *to = request_capability(request, 1, CAPABILITY_MEMORY);
+    const uint64_t pages = request->arguments[2];
+
+    if (!from || !to)
+        return KERNEL_BAD_CAPABILITY;
+    if (pages > spare_pages(&from->memory))
+        return KERNEL_OUT_OF_MEMORY;
+    from->memory.quota -= pages;
+    to->memory.quota += pages;
+    return 0;
 }
 
 long sys_memory_free(const struct request *request)
@@ -107,11 +180,4 @@ long sys_memory_free(const struct request *request)
     struct capability *memory = request_capability(request, 0, CAPABILITY_MEMORY);
 
     return memory ? (long)memory_free_pages(&memory->memory) : KERNEL_BAD_CAPABILITY;
-}
-
-long sys_memory_address(const struct request *request)
-{
-    struct capability *memory = request_capability(request, 0, CAPABILITY_MEMORY);
-
-    return memory ? (long)memory->memory.base : KERNEL_BAD_CAPABILITY;
 }

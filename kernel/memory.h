@@ -1,40 +1,86 @@
-/* Physical memory, and its retyping into user frames and kernel objects. */
+/*
+ * Physical memory. All free pages are alike, and a pool is a quota on them. A page is taken either
+ * as a frame or as a kernel object, and is free again once nothing refers to it.
+ *
+ * Any core may release pages at any time. Those who take from one pool must keep each other out.
+ */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "kernel/abi/boot.h"
 
-/*
- * Frames grow from the bottom and kernel objects from the top, so one comparison tells whether a
- * page may be mapped, and no page is ever both.
- */
-struct memory {
-    uint64_t base;
-    uint32_t pages;
-    uint32_t frames; /* pages below this index are user frames */
-    uint32_t end;    /* pages from this index on are kernel objects */
+enum {
+    MAX_BOOT_MEMORIES = 32,
 };
+
+/* A pool. It never moves once it has been taken from. Pages are named by their frame numbers. */
+struct memory {
+    uint32_t quota;
+    uint32_t used;
+    /* Adjacent pages that are its own for good, and part of its quota. It uses those first. */
+    uint32_t start, end;
+    uint32_t low, high; /* those between have not been taken since it was last empty */
+    uint32_t list;      /* of those that were, and have come back */
+};
+
+struct page_record {
+    struct memory *payer;
+    /* Of a frame: its mappings. Of a node: 1 and its entries. Of a free page: the next one. */
+    _Atomic uint64_t references;
+};
+
+/* The pages that are no pool's own. There are always enough for all quotas. */
+struct common_memory {
+    struct bank {
+        uint32_t start, pages;
+        uint32_t fresh; /* so many, at its end, have never been taken */
+        struct page_record *records;
+    } banks[MAX_BOOT_MEMORIES];
+    uint32_t bank_count;
+    uint32_t list;
+};
+
+extern struct common_memory common_memory;
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
 
 static inline struct memory memory_range(uint64_t base, uint32_t pages)
 {
-    return (struct memory){.base = base, .pages = pages, .end = pages};
-}
+    const uint32_t start = base / PAGE_BYTES;
 
-static inline uint64_t memory_address(const struct memory *memory, uint64_t page)
-{
-    return memory->base + page * PAGE_BYTES;
+    return (struct memory){pages, 0, start, start + pages, start, start + pages, 0};
 }
 
 static inline uint64_t memory_free_pages(const struct memory *memory)
 {
-    return memory->end - memory->frames;
+    return memory->quota - memory->used;
 }
 
-/* Needs that many free pages, and leaves in them what their last owner did. */
-void *memory_take_unzeroed(struct memory *memory, uint64_t pages);
+static inline uint64_t memory_adjacent_pages(const struct memory *memory)
+{
+    return memory->high - memory->low;
+}
 
-/* Both need that many free pages. Objects and frames come zeroed. */
+/* At the end of boot: makes the rest of a range common, and returns how many pages that adds. */
+uint32_t memory_make_common(const struct memory *range);
+
+/* NULL for what never comes back: devices, the image, and all that boot has taken. */
+struct page_record *memory_record(uint64_t physical);
+
+/*
+ * These need that many free pages, and more than one need adjacent pages. Each page has one
+ * reference. The first two leave in them what their last owner did.
+ */
+void *memory_take_adjacent(struct memory *memory, uint64_t pages);
+void *memory_take_unzeroed(struct memory *memory, uint64_t pages);
 void *memory_take_object(struct memory *memory, uint64_t pages);
-uint64_t memory_take_frames(struct memory *memory, uint64_t pages);
+
+/* Adds a reference, or drops one. No core may still be able to use the one that is dropped. */
+void memory_hold(uint64_t physical);
+void memory_release(uint64_t physical);

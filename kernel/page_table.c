@@ -1,11 +1,11 @@
 /* The key of a page follows from its address, so no mapping can carry another component's. */
 #include "kernel/page_table.h"
 
-#include "kernel/cores.h"
+#include "kernel/abi/layout.h"
 #include "kernel/machine.h"
+#include "kernel/mapping.h"
 #include "kernel/syscall.h"
 #include "kernel/system_domain.h"
-#include "kernel/x86/tlb.h"
 
 uint64_t page_table_make(struct memory *memory, bool with_gates)
 {
@@ -17,8 +17,8 @@ uint64_t page_table_make(struct memory *memory, bool with_gates)
 
 uint64_t page_table_attributes(uint64_t address, unsigned flags)
 {
-    return PAGE_PRESENT | PAGE_USER | paging_key(address >> KEY_SHIFT) |
-           (flags & MAP_WRITABLE ? PAGE_WRITABLE : 0) |
+    return PAGE_USER | paging_key(address >> KEY_SHIFT) |
+           (flags & MAP_NO_ACCESS ? 0 : PAGE_PRESENT) | (flags & MAP_WRITABLE ? PAGE_WRITABLE : 0) |
            (flags & MAP_EXECUTABLE ? 0 : PAGE_NO_EXECUTE);
 }
 
@@ -48,60 +48,7 @@ long sys_page_table_extend(const struct request *request)
         return KERNEL_BAD_CAPABILITY;
     if (!is_component_address(address) || level < 1 || level >= ROOT_LEVEL)
         return KERNEL_BAD_ARGUMENT;
-    if (paging_missing_nodes(table->page_table, address, level) >
-        memory_free_pages(&memory->memory))
-        return KERNEL_OUT_OF_MEMORY;
-    paging_entry(table->page_table, address, level, &memory->memory);
-    return 0;
-}
-
-/* The entry for the first page that a map request names, or 0 if the caller may not map them. */
-static uint64_t first_entry(const struct request *request, uint64_t pages)
-{
-    struct capability *memory = request_capability(request, 2, CAPABILITY_MEMORY);
-    uint64_t frame = request->arguments[3];
-    unsigned flags = request->arguments[5];
-    uint64_t attributes = page_table_attributes(request->arguments[1], flags);
-
-    if (memory && frame <= memory->memory.frames && pages <= memory->memory.frames - frame)
-        return memory_address(&memory->memory, frame) | attributes;
-    if (request_capability(request, 2, CAPABILITY_DEVICE_MEMORY) && !(flags & MAP_EXECUTABLE) &&
-        machine_is_device_memory(frame, pages))
-        return frame * PAGE_BYTES | attributes |
-               (flags & MAP_COMBINING ? PAGE_COMBINING : PAGE_UNCACHED);
-    return 0;
-}
-
-long sys_page_table_map(const struct request *request)
-{
-    struct capability *table = request_capability(request, 0, CAPABILITY_PAGE_TABLE);
-    uint64_t address = request->arguments[1];
-    uint64_t pages = request->arguments[4];
-    unsigned flags = request->arguments[5];
-
-    if (!table)
-        return KERNEL_BAD_CAPABILITY;
-    if (!is_component_address(address) || address % PAGE_BYTES ||
-        pages > NODE_ENTRIES - paging_index(address, 1) ||
-        (flags & MAP_WRITABLE && flags & MAP_EXECUTABLE))
-        return KERNEL_BAD_ARGUMENT;
-    uint64_t entry = first_entry(request, pages);
-    if (!entry)
-        return KERNEL_BAD_CAPABILITY;
-    uint64_t *entries = paging_entry(table->page_table, address, 1, NULL);
-    if (!entries)
-        return KERNEL_NOT_MAPPED;
-    for (uint64_t i = 0; i < pages; i++) {
-        if (entries[i] && !(flags & MAP_REPLACE))
-            return KERNEL_IN_USE;
-    }
-
-    for (uint64_t i = 0; i < pages; i++) {
-        entries[i] = entry + i * PAGE_BYTES;
-        if (flags & MAP_REPLACE)
-            tlb_forget(&request->core->cpu, address + i * PAGE_BYTES);
-    }
-    return 0;
+    return mapping_extend(table->page_table, address, level, &memory->memory);
 }
 
 long sys_page_table_link(const struct request *request)
@@ -114,7 +61,7 @@ long sys_page_table_link(const struct request *request)
         return KERNEL_BAD_CAPABILITY;
     if (!is_component_key(key))
         return KERNEL_BAD_ARGUMENT;
-    const uint64_t *shared = paging_key_entries(parent->page_table, key);
+    uint64_t *shared = paging_key_entries(parent->page_table, key);
     uint64_t *entries = paging_key_entries(child->page_table, key);
     if (!shared[0])
         return KERNEL_NOT_MAPPED;
@@ -122,64 +69,131 @@ long sys_page_table_link(const struct request *request)
         if (entries[i])
             return KERNEL_IN_USE;
     }
-    __builtin_memcpy(entries, shared, KEY_BYTES / ROOT_ENTRY_BYTES * sizeof *entries);
+    for (uint64_t i = 0; i < KEY_BYTES / ROOT_ENTRY_BYTES; i++) {
+        if (shared[i])
+            shared[i] |= NODE_IS_LASTING | NODE_IS_SHARED;
+        entries[i] = shared[i];
+    }
     return 0;
 }
 
-long sys_page_table_unlink(const struct request *request)
+static bool is_within_one_key(uint64_t address, uint64_t pages)
+{
+    return is_component_address(address) && pages &&
+           pages <= (KEY_BYTES - address % key_base(1)) / PAGE_BYTES;
+}
+
+/* For a request that starts "page table, address | flags, pages". Returns the flags. */
+static long find_span(const struct request *request, struct span *span)
 {
     struct capability *table = request_capability(request, 0, CAPABILITY_PAGE_TABLE);
-    uint64_t address = request->arguments[1];
-    uint64_t level = request->arguments[2];
-    uint64_t count = request->arguments[3];
+    const uint64_t flags = request->arguments[1] % PAGE_BYTES;
 
     if (!table)
         return KERNEL_BAD_CAPABILITY;
-    if (!is_component_address(address) || level < 1 || level >= ROOT_LEVEL ||
-        count > NODE_ENTRIES - paging_index(address, level))
+    *span = (struct span){table->page_table, request->arguments[1] - flags, request->arguments[2]};
+    if (!is_within_one_key(span->address, span->pages) ||
+        (flags & MAP_WRITABLE && flags & MAP_EXECUTABLE))
         return KERNEL_BAD_ARGUMENT;
-    uint64_t *entries = paging_entry(table->page_table, address, level, NULL);
-    if (!entries)
-        return KERNEL_NOT_MAPPED;
-
-    for (uint64_t i = 0; i < count; i++)
-        entries[i] = 0;
-    tlb_flush(&request->core->cpu);
-    cores_settle(request->core);
-    return 0;
+    return (long)flags;
 }
 
-/* For a request that starts "page table, address": the RAM there, if its entry has these bits. */
-static long find_ram(const struct request *request, uint64_t alignment, uint64_t bits, void **ram)
+static long find_source(const struct request *request, uint64_t pages, struct source *source)
 {
-    struct capability *table = request_capability(request, 0, CAPABILITY_PAGE_TABLE);
-    uint64_t address = request->arguments[1];
+    struct capability *table = request_capability(request, 4, CAPABILITY_PAGE_TABLE);
+
+    if (source->kind == SOURCE_ZEROS)
+        return 0;
+    if (source->address % PAGE_BYTES)
+        return KERNEL_BAD_ARGUMENT;
+    if (source->kind == SOURCE_DEVICE) {
+        source->attributes |= source->flags & MAP_COMBINING ? PAGE_COMBINING : PAGE_UNCACHED;
+        return request_capability(request, 4, CAPABILITY_DEVICE_MEMORY) &&
+                       machine_is_device_memory(source->address / PAGE_BYTES, pages)
+                   ? 0
+                   : KERNEL_BAD_CAPABILITY;
+    }
+    if (!table)
+        return KERNEL_BAD_CAPABILITY;
+    source->page_table = table->page_table;
+    return is_within_one_key(source->address, pages) ? 0 : KERNEL_BAD_ARGUMENT;
+}
+
+long sys_page_table_map(const struct request *request)
+{
+    struct capability *memory = request_capability(request, 3, CAPABILITY_MEMORY);
+    struct span span;
+    const long flags = memory ? find_span(request, &span) : KERNEL_BAD_CAPABILITY;
+
+    if (flags < 0)
+        return flags;
+    struct source source = {.kind = (flags & MAP_SOURCE) / MAP_COPY,
+                            .address = request->arguments[5],
+                            .attributes = page_table_attributes(span.address, flags),
+                            .flags = flags};
+    const long error = find_source(request, span.pages, &source);
+
+    return error ? error : mapping_add(request->core, span, &memory->memory, &source);
+}
+
+long sys_page_table_unmap(const struct request *request)
+{
+    struct span span;
+    const long flags = find_span(request, &span);
+
+    return flags < 0 ? flags : mapping_remove(request->core, span);
+}
+
+long sys_page_table_protect(const struct request *request)
+{
+    struct span span;
+    const long flags = find_span(request, &span);
+
+    return flags < 0
+               ? flags
+               : mapping_protect(request->core, span, page_table_attributes(span.address, flags));
+}
+
+long page_table_find_ram(const struct request *request, int argument, uint64_t bits)
+{
+    struct capability *table = request_capability(request, argument, CAPABILITY_PAGE_TABLE);
+    const uint64_t address = request->arguments[argument + 1];
 
     if (!table)
         return KERNEL_BAD_CAPABILITY;
-    if (!is_component_address(address) || address % alignment)
+    if (!is_component_address(address))
         return KERNEL_BAD_ARGUMENT;
     const uint64_t *entry = paging_entry(table->page_table, address, 1, NULL);
-    if (!entry || !(*entry & bits) || *entry & PAGE_UNCACHED)
+    if (!entry || (*entry & (bits | PAGE_UNCACHED)) != bits)
         return KERNEL_NOT_MAPPED;
-    *ram = physical_to_kernel((*entry & PAGE_ADDRESS) + address % PAGE_BYTES);
-    return 0;
+    return (long)((*entry & PAGE_ADDRESS) + address % PAGE_BYTES);
 }
 
-long sys_page_table_read(const struct request *request)
+long sys_page_table_address(const struct request *request)
 {
-    void *word = NULL;
-    long error = find_ram(request, sizeof(uint32_t), PAGE_PRESENT, &word);
+    return page_table_find_ram(request, 0, PAGE_PRESENT);
+}
 
-    return error ? error : *(uint32_t *)word;
+long sys_page_table_copy(const struct request *request)
+{
+    const long to = page_table_find_ram(request, 0, PAGE_PRESENT | PAGE_WRITABLE);
+    const long from = page_table_find_ram(request, 2, PAGE_PRESENT);
+
+    if (to < 0 || from < 0)
+        return to < 0 ? to : from;
+    const uint64_t bytes = smaller(request->arguments[4], smaller(PAGE_BYTES - to % PAGE_BYTES,
+                                                                  PAGE_BYTES - from % PAGE_BYTES));
+
+    copy_bytes(physical_to_kernel(to), physical_to_kernel(from), bytes);
+    return (long)bytes;
 }
 
 long sys_page_table_wipe(const struct request *request)
 {
-    void *page = NULL;
-    long error = find_ram(request, PAGE_BYTES, PAGE_WRITABLE, &page);
+    const long page = page_table_find_ram(request, 0, PAGE_PRESENT | PAGE_WRITABLE);
 
-    if (!error)
-        zero_pages(page, 1);
-    return error;
+    if (page < 0)
+        return page;
+    zero_pages(physical_to_kernel(page & PAGE_ADDRESS), 1);
+    return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "kernel/cores.h"
 #include "kernel/invocation.h"
+#include "kernel/mapping.h"
 #include "kernel/sync.h"
 
 static long sys_set_fs_base(const struct request *request)
@@ -15,21 +16,22 @@ static long sys_set_fs_base(const struct request *request)
 const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
     [SYS_SET_FS_BASE - SYS_FIRST] = {.handle = sys_set_fs_base},
     [SYS_UPCALLS_SET - SYS_FIRST] = {.handle = sys_upcalls_set},
-    [SYS_MEMORY_SPLIT - SYS_FIRST] = {sys_memory_split, CAPABILITY_MEMORY, 0},
-    [SYS_MEMORY_JOIN - SYS_FIRST] = {sys_memory_join, CAPABILITY_MEMORY, 1},
-    [SYS_MEMORY_FRAMES - SYS_FIRST] = {sys_memory_frames, CAPABILITY_MEMORY, 0},
+    [SYS_MEMORY_CREATE - SYS_FIRST] = {sys_memory_create, CAPABILITY_MEMORY, 0},
+    [SYS_MEMORY_GIVE - SYS_FIRST] = {sys_memory_give, CAPABILITY_MEMORY, 0},
     [SYS_MEMORY_FREE - SYS_FIRST] = {sys_memory_free, CAPABILITY_MEMORY, 0},
-    [SYS_MEMORY_ADDRESS - SYS_FIRST] = {sys_memory_address, CAPABILITY_MEMORY, 0},
-    [SYS_MEMORY_RECLAIM - SYS_FIRST] = {sys_memory_reclaim, CAPABILITY_MEMORY, 0},
     [SYS_PAGE_TABLE_CREATE - SYS_FIRST] = {sys_page_table_create, CAPABILITY_MEMORY, 0},
     [SYS_PAGE_TABLE_EXTEND - SYS_FIRST] = {sys_page_table_extend, CAPABILITY_MEMORY, 0},
-    [SYS_PAGE_TABLE_MAP - SYS_FIRST] = {sys_page_table_map, CAPABILITY_PAGE_TABLE, 0},
     [SYS_PAGE_TABLE_LINK - SYS_FIRST] = {sys_page_table_link, CAPABILITY_PAGE_TABLE, 0},
-    [SYS_PAGE_TABLE_UNLINK - SYS_FIRST] = {sys_page_table_unlink, CAPABILITY_PAGE_TABLE, 0},
-    [SYS_PAGE_TABLE_READ - SYS_FIRST] = {sys_page_table_read, CAPABILITY_PAGE_TABLE, 0},
+    [SYS_PAGE_TABLE_MAP - SYS_FIRST] = {sys_page_table_map, CAPABILITY_PAGE_TABLE, 0},
+    [SYS_PAGE_TABLE_UNMAP - SYS_FIRST] = {sys_page_table_unmap, CAPABILITY_PAGE_TABLE, 0},
+    [SYS_PAGE_TABLE_PROTECT - SYS_FIRST] = {sys_page_table_protect, CAPABILITY_PAGE_TABLE, 0},
+    [SYS_PAGE_TABLE_ADDRESS - SYS_FIRST] = {sys_page_table_address, CAPABILITY_PAGE_TABLE, 0},
+    [SYS_PAGE_TABLE_COPY - SYS_FIRST] = {sys_page_table_copy, CAPABILITY_PAGE_TABLE, 0},
     [SYS_PAGE_TABLE_WIPE - SYS_FIRST] = {sys_page_table_wipe, CAPABILITY_PAGE_TABLE, 0},
     [SYS_CAPABILITY_TABLE_CREATE - SYS_FIRST] = {sys_capability_table_create, CAPABILITY_MEMORY, 0},
     [SYS_CAPABILITY_TABLE_GROW - SYS_FIRST] = {sys_capability_table_grow, CAPABILITY_TABLE, 0},
+    [SYS_CAPABILITY_TABLE_DESTROY -
+        SYS_FIRST] = {sys_capability_table_destroy, CAPABILITY_TABLE, 0},
     [SYS_CAPABILITY_COPY - SYS_FIRST] = {sys_capability_copy, CAPABILITY_TABLE, 1},
     [SYS_CAPABILITY_DELETE - SYS_FIRST] = {sys_capability_delete, CAPABILITY_TABLE, 0},
     [SYS_COMPONENT_CREATE - SYS_FIRST] = {sys_component_create, CAPABILITY_MEMORY, 0},
@@ -54,6 +56,12 @@ const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
     [SYS_INTERRUPT_DATA - SYS_FIRST] = {.handle = sys_interrupt_data},
 };
 
+static void finish_change(struct core *core)
+{
+    mapping_finish(core);
+    sync_component(core);
+}
+
 static void run(struct core *core, struct registers *registers)
 {
     const struct system_call_entry *call = &system_calls[registers->rax - SYS_FIRST];
@@ -74,6 +82,8 @@ static void run(struct core *core, struct registers *registers)
         registers->rax = call->handle(&request);
     if (needs_lock)
         cores_unlock();
+    if (core->change.pages)
+        finish_change(core);
 }
 
 static __attribute__((noinline)) void handle_other(struct core *core, struct registers *registers)

@@ -37,12 +37,12 @@ struct system_call_entry {
 
 extern const struct system_call_entry system_calls[SYS_END - SYS_FIRST];
 
-system_call sys_memory_split, sys_memory_join, sys_memory_reclaim, sys_memory_frames,
-    sys_memory_free, sys_memory_address;
-system_call sys_page_table_create, sys_page_table_extend, sys_page_table_map, sys_page_table_link,
-    sys_page_table_unlink, sys_page_table_read, sys_page_table_wipe;
-system_call sys_capability_table_create, sys_capability_table_grow, sys_capability_copy,
-    sys_capability_delete;
+system_call sys_memory_create, sys_memory_give, sys_memory_free;
+system_call sys_page_table_create, sys_page_table_extend, sys_page_table_link, sys_page_table_map,
+    sys_page_table_unmap, sys_page_table_protect, sys_page_table_address, sys_page_table_copy,
+    sys_page_table_wipe;
+system_call sys_capability_table_create, sys_capability_table_grow, sys_capability_table_destroy,
+    sys_capability_copy, sys_capability_delete;
 system_call sys_component_create, sys_component_configure, sys_component_stop, sys_endpoint_create;
 system_call sys_component_destroy;
 system_call sys_thread_create, sys_thread_calls_for, sys_thread_destroy;

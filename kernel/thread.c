@@ -150,5 +150,6 @@ long sys_thread_destroy(const struct request *request)
     cores_settle(request->core);
     *thread->dcb = (struct dcb){0};
     capability->type = CAPABILITY_EMPTY;
+    memory_release(kernel_to_physical(thread));
     return 0;
 }

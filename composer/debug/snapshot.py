@@ -134,8 +134,10 @@ class Observer:
         if capability["type"] != kernel.layout["CAPABILITY_MEMORY"]:
             return {}
         pool = capability.inner("memory", "memory")
-        pages, free = pool["pages"], pool["end"] - pool["frames"]
-        return {"memory_used": (pages - free) * PAGE_BYTES, "memory_limit": pages * PAGE_BYTES}
+        return {
+            "memory_used": pool["used"] * PAGE_BYTES,
+            "memory_limit": pool["quota"] * PAGE_BYTES,
+        }
 
     def _threads(self, usage: Usage) -> list[Row]:
         kernel = self._kernel

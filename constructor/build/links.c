@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "constructor/build/spaces.h"
-#include "constructor/memory/memory.h"
+#include "constructor/memory/mappings.h"
 #include "constructor/state/reach.h"
 #include "constructor/state/try.h"
 
@@ -57,7 +57,7 @@ long links_init(void)
 {
     const struct component *self = &components[CONSTRUCTOR_ID];
 
-    TRY(memory_map_zeros(self, GIVERS_OFFSET, links_state_pages(), self));
+    TRY(memory_map_zeros((struct pages){self, GIVERS_OFFSET, links_state_pages()}, NULL));
     givers = (uint16_t *)(self->base + GIVERS_OFFSET);
     FOR_EACH_COMPONENT (client, CONSTRUCTOR_ID) {
         for (uint32_t link = first_revocable(client); link < client->template->link_count; link++)

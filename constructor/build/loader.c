@@ -5,17 +5,12 @@
 
 #include "constructor/build/links.h"
 #include "constructor/build/scheduling.h"
-#include "constructor/memory/free_memory.h"
-#include "constructor/memory/memory.h"
+#include "constructor/memory/mappings.h"
+#include "constructor/memory/pool.h"
 #include "constructor/platform/date.h"
 #include "constructor/platform/options.h"
 #include "constructor/state/image.h"
 #include "constructor/state/try.h"
-
-enum {
-    /* More than the nodes for all that the constructor maps for itself. */
-    OWN_NODE_PAGES = 32,
-};
 
 static uint64_t data_offset(const struct program *program)
 {
@@ -63,8 +58,7 @@ static long write_data(const struct component *component, uint64_t offset, const
         memcpy((void *)(component->base + offset), from, bytes);
         return 0;
     }
-    return pool_write(component, component->instance.first_data_frame,
-                      offset - data_offset(&component->program->shape), from, bytes);
+    return memory_write(component, offset, from, bytes);
 }
 
 static uint64_t dispatch_gate(const struct component *component)
@@ -107,20 +101,24 @@ static long load_program(struct component *component)
 {
     const struct plan_component *entry = component->plan;
     const struct program *program = &component->program->shape;
-    struct frames text = {BOOT_SLOT_PAYLOAD, program->offset / PAGE_BYTES, program->text_pages};
-    struct frames rodata = {BOOT_SLOT_PAYLOAD, text.first + text.count, program->rodata_pages};
-    uint64_t data = data_offset(program);
-    uint64_t params = params_offset(program);
+    const struct component *constructor = &components[CONSTRUCTOR_ID];
+    const uint64_t text = own_offset(image_at(program->offset));
+    const uint64_t rodata = (uint64_t)program->text_pages * PAGE_BYTES;
+    const uint64_t data = data_offset(program);
+    const uint64_t bss = data + (uint64_t)program->data_pages * PAGE_BYTES;
+    const uint64_t params = params_offset(program);
     struct boot_params given = options_params(component);
     struct janus_self self = describe(component);
 
-    TRY(memory_map(component, 0, text, MAP_EXECUTABLE, component));
-    TRY(memory_map(component, text.count * PAGE_BYTES, rodata, 0, component));
-    long first = memory_map_zeros(component, data, writable_pages(component), component);
-    TRY(first);
-    component->instance.first_data_frame = first;
-    TRY(write_data(component, data, image_at(program->offset + data),
-                   (uint64_t)program->data_pages * PAGE_BYTES));
+    TRY(memory_share((struct pages){component, 0, program->text_pages}, constructor, text,
+                     MAP_EXECUTABLE, component));
+    TRY(memory_share((struct pages){component, rodata, program->rodata_pages}, constructor,
+                     text + rodata, 0, component));
+    TRY(memory_map_copy((struct pages){component, data, program->data_pages},
+                        image_at(program->offset + data), MAP_WRITABLE, component));
+    TRY(memory_map_zeros(
+        (struct pages){component, bss, writable_pages(component) - program->data_pages},
+        component));
     TRY(write_data(component, params, given.text, given.bytes));
     TRY(write_data(component, params + given.bytes, image_at(entry->params), entry->params_bytes));
     TRY(write_data(component, params + params_bytes(component), component->name,
@@ -174,25 +172,45 @@ long loader_adopt_constructor(uint64_t thread_pages)
     janus_self.boot_unix_seconds = date_read_unix_seconds();
     janus_self.boot_ticks = __builtin_ia32_rdtsc();
     janus_self = describe(self);
-    self->page_table = BOOT_SLOT_PAGE_TABLE;
     TRY(keep_in(table_slot(self), BOOT_SLOT_CAPABILITY_TABLE));
     TRY(keep_in(component_slot(self), BOOT_SLOT_COMPONENT));
     TRY(keep_in(SLOTS_THREADS + BOOT_THREAD_ID, BOOT_SLOT_THREAD));
-    TRY(free_memory_take(pool_slot(self), OWN_NODE_PAGES + links_state_pages() + thread_pages +
-                                              components[SCHEDULER_ID].template->stack_pages));
+    TRY(pool_create(self, 0));
+    TRY(pool_open(self, thread_pages));
     return configure(self);
+}
+
+static uint64_t pool_pages(const struct component *component)
+{
+    return component->template->memory_pages + writable_pages(component);
+}
+
+static uint32_t table_slots(const struct component *component, uint32_t imports)
+{
+    return component_id(component) == SCHEDULER_ID ? THREAD_SLOTS + janus_self.ids.threads
+                                                   : SLOT_FIRST_IMPORT + imports;
+}
+
+long loader_create_pool(struct component *component)
+{
+    const uint64_t table_pages =
+        capability_table_pages(table_slots(component, component->template->link_count));
+
+    if (component_has(component, PLAN_GRANTS_NIC))
+        return pool_create(component, pool_pages(component));
+    return pool_create(component, table_pages > 1 ? table_pages : 0);
 }
 
 long loader_take_pool(const struct component *component)
 {
-    return free_memory_take(pool_slot(component),
-                            component->template->memory_pages + writable_pages(component));
+    return pool_open(component, pool_pages(component));
 }
 
-static long make_table(const struct component *component, uint32_t slots)
+static long make_table(const struct component *component)
 {
-    long lacking = kernel_call(SYS_CAPABILITY_TABLE_CREATE, pool_slot(component),
-                               table_slot(component), slots);
+    long lacking =
+        kernel_call(SYS_CAPABILITY_TABLE_CREATE, pool_slot(component), table_slot(component),
+                    table_slots(component, component->program->import_count));
 
     for (lock_pause(); lacking > 0; lock_pause())
         lacking = kernel_call(SYS_CAPABILITY_TABLE_GROW, table_slot(component));
@@ -203,11 +221,10 @@ static long build(struct component *component)
 {
     const struct plan_component *entry = component->plan;
     uint32_t id = component_id(component);
-    uint32_t slots = id == SCHEDULER_ID ? THREAD_SLOTS + janus_self.ids.threads
-                                        : SLOT_FIRST_IMPORT + component->program->import_count;
 
+    /* First, while the pool's adjacent pages are free. */
+    TRY(make_table(component));
     TRY(load_program(component));
-    TRY(make_table(component, slots));
     long identity =
         kernel_call(SYS_COMPONENT_CREATE, pool_slot(component), component_slot(component), id,
                     entry->key, component->page_table, table_slot(component));
@@ -241,10 +258,10 @@ void loader_unload(const struct component *component)
 {
     kernel_call(SYS_COMPONENT_STOP, component_slot(component));
     kernel_call(SYS_COMPONENT_DESTROY, component_slot(component));
-    kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, table_slot(component));
-    lock_pause();
-    memory_clear_private(component);
-    kernel_call(SYS_MEMORY_RECLAIM, pool_slot(component));
+    while (kernel_call(SYS_CAPABILITY_TABLE_DESTROY, table_slot(component)) > 0)
+        lock_pause();
+    /* Its program, heap and devices. */
+    memory_unmap((struct pages){component, 0, STACK_AREA / PAGE_BYTES});
 }
 
 long loader_grant(const struct component *component, uint32_t slot, uint32_t from)

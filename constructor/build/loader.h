@@ -9,6 +9,9 @@ long loader_adopt_constructor(uint64_t thread_pages);
 
 long loader_take_pool(const struct component *component);
 
+/* At boot, whether it starts now or later. */
+long loader_create_pool(struct component *component);
+
 /* Makes a new instance in its empty pool: program and kernel object, but no link or thread. */
 long loader_load(struct component *component);
 

@@ -1,6 +1,5 @@
 #include "constructor/build/spaces.h"
 
-#include "constructor/memory/free_memory.h"
 #include "constructor/state/image.h"
 #include "constructor/state/slots.h"
 #include "constructor/state/try.h"
@@ -17,7 +16,7 @@ static long add_top_nodes(const struct component *component, uint64_t offset, ui
 {
     for (uint64_t end = offset + bytes; offset < end;
          offset = (offset | (ROOT_ENTRY_BYTES - 1)) + 1)
-        TRY(kernel_call(SYS_PAGE_TABLE_EXTEND, free_memory_for_node(), component->page_table,
+        TRY(kernel_call(SYS_PAGE_TABLE_EXTEND, BOOT_SLOT_MEMORY, component->page_table,
                         component->base + offset, 3));
     return 0;
 }
@@ -30,7 +29,7 @@ static long place(struct component *component)
 
     component->page_table = SLOTS_PAGE_TABLES + table;
     if (!exists[table])
-        TRY(kernel_call(SYS_PAGE_TABLE_CREATE, free_memory_for_node(), component->page_table,
+        TRY(kernel_call(SYS_PAGE_TABLE_CREATE, BOOT_SLOT_MEMORY, component->page_table,
                         uses_gates() && component_has(component, PLAN_IS_SCANNED)));
     exists[table] = true;
     TRY(add_top_nodes(component, 0, 1));

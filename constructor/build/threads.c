@@ -6,7 +6,7 @@
 
 #include "constructor/build/loader.h"
 #include "constructor/build/scheduling.h"
-#include "constructor/memory/memory.h"
+#include "constructor/memory/mappings.h"
 #include "constructor/memory/stacks.h"
 #include "constructor/state/reach.h"
 #include "constructor/state/try.h"
@@ -76,9 +76,8 @@ long threads_start_own(uint32_t id, uint64_t stack_pages, uint32_t core)
 long threads_start_scheduler(void)
 {
     struct component *scheduler = &components[SCHEDULER_ID];
-    long events = memory_map_zeros(scheduler, DEVICE_AREA, 1, scheduler);
 
-    TRY(events);
+    TRY(memory_map_zeros((struct pages){scheduler, DEVICE_AREA, 1}, scheduler));
     TRY(stacks_map_for_boot_thread());
     for (uint32_t core = 0; core < scheduling_core_count(); core++) {
         long id = make_thread(scheduler, scheduler->template->stack_pages, core);
@@ -86,7 +85,7 @@ long threads_start_scheduler(void)
         if (id < 0)
             return KERNEL_OUT_OF_MEMORY;
         TRY(kernel_call(SYS_CORE_SET_SCHEDULER, BOOT_SLOT_CORE, SLOTS_THREADS + id,
-                        pool_slot(scheduler), events));
+                        scheduler->page_table, scheduler->base + DEVICE_AREA));
         TRY(give_to_scheduler(id));
     }
     TRY(give_to_scheduler(BOOT_THREAD_ID));

@@ -3,50 +3,63 @@
 #include <errno.h>
 #include <interfaces/system.h>
 
-#include "constructor/memory/memory.h"
+#include "constructor/memory/mappings.h"
+#include "constructor/memory/pool.h"
 #include "constructor/state/image.h"
 #include "constructor/state/try.h"
 
 enum {
-    /* Fewer than for a new mapping, since the TLB must forget each. */
-    REPLACED_PER_STEP = 16,
+    /* The kernel replaces that many in one call. */
+    REPLACED_PER_STEP = MAX_PAGES_PER_CALL / 2,
+    STRIDE_PAGES = REGION_STRIDE / PAGE_BYTES,
 };
 
 struct region {
     const struct component *client;
-    const struct component *server;
+    const struct component *server; /* the last one, once it is closed */
     uint64_t pages;
-    uint64_t bytes; /* as its client asked */
-    uint64_t first_frame;
+    uint64_t bytes;         /* as its client asked */
     struct region *source;  /* whose pages its client sees here */
     struct region *window;  /* where another client sees its pages */
     uint64_t covered_pages; /* so many, from its start, are the source's by now */
+    uint64_t noted_by;      /* the identity of the server that remembers whose it is */
+    uint32_t note;          /* where, as an offset */
+    uint32_t next_free;
+    bool is_open;
+    bool had_other_servers;
 };
 
 static struct region *JANUS_BY_REGION(regions);
 
-static uint64_t region_offset(uint32_t id)
+static uint64_t region_offset(const struct region *region)
 {
-    return REGION_AREA + (uint64_t)id * REGION_STRIDE;
+    return REGION_AREA + (uint64_t)(region - regions) * REGION_STRIDE;
 }
 
-static struct frames frames_of(const struct region *region, uint64_t first, uint64_t count)
+static struct pages stride_in(const struct component *component, const struct region *region)
 {
-    return (struct frames){pool_slot(region->client), region->first_frame + first, count};
+    return (struct pages){component, region_offset(region), STRIDE_PAGES};
 }
 
-/* Within the window's first leaf node, which is there already, so it cannot fail. */
-static void show(const struct region *window, uint64_t page, struct frames frames)
+static uint64_t step_of(uint64_t pages)
 {
-    kernel_call(SYS_PAGE_TABLE_MAP, window->client->page_table,
-                window->client->base + region_offset(window - regions) + page * PAGE_BYTES,
-                frames.memory, frames.first, frames.count, MAP_WRITABLE | MAP_REPLACE);
+    return pages < REPLACED_PER_STEP ? pages : REPLACED_PER_STEP;
 }
 
-/* Unlinking nothing still empties every core's TLB. */
-static void forget_old_pages(const struct region *window)
+/*
+ * The server's mappings keep both regions' pages. It stays within the window's first leaf node,
+ * which is there already, so it cannot fail; and it does not pause.
+ */
+static void show(const struct region *window, uint64_t first, uint64_t count,
+                 const struct region *shown, uint64_t from, unsigned flags)
 {
-    memory_clear_stride(window->client, region_offset(window - regions), 0);
+    const struct component *client = window->client;
+
+    kernel_call(SYS_PAGE_TABLE_MAP, client->page_table,
+                (client->base + region_offset(window) + first * PAGE_BYTES) | flags | MAP_SHARE |
+                    MAP_WRITABLE | MAP_REPLACE,
+                count, pool_slot(client), shown->server->page_table,
+                shown->server->base + region_offset(shown) + from * PAGE_BYTES);
 }
 
 /* The window says how far these two have come, so any thread can take the next step. */
@@ -54,23 +67,22 @@ static void forget_old_pages(const struct region *window)
 static void cover_step(struct region *window)
 {
     uint64_t first = window->covered_pages;
-    uint64_t left = window->source->pages - first;
-    uint64_t pages = left < REPLACED_PER_STEP ? left : REPLACED_PER_STEP;
+    uint64_t count = step_of(window->source->pages - first);
 
-    show(window, first, frames_of(window->source, first, pages));
-    window->covered_pages += pages;
-    if (pages == left)
-        forget_old_pages(window);
+    show(window, first, count, window->source, first, 0);
+    window->covered_pages += count;
     lock_pause();
 }
 
 static void uncover_step(struct region *window)
 {
-    uint64_t page = --window->covered_pages;
+    bool is_past_end = window->covered_pages > window->pages;
+    uint64_t count = step_of(window->covered_pages - (is_past_end ? window->pages : 0));
+    uint64_t first = window->covered_pages -= count;
 
-    show(window, page, frames_of(window, page < window->pages ? page : window->pages - 1, 1));
-    if (page == 0) {
-        forget_old_pages(window);
+    show(window, first, count, window, is_past_end ? window->pages - 1 : first,
+         is_past_end ? MAP_REPEAT : 0);
+    if (first == 0) {
         window->source->window = NULL;
         window->source = NULL;
     }
@@ -85,7 +97,7 @@ static bool can_share(const struct component *server)
 
 long regions_reserve(const struct component *client)
 {
-    uint64_t offset = region_offset(client->first_region);
+    uint64_t offset = region_offset(&regions[client->first_region]);
     uint64_t bytes = (uint64_t)client->template->region_limit * REGION_STRIDE;
 
     FOR_EACH_SERVER (server, client) {
@@ -97,39 +109,69 @@ long regions_reserve(const struct component *client)
     return 0;
 }
 
+/* Afterwards its server can neither learn of it nor cover with it, and its client has lost it. */
+static void close_region(struct region *region)
+{
+    region->is_open = false;
+    while (region->source || region->window)
+        uncover_step(region->source ? region : region->window);
+    memory_unmap(stride_in(region->client, region));
+}
+
 void regions_release(const struct component *client)
 {
     for (uint32_t i = 0; i < client->instance.region_count; i++) {
-        uint32_t id = client->first_region + i;
+        struct region *region = &regions[client->first_region + i];
 
-        lock_pause();
-        while (regions[id].source || regions[id].window)
-            uncover_step(regions[id].source ? &regions[id] : regions[id].window);
-        memory_clear_stride(client, region_offset(id), REGION_STRIDE);
-        memory_clear_stride(regions[id].server, region_offset(id), REGION_STRIDE);
-        regions[id] = (struct region){0};
+        close_region(region);
+        memory_unmap(stride_in(region->server, region));
+        if (region->had_other_servers) {
+            FOR_EACH_SERVER (server, client)
+                memory_unmap(stride_in(&components[server->id], region));
+        }
+        *region = (struct region){0};
     }
+}
+
+static struct region *take_id(struct component *client)
+{
+    struct instance *instance = &client->instance;
+    struct region *region = &regions[instance->free_region];
+
+    if (!instance->free_region)
+        return &regions[client->first_region + instance->region_count++];
+    instance->free_region = region->next_free;
+    return region;
 }
 
 static long make_region(struct component *client, uint32_t slot, uint64_t bytes)
 {
     const struct component *server = image_server_in(client, slot);
-    uint64_t pages = pages_for(bytes);
+    const uint64_t pages = pages_for(bytes);
+    const uint64_t nodes = (pages + PAGES_PER_NODE - 1) / PAGES_PER_NODE;
 
     if (!can_share(server) || bytes == 0 || bytes > REGION_STRIDE)
         return -EINVAL;
-    if (client->instance.region_count == client->template->region_limit)
+    if (!client->instance.free_region &&
+        client->instance.region_count == client->template->region_limit)
         return -EMFILE;
-    if (!pool_can_map(client, pages, 2))
+    if (pages + 2 * nodes > pool_free_pages(client))
         return -ENOMEM;
 
-    uint32_t id = client->first_region + client->instance.region_count++;
-    struct frames frames = {pool_slot(client), pool_take_frames(client, pages), pages};
-    memory_map(client, region_offset(id), frames, MAP_WRITABLE, client);
-    memory_map(server, region_offset(id), frames, MAP_WRITABLE, client);
+    struct region *region = take_id(client);
+    const uint64_t offset = region_offset(region);
+
+    region->had_other_servers |= region->server && region->server != server;
+    region->client = client;
+    region->server = server;
+    region->pages = pages;
+    region->bytes = bytes;
+    memory_map_zeros((struct pages){client, offset, pages}, client);
+    memory_share((struct pages){server, offset, pages}, client, offset, MAP_WRITABLE | MAP_REPLACE,
+                 client);
     /* Last: a server that learned of it sooner could fault on it. */
-    regions[id] = (struct region){client, server, pages, bytes, .first_frame = frames.first};
-    return id;
+    region->is_open = true;
+    return region - regions;
 }
 
 long serve_system_region_create(uint32_t slot, uint64_t bytes, uint32_t *region)
@@ -142,23 +184,83 @@ long serve_system_region_create(uint32_t slot, uint64_t bytes, uint32_t *region)
     return 0;
 }
 
-long serve_system_region_describe(uint32_t id, uint64_t *owner, uint64_t *bytes)
+/* Without a pause, in which the server could restart. */
+static void clear_note(const struct region *region)
 {
-    const struct component *server = id < janus_self.ids.regions ? lock_for_caller() : NULL;
+    static const uint64_t nobody;
+    const struct component *server = region->server;
 
-    if (!server)
+    if (region->noted_by == server->instance.identity)
+        kernel_call(SYS_PAGE_TABLE_COPY, server->page_table, server->base + region->note,
+                    BOOT_SLOT_PAGE_TABLE, (uint64_t)&nobody, sizeof nobody);
+}
+
+/* How far the server has ever had pages under this id of this client's. */
+static uint64_t pages_in_server(const struct region *region)
+{
+    uint64_t mapped = region->pages;
+
+    for (uint64_t more = STRIDE_PAGES / 2; more; more /= 2) {
+        if (mapped + more <= STRIDE_PAGES &&
+            memory_physical_address(region->server,
+                                    region_offset(region) + (mapped + more - 1) * PAGE_BYTES) >= 0)
+            mapped += more;
+        lock_pause();
+    }
+    return mapped;
+}
+
+/*
+ * A server may be using the region, and may keep pointers into it until the client has gone. So
+ * until then, its addresses there all lead to the region's first page.
+ */
+static long free_region(struct component *client, uint32_t id)
+{
+    if (id >= janus_self.ids.regions || regions[id].client != client || !regions[id].is_open)
         return -ENOENT;
-    if (regions[id].server != server)
-        return unlock_with(-ENOENT);
-    *owner = regions[id].client->instance.identity;
-    *bytes = regions[id].bytes;
-    return unlock_with(0);
+    struct region *region = &regions[id];
+    const uint64_t offset = region_offset(region);
+
+    close_region(region);
+    clear_note(region);
+    memory_share((struct pages){region->server, offset + PAGE_BYTES, pages_in_server(region) - 1},
+                 region->server, offset, MAP_WRITABLE | MAP_REPLACE | MAP_REPEAT, client);
+    region->next_free = client->instance.free_region;
+    client->instance.free_region = id;
+    return 0;
+}
+
+long serve_system_region_free(uint32_t id)
+{
+    struct component *client = lock_pool_of_caller();
+
+    return client ? unlock_pool_with(free_region(client, id)) : -ESRCH;
 }
 
 /* NULL unless that is its server. */
 static struct region *served_region(const struct component *server, uint32_t id)
 {
-    return id < janus_self.ids.regions && regions[id].server == server ? &regions[id] : NULL;
+    return id < janus_self.ids.regions && regions[id].is_open && regions[id].server == server
+               ? &regions[id]
+               : NULL;
+}
+
+long serve_system_region_describe(uint32_t id, uint64_t note, uint64_t *owner, uint64_t *bytes)
+{
+    const struct component *server = lock_for_caller();
+
+    if (!server)
+        return -ESRCH;
+    struct region *region = served_region(server, id);
+    if (!region)
+        return unlock_with(-ENOENT);
+    if (note - server->base < HEAP_AREA) {
+        region->noted_by = server->instance.identity;
+        region->note = note - server->base;
+    }
+    *owner = region->client->instance.identity;
+    *bytes = region->bytes;
+    return unlock_with(0);
 }
 
 /* The server can read and write both already, so this gives nobody what it could not. */

@@ -1,6 +1,7 @@
 #include "constructor/memory/stacks.h"
 
-#include "constructor/memory/memory.h"
+#include "constructor/memory/mappings.h"
+#include "constructor/memory/pool.h"
 #include "constructor/state/reach.h"
 #include "constructor/state/try.h"
 
@@ -61,17 +62,15 @@ bool stacks_map(const struct component *home, uint32_t thread, uint64_t home_sta
     FOR_EACH_REACHED (each, home) {
         uint64_t pages = pages_in(each, home, home_stack_pages);
 
-        memory_map_zeros(each, stack_offset(thread, pages), pages, home);
+        memory_map_zeros((struct pages){each, stack_offset(thread, pages), pages}, home);
     }
     return true;
 }
 
 void stacks_unmap(const struct component *home, uint32_t thread)
 {
-    FOR_EACH_REACHED (each, home) {
-        memory_clear_stride(each, stride_offset(thread), STACK_STRIDE);
-        lock_pause();
-    }
+    FOR_EACH_REACHED (each, home)
+        memory_unmap((struct pages){each, stride_offset(thread), STACK_STRIDE / PAGE_BYTES});
 }
 
 long stacks_map_for_boot_thread(void)
@@ -79,8 +78,8 @@ long stacks_map_for_boot_thread(void)
     const struct component *scheduler = &components[SCHEDULER_ID];
     uint64_t pages = server_pages(scheduler);
 
-    return memory_map_zeros(scheduler, stack_offset(BOOT_THREAD_ID, pages), pages,
-                            &components[CONSTRUCTOR_ID]);
+    return memory_map_zeros((struct pages){scheduler, stack_offset(BOOT_THREAD_ID, pages), pages},
+                            NULL);
 }
 
 void stacks_wipe(const struct component *server)

@@ -1,8 +1,7 @@
 #include "constructor/platform/firmware.h"
 
-#include "constructor/memory/free_memory.h"
+#include "constructor/memory/mappings.h"
 #include "constructor/state/image.h"
-#include "constructor/state/try.h"
 #include "kernel/abi/syscall.h"
 
 enum {
@@ -12,39 +11,39 @@ enum {
     FIRST_LASTING_PAGE = FIRMWARE_AREA + 2ULL * PAGE_BYTES,
 };
 
-static long map_page(uint64_t address, uint64_t frame, unsigned flags)
+static void *map(uint64_t offset, uint64_t pages, uint64_t physical, unsigned flags)
 {
-    for (unsigned level = 3; level; level--)
-        TRY(kernel_call(SYS_PAGE_TABLE_EXTEND, free_memory_for_node(), BOOT_SLOT_PAGE_TABLE,
-                        address, level));
-    return kernel_call(SYS_PAGE_TABLE_MAP, BOOT_SLOT_PAGE_TABLE, address, BOOT_SLOT_DEVICE_MEMORY,
-                       frame, 1, flags);
+    const struct component *self = &components[CONSTRUCTOR_ID];
+    const uint64_t in_page = physical % PAGE_BYTES;
+
+    if (memory_map_device((struct pages){self, offset, pages}, physical - in_page, flags, NULL) < 0)
+        return NULL;
+    return (void *)(self->base + offset + in_page);
 }
 
 void *firmware_map(uint64_t physical, uint64_t bytes, unsigned flags)
 {
     static uint64_t next = FIRST_LASTING_PAGE;
-    const uint64_t start = key_base(CONSTRUCTOR_KEY) + next;
+    const uint64_t start = next;
     const uint64_t pages = pages_for(physical % PAGE_BYTES + bytes);
 
     if (pages >= (DEVICE_AREA_END - next) / PAGE_BYTES)
         return NULL;
     next += (pages + 1) * PAGE_BYTES; /* and a guard */
-    for (uint64_t i = 0; i < pages; i++) {
-        lock_pause();
-        if (map_page(start + i * PAGE_BYTES, physical / PAGE_BYTES + i, flags) < 0)
-            return NULL;
-    }
-    return (void *)(start + physical % PAGE_BYTES);
+    return map(start, pages, physical, flags);
 }
 
-/* Mapped anew each time: another core may have moved it, and only this flushes our own TLB. */
 volatile void *firmware_window(uint64_t physical)
 {
+    static uint64_t shown = UINT64_MAX;
     const uint64_t window = key_base(CONSTRUCTOR_KEY) + FIRMWARE_AREA;
+    const uint64_t page = physical - physical % PAGE_BYTES;
 
-    if (map_page(window, physical / PAGE_BYTES, MAP_WRITABLE | MAP_REPLACE) < 0)
+    if (page != shown && kernel_call(SYS_PAGE_TABLE_MAP, BOOT_SLOT_PAGE_TABLE,
+                                     window | MAP_DEVICE | MAP_WRITABLE | MAP_REPLACE, 1,
+                                     BOOT_SLOT_MEMORY, BOOT_SLOT_DEVICE_MEMORY, page) < 0)
         return NULL;
+    shown = page;
     return (volatile void *)(window + physical % PAGE_BYTES);
 }
 

@@ -30,10 +30,10 @@ enum component_state {
 struct instance {
     uint64_t identity;
     uint64_t loaded_at;
-    uint64_t first_data_frame; /* in its pool */
-    uint64_t device_bytes;     /* used of its device area */
+    uint64_t device_bytes; /* used of its device area */
     uint32_t thread_count;
-    uint32_t region_count;
+    uint32_t region_count; /* with those that it has given back */
+    uint32_t free_region;  /* the last of those, or 0 */
     bool was_ready;
     bool was_reconnected; /* after that: its clients' calls lead to it */
 
@@ -59,7 +59,8 @@ struct component {
     const struct bound_program *program; /* it changes only between instances */
     const char *name;
     uint64_t base;
-    uint32_t page_table; /* slot */
+    uint32_t page_table;     /* slot */
+    uint32_t adjacent_pages; /* its pool has them for good */
     /* Each has ids of its own, so none can use up another's. */
     uint32_t first_thread;
     uint32_t first_region;

@@ -32,6 +32,7 @@ void image_open(void)
         regions += template->region_limit;
         entry++;
     }
+    components[CONSTRUCTOR_ID].page_table = BOOT_SLOT_PAGE_TABLE;
 }
 
 const struct plan_server *image_find_server(const struct component *client, uint32_t id)

@@ -5,7 +5,6 @@
 
 enum {
     SLOT_SPARE = BOOT_SLOT_FREE, /* an endpoint on its way elsewhere */
-    SLOT_NODE_MEMORY,
     SLOTS_BY_ID = BOOT_SLOT_FREE + BOOT_SPARE_SLOTS,
 };
 
@@ -15,8 +14,7 @@ enum slot_row {
     ROW_PAGE_TABLES,
     ROW_CAPABILITY_TABLES,
     ROW_COMPONENTS,
-    ROW_FREE_RANGES,
-    ROW_COUNT = ROW_FREE_RANGES + 2,
+    ROW_COUNT,
 };
 
 _Static_assert((int)ROW_COUNT <= BOOT_SLOTS_PER_COMPONENT, "the kernel's table is big enough");
@@ -26,7 +24,6 @@ _Static_assert((int)ROW_COUNT <= BOOT_SLOTS_PER_COMPONENT, "the kernel's table i
 #define SLOTS_PAGE_TABLES SLOTS_OF(ROW_PAGE_TABLES)
 #define SLOTS_CAPABILITY_TABLES SLOTS_OF(ROW_CAPABILITY_TABLES)
 #define SLOTS_COMPONENTS SLOTS_OF(ROW_COMPONENTS)
-#define SLOTS_FREE_RANGES SLOTS_OF(ROW_FREE_RANGES)
 #define SLOTS_THREADS SLOTS_OF(ROW_COUNT)
 
 static inline uint32_t pool_slot(const struct component *component)

@@ -9,7 +9,7 @@
 
 enum {
     PAGE_BYTES = 4096,
-    CAPABILITY_BYTES = 32,
+    CAPABILITY_BYTES = 40,
     PAYLOAD_MAGIC = 0x53554e4a, /* "JNUS" */
 };
 
@@ -116,10 +116,6 @@ struct findings {
     struct screen screen;
 };
 
-enum {
-    MAX_BOOT_MEMORIES = 32,
-};
-
 /* The constructor's capabilities at boot. */
 enum boot_slot {
     BOOT_SLOT_CORE = 1024,
@@ -128,20 +124,19 @@ enum boot_slot {
     BOOT_SLOT_PORTS,
     BOOT_SLOT_INTERRUPTS,
     BOOT_SLOT_DEVICE_MEMORY,
-    BOOT_SLOT_PAYLOAD,
     BOOT_SLOT_PAGE_TABLE,
     BOOT_SLOT_CAPABILITY_TABLE,
     BOOT_SLOT_COMPONENT,
     BOOT_SLOT_THREAD,
     BOOT_SLOT_DEAD_ENDPOINT, /* its server has always died already */
-    BOOT_SLOT_MEMORY,
-    BOOT_SLOT_FREE = BOOT_SLOT_MEMORY + MAX_BOOT_MEMORIES,
+    BOOT_SLOT_MEMORY,        /* its quota is all free RAM */
+    BOOT_SLOT_FREE,
 };
 
 /* From BOOT_SLOT_FREE on it has so many empty slots, and one for each thread id. */
 enum {
     BOOT_SPARE_SLOTS = 256,
-    BOOT_SLOTS_PER_COMPONENT = 6,
+    BOOT_SLOTS_PER_COMPONENT = 4,
 };
 
 static inline uint64_t boot_slot_count(const struct id_counts *ids)
@@ -162,7 +157,6 @@ struct boot_info {
     uint64_t ticks_per_second;
     uint32_t machine;
     uint32_t core_count;
-    uint32_t memory_count; /* capabilities from BOOT_SLOT_MEMORY on */
     struct findings found;
 };
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "gates/convention.h"
+#include "kernel/abi/boot.h"
 
 enum {
     /* SYS_CALL, SYS_RETURN and SYS_DISPATCH are in gates/convention.h. */
@@ -13,27 +14,29 @@ enum {
     SYS_SET_FS_BASE, /* base: for CPUs without wrfsbase */
     SYS_UPCALLS_SET, /* entry or 0, offset: see upcall.h */
 
-    SYS_MEMORY_SPLIT,   /* memory without kernel objects, to, pages: takes them from its end */
-    SYS_MEMORY_JOIN,    /* memory or an empty slot, the unused memory that follows it */
-    SYS_MEMORY_FRAMES,  /* memory, pages -> index of the first of these zeroed, adjacent frames */
-    SYS_MEMORY_FREE,    /* memory -> pages not yet retyped */
-    SYS_MEMORY_ADDRESS, /* memory -> physical address of frame 0 */
-    /* memory: all of it is free again. The kernel keeps no derivation tree: it trusts the holder to
-       have destroyed, unlinked and deleted all that was made from it. */
-    SYS_MEMORY_RECLAIM,
+    SYS_MEMORY_CREATE, /* memory, to, pages: a pool that has so many adjacent pages for good */
+    SYS_MEMORY_GIVE,   /* memory, memory, pages: moves that much of the first's quota */
+    SYS_MEMORY_FREE,   /* memory -> pages left of its quota */
 
     SYS_PAGE_TABLE_CREATE, /* memory, to, whether the gates are mapped */
-    SYS_PAGE_TABLE_EXTEND, /* memory, page table, address, level: adds nodes down to that level */
-    SYS_PAGE_TABLE_MAP,    /* page table, address, memory or device memory, frame, pages, flags */
+    SYS_PAGE_TABLE_EXTEND, /* memory, page table, address, level: lasting nodes down to there */
     SYS_PAGE_TABLE_LINK,   /* child, parent, key: shares the root's entries for that key */
-    SYS_PAGE_TABLE_UNLINK, /* page table, address, level, count: clears entries of one node */
-    SYS_PAGE_TABLE_READ,   /* page table, address -> the 32 bits of RAM there */
-    SYS_PAGE_TABLE_WIPE,   /* page table, address: zeroes the writable page there */
+    /* These three start "page table, address | flags, pages", and take one short step -> the pages
+       that it has passed. */
+    SYS_PAGE_TABLE_MAP, /* ..., memory, the source's page table or device memory, its address */
+    SYS_PAGE_TABLE_UNMAP,
+    SYS_PAGE_TABLE_PROTECT,
+    SYS_PAGE_TABLE_ADDRESS, /* page table, address -> the physical address of the RAM there */
+    SYS_PAGE_TABLE_COPY,    /* page table, address, the same for the source, bytes -> bytes done */
+    SYS_PAGE_TABLE_WIPE,    /* page table, address: zeroes the writable page there */
 
     SYS_CAPABILITY_TABLE_CREATE, /* memory, to, slots -> how many of them it still lacks */
     SYS_CAPABILITY_TABLE_GROW,   /* capability table -> the same, after one more step */
-    SYS_CAPABILITY_COPY,         /* from, capability table, slot, flags */
-    SYS_CAPABILITY_DELETE,       /* capability table, slot */
+    /* The kernel keeps no derivation tree: here, and for components and threads, it trusts the
+       holder to have deleted all copies of the capability. */
+    SYS_CAPABILITY_TABLE_DESTROY, /* table without a component -> how many pages it still has */
+    SYS_CAPABILITY_COPY,          /* from, capability table, slot, flags */
+    SYS_CAPABILITY_DELETE,        /* capability table, slot */
 
     SYS_COMPONENT_CREATE,    /* memory, to, id, key, page table, capability table -> identity */
     SYS_COMPONENT_CONFIGURE, /* component, entry from a gate, from the kernel, for Linux calls,
@@ -45,7 +48,7 @@ enum {
     SYS_THREAD_DESTROY,      /* ended thread that no scheduler holds: as for a component */
 
     SYS_CORE_SET_FAULT_HANDLER, /* core, endpoint: for all cores, before any other has started */
-    /* core, a thread of the scheduler's, memory, frame for the events: for that thread's core.
+    /* core, a thread of the scheduler's, page table, address of the events: for its core.
        Any core but the first starts that thread when it is first notified. */
     SYS_CORE_SET_SCHEDULER,
 
@@ -82,15 +85,36 @@ enum {
     DISPATCH_EVENTS_FIRST = 1,
     /* Bounds the time that one system call spends zeroing, with interrupts off. */
     MAX_FRAMES_PER_CALL = 4,
+    /* The same for pages that it shares, protects or gives back. */
+    MAX_PAGES_PER_CALL = 32,
     MAX_CAPABILITY_SLOTS = THREAD_SLOTS + MAX_THREADS,
 };
+
+enum {
+    CAPABILITY_TABLE_BYTES = 24, /* before its slots */
+};
+
+/* If they are more than one, they must be adjacent pages of its pool's. */
+static inline uint64_t capability_table_pages(uint64_t slots)
+{
+    return pages_for(CAPABILITY_TABLE_BYTES + slots * CAPABILITY_BYTES);
+}
 
 /* A page's key is that of its address. Level 1 nodes hold pages; level 4 is the root. */
 enum map_flag {
     MAP_WRITABLE = 1 << 0,
     MAP_EXECUTABLE = 1 << 1,
-    MAP_REPLACE = 1 << 2,   /* only this core's TLB forgets the old page */
-    MAP_COMBINING = 1 << 3, /* for device memory: writes may be merged and reordered */
+    MAP_NO_ACCESS = 1 << 2,
+    MAP_REPLACE = 1 << 3,
+    /* The source. With none of these, it is new frames of zeros. */
+    MAP_COPY = 1 << 4,
+    MAP_SHARE = 2 << 4,
+    MAP_DEVICE = 3 << 4,
+    MAP_SOURCE = 3 << 4,
+    MAP_ADJACENT = 1 << 6,    /* new frames follow those of the pool's last such step */
+    MAP_REPEAT = 1 << 7,      /* shares the source's first page over and over */
+    MAP_SAME_ACCESS = 1 << 8, /* shares each page with the access that it has at the source */
+    MAP_COMBINING = 1 << 9,   /* for device memory: writes may be merged and reordered */
 };
 
 enum copy_flag {

@@ -25,10 +25,10 @@ static void map(const struct loader *loader, uint64_t offset, uint64_t physical,
 
 static void *map_zeros(const struct loader *loader, uint64_t offset, uint64_t pages)
 {
-    uint64_t physical = memory_address(loader->memory, memory_take_frames(loader->memory, pages));
+    void *zeros = memory_take_object(loader->memory, pages);
 
-    map(loader, offset, physical, pages, MAP_WRITABLE);
-    return physical_to_kernel(physical);
+    map(loader, offset, kernel_to_physical(zeros), pages, MAP_WRITABLE);
+    return zeros;
 }
 
 static void load_program(const struct loader *loader, const struct program *program)
@@ -45,7 +45,7 @@ static void load_program(const struct loader *loader, const struct program *prog
 }
 
 static void grant_everything(struct component *component, struct thread *thread,
-                             const struct payload *payload, const struct free_memory *free)
+                             const struct free_memory *free)
 {
     struct capability *slots = component->table->slots;
 
@@ -56,23 +56,16 @@ static void grant_everything(struct component *component, struct thread *thread,
     slots[BOOT_SLOT_PORTS].type = CAPABILITY_PORTS;
     slots[BOOT_SLOT_INTERRUPTS].type = CAPABILITY_INTERRUPTS;
     slots[BOOT_SLOT_DEVICE_MEMORY].type = CAPABILITY_DEVICE_MEMORY;
-    slots[BOOT_SLOT_PAYLOAD] = (struct capability){
-        CAPABILITY_MEMORY, .memory = memory_range(kernel_to_physical(payload), payload->pages)};
-    slots[BOOT_SLOT_PAYLOAD].memory.frames = payload->pages;
     slots[BOOT_SLOT_PAGE_TABLE] =
         (struct capability){CAPABILITY_PAGE_TABLE, .page_table = component->page_table};
     slots[BOOT_SLOT_CAPABILITY_TABLE] =
         (struct capability){CAPABILITY_TABLE, .table = component->table};
     slots[BOOT_SLOT_COMPONENT] = (struct capability){CAPABILITY_COMPONENT, .component = component};
     slots[BOOT_SLOT_THREAD] = (struct capability){CAPABILITY_THREAD, .thread = thread};
-    for (unsigned i = 0; i < free->count; i++) {
-        const struct memory *range = &free->ranges[i];
-
-        /* Less what boot has taken, which is never given back. */
-        slots[BOOT_SLOT_MEMORY + i] = (struct capability){
-            CAPABILITY_MEMORY,
-            .memory = memory_range(memory_address(range, range->frames), memory_free_pages(range))};
-    }
+    slots[BOOT_SLOT_MEMORY].type = CAPABILITY_MEMORY;
+    /* Less what boot has taken, which is never given back. */
+    for (unsigned i = 0; i < free->count; i++)
+        slots[BOOT_SLOT_MEMORY].memory.quota += memory_make_common(&free->ranges[i]);
 }
 
 struct thread *constructor_make(struct core *core, struct memory *memory,
@@ -93,7 +86,6 @@ struct thread *constructor_make(struct core *core, struct memory *memory,
         .ticks_per_second = machine.ticks_per_second,
         .machine = machine.features,
         .core_count = core_count,
-        .memory_count = free->count,
         .found = machine.found,
     };
 
@@ -103,6 +95,6 @@ struct thread *constructor_make(struct core *core, struct memory *memory,
     component->first_stack = base + first_stack_top(payload->constructor.tls_bytes);
     struct thread *thread =
         thread_make(memory, core, BOOT_THREAD_ID, component, base + payload->constructor.start);
-    grant_everything(component, thread, payload, free);
+    grant_everything(component, thread, free);
     return thread;
 }

@@ -51,12 +51,12 @@ static struct memory *find_free_memory(const struct payload *payload)
         image_fits |= ram->start <= image.start && image.end <= ram->end;
     }
     for (struct memory *range = free.ranges; range < &free.ranges[free.count]; range++) {
-        if (range->base < mapped && (!largest || range->end > largest->end))
+        if (range->start < mapped / PAGE_BYTES && (!largest || range->quota > largest->quota))
             largest = range;
     }
     if (!image_fits)
         panic("too little memory to boot: the image does not lie in free RAM");
-    if (!largest || largest->end < needed)
+    if (!largest || largest->quota < needed)
         panic("too little memory to boot");
     return largest;
 }

@@ -3,11 +3,6 @@
 /* 16 TiB less a page, so that a range's pages fit 32 bits. */
 static const uint64_t ram_limit = (uint64_t)UINT32_MAX * PAGE_BYTES;
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static uint64_t larger(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
@@ -95,10 +90,10 @@ static void offer(struct free_memory *free, uint64_t start, uint64_t end)
     if (free->count < MAX_BOOT_MEMORIES)
         free->ranges[free->count++] = memory_range(start, 0);
     for (unsigned i = 0; i < free->count; i++) {
-        if (free->ranges[i].pages < place->pages)
+        if (free->ranges[i].quota < place->quota)
             place = &free->ranges[i];
     }
-    if (place->pages < (end - start) / PAGE_BYTES)
+    if (place->quota < (end - start) / PAGE_BYTES)
         *place = memory_range(start, (end - start) / PAGE_BYTES);
 }
 

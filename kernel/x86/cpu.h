@@ -22,11 +22,12 @@ struct task_state {
 struct cpu {
     uint64_t stack_top;
     uint64_t user_sp; /* for a moment, on the way in */
-    uint64_t page_table;
+    _Atomic uint64_t page_table;
     uint32_t number;
+    _Atomic bool disowns_all; /* see tlb.h */
     uint64_t descriptors[DESCRIPTOR_COUNT];
     struct task_state task_state;
-    uint64_t pcid_owners[PCID_COUNT]; /* see tlb.h */
+    _Atomic uint64_t pcid_owners[PCID_COUNT];
 };
 
 static inline struct cpu *cpu_this(void)

@@ -30,15 +30,6 @@ uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level, st
     return &node[paging_index(address, level)];
 }
 
-unsigned paging_missing_nodes(uint64_t page_table, uint64_t address, unsigned level)
-{
-    unsigned missing = 0;
-
-    while (!paging_entry(page_table, address, level + missing, NULL))
-        missing++;
-    return missing;
-}
-
 void paging_map(uint64_t page_table, uint64_t address, uint64_t physical, uint64_t pages,
                 uint64_t attributes, struct memory *memory)
 {

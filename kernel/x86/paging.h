@@ -16,6 +16,10 @@ enum {
     PAGE_GLOBAL = 1 << 8,
     PAGE_ADDRESS = 0x000ffffffffff000,
     PAGE_NO_EXECUTE = 1ULL << 63,
+    PAGE_ACCESS = PAGE_PRESENT | PAGE_WRITABLE | PAGE_NO_EXECUTE,
+    /* Of the entry that leads to a node. The CPU ignores both. */
+    NODE_IS_LASTING = 1 << 9,
+    NODE_IS_SHARED = 1 << 10, /* by several roots */
 };
 
 enum {
@@ -81,6 +85,11 @@ static inline uint64_t *paging_key_entries(uint64_t page_table, uint64_t key)
     return &paging_root(page_table)[(key << KEY_SHIFT) / ROOT_ENTRY_BYTES];
 }
 
+static inline uint64_t paging_serial(uint64_t page_table)
+{
+    return paging_root(page_table)[ROOT_SERIAL_ENTRY] / PAGE_BYTES;
+}
+
 static inline unsigned paging_index(uint64_t address, unsigned level)
 {
     return (address >> (3 + 9 * level)) % NODE_ENTRIES;
@@ -110,6 +119,17 @@ static inline void zero_pages(void *start, uint64_t pages)
     __asm__ volatile("rep stosq" : "+D"(start), "+c"(words) : "a"(0) : "memory");
 }
 
+/* By words where it can, since each round of a string instruction counts as an instruction. */
+static inline void copy_bytes(void *to, const void *from, uint64_t bytes)
+{
+    uint64_t count = bytes / sizeof(uint64_t);
+
+    __asm__ volatile("rep movsq; mov %3, %%rcx; rep movsb"
+                     : "+&D"(to), "+&S"(from), "+&c"(count)
+                     : "r"(bytes % sizeof(uint64_t))
+                     : "memory");
+}
+
 /* Builds and loads the kernel's own page table. `memory` must lie in the boot mapping. */
 void paging_init(struct memory *memory);
 
@@ -129,10 +149,9 @@ void paging_close_window(void);
 /* A page table with only the kernel in it. Takes one page. */
 uint64_t paging_make_root(struct memory *memory);
 
-/* The entry for an address at a level. Missing nodes come from `memory`; without it, NULL. */
+/* The entry for an address at a level, or NULL. Boot gives `memory` for the missing nodes. */
 uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level,
                        struct memory *memory);
-unsigned paging_missing_nodes(uint64_t page_table, uint64_t address, unsigned level);
 
 void paging_map(uint64_t page_table, uint64_t address, uint64_t physical, uint64_t pages,
                 uint64_t attributes, struct memory *memory);

@@ -2,6 +2,7 @@
  * One core's TLB. With PCIDs it keeps the entries of page tables that are not loaded, and a load or
  * an invlpg reaches only one PCID. So the core notes which page table each PCID's entries are good
  * for. Forgetting that is as good as a flush, since the next load under that PCID then flushes.
+ * Any core may make it forget, without an interrupt.
  *
  * A page table is known by its serial number, which also chooses its PCID. Its address would not
  * do: a later page table may have the same.
@@ -14,47 +15,51 @@ enum {
     CONTROL3_KEEPS_ENTRIES = 1ULL << 63,
 };
 
-static inline uint64_t tlb_serial(uint64_t page_table)
-{
-    return paging_root(page_table)[ROOT_SERIAL_ENTRY] / PAGE_BYTES;
-}
-
+/* It says what it loads before it looks at its notes; a core that changes them does the reverse. */
 static inline void tlb_switch(struct cpu *cpu, uint64_t page_table)
 {
     if (cpu->page_table == page_table)
         return;
     cpu->page_table = page_table;
     if (machine_has(MACHINE_USES_PCID)) {
-        uint64_t serial = tlb_serial(page_table);
-        uint64_t pcid = serial % PCID_COUNT;
+        const uint64_t serial = paging_serial(page_table);
 
-        page_table |= pcid | (cpu->pcid_owners[pcid] == serial ? CONTROL3_KEEPS_ENTRIES : 0);
-        cpu->pcid_owners[pcid] = serial;
+        if (__builtin_expect(cpu->disowns_all, 0)) {
+            cpu->disowns_all = false;
+            __builtin_memset((void *)cpu->pcid_owners, 0, sizeof cpu->pcid_owners);
+        }
+        page_table |= serial % PCID_COUNT;
+        if (cpu->pcid_owners[serial % PCID_COUNT] == serial)
+            page_table |= CONTROL3_KEEPS_ENTRIES;
+        else
+            cpu->pcid_owners[serial % PCID_COUNT] = serial;
     }
     paging_load(page_table);
 }
 
-/* Split spaces share nodes, so a change may show in any page table. Returns the loaded PCID. */
-static inline uint64_t tlb_disown_others(struct cpu *cpu)
+/* That core's next load of that page table keeps no entry. */
+static inline void tlb_disown(struct cpu *cpu, uint64_t serial)
 {
-    if (!machine_has(MACHINE_USES_PCID))
-        return 0;
-    uint64_t serial = tlb_serial(cpu->page_table);
+    cpu->pcid_owners[serial % PCID_COUNT] = 0;
+}
 
-    __builtin_memset(cpu->pcid_owners, 0, sizeof cpu->pcid_owners);
-    cpu->pcid_owners[serial % PCID_COUNT] = serial;
-    return serial % PCID_COUNT;
+/* The same for every page table. */
+static inline void tlb_disown_all(struct cpu *cpu)
+{
+    cpu->disowns_all = true;
 }
 
 /* Afterwards this core uses no entry from before, but for the kernel's own. */
 static inline void tlb_flush(struct cpu *cpu)
 {
-    paging_load(cpu->page_table | tlb_disown_others(cpu));
+    tlb_disown_all(cpu);
+    paging_load(cpu->page_table |
+                (machine_has(MACHINE_USES_PCID) ? paging_serial(cpu->page_table) % PCID_COUNT : 0));
 }
 
 /* The same for at least that page. */
 static inline void tlb_forget(struct cpu *cpu, uint64_t address)
 {
-    tlb_disown_others(cpu);
+    tlb_disown_all(cpu);
     paging_forget(address);
 }

@@ -59,6 +59,12 @@ struct janus_region {
 };
 
 /*
+ * Gives a region back, and zeroes `*region`; -ENOENT unless it is the caller's. Its addresses fault
+ * from then on. One page, and one for each 2 MiB, stay in use until the next region takes its id.
+ */
+long janus_region_free(struct janus_region *region);
+
+/*
  * In a server function: the address of bytes that the caller passed, or NULL unless all of them
  * lie in a region that this caller shares with this server. The caller can change them at any
  * time: copy before you validate.

@@ -25,6 +25,15 @@ long janus_share(const struct janus_import *import, size_t size, struct janus_re
     return status;
 }
 
+long janus_region_free(struct janus_region *region)
+{
+    long status = system_region_free(region->id);
+
+    if (status >= 0)
+        *region = (struct janus_region){0};
+    return status;
+}
+
 static inline void *bytes_within(uint32_t region, uint64_t offset, uint64_t length)
 {
     uint64_t size = known[region].size;
@@ -32,14 +41,16 @@ static inline void *bytes_within(uint32_t region, uint64_t offset, uint64_t leng
     return offset <= size && length <= size - offset ? region_base(region) + offset : NULL;
 }
 
-/* Only the caller's own regions outlast its call, so only an answer about those stays true. */
+/* Only the caller's own regions outlast its call, so only an answer about those stays true.
+   If it frees one meanwhile, the addresses still lead to a page of its own. */
 static __attribute__((noinline)) void *ask_first(uint32_t region, uint64_t offset, uint64_t length,
                                                  uint64_t caller)
 {
     uint64_t owner = 0;
     uint64_t bytes = 0;
 
-    if (system_region_describe(region, &owner, &bytes) < 0 || owner != caller)
+    if (system_region_describe(region, (uintptr_t)&known[region].owner, &owner, &bytes) < 0 ||
+        owner != caller)
         return NULL;
     known[region].size = bytes;
     known[region].owner = owner;

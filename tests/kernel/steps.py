@@ -8,21 +8,34 @@ _FAULT = "a_fault_asks_at_once_and_stopping_again_waits"
 _IDLE = "an_idle_core_is_left_alone_and_flushes_when_it_wakes"
 _WAKE = "a_core_does_not_wake_into_a_stopped_component"
 _LOCK = "a_core_that_waits_for_the_lock_settles_and_looks_again"
-_UNLINK = "unlinking_a_page_settles"
+_WAIT = "a_core_that_waits_for_its_change_settles_and_looks_again"
+_KEEP = "entries_outlast_a_switch"
 _DISPATCH = "a_scheduler_cannot_dispatch_another_cores_thread"
 _STALE = "random_changes_leave_nothing_stale_under_any_pcid"
 _REUSE = "a_new_page_table_at_an_old_address_inherits_nothing"
 _GATE_TABLE = "a_destroyed_components_gate_table_is_gone_from_every_space"
 
 STEPS = [
-    ("x86/tlb.h", "tlb_switch", "cpu->pcid_owners[pcid] = serial", _STALE),
-    ("x86/tlb.h", "tlb_disown_others", "__builtin_memset", _STALE),
+    ("x86/tlb.h", "tlb_switch", "cpu->pcid_owners[serial % PCID_COUNT] = serial", _KEEP),
+    ("x86/tlb.h", "tlb_switch", "__builtin_memset", _STALE),
     ("x86/tlb.h", "tlb_flush", "paging_load", _STALE),
-    ("x86/tlb.h", "tlb_forget", "tlb_disown_others", _STALE),
-    ("x86/tlb.h", "tlb_forget", "paging_forget", _STALE),
+    ("x86/tlb.h", "tlb_flush", "tlb_disown_all", _GATE_TABLE),
+    ("x86/tlb.h", "tlb_forget", "tlb_disown_all", _GATE_TABLE),
+    ("x86/tlb.h", "tlb_forget", "paging_forget", "destroying_a_component_settles"),
     ("x86/paging.c", "paging_make_root", "root[ROOT_SERIAL_ENTRY] =", _REUSE),
-    ("page_table.c", "sys_page_table_map", "tlb_forget", _STALE),
-    ("page_table.c", "sys_page_table_unlink", "tlb_flush", _STALE),
+    ("mapping.c", "fill", "note_change", _STALE),
+    ("mapping.c", "mapping_protect", "note_change", _STALE),
+    ("mapping.c", "mapping_finish", "cores_forget_change", _STALE),
+    ("page_table.c", "sys_page_table_link", "shared[i] |=", _STALE),
+    ("cores.c", "must_interrupt", "tlb_disown(", _STALE),
+    ("cores.c", "must_interrupt", "tlb_disown_all", _STALE),
+    ("cores.c", "cores_forget_change", "cores[i]->askers |=", _STALE),
+    ("cores.c", "cores_forget_change", "apic_interrupt_core", _STALE),
+    ("cores.c", "cores_forget_change", "while", _STALE),
+    ("cores.c", "cores_forget_change", "core_settle", _WAIT),
+    ("cores.c", "core_settle", "forget", _STALE),
+    ("cores.c", "core_idle", "self->must_settle = true", _STALE),
+    ("syscall.c", "finish_change", "sync_component", _WAIT),
     ("system_domain.c", "system_domain_unmap_gate_table", "tlb_forget", _GATE_TABLE),
     ("capability.c", "empty_slot", "cores_settle", _DELETE),
     ("capability.c", "empty_slot", "thread->dcb->core_tag = 0", _TAKE_THREAD),
@@ -32,13 +45,12 @@ STEPS = [
     ("component.c", "sys_component_destroy", "cores_settle", "destroying_a_component_settles"),
     ("thread.c", "sys_thread_destroy", "cores_settle", "destroying_a_thread_settles"),
     ("thread.c", "dispatch", "return KERNEL_BAD_CAPABILITY;\n    struct thread *next", _DISPATCH),
-    ("page_table.c", "sys_page_table_unlink", "cores_settle", _UNLINK),
     ("invocation.c", "invocation_fault", "cores_ask_to_settle", _FAULT),
     ("cores.c", "cores_ask_to_settle", "cores[i]->must_settle = true", _DELETE),
     ("cores.c", "cores_ask_to_settle", "apic_interrupt_core", _DELETE),
     ("cores.c", "cores_settle", "cores_ask_to_settle", _DELETE),
     ("cores.c", "cores_settle", "while", _DELETE),
-    ("cores.c", "core_settle", "tlb_flush", _UNLINK),
+    ("cores.c", "core_settle", "tlb_flush", _DELETE),
     ("cores.c", "core_idle", "self->is_idle = true", _IDLE),
     ("cores.c", "core_idle", "self->is_idle = false", _IDLE),
     ("cores.c", "core_idle", "core_settle", _IDLE),

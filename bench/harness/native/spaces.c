@@ -89,7 +89,7 @@ static void add_node(struct runs *runs, uint64_t node, unsigned level, uint64_t 
     const uint64_t *entries = physical_to_kernel(node & PAGE_ADDRESS);
 
     for (uint64_t i = 0; i < NODE_ENTRIES; i++) {
-        if (!(entries[i] & PAGE_USER))
+        if (~entries[i] & (PAGE_USER | PAGE_PRESENT))
             continue;
         if (level == 1)
             add_page(runs, (prefix * NODE_ENTRIES + i) * PAGE_BYTES, entries[i]);

@@ -2,7 +2,8 @@
 #include <errno.h>
 #include <interfaces/device.h>
 
-#include "constructor/memory/memory.h"
+#include "constructor/memory/mappings.h"
+#include "constructor/memory/pool.h"
 #include "constructor/platform/device/access.h"
 #include "constructor/platform/iommu/iommu.h"
 #include "constructor/platform/pci.h"
@@ -15,15 +16,15 @@ void device_memory_release(void)
         mapped_bars[bar].bytes = 0;
 }
 
-/* Maps the frames next in the caller's device area, after a guard page. 0 if it cannot. */
-static uint64_t map_next(struct component *caller, struct frames frames)
+/* So many pages next in the caller's device area, after a guard page. None, if it is full. */
+static struct pages next_pages(struct component *caller, uint64_t count)
 {
     uint64_t offset = DEVICE_AREA + caller->instance.device_bytes + PAGE_BYTES;
 
-    if (frames.count >= (DEVICE_AREA_END - offset) / PAGE_BYTES)
-        return 0;
-    caller->instance.device_bytes += (frames.count + 1) * PAGE_BYTES;
-    return memory_map(caller, offset, frames, MAP_WRITABLE, caller) < 0 ? 0 : caller->base + offset;
+    if (count >= (DEVICE_AREA_END - offset) / PAGE_BYTES)
+        return (struct pages){0};
+    caller->instance.device_bytes += (count + 1) * PAGE_BYTES;
+    return (struct pages){caller, offset, count};
 }
 
 static long map_bar(uint32_t nic, uint32_t index)
@@ -36,12 +37,12 @@ static long map_bar(uint32_t nic, uint32_t index)
     if (bar.bytes < PAGE_BYTES && iommu_is_on())
         return -EACCES;
     uint64_t in_page = bar.address % PAGE_BYTES;
-    uint64_t address = map_next(calling_component(),
-                                (struct frames){BOOT_SLOT_DEVICE_MEMORY, bar.address / PAGE_BYTES,
-                                                pages_for(in_page + bar.bytes)});
-    if (!address)
+    struct component *caller = calling_component();
+    struct pages pages = next_pages(caller, pages_for(in_page + bar.bytes));
+    if (!pages.count || memory_map_device(pages, bar.address - in_page, MAP_WRITABLE, caller) < 0)
         return -ENOMEM;
-    mapped_bars[index] = (struct pci_bar){.address = address + in_page, .bytes = bar.bytes};
+    mapped_bars[index] =
+        (struct pci_bar){.address = caller->base + pages.offset + in_page, .bytes = bar.bytes};
     return 0;
 }
 
@@ -66,12 +67,14 @@ long serve_device_dma_allocate(uint64_t pages, uint64_t *address, uint64_t *bus_
     if (status < 0)
         return status;
     job_lock(&caller->pool_lock);
-    if (!pool_can_map(caller, pages, 1))
+    if (pages > pool_free_pages(caller))
         return unlock_pool_with(-ENOMEM);
-    uint64_t first = pool_take_frames(caller, pages);
-    *address = map_next(caller, (struct frames){pool_slot(caller), first, pages});
-    *bus_address = kernel_call(SYS_MEMORY_ADDRESS, pool_slot(caller)) + first * PAGE_BYTES;
-    return unlock_pool_with(*address && iommu_allow(*bus_address, pages) ? 0 : -ENOMEM);
+    struct pages next = next_pages(caller, pages);
+    if (!next.count || memory_map_adjacent_zeros(next, caller) < 0)
+        return unlock_pool_with(-ENOMEM);
+    *address = caller->base + next.offset;
+    *bus_address = memory_physical_address(caller, next.offset);
+    return unlock_pool_with(iommu_allow(*bus_address, pages) ? 0 : -ENOMEM);
 }
 
 long serve_device_has_iommu(void)

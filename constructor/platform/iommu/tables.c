@@ -1,7 +1,6 @@
 #include "constructor/platform/iommu/tables.h"
 
-#include "constructor/memory/free_memory.h"
-#include "constructor/memory/memory.h"
+#include "constructor/memory/mappings.h"
 
 enum {
     /* Each 2 MiB of DMA memory takes one. They are never given back. */
@@ -54,20 +53,12 @@ static void clear(uint32_t index)
 /* The index of an empty table, or -1. */
 static long make_table(void)
 {
-    const uint64_t window = (uint64_t)table(table_count);
+    const struct pages page = {&components[CONSTRUCTOR_ID],
+                               TABLE_AREA + (uint64_t)table_count * PAGE_BYTES, 1};
 
-    if (table_count == MAX_TABLES)
+    if (table_count == MAX_TABLES || memory_map_zeros(page, NULL) < 0)
         return -1;
-    for (uint32_t level = 3; level; level--)
-        kernel_call(SYS_PAGE_TABLE_EXTEND, free_memory_for_node(), BOOT_SLOT_PAGE_TABLE, window,
-                    level);
-
-    uint32_t memory = free_memory_for_node();
-    long frame = kernel_call(SYS_MEMORY_FRAMES, memory, 1);
-    if (frame < 0 || kernel_call(SYS_PAGE_TABLE_MAP, BOOT_SLOT_PAGE_TABLE, window, memory, frame, 1,
-                                 MAP_WRITABLE) < 0)
-        return -1;
-    addresses[table_count] = kernel_call(SYS_MEMORY_ADDRESS, memory) + frame * PAGE_BYTES;
+    addresses[table_count] = memory_physical_address(page.component, page.offset);
     clear(table_count);
     return table_count++;
 }
@@ -146,7 +137,7 @@ bool iommu_tables_allow(uint64_t page_address)
     return true;
 }
 
-/* The tables above stay, since the next instance most likely has the same pool. */
+/* The tables above stay, since the next instance has the same pages. */
 void iommu_tables_allow_none(void)
 {
     for (uint32_t index = 0; index < table_count; index++) {

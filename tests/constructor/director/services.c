@@ -49,7 +49,7 @@ static void only_its_server_learns_about_a_region(void)
     uint64_t bytes = 0;
 
     EXPECT(TELL(cast.store, STORE_DESCRIBE, region), ==, 5000);
-    EXPECT(system_region_describe(region, &owner, &bytes), ==, -ENOENT);
+    EXPECT(system_region_describe(region, 0, &owner, &bytes), ==, -ENOENT);
     EXPECT(TELL(cast.store, STORE_DESCRIBE, janus_self.ids.regions), ==, -ENOENT);
     EXPECT(TELL(cast.store, STORE_DESCRIBE, UINT32_MAX), ==, -ENOENT);
 }

@@ -91,7 +91,7 @@ static long describe(uint32_t region)
 {
     uint64_t owner = 0;
     uint64_t bytes = 0;
-    long status = system_region_describe(region, &owner, &bytes);
+    long status = system_region_describe(region, 0, &owner, &bytes);
 
     return status < 0 ? status : (long)bytes;
 }

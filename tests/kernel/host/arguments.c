@@ -16,21 +16,21 @@ static const char *const signatures[SYS_END] = {
     [SYS_ABORT] = "",
     [SYS_SET_FS_BASE] = "a",
     [SYS_UPCALLS_SET] = "ao",
-    [SYS_MEMORY_SPLIT] = "M_n",
-    [SYS_MEMORY_JOIN] = "jM",
-    [SYS_MEMORY_FRAMES] = "Mn",
+    [SYS_MEMORY_CREATE] = "M_n",
+    [SYS_MEMORY_GIVE] = "MMn",
     [SYS_MEMORY_FREE] = "M",
-    [SYS_MEMORY_ADDRESS] = "M",
-    [SYS_MEMORY_RECLAIM] = "M",
     [SYS_PAGE_TABLE_CREATE] = "M_b",
     [SYS_PAGE_TABLE_EXTEND] = "MPan",
-    [SYS_PAGE_TABLE_MAP] = "Pamfnl",
     [SYS_PAGE_TABLE_LINK] = "PPk",
-    [SYS_PAGE_TABLE_UNLINK] = "Pann",
-    [SYS_PAGE_TABLE_READ] = "Pa",
+    [SYS_PAGE_TABLE_MAP] = "PgpMmf",
+    [SYS_PAGE_TABLE_UNMAP] = "Pap",
+    [SYS_PAGE_TABLE_PROTECT] = "Pgp",
+    [SYS_PAGE_TABLE_ADDRESS] = "Pa",
+    [SYS_PAGE_TABLE_COPY] = "PaPap",
     [SYS_PAGE_TABLE_WIPE] = "Pa",
     [SYS_CAPABILITY_TABLE_CREATE] = "M_s",
     [SYS_CAPABILITY_TABLE_GROW] = "T",
+    [SYS_CAPABILITY_TABLE_DESTROY] = "T",
     [SYS_CAPABILITY_COPY] = "cTsl",
     [SYS_CAPABILITY_DELETE] = "Ts",
     [SYS_COMPONENT_CREATE] = "M_ikPT",
@@ -43,7 +43,7 @@ static const char *const signatures[SYS_END] = {
     [SYS_THREAD_INTERRUPT] = "H",
     [SYS_THREAD_DESTROY] = "H",
     [SYS_CORE_SET_FAULT_HANDLER] = "KE",
-    [SYS_CORE_SET_SCHEDULER] = "KHMn",
+    [SYS_CORE_SET_SCHEDULER] = "KHPa",
     [SYS_CORE_START_SCHEDULER] = "K",
     [SYS_CORE_HALT] = "K",
     [SYS_TIMER_SET] = "Z",
@@ -73,7 +73,8 @@ static uint64_t slot_holding(uint64_t *dice, enum capability_type type)
 
 static uint64_t choose_key(uint64_t *dice)
 {
-    return ONE_OF(dice, CLIENT_KEY, CLIENT_KEY, SERVER_KEY, SERVER_KEY, below(dice, KEY_COUNT + 1));
+    return ONE_OF(dice, CONSTRUCTOR_KEY, CLIENT_KEY, CLIENT_KEY, SERVER_KEY, SERVER_KEY,
+                  below(dice, KEY_COUNT + 1));
 }
 
 static uint64_t choose(uint64_t *dice, char kind, uint64_t previous)
@@ -92,23 +93,29 @@ static uint64_t choose(uint64_t *dice, char kind, uint64_t previous)
         return slot_holding(dice, ONE_OF(dice, CAPABILITY_ENDPOINT, CAPABILITY_THREAD,
                                          below(dice, CAPABILITY_DEVICE_MEMORY + 1)));
     case 'f':
-        return below(dice, 3) ? below(dice, FRAMES + 1)
-                              : ONE_OF(dice, RAM_PAGES, APIC_FRAME, FRAME_LIMIT) - below(dice, 4);
+        return below(dice, 3)
+                   ? choose(dice, 'a', 0)
+                   : (ONE_OF(dice, RAM_PAGES, APIC_FRAME, FRAME_LIMIT) - below(dice, 4)) *
+                         PAGE_BYTES;
+    case 'g':
+        return choose(dice, 'a', 0) |
+               ONE_OF(dice, MAP_WRITABLE, roll(dice) & roll(dice) % PAGE_BYTES);
     case 'i':
         return below(dice, 8);
-    case 'j':
-        return slot_holding(dice, ONE_OF(dice, CAPABILITY_MEMORY, CAPABILITY_EMPTY));
     case 'k':
         return choose_key(dice);
     case 'l':
         return below(dice, 8);
     case 'm':
-        return slot_holding(dice, ONE_OF(dice, CAPABILITY_MEMORY, CAPABILITY_DEVICE_MEMORY));
+        return slot_holding(dice, ONE_OF(dice, CAPABILITY_PAGE_TABLE, CAPABILITY_PAGE_TABLE,
+                                         CAPABILITY_DEVICE_MEMORY));
     case 'n':
         return below(dice, 5);
     case 'o':
         return ONE_OF(dice, 0, 0, 4, PAGE_BYTES - 8, PAGE_BYTES, key_base(1), -key_base(1)) -
                (uint64_t)ONE_OF(dice, core.thread->id, THREAD_ID) * STACK_STRIDE;
+    case 'p':
+        return ONE_OF(dice, 1, below(dice, 5), below(dice, 600), 1 << 20);
     case 's':
         return ONE_OF(dice, EMPTY + below(dice, 16), THREAD_SLOTS - 1 + below(dice, 8),
                       THREAD_SLOTS + THREAD_ID, below(dice, TABLE_SLOTS + 2));

@@ -28,6 +28,7 @@ int main(int count, char **words)
     CHECK(setjmp(on_halt) == 0);
     test_memory();
     test_page_tables();
+    test_mappings();
     test_capabilities();
     test_components();
     test_threads();

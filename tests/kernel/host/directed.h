@@ -23,17 +23,28 @@ enum {
     SMALL, /* see make_small_memory */
 };
 
+/* A quota of so many free pages, none of them its own. */
 static inline void make_small_memory(uint64_t pages)
 {
-    DONE(SYS_CAPABILITY_DELETE, ROOT_TABLE, SMALL);
-    DONE(SYS_MEMORY_SPLIT, UNUSED, SMALL, pages);
+    CALL(SYS_MEMORY_CREATE, FREE_MEMORY, SMALL, 0);
+    DONE(SYS_MEMORY_GIVE, SMALL, FREE_MEMORY, CALL(SYS_MEMORY_FREE, SMALL));
+    DONE(SYS_MEMORY_GIVE, FREE_MEMORY, SMALL, pages);
 }
+
+static inline uint64_t page_at(uint64_t base, uint64_t index)
+{
+    return base + index * PAGE_BYTES;
+}
+
+/* The arguments of SYS_PAGE_TABLE_MAP after the count, for the world's frames from that one on. */
+#define FROM_FRAME(index) MEMORY, ROOT_SPACE, page_at(FRAMES_BASE, index)
 
 bool is_chosen(const char *test);
 bool is_refused_under_lock(long error, uint64_t number, const uint64_t arguments[6]);
 
 void test_memory(void);
 void test_page_tables(void);
+void test_mappings(void);
 void test_capabilities(void);
 void test_components(void);
 void test_threads(void);

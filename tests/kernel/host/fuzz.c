@@ -25,15 +25,15 @@ static bool may_halt;
 static bool may_fault;
 static bool scheduler_lost_its_place;
 
-/* kernel/abi/syscall.h trusts the holder not to reclaim or destroy what is still referred to. */
+/* kernel/abi/syscall.h trusts the holder not to destroy what is still referred to. */
 static bool breaks_trust(uint64_t number, uint64_t slot)
 {
     if (slot >= core.component->table->size)
         return false;
     const struct capability *capability = held(slot);
 
-    if (number == SYS_MEMORY_RECLAIM && capability->type == CAPABILITY_MEMORY)
-        return ledger_is_in_use(&capability->memory);
+    if (number == SYS_CAPABILITY_TABLE_DESTROY && capability->type == CAPABILITY_TABLE)
+        return !capability->table->owner && ledger_has_copy(capability);
     if (number == SYS_COMPONENT_DESTROY && capability->type == CAPABILITY_COMPONENT)
         return !capability->component->live_identity && ledger_has_copy(capability);
     if (number == SYS_THREAD_DESTROY && capability->type == CAPABILITY_THREAD)
@@ -158,7 +158,7 @@ static void run_world(void)
             CHECK(CALL(SYS_CAPABILITY_DELETE, ROOT_TABLE, slot) == 0);
     }
     if (below(&dice, 2)) {
-        CHECK(CALL(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, MEMORY, 0) == 0);
+        CHECK(CALL(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, EVENTS) == 0);
         CHECK(CALL(SYS_CAPABILITY_COPY, THREAD, ROOT_TABLE, THREAD_SLOTS + THREAD_ID) == 0);
         /* Chance alone seldom takes all the steps that end a thread. */
         if (below(&dice, 4) == 0) {

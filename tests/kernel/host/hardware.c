@@ -73,7 +73,8 @@ void paging_load(uint64_t control3)
 
 void paging_forget(uint64_t address)
 {
-    hardware.forgotten_page = address;
+    own()->forgotten_page = address;
+    own()->forgotten_pages++;
     tlb_model_forget(address);
 }
 

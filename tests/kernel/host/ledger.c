@@ -4,53 +4,86 @@
 
 #include "world.h"
 
+enum use {
+    UNUSED_PAGE,
+    FREE_PAGE,
+    FRAME,
+    NODE,
+    OBJECT,
+};
+
 static struct {
-    bool is_frame[RAM_PAGES];
-    bool was_used[RAM_PAGES];
     uint64_t spaces[POOL_PAGES];
     const struct capability_table *tables[POOL_PAGES];
+    const struct capability_table *root_table; /* only this can hold pools */
     size_t space_count;
     size_t table_count;
 } ledger;
+
+/* What an audit finds, without a look at the kernel's records. */
+static struct {
+    enum use use;
+    uint64_t references;
+} found[RAM_PAGES];
 
 void ledger_start(const struct component *root)
 {
     memset(&ledger, 0, sizeof ledger);
     ledger.spaces[ledger.space_count++] = root->page_table;
-    ledger.tables[ledger.table_count++] = root->table;
+    ledger.tables[ledger.table_count++] = ledger.root_table = root->table;
 }
 
-static void mark(bool *marks, const struct memory *memory, uint64_t first, uint64_t count, bool as)
+/* Their holder may fill them with anything: an object among them would not survive. */
+static void fill_new_frames(uint64_t space, uint64_t address, uint64_t pages)
 {
-    memset(marks + memory->base / PAGE_BYTES + first, as, count);
+    static const char zeros[PAGE_BYTES];
+
+    for (uint64_t i = 0; i < pages; i++) {
+        void *frame =
+            ram + (*paging_entry(space, address + i * PAGE_BYTES, 1, NULL) & PAGE_ADDRESS);
+
+        CHECK(memcmp(frame, zeros, PAGE_BYTES) == 0);
+        memset(frame, 0x5a, PAGE_BYTES);
+    }
 }
 
 void ledger_note(uint64_t number, const uint64_t arguments[6], const struct capability *slots,
                  uint64_t result)
 {
-    static const char zeros[MAX_FRAMES_PER_CALL * PAGE_BYTES];
-
-    if (number == SYS_MEMORY_FRAMES) {
-        const struct memory *memory = &slots[arguments[0]].memory;
-
-        CHECK(memcmp(ram + memory_address(memory, result), zeros, arguments[1] * PAGE_BYTES) == 0);
-        /* Their holder may fill them with anything: an object among them would not survive. */
-        memset(ram + memory_address(memory, result), 0x5a, arguments[1] * PAGE_BYTES);
-        mark(ledger.is_frame, memory, result, arguments[1], true);
-    } else if (number == SYS_MEMORY_RECLAIM) {
-        const struct memory *memory = &slots[arguments[0]].memory;
-
-        mark(ledger.is_frame, memory, 0, memory->pages, false);
-    } else if (number == SYS_PAGE_TABLE_MAP && slots[arguments[2]].type == CAPABILITY_MEMORY) {
-        mark(ledger.was_used, &slots[arguments[2]].memory, arguments[3], arguments[4], true);
+    if (number == SYS_PAGE_TABLE_MAP && !(arguments[1] & MAP_SOURCE)) {
+        fill_new_frames(slots[arguments[0]].page_table, arguments[1] & -PAGE_BYTES, result);
     } else if (number == SYS_CORE_SET_SCHEDULER) {
-        mark(ledger.was_used, &slots[arguments[2]].memory, arguments[3], 1, true);
         slots[arguments[1]].thread->core->events->pending = 0;
     } else if (number == SYS_PAGE_TABLE_CREATE) {
         ledger.spaces[ledger.space_count++] = slots[arguments[1]].page_table;
     } else if (number == SYS_CAPABILITY_TABLE_CREATE) {
         ledger.tables[ledger.table_count++] = slots[arguments[1]].table;
+    } else if (number == SYS_CAPABILITY_TABLE_DESTROY && result == 0) {
+        size_t i = 0;
+
+        while (ledger.tables[i] != slots[arguments[0]].table)
+            i++;
+        ledger.tables[i] = ledger.tables[--ledger.table_count];
     }
+}
+
+/* No page has two uses. Returns whether this is the first that was seen of it. */
+static bool find(uint64_t physical, enum use use)
+{
+    const uint64_t page = physical / PAGE_BYTES;
+    const bool is_first = !found[page].use;
+
+    CHECK(page < RAM_PAGES &&
+          (is_first || (found[page].use == use && (use == FRAME || use == NODE))));
+    found[page].use = use;
+    found[page].references += is_first || use == FRAME;
+    return is_first;
+}
+
+static void find_object(const void *object, uint64_t pages)
+{
+    for (uint64_t i = 0; object && i < pages; i++)
+        find(kernel_to_physical(object) + i * PAGE_BYTES, OBJECT);
 }
 
 static void check_page(uint64_t entry, uint64_t key)
@@ -60,26 +93,34 @@ static void check_page(uint64_t entry, uint64_t key)
     CHECK((entry >> 59 & 15) == key);
     CHECK(!(entry & PAGE_WRITABLE) || entry & PAGE_NO_EXECUTE);
     if (frame > 0 && frame < RAM_PAGES)
-        CHECK(ledger.is_frame[frame]);
+        find(entry & PAGE_ADDRESS, FRAME);
     else
-        CHECK(entry & PAGE_NO_EXECUTE && frame != APIC_FRAME && frame < FRAME_LIMIT);
+        CHECK(entry & PAGE_NO_EXECUTE && entry & PAGE_UNCACHED && frame != APIC_FRAME &&
+              frame < FRAME_LIMIT);
 }
 
 static void check_node(uint64_t entry, int level, uint64_t key)
 {
     const uint64_t *node = physical_to_kernel(entry & PAGE_ADDRESS);
+    uint64_t *references = &found[(entry & PAGE_ADDRESS) / PAGE_BYTES].references;
 
-    CHECK(!ledger.is_frame[(entry & PAGE_ADDRESS) / PAGE_BYTES]);
+    if (!find(entry & PAGE_ADDRESS, NODE)) {
+        CHECK(entry & NODE_IS_SHARED);
+        return;
+    }
     for (int i = 0; i < NODE_ENTRIES; i++) {
+        *references += node[i] != 0;
         if (node[i] && level == 1)
             check_page(node[i], key);
         else if (node[i])
             check_node(node[i], level - 1, key);
     }
+    CHECK(*references > 1 || entry & NODE_IS_LASTING);
 }
 
 static void check_space(uint64_t space)
 {
+    find(space, OBJECT);
     for (uint64_t index = 1; index < NODE_ENTRIES; index++) {
         if (index == ROOT_SERIAL_ENTRY) {
             CHECK(!(paging_root(space)[index] & PAGE_PRESENT));
@@ -112,15 +153,47 @@ static void check_gates(const struct component *client)
     }
 }
 
-static void check_memory(const struct memory *memory, bool owned[RAM_PAGES])
+static uint64_t find_free(uint32_t list, uint32_t first, uint32_t end)
 {
-    CHECK(memory->frames <= memory->end && memory->end <= memory->pages);
-    for (uint64_t i = 0; i < memory->pages; i++) {
-        uint64_t page = memory->base / PAGE_BYTES + i;
+    uint64_t count = end - first;
 
-        CHECK(page > 0 && page <= POOL_PAGES && !owned[page]);
-        CHECK(ledger.is_frame[page] == (i < memory->frames));
-        owned[page] = true;
+    for (uint64_t page = first; page < end; page++)
+        find(page * PAGE_BYTES, FREE_PAGE);
+    for (uint64_t page = list; page; page = memory_record(page * PAGE_BYTES)->references, count++)
+        find(page * PAGE_BYTES, FREE_PAGE);
+    return count;
+}
+
+/* It has paid for just the pages that are in use in its name. Returns what it may still take. */
+static uint64_t check_pool(const struct memory *pool)
+{
+    const struct bank *bank = common_memory.banks;
+    uint64_t used = 0;
+
+    for (uint64_t page = bank->start; page < bank->start + bank->pages; page++)
+        used += found[page].use >= FRAME && memory_record(page * PAGE_BYTES)->payer == pool;
+    CHECK(used == pool->used && used <= pool->quota);
+    const uint64_t own = find_free(pool->list, pool->low, pool->high);
+    CHECK(own <= memory_free_pages(pool));
+    return memory_free_pages(pool) - own;
+}
+
+/* Every page is free or in use, and the free ones are just enough for all quotas. */
+static void check_memory(void)
+{
+    const struct bank *bank = common_memory.banks;
+    const uint32_t end = bank->start + bank->pages;
+    uint64_t promised = 0;
+
+    for (uint64_t slot = 0; slot < ledger.root_table->size; slot++) {
+        if (ledger.root_table->slots[slot].type == CAPABILITY_MEMORY)
+            promised += check_pool(&ledger.root_table->slots[slot].memory);
+    }
+    CHECK(promised == find_free(common_memory.list, end - bank->fresh, end));
+    for (uint64_t page = bank->start; page < end; page++) {
+        CHECK(found[page].use);
+        if (found[page].use == FRAME || found[page].use == NODE)
+            CHECK(memory_record(page * PAGE_BYTES)->references == found[page].references);
     }
 }
 
@@ -135,22 +208,31 @@ static void check_thread(const struct thread *thread)
 
 void ledger_check(void)
 {
-    bool owned[RAM_PAGES] = {0};
-
+    memset(found, 0, sizeof found);
+    for (uint32_t id = 0; id < ids.components; id++) {
+        find_object(components[id], 1);
+        find_object(components[id] ? components[id]->gate_table : NULL, 1);
+    }
+    for (uint32_t id = 0; id < ids.threads; id++)
+        find_object(threads[id], 1);
+    for (uint32_t i = 0; i < core_count; i++) {
+        if (cores[i]->events)
+            find(kernel_to_physical(cores[i]->events), FRAME);
+    }
     for (size_t i = 0; i < ledger.space_count; i++)
         check_space(ledger.spaces[i]);
     for (size_t i = 0; i < ledger.table_count; i++) {
         const struct capability_table *table = ledger.tables[i];
 
+        find_object(table, capability_table_pages(table->full_size));
         if (table->owner)
             check_gates(table->owner);
         for (uint64_t slot = 0; slot < table->size; slot++) {
-            if (table->slots[slot].type == CAPABILITY_MEMORY)
-                check_memory(&table->slots[slot].memory, owned);
             if (table->slots[slot].type == CAPABILITY_THREAD)
                 check_thread(table->slots[slot].thread);
         }
     }
+    check_memory();
 }
 
 bool ledger_has_copy(const struct capability *capability)
@@ -165,10 +247,4 @@ bool ledger_has_copy(const struct capability *capability)
         }
     }
     return false;
-}
-
-bool ledger_is_in_use(const struct memory *memory)
-{
-    return memory->end != memory->pages ||
-           memchr(ledger.was_used + memory->base / PAGE_BYTES, true, memory->pages);
 }

@@ -11,8 +11,5 @@ void ledger_note(uint64_t number, const uint64_t arguments[6], const struct capa
 
 void ledger_check(void);
 
-/* Whether another slot of any table names the same component or thread. */
+/* Whether another slot of any table names the same table, component or thread. */
 bool ledger_has_copy(const struct capability *capability);
-
-/* Whether any of its pages is a kernel object, or has ever been mapped or given to the kernel. */
-bool ledger_is_in_use(const struct memory *memory);

@@ -13,7 +13,7 @@ static void notify(void)
 static void appoint_scheduler(void)
 {
     running = &core;
-    CHECK(CALL(SYS_CORE_SET_SCHEDULER, CORE, OTHER_SCHEDULER_THREAD, MEMORY, 0) == 0);
+    CHECK(CALL(SYS_CORE_SET_SCHEDULER, CORE, OTHER_SCHEDULER_THREAD, EVENTS) == 0);
     running = &other_core;
     meanwhile = notify;
 }

@@ -6,6 +6,7 @@ static void tables_have_a_size(void)
     REFUSED(BAD_ARGUMENT, SYS_CAPABILITY_TABLE_CREATE, MEMORY, NEW, MAX_CAPABILITY_SLOTS + 1);
     REFUSED(BAD_ARGUMENT, SYS_CAPABILITY_TABLE_CREATE, MEMORY, NEW, 1ULL << 59);
     REFUSED(OUT_OF_MEMORY, SYS_CAPABILITY_TABLE_CREATE, SMALL, NEW, TABLE_SLOTS);
+    REFUSED(OUT_OF_MEMORY, SYS_CAPABILITY_TABLE_CREATE, FREE_MEMORY, NEW, TABLE_SLOTS);
     DONE(SYS_CAPABILITY_TABLE_CREATE, SMALL, NEW, 2);
     REFUSED(BAD_CAPABILITY, SYS_CAPABILITY_COPY, TIMER, NEW, 2);
     REFUSED(BAD_CAPABILITY, SYS_CAPABILITY_COPY, FAR, NEW, 1);
@@ -18,7 +19,7 @@ static void tables_have_a_size(void)
 static void a_large_table_grows_by_steps(void)
 {
     const long slots = 1500;
-    const long per_step = (long)MAX_FRAMES_PER_CALL * PAGE_BYTES / sizeof(struct capability);
+    const long per_step = (long)MAX_FRAMES_PER_CALL * PAGE_BYTES / CAPABILITY_BYTES + 1;
     long lacking = CALL(SYS_CAPABILITY_TABLE_CREATE, UNUSED, NEW, slots);
 
     REFUSED(BAD_CAPABILITY, SYS_CAPABILITY_TABLE_GROW, SPACE);
@@ -33,6 +34,24 @@ static void a_large_table_grows_by_steps(void)
         CHECK(held(NEW)->table->slots[slot].type == CAPABILITY_TIMER);
 }
 
+static void a_table_without_a_component_goes_back_by_steps(void)
+{
+    const long pages = MAX_PAGES_PER_CALL + 3;
+    const long slots = pages * PAGE_BYTES / CAPABILITY_BYTES - 2;
+
+    REFUSED(BAD_CAPABILITY, SYS_CAPABILITY_TABLE_DESTROY, SPACE);
+    REFUSED(IN_USE, SYS_CAPABILITY_TABLE_DESTROY, CLIENT_TABLE);
+    DONE(SYS_CAPABILITY_TABLE_CREATE, UNUSED, NEW, slots);
+    while (CALL(SYS_CAPABILITY_TABLE_GROW, NEW) > 0)
+        continue;
+    CHECK(CALL(SYS_CAPABILITY_TABLE_DESTROY, NEW) == 3);
+    CHECK(CALL(SYS_MEMORY_FREE, UNUSED) == UNUSED_PAGES - 3);
+    REFUSED(BAD_CAPABILITY, SYS_CAPABILITY_DELETE, NEW, 3 * PAGE_BYTES / CAPABILITY_BYTES);
+    CHECK(CALL(SYS_CAPABILITY_TABLE_DESTROY, NEW) == 0 && held(NEW)->type == CAPABILITY_EMPTY);
+    /* Its pool is empty, so the pages are adjacent again. */
+    DONE(SYS_CAPABILITY_TABLE_CREATE, UNUSED, NEW, slots);
+}
+
 static void copy_refuses_memory_and_occupied_slots(void)
 {
     REFUSED(BAD_CAPABILITY, SYS_CAPABILITY_COPY, TIMER, SPACE, NEW);
@@ -40,6 +59,8 @@ static void copy_refuses_memory_and_occupied_slots(void)
     REFUSED(BAD_CAPABILITY, SYS_CAPABILITY_COPY, MEMORY, ROOT_TABLE, NEW);
     REFUSED(BAD_CAPABILITY, SYS_CAPABILITY_COPY, EMPTY, ROOT_TABLE, TIMER, COPY_REPLACE);
     REFUSED(IN_USE, SYS_CAPABILITY_COPY, COUNTERS, ROOT_TABLE, TIMER);
+    REFUSED(IN_USE, SYS_CAPABILITY_COPY, COUNTERS, ROOT_TABLE, UNUSED, COPY_REPLACE);
+    REFUSED(IN_USE, SYS_CAPABILITY_DELETE, ROOT_TABLE, UNUSED);
     DONE(SYS_CAPABILITY_COPY, COUNTERS, ROOT_TABLE, TIMER, COPY_REPLACE);
     DONE(SYS_COUNTER_READ, TIMER);
     DONE(SYS_CAPABILITY_DELETE, ROOT_TABLE, TIMER);
@@ -125,7 +146,7 @@ static void only_the_schedulers_own_slot_opens_the_dispatch_gate(void)
 
     DONE(SYS_CAPABILITY_TABLE_CREATE, MEMORY, NEW, TABLE_SLOTS);
     DONE(SYS_CAPABILITY_COPY, THREAD, NEW, slot);
-    DONE(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, MEMORY, 0);
+    DONE(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, EVENTS);
     DONE(SYS_CAPABILITY_COPY, THREAD, CLIENT_TABLE, slot);
     DONE(SYS_CAPABILITY_COPY, THREAD, ROOT_TABLE, slot + 1);
     CHECK(dcbs[THREAD_ID].core_tag == 0);
@@ -139,6 +160,7 @@ void test_capabilities(void)
 {
     TEST(tables_have_a_size);
     TEST(a_large_table_grows_by_steps);
+    TEST(a_table_without_a_component_goes_back_by_steps);
     TEST(copy_refuses_memory_and_occupied_slots);
     TEST(a_gate_entry_lasts_as_long_as_its_capability);
     TEST(a_gate_needs_an_endpoint_a_client_and_a_live_server);

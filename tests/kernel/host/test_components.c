@@ -76,7 +76,7 @@ static void an_endpoint_does_not_lead_to_the_next_holder_of_the_id(void)
 
 static void no_cores_scheduler_can_be_destroyed(void)
 {
-    DONE(SYS_CORE_SET_SCHEDULER, CORE, THREAD, MEMORY, 0);
+    DONE(SYS_CORE_SET_SCHEDULER, CORE, THREAD, EVENTS);
     DONE(SYS_COMPONENT_STOP, CLIENT);
     REFUSED(IN_USE, SYS_COMPONENT_DESTROY, CLIENT);
     other_core_start_scheduler();

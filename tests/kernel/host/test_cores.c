@@ -96,13 +96,13 @@ static void a_caller_without_the_capability_never_waits_for_the_lock(void)
 static void only_calls_that_change_shared_state_take_the_lock(void)
 {
     for (uint64_t number = SYS_SET_FS_BASE; number < SYS_END; number++) {
-        bool is_shared = number >= SYS_MEMORY_SPLIT && number <= SYS_CORE_SET_SCHEDULER;
+        bool is_shared = number >= SYS_MEMORY_CREATE && number <= SYS_CORE_SET_SCHEDULER;
 
         CHECK((system_calls[number - SYS_FIRST].admits_to_lock != CAPABILITY_EMPTY) == is_shared);
     }
     other_core_start();
     DONE(SYS_CAPABILITY_COPY, SPACE, CLIENT_TABLE, SPACE);
-    CHECK(waits_for_lock(SYS_PAGE_TABLE_READ, SPACE));
+    CHECK(waits_for_lock(SYS_PAGE_TABLE_ADDRESS, SPACE));
     cores_lock(&core);
     OTHER_CALL(SYS_CALL, 0, 0, 0, ENDPOINT);
     CHECK(other_core.component == components[SERVER_ID]);
@@ -114,7 +114,7 @@ static void only_calls_that_change_shared_state_take_the_lock(void)
 static void a_notification_preempts_the_other_core(void)
 {
     other_core_start();
-    DONE(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, MEMORY, 0);
+    DONE(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, EVENTS);
     DONE(SYS_TIMER_NOTIFY, TIMER, 1);
     world_deliver(&other_core);
     CHECK(other_core.events->pending == 1 << LINE_NOTIFIED && !core.events->pending);

@@ -125,18 +125,6 @@ static void destroying_a_thread_settles(void)
     SETTLES(thread_is_gone_but_for_its_dcb, SYS_THREAD_DESTROY, OTHER_THREAD);
 }
 
-static bool page_is_gone(void)
-{
-    return !*paging_entry(held(SPACE)->page_table, CLIENT_BASE, 1, NULL);
-}
-
-static void unlinking_a_page_settles(void)
-{
-    other_core_start();
-    DONE(SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE, MEMORY, 1, 1);
-    SETTLES(page_is_gone, SYS_PAGE_TABLE_UNLINK, SPACE, CLIENT_BASE, 1, 1);
-}
-
 void test_settling(void)
 {
     TEST(deleting_an_endpoint_settles);
@@ -148,5 +136,4 @@ void test_settling(void)
     TEST(destroying_a_component_settles);
     TEST(a_destroyed_servers_slot_is_never_empty_before_the_next_endpoint);
     TEST(destroying_a_thread_settles);
-    TEST(unlinking_a_page_settles);
 }

@@ -15,7 +15,7 @@ static void refuse_dispatch(long status, uint64_t thread)
 /* The root becomes the scheduler, and holds its own thread, THREAD and a second one of its own. */
 static void become_scheduler(void)
 {
-    DONE(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, MEMORY, 0);
+    DONE(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, EVENTS);
     DONE(SYS_THREAD_CREATE, MEMORY, NEW, FREE_ID, ROOT, key_base(CONSTRUCTOR_KEY));
     DONE(SYS_CAPABILITY_COPY, ROOT_THREAD, ROOT_TABLE, THREAD_SLOTS + BOOT_THREAD_ID);
     DONE(SYS_CAPABILITY_COPY, THREAD, ROOT_TABLE, THREAD_SLOTS + THREAD_ID);
@@ -41,7 +41,7 @@ static void only_the_scheduler_dispatches_and_only_what_it_holds(void)
 {
     DONE(SYS_CAPABILITY_COPY, THREAD, ROOT_TABLE, THREAD_SLOTS + THREAD_ID);
     refuse_dispatch(KERNEL_BAD_CAPABILITY, THREAD_ID);
-    DONE(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, MEMORY, 0);
+    DONE(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, EVENTS);
     refuse_dispatch(KERNEL_BAD_CAPABILITY, FREE_ID);
     refuse_dispatch(KERNEL_BAD_CAPABILITY, (uint64_t)THREAD - THREAD_SLOTS);
 }
@@ -56,7 +56,7 @@ static void a_scheduler_cannot_dispatch_another_cores_thread(void)
 
     /* Nor if it schedules that core too. The gate goes by the tag. */
     DONE(SYS_THREAD_CREATE, MEMORY, EMPTY, OTHER_SCHEDULER_THREAD_ID, ROOT, CLIENT_BASE, 1);
-    DONE(SYS_CORE_SET_SCHEDULER, CORE, EMPTY, MEMORY, 0);
+    DONE(SYS_CORE_SET_SCHEDULER, CORE, EMPTY, EVENTS);
     DONE(SYS_CAPABILITY_COPY, NEW_TOO, ROOT_TABLE, THREAD_SLOTS + OTHER_THREAD_ID, COPY_REPLACE);
     CHECK(dcbs[OTHER_THREAD_ID].core_tag == other_core.scb->core_tag);
     refuse_dispatch(KERNEL_BAD_CAPABILITY, OTHER_THREAD_ID);

@@ -16,9 +16,6 @@ enum {
 static uint64_t dice;
 static uint64_t tables[SIBLINGS + 2];
 
-/* A replacement promises nothing to the other core, until the next settling. */
-static bool other_may_be_stale;
-
 /* As a thread on that core would. */
 static void visit(struct core *which, uint64_t table, uint64_t address)
 {
@@ -28,49 +25,63 @@ static void visit(struct core *which, uint64_t table, uint64_t address)
     tlb_switch(&which->cpu, table);
     uint64_t seen = tlb_model_translate(address);
     running = &core;
-    CHECK(seen == (truth ? *truth : 0) ||
-          (which == &other_core && other_may_be_stale && address == CLIENT_BASE));
+    CHECK(seen == (truth ? *truth : 0));
 }
 
-/* Makes a new page table at that address, as if its memory had been reclaimed. */
+/* Makes a new page table at that address, as if its page had come back and been taken again. */
 static void make_anew(uint64_t table)
 {
     struct memory page = memory_range(table, 1);
+    const struct page_record record = *memory_record(table);
 
     CHECK(page_table_make(&page, true) == table);
+    *memory_record(table) = record;
 }
 
 static void furnish_siblings(bool with_pcid)
 {
     machine.features |= with_pcid ? MACHINE_USES_PCID : 0;
-    other_may_be_stale = false;
     other_core_start_scheduler();
-    DONE(SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE, MEMORY, 0, 1);
+    DONE(SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE, 1, MEMORY);
     DONE(SYS_PAGE_TABLE_LINK, ROOT_SPACE, SPACE, CLIENT_KEY);
     for (uint64_t i = 0; i < SIBLINGS; i++) {
         DONE(SYS_PAGE_TABLE_CREATE, MEMORY, SIBLING + i, true);
         tables[i] = held(SIBLING + i)->page_table;
         /* As if there were many more: each pair has one PCID. */
-        while (i % 2 && (tlb_serial(tables[i]) - tlb_serial(tables[i - 1])) % PCID_COUNT)
+        while (i % 2 && (paging_serial(tables[i]) - paging_serial(tables[i - 1])) % PCID_COUNT)
             make_anew(tables[i]);
         DONE(SYS_PAGE_TABLE_LINK, SIBLING + i, SPACE, CLIENT_KEY);
-        DONE(SYS_PAGE_TABLE_EXTEND, MEMORY, SIBLING + i, OWN, 1);
-        DONE(SYS_PAGE_TABLE_MAP, SIBLING + i, OWN, MEMORY, i, 1);
+        DONE(SYS_PAGE_TABLE_MAP, SIBLING + i, OWN, 1, MEMORY);
     }
     tables[SIBLINGS] = held(SPACE)->page_table;
     tables[SIBLINGS + 1] = held(ROOT_SPACE)->page_table;
 }
 
-static void unlink_shared_page(void)
+/* Of the page that all share, or of one sibling's own. */
+static void change_a_page(void)
 {
+    const bool is_shared = below(&dice, 2);
+    const uint64_t space =
+        is_shared ? ONE_OF(&dice, SPACE, SIBLING) : SIBLING + below(&dice, SIBLINGS);
+    const uint64_t address = is_shared ? CLIENT_BASE : OWN;
+    const uint64_t choice = below(&dice, 4);
+
     running = &core;
-    DONE(SYS_PAGE_TABLE_UNLINK, SPACE, CLIENT_BASE, 1, below(&dice, 2));
-    other_may_be_stale = false;
+    hardware.spins = 0;
+    if (choice == 0)
+        DONE(SYS_PAGE_TABLE_UNMAP, space, address, 1);
+    else if (choice == 1)
+        DONE(SYS_PAGE_TABLE_PROTECT, space, address | ONE_OF(&dice, 0, MAP_WRITABLE, MAP_NO_ACCESS),
+             1);
+    else
+        DONE(SYS_PAGE_TABLE_MAP, space, address | MAP_REPLACE, 1, MEMORY);
 }
 
-static void unlink_while_other_idles(void)
+static void change_while_other_idles(void)
 {
-    unlink_shared_page();
+    /* By the second, the first is no longer known. */
+    change_a_page();
+    change_a_page();
     running = &other_core;
 }
 
@@ -79,15 +90,10 @@ static void change_at_random(void)
     for (int step = 0; step < STEPS; step++) {
         uint64_t choice = below(&dice, 24);
 
-        if (choice == 0) {
-            DONE(SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE, MEMORY, below(&dice, FRAMES), 1,
-                 MAP_REPLACE);
-            other_may_be_stale = true;
-        } else if (choice == 1) {
-            hardware.spins = 0;
-            unlink_shared_page();
+        if (choice <= 1) {
+            change_a_page();
         } else if (choice == 2) {
-            meanwhile = unlink_while_other_idles;
+            meanwhile = change_while_other_idles;
             OTHER_CALL(SYS_TIMER_IDLE, TIMER);
         } else {
             visit(cores[below(&dice, 2)], tables[below(&dice, COUNT(tables))],
@@ -123,9 +129,108 @@ static void a_new_page_table_at_an_old_address_inherits_nothing(void)
     furnish_siblings(true);
     visit(&core, tables[0], OWN);
     visit(&core, tables[2], OWN);
+    DONE(SYS_PAGE_TABLE_EXTEND, MEMORY, SIBLING, OWN, 1);
+    const uint64_t node = paging_root(tables[0])[paging_index(OWN, ROOT_LEVEL)];
     for (int i = 0; i < PCID_COUNT; i++)
         make_anew(tables[0]);
     visit(&core, tables[0], OWN);
+    /* For the ledger, which would miss the pages. */
+    paging_root(tables[0])[paging_index(OWN, ROOT_LEVEL)] = node;
+}
+
+static bool other_is_interrupted_by(uint64_t space, uint64_t address)
+{
+    const uint64_t before = other_core.counters[COUNTER_INTERRUPTS];
+
+    DONE(SYS_PAGE_TABLE_PROTECT, space, address, 1);
+    world_deliver(&other_core);
+    return other_core.counters[COUNTER_INTERRUPTS] != before;
+}
+
+static void only_a_core_that_runs_the_space_is_interrupted(void)
+{
+    furnish_siblings(true);
+    visit(&other_core, tables[0], OWN);
+    visit(&other_core, tables[2], OWN);
+    CHECK(!other_is_interrupted_by(SIBLING, OWN));
+    CHECK(!other_is_interrupted_by(ROOT_SPACE, FRAMES_BASE));
+    DONE(SYS_PAGE_TABLE_LINK, SIBLING, ROOT_SPACE, CONSTRUCTOR_KEY);
+    CHECK(!other_is_interrupted_by(ROOT_SPACE, FRAMES_BASE));
+    CHECK(other_is_interrupted_by(SIBLING + 2, OWN));
+    /* It is back in its scheduler's space, which this one shares its node with. */
+    CHECK(other_is_interrupted_by(SIBLING, CLIENT_BASE));
+    CHECK(!other_hardware.flushes && other_hardware.forgotten_pages == 2);
+    CHECK(!hardware.is_pending[VECTOR_SETTLE]);
+}
+
+static void a_change_costs_other_spaces_no_entries(void)
+{
+    furnish_siblings(true);
+    visit(&other_core, tables[0], OWN);
+    visit(&other_core, tables[2], OWN);
+    DONE(SYS_PAGE_TABLE_UNMAP, ROOT_SPACE, FRAMES_BASE + PAGE_BYTES, 1);
+    tlb_model_hits = 0;
+    visit(&other_core, tables[0], OWN);
+    CHECK(tlb_model_hits == 1);
+}
+
+static void change_while_idle(void)
+{
+    running = &core;
+    DONE(SYS_PAGE_TABLE_UNMAP, SPACE, CLIENT_BASE, 1);
+    CHECK(!hardware.spins && !other_hardware.is_pending[VECTOR_SETTLE]);
+    running = &other_core;
+}
+
+static void an_idle_core_is_not_woken_for_a_change(void)
+{
+    furnish_siblings(false);
+    meanwhile = change_while_idle;
+    OTHER_CALL(SYS_TIMER_IDLE, TIMER);
+    CHECK(!meanwhile && other_hardware.flushes == 1);
+}
+
+static long free_before;
+
+/* It has yet to take its interrupt. */
+static void call_from_other_core(void)
+{
+    CHECK(memory_free_pages(&held(MEMORY)->memory) == (uint64_t)free_before);
+    CHECK(OTHER_CALL(SYS_PAGE_TABLE_ADDRESS, SPACE, CLIENT_BASE) == KERNEL_NOT_MAPPED);
+    CHECK(!other_hardware.spins);
+}
+
+static void a_change_waits_without_the_lock_and_only_then_frees(void)
+{
+    furnish_siblings(false);
+    DONE(SYS_CAPABILITY_COPY, SPACE, OTHER_SCHEDULER_TABLE, SPACE);
+    free_before = CALL(SYS_MEMORY_FREE, MEMORY);
+    meanwhile = call_from_other_core;
+    DONE(SYS_PAGE_TABLE_UNMAP, SPACE, CLIENT_BASE, 1);
+    CHECK(!meanwhile && CALL(SYS_MEMORY_FREE, MEMORY) == free_before + 1);
+}
+
+static void check_other_is_settled(void)
+{
+    CHECK(!other_core.must_settle);
+}
+
+/* The first half of SYS_COMPONENT_STOP. */
+static void stop_the_waiter(void)
+{
+    component_stop(components[SERVER_ID]);
+    cores_ask_to_settle(&core);
+    meanwhile = check_other_is_settled;
+}
+
+static void a_core_that_waits_for_its_change_settles_and_looks_again(void)
+{
+    other_core_start();
+    DONE(SYS_CAPABILITY_COPY, ROOT_SPACE, SERVER_TABLE, ROOT_SPACE);
+    OTHER_CALL(SYS_CALL, 0, 0, 0, ENDPOINT);
+    meanwhile = stop_the_waiter;
+    OTHER_CALL(SYS_PAGE_TABLE_UNMAP, ROOT_SPACE, FRAMES_BASE + PAGE_BYTES, 1);
+    CHECK(!meanwhile && other_core.component == components[CLIENT_ID]);
 }
 
 static void a_destroyed_components_gate_table_is_gone_from_every_space(void)
@@ -148,5 +253,10 @@ void test_tlb(void)
     TEST(random_changes_leave_nothing_stale_without_pcids);
     TEST(entries_outlast_a_switch);
     TEST(a_new_page_table_at_an_old_address_inherits_nothing);
+    TEST(only_a_core_that_runs_the_space_is_interrupted);
+    TEST(a_change_costs_other_spaces_no_entries);
+    TEST(an_idle_core_is_not_woken_for_a_change);
+    TEST(a_change_waits_without_the_lock_and_only_then_frees);
+    TEST(a_core_that_waits_for_its_change_settles_and_looks_again);
     TEST(a_destroyed_components_gate_table_is_gone_from_every_space);
 }

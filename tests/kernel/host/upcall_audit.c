@@ -27,7 +27,7 @@ static struct upcall *find_area(void)
         offset > PAGE_BYTES - sizeof(struct upcall))
         return NULL;
     const uint64_t *entry = paging_entry(core.thread->page_table, address, 1, NULL);
-    if (!entry || !(*entry & PAGE_WRITABLE) || *entry & PAGE_UNCACHED)
+    if (!entry || ~*entry & (PAGE_PRESENT | PAGE_WRITABLE) || *entry & PAGE_UNCACHED)
         return NULL;
     return physical_to_kernel((*entry & PAGE_ADDRESS) + offset);
 }
@@ -39,7 +39,7 @@ void upcall_audit_start(uint64_t *dice)
         struct component *component = components[CLIENT_ID + i];
         uint64_t base = key_base(component->key);
 
-        CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, base, MEMORY, 2 + i, 1, MAP_WRITABLE) == 0);
+        CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, base | MAP_WRITABLE, 1, MEMORY) == 1);
         memset(
             physical_to_kernel(*paging_entry(component->page_table, base, 1, NULL) & PAGE_ADDRESS),
             0, PAGE_BYTES);

@@ -17,6 +17,7 @@ static void make_root(struct memory *boot)
     struct component *root =
         component_make(boot, CONSTRUCTOR_ID, CONSTRUCTOR_KEY, page_table_make(boot, false), table);
     struct thread *thread = thread_make(boot, &core, BOOT_THREAD_ID, root, key_base(root->key));
+    const struct memory pool = memory_range(PAGE_BYTES, POOL_PAGES);
     const struct capability granted[] = {
         [CORE] = {.type = CAPABILITY_CORE},
         [TIMER] = {.type = CAPABILITY_TIMER},
@@ -28,7 +29,7 @@ static void make_root(struct memory *boot)
         [ROOT_TABLE] = {CAPABILITY_TABLE, .table = table},
         [ROOT] = {CAPABILITY_COMPONENT, .component = root},
         [ROOT_THREAD] = {CAPABILITY_THREAD, .thread = thread},
-        [MEMORY] = {CAPABILITY_MEMORY, .memory = memory_range(PAGE_BYTES, POOL_PAGES)},
+        [FREE_MEMORY] = {CAPABILITY_MEMORY, .memory.quota = memory_make_common(&pool)},
     };
 
     memcpy(table->slots, granted, sizeof granted);
@@ -39,8 +40,11 @@ static void make_root(struct memory *boot)
 
 static void furnish(bool with_gates)
 {
-    CHECK(CALL(SYS_MEMORY_SPLIT, MEMORY, UNUSED, UNUSED_PAGES) == 0);
-    CHECK(CALL(SYS_MEMORY_FRAMES, MEMORY, FRAMES) == 0);
+    CHECK(CALL(SYS_MEMORY_CREATE, FREE_MEMORY, MEMORY, MEMORY_PAGES) == 0);
+    CHECK(CALL(SYS_MEMORY_CREATE, FREE_MEMORY, UNUSED, UNUSED_PAGES) == 0);
+    for (uint64_t i = 0; i < FRAMES; i++)
+        CHECK(CALL(SYS_PAGE_TABLE_MAP, ROOT_SPACE, (FRAMES_BASE + i * PAGE_BYTES) | MAP_WRITABLE, 1,
+                   MEMORY) == 1);
     CHECK(CALL(SYS_PAGE_TABLE_CREATE, MEMORY, SPACE, with_gates) == 0);
     for (uint64_t i = 0; i < 2; i++) {
         uint64_t table = i ? SERVER_TABLE : CLIENT_TABLE;
@@ -67,6 +71,7 @@ void world_start(bool with_gates)
                                .ram_count = 1,
                                .ram = {{PAGE_BYTES, (uint64_t)RAM_PAGES * PAGE_BYTES}}};
     hardware = other_hardware = (struct hardware){0};
+    common_memory = (struct common_memory){0};
     tlb_model_reset();
     meanwhile = NULL;
     /* What an earlier owner left. */
@@ -92,6 +97,7 @@ static const struct {
     size_t bytes;
 } state[] = {
     {ram, (size_t)RAM_PAGES *PAGE_BYTES},
+    {&common_memory, sizeof common_memory},
     {&hardware, sizeof hardware},
     {&other_hardware, sizeof other_hardware},
     {&core, offsetof(struct core, counters)},

@@ -14,7 +14,7 @@
 
 /* Page 0 is the kernel's own page table. The pool comes next, then what boot takes. */
 enum {
-    POOL_PAGES = 160,
+    POOL_PAGES = 256,
     RAM_PAGES = 1 + POOL_PAGES + 560,
     DEVICE_FRAME = 0xfe000,
     APIC_FRAME = 0xfee00,
@@ -33,9 +33,10 @@ enum slot {
     ROOT_TABLE,
     ROOT,
     ROOT_THREAD,
-    MEMORY, /* it has FRAMES frames, and the objects below */
-    UNUSED, /* memory: the UNUSED_PAGES that follow it */
-    SPACE,  /* of both client and server, with the nodes for each one's first address */
+    FREE_MEMORY, /* all that the next two do not have */
+    MEMORY,      /* MEMORY_PAGES adjacent ones, which pay for the frames and the objects below */
+    UNUSED,      /* memory: UNUSED_PAGES adjacent ones */
+    SPACE,       /* of both client and server, with the nodes for each one's first address */
     CLIENT_TABLE,
     CLIENT,
     SERVER_TABLE,
@@ -47,7 +48,8 @@ enum slot {
 };
 
 enum {
-    FRAMES = 4,
+    FRAMES = 4, /* writable, at FRAMES_BASE in ROOT_SPACE */
+    MEMORY_PAGES = 100,
     UNUSED_PAGES = 40,
     FUNCTION = 77,
     CLIENT_ID = CONSTRUCTOR_ID + 1,
@@ -61,9 +63,12 @@ enum {
     MOST_SPINS = 10000,
 };
 
+#define FRAMES_BASE key_base(CONSTRUCTOR_KEY)
+#define EVENTS ROOT_SPACE, FRAMES_BASE
+
 struct hardware {
     uint64_t fs_base, rights, waits, flushes, forgotten_page, port, port_value, timer, status;
-    uint64_t spins, control3;
+    uint64_t spins, control3, forgotten_pages;
     bool has_stopped;
     bool is_pending[VECTOR_COUNT];
     const char *panic;

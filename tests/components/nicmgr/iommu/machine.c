@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "constructor/memory/free_memory.h"
+#include "constructor/memory/mappings.h"
 #include "constructor/platform/console/console.h"
 #include "constructor/platform/firmware.h"
 #include "constructor/platform/pci.h"
@@ -130,7 +130,6 @@ long kernel_call6(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d, u
                   uint64_t f)
 {
     static uint32_t selected;
-    static long frames_taken;
 
     (void)a, (void)e, (void)f;
     switch (number) {
@@ -138,24 +137,26 @@ long kernel_call6(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d, u
         CHECK(b == ADDRESS_PORT);
         selected = d;
         return 0;
-    case SYS_PORT_READ:
-        return read_configuration(selected >> 8 & 0xffff, (selected & 0xff) + b - DATA_PORT, c);
-    case SYS_MEMORY_FRAMES:
-        return frames_taken < FRAMES ? frames_taken++ : KERNEL_OUT_OF_MEMORY;
-    case SYS_MEMORY_ADDRESS:
-        return FIRST_FRAME_ADDRESS;
-    case SYS_PAGE_TABLE_MAP:
-        CHECK(b == (uint64_t)frames[d]);
-        return 0;
     default:
-        CHECK(number == SYS_PAGE_TABLE_EXTEND);
-        return 0;
+        CHECK(number == SYS_PORT_READ);
+        return read_configuration(selected >> 8 & 0xffff, (selected & 0xff) + b - DATA_PORT, c);
     }
 }
 
-uint32_t free_memory_for_node(void)
+static long frames_taken;
+
+long memory_map_zeros(struct pages pages, const struct component *payer)
 {
+    if (frames_taken == FRAMES)
+        return KERNEL_OUT_OF_MEMORY;
+    CHECK(!payer && pages.count == 1);
+    CHECK(pages.component->base + pages.offset == (uint64_t)frames[frames_taken++]);
     return 0;
+}
+
+long memory_physical_address(const struct component *component, uint64_t offset)
+{
+    return FIRST_FRAME_ADDRESS + (long)(component->base + offset - (uint64_t)frames);
 }
 
 void lock_pause(void)

@@ -39,10 +39,10 @@ static void check_free_list(void)
 
     ram_list_free(&free, image, split);
     for (const struct memory *range = free.ranges; range < &free.ranges[free.count]; range++) {
-        CHECK(range->base >= split || memory_address(range, range->pages) <= split);
-        for (uint64_t i = 0; i < range->pages; i++) {
-            CHECK(!is_listed[range->base / PAGE_BYTES + i]);
-            is_listed[range->base / PAGE_BYTES + i] = true;
+        CHECK(range->start >= split / PAGE_BYTES || range->end <= split / PAGE_BYTES);
+        for (uint64_t page = range->start; page < range->end; page++) {
+            CHECK(!is_listed[page]);
+            is_listed[page] = true;
         }
     }
     for (int page = 0; page < PAGES; page++)
@@ -75,7 +75,7 @@ static void of_too_many_ranges_the_largest_stay(void)
     ram_list_free(&free, (struct ram_range){0}, 0);
     CHECK(free.count == MAX_BOOT_MEMORIES);
     for (unsigned i = 0; i < free.count; i++)
-        CHECK(free.ranges[i].pages > 300 - MAX_BOOT_MEMORIES);
+        CHECK(free.ranges[i].quota > 300 - MAX_BOOT_MEMORIES);
 }
 
 static void the_window_maps_any_range_uncached_until_it_is_full(void)

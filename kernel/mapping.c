@@ -1,0 +1,240 @@
+#include "kernel/mapping.h"
+
+#include "kernel/cores.h"
+
+enum {
+    /* Empty entries that one step passes. */
+    MOST_SKIPPED = 256,
+};
+
+/* The entries that lead to an address, by level, from the root's down to the first empty one. */
+struct path {
+    uint64_t *entries[ROOT_LEVEL + 1];
+    unsigned level;
+};
+
+static uint64_t *entry_in(uint64_t above, uint64_t address, unsigned level)
+{
+    return (uint64_t *)physical_to_kernel(above & PAGE_ADDRESS) + paging_index(address, level);
+}
+
+static void walk(struct path *path, uint64_t page_table, uint64_t address)
+{
+    uint64_t above = page_table;
+
+    for (path->level = ROOT_LEVEL;; path->level--) {
+        above = *(path->entries[path->level] = entry_in(above, address, path->level));
+        if (!above || path->level == 1)
+            return;
+    }
+}
+
+/* If the path ends at an empty entry: how many of those pages it and the next ones stand for. */
+static uint64_t hole_pages(const struct path *path, uint64_t address, uint64_t pages)
+{
+    const uint64_t *entries = path->entries[path->level];
+    const unsigned shift = 9 * (path->level - 1);
+    const uint64_t before = address / PAGE_BYTES % (1ULL << shift);
+    const uint64_t most =
+        smaller(smaller(MOST_SKIPPED, NODE_ENTRIES - paging_index(address, path->level)),
+                ((before + pages - 1) >> shift) + 1);
+    uint64_t count = 0;
+
+    while (count < most && !entries[count])
+        count++;
+    return count ? smaller((count << shift) - before, pages) : 0;
+}
+
+static uint64_t step_pages(uint64_t address, uint64_t pages)
+{
+    return smaller(smaller(pages, MAX_PAGES_PER_CALL), NODE_ENTRIES - paging_index(address, 1));
+}
+
+/* Of a path that ends at a page: how many mapped pages one step can take from there on. */
+static uint64_t run_pages(const struct path *path, uint64_t address, uint64_t pages)
+{
+    const uint64_t most = step_pages(address, pages);
+    uint64_t count = 1;
+
+    while (count < most && path->entries[1][count])
+        count++;
+    return count;
+}
+
+/* A node has a reference for each entry in use, besides its parent's. Returns how many entries. */
+static uint64_t count_entries(const uint64_t *entry, int64_t more)
+{
+    struct page_record *node = memory_record(kernel_to_physical(entry));
+
+    return node ? (node->references += more) - 1 : NODE_ENTRIES;
+}
+
+static void grow(struct path *path, uint64_t address, unsigned level, struct memory *memory)
+{
+    for (; path->level > level; path->level--) {
+        const uint64_t node = kernel_to_physical(memory_take_object(memory, 1));
+
+        /* Only leaves restrict access. */
+        *path->entries[path->level] = node | PAGE_PRESENT | PAGE_WRITABLE | PAGE_USER;
+        count_entries(path->entries[path->level], 1);
+        path->entries[path->level - 1] = entry_in(node, address, path->level - 1);
+    }
+}
+
+static struct change *note_change(struct core *core, const struct path *path, struct span span,
+                                  uint64_t pages)
+{
+    struct change *change = &core->change;
+
+    change->page_table = span.page_table;
+    change->serial = paging_serial(span.page_table);
+    change->top_entry = *path->entries[ROOT_LEVEL];
+    change->address = span.address;
+    change->pages = pages;
+    return change;
+}
+
+/* What a device shows can change, so it is never code. */
+static uint64_t checked(uint64_t entry)
+{
+    return entry & PAGE_UNCACHED ? entry | PAGE_NO_EXECUTE : entry;
+}
+
+static uint64_t new_entry(const struct source *source, const uint64_t *originals, uint64_t index,
+                          struct memory *memory)
+{
+    if (source->kind == SOURCE_DEVICE)
+        return (source->address + index * PAGE_BYTES) | source->attributes;
+    if (source->kind == SOURCE_SHARE) {
+        const uint64_t original = originals[source->flags & MAP_REPEAT ? 0 : index];
+        const uint64_t kept = PAGE_ADDRESS | PAGE_UNCACHED |
+                              (source->flags & MAP_SAME_ACCESS ? (uint64_t)PAGE_ACCESS : 0);
+
+        memory_hold(original & PAGE_ADDRESS);
+        return (original & kept) | (source->attributes & ~kept);
+    }
+    void *frame = source->flags & MAP_ADJACENT ? memory_take_adjacent(memory, 1)
+                                               : memory_take_unzeroed(memory, 1);
+
+    if (source->kind == SOURCE_COPY)
+        copy_bytes(frame, physical_to_kernel(originals[index] & PAGE_ADDRESS), PAGE_BYTES);
+    else
+        zero_pages(frame, 1);
+    return kernel_to_physical(frame) | source->attributes;
+}
+
+static long fill(struct core *core, struct span span, struct memory *memory,
+                 const struct source *source, const uint64_t *originals)
+{
+    struct path path;
+    uint64_t pages = step_pages(span.address, span.pages);
+    uint64_t added = 0;
+
+    walk(&path, span.page_table, span.address);
+    uint64_t needed = path.level - 1;
+    if (source->kind <= SOURCE_COPY)
+        needed += pages = smaller(pages, MAX_FRAMES_PER_CALL - needed);
+    else if (needed)
+        pages = smaller(pages, MAX_PAGES_PER_CALL / 2);
+    if (needed > memory_free_pages(memory) ||
+        (source->flags & MAP_ADJACENT &&
+         span.pages + path.level - 1 > memory_adjacent_pages(memory)))
+        return KERNEL_OUT_OF_MEMORY;
+    for (uint64_t i = 0; i < pages; i++) {
+        if (path.level == 1 && path.entries[1][i] && !(source->flags & MAP_REPLACE))
+            return KERNEL_IN_USE;
+        if (source->kind == SOURCE_COPY && originals[i] & PAGE_UNCACHED)
+            return KERNEL_NOT_MAPPED;
+    }
+
+    grow(&path, span.address, 1, memory);
+    for (uint64_t i = 0; i < pages; i++) {
+        const uint64_t old = path.entries[1][i];
+
+        path.entries[1][i] = checked(new_entry(source, originals, i, memory));
+        if (old)
+            core->change.entries[core->change.entry_count++] = old;
+        added += !old;
+    }
+    count_entries(path.entries[1], (int64_t)added);
+    if (added < pages)
+        note_change(core, &path, span, pages);
+    return (long)pages;
+}
+
+long mapping_add(struct core *core, struct span span, struct memory *memory,
+                 const struct source *source)
+{
+    struct path from;
+
+    if (source->kind != SOURCE_COPY && source->kind != SOURCE_SHARE)
+        return fill(core, span, memory, source, NULL);
+    walk(&from, source->page_table, source->address);
+    const uint64_t hole = hole_pages(&from, source->address, span.pages);
+    if (hole)
+        return source->kind == SOURCE_COPY ? KERNEL_NOT_MAPPED : (long)hole;
+    if (source->kind == SOURCE_COPY || !(source->flags & MAP_REPEAT))
+        span.pages = run_pages(&from, source->address, span.pages);
+    return fill(core, span, memory, source, from.entries[1]);
+}
+
+long mapping_remove(struct core *core, struct span span)
+{
+    struct path path;
+
+    walk(&path, span.page_table, span.address);
+    const uint64_t hole = hole_pages(&path, span.address, span.pages);
+    if (hole)
+        return (long)hole;
+    const uint64_t pages = run_pages(&path, span.address, span.pages);
+    struct change *change = note_change(core, &path, span, pages);
+
+    /* The pages, and then each node that this leaves empty. */
+    for (uint64_t level = 1, count = pages;; level++, count = 1) {
+        for (uint64_t i = 0; i < count; i++) {
+            change->entries[change->entry_count++] = path.entries[level][i];
+            path.entries[level][i] = 0;
+        }
+        if (count_entries(path.entries[level], -(int64_t)count) || level == ROOT_LEVEL ||
+            *path.entries[level + 1] & NODE_IS_LASTING)
+            return (long)pages;
+    }
+}
+
+long mapping_protect(struct core *core, struct span span, uint64_t attributes)
+{
+    struct path path;
+
+    walk(&path, span.page_table, span.address);
+    const uint64_t hole = hole_pages(&path, span.address, span.pages);
+    if (hole)
+        return (long)hole;
+    const uint64_t pages = run_pages(&path, span.address, span.pages);
+
+    for (uint64_t *entry = path.entries[1]; entry < path.entries[1] + pages; entry++)
+        *entry = checked((*entry & ~PAGE_ACCESS) | (attributes & PAGE_ACCESS));
+    note_change(core, &path, span, pages);
+    return (long)pages;
+}
+
+long mapping_extend(uint64_t page_table, uint64_t address, unsigned level, struct memory *memory)
+{
+    struct path path;
+
+    walk(&path, page_table, address);
+    if (path.level > level + memory_free_pages(memory))
+        return KERNEL_OUT_OF_MEMORY;
+    grow(&path, address, level, memory);
+    *path.entries[level + 1] |= NODE_IS_LASTING;
+    return 0;
+}
+
+void mapping_finish(struct core *core)
+{
+    struct change *change = &core->change;
+
+    cores_forget_change(core);
+    while (change->entry_count)
+        memory_release(change->entries[--change->entry_count] & PAGE_ADDRESS);
+    change->pages = 0;
+}
