@@ -35,7 +35,7 @@ static const char *const causes[FAULT_CAUSE_COUNT] = {
     [FAULT_SIMD] = "floating-point exception",
     [FAULT_ABORT] = "abort",
     [FAULT_BAD_RETURN] = "a return that answers no call",
-    [FAULT_UPCALL] = "an interruption could not be delivered",
+    [FAULT_UPCALL] = "an upcall that could not be delivered or resumed",
 };
 
 static const char *why_refused(const struct fault *fault)

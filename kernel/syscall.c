@@ -4,6 +4,7 @@
 #include "kernel/invocation.h"
 #include "kernel/mapping.h"
 #include "kernel/sync.h"
+#include "kernel/upcall.h"
 
 static long sys_set_fs_base(const struct request *request)
 {
@@ -92,6 +93,8 @@ static __attribute__((noinline)) void handle_other(struct core *core, struct reg
 
     if (number == SYS_ABORT) {
         invocation_fault(core, registers, FAULT_ABORT, 0, 0);
+    } else if (number == SYS_UPCALL_RESUME) {
+        upcall_resume(core, registers);
     } else if (number == SYS_CORE_START_SCHEDULER) {
         core_start_scheduler(core, registers);
     } else if (number >= SYS_FIRST && number < SYS_END && system_calls[number - SYS_FIRST].handle) {

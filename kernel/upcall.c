@@ -12,6 +12,13 @@
 #include "kernel/system_domain.h"
 #include "kernel/x86/tlb.h"
 
+enum {
+    /* Those that popf and iret let user mode set: all but IF, IOPL and virtual 8086 mode's. */
+    USER_FLAGS = 0x254dd5,
+};
+
+_Static_assert((int)UPCALL_INTERRUPTION != BY_SYSRET, "a resume keeps rcx and r11");
+
 static bool is_own(const struct component *component, uint64_t address)
 {
     return address >> KEY_SHIFT == component->key;
@@ -73,6 +80,11 @@ void upcall_fault(struct core *core, struct registers *registers, uint64_t addre
 
     if (target.upcall && !is_in_gates(core, registers->rip)) {
         if (!target.upcall->is_full) {
+            core->thread->fault_error = registers->error;
+            /* Which of its pages a neighbour has mapped is not for this component to learn. */
+            if (registers->vector == FAULT_PAGE && core->component->gate_table &&
+                !is_own(core->component, address))
+                registers->error &= ~(PAGE_FAULT_PRESENT | PAGE_FAULT_KEY);
             deliver(&target, registers, address);
             return;
         }
@@ -82,7 +94,7 @@ void upcall_fault(struct core *core, struct registers *registers, uint64_t addre
         /* The component wrote what it liked there, but these only go into its own report. */
         if (vector < EXCEPTION_COUNT) {
             registers->vector = vector;
-            registers->error = first->state.error;
+            registers->error = core->thread->fault_error;
             registers->rip = first->state.rip;
             registers->rsp = first->state.rsp;
             registers->rbp = first->state.rbp;
@@ -148,6 +160,7 @@ static void interrupt(struct core *core, struct registers *registers, const stru
     }
     registers->vector = UPCALL_INTERRUPTION;
     registers->error = 0;
+    target->upcall->is_pending = false;
     deliver(target, registers, 0);
 }
 
@@ -174,6 +187,30 @@ bool upcall_interrupt(struct core *core, struct registers *registers)
     else
         interrupt(core, registers, &target);
     return true;
+}
+
+void upcall_resume(struct core *core, struct registers *registers)
+{
+    struct target target = find_target(core);
+
+    if (!target.upcall) {
+        registers->rax = KERNEL_NOT_MAPPED;
+        return;
+    }
+    /* Copied before it is checked, since another thread may write it. */
+    *registers = target.upcall->state;
+    __asm__ volatile("" : "+m"(*registers));
+    registers->vector = UPCALL_INTERRUPTION;
+    registers->cs = USER_CODE;
+    registers->ss = USER_DATA;
+    registers->rflags = (registers->rflags & USER_FLAGS) | FRESH_FLAGS;
+    if (!is_user_address(registers->rip) || is_in_gates(core, registers->rip)) {
+        invocation_fault(core, registers, FAULT_UPCALL, 0, 0);
+    } else if (target.upcall->is_pending && !target.upcall->is_held) {
+        interrupt(core, registers, &target);
+    } else {
+        target.upcall->is_full = false;
+    }
 }
 
 long sys_upcalls_set(const struct request *request)

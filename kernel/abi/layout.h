@@ -19,6 +19,7 @@ enum {
     REGION_STRIDE = 64 << 20,
     /* Above each stack: this much for the thread's context and libc, plus the program's TLS. */
     THREAD_AREA_BYTES = 2048,
+    STACK_TOP_ALIGNMENT = 512,
     /* A stack and what lies above it take at most half a stride; the rest is its guard. */
     MAX_STACK_BYTES = STACK_STRIDE / 2,
 };
@@ -41,5 +42,5 @@ static inline uint64_t key_base(uint32_t key)
 /* Where thread 0's stack starts in a component with that much TLS. */
 static inline uint64_t first_stack_top(uint64_t tls_bytes)
 {
-    return (STACK_AREA + STACK_STRIDE - THREAD_AREA_BYTES - tls_bytes) & ~63ULL;
+    return (STACK_AREA + STACK_STRIDE - THREAD_AREA_BYTES - tls_bytes) & -STACK_TOP_ALIGNMENT;
 }

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* In the order of the kernel's entry.asm. The last five are a frame for iretq. */
+/* In the order of the kernel's entry.asm. */
 struct registers {
     uint64_t r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax;
     uint64_t vector, error;

@@ -13,6 +13,9 @@ enum {
     SYS_ABORT = SYS_DISPATCH + 1,
     SYS_SET_FS_BASE, /* base: for CPUs without wrfsbase */
     SYS_UPCALLS_SET, /* entry or 0, offset: see upcall.h */
+    /* Loads the thread's struct upcall, and clears is_full. If is_pending is set and is_held is
+       not, it delivers that state again instead. */
+    SYS_UPCALL_RESUME,
 
     SYS_MEMORY_CREATE, /* memory, to, pages: a pool that has so many adjacent pages for good */
     SYS_MEMORY_GIVE,   /* memory, memory, pages: moves that much of the first's quota */

@@ -11,6 +11,7 @@ long(syscall)(long number, ...)
     link_in_call(SYS_uname);
     link_in_call(SYS_kill);
     link_in_call(SYS_timer_create);
+    LINK_IN(janus_start_handlers);
     va_start(rest, number);
     for (int i = 0; i < 6; i++)
         words[i] = va_arg(rest, long);

@@ -38,8 +38,8 @@ struct thread_state *janus_first_thread(void);
 /* threads.c: NULL unless that thread runs the component's main or one of its pthreads. */
 struct thread_state *janus_own_thread(int tid);
 
-/* threads.c: runs `function` for ever, at the spec's priority, on a thread that is no pthread and
- * takes no signals. Returns its id, or 0. */
+/* threads.c: runs `function` for ever, at the spec's priority and ahead of its equals, on a thread
+ * that is no pthread and takes no signals. Returns its id, or 0. */
 uint32_t janus_start_service_thread(int (*function)(void *));
 
 /* cpu_time.c: the running worker's next pthread starts with no CPU time. */

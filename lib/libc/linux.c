@@ -22,9 +22,9 @@ static long futex(volatile int *word, int operation, int value, long timeout_or_
 {
     long result;
 
-    do
-        result = janus_linux_futex(word, operation, value, timeout_or_count);
-    while (result == -EINTR && deliver_signals() && !timeout_or_count && !is_cancelled());
+    while ((result = janus_linux_futex(word, operation, value, timeout_or_count)) == -EINTR &&
+           !timeout_or_count && may_restart())
+        let_signals_in();
     return result;
 }
 
@@ -216,8 +216,10 @@ static long serve(long number, long a, long b, long c, long d, long e, long f)
 
 long janus_linux_call(long number, long a, long b, long c, long d, long e, long f)
 {
+    probe_stack();
+    struct upcall *hold = hold_signals();
     long result = serve(number, a, b, c, d, e, f);
 
-    deliver_signals();
+    release_signals(hold);
     return result;
 }

@@ -7,6 +7,7 @@
 
 #include <janus/self.h>
 
+#include "lib/libc/signals/holds.h"
 #include "lib/libc/signals/pending.h"
 
 /* One pthread, for a worker to run. */
@@ -18,12 +19,18 @@ struct thread_job {
     uint64_t environment; /* of floating point */
 };
 
+/* A signal that the thread has taken from its queue. The handler runs at the end of the hold. */
+struct signal_claim {
+    struct signal_facts signal; /* number 0 if there is none */
+    uint64_t mask_after;
+    bool restarts; /* SA_RESTART */
+};
+
 struct thread_signals {
     _Atomic uint64_t blocked;
-    uint64_t awaited;          /* during sigwait */
-    _Atomic uint64_t promised; /* those for the component that no other thread may take */
+    uint64_t awaited; /* during sigwait */
     struct pending_signals pending;
-    atomic_bool is_waiting;   /* in a wait that a signal ends */
+    struct signal_claim claim;
     atomic_bool takes_shared; /* signals for the component may come here */
     uintptr_t other_stack;    /* sigaltstack's */
     size_t other_stack_bytes;
@@ -87,43 +94,20 @@ static inline bool is_cancelled(void)
     return request && *request;
 }
 
-/* Set once a signal has been sent or a timer made. Only then are the next four sure to be linked.
- */
-extern atomic_bool janus_uses_signals __attribute__((visibility("hidden")));
-
-/* Whether the thread has a signal to take. No other thread takes it from then on. */
-__attribute__((__weak__)) bool janus_claim_signal(void);
-
 /* For a pthread that has ended. */
 __attribute__((__weak__)) void janus_drop_signals(void);
 
-/* Whether the thread has been cancelled, and that is not to wait for a cancellation point. */
-__attribute__((__weak__)) bool janus_is_cancelled_at_once(void);
-
-/* Acts on that, and runs handlers: false if one lacks SA_RESTART. Hold none of the port's locks. */
-__attribute__((__weak__)) bool janus_deliver_signals(void);
-
-static inline bool deliver_signals(void)
-{
-    return __builtin_expect(!janus_uses_signals, 1) || janus_deliver_signals();
-}
-
-/*
- * A wait that signals end lies between these two, and asks is_interrupted each time before it
- * blocks. deliver_signals must follow, however it ended.
- */
-static inline void begin_wait(void)
-{
-    own_state()->signals.is_waiting = true;
-}
-
-static inline void end_wait(void)
-{
-    own_state()->signals.is_waiting = false;
-}
-
+/* A wait that signals end holds them, and asks this each time before it blocks. */
 static inline bool is_interrupted(void)
 {
-    return __builtin_expect(janus_uses_signals, 0) &&
-           (janus_claim_signal() || is_cancelled() || janus_is_cancelled_at_once());
+    return (__builtin_expect(own_upcall()->is_pending, 0) && janus_review_signals()) ||
+           is_cancelled();
+}
+
+/* For a wait that was interrupted and still holds signals: whether Linux would go on with it. */
+static inline bool may_restart(void)
+{
+    const struct signal_claim *claim = &own_state()->signals.claim;
+
+    return !is_cancelled() && (!claim->signal.number || claim->restarts);
 }

@@ -13,7 +13,7 @@ PHDRS {
 SECTIONS {
     . = 0;
     /* Apart from .text: what these two use says nothing about what the program uses. */
-    .janus.crossing : { KEEP(*(.janus.crossing)) } :text
+    .janus.crossing : { KEEP(*(.janus.crossing)) *(.janus.upcall) } :text
     .janus.wide : { libraries/libc-wide.a:*(.text .text.*) } :text
     .text : { KEEP(*(.text.janus_export)) *(.text .text.* .plt .plt.* .iplt) } :text
 

@@ -3,6 +3,7 @@
 
 #include <janus/call.h>
 #include <janus/self.h>
+#include <janus/upcall.h>
 
 #include "kernel/abi/syscall.h"
 

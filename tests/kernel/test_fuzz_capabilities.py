@@ -21,6 +21,9 @@ UPCALL_STEPS = [
     ("deliver", "target->upcall->is_full ="),
     ("interrupt", "registers->rcx ="),
     ("interrupt", "registers->r11 ="),
+    ("upcall_resume", "registers->cs ="),
+    ("upcall_resume", "registers->ss ="),
+    ("upcall_resume", "registers->rflags ="),
     ("upcall_interrupt", "interrupt(core"),
 ]
 
@@ -38,7 +41,7 @@ def test_every_call_succeeds_and_fails_and_the_kernel_stays_sound(seed, calls):
 
 
 @pytest.mark.long
-def test_it_finds_an_upcall_that_is_lost_or_shows_a_servers_registers(tmp_path):
+def test_it_finds_an_upcall_that_is_lost_or_gives_too_much(tmp_path):
     original, changed = Path("kernel/upcall.c"), tmp_path / "upcall.c"
     source = PRELUDE + (ROOT / original).read_text()
     for number, (function, step) in enumerate(UPCALL_STEPS):

@@ -5,6 +5,7 @@
 
 #include "kernel/abi/boot.h"
 #include "kernel/abi/layout.h"
+#include "kernel/abi/upcall.h"
 
 /* The constructor fills this in before the component's first instruction. */
 struct janus_self {
@@ -36,8 +37,12 @@ extern struct janus_self janus_self __attribute__((visibility("hidden")));
  */
 struct janus_context {
     uint64_t caller;
-    uintptr_t thread_pointer; /* libc's; 0 until janus_libc_adopt_thread */
+    uintptr_t thread_pointer;  /* libc's; 0 until janus_libc_adopt_thread */
+    uint64_t upcall_stack[16]; /* for the first steps of an upcall */
+    struct upcall upcall __attribute__((aligned(16)));
 } __attribute__((aligned(64)));
+
+_Static_assert(sizeof(struct janus_context) <= STACK_TOP_ALIGNMENT, "the upcall lies in one page");
 
 static inline uint32_t janus_active_thread(void)
 {

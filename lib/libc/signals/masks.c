@@ -1,24 +1,24 @@
 /* Masks, which musl changes in every program. The rest of this folder is linked on use. */
 #include "state.h"
 
-atomic_bool janus_uses_signals;
+static void set_mask(struct thread_signals *own, uint64_t mask)
+{
+    own->blocked = mask & ~UNSTOPPABLE;
+    if (janus_review_signals)
+        janus_review_signals();
+}
 
 long janus_linux_sigprocmask(int how, const uint64_t *set, uint64_t *old)
 {
     struct thread_signals *own = &own_state()->signals;
-
-    /* What was sent under the old mask is not held back by the new one. */
-    deliver_signals();
     uint64_t before = own->blocked;
 
-    if (set && how == SIG_BLOCK)
-        own->blocked = before | (*set & ~UNSTOPPABLE);
-    else if (set && how == SIG_UNBLOCK)
-        own->blocked = before & ~*set;
-    else if (set && how == SIG_SETMASK)
-        own->blocked = *set & ~UNSTOPPABLE;
-    else if (set)
+    if (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK)
         return -EINVAL;
+    if (set)
+        set_mask(own, how == SIG_BLOCK     ? before | *set
+                      : how == SIG_UNBLOCK ? before & ~*set
+                                           : *set);
     if (old)
         *old = before;
     return 0;
@@ -30,9 +30,12 @@ long janus_linux_sleep_masked(const struct timespec *span, const uint64_t *mask)
     uint64_t before = own->blocked;
 
     if (mask)
-        own->blocked = *mask & ~UNSTOPPABLE;
+        set_mask(own, *mask);
     long status = janus_linux_sleep(CLOCK_MONOTONIC, 0, span, NULL);
-    deliver_signals();
-    own->blocked = before;
-    return status;
+    if (!own->claim.signal.number) {
+        set_mask(own, before);
+        return status;
+    }
+    own->claim.mask_after = before;
+    return -EINTR;
 }

@@ -40,17 +40,17 @@ void janus_pending_link(struct pending_signals *pending, struct queued_signal *s
     signal->queue = pending;
     *(pending->first ? &pending->last->next : &pending->first) = signal;
     pending->last = signal;
-    pending->all |= signal_bit(signal->number);
+    pending->all |= signal_bit(signal->facts.number);
 }
 
 long janus_pending_add(struct pending_signals *pending, const struct queued_signal *signal)
 {
-    uint64_t bit = signal_bit(signal->number);
-    bool merges = signal->number < FIRST_REALTIME;
+    uint64_t bit = signal_bit(signal->facts.number);
+    bool merges = signal->facts.number < FIRST_REALTIME;
 
     if (merges && pending->all & bit)
         return 0;
-    if (merges && (signal->code == SI_USER || signal->code == SI_TKILL)) {
+    if (merges && (signal->facts.code == SI_USER || signal->facts.code == SI_TKILL)) {
         pending->plain |= bit;
         pending->all |= bit;
         return 0;
@@ -67,7 +67,7 @@ static struct queued_signal *oldest(const struct pending_signals *pending, int n
 {
     struct queued_signal *entry = pending->first;
 
-    while (entry && entry->number != number)
+    while (entry && entry->facts.number != number)
         entry = entry->next;
     return entry;
 }
@@ -89,16 +89,16 @@ void janus_pending_unlink(struct queued_signal *signal)
     if (pending->last == signal)
         pending->last = previous;
     signal->queue = NULL;
-    clear_if_last(pending, signal->number);
+    clear_if_last(pending, signal->facts.number);
 }
 
-static struct queued_signal remove_oldest(struct pending_signals *pending, int number,
-                                          bool is_discarded)
+static struct signal_facts remove_oldest(struct pending_signals *pending, int number,
+                                         bool is_discarded)
 {
     if (pending->plain & signal_bit(number)) {
         pending->plain &= ~signal_bit(number);
         clear_if_last(pending, number);
-        return (struct queued_signal){.number = number};
+        return (struct signal_facts){.number = number};
     }
     struct queued_signal *entry = oldest(pending, number);
 
@@ -110,13 +110,13 @@ static struct queued_signal remove_oldest(struct pending_signals *pending, int n
         spare = entry;
         in_use--;
     }
-    return *entry;
+    return entry->facts;
 }
 
-struct queued_signal janus_pending_take(struct pending_signals *pending, int number, int plain_code)
+struct signal_facts janus_pending_take(struct pending_signals *pending, int number, int plain_code)
 {
     bool is_plain = pending->plain & signal_bit(number);
-    struct queued_signal signal = remove_oldest(pending, number, false);
+    struct signal_facts signal = remove_oldest(pending, number, false);
 
     if (is_plain)
         signal.code = plain_code;

@@ -9,15 +9,19 @@ enum {
     MAX_QUEUED_SIGNALS = 4096,
 };
 
-/* What a signal carries. A timer has one of its own; the rest come from a pool. */
-struct queued_signal {
-    struct queued_signal *next;
-    struct pending_signals *queue; /* NULL unless it is in one */
+struct signal_facts {
     void *value;
     int number;
     int code;
     int timer_id;
     int overruns;
+};
+
+/* A timer has one of its own; the rest come from a pool. */
+struct queued_signal {
+    struct queued_signal *next;
+    struct pending_signals *queue; /* NULL unless it is in one */
+    struct signal_facts facts;
     /* A timer's: called when the signal has left its queue. */
     void (*when_taken)(struct queued_signal *, bool is_discarded);
 };
@@ -46,7 +50,6 @@ void janus_pending_link(struct pending_signals *pending, struct queued_signal *s
 void janus_pending_unlink(struct queued_signal *signal);
 
 /* The oldest with that number, which is pending. One without an entry gets `plain_code`. */
-struct queued_signal janus_pending_take(struct pending_signals *pending, int number,
-                                        int plain_code);
+struct signal_facts janus_pending_take(struct pending_signals *pending, int number, int plain_code);
 
 void janus_pending_discard(struct pending_signals *pending, uint64_t set);

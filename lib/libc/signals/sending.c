@@ -4,8 +4,9 @@
 #include "state.h"
 
 /* `tid` is 0 for the component. */
-static long send(int tid, struct queued_signal signal)
+static long send(int tid, struct signal_facts signal)
 {
+    struct queued_signal entry = {.facts = signal};
     struct thread_state *self = own_state();
     long status = 0;
 
@@ -13,21 +14,20 @@ static long send(int tid, struct queued_signal signal)
         return -EINVAL;
     if (signal.number == SIGSTOP)
         return -ENOTSUP;
-    janus_uses_signals = true;
     janus_lock_signals();
     struct thread_state *target = tid == own_tid() ? self : tid ? janus_own_thread(tid) : NULL;
 
     /* A caller's thread takes no signals for the server, but runs the handlers of those it sends.
      */
-    if (!tid && signal.number && !self->signals.takes_shared && janus_has_handler(signal.number) &&
-        !(self->signals.blocked & signal_bit(signal.number)))
+    if (!tid && signal.number && !self->signals.takes_shared &&
+        janus_signals.handled & ~self->signals.blocked & signal_bit(signal.number))
         target = self;
     if (tid && !target)
         status = -ESRCH;
     else if (signal.number == SIGKILL)
-        status = janus_post_signal(self, &signal, self);
+        status = janus_post_signal(self, &entry);
     else if (signal.number)
-        status = janus_post_signal(target, &signal, self);
+        status = janus_post_signal(target, &entry);
     janus_unlock_signals();
     return status;
 }
@@ -38,10 +38,12 @@ long janus_linux_tkill(int tid, int number)
         return -EINVAL;
     /* pthread_cancel has set the thread's flag, so it only needs to look. */
     if (number == SIGCANCEL) {
-        janus_uses_signals = true;
-        return end_wait_of(tid) < 0 ? -ESRCH : 0;
+        struct thread_state *own = janus_own_thread(tid);
+
+        /* A caller's thread can only be woken. */
+        return (own ? janus_alert(own) : sched_wake(tid)) < 0 ? -ESRCH : 0;
     }
-    return send(tid, (struct queued_signal){.number = number, .code = SI_TKILL});
+    return send(tid, (struct signal_facts){.number = number, .code = SI_TKILL});
 }
 
 /* The component is alone in its process group. As on Linux, -1 means all processes but itself. */
@@ -49,16 +51,16 @@ static long kill_process(int process, int number)
 {
     if (process != PROCESS_ID && process != 0)
         return -ESRCH;
-    return send(0, (struct queued_signal){.number = number, .code = SI_USER});
+    return send(0, (struct signal_facts){.number = number, .code = SI_USER});
 }
 
 static long queue(int process, int number, const siginfo_t *information)
 {
     if (process != PROCESS_ID)
         return -ESRCH;
-    return send(0, (struct queued_signal){.number = number,
-                                          .code = information->si_code,
-                                          .value = information->si_value.sival_ptr});
+    return send(0, (struct signal_facts){.number = number,
+                                         .code = information->si_code,
+                                         .value = information->si_value.sival_ptr});
 }
 
 long janus_linux_signal_call(long number, long a, long b, long c)

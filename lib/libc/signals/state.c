@@ -1,7 +1,3 @@
-/*
- * A signal for the component stays in the shared queue until a thread takes it. Meanwhile it may
- * be promised to one thread, which has been woken for it, so that no other takes it first.
- */
 #include "state.h"
 
 #include "fatal.h"
@@ -12,21 +8,16 @@ static const uint64_t HARMLESS =
     1ULL << (SIGCHLD - 1) | 1ULL << (SIGCONT - 1) | 1ULL << (SIGURG - 1) | 1ULL << (SIGWINCH - 1) |
     1ULL << (SIGTSTP - 1) | 1ULL << (SIGTTIN - 1) | 1ULL << (SIGTTOU - 1);
 
+struct component_signals janus_signals;
+
 static struct janus_lock lock;
 static struct k_sigaction actions[_NSIG];
-static uint64_t ignored_by_choice, handled;
-static struct pending_signals shared;
-static uint64_t promised; /* to any thread */
+static uint64_t ignored_by_choice;
 static int fatal_signal;
 
 static uint64_t ignored(void)
 {
-    return ignored_by_choice | (HARMLESS & ~handled);
-}
-
-bool janus_has_handler(int number)
-{
-    return handled & signal_bit(number);
+    return ignored_by_choice | (HARMLESS & ~janus_signals.handled);
 }
 
 void janus_lock_signals(void)
@@ -44,64 +35,52 @@ void janus_unlock_signals(void)
         janus_die_of(fatal);
 }
 
-static bool wants(const struct thread_state *thread, uint64_t bit)
+static uint64_t wanted(const struct thread_signals *signals)
 {
-    return (~thread->signals.blocked | thread->signals.awaited) & bit;
+    return ~signals->blocked | signals->awaited;
 }
 
-/* Best a thread that is sure to look soon, and of those the first thread, as on Linux. */
-static struct thread_state *choose_taker(uint64_t bit, struct thread_state *sender)
+long janus_alert(struct thread_state *thread)
 {
-    struct thread_state *first = janus_first_thread(), *chosen = NULL;
-
-    for (struct thread_state *each = first; each; each = each->next_own) {
-        if (!each->signals.takes_shared || !wants(each, bit))
-            continue;
-        if (each == sender || (each == first && each->signals.is_waiting))
-            return each;
-        if (!chosen || (each->signals.is_waiting && !chosen->signals.is_waiting))
-            chosen = each;
-    }
-    return chosen;
+    ((struct janus_context *)thread - 1)->upcall.is_pending = true;
+    return thread == own_state() ? 0 : sched_wait_nudge(thread->thread);
 }
 
-static void promise(struct thread_state *thread, uint64_t bit)
+/* The next thread that would take a signal for the component. As on Linux, main's comes first. */
+static struct thread_state *next_taker(struct thread_state *from, uint64_t bit)
 {
-    thread->signals.promised |= bit;
-    promised |= bit;
+    while (from && !(from->signals.takes_shared && wanted(&from->signals) & bit))
+        from = from->next_own;
+    return from;
 }
 
-static void offer(uint64_t bit, struct thread_state *sender)
+/* A thread that is blocked in a server may not be back for long, so the next is alerted as well. */
+static void offer(uint64_t set)
 {
-    struct thread_state *taker = promised & bit ? NULL : choose_taker(bit, sender);
+    for (; set; set &= set - 1) {
+        struct thread_state *taker = next_taker(janus_first_thread(), set & -set);
 
-    if (taker && (taker == sender || taker->signals.is_waiting)) {
-        promise(taker, bit);
-        end_wait_of(taker->thread);
+        while (taker && janus_alert(taker) != 0)
+            taker = next_taker(taker->next_own, set & -set);
     }
 }
 
-/* What the thread was promised and has not taken is for the others again. */
-static void release_promises(struct thread_state *self)
+static void act_without_handler(int number)
 {
-    uint64_t released = atomic_exchange(&self->signals.promised, 0);
-
-    promised &= ~released;
-    for (released &= shared.all; released; released &= released - 1)
-        offer(released & -released, NULL);
+    if (!(ignored() & signal_bit(number)))
+        fatal_signal = number;
 }
 
-long janus_post_signal(struct thread_state *target, struct queued_signal *signal,
-                       struct thread_state *sender)
+long janus_post_signal(struct thread_state *target, struct queued_signal *signal)
 {
-    uint64_t bit = signal_bit(signal->number);
-    struct pending_signals *queue = target ? &target->signals.pending : &shared;
-    struct thread_state *taker = target ? target : choose_taker(bit, sender);
+    uint64_t bit = signal_bit(signal->facts.number);
+    struct pending_signals *queue = target ? &target->signals.pending : &janus_signals.pending;
+    struct thread_state *taker = target ? target : next_taker(janus_first_thread(), bit);
 
-    /* Without a handler, the action does not wait for the thread's next call. */
-    if (taker && !((taker->signals.blocked | taker->signals.awaited | handled) & bit)) {
-        if (!(ignored() & bit))
-            fatal_signal = signal->number;
+    /* Without a handler, the action does not wait for the thread. */
+    if (taker &&
+        !((taker->signals.blocked | taker->signals.awaited | janus_signals.handled) & bit)) {
+        act_without_handler(signal->facts.number);
         if (signal->when_taken)
             signal->when_taken(signal, true);
         return 0;
@@ -111,107 +90,116 @@ long janus_post_signal(struct thread_state *target, struct queued_signal *signal
     else if (janus_pending_add(queue, signal) < 0)
         return -EAGAIN;
     if (!target)
-        offer(bit, sender);
-    else if (target->signals.is_waiting && wants(target, bit))
-        end_wait_of(target->thread);
+        offer(bit);
+    else if (wanted(&target->signals) & bit)
+        janus_alert(target);
     return 0;
 }
 
-uint64_t janus_pending_signals(void)
+bool janus_take_signal(uint64_t set, struct signal_facts *signal)
 {
-    const struct thread_signals *own = &own_state()->signals;
+    struct thread_signals *own = &own_state()->signals;
+    uint64_t choice = pending_signals(own) & set;
 
-    return own->pending.all | (own->takes_shared ? shared.all : 0);
-}
-
-/*
- * A sender makes the signal pending before it looks who waits. So a thread that has just stopped
- * waiting sees either the signal or, later, the promise, and then takes the lock.
- */
-bool janus_may_have_signal(void)
-{
-    const struct thread_signals *own = &own_state()->signals;
-
-    return janus_pending_signals() & ~own->blocked || own->promised;
-}
-
-static uint64_t takeable(const struct thread_signals *own)
-{
-    return own->pending.all | (own->takes_shared ? shared.all & (~promised | own->promised) : 0);
-}
-
-bool janus_take_signal(uint64_t set, siginfo_t *information)
-{
-    struct thread_state *self = own_state();
-    uint64_t choice = takeable(&self->signals) & set;
-
-    if (choice) {
-        int number = lowest_signal(choice);
-        struct queued_signal signal =
-            self->signals.pending.all & signal_bit(number)
-                ? janus_pending_take(&self->signals.pending, number, SI_TKILL)
-                : janus_pending_take(&shared, number, SI_USER);
-
-        *information = (siginfo_t){.si_signo = number, .si_code = signal.code};
-        information->si_value.sival_ptr = signal.value;
-        if (signal.code == SI_TIMER) {
-            information->si_timerid = signal.timer_id;
-            information->si_overrun = signal.overruns;
-        } else if (signal.code != SI_KERNEL) {
-            information->si_pid = PROCESS_ID;
-            information->si_uid = NOBODY;
-        }
-    }
-    release_promises(self);
+    if (own->pending.all & choice)
+        *signal =
+            janus_pending_take(&own->pending, lowest_signal(own->pending.all & set), SI_TKILL);
+    else if (choice)
+        *signal = janus_pending_take(&janus_signals.pending, lowest_signal(choice), SI_USER);
     return choice;
 }
 
-static void discard_ignored(struct thread_signals *own)
+siginfo_t janus_describe_signal(const struct signal_facts *signal)
 {
-    uint64_t set = ignored() & ~own->blocked & ~own->awaited;
+    siginfo_t information = {.si_signo = signal->number, .si_code = signal->code};
 
-    janus_pending_discard(&own->pending, set);
-    if (own->takes_shared)
-        janus_pending_discard(&shared, set);
+    information.si_value.sival_ptr = signal->value;
+    if (signal->code == SI_TIMER) {
+        information.si_timerid = signal->timer_id;
+        information.si_overrun = signal->overruns;
+    } else if (signal->code != SI_KERNEL) {
+        information.si_pid = PROCESS_ID;
+        information.si_uid = NOBODY;
+    }
+    return information;
 }
 
-bool janus_take_handled_signal(siginfo_t *information, struct k_sigaction *action)
+/* musl blocks SIGCANCEL where a thread must not end. Its thread pointer may be stale by then. */
+bool janus_is_cancelled_at_once(void)
+{
+    pthread_t self = (pthread_t)janus_context()->thread_pointer;
+
+    return self && !(own_state()->signals.blocked & signal_bit(SIGCANCEL)) && self->cancel &&
+           self->cancelasync && self->canceldisable == PTHREAD_CANCEL_ENABLE;
+}
+
+/* Returns whether a handler is due. Once claimed, a signal cannot go to another thread. */
+static bool sort_out(struct thread_signals *own, bool may_claim)
+{
+    uint64_t open = ~own->blocked & ~own->awaited;
+
+    janus_pending_discard(&own->pending, ignored() & open);
+    if (own->takes_shared) {
+        janus_pending_discard(&janus_signals.pending, ignored() & open);
+        /* This thread may have been alerted for them, and have blocked them since. */
+        offer(janus_signals.pending.all & ~wanted(own));
+    }
+    uint64_t due = pending_signals(own) & open;
+
+    if (due & ~janus_signals.handled) {
+        fatal_signal = lowest_signal(due & ~janus_signals.handled);
+    } else if (may_claim && janus_take_signal(due, &own->claim.signal)) {
+        own->claim.mask_after = own->blocked;
+        own->claim.restarts = actions[own->claim.signal.number].flags & SA_RESTART;
+    }
+    return due;
+}
+
+/* A sender queues before it reads the mask, and this thread sets the mask before it looks. */
+bool janus_review_signals(void)
 {
     struct thread_signals *own = &own_state()->signals;
+    struct upcall *upcall = own_upcall();
+    bool is_outermost = upcall->is_held == 1;
+    bool is_due = own->claim.signal.number;
 
-    discard_ignored(own);
-    if (!janus_take_signal(~own->blocked, information))
+    __atomic_store_n(&upcall->is_pending, false, __ATOMIC_SEQ_CST);
+    if (!is_due && pending_signals(own)) {
+        janus_lock_signals();
+        is_due = sort_out(own, is_outermost);
+        janus_unlock_signals();
+    }
+    if (!is_due && !janus_is_cancelled_at_once())
         return false;
-    int number = information->si_signo;
-    if (!janus_has_handler(number)) {
-        fatal_signal = number;
+    upcall->is_pending = true;
+    return is_outermost;
+}
+
+void janus_take_signals(void)
+{
+    for (struct upcall *upcall = own_upcall(); !upcall->is_held && upcall->is_pending;) {
+        hold_signals();
+        bool is_due = janus_review_signals();
+
+        upcall->is_held--;
+        if (is_due)
+            janus_run_handlers();
+    }
+}
+
+bool janus_use_action(int number, struct k_sigaction *action)
+{
+    if (!(janus_signals.handled & signal_bit(number))) {
+        act_without_handler(number);
         return false;
     }
     *action = actions[number];
     if (action->flags & SA_RESETHAND) {
         actions[number].handler = SIG_DFL;
         actions[number].flags &= ~SA_SIGINFO;
-        handled &= ~signal_bit(number);
+        janus_signals.handled &= ~signal_bit(number);
     }
     return true;
-}
-
-bool janus_claim_signal(void)
-{
-    struct thread_state *self = own_state();
-    struct thread_signals *own = &self->signals;
-
-    if (!janus_may_have_signal())
-        return false;
-    janus_lock_signals();
-    discard_ignored(own);
-    uint64_t due = takeable(own) & ~own->blocked & ~own->awaited;
-    if (due & -due & ~own->pending.all)
-        promise(self, due & -due);
-    else if (!due && !own->awaited)
-        release_promises(self);
-    janus_unlock_signals();
-    return due;
 }
 
 void janus_change_action(int number, const struct k_sigaction *action, struct k_sigaction *old)
@@ -222,15 +210,16 @@ void janus_change_action(int number, const struct k_sigaction *action, struct k_
     if (!action)
         return;
     actions[number] = *action;
-    ignored_by_choice &= ~bit;
-    handled &= ~bit;
-    if (action->handler == SIG_IGN)
-        ignored_by_choice |= bit;
-    else if (action->handler != SIG_DFL)
-        handled |= bit;
+    bool has_handler = action->handler != SIG_DFL && action->handler != SIG_IGN;
+
+    /* One store each: a fault on another thread must find the old handler or the new. */
+    ignored_by_choice = (ignored_by_choice & ~bit) | (action->handler == SIG_IGN ? bit : 0);
+    janus_signals.handled = (janus_signals.handled & ~bit) | (has_handler ? bit : 0);
+    janus_signals.on_other_stack =
+        (janus_signals.on_other_stack & ~bit) | (action->flags & SA_ONSTACK ? bit : 0);
     if (!(ignored() & bit))
         return;
-    janus_pending_discard(&shared, bit);
+    janus_pending_discard(&janus_signals.pending, bit);
     janus_pending_discard(&own_state()->signals.pending, bit);
     for (struct thread_state *each = janus_first_thread(); each; each = each->next_own)
         janus_pending_discard(&each->signals.pending, bit);
@@ -238,10 +227,8 @@ void janus_change_action(int number, const struct k_sigaction *action, struct k_
 
 void janus_drop_signals(void)
 {
-    struct thread_state *self = own_state();
-
     janus_lock_signals();
-    janus_pending_discard(&self->signals.pending, UINT64_MAX);
-    release_promises(self);
+    janus_pending_discard(&own_state()->signals.pending, UINT64_MAX);
+    offer(janus_signals.pending.all);
     janus_unlock_signals();
 }

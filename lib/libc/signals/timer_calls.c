@@ -38,11 +38,12 @@ static long create(int clock, const struct notice *notice, int *id)
     timer->clock = clock;
     timer->counted = counted;
     timer->counted_life = counted ? counted->life : 0;
-    timer->signal.number = is_silent ? 0 : given.signal;
-    timer->signal.value = notice ? given.value : (void *)(intptr_t)timer->signal.timer_id;
+    timer->signal.facts.number = is_silent ? 0 : given.signal;
+    timer->signal.facts.value =
+        notice ? given.value : (void *)(intptr_t)timer->signal.facts.timer_id;
     timer->target = target ? given.tid : 0;
     timer->target_life = target ? target->life : 0;
-    *id = timer->signal.timer_id;
+    *id = timer->signal.facts.timer_id;
     return 0;
 }
 
@@ -63,7 +64,7 @@ static long set(struct timer *timer, int flags, const struct itimerspec *setting
     uint64_t value = to_nanoseconds(&setting->it_value);
     uint64_t interval = value ? to_nanoseconds(&setting->it_interval) : 0;
 
-    if (value && timer->signal.number && !janus_start_timekeeper())
+    if (value && timer->signal.facts.number && !janus_start_timekeeper())
         return -EAGAIN;
     if (!janus_timer_now(timer, &now))
         return -ESRCH;
@@ -139,7 +140,7 @@ static long serve(long number, long a, long b, long c, long d)
         *(struct itimerspec *)b = read_timer(timer);
         return 0;
     case SYS_timer_getoverrun:
-        return timer->signal.overruns;
+        return timer->signal.facts.overruns;
     default:
         janus_delete_timer(timer);
         return 0;

@@ -1,7 +1,4 @@
-/*
- * A timer's signal is posted by the first thread that sees it due: any at the end of a system
- * call, or else the timekeeper, which sleeps until then.
- */
+/* A timer's signal is posted by the timekeeper, a thread that sleeps until the next one is due. */
 #include "timers.h"
 
 #include "lib/libc/life.h"
@@ -15,7 +12,7 @@ enum {
 
 #define STOPPED(signal_number, its_clock)                                                          \
     {                                                                                              \
-        .signal = {.number = (signal_number), .code = SI_KERNEL}, .expiry = JANUS_FOREVER,         \
+        .signal.facts = {.number = (signal_number), .code = SI_KERNEL}, .expiry = JANUS_FOREVER,   \
         .clock = (its_clock)                                                                       \
     }
 
@@ -27,7 +24,7 @@ static struct timer interval_timers[INTERVAL_TIMERS] = {
 static struct timer *pages[(MAX_TIMERS + TIMERS_PER_PAGE - 1) / TIMERS_PER_PAGE];
 static int id_limit = INTERVAL_TIMERS; /* no id from here on was ever used */
 
-static _Atomic uint64_t next_look = JANUS_FOREVER; /* no timer is due before */
+static uint64_t next_look = JANUS_FOREVER; /* no timer is due before */
 static uint64_t timekeeper_wakes_at = JANUS_FOREVER;
 static uint32_t timekeeper;
 
@@ -61,8 +58,9 @@ struct timer *janus_new_timer(void)
         *page = (struct timer *)address;
     }
     id_limit += id == id_limit;
-    *slot(id) = (struct timer){
-        .signal = {.code = SI_TIMER, .timer_id = id}, .expiry = JANUS_FOREVER, .exists = true};
+    *slot(id) = (struct timer){.signal.facts = {.code = SI_TIMER, .timer_id = id},
+                               .expiry = JANUS_FOREVER,
+                               .exists = true};
     return slot(id);
 }
 
@@ -85,7 +83,7 @@ bool janus_timer_now(const struct timer *timer, uint64_t *now)
 
 static bool is_running(const struct timer *timer)
 {
-    return timer->signal.number && timer->expiry != JANUS_FOREVER && !timer->is_held;
+    return timer->signal.facts.number && timer->expiry != JANUS_FOREVER && !timer->is_held;
 }
 
 /* A CPU clock gains on janus_now's by no more than the number of cores. */
@@ -117,12 +115,12 @@ static void resume(struct queued_signal *signal, bool is_discarded)
     struct timer *timer = (struct timer *)signal;
     uint64_t now;
 
-    signal->overruns = 0;
+    signal->facts.overruns = 0;
     if (!timer->is_held || !janus_timer_now(timer, &now) || now < timer->expiry)
         return;
     uint64_t missed = (now - timer->expiry) / timer->interval;
 
-    signal->overruns = missed < DELAYTIMER_MAX ? (int)missed : DELAYTIMER_MAX;
+    signal->facts.overruns = missed < DELAYTIMER_MAX ? (int)missed : DELAYTIMER_MAX;
     timer->is_held = false;
     timer->expiry = expiry_after(timer, now);
     /* A short period that nobody listens to must not keep the timekeeper running. */
@@ -140,14 +138,13 @@ static void fire(struct timer *timer)
         timer->expiry = JANUS_FOREVER;
     timer->signal.when_taken = resume;
     if (!timer->signal.queue && (!timer->target || (target && target->life == timer->target_life)))
-        janus_post_signal(target, &timer->signal, NULL);
+        janus_post_signal(target, &timer->signal);
 }
 
 static void expire(void)
 {
     if (janus_now() < next_look)
         return;
-    /* Whoever comes meanwhile must still find something due, and so wait for the lock. */
     for (int id = 0; id < id_limit; id++) {
         struct timer *timer = janus_timer(id);
         uint64_t now;
@@ -165,15 +162,6 @@ static void expire(void)
     }
 }
 
-void janus_expire_timers(void)
-{
-    if (next_look == JANUS_FOREVER || janus_now() < next_look)
-        return;
-    janus_lock_signals();
-    expire();
-    janus_unlock_signals();
-}
-
 static int keep_time(void *unused)
 {
     (void)unused;
@@ -189,7 +177,6 @@ static int keep_time(void *unused)
 
 bool janus_start_timekeeper(void)
 {
-    janus_uses_signals = true;
     if (!timekeeper)
         timekeeper = janus_start_service_thread(keep_time);
     return timekeeper;

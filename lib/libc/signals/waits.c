@@ -4,26 +4,24 @@
 
 long janus_linux_sigpending(uint64_t *set)
 {
-    expire_timers();
-    *set = janus_pending_signals() & own_state()->signals.blocked;
+    const struct thread_signals *own = &own_state()->signals;
+
+    *set = pending_signals(own) & own->blocked;
     return 0;
 }
 
 /* Ends the wait if it has a signal or is told to, and otherwise makes it known to senders. */
-static bool take_or_await(uint64_t set, siginfo_t *taken, bool is_over)
+static bool take_or_await(uint64_t set, struct signal_facts *taken, bool is_over)
 {
     struct thread_signals *own = &own_state()->signals;
 
-    expire_timers();
     janus_lock_signals();
-    own->awaited = 0;
-    own->is_waiting = false;
     bool has_one = janus_take_signal(set, taken);
-    if (!has_one && !is_over) {
-        own->awaited = set;
-        own->is_waiting = true;
-    }
+    own->awaited = has_one || is_over ? 0 : set;
     janus_unlock_signals();
+    /* It may have been alerted for others, which it leaves. */
+    if (!own->awaited)
+        janus_review_signals();
     return has_one;
 }
 
@@ -31,7 +29,7 @@ long janus_linux_sigtimedwait(const uint64_t *set, siginfo_t *information,
                               const struct timespec *timeout)
 {
     uint64_t deadline;
-    siginfo_t taken;
+    struct signal_facts taken;
     long status = janus_deadline_after(timeout, &deadline);
 
     if (status < 0)
@@ -45,6 +43,6 @@ long janus_linux_sigtimedwait(const uint64_t *set, siginfo_t *information,
             status = -EAGAIN;
     }
     if (information)
-        *information = taken;
-    return taken.si_signo;
+        *information = janus_describe_signal(&taken);
+    return taken.number;
 }

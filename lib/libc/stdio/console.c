@@ -10,6 +10,7 @@
 #include "lib/libc/linux.h"
 #include "lib/libc/musl.h"
 #include "lib/libc/services.h"
+#include "lib/libc/signals/holds.h"
 
 /* Keeps the several calls of one write together. */
 static struct janus_lock console_lock;
@@ -122,6 +123,7 @@ void janus_flush_if_safe(void)
 
 _Noreturn void janus_fail(const char *reason)
 {
+    hold_signals();
     janus_flush_if_safe();
     if (reason) {
         struct iovec line[] = {{"libc: ", 6}, {(char *)reason, strlen(reason)}, {"\n", 1}};

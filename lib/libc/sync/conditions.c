@@ -33,10 +33,11 @@ int __pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t
     pthread_t self = __pthread_self();
     unsigned char cancels_at_once = self->cancelasync;
     self->cancelasync = 0;
+    struct upcall *hold = hold_signals();
     janus_futex_enqueue(&waiter, condition, NULL);
     __pthread_mutex_unlock(mutex);
     long status = sleep_cancellably(&waiter, deadline);
-    deliver_signals();
+    release_signals(hold);
     int error = __pthread_mutex_lock(mutex);
     self->cancelasync = cancels_at_once;
 
@@ -93,12 +94,16 @@ int sem_timedwait(sem_t *restrict semaphore, const struct timespec *restrict end
         if (end && janus_deadline_at(CLOCK_REALTIME, end, &deadline) < 0)
             return __syscall_ret(-EINVAL);
         a_cas(semaphore->__val, 0, awaited);
-        if (!janus_futex_enqueue(&waiter, semaphore->__val, &awaited))
-            continue;
-        long status = sleep_cancellably(&waiter, deadline);
+        struct upcall *hold = hold_signals();
+        long status = janus_futex_enqueue(&waiter, semaphore->__val, &awaited)
+                          ? sleep_cancellably(&waiter, deadline)
+                          : -EAGAIN;
+        bool goes_on = status == -EAGAIN || (status == -EINTR && may_restart());
+
+        release_signals(hold);
         if (status == -EINTR)
             __pthread_testcancel();
-        if (!deliver_signals() || status != -EINTR)
+        if (!goes_on)
             return __syscall_ret(status);
     }
     return 0;

@@ -53,14 +53,12 @@ long janus_futex_sleep(struct futex_waiter *self, uint64_t deadline)
     long status = 0;
 
     /* A client's death does not end the wait: the caller may need the lock to leave cleanly. */
-    begin_wait();
     while (status == 0 && !self->queued.is_woken) {
         if (is_interrupted())
             status = -EINTR;
         else if (sched_block(deadline) == -ETIMEDOUT)
             status = -ETIMEDOUT;
     }
-    end_wait();
     if (status == 0 && !self->has_company)
         return 0;
     /* This also lends our urgency to a waker that we preempted, until it has woken the others. */
@@ -97,15 +95,11 @@ static void unlock_and_wake(struct bucket *bucket, struct janus_waiter *waiter)
     janus_unlock_and_wake(&bucket->lock, &bucket->owed_wake, dismiss(bucket, waiter, false));
 }
 
-long janus_futex_wake(const volatile void *address, long most)
+static long wake(struct bucket *bucket, uintptr_t key, long most)
 {
-    uintptr_t key = (uintptr_t)address;
-    struct bucket *bucket = bucket_of(key);
+    struct janus_waiter *waiter = lock_and_choose(bucket, key);
     long count = 0;
 
-    if ((!bucket->population && !bucket->owed_wake) || most <= 0)
-        return 0;
-    struct janus_waiter *waiter = lock_and_choose(bucket, key);
     if (waiter && (most == 1 || bucket->population == 1)) {
         unlock_and_wake(bucket, waiter);
         return 1;
@@ -119,18 +113,32 @@ long janus_futex_wake(const volatile void *address, long most)
     return count;
 }
 
+long janus_futex_wake(const volatile void *address, long most)
+{
+    struct bucket *bucket = bucket_of((uintptr_t)address);
+
+    if ((!bucket->population && !bucket->owed_wake) || most <= 0)
+        return 0;
+    struct upcall *hold = hold_signals();
+    long count = wake(bucket, (uintptr_t)address, most);
+
+    release_signals(hold);
+    return count;
+}
+
 bool janus_futex_wake_or_swap(volatile int *word, int expected, int desired)
 {
     struct bucket *bucket = bucket_of((uintptr_t)word);
+    struct upcall *hold = hold_signals();
     struct janus_waiter *waiter = lock_and_choose(bucket, (uintptr_t)word);
+    bool is_done = waiter || a_cas(word, expected, desired) == expected;
 
-    if (waiter) {
+    if (waiter)
         unlock_and_wake(bucket, waiter);
-        return true;
-    }
-    bool has_swapped = a_cas(word, expected, desired) == expected;
-    janus_unlock(&bucket->lock);
-    return has_swapped;
+    else
+        janus_unlock(&bucket->lock);
+    release_signals(hold);
+    return is_done;
 }
 
 static long wait(volatile int *word, int expected, const struct timespec *timeout)

@@ -1,4 +1,7 @@
-/* A futex wait in two steps, so that a condition variable can let go of its mutex in between. */
+/*
+ * A futex wait in two steps, so that a condition variable can let go of its mutex in between. One
+ * hold of signals must cover both.
+ */
 #pragma once
 
 #include "lib/libc/services.h"

@@ -4,12 +4,11 @@
 #include "lib/libc/services.h"
 #include "lib/libc/thread_state.h"
 
-/* begin_wait for one step of janus_contend. A handler may never return, so it owes no turn. */
-static inline void begin_lock_wait(struct janus_contender *self)
+/* Before each janus_contend, with signals held. A handler may never return, so it owes no turn. */
+static inline void pause_lock_wait(struct janus_contender *self)
 {
-    for (begin_wait(); is_interrupted(); begin_wait()) {
-        end_wait();
+    while (__builtin_expect(own_upcall()->is_pending, 0) && janus_review_signals()) {
         janus_give_up(self);
-        deliver_signals();
+        let_signals_in();
     }
 }

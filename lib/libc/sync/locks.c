@@ -5,16 +5,29 @@
 
 #include "lock.h"
 
+void janus_lock_holding_signals(struct janus_lock *lock)
+{
+    probe_stack();
+    hold_signals();
+    janus_lock(lock);
+}
+
+void janus_unlock_releasing_signals(struct janus_lock *lock)
+{
+    janus_unlock(lock);
+    release_signals(own_upcall());
+}
+
 void __lock(volatile int *word)
 {
-    janus_lock((struct janus_lock *)word);
+    janus_lock_holding_signals((struct janus_lock *)word);
 }
 
 /* While there is one thread, malloc unlocks without having locked. */
 void __unlock(volatile int *word)
 {
     if (*word)
-        janus_unlock((struct janus_lock *)word);
+        janus_unlock_releasing_signals((struct janus_lock *)word);
 }
 
 /* A negative word means that the stream needs no lock, so its waiters leave another mark. */
@@ -26,9 +39,12 @@ int __lockfile(FILE *stream)
         return 0;
     if (a_cas(&stream->lock, 0, self)) {
         struct janus_contender contender = {(_Atomic uint32_t *)&stream->lock, MAYBE_WAITERS, 0, 0};
+        /* A handler that used the stream could otherwise wait for this very thread's turn. */
+        struct upcall *hold = hold_signals();
 
         while (janus_contend(&contender, stream->lock, JANUS_FOREVER) < 0)
             continue;
+        release_signals(hold);
     }
     return 1;
 }
@@ -47,12 +63,12 @@ int pthread_spin_lock(pthread_spinlock_t *lock)
 
     if (janus_try_lock((struct janus_lock *)lock))
         return 0;
+    struct upcall *hold = hold_signals();
     do {
-        begin_lock_wait(&self);
+        pause_lock_wait(&self);
         status = janus_contend(&self, *self.word, JANUS_FOREVER);
-        end_wait();
     } while (status < 0);
-    deliver_signals();
+    release_signals(hold);
     return 0;
 }
 

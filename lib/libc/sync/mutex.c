@@ -96,17 +96,15 @@ static int acquire(pthread_mutex_t *mutex, uint64_t deadline)
 {
     struct janus_contender self = {.word = word_of(mutex), .mark = LOCK_IS_CONTENDED};
     long status = janus_try_lock((struct janus_lock *)self.word) ? 0 : -EAGAIN;
-    bool has_waited = status;
+    struct upcall *hold = hold_signals();
 
     while (status == -EAGAIN) {
-        begin_lock_wait(&self);
+        pause_lock_wait(&self);
         status = contend(mutex, &self, deadline);
-        end_wait();
     }
     if (status == 0 && mutex->_m_type & IS_LISTED)
         add_to_list(mutex);
-    if (has_waited)
-        deliver_signals();
+    release_signals(hold);
     if (status < 0)
         return (int)-status;
     return *self.word & OWNER_DIED ? EOWNERDEAD : 0;

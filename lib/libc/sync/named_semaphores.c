@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "lib/libc/services.h"
+#include "lib/libc/signals/holds.h"
 
 static struct named {
     sem_t semaphore;
@@ -70,7 +71,7 @@ static int create(struct named **link, const char *name, mode_t mode, unsigned v
 
 static int unlock_with(int error)
 {
-    janus_unlock(&lock);
+    janus_unlock_releasing_signals(&lock);
     if (error)
         errno = error;
     return error ? -1 : 0;
@@ -86,7 +87,7 @@ sem_t *sem_open(const char *name, int flags, ...)
     va_end(rest);
     int error = check_name(&name);
 
-    janus_lock(&lock);
+    janus_lock_holding_signals(&lock);
     struct named **link = link_to_name(name);
     if (!error && !*link)
         error = flags & O_CREAT ? create(link, name, mode, value) : ENOENT;
@@ -104,7 +105,7 @@ int sem_close(sem_t *semaphore)
 {
     struct named **link = &all;
 
-    janus_lock(&lock);
+    janus_lock_holding_signals(&lock);
     while (*link && &(*link)->semaphore != semaphore)
         link = &(*link)->next;
     if (!*link || !(*link)->opens)
@@ -118,7 +119,7 @@ int sem_unlink(const char *name)
 {
     int error = check_name(&name);
 
-    janus_lock(&lock);
+    janus_lock_holding_signals(&lock);
     struct named **link = link_to_name(name);
     if (!*link)
         return unlock_with(error == ENAMETOOLONG ? error : ENOENT);

@@ -39,7 +39,7 @@ int __pthread_key_create(pthread_key_t *made, destructor *destroy)
 {
     pthread_key_t key = 0;
 
-    janus_lock(&lock);
+    janus_lock_holding_signals(&lock);
     while (key < PTHREAD_KEYS_MAX && keys[key].is_used)
         key++;
     if (key < PTHREAD_KEYS_MAX) {
@@ -47,19 +47,19 @@ int __pthread_key_create(pthread_key_t *made, destructor *destroy)
         keys[key].destroy = destroy;
         *made = key;
     }
-    janus_unlock(&lock);
+    janus_unlock_releasing_signals(&lock);
     return key < PTHREAD_KEYS_MAX ? 0 : EAGAIN;
 }
 weak_alias(__pthread_key_create, pthread_key_create);
 
 int __pthread_key_delete(pthread_key_t key)
 {
-    janus_lock(&lock);
+    janus_lock_holding_signals(&lock);
     keys[key].deleted_at = deletions + 1;
     deletions++;
     keys[key].is_used = false;
     keys[key].destroy = NULL;
-    janus_unlock(&lock);
+    janus_unlock_releasing_signals(&lock);
     return 0;
 }
 weak_alias(__pthread_key_delete, pthread_key_delete);

@@ -18,9 +18,9 @@ weak int pthread_setname_np(pthread_t thread, const char *text)
         return ERANGE;
     if (!tid)
         return ESRCH;
-    janus_lock(&lock);
+    janus_lock_holding_signals(&lock);
     state_of(tid)->name = name;
-    janus_unlock(&lock);
+    janus_unlock_releasing_signals(&lock);
     return 0;
 }
 
@@ -33,9 +33,9 @@ weak int pthread_getname_np(pthread_t thread, char *text, size_t room)
         return ERANGE;
     if (!tid)
         return ESRCH;
-    janus_lock(&lock);
+    janus_lock_holding_signals(&lock);
     name = state_of(tid)->name;
-    janus_unlock(&lock);
+    janus_unlock_releasing_signals(&lock);
     strlcpy(text, name.is_set ? name.text : janus_self.name, sizeof(name.text));
     return 0;
 }

@@ -62,6 +62,7 @@ static _Noreturn void run(const struct thread_job *job)
 {
     janus_set_thread_pointer(job->thread_pointer);
     janus_set_float_environment(job->environment);
+    own_upcall()->is_held = 0; /* its last pthread ended in a hold */
     if (!job->stack)
         job->function(job->argument);
     __asm__ volatile("mov %[stack], %%rsp\n"
@@ -112,7 +113,7 @@ static void stop_taking_signals(struct thread_state *self)
     self->signals.takes_shared = false;
     self->signals.other_stack_bytes = 0;
     self->is_alive = false;
-    if (janus_uses_signals)
+    if (janus_drop_signals)
         janus_drop_signals();
 }
 
@@ -120,6 +121,7 @@ __attribute__((used)) _Noreturn void janus_linux_exit_thread(void)
 {
     struct thread_state *self = own_state();
 
+    hold_signals();
     if (!self->home && janus_active_thread() != first_thread)
         janus_fail("a server function tried to end its caller's thread");
     stop_taking_signals(self);
@@ -212,7 +214,8 @@ uint32_t janus_start_service_thread(int (*function)(void *))
     if (!worker)
         return 0;
     sched_set_deadline(worker->thread, JANUS_FOREVER);
-    sched_wait_set_policy(worker->thread, janus_linux_priority_limit(SCHED_RR, true), 0);
+    sched_wait_set_policy(worker->thread, janus_linux_priority_limit(SCHED_RR, true),
+                          SCHED_POLICY_GOES_FIRST);
     worker->job = (struct thread_job){function, .environment = janus_float_environment()};
     atomic_store(&worker->has_job, true);
     sched_wake(worker->thread);

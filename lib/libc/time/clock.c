@@ -106,10 +106,8 @@ long janus_linux_sleep(int clock, int flags, const struct timespec *time, struct
     if (status < 0)
         return status;
 
-    begin_wait();
     while ((now = janus_now()) < deadline && status != -EINTR && !is_interrupted())
         status = sched_block(deadline);
-    end_wait();
     if (now >= deadline)
         return 0;
     if (left && !absolute)

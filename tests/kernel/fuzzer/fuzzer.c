@@ -67,6 +67,8 @@ static bool is_right(uint64_t number, const uint64_t *a, long result)
     if (number == SYS_UPCALLS_SET)
         return result ==
                (!a[0] || key_base(a[0] >> KEY_SHIFT) == janus_self.base ? 0 : KERNEL_BAD_ARGUMENT);
+    if (number == SYS_UPCALL_RESUME)
+        return result == KERNEL_NOT_MAPPED;
     if (number == SYS_COUNTER_READ && a[0] == SLOT_COUNTERS)
         return a[1] < COUNTER_COUNT ? result >= 0 : result == KERNEL_BAD_ARGUMENT;
     if (number == SYS_ABORT || number == SYS_RETURN)

@@ -16,6 +16,7 @@ static const char *const signatures[SYS_END] = {
     [SYS_ABORT] = "",
     [SYS_SET_FS_BASE] = "a",
     [SYS_UPCALLS_SET] = "ao",
+    [SYS_UPCALL_RESUME] = "",
     [SYS_MEMORY_CREATE] = "M_n",
     [SYS_MEMORY_GIVE] = "MMn",
     [SYS_MEMORY_FREE] = "M",

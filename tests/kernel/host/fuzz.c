@@ -65,6 +65,8 @@ static bool call_succeeds(uint64_t number, const uint64_t arguments[6])
 
     may_halt = number == SYS_CORE_HALT;
     may_fault = number == SYS_ABORT || number == SYS_RETURN;
+    if (number == SYS_UPCALL_RESUME)
+        upcall_audit_resume(&dice);
     if (number == SYS_THREAD_INTERRUPT)
         upcall_audit_interruption(arguments[0]);
     if (number == SYS_DISPATCH && core.thread == core.scheduler_thread)
@@ -75,6 +77,8 @@ static bool call_succeeds(uint64_t number, const uint64_t arguments[6])
         fault_handler = held(arguments[1])->endpoint.server;
     if (number == SYS_THREAD_INTERRUPT)
         return result != KERNEL_BAD_CAPABILITY;
+    if (number == SYS_UPCALL_RESUME)
+        return result != KERNEL_NOT_MAPPED;
     if (number == SYS_CALL)
         return core.depth > before.depth;
     if (number == SYS_RETURN)

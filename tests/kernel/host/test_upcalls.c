@@ -5,6 +5,7 @@
 #include "kernel/abi/errors.h"
 #include "kernel/abi/fault.h"
 #include "kernel/abi/upcall.h"
+#include "kernel/upcall.h"
 
 #define ENTRY (CLIENT_BASE + 0x5000)
 #define CODE (CLIENT_BASE + 0x6000)
@@ -347,6 +348,72 @@ static void a_jumper_that_is_interrupted_in_the_gates_stops(void)
     }
 }
 
+static void a_resume_loads_every_register_but_gives_no_privilege(void)
+{
+    REFUSED(NOT_MAPPED, SYS_UPCALL_RESUME, 0);
+    prepare();
+    run_client();
+    fault_at(CODE, FAULT_DIVIDE);
+    area->state.rcx = area->state.r11 = 8;
+    area->state.vector = BY_SYSRET;
+    area->state.cs = KERNEL_CODE;
+    area->state.ss = KERNEL_DATA;
+    area->state.rflags = ~(uint64_t)FRESH_FLAGS;
+    CHECK(CALL(SYS_UPCALL_RESUME, 0) == 7 && !area->is_full);
+    CHECK(registers.rip == CODE && registers.rsp == STACK && registers.rdi == 7);
+    CHECK(registers.rcx == 8 && registers.r11 == 8 && registers.vector != BY_SYSRET);
+    CHECK(registers.cs == USER_CODE && registers.ss == USER_DATA && registers.rflags == 0x254fd7);
+}
+
+static void a_resume_leads_neither_into_the_kernel_nor_into_a_gate(void)
+{
+    const uint64_t places[] = {NON_CANONICAL, IMAGE_MAP, IN_CALLGATE};
+
+    for (size_t i = 0; i < COUNT(places); i++) {
+        world_start(true);
+        prepare();
+        run_client();
+        area->state.rip = places[i];
+        CALL(SYS_UPCALL_RESUME, 0);
+        CHECK(is_reported(FAULT_UPCALL, places[i]));
+    }
+}
+
+static void a_resume_delivers_what_is_pending_unless_that_is_held(void)
+{
+    prepare();
+    run_client();
+    fault_at(CODE, FAULT_DIVIDE);
+    interrupt();
+    CALL(SYS_UPCALL_RESUME, 0);
+    CHECK(has_upcall(UPCALL_INTERRUPTION, CODE) && !area->is_pending && area->state.rcx == 7);
+    area->is_held = area->is_pending = true;
+    CALL(SYS_UPCALL_RESUME, 0);
+    CHECK(registers.rip == CODE && area->is_pending && !area->is_full);
+}
+
+static void a_page_fault_tells_nothing_of_a_neighbours_pages(void)
+{
+    const uint64_t error = PAGE_FAULT_PRESENT | PAGE_FAULT_KEY | PAGE_FAULT_WRITE;
+
+    for (int i = 0; i < 4; i++) {
+        bool has_gates = i & 1, is_own = i & 2;
+
+        world_start(has_gates);
+        prepare();
+        run_client();
+        fill_registers(7, CODE);
+        registers.vector = FAULT_PAGE;
+        registers.error = error;
+        upcall_fault(&core, &registers, is_own ? CLIENT_BASE : SERVER_BASE);
+        CHECK(area->state.error == (has_gates && !is_own ? PAGE_FAULT_WRITE : error));
+        /* The report has it all. */
+        fault_at(ENTRY, FAULT_INVALID_OPCODE);
+        CHECK(is_reported(FAULT_PAGE, CODE) &&
+              (uint8_t)(registers.rdi >> FAULT_ERROR_SHIFT) == error);
+    }
+}
+
 void test_upcalls(void)
 {
     TEST(the_entry_must_be_the_components_own);
@@ -366,5 +433,9 @@ void test_upcalls(void)
     TEST(a_thread_that_nobody_interrupted_is_not_saved_either);
     TEST(the_kernel_finishes_a_return_that_a_gate_has_committed);
     TEST(a_call_that_has_begun_is_made_first);
+    TEST(a_resume_loads_every_register_but_gives_no_privilege);
+    TEST(a_resume_leads_neither_into_the_kernel_nor_into_a_gate);
+    TEST(a_resume_delivers_what_is_pending_unless_that_is_held);
+    TEST(a_page_fault_tells_nothing_of_a_neighbours_pages);
     TEST(a_jumper_that_is_interrupted_in_the_gates_stops);
 }

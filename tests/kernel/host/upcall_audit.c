@@ -68,6 +68,20 @@ void upcall_audit_interruption(uint64_t slot)
         owed[capability->thread->id] = capability->thread->home;
 }
 
+void upcall_audit_resume(uint64_t *dice)
+{
+    struct upcall *area = find_area();
+
+    if (!area || !core.component->upcall_entry)
+        return;
+    area->state = registers;
+    area->state.rip = ONE_OF(dice, registers.rip, registers.rip, IN_CALLGATE, boundary(dice));
+    area->state.cs = ONE_OF(dice, KERNEL_CODE, roll(dice));
+    area->state.ss = roll(dice);
+    area->state.rflags = roll(dice);
+    area->is_pending = below(dice, 2);
+}
+
 static void check_upcall(struct upcall *area)
 {
     CHECK(area && area->is_full && registers.rflags == FRESH_FLAGS);
@@ -90,6 +104,8 @@ void upcall_audit_after(uint64_t *dice)
                       registers.rdi == registers.rsp &&
                       registers.rsp == component_stack(component, id) + component->upcall_offset;
 
+    /* Interrupts are on, and the I/O privilege level is 0. */
+    CHECK((registers.rflags & 0x3200) == 0x200 && registers.ss == USER_DATA);
     if (has_upcall)
         check_upcall(area);
     if (id < COUNT(owed) && core.depth == 0) {

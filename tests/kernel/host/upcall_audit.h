@@ -16,4 +16,7 @@ void upcall_audit_after(uint64_t *dice);
 /* The call that is about to be made would interrupt the thread in that slot. */
 void upcall_audit_interruption(uint64_t slot);
 
+/* The call that is about to be made is a resume: gives it a wild state. */
+void upcall_audit_resume(uint64_t *dice);
+
 extern uint64_t upcalls_seen[2]; /* faults and interruptions */

@@ -13,6 +13,7 @@ enum {
 };
 
 static sem_t semaphore;
+static atomic_bool has_waited;
 
 static void *wait_once(void *kind)
 {
@@ -49,7 +50,9 @@ static void *wait_once(void *kind)
     default:
         CHECK_FAILS(sigsuspend(&other), EINTR);
     }
-    CHECK(handled == 1 && handled_by == pthread_self());
+    CHECK(handled && handled_by == pthread_self());
+    mask(SIG_BLOCK, SIGUSR1);
+    has_waited = true;
     return NULL;
 }
 
@@ -57,9 +60,11 @@ static void handlers_end_waits(void)
 {
     for (long kind = 0; kind < KINDS_OF_WAIT; kind++) {
         catch_signal(SIGUSR1, 0);
+        has_waited = false;
         pthread_t thread = start(wait_once, (void *)kind);
 
-        CHECK(pthread_kill(thread, SIGUSR1) == 0);
+        /* One that comes before the wait has begun does not end it. */
+        AWAIT(has_waited || pthread_kill(thread, SIGUSR1));
         join(thread);
         CHECK(last_signal.si_code == SI_TKILL && last_signal.si_pid == getpid());
     }
@@ -159,9 +164,10 @@ static void handlers_run_during_waits_for_locks(void)
 
 static void *unblock_and_pause(void *unused)
 {
-    mask(SIG_UNBLOCK, SIGUSR1);
+    sigset_t other = only(SIGUSR2);
+
     announce();
-    CHECK_FAILS(pause(), EINTR);
+    CHECK_FAILS(sigsuspend(&other), EINTR);
     return unused;
 }
 
@@ -181,27 +187,6 @@ static void kill_finds_the_thread_that_does_not_block(void)
     CHECK(handled == 1);
     mask(SIG_UNBLOCK, SIGUSR1);
     CHECK(handled == 2 && handled_by == pthread_self());
-}
-
-static atomic_bool is_sent;
-
-static void *run_then_call(void *unused)
-{
-    announce();
-    while (!is_sent)
-        continue;
-    CHECK(getppid() == 0 && handled == 1);
-    return unused;
-}
-
-static void running_thread_takes_it_at_its_next_call(void)
-{
-    catch_signal(SIGUSR1, 0);
-    pthread_t thread = start(run_then_call, NULL);
-
-    CHECK(pthread_kill(thread, SIGUSR1) == 0);
-    is_sent = true;
-    join(thread);
 }
 
 static void *expect_nothing_pending(void *unused)
@@ -284,7 +269,6 @@ void run_thread_checks(void)
     RUN(handler_runs_during_a_condition_wait);
     RUN(handlers_run_during_waits_for_locks);
     RUN(kill_finds_the_thread_that_does_not_block);
-    RUN(running_thread_takes_it_at_its_next_call);
     RUN(signals_and_stacks_end_with_their_thread);
     RUN(no_signal_is_lost_in_a_race);
 }

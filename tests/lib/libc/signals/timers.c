@@ -39,8 +39,7 @@ static void alarms(void)
     catch_signal(SIGALRM, 0);
     CHECK(alarm(7200) == 0 && getitimer(ITIMER_REAL, &left) == 0 && left.it_value.tv_sec > 3600);
     CHECK(alarm(0) > 3600 && ualarm(5000, 0) == 0);
-    while (!handled)
-        CHECK_FAILS(pause(), EINTR);
+    AWAIT(handled);
     CHECK(read_clock(CLOCK_MONOTONIC) >= start + 5 * MILLISECOND && alarm(0) == 0);
     CHECK_FAILS(setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 1000000}}, NULL),
                 EINVAL);
