@@ -12,92 +12,101 @@ enum {
     LINGERING = 10000000,
 };
 
-/* In a server's list, which is in the order of `due`. */
-struct expectation {
-    struct list_node node;
-    const struct component *client;
-    uint64_t due;
+struct notice {
+    struct queued place; /* among the server's early or last notices */
+    struct component *client;
 };
 
 /* By the stack that the client's first thread has in the server. */
-static struct expectation *JANUS_TABLE(expectations, ID_OF_STACK);
+static struct notice *JANUS_TABLE(notices, ID_OF_STACK);
 
 static bool watches(const struct component *server)
 {
     return server->state == COMPONENT_READY && server->instance.watches_clients;
 }
 
-static struct expectation *expectation_of(const struct component *client,
-                                          const struct component *server)
+static struct notice *notice_for(const struct component *server, const struct component *client)
 {
-    return &expectations[reach_find(client, server)->first_stack];
+    return &notices[reach_find(client, server)->first_stack];
 }
 
-void departures_expect(const struct component *client)
+static struct component *take_first(struct heap *queue)
 {
-    FOR_EACH_SERVER (each, client) {
+    return CONTAINER_OF(queue_take_first(queue), struct notice, place)->client;
+}
+
+static void let_go(struct instance *server)
+{
+    if (server->departed)
+        supervisor_wake(server->departed);
+    server->departed = NULL;
+}
+
+void departures_expect(struct component *stopped)
+{
+    FOR_EACH_SERVER (each, stopped) {
         struct component *server = &components[each->id];
-
-        lock_pause();
-        if (!watches(server) || expectation_of(client, server)->node.list)
-            continue;
-        struct expectation *own = expectation_of(client, server);
-        const bool is_first = !server->expected.first;
-
-        *own = (struct expectation){.client = client, .due = janus_now() + LINGERING};
-        list_append(&server->expected, &own->node);
-        if (is_first)
-            sched_wake(server->instance.watcher);
-    }
-}
-
-void departures_begin(const struct component *client)
-{
-    FOR_EACH_REACHED (server, client) {
-        if (component_id(server) > SCHEDULER_ID)
-            list_remove(&expectation_of(client, server)->node);
-        lock_pause();
-    }
-}
-
-struct component *departures_announce(struct component *client)
-{
-    struct instance *gone = &client->instance;
-
-    for (; gone->servers_told < client->template->server_count; gone->servers_told++) {
-        struct component *server = &components[image_servers(client)[gone->servers_told].id];
 
         lock_pause();
         if (!watches(server))
             continue;
-        if (server->instance.departed)
-            return server;
-        server->instance.departed = gone->identity;
-        sched_wake(server->instance.watcher);
+        struct notice *notice = notice_for(server, stopped);
+        const bool is_first = !server->early_notices.first;
+
+        notice->client = stopped;
+        queue_move(&server->early_notices, &notice->place, janus_now() + LINGERING);
+        if (is_first)
+            sched_wake(server->instance.watcher);
     }
+    let_go(&stopped->instance);
+    for (; stopped->last_notices.first; lock_pause())
+        supervisor_wake(take_first(&stopped->last_notices));
+}
+
+void departures_announce(struct component *client)
+{
     FOR_EACH_SERVER (each, client) {
         struct component *server = &components[each->id];
 
         lock_pause();
-        if (watches(server) && server->instance.departed == gone->identity)
-            return server;
+        if (each->id <= SCHEDULER_ID)
+            continue;
+        struct notice *notice = notice_for(server, client);
+
+        queue_remove(&notice->place);
+        if (!watches(server))
+            continue;
+        notice->client = client;
+        queue_move(&server->last_notices, &notice->place, component_rank(client));
+        sched_wake(server->instance.watcher);
     }
-    return NULL;
 }
 
-/* Takes an early notice if one is due. Returns when to look again, which may be at once. */
-static uint64_t take_overdue(struct component *server)
+bool departures_are_over(struct component *client)
 {
-    if (!server->expected.first)
-        return JANUS_FOREVER;
-    struct expectation *first = CONTAINER_OF(server->expected.first, struct expectation, node);
+    uint32_t *done = &client->instance.servers_done;
 
-    if (janus_now() < first->due)
-        return first->due;
-    list_remove(&first->node);
-    if (!first->client->instance.threads_have_left)
-        server->instance.departed = first->client->instance.identity;
-    return 0;
+    for (; *done < client->template->server_count; ++*done) {
+        const struct component *server = &components[image_servers(client)[*done].id];
+
+        lock_pause();
+        if (component_id(server) <= SCHEDULER_ID)
+            continue;
+        struct queued *place = &notice_for(server, client)->place;
+
+        if (watches(server) && (place->heap || server->instance.departed == client))
+            return false;
+        queue_remove(place);
+    }
+    return true;
+}
+
+/* NULL if no notice is due. */
+static struct component *take_notice(struct component *server)
+{
+    if (heap_least_key(&server->early_notices) <= janus_now())
+        return take_first(&server->early_notices);
+    return server->last_notices.first ? take_first(&server->last_notices) : NULL;
 }
 
 long serve_system_next_departure(uint64_t *client)
@@ -106,17 +115,14 @@ long serve_system_next_departure(uint64_t *client)
         struct instance *server = &caller->instance;
 
         server->watcher = janus_thread();
-        if (server->has_taken_departed) {
-            server->has_taken_departed = false;
-            server->departed = 0;
-            supervisors_tell_of(caller);
-        }
-        uint64_t deadline = server->departed ? 0 : take_overdue(caller);
+        let_go(server);
+        server->departed = take_notice(caller);
         if (server->departed) {
-            server->has_taken_departed = true;
-            *client = server->departed;
+            *client = server->departed->instance.identity;
             return unlock_with(0);
         }
+        const uint64_t deadline = heap_least_key(&caller->early_notices);
+
         unlock_with(0);
         sched_block(deadline);
     }

@@ -1,17 +1,20 @@
-/* Telling servers that a client has gone. Each server takes one such notice at a time. */
+/*
+ * Telling servers that a client has gone. Each server takes one such notice at a time, from queues
+ * of its own. All of these pause.
+ */
 #pragma once
 
 #include "constructor/state/component.h"
 
 /*
- * The client has stopped. Unless its threads soon leave, its servers take an early notice by
- * themselves, so that they do not depend on CPU time at its priority. Pauses.
+ * The component has stopped. Unless its threads soon leave, its servers take an early notice by
+ * themselves, so that they do not depend on CPU time at its priority. Those of its own clients that
+ * waited for it to let go of them wait no longer.
  */
-void departures_expect(const struct component *client);
+void departures_expect(struct component *stopped);
 
-/* Its threads have left: there is no early notice from now on. Pauses. */
-void departures_begin(const struct component *client);
+/* Its threads have left: each of its servers gets the last notice. */
+void departures_announce(struct component *client);
 
-/* Carries on from instance.servers_told. Returns a server that is in the way, or NULL once every
- * one has let go of the client. Pauses. */
-struct component *departures_announce(struct component *client);
+/* Whether every one has let go of it. Its supervisor is woken as each does. */
+bool departures_are_over(struct component *client);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <interfaces/sched.h>
-#include <interfaces/sched_admin.h>
 #include <interfaces/system.h>
 
 #include "constructor/build/links.h"
@@ -21,14 +20,14 @@
 #include "kernel/abi/syscall.h"
 
 struct waiter {
-    struct waiter *next;
+    struct list_node node;
     uint32_t thread;
-    const struct component *component;
 };
 
-static struct waiter *waiters;
 static uint32_t running_mains;
-static uint32_t setouts; /* how often some component has come to be on its way */
+
+/* All that are on their way, and some that have arrived since. */
+static struct list set_out;
 
 /* The first failure, of a main or of a component that never became ready. */
 static uint8_t system_status;
@@ -54,19 +53,14 @@ bool lifecycle_is_on_its_way(const struct component *component)
 
 void lifecycle_end_if_settled(void)
 {
-    const uint32_t setouts_before = setouts;
-
-    if (running_mains)
-        return;
-    FOR_EACH_COMPONENT (component, SCHEDULER_ID + 1) {
-        lock_pause();
+    for (; !running_mains; lock_pause()) {
+        if (!set_out.first)
+            end_system();
         /* Whichever is on its way brings another look when it arrives. */
-        if (lifecycle_is_on_its_way(component) || setouts != setouts_before)
+        if (lifecycle_is_on_its_way(CONTAINER_OF(set_out.first, struct component, set_out)))
             return;
+        list_remove(set_out.first);
     }
-    /* One that was loading may have got as far as its main in a pause. */
-    if (!running_mains)
-        end_system();
 }
 
 static void end_main(struct component *component)
@@ -78,25 +72,20 @@ static void end_main(struct component *component)
 
 long lifecycle_await_change(const struct component *component, uint64_t deadline)
 {
-    struct waiter self = {waiters, janus_thread(), component};
-    struct waiter **place = &waiters;
+    struct waiter self = {.thread = janus_thread()};
 
-    waiters = &self;
+    list_append(&components[component_id(component)].waiters, &self.node);
     unlock_with(0);
     long status = sched_block(deadline);
     lock_for_request();
-    while (*place != &self)
-        place = &(*place)->next;
-    *place = self.next;
+    list_remove(&self.node);
     return status;
 }
 
 static void announce_change(const struct component *component)
 {
-    for (const struct waiter *waiter = waiters; waiter; waiter = waiter->next) {
-        if (waiter->component == component)
-            sched_wake(waiter->thread);
-    }
+    for (const struct list_node *each = component->waiters.first; each; each = each->next)
+        sched_wake(CONTAINER_OF(each, struct waiter, node)->thread);
 }
 
 static long build(struct component *component, bool has_pool)
@@ -121,7 +110,7 @@ long lifecycle_load(struct component *component)
 
     component->state = COMPONENT_LOADING;
     component->is_unwanted = false;
-    setouts++;
+    list_append(&set_out, &component->set_out);
     job_lock(&component->pool_lock);
     long status = build(component, has_pool);
     janus_unlock(&component->pool_lock);
@@ -160,7 +149,8 @@ static bool stop(struct component *component, uint8_t status, bool will_restart)
     }
     instance->status = status;
     instance->will_restart = will_restart;
-    setouts += will_restart;
+    if (will_restart)
+        list_append(&set_out, &component->set_out);
     instance->failed_to_start = status && !will_restart && !instance->was_ready;
     if (!will_restart && !system_status &&
         (component->main_is_running || instance->failed_to_start))
@@ -171,9 +161,7 @@ static bool stop(struct component *component, uint8_t status, bool will_restart)
 /* Not left to its supervisor, since those who wait for it may be more urgent than it is. */
 static void tell_of_stop(struct component *component)
 {
-    janus_unlock(&constructor_lock);
-    sched_admin_component_stopped(component_id(component));
-    janus_lock(&constructor_lock);
+    stop_news_tell_scheduler(component);
     departures_expect(component);
     stop_news_spread(component);
     janus_unlock(&component->stop_lock);

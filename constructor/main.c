@@ -86,5 +86,5 @@ void janus_libc_start(void)
     require(supervisors_start(), self->name);
     lifecycle_end_if_settled();
     janus_unlock(&constructor_lock);
-    iommu_faults_watch(supervisor_wake);
+    iommu_faults_watch(supervisor_alert);
 }

@@ -149,6 +149,23 @@ static void find_visitors(struct news *news)
     }
 }
 
+static void take_ceilings_back(const struct component *giver)
+{
+    FOR_EACH_VISITOR (home, giver) {
+        lock_pause();
+        for (uint32_t i = 0; i < home->instance.thread_count; i++) {
+            sched_admin_ceilings_take_back(home->first_thread + i, giver->instance.identity);
+            lock_pause();
+        }
+    }
+}
+
+void stop_news_tell_scheduler(const struct component *stopped)
+{
+    if (sched_admin_component_stopped(component_id(stopped)) > 0)
+        take_ceilings_back(stopped);
+}
+
 void stop_news_spread(const struct component *stopped)
 {
     static uint64_t serial;

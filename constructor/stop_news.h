@@ -6,5 +6,6 @@
 
 #include "constructor/state/component.h"
 
-/* Pauses. */
+/* In this order. Both pause. */
+void stop_news_tell_scheduler(const struct component *stopped);
 void stop_news_spread(const struct component *stopped);

@@ -24,9 +24,8 @@ enum {
 struct supervisor {
     uint32_t core;
     uint32_t priority;
-    struct component *first; /* in the plan's order, so servers come before their clients */
+    struct heap agenda; /* the components that need it, by when */
     _Atomic bool has_news;
-    bool waits_for_server;
     bool has_nic;
     struct output_showing showing;
 };
@@ -46,44 +45,57 @@ static void wake(struct supervisor *supervisor)
         sched_wake(thread_of(supervisor));
 }
 
-void supervisor_wake(const struct component *component)
+void supervisor_alert(const struct component *component)
 {
-    if (component->supervisor)
-        wake(component->supervisor);
+    wake(component->supervisor);
 }
 
+void supervisor_wake(struct component *component)
+{
+    struct supervisor *supervisor = component->supervisor;
+
+    if (!supervisor)
+        return;
+    queue_move(&supervisor->agenda, &component->turn, janus_now());
+    wake(supervisor);
+}
+
+static struct component *take_first(struct heap *queue)
+{
+    return CONTAINER_OF(queue_take_first(queue), struct component, turn);
+}
+
+/* The most urgent first, since each that starts may keep the CPU from this thread. */
 void supervisors_tell_of(struct component *server)
 {
-    if (!server->is_awaited)
-        return;
-    server->is_awaited = false;
-    for (uint32_t i = 0; i < supervisor_count; i++) {
-        if (supervisors[i].waits_for_server)
-            wake(&supervisors[i]);
-        lock_pause();
-    }
+    for (; server->starters.first && !lifecycle_is_on_its_way(server); lock_pause())
+        supervisor_wake(take_first(&server->starters));
 }
 
-/* Returns when the next look at one of them is due. */
-static uint64_t attend_all(struct supervisor *self)
+static void attend(struct supervisor *self, struct component *component, uint64_t now)
 {
-    const uint64_t now = janus_now();
-    uint64_t deadline = JANUS_FOREVER;
+    struct component *awaited = upkeep_attend(component, now);
 
+    /* It has had news in a pause. */
+    if (component->turn.heap)
+        return;
+    if (awaited)
+        queue_move(&awaited->starters, &component->turn, component_rank(component));
+    else if (component->state != COMPONENT_GONE && component->instance.due > now)
+        queue_move(&self->agenda, &component->turn, component->instance.due);
+}
+
+/* Returns when the next is due. */
+static uint64_t attend_those_due(struct supervisor *self)
+{
     self->has_news = false;
-    self->waits_for_server = false;
-    for (struct component *each = self->first; each; each = each->next_supervised) {
-        struct component *awaited = upkeep_attend(each, now);
-        uint64_t due = each->instance.due;
-
-        if (awaited)
-            awaited->is_awaited = self->waits_for_server = true;
-        if (each->state != COMPONENT_GONE && due > now && due < deadline)
-            deadline = due;
-        lock_pause();
+    for (uint64_t now; heap_least_key(&self->agenda) <= (now = janus_now()); lock_pause()) {
+        attend(self, take_first(&self->agenda), now);
+        if (self->has_nic)
+            iommu_faults_report();
     }
     lifecycle_end_if_settled();
-    return deadline;
+    return heap_least_key(&self->agenda);
 }
 
 /* Until there is news or the deadline. The console gets a short step now and then. */
@@ -107,7 +119,7 @@ void janus_libc_start_thread(void)
 
     janus_lock(&constructor_lock);
     for (;;) {
-        uint64_t deadline = attend_all(self);
+        uint64_t deadline = attend_those_due(self);
 
         if (self->has_nic)
             iommu_faults_report();
@@ -121,21 +133,18 @@ void janus_libc_start_thread(void)
 
 void supervisors_assign(void)
 {
-    for (uint32_t id = plan->component_count; id > SCHEDULER_ID; id--) {
-        struct component *component = &components[id];
+    FOR_EACH_COMPONENT (component, SCHEDULER_ID + 1) {
         struct supervisor *each = supervisors;
         const uint32_t core = scheduling_main_core(component);
 
-        while (each->first &&
+        while (each->priority &&
                (each->core != core || each->priority != component->template->priority))
             each++;
-        supervisor_count += !each->first;
+        supervisor_count += !each->priority;
         each->core = core;
         each->priority = component->template->priority;
         each->has_news = true;
         component->supervisor = each;
-        component->next_supervised = each->first;
-        each->first = component;
         console_assign(component->first_thread, component->template->thread_limit, each->priority,
                        thread_of(each));
         console_assign(thread_of(each), 1, each->priority, thread_of(each));
@@ -154,7 +163,7 @@ long supervisors_start(void)
 
     TRY(stacks_reserve(self, janus_self.ids.threads - supervisor_count, supervisor_count));
     sched_admin_component_add(CONSTRUCTOR_IDENTITY, SCHED_HIGHEST_PRIORITY, 0, 0);
-    for (const struct supervisor *each = supervisors; each->first; each++) {
+    for (const struct supervisor *each = supervisors; each->priority; each++) {
         if (threads_start_own(thread_of(each), STACK_PAGES, each->core) < 0)
             return KERNEL_OUT_OF_MEMORY;
         sched_set_priority(thread_of(each), each->priority);

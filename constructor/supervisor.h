@@ -12,8 +12,11 @@ void supervisors_assign(void);
 uint64_t supervisors_pages(void); /* what they take from the constructor's pool */
 long supervisors_start(void);
 
-/* The component's state has changed. This alone needs no lock. */
-void supervisor_wake(const struct component *component);
+/* The component's state has changed. */
+void supervisor_wake(struct component *component);
 
-/* The server has become ready, has stopped, or has let go of a client. Pauses. */
+/* Its supervisor has something to report. This alone needs no lock. */
+void supervisor_alert(const struct component *component);
+
+/* The server has become ready, or will not: its clients need not wait to start. Pauses. */
 void supervisors_tell_of(struct component *server);

@@ -68,7 +68,7 @@ static struct component *start(struct component *component)
 }
 
 /* Servers let go of it only after its last call, and only then do its regions and pool go. */
-static struct component *reclaim(struct component *component)
+static void reclaim(struct component *component)
 {
     struct instance *instance = &component->instance;
 
@@ -79,16 +79,14 @@ static struct component *reclaim(struct component *component)
         uint64_t waited = janus_now() - instance->stopped_at;
 
         instance->due = janus_now() + clamp(waited, SHORTEST_POLL, LONGEST_POLL);
-        return NULL;
+        return;
     }
     if (!instance->threads_have_left) {
         instance->threads_have_left = true;
-        departures_begin(component);
+        departures_announce(component);
     }
-
-    struct component *busy_server = departures_announce(component);
-    if (busy_server)
-        return busy_server;
+    if (!departures_are_over(component))
+        return;
     device_release(component);
     regions_release(component);
     loader_unload(component);
@@ -98,7 +96,6 @@ static struct component *reclaim(struct component *component)
     component->back_off = clamp(2 * component->back_off, SHORTEST_BACK_OFF, LONGEST_BACK_OFF);
     instance->due = janus_now() + component->back_off;
     component->state = COMPONENT_RESTING;
-    return NULL;
 }
 
 /* The same pool held the same program before, so only a broken plan can make this fail. */
@@ -112,13 +109,12 @@ static void restart(struct component *component)
 struct component *upkeep_attend(struct component *component, uint64_t now)
 {
     const struct instance *instance = &component->instance;
-    struct component *busy_server = NULL;
 
     if (component->state == COMPONENT_STOPPING && now >= instance->due)
-        busy_server = reclaim(component);
+        reclaim(component);
     if (component->state == COMPONENT_RESTING && !instance->will_restart)
         lifecycle_finish(component);
     if (component->state == COMPONENT_RESTING && now >= instance->due)
         restart(component);
-    return component->state == COMPONENT_LOADED ? start(component) : busy_server;
+    return component->state == COMPONENT_LOADED ? start(component) : NULL;
 }

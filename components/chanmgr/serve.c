@@ -2,16 +2,17 @@
 #include <interfaces/chanmgr.h>
 #include <interfaces/sched.h>
 #include <interfaces/system.h>
+#include <janus/tables.h>
 #include <janus/waiters.h>
 
 #include "ends.h"
 
-/* Senders that await an offer. */
-static struct janus_waiter *connecting;
+/* By sender: its threads that await an offer. */
+static struct janus_waiter **JANUS_BY_COMPONENT(connecting);
 
-static uintptr_t key_of(uint32_t receiver, uint32_t sender, uint32_t port)
+static uintptr_t key_of(uint32_t receiver, uint32_t port)
 {
-    return ((uintptr_t)receiver * MAX_COMPONENTS + sender) << 32 | port;
+    return (uintptr_t)receiver << 32 | port;
 }
 
 static uint32_t calling_id(void)
@@ -41,8 +42,8 @@ long serve_chanmgr_offer(uint32_t region, uint32_t sender, uint32_t port, uint64
     ends_offer_to(end, sender);
     end->port = port;
     end->shape = shape;
-    for (const struct janus_waiter *waiter = connecting; waiter; waiter = waiter->next) {
-        if (waiter->key == key_of(calling_id(), sender, port))
+    for (const struct janus_waiter *waiter = connecting[sender]; waiter; waiter = waiter->next) {
+        if (waiter->key == key_of(calling_id(), port))
             sched_wake(waiter->thread);
     }
     return unlock_with(0);
@@ -54,11 +55,11 @@ static long await_offer(uint32_t receiver, uint32_t port, uint64_t deadline)
 
     if (deadline <= janus_now())
         return -ETIMEDOUT;
-    janus_add_waiter(&connecting, &self, key_of(receiver, calling_id(), port));
+    janus_add_waiter(&connecting[calling_id()], &self, key_of(receiver, port));
     janus_unlock(&ends_lock);
     long status = sched_block(deadline);
     janus_lock(&ends_lock);
-    janus_remove_waiter(&connecting, &self);
+    janus_remove_waiter(&connecting[calling_id()], &self);
     return status == -EINTR ? status : 0;
 }
 

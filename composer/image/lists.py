@@ -19,6 +19,8 @@ def pack_lists(system: System, append: Append) -> tuple[dict[str, int], int]:
     return {
         "reach": reach,
         "by_priority": append(_words([ids[name] for name in by_priority])),
+        "by_name": append(_words([ids[name] for name in sorted(ids)])),
+        "key_owners": append(_words(_key_owners(system))),
     }, stacks
 
 
@@ -43,6 +45,14 @@ def _pack_reach(system: System, append: Append) -> tuple[int, int]:
         }
         entries.append(system.layout.pack("plan_reach", entry))
     return append(b"".join(entries)), stacks
+
+
+def _key_owners(system: System) -> list[int]:
+    placement, keys = system.placement, system.layout["KEY_COUNT"]
+    owners = [0] * keys * len(placement.spaces)
+    for name, id in system.ids().items():
+        owners[placement.space_of[name] * keys + placement.key_of[name]] = id
+    return owners
 
 
 def _words(numbers: Sequence[int]) -> bytes:

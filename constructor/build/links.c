@@ -170,6 +170,7 @@ long links_delegate(const struct component *caller, const struct component *serv
             continue;
         holds_any |= imports(client, link);
         if (*giver_of(client, link) == NOT_HELD) {
+            components[component_id(caller)].has_passed_calls_on |= !is_owner;
             set_giver(client, link, is_owner ? HELD_OUTRIGHT : component_id(caller));
             given += imports(client, link);
         }
@@ -213,7 +214,7 @@ long links_revoke(const struct component *caller, const struct component *server
         if (giver != NOT_HELD && (takes_all || giver == component_id(caller))) {
             set_giver(client, link, NOT_HELD);
             taken += imports(client, link);
-            may_orphan = true;
+            may_orphan = client->has_passed_calls_on;
         }
     }
     while (may_orphan && revoke_orphans(server))

@@ -77,9 +77,13 @@ bool spaces_contain(const struct component *component, const struct component *o
 
 const struct component *spaces_owner(const struct component *component, uint64_t address)
 {
-    FOR_EACH_COMPONENT (other, SCHEDULER_ID) {
-        if (address >> KEY_SHIFT == other->plan->key && spaces_contain(component, other))
-            return other;
+    const uint32_t(*owners)[KEY_COUNT] = image_at(plan->key_owners);
+    const uint64_t key = address >> KEY_SHIFT;
+
+    for (uint32_t space = component->plan->space; key < KEY_COUNT && space != NO_PARENT;
+         space = parent_of(space)) {
+        if (owners[space][key])
+            return &components[owners[space][key]];
     }
     return NULL;
 }

@@ -7,9 +7,10 @@
 #include <janus.h>
 #include <janus/tables.h>
 
-#include "constructor/state/list.h"
 #include "constructor/state/lock.h"
 #include "constructor/state/plan.h"
+#include "constructor/state/queue.h"
+#include "lib/containers/list.h"
 
 enum {
     /* It has only a first generation. */
@@ -42,15 +43,14 @@ struct instance {
     bool failed_to_start;
     bool threads_have_left;
     uint8_t status;
-    uint32_t servers_told;
+    uint32_t servers_done; /* how many have let go of it */
     uint64_t stopped_at;
     uint64_t due; /* the supervisor's next look at it */
 
     /* As a server that watches its clients. */
     bool watches_clients;
-    bool has_taken_departed;
-    uint32_t watcher;  /* thread */
-    uint64_t departed; /* the client that it is to let go of, or 0 */
+    uint32_t watcher;           /* thread */
+    struct component *departed; /* the client that it is letting go of, or NULL */
 };
 
 struct component {
@@ -66,9 +66,14 @@ struct component {
     uint32_t first_region;
     uint32_t links_end; /* where its part of the table of who holds what ends */
     struct supervisor *supervisor;
-    struct component *next_supervised;
+    struct queued turn; /* in its supervisor's agenda, or among a server's starters */
+    struct list_node set_out;
+    struct list waiters; /* for it to become ready or gone */
 
-    struct list expected; /* its clients that have stopped, and whose threads have yet to leave */
+    /* As a server. */
+    struct heap starters;      /* clients that wait for it to be ready, by rank */
+    struct heap early_notices; /* by when they are due */
+    struct heap last_notices;  /* by their clients' ranks */
 
     /* Job locks. */
     struct janus_lock pool_lock;       /* for taking from its pool */
@@ -77,8 +82,8 @@ struct component {
 
     enum component_state state;
     bool main_is_running;
-    bool is_unwanted; /* it was destroyed while it was loading */
-    bool is_awaited;  /* by some client's supervisor */
+    bool is_unwanted;         /* it was destroyed while it was loading */
+    bool has_passed_calls_on; /* that it held, and so others' may depend on its own */
     uint64_t back_off;
     struct instance instance;
 };
@@ -94,6 +99,12 @@ static inline uint32_t component_id(const struct component *component)
 static inline bool component_has(const struct component *component, enum plan_flag flag)
 {
     return component->template->flags & flag;
+}
+
+/* Lower for a more urgent one. */
+static inline uint32_t component_rank(const struct component *component)
+{
+    return UINT32_MAX - component->template->priority;
 }
 
 /* Whether it has a kernel object that has not been stopped. */

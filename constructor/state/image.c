@@ -55,16 +55,23 @@ const struct plan_server *image_find_server(const struct component *client, uint
 long serve_system_find(uint64_t first, uint64_t second, uint64_t third, uint64_t fourth)
 {
     const uint64_t words[] = {first, second, third, fourth};
+    const uint32_t *by_name = image_at(plan->by_name);
     char wanted[sizeof words + 1] = {0};
 
     memcpy(wanted, words, sizeof words);
-    FOR_EACH_COMPONENT (component, CONSTRUCTOR_ID) {
+    for (uint32_t low = 0, high = plan->component_count; low < high;) {
+        const uint32_t middle = (low + high) / 2;
+        const char *name = components[by_name[middle]].name;
         size_t i = 0;
 
-        while (wanted[i] && wanted[i] == component->name[i])
+        while (wanted[i] && wanted[i] == name[i])
             i++;
-        if (wanted[i] == component->name[i])
-            return component_id(component);
+        if (wanted[i] == name[i])
+            return by_name[middle];
+        if (wanted[i] < name[i])
+            high = middle;
+        else
+            low = middle + 1;
     }
     return -ESRCH;
 }

@@ -123,4 +123,6 @@ struct plan {
     uint32_t component_count;
     uint32_t reach;       /* offset of a struct plan_reach for each */
     uint32_t by_priority; /* offset of the ids past the scheduler's, from the most urgent */
+    uint32_t by_name;     /* offset of all ids, in the order of their names' bytes */
+    uint32_t key_owners;  /* offset of KEY_COUNT ids for each space: its own members', or 0 */
 };

@@ -47,6 +47,7 @@ SECTIONS {
         HIDDEN(janus_table_pointers = .);
         *(janus_tables)
         HIDDEN(janus_table_pointers_end = .);
+        QUAD(0) /* or else these symbols could name the first variable in .data */
     } :data
     .data : { *(.data.rel.ro .data.rel.ro.* .got .got.* .data .data.*) } :data
     .init_array : {

@@ -1,4 +1,4 @@
-"""What happens in the pauses of the constructor's walks over all components."""
+"""What happens as the last component becomes ready or ends, and when many end at once."""
 
 from tests.constructor.specs import entry, read_spec, write_spec
 from tests.support import run_system
@@ -34,16 +34,15 @@ def test_a_main_that_starts_during_the_last_look_is_awaited(tmp_path):
 
 def expect_store_is_awaited(folder, params, **keys):
     store = {"name": "store", "img": "./store", "priority": 10, **keys}
-    absent = crowd(10) | {"count": 400, "start": False}
-    console = play(folder, "gatecrasher", params, store, absent)
+    console = play(folder, "gatecrasher", params, store)
     assert "[host] the store is ready\n" in console
 
 
-def test_a_creation_behind_the_last_look_is_awaited(tmp_path):
+def test_a_creation_before_the_last_start_is_awaited(tmp_path):
     expect_store_is_awaited(tmp_path, {}, start=False)
 
 
-def test_a_restart_behind_the_last_look_is_awaited(tmp_path):
+def test_a_restart_before_the_last_start_is_awaited(tmp_path):
     expect_store_is_awaited(tmp_path, {"crashes": 1}, on_fault="restart")
 
 

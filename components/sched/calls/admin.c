@@ -1,6 +1,5 @@
 /*
- * The interface that only the constructor holds a capability to. It makes one call at a time, but
- * for component_stopped, which may overlap any call except component_add for the same id.
+ * The interface that only the constructor holds a capability to. It makes one call at a time.
  */
 #include "admin.h"
 
@@ -36,8 +35,7 @@ long serve_sched_admin_component_stopped(uint32_t component)
     trace_event(TRACE_COMPONENT_STOP, self, component);
     extension_component_stopped(component);
     core_leave(self);
-    ceilings_component_stopped(component);
-    return 0;
+    return ceilings_component_stopped(component);
 }
 
 long serve_sched_admin_rendezvous_allow(uint32_t client, uint32_t server)

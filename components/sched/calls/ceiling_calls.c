@@ -1,6 +1,7 @@
 /* The interface to priority ceilings, and their end when their giver stops. */
 #include "ceiling_calls.h"
 
+#include <interfaces/sched_admin.h>
 #include <interfaces/sched_wait.h>
 
 #include "../core/core.h"
@@ -8,30 +9,24 @@
 #include "../waits/requests.h"
 #include "priorities.h"
 
-#define IDS_FOR_EACH_BIT (janus_self.ids.threads / 64)
+/* A thread that enters one meanwhile is either known here, or sees that the giver has stopped. */
+bool ceilings_component_stopped(uint32_t component)
+{
+    members[component].has_stopped = true;
+    return members[component].has_given_ceilings;
+}
 
-static void take_back(struct thread *thread, uint64_t giver)
+long serve_sched_admin_ceilings_take_back(uint32_t thread, uint64_t giver)
 {
     for (int i = 0; i < CEILING_GIVERS; i++) {
-        if (ceilings_given[thread - threads][i].giver == giver) {
+        if (ceilings_given[thread][i].giver == giver) {
             struct thread *self = core_enter();
 
-            requests_ask(thread, REQUEST_UPDATE_CEILINGS);
+            requests_ask(&threads[thread], REQUEST_UPDATE_CEILINGS);
             core_leave(self);
         }
     }
-}
-
-/* A thread that enters one meanwhile is either found here, or sees that the giver has stopped. */
-void ceilings_component_stopped(uint32_t component)
-{
-    struct member *giver = &members[component];
-
-    giver->has_stopped = true;
-    for (uint64_t left = giver->has_given_ceilings; left; left &= left - 1) {
-        for (uint32_t i = 0; i < IDS_FOR_EACH_BIT; i++)
-            take_back(&threads[__builtin_ctzll(left) * IDS_FOR_EACH_BIT + i], giver->identity);
-    }
+    return 0;
 }
 
 /* Those that the calling component has given; or else an unused record; or NULL. */
@@ -61,8 +56,7 @@ long serve_sched_wait_enter_ceiling(uint32_t priority)
 
     if (ceilings) {
         if (self->home != caller)
-            members[janus_component_id(caller)].has_given_ceilings |=
-                1ULL << self->id / IDS_FOR_EACH_BIT;
+            members[janus_component_id(caller)].has_given_ceilings = true;
         ceilings->giver = caller;
         ceilings->priorities |= 1ULL << priority;
         ceilings_update(self);

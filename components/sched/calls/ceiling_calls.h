@@ -1,6 +1,7 @@
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
-/* Outside the section. */
-void ceilings_component_stopped(uint32_t component);
+/* Whether it may have raised others' threads. */
+bool ceilings_component_stopped(uint32_t component);

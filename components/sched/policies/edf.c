@@ -2,8 +2,8 @@
  * Earliest deadline first within each priority, in logarithmic time. Threads without a deadline
  * come last in their priority, and take turns.
  */
-#include "components/sched/state/heap.h"
 #include "components/sched/state/urgency.h"
+#include "lib/containers/heap.h"
 #include "turns.h"
 
 const bool policy_runs_highest_priority = true;

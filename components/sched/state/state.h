@@ -8,8 +8,8 @@
 #include <stdatomic.h>
 
 #include "../policies/traits.h"
-#include "heap.h"
 #include "kernel/abi/events.h"
+#include "lib/containers/heap.h"
 #include "urgency.h"
 
 /* Held only inside the section, which nothing preempts, and only for a few steps. */
@@ -203,7 +203,7 @@ struct member {
     struct thread *first_on_a_core;
     _Atomic uint64_t rank_changes;
     _Atomic bool has_stopped;
-    _Atomic uint64_t has_given_ceilings; /* a bit for each sixty-fourth of the threads' ids */
+    _Atomic bool has_given_ceilings; /* to others' threads */
 };
 
 extern struct thread *threads;

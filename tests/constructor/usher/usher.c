@@ -1,6 +1,6 @@
 /*
- * A controller without a main, which acts in the pauses of the constructor's walks over all
- * components. The param `scene` says how. Without it, it only makes those walks longer.
+ * A controller without a main, which acts in the pauses of the constructor's work as the system
+ * ends. The param `scene` says how. Without it, it is only one of a crowd.
  */
 #include <errno.h>
 #include <interfaces/control.h>

@@ -44,7 +44,7 @@ static void *starve_supervisor(void *unused)
     return unused;
 }
 
-/* Two clients stop while the watcher's search is between their ids, and it goes on much later. */
+/* Two clients stop while the watcher looks for more, and it goes on much later. */
 int main(void)
 {
     const uint32_t lowest = janus_find("lowest"), highest = janus_find("highest");

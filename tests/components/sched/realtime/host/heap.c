@@ -1,5 +1,5 @@
 /* Random adds and removals on the scheduler's heap, against a search of all its nodes. */
-#include "components/sched/state/heap.c"
+#include "lib/containers/heap.c"
 
 #include "tests/lib/libc/check.h"
 

@@ -6,8 +6,9 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
+
+#include "container_of.h"
 
 struct heap_node {
     uint64_t key;
@@ -21,9 +22,6 @@ struct heap {
     struct heap_node *newest; /* the last that heap_add added, or NULL; stale while it is empty */
     int64_t arrivals;
 };
-
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot have them. */
-#define CONTAINER_OF(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
 
 void heap_add(struct heap *heap, struct heap_node *node, uint64_t key);
 void heap_add_before_equals(struct heap *heap, struct heap_node *node, uint64_t key);

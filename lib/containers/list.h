@@ -1,7 +1,7 @@
 /* A list whose members can leave it at any place. All zeros is empty, and in no list. */
 #pragma once
 
-#include <stddef.h>
+#include "container_of.h"
 
 struct list_node {
     struct list_node *next, *previous;
@@ -11,8 +11,6 @@ struct list_node {
 struct list {
     struct list_node *first, *last;
 };
-
-#define CONTAINER_OF(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
 
 /* Does nothing if it is in none. */
 static inline void list_remove(struct list_node *node)

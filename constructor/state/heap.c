@@ -1,0 +1,1 @@
+#include "lib/containers/heap.c"
