@@ -34,6 +34,7 @@ _NAMES_BY_SPEC = {
     **{f"l4/{name}": (name,) for name in _RENDEZVOUS},
     "channel/channel-2-cores": ("channel-2-cores",),
     "interrupt/interrupt": ("interrupt",),
+    "malloc/malloc": ("malloc",),
     "create/create": ("create",),
     "channel/channel": _CHANNELS,
     "locks/locks": _LOCKS,
@@ -42,7 +43,7 @@ _NAMES_BY_SPEC = {
 SPECS = {name: FOLDER / f"{spec}.toml" for spec, names in _NAMES_BY_SPEC.items() for name in names}
 
 # Those with a twin in a linux.c. Linux has nothing like `call`, in which no thread waits or wakes.
-ON_LINUX = ("yield", *_CHANNELS, "mutex", "semaphore", *LOOKUPS_IN_MEMCACHED)
+ON_LINUX = ("yield", *_CHANNELS, "mutex", "semaphore", "malloc", *LOOKUPS_IN_MEMCACHED)
 # It measures each of these beside another, to put that one in proportion.
 COMPANIONS = {"getppid": "call"}
 
@@ -52,7 +53,15 @@ TABLES = {
     "Table III: Patina": (*_CHANNELS, "channel-2-cores", *_LOCKS),
     "memcached": (*MEMCACHED, *LOOKUPS_IN_MEMCACHED, *UDP_AGGREGATES, *QUIET),
     "Many tenants": DENSE,
-    "Other operations": ("call-kernel-sync", "split", "create", "interrupt", BESIDE_NOISE, "boot"),
+    "Other operations": (
+        "call-kernel-sync",
+        "split",
+        "create",
+        "malloc",
+        "interrupt",
+        BESIDE_NOISE,
+        "boot",
+    ),
 }
 NAMES = (
     *(name for names in TABLES.values() for name in names if name not in COMPANIONS),

@@ -18,6 +18,7 @@ REPLACED = {
     "env/__libc_start_main",
     "legacy/getloadavg",
     "linux/membarrier",
+    "malloc/mallocng/free",
     "malloc/mallocng/malloc",
     "misc/syscall",
     "process/system",

@@ -96,27 +96,23 @@ static long about_the_caller(long number, long a, long b, long c, long d)
     }
 }
 
-static long about_memory(long number, long a, long b, long c, long d)
+static long about_memory(long number, long a, long b, long c, long d, long e)
 {
     switch (number) {
-    case SYS_mmap:
-        return janus_linux_mmap(a, b, (int)c, (int)d);
-    case SYS_munmap:
-        return janus_linux_munmap(a, b);
-    case SYS_mprotect:
-        return janus_linux_mprotect(a, b, (int)c);
-    case SYS_mremap:
-        return janus_linux_mremap(a, b, c, (int)d);
     case SYS_madvise:
-        return janus_linux_madvise(a, b, (int)c);
+    case SYS_mlock:
+    case SYS_mmap:
+    case SYS_mprotect:
+    case SYS_mremap:
+    case SYS_msync:
+    case SYS_munlock:
+    case SYS_munmap:
+        return janus_linux_memory_call(number, a, b, c, d, e);
     case SYS_brk:
         /* The break never moves, so allocators turn to mmap, whose pages all of them can reuse. */
         return (long)(janus_self.base + HEAP_AREA);
     case SYS_mlockall:
         return a & ~MCL_ONFAULT && !(a & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)) ? 0 : -EINVAL;
-    case SYS_mlock:
-    case SYS_munlock:
-        return janus_linux_mlock(a, b);
     case SYS_munlockall:
         return 0;
     default:
@@ -210,7 +206,7 @@ static long serve(long number, long a, long b, long c, long d, long e, long f)
                    ? -EINVAL
                    : janus_linux_getrandom((void *)a, b);
     default:
-        return about_memory(number, a, b, c, d);
+        return about_memory(number, a, b, c, d, e);
     }
 }
 

@@ -42,15 +42,11 @@ long janus_cpu_time(int clock, uint64_t *time);
 /* futex.c */
 long janus_linux_futex(volatile int *word, int operation, int value, long timeout_or_count);
 
-/* mapping.c */
-long janus_linux_mmap(uintptr_t address, size_t length, int protection, int flags);
-long janus_linux_munmap(uintptr_t address, size_t length);
-long janus_linux_mprotect(uintptr_t address, size_t length, int protection);
-long janus_linux_mremap(uintptr_t address, size_t length, size_t new_length, int flags);
-long janus_linux_madvise(uintptr_t address, size_t length, int advice);
-long janus_linux_mlock(uintptr_t address, size_t length);
-/* Those that were taken from the pool, and are free again. */
-size_t janus_unused_heap_bytes(void);
+/* memory/calls.c: mmap, munmap, mprotect, mremap, madvise, msync, mlock and munlock. */
+long janus_linux_memory_call(long number, long a, long b, long c, long d, long e);
+
+/* For the port's own tables: the address of a new page, or -ENOMEM. It never calls janus_trim. */
+long janus_map_page(void);
 
 /* priorities.c. A struct sched_param starts with its priority. */
 long janus_linux_priority_limit(int policy, bool is_highest);

@@ -11,6 +11,7 @@
 #include "lib/libc/time/times.h"
 #include "life.h"
 #include "linux.h"
+#include "memory/mappings.h"
 #include "musl.h"
 #include "services.h"
 #include "thread_state.h"
@@ -80,7 +81,8 @@ static long usage(int who, struct rusage *used)
     }
     memset(used, 0, offsetof(struct rusage, __reserved));
     used->ru_utime = (struct timeval){(time_t)(time / SECOND), (long)(time % SECOND / 1000)};
-    used->ru_maxrss = (long)((total - left) / 1024);
+    used->ru_maxrss =
+        who == RUSAGE_CHILDREN ? 0 : (long)((total - left + janus_mappings_below_peak()) / 1024);
     return 0;
 }
 

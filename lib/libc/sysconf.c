@@ -15,9 +15,11 @@ static long pages(bool only_free)
 {
     uint64_t total = 0, left = 0;
 
+    if (only_free)
+        janus_trim();
     if (system_memory(&total, &left) < 0)
         return -1;
-    return (long)((only_free ? left + janus_unused_heap_bytes() : total) / PAGE_BYTES);
+    return (long)((only_free ? left : total) / PAGE_BYTES);
 }
 
 weak long sysconf(int name)

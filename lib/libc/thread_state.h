@@ -50,6 +50,7 @@ struct thread_state {
     uint32_t read_locks;           /* how many it holds, of all read-write locks together */
     bool has_chosen_core;          /* for the pthreads that it creates */
     uint8_t chosen_core;
+    bool is_in_malloc; /* musl's part of it, which must not be entered twice */
     struct thread_name name;
 
     /* For the component's own threads: the first, and the workers. */

@@ -1,6 +1,9 @@
 /* Shared regions. Each lies at the same offset in both components, so an id finds it. */
+#include <errno.h>
 #include <interfaces/system.h>
 #include <janus/tables.h>
+
+#pragma weak janus_trim
 
 struct known_region {
     _Atomic uint64_t owner;
@@ -20,6 +23,8 @@ long janus_share(const struct janus_import *import, size_t size, struct janus_re
     uint32_t id = 0;
     long status = system_region_create(import->slot, size, &id);
 
+    if (status == -ENOMEM && janus_trim && janus_trim())
+        status = system_region_create(import->slot, size, &id);
     if (status >= 0)
         *region = (struct janus_region){id, region_base(id), size};
     return status;

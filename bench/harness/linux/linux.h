@@ -24,6 +24,7 @@ pthread_t start_thread(void *(*function)(void *), void *argument);
 void measure_pipes(const struct trip *trip);
 void measure_yield(void);
 void measure_lock(const char *name, bool is_mutex);
+void measure_malloc(void);
 void measure_getppid(void);
 
 /* These need a memcached that listens on that Unix socket. */

@@ -49,6 +49,8 @@ static void measure(const char *name)
         measure_yield();
     else if (strcmp(name, "mutex") == 0 || strcmp(name, "semaphore") == 0)
         measure_lock(name, name[0] == 'm');
+    else if (strcmp(name, "malloc") == 0)
+        measure_malloc();
     else if (strcmp(name, "getppid") == 0)
         measure_getppid();
     else if (strncmp(name, "aggregate-", 10) == 0 && name[10] >= '1' && name[10] <= '5' &&

@@ -16,6 +16,7 @@ WORK = {
     "channel-event-equal": "As `channel-equal`, but each end waits for an event",
     "mutex": "Taking and releasing a contended mutex; only Janus's inherits priority",
     "semaphore": "Taking and releasing a contended semaphore",
+    "malloc": "Allocating and freeing 128 bytes; Linux has glibc's allocator",
     "memcached-udp": "A memcached request by UDP, from NIC to NIC",
     "memcached-tcp": "A memcached request by TCP, from NIC to NIC",
     "multiget-5": "One `get` of five keys in memcached's text protocol; Linux uses a Unix socket",

@@ -47,7 +47,7 @@ void holding_review(struct holding *holding)
 static struct page *map_page(void)
 {
     size_t length = 2 * pages.bytes - PAGE_BYTES;
-    char *start = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start = mmap(NULL, length, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (start == MAP_FAILED)
         return NULL;
@@ -56,7 +56,10 @@ static struct page *map_page(void)
         munmap(start, (size_t)(page - start));
     if (end < start + length)
         munmap(end, (size_t)(start + length - end));
-    return (struct page *)page;
+    if (mprotect(page, pages.bytes, PROT_READ | PROT_WRITE) == 0)
+        return (struct page *)page;
+    munmap(page, pages.bytes);
+    return NULL;
 }
 
 bool page_open(struct holding *holding)

@@ -1,6 +1,7 @@
 /* Internal: what a component's runtime knows about the component and its threads. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "kernel/abi/boot.h"
@@ -99,6 +100,9 @@ _Noreturn void janus_libc_start_thread(void);
 
 /* Gives a thread that has no thread pointer here its libc state and TLS; returns the pointer. */
 uintptr_t janus_libc_adopt_thread(void);
+
+/* Gives the pool back what is kept for reuse. Returns whether there was any. */
+bool janus_trim(void);
 
 /* Serves a Linux system call: its result, or a negated errno value. */
 long janus_linux_call(long number, long a, long b, long c, long d, long e, long f);

@@ -20,7 +20,7 @@ static struct queued_signal *new_entry(void)
     if (in_use == MAX_QUEUED_SIGNALS)
         return NULL;
     if (!spare) {
-        long page = janus_linux_mmap(0, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_ANONYMOUS);
+        long page = janus_map_page();
 
         if (page < 0)
             return NULL;

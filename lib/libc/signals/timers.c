@@ -51,7 +51,7 @@ struct timer *janus_new_timer(void)
         return NULL;
     struct timer **page = &pages[(id - INTERVAL_TIMERS) / TIMERS_PER_PAGE];
     if (!*page) {
-        long address = janus_linux_mmap(0, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_ANONYMOUS);
+        long address = janus_map_page();
 
         if (address < 0)
             return NULL;

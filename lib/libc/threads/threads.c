@@ -5,6 +5,7 @@
 #define _GNU_SOURCE
 #include <sched.h>
 #include <stdarg.h>
+#include <sys/mman.h>
 
 #include "lib/libc/life.h"
 #include "lib/libc/linux.h"
@@ -82,7 +83,7 @@ static void retire(struct thread_state *self)
     volatile int *cleared = self->cleared_at_exit;
 
     if (self->dead_stack)
-        janus_linux_munmap((uintptr_t)self->dead_stack, self->dead_stack_bytes);
+        __munmap(self->dead_stack, self->dead_stack_bytes);
     self->dead_stack = NULL;
     if (janus_restart_cpu_clock)
         janus_restart_cpu_clock();

@@ -72,6 +72,11 @@ def test_pthread_stack_has_a_guard(console):
     assert has_fault("overflow", "fault", console)
 
 
+@pytest.mark.parametrize("misuse", ["double_free", "past_the_block"])
+def test_the_cache_of_blocks_hides_no_misuse(console, misuse):
+    assert has_fault(misuse, "fault", console)
+
+
 def test_server_cannot_end_its_callers_thread(console):
     assert "libc: a server function tried to end its caller's thread" in console
     assert "[customer] the server died\n" in console

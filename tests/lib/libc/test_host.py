@@ -7,13 +7,9 @@ import pytest
 from tests.support import run_host_c
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_page_allocators_agree_with_a_model(seed):
-    sources = [
-        "tests/lib/libc/host/pages.c",
-        "lib/libc/memory/heap.c",
-        "lib/libc/memory/reservations.c",
-    ]
+@pytest.mark.parametrize("seed", range(5))
+def test_the_tree_of_ranges_agrees_with_a_model(seed):
+    sources = ["tests/lib/libc/host/ranges.c", "lib/libc/memory/ranges.c"]
     assert run_host_c(sources, args=[seed]) == "agreed\n"
 
 

@@ -83,7 +83,7 @@ static void memory_figures(void)
     long fallen = before - sysconf(_SC_AVPHYS_PAGES);
 
     CHECK(before < 4 * pages && fallen >= pages && fallen < pages + tables);
-    CHECK(munmap(taken, MEGABYTE) == 0 && sysconf(_SC_AVPHYS_PAGES) == before - fallen + pages);
+    CHECK(munmap(taken, MEGABYTE) == 0 && sysconf(_SC_AVPHYS_PAGES) == before);
     CHECK(getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss > 1024 && usage.ru_maxrss < 4096);
 }
 
@@ -91,9 +91,8 @@ static void memory_refusals(void)
 {
     void *page = map(PAGE, PROT_READ | PROT_WRITE, MAP_NORESERVE | MAP_POPULATE);
 
-    CHECK_FAILS(map(PAGE, PROT_READ, 0), ENOTSUP);
-    CHECK_FAILS(map(PAGE, PROT_READ | PROT_WRITE, MAP_32BIT), ENOTSUP);
-    CHECK_FAILS(map(PAGE, PROT_READ | PROT_WRITE, MAP_FIXED_NOREPLACE), ENOTSUP);
+    CHECK_FAILS(map(PAGE, PROT_READ | PROT_WRITE, MAP_32BIT), ENOMEM);
+    CHECK_FAILS(map(PAGE, PROT_READ | PROT_WRITE, MAP_GROWSDOWN), ENOTSUP);
     CHECK(page != MAP_FAILED && madvise(page, PAGE, MADV_WILLNEED) == 0 && mlock(page, PAGE) == 0);
     CHECK_FAILS(madvise(page, PAGE, MADV_REMOVE), EINVAL);
     CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0 && munlock(page, PAGE) == 0 && !munlockall());

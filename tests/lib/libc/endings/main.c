@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -71,6 +72,18 @@ static void run_threads(void *(*second)(void *))
     CHECK(pthread_join(threads[1], NULL) == 0 && pthread_join(threads[0], NULL) == 0);
 }
 
+static void misuse_a_block(bool frees_twice)
+{
+    char *volatile block = malloc(100);
+
+    if (frees_twice)
+        free(block);
+    else
+        *(volatile char *)&block[100] = 1;
+    free(block); // NOLINT(clang-analyzer-unix.Malloc)
+    puts("survived");
+}
+
 static int is(const char *name)
 {
     const char *ending = getenv("ending");
@@ -101,6 +114,8 @@ int main(void)
         run_threads(do_nothing); /* so that the overflow is on a reused stack */
         run_threads(overflow);
     }
+    if (is("double_free") || is("past_the_block"))
+        misuse_a_block(is("double_free"));
     if (is("pthread_exit")) {
         pthread_t thread;
 

@@ -1,14 +1,16 @@
 /* Mappings and malloc, up to the end of a pool of 4 MiB and back. */
 #define _GNU_SOURCE
+#include <malloc.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "tests/lib/libc/check.h"
 
-static const size_t PAGE = 4096, POOL = 4 << 20;
+static const size_t PAGE = 4096, POOL = 4 << 20, HUGE = 100ULL << 30;
 static const int USABLE = PROT_READ | PROT_WRITE, ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS;
 
 static char *map(size_t length, int protection)
@@ -17,6 +19,11 @@ static char *map(size_t length, int protection)
 
     CHECK(start != MAP_FAILED);
     return start;
+}
+
+static long free_pages(void)
+{
+    return sysconf(_SC_AVPHYS_PAGES);
 }
 
 static bool is_all(const volatile char *bytes, char value, size_t length)
@@ -53,7 +60,9 @@ static void refused_mappings(void)
 
     CHECK_FAILS(mmap(NULL, PAGE, PROT_READ | PROT_EXEC, ANONYMOUS, -1, 0), EACCES);
     CHECK_FAILS(mprotect(page, PAGE, PROT_READ | PROT_EXEC), EACCES);
-    CHECK_FAILS(mprotect(page, PAGE, PROT_NONE), ENOSYS);
+    CHECK_FAILS(munmap((void *)((uintptr_t)map & -PAGE), PAGE), EPERM);
+    CHECK_FAILS(mprotect((void *)((uintptr_t)map & -PAGE), PAGE, USABLE), EPERM);
+    CHECK_FAILS(mprotect((void *)((uintptr_t)&page & -PAGE), PAGE, PROT_NONE), EPERM);
     CHECK_FAILS(mmap(NULL, PAGE, USABLE, MAP_PRIVATE, 3, 0), EBADF);
     CHECK_FAILS(mmap(NULL, 0, USABLE, ANONYMOUS, -1, 0), EINVAL);
     CHECK_FAILS(mmap(NULL, 1ULL << 60, USABLE, ANONYMOUS, -1, 0), ENOMEM);
@@ -67,13 +76,42 @@ static void refused_mappings(void)
 
 static void reservations(void)
 {
-    char *start = map(16 * POOL, PROT_NONE);
+    const long before = free_pages();
+    char *start = map(HUGE, PROT_NONE);
 
+    CHECK(free_pages() == before && msync(start, HUGE, MS_SYNC) == 0);
     CHECK(mprotect(start + POOL, PAGE, USABLE) == 0);
     start[POOL] = 5;
     CHECK(mprotect(start + POOL - PAGE, 3 * PAGE, USABLE) == 0 && start[POOL] == 5);
     CHECK_FAILS(mprotect(start + 2 * POOL, 2 * POOL, USABLE), ENOMEM);
-    CHECK(munmap(start, 16 * POOL) == 0);
+    CHECK(mprotect(start, HUGE, PROT_NONE) == 0 && madvise(start, HUGE, MADV_DONTNEED) == 0);
+    CHECK(free_pages() == before && munmap(start, HUGE) == 0);
+}
+
+static void a_refusal_changes_nothing(void)
+{
+    char *start = map(2 * POOL, PROT_NONE), *kept = start + 8 * PAGE;
+
+    CHECK(mprotect(kept, PAGE, USABLE) == 0);
+    *kept = 7;
+    const long before = free_pages();
+    CHECK_FAILS(mprotect(start, 2 * POOL, PROT_READ), ENOMEM);
+    CHECK_FAILS(mmap(start, 2 * POOL, USABLE, ANONYMOUS | MAP_FIXED, -1, 0), ENOMEM);
+    CHECK_FAILS(mremap(kept, PAGE, 2 * POOL, MREMAP_MAYMOVE), ENOMEM);
+    CHECK(free_pages() == before && ++*kept == 8 && munmap(start, 2 * POOL) == 0);
+}
+
+/* Each hole needs a note of it, and the pool has no page left for notes. */
+static void holes_can_be_made_in_a_full_pool(void)
+{
+    size_t pages = POOL / PAGE;
+    char *start;
+
+    while ((start = mmap(NULL, pages * PAGE, USABLE, ANONYMOUS, -1, 0)) == MAP_FAILED)
+        pages--;
+    for (size_t page = 1; page < pages; page += 2)
+        CHECK(munmap(start + page * PAGE, PAGE) == 0);
+    CHECK(munmap(start, pages * PAGE) == 0);
 }
 
 /* Allocates until it cannot, frees it all, and returns how many bytes there were. */
@@ -101,26 +139,72 @@ static void *do_nothing(void *unused)
     return unused;
 }
 
-static void run_a_thread(void)
+static void run_a_thread(size_t stack_bytes)
 {
+    pthread_attr_t attributes;
     pthread_t thread;
 
-    CHECK(pthread_create(&thread, NULL, do_nothing, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    CHECK(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, stack_bytes));
+    CHECK(pthread_create(&thread, &attributes, do_nothing, NULL) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
 }
 
 static void pool_exhaustion(void)
 {
-    run_a_thread();
     size_t large = fill_and_free(5000);
     CHECK(large > POOL / 2 && large < POOL);
 
-    /* The pool has nothing left now: all of this must come from what was freed. */
-    void *volatile whole = malloc(POOL / 2);
+    void *volatile whole = malloc(POOL / 4 * 3);
     CHECK(whole);
     free(whole);
-    CHECK(fill_and_free(200) > POOL / 2);
+    CHECK(fill_and_free(100) > POOL / 2);
+    run_a_thread(POOL / 4 * 3);
     CHECK(fill_and_free(5000) > large / 10 * 9);
-    run_a_thread();
+}
+
+static void stacks_come_back(void)
+{
+    run_a_thread(64 << 10);
+    const long before = free_pages();
+
+    for (size_t pages = 16; pages < 116; pages++)
+        run_a_thread(pages * PAGE);
+    CHECK(free_pages() == before);
+}
+
+static void blocks_from_the_cache_are_whole(void)
+{
+    enum {
+        BLOCKS = 64,
+        LARGEST = 700
+    };
+    struct {
+        char *start;
+        size_t bytes;
+    } blocks[BLOCKS] = {0};
+    unsigned seed = 1;
+
+    for (int round = 0; round < 20000; round++) {
+        int which = rand_r(&seed) % BLOCKS, how = rand_r(&seed) % 8;
+        size_t bytes = 1 + rand_r(&seed) % LARGEST;
+        char *block = blocks[which].start;
+
+        CHECK(is_all(block, (char)which, blocks[which].bytes));
+        if (how) {
+            free(block);
+            block = how == 1   ? calloc(1, bytes)
+                    : how == 2 ? aligned_alloc(256, bytes)
+                               : malloc(bytes);
+        } else {
+            block = realloc(block, bytes);
+        }
+        CHECK(block && malloc_usable_size(block) == bytes);
+        CHECK((how != 1 || is_all(block, 0, bytes)) &&
+              (uintptr_t)block % (how == 2 ? 256 : 16) == 0);
+        blocks[which].start = memset(block, which, blocks[which].bytes = bytes);
+    }
+    for (int which = 0; which < BLOCKS; which++)
+        free(blocks[which].start);
 }
 
 static void growth_in_place(void)
@@ -143,6 +227,10 @@ int main(void)
     RUN(refused_mappings);
     RUN(reservations);
     RUN(growth_in_place);
+    RUN(a_refusal_changes_nothing);
+    RUN(holes_can_be_made_in_a_full_pool);
     RUN(pool_exhaustion);
+    RUN(stacks_come_back);
+    RUN(blocks_from_the_cache_are_whole);
     return 0;
 }

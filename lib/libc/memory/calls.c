@@ -1,0 +1,318 @@
+/*
+ * Linux's calls for anonymous memory. Outside the heap area a component is as if sealed, so a
+ * change there gives EPERM; but the constructor lets it protect its program's data.
+ */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "lib/libc/linux.h"
+#include "lib/libc/services.h"
+#include "mappings.h"
+
+/* Linux has them, and musl's headers may not. */
+enum {
+    REMAP_AND_KEEP = 4,
+    POPULATE_FOR_READING = 22,
+    POPULATE_FOR_WRITING,
+    DONTNEED_EVEN_IF_LOCKED,
+};
+
+static struct janus_lock lock;
+
+/* Rounds the length up to pages. False if the start is not aligned, or the span wraps around. */
+static bool to_span(uintptr_t start, size_t length, struct span *span)
+{
+    *span = (struct span){start, start + ((length + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES)};
+    return start % PAGE_BYTES == 0 && length <= UINTPTR_MAX - (PAGE_BYTES - 1) - start;
+}
+
+static bool is_in_area(struct span span)
+{
+    return span.start >= janus_mappings_area().start && span.end <= janus_mappings_area().end;
+}
+
+/* Whether it touches the component's program, devices, stacks or regions. */
+static bool is_sealed(struct span span)
+{
+    return !is_in_area(span) && span.end > janus_self.base &&
+           span.start < janus_self.base + key_base(1);
+}
+
+/* Whether those bits of its kind are as wanted throughout. */
+static bool is_all(struct span span, unsigned bits, unsigned wanted)
+{
+    if (!is_in_area(span))
+        return false;
+    for (struct span rest = span; rest.start < span.end; rest = (struct span){rest.end, span.end}) {
+        if ((janus_mappings_kind(&rest) & bits) != wanted)
+            return false;
+    }
+    return true;
+}
+
+static bool is_free(struct span span)
+{
+    return is_all(span, IS_MAPPED, 0);
+}
+
+static bool is_mapped(struct span span)
+{
+    return is_all(span, IS_MAPPED, IS_MAPPED);
+}
+
+/* On x86-64, what can be written can be read. */
+static unsigned access_of(int protection)
+{
+    return protection & PROT_WRITE ? ACCESS : protection & PROT_READ ? CAN_READ : 0;
+}
+
+static long map_at(struct span span, unsigned kind)
+{
+    return janus_mappings_replace(span, kind) < 0 ? -ENOMEM : (long)span.start;
+}
+
+static long map(uintptr_t address, size_t length, int protection, int flags)
+{
+    const int type = flags & MAP_TYPE;
+    const unsigned kind = IS_MAPPED | access_of(protection) | (type == MAP_SHARED ? IS_SHARED : 0);
+    const bool is_fixed = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE);
+    struct span span;
+
+    if (!(flags & MAP_ANONYMOUS))
+        return -EBADF;
+    if (!length || (is_fixed && address % PAGE_BYTES) ||
+        (type != MAP_PRIVATE && type != MAP_SHARED))
+        return -EINVAL;
+    if (protection & PROT_EXEC)
+        return -EACCES;
+    /* No fault ever adds a page. */
+    if (flags & MAP_GROWSDOWN)
+        return -ENOTSUP;
+    /* A component has no huge pages, and no address below 2 GiB. */
+    if (flags & MAP_HUGETLB || (flags & MAP_32BIT && !is_fixed))
+        return -ENOMEM;
+    if (to_span(address & -(uintptr_t)PAGE_BYTES, length, &span) && is_free(span))
+        return map_at(span, kind);
+    if (is_fixed) {
+        if (!to_span(address, length, &span) || !(is_in_area(span) || is_sealed(span)))
+            return -ENOMEM;
+        if (flags & MAP_FIXED_NOREPLACE)
+            return -EEXIST;
+        return is_sealed(span) ? -EPERM : map_at(span, kind);
+    }
+    uintptr_t start = to_span(0, length, &span) ? janus_mappings_find_free(span.end) : 0;
+    return start ? map_at((struct span){start, start + span.end}, kind) : -ENOMEM;
+}
+
+static long unmap(uintptr_t address, size_t length)
+{
+    struct span span;
+
+    if (!length || !to_span(address, length, &span))
+        return -EINVAL;
+    if (is_sealed(span))
+        return -EPERM;
+    return is_in_area(span) ? janus_mappings_replace(span, 0) : 0;
+}
+
+static long protect(uintptr_t address, size_t length, int protection)
+{
+    struct span span;
+
+    if (address % PAGE_BYTES || protection & ~(PROT_READ | PROT_WRITE | PROT_EXEC))
+        return -EINVAL;
+    if (!length)
+        return 0;
+    if (!to_span(address, length, &span))
+        return -ENOMEM;
+    if (protection & PROT_EXEC)
+        return -EACCES;
+    if (is_sealed(span))
+        return span.end > janus_self.base + HEAP_AREA ||
+                       system_protect(address, (span.end - address) / PAGE_BYTES,
+                                      access_of(protection)) < 0
+                   ? -EPERM
+                   : 0;
+    return is_mapped(span) ? janus_mappings_protect(span, access_of(protection)) : -ENOMEM;
+}
+
+/* `to` is free, and no shorter than `from`. */
+static long move(struct span from, struct span to, unsigned kind, bool keeps_old)
+{
+    const struct span added = {to.start + (from.end - from.start), to.end};
+
+    if (added.start < added.end && janus_mappings_replace(added, kind) < 0)
+        return -ENOMEM;
+    if (janus_mappings_move(from, to.start) < 0) {
+        if (added.start < added.end)
+            janus_mappings_replace(added, 0);
+        return -ENOMEM;
+    }
+    if (keeps_old && janus_mappings_replace(from, kind) < 0) {
+        janus_mappings_move(to, from.start);
+        return -ENOMEM;
+    }
+    return (long)to.start;
+}
+
+static long remap(uintptr_t address, size_t length, size_t new_length, int flags, uintptr_t target)
+{
+    const bool must_move = flags & (MREMAP_FIXED | REMAP_AND_KEEP);
+    struct span from, to;
+
+    if (flags & ~(MREMAP_MAYMOVE | MREMAP_FIXED | REMAP_AND_KEEP) ||
+        (must_move && !(flags & MREMAP_MAYMOVE)) ||
+        (flags & REMAP_AND_KEEP && length != new_length) || !length || !new_length ||
+        !to_span(address, length, &from) ||
+        !to_span(flags & MREMAP_FIXED ? target : address, new_length, &to) ||
+        (flags & MREMAP_FIXED && to.start < from.end && from.start < to.end))
+        return -EINVAL;
+    if (is_sealed(from) || (flags & MREMAP_FIXED && is_sealed(to)))
+        return -EPERM;
+    if (!is_in_area(from))
+        return -EFAULT;
+    new_length = to.end - to.start;
+    const struct span dropped = {address + new_length, from.end};
+    if (dropped.start < dropped.end)
+        from.end = dropped.start;
+    struct span alike = from;
+    const unsigned kind = janus_mappings_kind(&alike);
+    const bool only_shrinks = !must_move && to.end == from.end;
+
+    if (!kind || (alike.end < from.end && !only_shrinks))
+        return -EFAULT;
+    if (flags & REMAP_AND_KEEP && kind & IS_SHARED)
+        return -EINVAL;
+    if (flags & MREMAP_FIXED && (!is_in_area(to) || janus_mappings_replace(to, 0) < 0))
+        return -ENOMEM;
+    if (dropped.start < dropped.end && janus_mappings_replace(dropped, 0) < 0)
+        return -ENOMEM;
+    if (only_shrinks)
+        return (long)address;
+    if (!must_move && is_free((struct span){from.end, to.end}))
+        return map_at((struct span){from.end, to.end}, kind) < 0 ? -ENOMEM : (long)address;
+    if (!(flags & MREMAP_FIXED)) {
+        to.start = flags & MREMAP_MAYMOVE ? janus_mappings_find_free(new_length) : 0;
+        to.end = to.start + new_length;
+    }
+    return to.start ? move(from, to, kind, flags & REMAP_AND_KEEP) : -ENOMEM;
+}
+
+/* Advice that promises nothing, or only what holds without fork, swap and core dumps. */
+static bool is_mere_hint(int advice)
+{
+    const uint32_t all = 1 << MADV_NORMAL | 1 << MADV_RANDOM | 1 << MADV_SEQUENTIAL |
+                         1 << MADV_WILLNEED | 1 << MADV_FREE | 1 << MADV_DONTFORK |
+                         1 << MADV_DOFORK | 1 << MADV_MERGEABLE | 1 << MADV_UNMERGEABLE |
+                         1 << MADV_HUGEPAGE | 1 << MADV_NOHUGEPAGE | 1 << MADV_DONTDUMP |
+                         1 << MADV_DODUMP | 1 << MADV_WIPEONFORK | 1 << MADV_KEEPONFORK |
+                         1 << MADV_COLD | 1 << MADV_PAGEOUT;
+
+    return (unsigned)advice < 32 && all >> advice & 1;
+}
+
+static long follow_advice(struct span span, unsigned kind, int advice)
+{
+    switch (advice) {
+    case MADV_DONTNEED:
+    case DONTNEED_EVEN_IF_LOCKED:
+        return kind & IS_SHARED ? 0 : janus_mappings_discard(span);
+    case MADV_REMOVE:
+        return kind & IS_SHARED ? janus_mappings_discard(span) : -EINVAL;
+    case POPULATE_FOR_READING:
+        return kind & CAN_READ ? 0 : -EINVAL;
+    case POPULATE_FOR_WRITING:
+        return kind & CAN_WRITE ? 0 : -EINVAL;
+    case MADV_FREE:
+    case MADV_WIPEONFORK:
+        return kind & IS_SHARED ? -EINVAL : 0;
+    default:
+        return 0;
+    }
+}
+
+/* As on Linux, holes are an error that does not keep the advice from the rest. */
+static long advise(uintptr_t address, size_t length, int advice)
+{
+    const bool discards =
+        advice == MADV_DONTNEED || advice == DONTNEED_EVEN_IF_LOCKED || advice == MADV_REMOVE;
+    const bool populates = advice == POPULATE_FOR_READING || advice == POPULATE_FOR_WRITING;
+    struct span span;
+    long status = 0;
+
+    if (!to_span(address, length, &span) || !(discards || populates || is_mere_hint(advice)))
+        return -EINVAL;
+    if (!length)
+        return 0;
+    if (!is_in_area(span))
+        return !is_sealed(span) ? -ENOMEM : discards ? -EPERM : 0;
+    for (struct span rest = span; rest.start < span.end; rest = (struct span){rest.end, span.end}) {
+        unsigned kind = janus_mappings_kind(&rest);
+        long error = kind ? follow_advice(rest, kind, advice) : -ENOMEM;
+
+        if (error && (kind || populates))
+            return error;
+        status = error ? error : status;
+    }
+    return status;
+}
+
+/* For the calls that ask for what is always so, since nothing is ever paged out. */
+static long check_mapped(uintptr_t address, size_t length)
+{
+    const uintptr_t offset = address % PAGE_BYTES;
+    struct span span;
+
+    if (!length)
+        return 0;
+    if (length > SIZE_MAX - offset || !to_span(address - offset, length + offset, &span))
+        return -EINVAL;
+    return is_sealed(span) || is_mapped(span) ? 0 : -ENOMEM;
+}
+
+static long serve(long number, uintptr_t address, size_t length, long c, long d, long e)
+{
+    switch (number) {
+    case SYS_mmap:
+        return map(address, length, (int)c, (int)d);
+    case SYS_munmap:
+        return unmap(address, length);
+    case SYS_mprotect:
+        return protect(address, length, (int)c);
+    case SYS_mremap:
+        return remap(address, length, c, (int)d, e);
+    case SYS_madvise:
+        return advise(address, length, (int)c);
+    case SYS_msync:
+        if (address % PAGE_BYTES || c & ~(MS_ASYNC | MS_SYNC | MS_INVALIDATE) ||
+            (c & MS_ASYNC && c & MS_SYNC))
+            return -EINVAL;
+        return check_mapped(address, length);
+    default:
+        return check_mapped(address, length);
+    }
+}
+
+static long serve_locked(long number, long a, long b, long c, long d, long e)
+{
+    janus_lock(&lock);
+    long result = serve(number, a, b, c, d, e);
+    janus_unlock(&lock);
+    return result;
+}
+
+long janus_linux_memory_call(long number, long a, long b, long c, long d, long e)
+{
+    const bool takes_pages = number == SYS_mmap || number == SYS_mprotect || number == SYS_mremap;
+    long result = serve_locked(number, a, b, c, d, e);
+
+    return result == -ENOMEM && takes_pages && janus_trim() ? serve_locked(number, a, b, c, d, e)
+                                                            : result;
+}
+
+long janus_map_page(void)
+{
+    return serve_locked(SYS_mmap, 0, PAGE_BYTES, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, 0);
+}
