@@ -1,7 +1,7 @@
 #define _GNU_SOURCE
 #include "faults.h"
 
-#include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "lib/libc/linux.h"
 
@@ -32,7 +32,7 @@ static bool is_mapped(const struct upcall *fault)
 {
     return fault->address - janus_self.base < key_base(1) &&
            (fault->state.error & PAGE_FAULT_PRESENT ||
-            janus_linux_madvise(fault->address & -PAGE_BYTES, 1, MADV_NORMAL) == 0);
+            janus_linux_memory_call(SYS_mlock, (long)fault->address, 1, 0, 0, 0) == 0);
 }
 
 siginfo_t janus_describe_fault(const struct janus_interrupted *interrupted)
