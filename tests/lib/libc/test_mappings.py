@@ -1,0 +1,22 @@
+"""mmap and its kin, beside Linux's."""
+
+import platform
+import re
+import subprocess
+
+import pytest
+
+from tests.support import ROOT, run_system
+
+FOLDER = ROOT / "tests/lib/libc/mappings"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it assumes x86-64's pages")
+def test_random_calls_do_what_they_do_on_linux(tmp_path, mpk):
+    program, spec = tmp_path / "on-linux", tmp_path / "system.toml"
+    subprocess.run(["gcc", "-O2", f"-I{ROOT}", FOLDER / "main.c", "-o", program], check=True)
+    on_linux = subprocess.run([program], check=True, capture_output=True, text=True).stdout
+    spec.write_text(f'[[components]]\nname = "app"\nimg = "{FOLDER}"\n')
+    result = run_system(spec, mpk=mpk)
+    assert re.findall(r"(?m)^\[app\] (.*)$", result.console) == on_linux.splitlines()
+    assert result.status == 0
