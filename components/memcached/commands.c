@@ -106,7 +106,10 @@ static const char *why_not_lru(const conn *upstream, const char *text, const cha
         return for_admins;
     if (!starts_with(text, end, "lru_crawler"))
         return for_slabs;
-    return starts_with(next_word(text, end), end, "metadump") ? why_not_to_show(upstream) : NULL;
+    const char *subcommand = next_word(text, end);
+    bool is_dump = starts_with(subcommand, end, "metadump") ||
+                   (MEMCACHED_PATCH > 18 && starts_with(subcommand, end, "mgdump"));
+    return is_dump ? why_not_to_show(upstream) : NULL;
 }
 
 /* memcached itself refuses a malformed line, and `slabs reassign`, since it has no page to move. */
@@ -115,7 +118,10 @@ static const char *why_not_slabs(const conn *upstream, const char *text, const c
     if (!is_admin(upstream))
         return for_admins;
     const char *subcommand = next_word(text, end), *level = next_word(subcommand, end);
-    bool is_malformed = level < end && isalpha(*level) && !starts_with(level, end, "ratio");
+    bool is_setting = starts_with(level, end, "ratio") ||
+                      (MEMCACHED_PATCH > 18 &&
+                       (starts_with(level, end, "freeratio") || starts_with(level, end, "window")));
+    bool is_malformed = level < end && isalpha(*level) && !is_setting;
     return starts_with(subcommand, end, "automove") && !is_malformed ? for_slabs : NULL;
 }
 

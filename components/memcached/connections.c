@@ -107,6 +107,7 @@ long connection_open(uint64_t caller, bool datagrams, uint32_t region, uint64_t 
         return -ENOMEM;
     }
     upstream->thread = &client->thread;
+    upstream->cas = 0; /* 1.6.38 would give the last client's to this one's first item */
     upstream->try_read_command = command_run;
     upstream->read = datagrams ? datagram_read_beyond : stream_read;
     upstream->sendmsg = stream_send;

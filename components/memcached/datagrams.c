@@ -34,6 +34,7 @@ ssize_t recvfrom(int descriptor, void *buffer, size_t size, int flags, struct so
     /* A quit, or a value cut short, leaves these set for the next sender. */
     conn *upstream = connection->upstream;
     upstream->close_after_write = upstream->set_stale = upstream->mset_res = false;
+    upstream->cas = 0;
     return (ssize_t)length;
 }
 

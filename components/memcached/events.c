@@ -31,7 +31,8 @@ void event_base_free(struct event_base *base)
 
 int event_base_loop(struct event_base *base, int flags)
 {
-    if (flags != EVLOOP_ONCE)
+    (void)flags;
+    if (!base->timer)
         worker_run(base);
 
     start_complete();
@@ -46,6 +47,21 @@ int event_base_loopexit(struct event_base *base, const struct timeval *delay)
     (void)base;
     (void)delay;
     return -1;
+}
+
+int event_base_got_exit(struct event_base *base)
+{
+    (void)base;
+    return false;
+}
+
+/* Only for a connection that has waited for a disk or a proxy, and there are none. */
+void event_active(struct event *event, int what, short calls)
+{
+    (void)event;
+    (void)what;
+    (void)calls;
+    abort();
 }
 
 void event_set(struct event *event, evutil_socket_t descriptor, short what,

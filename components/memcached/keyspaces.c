@@ -40,6 +40,7 @@ void keyspaces_start(void)
     for (number = 0; number < keyspace_count; number++) {
         keyspaces[number] = (struct keyspace){
             .salt = number * salt_step,
+            .last_cas = CAS_BEFORE_FIRST,
             .detail_enabled = settings.detail_enabled,
             .sizes_enabled = item_stats_sizes_status(),
         };

@@ -33,6 +33,7 @@ struct keyspace {
     rel_time_t oldest_live;
     uint64_t oldest_cas;
 
+    _Atomic uint32_t flushes; /* since 1.6.38, in place of oldest_cas */
     _Atomic uint64_t last_cas;
     _Atomic uint64_t items;
     _Atomic uint64_t item_bytes;

@@ -39,8 +39,8 @@ long value_get(struct client *client, const struct key *key, char *value, size_t
     long status = -ENOENT;
 
     item_lock(bucket);
-    item *found =
-        do_item_get(key->bytes, key->length, bucket, &client->worker->stand_in, DO_UPDATE);
+    item *found = do_item_get(key->bytes, key->length, bucket, actor_of(&client->worker->stand_in),
+                              DO_UPDATE);
     if (found) {
         *length = (uint32_t)found->nbytes - sizeof line_end;
         FLAGS_CONV(found, *flags);
@@ -92,8 +92,8 @@ static bool copy_in(item *fresh, const char *from, size_t length)
 static int unlink_key(struct client *client, const struct key *key)
 {
     uint32_t bucket;
-    item *found =
-        item_get_locked(key->bytes, key->length, &client->worker->stand_in, DONT_UPDATE, &bucket);
+    item *found = item_get_locked(key->bytes, key->length, actor_of(&client->worker->stand_in),
+                                  DONT_UPDATE, &bucket);
     int class = found ? ITEM_clsid(found) : -ENOENT;
 
     if (found) {
@@ -116,7 +116,7 @@ long value_set(struct client *client, struct key *key, const char *value, uint32
     if (filled) {
         ITEM_set_cas(fresh, 0);
         COUNT(client, slab_stats[ITEM_clsid(fresh)].set_cmds);
-        store_item(fresh, NREAD_SET, &client->worker->stand_in);
+        item_set(fresh, actor_of(&client->worker->stand_in));
     }
     if (fresh)
         item_remove(fresh);

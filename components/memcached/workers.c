@@ -40,16 +40,23 @@ void worker_run(struct event_base *base)
         pthread_mutex_unlock(&worker->notification_lock);
 
         pthread_mutex_lock(&worker->lock);
-        event_fire(&worker->upstream->notify_event, EV_READ);
+        event_fire(worker_event(worker->upstream), EV_READ);
         connections_reap(worker);
         pthread_mutex_unlock(&worker->lock);
     }
 }
 
-/* memcached makes one for each worker, in order. Only read and write ever see the descriptor. */
+/*
+ * memcached makes them for each worker, in order. Only read and write ever see the first. A second
+ * is for disks and proxies, and stays unused.
+ */
 int eventfd(unsigned count, int flags)
 {
+    static unsigned made;
+
     (void)flags;
+    if (made++ % EVENTFDS_PER_WORKER != 0)
+        return (int)worker_count - 1;
     if (worker_count == MAX_WORKERS)
         errx(EXIT_FAILURE, "options: -t can be at most %d", MAX_WORKERS);
 

@@ -6,20 +6,17 @@ from pathlib import Path
 
 from composer.errors import JanusError
 from composer.host import toolchain
-
-RELEASE = "bookworm"
+from composer.host.release import RELEASE
 
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
-_PUBLIC_ARCHIVES = [
-    ("http://deb.debian.org/debian/", RELEASE),
-    ("http://deb.debian.org/debian-security/", f"{RELEASE}-security"),
-]
 
 
 class PrivateApt:
     """An apt whose lists and downloads go to `folder`. `kind` is "deb" or "deb-src"."""
 
-    def __init__(self, folder: Path, kind: str, architecture: str = "amd64") -> None:
+    def __init__(
+        self, folder: Path, kind: str, architecture: str = "amd64", release: str = RELEASE
+    ) -> None:
         toolchain.require("apt-get")
         if not _KEYRING.exists():
             raise JanusError(f"{_KEYRING} is missing: install the package debian-archive-keyring")
@@ -30,7 +27,7 @@ class PrivateApt:
         (folder / "sources.list").write_text(
             "".join(
                 f"{kind} [signed-by={_KEYRING}] {address} {suite} main\n"
-                for address, suite in debian_archives(targets)
+                for address, suite in debian_archives(targets, release)
             )
         )
         for name in ("parts", "lists/partial", "cache/archives/partial"):
@@ -61,17 +58,22 @@ class PrivateApt:
         return result.stdout
 
 
-def debian_archives(targets: str) -> list[tuple[str, str]]:
-    """The (address, suite) pairs for RELEASE among apt's index targets, or else Debian's own."""
+def debian_archives(targets: str, release: str) -> list[tuple[str, str]]:
+    """The (address, suite) pairs for a release among apt's index targets, or else Debian's own."""
     archives: dict[tuple[str, str], None] = {}
     for stanza in targets.split("\n\n"):
         fields = dict(re.findall(r"^([\w-]+): (.*)$", stanza, re.MULTILINE))
         # Origin and Codename are known only once apt has fetched its lists.
         suite = fields.get("Codename", fields.get("Release", ""))
         if (
-            suite in (RELEASE, f"{RELEASE}-updates", f"{RELEASE}-security")
+            suite in (release, f"{release}-updates", f"{release}-security")
             and fields.get("Component") == "main"
             and fields.get("Origin", "Debian") == "Debian"
         ):
             archives[fields["Repo-URI"], suite] = None
-    return list(archives) if any(suite == RELEASE for _, suite in archives) else _PUBLIC_ARCHIVES
+    if any(suite == release for _, suite in archives):
+        return list(archives)
+    return [
+        ("http://deb.debian.org/debian/", release),
+        ("http://deb.debian.org/debian-security/", f"{release}-security"),
+    ]

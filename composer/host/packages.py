@@ -13,9 +13,11 @@ from composer.errors import JanusError
 from composer.files import locked, unique_name
 from composer.host import toolchain
 from composer.host.apt import PrivateApt
+from composer.host.release import RELEASE
 from composer.paths import cache_dir
 
-MEMCACHED = ("memcached", "libevent-2.1-7", "libsasl2-2", "libssl3")
+_T64 = "" if RELEASE == "bookworm" else "t64"
+MEMCACHED = ("memcached", f"libevent-2.1-7{_T64}", "libsasl2-2", f"libssl3{_T64}")
 NUTCRACKER = ("nutcracker", "libyaml-0-2")
 
 
@@ -25,7 +27,7 @@ def unpacked_packages(names: Sequence[str], architecture: str = "amd64") -> Path
     A kernel's metapackage, such as linux-image-cloud-amd64, brings the kernel that it stands for.
     """
     store = cache_dir() / "packages"
-    root = store / unique_name(names[0], *names, architecture)
+    root = store / unique_name(names[0], *names, architecture, RELEASE)
     with locked(store):
         if not root.is_dir():
             toolchain.require("apt-get", "dpkg-deb")

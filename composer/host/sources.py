@@ -8,16 +8,22 @@ from pathlib import Path
 from composer.errors import JanusError
 from composer.host import toolchain
 from composer.host.apt import PrivateApt
+from composer.host.release import RELEASE
 from composer.paths import cache_dir
 
-# The upstream versions that our port layers are written for: those of apt.RELEASE.
-SERIES = {
-    "musl": "1.2",
-    "dpdk": "22.11",
-    "memcached": "1.6",
-    "lwip": "2.1",
-    "posixtestsuite": "1.5",
+# The upstream versions that our ports are written for, by the release that has them. A package
+# that lacks the host's release comes from the first. memcached's port reaches into its internals.
+_PORTED = {
+    "musl": {"bookworm": "1.2", "trixie": "1.2"},
+    "dpdk": {"bookworm": "22.11"},
+    "memcached": {"bookworm": "1.6.18", "trixie": "1.6.38"},
+    "lwip": {"bookworm": "2.1", "trixie": "2.2"},
+    "posixtestsuite": {"bookworm": "1.5", "trixie": "1.5"},
 }
+_RELEASES = {
+    name: RELEASE if RELEASE in each else next(iter(each)) for name, each in _PORTED.items()
+}
+SERIES = {name: _PORTED[name][release] for name, release in _RELEASES.items()}
 
 
 def unpacked_source(package: str) -> Path:
@@ -42,7 +48,9 @@ def check_version(package: str, description: str) -> None:
 
 def _fetch(package: str, scratch: Path) -> Path:
     download = ["source", "--download-only", "--only-source", package]
-    PrivateApt(scratch, "deb-src").get(download, f"Debian's source of {package}")
+    PrivateApt(scratch, "deb-src", release=_RELEASES[package]).get(
+        download, f"Debian's source of {package}"
+    )
     description = next(scratch.glob("*.dsc"))
     check_version(package, description.read_text(errors="replace"))
     unpack = toolchain.run(["dpkg-source", "-x", description.name, "unpacked"], scratch)

@@ -41,8 +41,9 @@ def linux_memcached() -> Path:
     with locked(cache_dir()):
         upstream = unpacked_source("memcached")
     sources = [upstream / f"{name}.c" for name in _MEMCACHED_FILES]
+    sources += upstream.glob("slabs_mover.c")  # which 1.6.18 has in slabs.c
     flags = ["-w", "-include", "config.h", f"-I{FOLDER / 'memcached/linux'}"]
-    flags += [f"-I{upstream}", f"-I{libevent / 'include'}"]
+    flags += [f"-I{upstream}", f"-I{SOURCE_ROOT}", f"-I{libevent / 'include'}"]
     archive = libevent / "lib/x86_64-linux-gnu/libevent_core.a"
     return _build("linux-memcached", "memcached", sources, flags, [archive])
 

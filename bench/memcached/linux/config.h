@@ -4,7 +4,7 @@
 #define _GNU_SOURCE 1
 
 #define PACKAGE "memcached"
-#define VERSION "1.6.18"
+#include "components/memcached/port/version.h"
 
 #define NDEBUG 1
 

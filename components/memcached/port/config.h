@@ -6,7 +6,7 @@
 #endif
 
 #define PACKAGE "memcached"
-#define VERSION "1.6.18"
+#include "version.h"
 
 /* As in memcached's release build: some of its assertions fail on a client's bad input. */
 #define NDEBUG 1

@@ -36,12 +36,14 @@ struct event_base *event_init(void);
 void event_base_free(struct event_base *base);
 int event_base_loop(struct event_base *base, int flags);
 int event_base_loopexit(struct event_base *base, const struct timeval *delay);
+int event_base_got_exit(struct event_base *base);
 
 void event_set(struct event *event, evutil_socket_t descriptor, short what,
                event_callback *callback, void *argument);
 int event_base_set(struct event_base *base, struct event *event);
 int event_add(struct event *event, const struct timeval *delay);
 int event_del(struct event *event);
+void event_active(struct event *event, int what, short calls);
 
 #define evtimer_set(event, callback, argument) event_set(event, -1, 0, callback, argument)
 #define evtimer_add event_add

@@ -11,6 +11,7 @@
 #pragma weak do_item_alloc_pull
 #pragma weak do_item_bump
 #pragma weak get_cas_id
+#pragma weak item_flush_expired
 #pragma weak item_free
 #pragma weak item_is_flushed
 #pragma weak item_stats_sizes_add

@@ -30,6 +30,7 @@ uint64_t get_cas_id(void)
     return keyspace ? ++keyspace->last_cas : 0;
 }
 
+#if MEMCACHED_PATCH == 18
 int item_is_flushed(item *it)
 {
     const struct keyspace *keyspace = keyspace_of_item(it);
@@ -40,6 +41,35 @@ int item_is_flushed(item *it)
     return has_come &&
            (it->time <= flushed_at || (settings.use_cas && it->data->cas < keyspace->oldest_cas));
 }
+#else
+/*
+ * Clients may choose CAS values, which so cannot tell before a flush from after. Each item counts
+ * its keyspace's flushes instead, in the padding that ends its header.
+ */
+static uint32_t *flushes_before(item *it)
+{
+    _Static_assert(offsetof(item, data) - offsetof(item, nkey) > sizeof(uint32_t), "it has room");
+    return (uint32_t *)it->data - 1;
+}
+
+int item_is_flushed(item *it)
+{
+    const struct keyspace *keyspace = keyspace_of_item(it);
+    rel_time_t flushed_at = keyspace->oldest_live;
+
+    return *flushes_before(it) != keyspace->flushes ||
+           (it->time <= flushed_at && flushed_at <= current_time);
+}
+
+/* memcached's own would unlink the latest items of every keyspace. */
+void item_flush_expired(void)
+{
+    struct keyspace *keyspace = calling_keyspace();
+
+    if (keyspace->oldest_live <= current_time)
+        keyspace->flushes++;
+}
+#endif
 
 bool item_is_stale(item *it)
 {
@@ -71,7 +101,7 @@ static void remove_old_value(item *fresh)
 
     if (!upstream || upstream->item != fresh || upstream->cmd != NREAD_SET)
         return;
-    item *old = item_get(ITEM_key(fresh), fresh->nkey, upstream, DONT_UPDATE);
+    item *old = item_get(ITEM_key(fresh), fresh->nkey, actor_of(upstream), DONT_UPDATE);
     if (old) {
         item_unlink(old);
         item_remove(old);
@@ -109,9 +139,9 @@ void item_free(item *it)
     pthread_mutex_unlock(&pages_lock);
 }
 
-void do_item_bump(conn *upstream, item *it, const uint32_t hash_value)
+void do_item_bump(actor *who, item *it, const uint32_t hash_value)
 {
-    (void)upstream;
+    (void)who;
     (void)hash_value;
     it->it_flags |= ITEM_FETCHED;
     it->time = current_time;
@@ -120,6 +150,9 @@ void do_item_bump(conn *upstream, item *it, const uint32_t hash_value)
 
 int item_insert(item *it, uint32_t hash_value)
 {
+#if MEMCACHED_PATCH > 18
+    *flushes_before(it) = keyspace_of_item(it)->flushes;
+#endif
     block_of(it)->hash = hash_value;
     atomic_signal_fence(memory_order_release);
     block_of(it)->was_linked = true;

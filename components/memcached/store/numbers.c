@@ -31,17 +31,17 @@ static bool replace(item *it, const char *digits, size_t length, uint32_t hash_v
     char *end = mempcpy(ITEM_data(fresh), digits, length);
     end[0] = '\r';
     end[1] = '\n';
-    item_replace(it, fresh, hash_value);
+    item_supplant(it, fresh, hash_value);
     ITEM_set_cas(it, ITEM_get_cas(fresh)); /* which the reply takes from the old item */
     do_item_remove(fresh);
     return true;
 }
 
 /* `text` is a copy of the item's value. */
-static enum delta_result_type change(conn *upstream, item *it, char *text, bool adds,
-                                     uint64_t delta, char *digits, uint32_t hash_value)
+static enum delta_result_type change(actor *who, item *it, char *text, bool adds, uint64_t delta,
+                                     char *digits, uint32_t hash_value)
 {
-    struct thread_stats *counters = &upstream->thread->stats;
+    struct thread_stats *counters = &actor_thread(who)->stats;
     struct slab_stats *of_class = &counters->slab_stats[ITEM_clsid(it)];
     uint64_t number;
 
@@ -62,15 +62,14 @@ static enum delta_result_type change(conn *upstream, item *it, char *text, bool 
     return OK;
 }
 
-enum delta_result_type number_change_locked(conn *upstream, const char *key, size_t key_length,
+enum delta_result_type number_change_locked(actor *who, const char *key, size_t key_length,
                                             bool adds, int64_t delta, char *digits, uint64_t *cas,
                                             uint32_t hash_value, item **changed)
 {
     enum delta_result_type result =
-        do_add_delta(upstream, key, key_length, adds, delta, digits, cas, hash_value, changed);
-    item *it = result == NON_NUMERIC
-                   ? do_item_get(key, key_length, hash_value, upstream, DONT_UPDATE)
-                   : NULL;
+        do_add_delta(who, key, key_length, adds, delta, digits, cas, hash_value, changed);
+    item *it =
+        result == NON_NUMERIC ? do_item_get(key, key_length, hash_value, who, DONT_UPDATE) : NULL;
     char *text = NULL;
 
     if (!it)
@@ -83,7 +82,7 @@ enum delta_result_type number_change_locked(conn *upstream, const char *key, siz
         result = EOM;
     } else {
         value_copy(it, text, (size_t)it->nbytes);
-        result = change(upstream, it, text, adds, (uint64_t)delta, digits, hash_value);
+        result = change(who, it, text, adds, (uint64_t)delta, digits, hash_value);
         free(text);
     }
     if (result == OK && cas)
@@ -95,14 +94,14 @@ enum delta_result_type number_change_locked(conn *upstream, const char *key, siz
     return result;
 }
 
-enum delta_result_type number_change(conn *upstream, const char *key, size_t key_length, bool adds,
+enum delta_result_type number_change(actor *who, const char *key, size_t key_length, bool adds,
                                      int64_t delta, char *digits, uint64_t *cas)
 {
     uint32_t hash_value = keyspace_hash(calling_keyspace(), key, key_length);
 
     item_lock(hash_value);
     enum delta_result_type result =
-        number_change_locked(upstream, key, key_length, adds, delta, digits, cas, hash_value, NULL);
+        number_change_locked(who, key, key_length, adds, delta, digits, cas, hash_value, NULL);
     item_unlock(hash_value);
     return result;
 }

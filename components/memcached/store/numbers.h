@@ -10,8 +10,8 @@
 extern size_t largest_number_item;
 
 /* These two stand in for memcached's do_add_delta and add_delta. */
-enum delta_result_type number_change_locked(conn *upstream, const char *key, size_t key_length,
+enum delta_result_type number_change_locked(actor *who, const char *key, size_t key_length,
                                             bool adds, int64_t delta, char *digits, uint64_t *cas,
                                             uint32_t hash_value, item **changed);
-enum delta_result_type number_change(conn *upstream, const char *key, size_t key_length, bool adds,
+enum delta_result_type number_change(actor *who, const char *key, size_t key_length, bool adds,
                                      int64_t delta, char *digits, uint64_t *cas);

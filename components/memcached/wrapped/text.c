@@ -31,6 +31,15 @@ static inline size_t length_of_first_words(const char *text)
 
 #define strlen length_of_first_words
 
+#if MEMCACHED_PATCH > 18
+/* A get's replies leave before the next command runs, as in 1.6.18. The budget counts on that. */
+#define conn_set_state(upstream, state)                                                            \
+    conn_set_state(upstream, __builtin_strcmp(__func__, "process_get_command") == 0 &&             \
+                                     (state) == conn_new_cmd                                       \
+                                 ? conn_mwrite                                                     \
+                                 : (state))
+#endif
+
 #include <proto_text.c> // NOLINT(bugprone-suspicious-include)
 
 _Static_assert(WORDS_AT_ONCE > MAX_TOKENS, "no word is cut short");

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 import pytest
 from pymemcache.client.base import Client
 
+from composer.host.sources import SERIES
 from tests.components.memcached import commands
 from tests.components.memcached.client import (
     PATIENCE,
@@ -21,6 +22,7 @@ SPEC = "tests/components/memcached/strangers.toml"
 PORTS = range(PORT, PORT + 5)
 GET, SET, DELETE, FLUSH, STAT = 0x00, 0x01, 0x04, 0x08, 0x10
 NOT_FOUND = 1
+HAS_MGDUMP_AND_E = SERIES["memcached"] != "1.6.18"
 CLOCKS = ("time", "uptime", "age", "secs_since_last_cmd")
 
 
@@ -102,6 +104,31 @@ def test_tenants_that_name_a_keyspace_share_it(streams):
     assert (first.stats()["get_hits"], second.stats()["cmd_set"]) == ("1", "1")
     second.expect(b"flush_all\r\n", b"OK\r\n")
     first.expect(b"get k\r\n", b"END\r\n")
+
+
+@pytest.mark.skipif(not HAS_MGDUMP_AND_E, reason="this memcached chooses all CAS values")
+def test_a_flush_goes_by_order_whatever_cas_a_client_chose(streams):
+    mine, other, *_ = streams
+    other.set(b"early", b"v")
+    mine.expect(
+        b"ms early 1 E999999999\r\nx\r\nflush_all\r\nms late 1 E1\r\ny\r\n"
+        b"mg early v\r\nmg late c v\r\n",
+        b"HD\r\nOK\r\nHD\r\nEN\r\nVA 1 c1\r\ny\r\n",
+    )
+    other.expect(b"get early\r\n", get_reply(b"early", b"v"))
+
+
+def test_a_new_connection_inherits_no_cas_from_a_neighbours(streams, ports):
+    """memcached uses a closed connection's structure again, and the latest first."""
+    mine, other, *_ = streams
+    with Stream(ports[1]) as theirs:
+        binary(theirs, SET, b"k", bytes(8), b"v")
+        with_it = int(other.stats()["curr_connections"])
+    eventually(lambda: int(other.stats()["curr_connections"]) < with_it)
+    with Stream(ports[0]) as fresh:
+        before = int(mine.ask(b"ms k 1 c\r\nv\r\n")[4:])
+        fresh.set(b"k", b"v")
+        assert fresh.ask(b"mg k c\r\n") == b"HD c%d\r\n" % (before + 1)
 
 
 def test_a_delayed_flush_is_the_keyspaces_own(streams):
@@ -187,6 +214,8 @@ def test_not_even_an_admin_lists_or_watches_a_neighbours_keys(tmp_path):
         with Stream(system.ports[PORT]) as admin:
             for request in b"watch", b"lru_crawler metadump all", b" lru_crawler  metadump hash":
                 assert b"among several keyspaces" in admin.ask(request + b"\r\n")
+            refusal = b"among several keyspaces" if HAS_MGDUMP_AND_E else b"ERROR"
+            assert refusal in admin.ask(b"lru_crawler mgdump all\r\n")
             admin.expect(b"cache_memlimit 32\r\n", b"OK\r\n")
             assert admin.ask(b"cache_memlimit 64\r\n").startswith(b"MEMLIMIT_ADJUST_FAILED")
             assert admin.stats()["limit_maxbytes"] == str((32 << 20) // 64)

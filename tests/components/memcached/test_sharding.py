@@ -14,8 +14,10 @@ from tests.support import ROOT, booted, free_port
 
 SPEC = "composer-specs/memcached.toml"
 
+
 def client_of(port):
     return closing(Client(("127.0.0.1", port), timeout=PATIENCE, default_noreply=False))
+
 
 def test_two_images_serve_as_one_cache(tmp_path):
     (text,) = re.findall(

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from composer.host.sources import unpacked_source
+from composer.host.sources import SERIES, unpacked_source
 from tests.components.memcached.client import serve
 from tests.support import ROOT
 
@@ -46,7 +46,7 @@ def system(name, tmp_path):
 def test_file_passes(name, port, tmp_path):
     # The suite asks the program in its working folder which features it has.
     program = tmp_path / "memcached-debug"
-    program.write_text("#!/bin/sh\necho memcached 1.6.18\n")
+    program.write_text(f"#!/bin/sh\necho memcached {SERIES['memcached']}\n")
     program.chmod(0o755)
     result = subprocess.run(
         ["prove", unpacked_source("memcached") / "t" / f"{name}.t"],

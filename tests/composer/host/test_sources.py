@@ -40,7 +40,7 @@ def test_archives_are_found_before_apt_has_any_lists(tmp_path, name, text):
     options = [f"-oDir::{key}={value}" for key, value in folders.items()]
     command = ["apt-get", *options, "indextargets", "--no-release-info"]
     targets = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert apt.debian_archives(targets) == [
+    assert apt.debian_archives(targets, "bookworm") == [
         ("http://127.0.0.1/debian/", "bookworm"),
         ("http://127.0.0.1/security/", "bookworm-security"),
     ]
@@ -49,7 +49,7 @@ def test_archives_are_found_before_apt_has_any_lists(tmp_path, name, text):
 def test_with_lists_the_origin_and_codename_decide():
     stanza = "Repo-URI: {}\nRelease: {}\nCodename: bookworm\nOrigin: {}\nComponent: main\n\n"
     targets = stanza.format("a", "bookworm", "Vendor") + stanza.format("b", "oldstable", "Debian")
-    assert apt.debian_archives(targets) == [("b", "bookworm")]
+    assert apt.debian_archives(targets, "bookworm") == [("b", "bookworm")]
 
 
 @pytest.mark.parametrize("version", ["1.2.3-1", "1:1.2.5-3+deb12u1", "1.2-1"])
@@ -62,7 +62,7 @@ def test_the_ported_series_is_accepted_and_no_other(version):
 
 def test_a_failed_fetch_says_why_and_leaves_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("JANUS_CACHE", str(tmp_path))
-    monkeypatch.setattr(apt, "debian_archives", lambda _: [(f"file:{tmp_path}/", "bookworm")])
+    monkeypatch.setattr(apt, "debian_archives", lambda *_: [(f"file:{tmp_path}/", "bookworm")])
     with pytest.raises(JanusError, match=r"(?s)cannot fetch Debian's source of lwip.*E: "):
         sources.unpacked_source("lwip")
     assert list((cache_dir() / "sources").iterdir()) == []
