@@ -9,7 +9,7 @@ import pytest
 from bench.harness import catalog
 from bench.harness.guests import booted
 from bench.harness.results import parse_console
-from composer.run.qemu import find_qemu
+from composer.run.qemu import counting_arguments, find_qemu
 from tests.support import run_janus
 
 PATIENCE_SECONDS = 300
@@ -19,7 +19,7 @@ ON_THE_FIRST_ENTRY = {*catalog.SPECS} - {"l4-c1", "channel-2-cores"}
 def console_of(iso):
     """Until the last benchmark ends. The machine stays on, so that its screen can be read."""
     machine = "-nodefaults -machine q35 -accel tcg -cpu max -m 512M -display none -serial stdio"
-    command = [find_qemu(), *machine.split(), "-icount", "shift=0,sleep=off", "-cdrom", iso]
+    command = [find_qemu(), *machine.split(), *counting_arguments(), "-cdrom", iso]
     lines = []
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, errors="replace"

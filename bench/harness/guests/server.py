@@ -15,7 +15,7 @@ from bench.harness.guests.console import Console, booted
 from bench.harness.guests.monitor import MONITOR_ERRORS, Monitor
 from bench.harness.guests.ports import free_port
 from composer.image.assemble import build_image
-from composer.run.qemu import Machine
+from composer.run.qemu import Machine, counting_arguments
 from composer.run.qemu.network import user_network
 
 _POLL_SECONDS = 0.0002
@@ -88,7 +88,7 @@ def serving(title: str, machine: Machine, guest_ports: Sequence[int]) -> Iterato
         timer_log = stack.enter_context(open(os.memfd_create("timers"), "rb"))
         arguments = (
             # With sleep=off an idle guest would race from timer to timer, and never stay halted.
-            *("-icount", "shift=0,sleep=on"),
+            *counting_arguments(skips_idle_time=False),
             *("-chardev", f"socket,id=counter,fd={theirs.fileno()}"),
             *("-mon", "chardev=counter,mode=control"),
             *("-trace", _TIMER_EVENT, "-D", f"/dev/fd/{timer_log.fileno()}"),

@@ -83,6 +83,12 @@ def find_qemu() -> str:
     return path
 
 
+def counting_arguments(skips_idle_time: bool = True, shift: int = 0) -> tuple[str, ...]:
+    """An instruction takes 2^shift ns. QEMU 10 then dies of a read of the x2APIC's timer."""
+    clock = f"shift={shift},sleep={'off' if skips_idle_time else 'on'}"
+    return ("-icount", clock, "-global", "x86_64-cpu.x2apic=off")
+
+
 @contextmanager
 def start(machine: Machine) -> Iterator[Guest]:
     """QEMU stops when the block is left, or when the calling thread dies, however it dies."""
@@ -118,7 +124,7 @@ def start(machine: Machine) -> Iterator[Guest]:
 
 def _command(machine: Machine, image: int, console: int, status: int) -> list[str]:
     # Files go by descriptor: QEMU would copy the image's path into the kernel's command line.
-    options = [
+    options: list[tuple[str, ...]] = [
         ("-name", "janus"),
         ("-machine", "q35"),
         ("-accel", machine.accelerator.name),
@@ -140,7 +146,7 @@ def _command(machine: Machine, image: int, console: int, status: int) -> list[st
     if machine.network is not None:
         options += [("-netdev", f"{machine.network},id=net"), ("-device", machine.nic)]
     if machine.icount:
-        options.append(("-icount", f"shift=0,sleep={'off' if machine.skips_idle_time else 'on'}"))
+        options.append(counting_arguments(machine.skips_idle_time))
     words = [word for option in options for word in option] + list(machine.extra_arguments)
     return [find_qemu(), "-nodefaults", "-no-user-config", "-no-reboot", *words]
 

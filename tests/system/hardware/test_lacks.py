@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from composer.run.qemu import counting_arguments
 from tests.support import build, run_system
 from tests.system.hardware.machines import CD, PROBE, SCREEN, UEFI, make_iso, started
 
@@ -24,7 +25,7 @@ def load_directly(folder, arguments):
 )
 def test_each_timer_gives_the_clocks_rate(tmp_path, machine_type, source):
     # The time stamp counter then runs at exactly 1 GHz.
-    with load_directly(tmp_path, f"-M {machine_type} -icount shift=0,sleep=off") as machine:
+    with load_directly(tmp_path, f"-M {machine_type} {' '.join(counting_arguments())}") as machine:
         khz = int(machine.wait_for(rf"the clock runs at (\d+) kHz, by the {source}")[1])
         assert khz == pytest.approx(1_000_000, rel=1e-4)
         machine.wait_for("ended with status 0")

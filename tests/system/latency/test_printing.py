@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from composer.run.qemu import counting_arguments
 from tests.constructor.specs import entries_of, write_spec
 from tests.support import booted, build, run_system
 from tests.system.hardware.machines import CD, SCREEN, make_iso, started
@@ -74,7 +75,9 @@ def test_painting_what_was_left_queued_delays_no_wake_up(tmp_path):
         "poweroff=never",
         build(write_spec({"components": [waker, CHATTER]}, tmp_path)).image,
     )
-    with started(tmp_path, f"{CD} {SCREEN} -cpu max -m 512 -icount shift=0,sleep=off") as machine:
+    with started(
+        tmp_path, f"{CD} {SCREEN} -cpu max -m 512 {' '.join(counting_arguments())}"
+    ) as machine:
         assert int(machine.wait_for(r"worst (\d+)\s")[1]) <= MOST_DELAY
 
 

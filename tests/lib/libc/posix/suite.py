@@ -17,7 +17,7 @@ from composer.host.packages import unpacked_packages
 from composer.host.sources import unpacked_source
 from composer.host.toolchain import AR, GCC, gcc_include
 from composer.paths import SOURCE_ROOT, cache_dir
-from composer.run.qemu import find_qemu
+from composer.run.qemu import counting_arguments, find_qemu
 from tests.support import booted
 
 HERE = Path(__file__).parent
@@ -27,7 +27,7 @@ _AREAS = ("pthread_*", "sched_*", "sem_*", "clock*", "nanosleep", "time*", "sig*
 # Without optimisation, since many cases spin on variables that are not volatile.
 _FLAGS = ("-std=gnu99", "-O0", "-w", "-fPIE", "-D_POSIX_C_SOURCE=200112L", "-D_GNU_SOURCE")
 # Guest time counts instructions, so sleeps cost nothing and the host's load decides no result.
-_CLOCK = ("-icount", "shift=5,sleep=off")
+_CLOCK = counting_arguments(shift=5)
 _VERDICTS = {0: "pass", 1: "fail", 2: "unresolved", 4: "unsupported", 5: "untested"}
 _VERDICTS |= {-1: "hung", 70: "fault", 77: "forks"}
 _RESULT = r"case (\d+): status (-?\d+) after (\d+) s"
