@@ -1,9 +1,11 @@
 #!/bin/sh
 # Installs whatever is missing to build, run and test Janus, and leaves the tool at .venv/bin/janus.
+# With --packages it installs only Debian's packages.
 set -eu
 cd "$(dirname "$0")/.."
 
 PYTHON=/usr/bin/python3 # Debian's own: the one that python3-venv serves
+ELSEWHERE="Janus needs Debian 12 or 13. On another Linux, run: sudo tools/in-debian.sh make setup"
 
 say() {
     echo "setup: $*" >&2
@@ -38,7 +40,7 @@ install_packages() {
     # One unreachable third-party repository should not stop an install from Debian's.
     $sudo apt-get update -qq || say "could not update every package list; trying with what there is"
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        -o DPkg::Lock::Timeout=300 "$@" || fail "could not install: $*"
+        -o DPkg::Lock::Timeout=300 "$@" || fail "could not install: $*. $ELSEWHERE"
 }
 
 # A virtual environment holds absolute paths, so it goes stale when the checkout moves.
@@ -60,7 +62,7 @@ install_environment() {
 }
 
 command -v dpkg-query >/dev/null ||
-    fail "Janus builds on Debian 12, whose source packages it uses; this system has no dpkg"
+    fail "this system has no dpkg. $ELSEWHERE"
 [ "$(dpkg --print-architecture)" = amd64 ] && hosts=all || hosts='all|cross'
 packages=$(sed -nE "s/^[a-z]+ +($hosts) +([^ ]+) .*/\2/p" composer/needs.txt)
 
@@ -68,6 +70,7 @@ packages=$(sed -nE "s/^[a-z]+ +($hosts) +([^ ]+) .*/\2/p" composer/needs.txt)
 missing=$(missing_packages $packages)
 # shellcheck disable=SC2086
 [ -z "$missing" ] || install_packages $missing
+[ "${1:-}" != --packages ] || exit 0
 
 if [ ! -x .venv/bin/janus ] || [ ! -x .venv/bin/python ] ||
     [ "$(cat .venv/stamp 2>/dev/null)" != "$(environment_stamp)" ]; then

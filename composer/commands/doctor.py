@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from composer.errors import JanusError
-from composer.host import toolchain
+from composer.host import release, toolchain
 from composer.paths import PACKAGE, SOURCE_ROOT, cache_home
 from composer.terminal import FOUND_STATUS, say
 
@@ -23,6 +23,10 @@ OPTIONAL = {
     "bench": "Only for benchmarks",
     "test": "Only for Janus's own tests",
 }
+_ELSEWHERE = """
+Janus is made for Debian 12 and 13. On another Linux, install debootstrap and Debian's archive
+keyring. Then, in a checkout of Janus, this runs any command in a Debian chroot:
+  sudo tools/in-debian.sh make run"""
 
 
 @dataclass(frozen=True)
@@ -43,19 +47,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(_options: argparse.Namespace) -> int:
     missing = [need for need in _needs() if not need.is_met()]
+    has_apt = shutil.which("apt-get") is not None
     for purpose, title in (REQUIRED | OPTIONAL).items():
         lacking = [need for need in missing if need.purpose == purpose]
         say(
             f"{title:28}{'lacks ' + ', '.join(each.probe for each in lacking) if lacking else 'ok'}"
         )
-        if lacking and purpose in OPTIONAL:
+        if lacking and purpose in OPTIONAL and has_apt:
             say(f"{'':28}{_install(lacking)}")
-    say(f"\nCache   {cache_home()}\nManual  {SOURCE_ROOT / 'docs'}")
+    say(f"\nHost    {release.HOST_NAME}\nCache   {cache_home()}\nManual  {SOURCE_ROOT / 'docs'}")
     say(f"Schema  {PACKAGE / 'spec.schema.json'}\n")
     required = [need for need in missing if need.purpose in REQUIRED]
-    faults = [f"To build and boot, run:\n  {_install(required)}"] if required else []
+    remedy = f"To build and boot, run:\n  {_install(required)}"
+    faults = [remedy if has_apt else "Janus cannot build here."] if required else []
     faults += _other_faults(has_compiler=not any(n.package.startswith("gcc") for n in required))
     say("\n".join(faults) or "Janus can build and boot here.")
+    if not release.IS_SUPPORTED:
+        say(_ELSEWHERE)
     return FOUND_STATUS if faults else 0
 
 

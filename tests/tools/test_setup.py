@@ -35,10 +35,10 @@ def setup(tmp_path):
     stamp = "{ pwd -P; cksum <pyproject.toml; } >.venv/stamp"
     subprocess.run(["sh", "-c", stamp], cwd=checkout, check=True)
 
-    def run(**changes):
+    def run(*arguments, **changes):
         environment = {"ARCHITECTURE": "amd64", "USER_ID": "1000", "APT_STATUS": "0"} | changes
         environment["PATH"] = f"{checkout / 'path'}:{os.defpath}"
-        command = ["sh", checkout / "tools/setup.sh"]
+        command = ["sh", checkout / "tools/setup.sh", *arguments]
         return subprocess.run(command, env=environment, capture_output=True, text=True)
 
     return run
@@ -68,3 +68,21 @@ def test_failed_install_fails_setup(setup):
     done = setup(MISSING="nasm", APT_STATUS="100")
     assert done.returncode == 2
     assert "could not install: nasm" in done.stderr
+    assert "sudo tools/in-debian.sh" in done.stderr
+
+
+def test_root_can_install_the_packages_and_leave_the_checkout_alone(setup, tmp_path):
+    (tmp_path / "my checkout/.venv/stamp").unlink()
+    done = setup("--packages", MISSING="nasm", USER_ID="0")
+    assert (done.returncode, done.stderr) == (0, "setup: installing system packages: nasm\n")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="a chroot needs root")
+def test_no_chroot_is_made_among_other_files(tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    command = [ROOT / "tools/in-debian.sh", "true"]
+    environment = os.environ | {"JANUS_DEBIAN": str(tmp_path)}
+    done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "holds other files" in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["notes"]

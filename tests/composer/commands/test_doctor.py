@@ -4,9 +4,11 @@ import os
 import re
 from pathlib import Path
 
+from composer.commands import doctor as command
 from composer.commands.doctor import OPTIONAL, REQUIRED
+from composer.host import release
 from composer.paths import PACKAGE
-from tests.support import run_janus
+from tests.support import ROOT, run_janus
 
 
 def doctor(folder, without, **environment):
@@ -21,6 +23,7 @@ def test_optional_tools_are_told_apart(tmp_path):
     assert done.returncode == 0
     assert re.search(r"Only for --gdb +lacks gdb\n +(sudo )?apt-get install gdb\n", done.stdout)
     assert re.search(r"Only for ISO images +lacks xorriso\n", done.stdout)
+    assert "in-debian" not in done.stdout
     assert done.stdout.count(" ok\n") == 5, (
         "after `make setup`, every other probe finds its package"
     )
@@ -33,6 +36,17 @@ def test_one_command_installs_all_that_a_boot_lacks(tmp_path):
     assert done.returncode == 1
     assert "apt-get install gcc ninja-build qemu-system-x86\n" in done.stdout
     assert "The cache cannot be written (Not a directory)" in done.stdout
+
+
+def test_another_linux_is_shown_the_way_that_the_readme_gives(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(release, "IS_SUPPORTED", False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert command.run(None) == 1
+    output = capsys.readouterr().out
+    assert "apt-get install" not in output
+    way = output.splitlines()[-1].strip()
+    assert way == "sudo tools/in-debian.sh make run"
+    assert way in (ROOT / "README.md").read_text()
 
 
 def test_each_need_has_a_purpose_that_doctor_shows():

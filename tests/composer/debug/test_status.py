@@ -9,8 +9,10 @@ from composer.debug.tables import as_text
 from tests.composer.debug.runs import HERE, running
 from tests.support import ROOT, free_port, variant
 
+
 def threads_of(snapshot, name):
     return [each for each in snapshot["threads"] if each["component"] == name]
+
 
 def has_settled(snapshot):
     rows, resting = snapshot["by_name"], ("crasher", "hoarder", "hanger")
@@ -24,12 +26,14 @@ def has_settled(snapshot):
         and snapshot["cores"][0]["cpu_percent"] < 50
     )
 
+
 @pytest.fixture(scope="module", params=["gates", pytest.param("no-mpk", marks=pytest.mark.long)])
 def busy(tmp_path_factory, request):
     """The system has ended by the time that the tests look."""
     flags = [] if request.param == "gates" else ["--no-mpk"]
     with running(tmp_path_factory.mktemp("run"), "busy/system.toml", *flags) as run:
         return run.snapshot_when(has_settled), run.status("--threads").stdout
+
 
 def test_components_and_their_states(busy):
     assert {each["name"]: each["state"] for each in busy[0]["components"]} == {
@@ -40,8 +44,10 @@ def test_components_and_their_states(busy):
         "patient": "waiting",
     }
 
+
 def test_only_the_crasher_has_restarted(busy):
     assert [each["name"] for each in busy[0]["components"] if each["restarts"]] == ["crasher"]
+
 
 def test_threads_with_their_cores_states_and_calls(busy):
     def described(name):
@@ -53,6 +59,7 @@ def test_threads_with_their_cores_states_and_calls(busy):
     assert described("sched") == [(0, "waiting", []), (1, "waiting", [])]
     assert [busy[0]["by_name"][name]["threads"] for name in ("hanger", "leaver")] == [3, 0]
 
+
 def test_time_goes_to_the_callers_thread_and_to_the_server(busy):
     snapshot, _ = busy
     (grinder,), mill = threads_of(snapshot, "grinder"), snapshot["by_name"]["mill"]
@@ -62,12 +69,14 @@ def test_time_goes_to_the_callers_thread_and_to_the_server(busy):
     assert snapshot["cores"][1]["cpu_seconds"] <= snapshot["uptime_seconds"]
     assert max(snapshot["threads"], key=lambda each: each["cpu_percent"]) == grinder
 
+
 def test_memory_is_the_pool(busy):
     rows = busy[0]["by_name"]
     hoarded = rows["hoarder"]["memory_used"] - rows["crasher"]["memory_used"]
     assert 3 << 20 <= hoarded < 7 << 19
     assert rows["crasher"]["memory_limit"] - rows["hoarder"]["memory_limit"] == 2 << 20
     assert rows["leaver"]["memory_used"] == rows["unborn"]["memory_limit"] == 0
+
 
 def test_the_text(busy):
     snapshot, text = busy
@@ -77,11 +86,13 @@ def test_the_text(busy):
     small_screen = as_text(snapshot, with_threads=False, height=6).splitlines()
     assert [line.split()[0] for line in small_screen[2:]] == ["COMPONENT", "mill", "and"]
 
+
 def test_every_key_of_the_json_is_documented(busy):
     snapshot, page = busy[0], (ROOT / "docs/reference/status.md").read_text()
     rows = [snapshot[table][0] for table in ("cores", "components", "threads")]
     keys = {key for each in (snapshot, *rows) for key in each} - {"by_name"}
     assert {key for key in keys if f"`{key}`" not in page} == set()
+
 
 def test_packets_are_counted_for_their_tenant(tmp_path):
     port = free_port()
@@ -105,6 +116,7 @@ def test_packets_are_counted_for_their_tenant(tmp_path):
     assert 2 <= snapshot["nic"]["received"] < snapshot["nic"]["sent"]
     assert re.search(r"(?m)^alice .* 2 +5 +0 +0$", text)
 
+
 @pytest.mark.long
 def test_ram_above_4_gib(tmp_path):
     changes = {'deps = ["front"]': 'deps = ["front"]\nparams = {sleeps = 1}\nmemory = "3G"'}
@@ -113,6 +125,7 @@ def test_ram_above_4_gib(tmp_path):
         snapshot = run.snapshot_when(lambda now: True)
     assert snapshot["by_name"]["client"]["memory_limit"] >> 30 == 3
     assert len(threads_of(snapshot, "client")) == 1
+
 
 @pytest.mark.long
 def test_a_thousand_components(tmp_path):
