@@ -17,7 +17,7 @@ from composer.debug.ram import PAGE_BYTES, Unmapped
 from composer.plan.system import System
 from composer.spec.entries import CONSTRUCTOR
 
-_TAG_SHIFT = 44
+_TAG_SHIFT = 47  # above the lower half, which the keys fill
 _WORD_BYTES = 8
 
 
