@@ -43,6 +43,7 @@ const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
     [SYS_THREAD_CREATE - SYS_FIRST] = {sys_thread_create, CAPABILITY_MEMORY, 0},
     [SYS_THREAD_CALLS_FOR - SYS_FIRST] = {.handle = sys_thread_calls_for},
     [SYS_THREAD_INTERRUPT - SYS_FIRST] = {.handle = sys_thread_interrupt},
+    [SYS_THREAD_DISMISS - SYS_FIRST] = {sys_thread_dismiss, CAPABILITY_CORE, 1},
     [SYS_THREAD_DESTROY - SYS_FIRST] = {sys_thread_destroy, CAPABILITY_THREAD, 0},
     [SYS_CORE_SET_FAULT_HANDLER - SYS_FIRST] = {sys_core_set_fault_handler, CAPABILITY_CORE, 0},
     [SYS_CORE_SET_SCHEDULER - SYS_FIRST] = {sys_core_set_scheduler, CAPABILITY_CORE, 0},

@@ -45,7 +45,7 @@ system_call sys_capability_table_create, sys_capability_table_grow, sys_capabili
     sys_capability_copy, sys_capability_delete;
 system_call sys_component_create, sys_component_configure, sys_component_stop, sys_endpoint_create;
 system_call sys_component_destroy;
-system_call sys_thread_create, sys_thread_calls_for, sys_thread_destroy;
+system_call sys_thread_create, sys_thread_calls_for, sys_thread_dismiss, sys_thread_destroy;
 system_call sys_upcalls_set, sys_thread_interrupt;
 system_call sys_core_set_fault_handler, sys_core_set_scheduler, sys_core_halt;
 system_call sys_timer_set, sys_timer_idle, sys_timer_notify, sys_counter_read;

@@ -136,6 +136,16 @@ long sys_thread_calls_for(const struct request *request)
     return false;
 }
 
+long sys_thread_dismiss(const struct request *request)
+{
+    struct capability *capability = request_capability(request, 0, CAPABILITY_THREAD);
+
+    if (!request_capability(request, 1, CAPABILITY_CORE) || !capability)
+        return KERNEL_BAD_CAPABILITY;
+    capability->thread->is_dismissed = true;
+    return 0;
+}
+
 long sys_thread_destroy(const struct request *request)
 {
     struct capability *capability = request_capability(request, 0, CAPABILITY_THREAD);

@@ -169,7 +169,7 @@ bool upcall_interrupt(struct core *core, struct registers *registers)
     struct thread *thread = core->thread;
 
     /* Not by the core's depth, which is 0 for an abandoned thread too. */
-    if (!thread->is_interrupted || thread->dcb->top || thread->floor)
+    if (!thread->is_interrupted || thread->dcb->top || thread->floor || thread->is_dismissed)
         return false;
     thread->is_interrupted = false;
     thread->dcb->frames[0].component = thread->home;

@@ -1,6 +1,7 @@
 #include "constructor/build/threads.h"
 
 #include <errno.h>
+#include <interfaces/sched.h>
 #include <interfaces/sched_admin.h>
 #include <interfaces/system.h>
 
@@ -16,14 +17,27 @@ enum {
     FIRST_STEPS_STACK_PAGES = 4,
 };
 
-static uint16_t *JANUS_BY_THREAD(homes);
+/* In nanoseconds: between looks at a thread that is to end. */
+enum {
+    SHORTEST_WAIT = 20000,
+    LONGEST_WAIT = 10000000,
+};
+
+static struct thread {
+    uint16_t home;
+    uint16_t next_free;
+    uint8_t core;
+    bool stays_on_core; /* the scheduler keeps its component's share of that core under this id */
+    bool exists;
+    bool is_dismissed;
+} *JANUS_BY_THREAD(threads);
 
 static long make_thread_as(uint32_t id, const struct component *home, uint64_t stack_pages,
                            uint32_t core)
 {
     if (!stacks_map(home, id, stack_pages))
         return -ENOMEM;
-    homes[id] = component_id(home);
+    threads[id].home = component_id(home);
     lock_pause();
     if (kernel_call(SYS_THREAD_CREATE, pool_slot(home), SLOTS_THREADS + id, id,
                     component_slot(home), home->base + home->program->shape.start, core) < 0) {
@@ -31,17 +45,30 @@ static long make_thread_as(uint32_t id, const struct component *home, uint64_t s
         stacks_unmap(home, id);
         return -ESRCH;
     }
+    threads[id].core = core;
+    threads[id].exists = true;
+    threads[id].is_dismissed = false;
     return 0;
 }
 
 static long make_thread(struct component *home, uint64_t stack_pages, uint32_t core)
 {
-    uint32_t id = home->first_thread + home->instance.thread_count;
+    struct instance *instance = &home->instance;
+    uint16_t *free = &instance->free_thread;
 
-    if (home->instance.thread_count == home->template->thread_limit)
+    while (*free && threads[*free].stays_on_core && threads[*free].core != core)
+        free = &threads[*free].next_free;
+    const uint32_t id = *free ? *free : home->first_thread + instance->thread_count;
+
+    if (id == home->first_thread + home->template->thread_limit)
         return -EAGAIN;
     TRY(make_thread_as(id, home, stack_pages, core));
-    home->instance.thread_count++;
+    threads[id].stays_on_core = (*free && threads[id].stays_on_core) || !(instance->cores_used >> core & 1);
+    instance->cores_used |= 1ULL << core;
+    if (*free)
+        *free = threads[id].next_free;
+    else
+        instance->thread_count++;
     return id;
 }
 
@@ -114,7 +141,7 @@ uint32_t threads_id_limit(void)
 
 const struct component *threads_home(uint32_t thread)
 {
-    return &components[thread < janus_self.ids.threads && homes[thread] ? homes[thread]
+    return &components[thread < janus_self.ids.threads && threads[thread].home ? threads[thread].home
                                                                         : CONSTRUCTOR_ID];
 }
 
@@ -122,8 +149,7 @@ long threads_set_granted(uint32_t thread, bool is_granted)
 {
     const struct component *home = threads_home(thread);
 
-    if (component_id(home) <= SCHEDULER_ID ||
-        thread - home->first_thread >= home->instance.thread_count)
+    if (component_id(home) <= SCHEDULER_ID || !threads[thread].exists)
         return -ESRCH;
     return is_granted ? grant(thread) : revoke(thread);
 }
@@ -162,25 +188,36 @@ static bool interrupt_visitors(const struct component *component)
     return found;
 }
 
+/* False if it has yet to end. */
+static bool destroy(const struct component *home, uint32_t id)
+{
+    if (sched_admin_thread_remove(id) < 0)
+        return false;
+    /* The scheduler is trusted only for time, so the kernel has the last word. */
+    take_from_scheduler(id);
+    if (kernel_call(SYS_THREAD_DESTROY, SLOTS_THREADS + id) < 0)
+        return false;
+    threads[id].exists = false;
+    stacks_unmap(home, id);
+    return true;
+}
+
 bool threads_recall(struct component *component)
 {
     uint32_t *count = &component->instance.thread_count;
 
-    while (*count && sched_admin_thread_remove(component->first_thread + *count - 1) >= 0) {
-        uint32_t id = component->first_thread + *count - 1;
+    /* Counted until the end, so that a server that restarts in a pause wipes what is mapped. */
+    for (; *count; --*count) {
+        const uint32_t id = component->first_thread + *count - 1;
 
-        /* The scheduler is trusted only for time, so the kernel has the last word. */
-        take_from_scheduler(id);
-        if (kernel_call(SYS_THREAD_DESTROY, SLOTS_THREADS + id) < 0)
+        if (threads[id].exists && !destroy(component, id))
             break;
-        /* In this order, so that a server that restarts in a pause wipes what is still mapped. */
-        stacks_unmap(component, id);
-        --*count;
+        lock_pause();
     }
     /* Only running ends a thread, so a revoked one is given back. */
-    for (uint32_t i = 0; i < *count; i++) {
-        grant(component->first_thread + i);
-        sched_admin_thread_interrupt(component->first_thread + i, component->instance.identity);
+    for (uint32_t id = component->first_thread; id < component->first_thread + *count; id++) {
+        if (grant(id) >= 0)
+            sched_admin_thread_interrupt(id, component->instance.identity);
         lock_pause();
     }
     bool has_visitors = interrupt_visitors(component);
@@ -198,4 +235,44 @@ long serve_system_thread_create(uint32_t core, uint32_t *thread)
     TRY(id);
     *thread = id;
     return 0;
+}
+
+static long dismiss(const struct component *caller, uint32_t id)
+{
+    if (threads_home(id) != caller || !threads[id].exists)
+        return -ESRCH;
+    if (id == janus_thread())
+        return -EDEADLK;
+    threads[id].is_dismissed = true;
+    kernel_call(SYS_THREAD_DISMISS, SLOTS_THREADS + id, BOOT_SLOT_CORE);
+    return sched_admin_thread_interrupt(id, caller->instance.identity);
+}
+
+/* -EBUSY while it has yet to end. Another caller may have been first, and the id be in use again. */
+static long collect(struct component *caller, uint32_t id)
+{
+    if (!threads[id].exists || !threads[id].is_dismissed)
+        return 0;
+    if (!destroy(caller, id))
+        return -EBUSY;
+    threads[id].next_free = caller->instance.free_thread;
+    caller->instance.free_thread = id;
+    return 0;
+}
+
+long serve_system_thread_destroy(uint32_t thread)
+{
+    struct component *caller = lock_for_caller();
+
+    TRY(caller ? unlock_with(dismiss(caller, thread)) : -ESRCH);
+    for (uint64_t wait = SHORTEST_WAIT;; wait += wait < LONGEST_WAIT ? wait : 0) {
+        caller = lock_pool_of_caller();
+        const long status = caller ? unlock_pool_with(collect(caller, thread)) : -ESRCH;
+
+        if (status != -EBUSY)
+            return status;
+        if (threads[janus_thread()].is_dismissed)
+            return -EINTR;
+        sched_block(janus_now() + wait);
+    }
 }

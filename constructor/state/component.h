@@ -32,7 +32,9 @@ struct instance {
     uint64_t identity;
     uint64_t loaded_at;
     uint64_t device_bytes; /* used of its device area */
-    uint32_t thread_count;
+    uint64_t cores_used;   /* a bit for each that it has had a thread on */
+    uint32_t thread_count; /* with those that it has destroyed */
+    uint16_t free_thread;  /* the last of those, or 0 */
     uint32_t region_count; /* with those that it has given back */
     uint32_t free_region;  /* the last of those, or 0 */
     bool was_ready;

@@ -48,6 +48,7 @@ enum {
     SYS_COMPONENT_DESTROY,   /* stopped component: frees its id, and empties the slot */
     SYS_ENDPOINT_CREATE,     /* component, to, function */
     SYS_THREAD_CREATE,       /* memory, to, id, component, ip, core number */
+    SYS_THREAD_DISMISS,      /* thread, core: it ends in place of its next interruption */
     SYS_THREAD_DESTROY,      /* ended thread that no scheduler holds: as for a component */
 
     SYS_CORE_SET_FAULT_HANDLER, /* core, endpoint: for all cores, before any other has started */

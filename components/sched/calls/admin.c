@@ -9,6 +9,7 @@
 #include "../core/budget.h"
 #include "../core/core.h"
 #include "../core/extension.h"
+#include "../state/cpu_time.h"
 #include "../state/trace.h"
 #include "../waits/ceilings.h"
 #include "../waits/inheritance.h"
@@ -53,7 +54,7 @@ long serve_sched_admin_rendezvous_dismiss(uint32_t server, uint32_t least)
     return priority;
 }
 
-/* The component's first thread on that core holds it, and is the last to go. */
+/* The id of the component's first thread on that core holds it, and stays on that core. */
 static struct runnable **team_of(struct member *home, const struct core *core,
                                  struct thread *newcomer)
 {
@@ -73,7 +74,10 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
 {
     struct thread *thread = &threads[id];
     uint64_t urgency = urgency_of(home->priority, JANUS_FOREVER);
+    /* The id may have had an earlier thread of the same component, whose CPU time still counts. */
+    const bool is_listed = thread->home == home->identity;
 
+    ticks_before_start[id] = is_listed ? thread->own_context.ticks : 0;
     thread->id = id;
     thread->core = core;
     thread->events = core->events;
@@ -81,10 +85,13 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
     thread->own_context = (struct context){.runnable.team = team_of(home, core, thread),
                                            .holder = thread,
                                            .account = budget_account(home, core, id),
-                                           .own_urgency = urgency};
+                                           .own_urgency = urgency,
+.ticks = ticks_before_start[id]};
     thread->context = &thread->own_context;
-    thread->older = home->newest_thread;
-    home->newest_thread = thread;
+    if (!is_listed) {
+        thread->older = home->newest_thread;
+        home->newest_thread = thread;
+    }
     thread->urgency = urgency;
     thread->is_awaited = thread->is_revoked = false;
     thread->interrupted_for = 0;
@@ -151,7 +158,7 @@ long serve_sched_admin_thread_interrupt(uint32_t id, uint64_t component)
     /* It must run to end, and its component is to be reclaimed at the spec's priority. */
     thread->own_context.own_urgency =
         urgency_of(members[janus_component_id(component)].priority, JANUS_FOREVER);
-    return ask(id, REQUEST_INTERRUPT | REQUEST_REFRESH);
+    return ask(id, REQUEST_INTERRUPT | REQUEST_NUDGE | REQUEST_REFRESH);
 }
 
 long serve_sched_admin_thread_revoke(uint32_t id)

@@ -4,6 +4,8 @@
 
 #include "state.h"
 
+int64_t *JANUS_BY_THREAD(ticks_before_start);
+
 static uint64_t ticks_of(const struct thread *thread)
 {
     const volatile int64_t *ticks = &thread->own_context.ticks;
@@ -28,11 +30,11 @@ long serve_sched_wait_thread_time(uint32_t id, uint64_t *nanoseconds)
 
     if (!thread || (thread->home != janus_context()->caller && thread != active_thread()))
         return -ESRCH;
-    *nanoseconds = janus_nanoseconds_in(ticks_of(thread));
+    *nanoseconds = janus_nanoseconds_in(ticks_of(thread) - ticks_before_start[id]);
     return 0;
 }
 
-/* A component's threads last as long as it does. Those of one that has stopped may be reused. */
+/* A component's ids keep their time as long as it lasts. Those of one that has stopped may be reused. */
 long serve_sched_wait_component_time(uint64_t *nanoseconds)
 {
     uint64_t caller = janus_context()->caller;

@@ -3,6 +3,9 @@
 
 #include "state.h"
 
+/* By id: the time of its earlier threads in the same component, which is in its context's. */
+extern int64_t *ticks_before_start;
+
 /* Inside the section. Each context's count is one word, so that any core can read it at any time.
  */
 static inline void cpu_time_switch(struct core *core, struct context *next)

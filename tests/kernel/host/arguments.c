@@ -42,6 +42,7 @@ static const char *const signatures[SYS_END] = {
     [SYS_THREAD_CREATE] = "M_iCau",
     [SYS_THREAD_CALLS_FOR] = "Hyb",
     [SYS_THREAD_INTERRUPT] = "H",
+    [SYS_THREAD_DISMISS] = "HK",
     [SYS_THREAD_DESTROY] = "H",
     [SYS_CORE_SET_FAULT_HANDLER] = "KE",
     [SYS_CORE_SET_SCHEDULER] = "KHPa",

@@ -100,6 +100,21 @@ static bool shows_secret(void)
     return false;
 }
 
+static void a_dismissed_thread_ends_once_it_is_interrupted_and_home(void)
+{
+    prepare();
+    REFUSED(BAD_CAPABILITY, SYS_THREAD_DISMISS, THREAD, TIMER);
+    REFUSED(BAD_CAPABILITY, SYS_THREAD_DISMISS, CLIENT, CORE);
+    DONE(SYS_THREAD_DISMISS, THREAD, CORE);
+    run_client();
+    CALL(SYS_CALL, 0, 0, 0, ENDPOINT);
+    interrupt();
+    CHECK(core.component == components[SERVER_ID]);
+    CALL(SYS_RETURN, 0);
+    CHECK(threads[THREAD_ID]->state == THREAD_ENDED && !area->is_full);
+    CHECK(components[CLIENT_ID]->live_identity && core.events->pending == 1 << LINE_THREAD_ENDED);
+}
+
 static void the_entry_must_be_the_components_own(void)
 {
     REFUSED(BAD_ARGUMENT, SYS_UPCALLS_SET, CLIENT_BASE);
@@ -416,6 +431,7 @@ static void a_page_fault_tells_nothing_of_a_neighbours_pages(void)
 
 void test_upcalls(void)
 {
+    TEST(a_dismissed_thread_ends_once_it_is_interrupted_and_home);
     TEST(the_entry_must_be_the_components_own);
     TEST(only_a_held_thread_of_this_core_can_be_interrupted);
     TEST(a_fault_shows_every_register_even_while_interruptions_are_held);
