@@ -139,22 +139,17 @@ static void fill_slot(struct capability *slot, const struct capability *original
     slot->type = original->type;
 }
 
-long sys_capability_copy(const struct request *request)
+/* For a request that goes on "table, slot, flags". */
+static long grant(const struct request *request, const struct capability original)
 {
-    struct capability_table *own = request->core->component->table;
     struct capability *target = request_capability(request, 1, CAPABILITY_TABLE);
-    uint64_t from = request->arguments[0];
     uint64_t slot = request->arguments[2];
     bool with_gate = request->arguments[3] & COPY_WITH_GATE;
     bool may_replace = request->arguments[3] & COPY_REPLACE;
 
-    if (!target || from >= own->size || slot >= target->table->size)
+    if (!target || slot >= target->table->size)
         return KERNEL_BAD_CAPABILITY;
     struct capability_table *table = target->table;
-    const struct capability original = own->slots[from];
-    /* A memory capability holds its pool, which pages refer to: it stays one, and where it is. */
-    if (original.type == CAPABILITY_EMPTY || original.type == CAPABILITY_MEMORY)
-        return KERNEL_BAD_CAPABILITY;
     if ((!may_replace && table->slots[slot].type != CAPABILITY_EMPTY) ||
         table->slots[slot].type == CAPABILITY_MEMORY)
         return KERNEL_IN_USE;
@@ -176,6 +171,28 @@ long sys_capability_copy(const struct request *request)
     if (thread)
         thread->dcb->core_tag = thread->core->scb->core_tag;
     return 0;
+}
+
+long sys_capability_copy(const struct request *request)
+{
+    const struct capability_table *own = request->core->component->table;
+    const uint64_t from = request->arguments[0];
+
+    /* A memory capability holds its pool, which pages refer to: it stays one, and where it is. */
+    if (from >= own->size || own->slots[from].type == CAPABILITY_EMPTY ||
+        own->slots[from].type == CAPABILITY_MEMORY)
+        return KERNEL_BAD_CAPABILITY;
+    return grant(request, own->slots[from]);
+}
+
+long sys_endpoint_create(const struct request *request)
+{
+    const struct capability *server = request_capability(request, 0, CAPABILITY_COMPONENT);
+
+    if (!server || !server->component->live_identity)
+        return KERNEL_BAD_CAPABILITY;
+    return grant(request, (struct capability){CAPABILITY_ENDPOINT,
+                                              .endpoint = {server->component->identity, request->arguments[4]}});
 }
 
 long sys_capability_delete(const struct request *request)

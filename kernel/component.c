@@ -151,15 +151,3 @@ long sys_component_destroy(const struct request *request)
     memory_release(kernel_to_physical(component));
     return 0;
 }
-
-long sys_endpoint_create(const struct request *request)
-{
-    struct component *server = requested_component(request);
-    struct capability *to = request_capability(request, 1, CAPABILITY_EMPTY);
-
-    if (!server || !to)
-        return KERNEL_BAD_CAPABILITY;
-    *to = (struct capability){.type = CAPABILITY_ENDPOINT,
-                              .endpoint = {server->identity, request->arguments[2]}};
-    return 0;
-}

@@ -88,13 +88,11 @@ static void update(const struct component *client, uint32_t link)
     }
     /* A server can fault at any point of this, and then the kernel refuses. */
     if (server->state != COMPONENT_READY ||
-        kernel_call(SYS_ENDPOINT_CREATE, component_slot(server), SLOT_SPARE,
-                    server->base + program_export(server->program, wanted->function)) < 0 ||
-        kernel_call(SYS_CAPABILITY_COPY, SLOT_SPARE, table_slot(client), slot,
-                    COPY_REPLACE | (links_use_gate(client, slot) ? COPY_WITH_GATE : 0)) < 0)
+        kernel_call(SYS_ENDPOINT_CREATE, component_slot(server), table_slot(client), slot,
+                    COPY_REPLACE | (links_use_gate(client, slot) ? COPY_WITH_GATE : 0),
+                    server->base + program_export(server->program, wanted->function)) < 0)
         kernel_call(SYS_CAPABILITY_COPY, BOOT_SLOT_DEAD_ENDPOINT, table_slot(client), slot,
                     COPY_REPLACE);
-    kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, SLOT_SPARE);
 }
 
 void links_install(const struct component *client)

@@ -12,6 +12,10 @@
 #include "constructor/state/image.h"
 #include "constructor/state/try.h"
 
+enum {
+    IMPORTS_PER_WRITE = 16,
+};
+
 static uint64_t data_offset(const struct program *program)
 {
     return (uint64_t)(program->text_pages + program->rodata_pages) * PAGE_BYTES;
@@ -130,15 +134,23 @@ static long load_program(struct component *component)
 static long write_imports(const struct component *component)
 {
     const struct bound_program *program = component->program;
+    const struct bound_import *bound = program_imports(program);
+    /* They nearly always follow each other, and each write is a system call. */
+    struct janus_import run[IMPORTS_PER_WRITE];
+    uint32_t count = 0;
 
     for (uint32_t i = 0; i < program->import_count; i++) {
         const uint32_t slot = SLOT_FIRST_IMPORT + i;
-        const struct janus_import import = {links_use_gate(component, slot)
-                                                ? CALLGATE_ADDRESS
-                                                : component->base + program->shape.call_kernel,
-                                            slot};
 
-        TRY(write_data(component, program_imports(program)[i].offset, &import, sizeof import));
+        run[count++] = (struct janus_import){links_use_gate(component, slot)
+                                                 ? CALLGATE_ADDRESS
+                                                 : component->base + program->shape.call_kernel,
+                                             slot};
+        if (count < IMPORTS_PER_WRITE && i + 1 < program->import_count &&
+            bound[i + 1].offset == bound[i].offset + sizeof *run)
+            continue;
+        TRY(write_data(component, bound[i + 1 - count].offset, run, count * sizeof *run));
+        count = 0;
     }
     return 0;
 }
@@ -248,7 +260,7 @@ long loader_load(struct component *component)
 bool loader_has_just_faulted(const struct component *component)
 {
     /* The kernel makes no endpoint to a stopped component. */
-    long status = kernel_call(SYS_ENDPOINT_CREATE, component_slot(component), SLOT_SPARE, 0);
+    long status = kernel_call(SYS_ENDPOINT_CREATE, component_slot(component), BOOT_SLOT_CAPABILITY_TABLE, SLOT_SPARE);
 
     kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, SLOT_SPARE);
     return component_is_built(component) && status < 0;

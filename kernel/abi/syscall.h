@@ -46,7 +46,7 @@ enum {
                                 thread 0's stack, flags */
     SYS_COMPONENT_STOP,      /* component, which may have stopped already */
     SYS_COMPONENT_DESTROY,   /* stopped component: frees its id, and empties the slot */
-    SYS_ENDPOINT_CREATE,     /* component, to, function */
+    SYS_ENDPOINT_CREATE,     /* component, then as for a copy, and the function */
     SYS_THREAD_CREATE,       /* memory, to, id, component, ip, core number */
     SYS_THREAD_DISMISS,      /* thread, core: it ends in place of its next interruption */
     SYS_THREAD_DESTROY,      /* ended thread that no scheduler holds: as for a component */

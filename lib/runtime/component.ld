@@ -40,7 +40,7 @@ SECTIONS {
     . = ALIGN(4096);
     .janus.imports : {
         HIDDEN(janus_imports = .);
-        *(.data.janus_import_*)
+        *(SORT(.data.janus_import_*))
         HIDDEN(janus_imports_end = .);
     } :data
     .janus.tables : {

@@ -38,7 +38,7 @@ static const char *const signatures[SYS_END] = {
     [SYS_COMPONENT_CONFIGURE] = "Ca===l",
     [SYS_COMPONENT_STOP] = "C",
     [SYS_COMPONENT_DESTROY] = "C",
-    [SYS_ENDPOINT_CREATE] = "C_a",
+    [SYS_ENDPOINT_CREATE] = "CTsla",
     [SYS_THREAD_CREATE] = "M_iCau",
     [SYS_THREAD_CALLS_FOR] = "Hyb",
     [SYS_THREAD_INTERRUPT] = "H",

@@ -108,7 +108,7 @@ static void make_outsider(bool with_gates, uint64_t key)
     DONE(SYS_PAGE_TABLE_CREATE, MEMORY, NEW, with_gates);
     DONE(SYS_CAPABILITY_TABLE_CREATE, MEMORY, NEW_TOO, 1);
     DONE(SYS_COMPONENT_CREATE, MEMORY, SMALL, FREE_ID, key, NEW, NEW_TOO);
-    DONE(SYS_ENDPOINT_CREATE, SMALL, EMPTY);
+    DONE(SYS_ENDPOINT_CREATE, SMALL, ROOT_TABLE, EMPTY);
 }
 
 static void a_split_space_reaches_its_parent_and_not_the_reverse(void)

@@ -76,7 +76,7 @@ static void stopping_a_component_settles(void)
 static void a_fault_asks_at_once_and_stopping_again_waits(void)
 {
     other_core_start();
-    DONE(SYS_ENDPOINT_CREATE, ROOT, NEW);
+    DONE(SYS_ENDPOINT_CREATE, ROOT, ROOT_TABLE, NEW);
     DONE(SYS_CORE_SET_FAULT_HANDLER, CORE, NEW);
     OTHER_CALL(SYS_CALL, 0, 0, 0, ENDPOINT);
     CALL(SYS_CALL, 0, 0, 0, ENDPOINT);

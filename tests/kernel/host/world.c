@@ -57,7 +57,7 @@ static void furnish(bool with_gates)
                    table) > 0);
         CHECK(CALL(SYS_COMPONENT_CONFIGURE, component, base, base, base, base) == 0);
     }
-    CHECK(CALL(SYS_ENDPOINT_CREATE, SERVER, ENDPOINT, FUNCTION) == 0);
+    CHECK(CALL(SYS_ENDPOINT_CREATE, SERVER, ROOT_TABLE, ENDPOINT, 0, FUNCTION) == 0);
     CHECK(CALL(SYS_THREAD_CREATE, MEMORY, THREAD, THREAD_ID, CLIENT, key_base(CLIENT_KEY)) == 0);
 }
 
