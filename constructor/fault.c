@@ -110,8 +110,8 @@ JANUS_EXPORT(fault_handler)
 
 long fault_install_handler(void)
 {
-    TRY(kernel_call(SYS_ENDPOINT_CREATE, BOOT_SLOT_COMPONENT, BOOT_SLOT_CAPABILITY_TABLE, SLOT_SPARE, 0,
-                    (uint64_t)janus_export_fault_handler));
+    TRY(kernel_call(SYS_ENDPOINT_CREATE, BOOT_SLOT_COMPONENT, BOOT_SLOT_CAPABILITY_TABLE,
+                    SLOT_SPARE, 0, (uint64_t)janus_export_fault_handler));
     TRY(kernel_call(SYS_CORE_SET_FAULT_HANDLER, BOOT_SLOT_CORE, SLOT_SPARE));
     return kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, SLOT_SPARE);
 }

@@ -191,8 +191,9 @@ long sys_endpoint_create(const struct request *request)
 
     if (!server || !server->component->live_identity)
         return KERNEL_BAD_CAPABILITY;
-    return grant(request, (struct capability){CAPABILITY_ENDPOINT,
-                                              .endpoint = {server->component->identity, request->arguments[4]}});
+    return grant(request,
+                 (struct capability){CAPABILITY_ENDPOINT, .endpoint = {server->component->identity,
+                                                                       request->arguments[4]}});
 }
 
 long sys_capability_delete(const struct request *request)

@@ -50,11 +50,11 @@ long sys_core_set_scheduler(const struct request *request)
     struct component *scheduler = component_alive(thread->thread->home);
     if (!scheduler)
         return KERNEL_BAD_ARGUMENT;
+    if (core->scheduler)
+        return KERNEL_IN_USE;
     long frame = page_table_find_ram(request, 2, PAGE_WRITABLE);
     if (frame < 0)
         return frame;
-    if (core->scheduler)
-        return KERNEL_IN_USE;
 
     struct events *all = physical_to_kernel(frame & PAGE_ADDRESS);
     memory_hold(frame);

@@ -100,31 +100,32 @@ static uint64_t checked(uint64_t entry)
     return entry & PAGE_UNCACHED ? entry | PAGE_NO_EXECUTE : entry;
 }
 
-static uint64_t new_entry(const struct source *source, const uint64_t *originals, uint64_t index,
+static uint64_t new_entry(const struct source *source, uint64_t *originals, uint64_t index,
                           struct memory *memory)
 {
+    if (source->kind == SOURCE_ZEROS)
+        return kernel_to_physical(source->flags & MAP_ADJACENT ? memory_take_adjacent(memory)
+                                                               : memory_take_object(memory, 1)) |
+               source->attributes;
     if (source->kind == SOURCE_DEVICE)
         return (source->address + index * PAGE_BYTES) | source->attributes;
     if (source->kind == SOURCE_SHARE) {
-        const uint64_t original = originals[source->flags & MAP_REPEAT ? 0 : index];
-        const uint64_t kept = PAGE_ADDRESS | PAGE_UNCACHED |
+        const uint64_t original = originals[source->flags & MAP_REPEAT ? 0 : index] |=
+            PAGE_ACCESSED;
+        const uint64_t kept = PAGE_ADDRESS | PAGE_UNCACHED | PAGE_ACCESSED |
                               (source->flags & MAP_SAME_ACCESS ? (uint64_t)PAGE_ACCESS : 0);
 
         memory_hold(original & PAGE_ADDRESS);
         return (original & kept) | (source->attributes & ~kept);
     }
-    void *frame = source->flags & MAP_ADJACENT ? memory_take_adjacent(memory, 1)
-                                               : memory_take_unzeroed(memory, 1);
+    void *frame = memory_take_unzeroed(memory, 1);
 
-    if (source->kind == SOURCE_COPY)
-        copy_bytes(frame, physical_to_kernel(originals[index] & PAGE_ADDRESS), PAGE_BYTES);
-    else
-        zero_pages(frame, 1);
-    return kernel_to_physical(frame) | source->attributes;
+    copy_bytes(frame, physical_to_kernel(originals[index] & PAGE_ADDRESS), PAGE_BYTES);
+    return kernel_to_physical(frame) | source->attributes | PAGE_ACCESSED;
 }
 
 static long fill(struct core *core, struct span span, struct memory *memory,
-                 const struct source *source, const uint64_t *originals)
+                 const struct source *source, uint64_t *originals)
 {
     struct path path;
     uint64_t pages = step_pages(span.address, span.pages);
@@ -153,7 +154,7 @@ static long fill(struct core *core, struct span span, struct memory *memory,
 
         path.entries[1][i] = checked(new_entry(source, originals, i, memory));
         if (old)
-            core->change.entries[core->change.entry_count++] = old;
+            core->change.entries[core->change.entry_count++] = old | PAGE_ACCESSED;
         added += !old;
     }
     count_entries(path.entries[1], (int64_t)added);
@@ -192,8 +193,12 @@ long mapping_remove(struct core *core, struct span span)
     /* The pages, and then each node that this leaves empty. */
     for (uint64_t level = 1, count = pages;; level++, count = 1) {
         for (uint64_t i = 0; i < count; i++) {
-            change->entries[change->entry_count++] = path.entries[level][i];
-            path.entries[level][i] = 0;
+            /* In one go, since a CPU may be about to mark it as accessed. An empty node is blank.
+             */
+            const uint64_t entry =
+                __atomic_exchange_n(&path.entries[level][i], 0, __ATOMIC_SEQ_CST);
+
+            change->entries[change->entry_count++] = level == 1 ? entry : entry & ~PAGE_ACCESSED;
         }
         if (count_entries(path.entries[level], -(int64_t)count) || level == ROOT_LEVEL ||
             *path.entries[level + 1] & NODE_IS_LASTING)
@@ -212,7 +217,7 @@ long mapping_protect(struct core *core, struct span span, uint64_t attributes)
     const uint64_t pages = run_pages(&path, span.address, span.pages);
 
     for (uint64_t *entry = path.entries[1]; entry < path.entries[1] + pages; entry++)
-        *entry = checked((*entry & ~PAGE_ACCESS) | (attributes & PAGE_ACCESS));
+        *entry = checked((*entry & ~PAGE_ACCESS) | (attributes & PAGE_ACCESS) | PAGE_ACCESSED);
     note_change(core, &path, span, pages);
     return (long)pages;
 }
@@ -234,7 +239,10 @@ void mapping_finish(struct core *core)
     struct change *change = &core->change;
 
     cores_forget_change(core);
-    while (change->entry_count)
-        memory_release(change->entries[--change->entry_count] & PAGE_ADDRESS);
+    while (change->entry_count) {
+        const uint64_t entry = change->entries[--change->entry_count];
+
+        memory_release_as(entry & PAGE_ADDRESS, !(entry & PAGE_ACCESSED));
+    }
     change->pages = 0;
 }

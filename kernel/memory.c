@@ -52,44 +52,54 @@ static uint32_t take_listed(uint32_t *list)
     return frame;
 }
 
-static uint32_t take_any(struct memory *memory)
+/* `is_blank` says which kind is wanted, and then whether it is known to be that. */
+static uint32_t take_any(struct memory *memory, bool *is_blank)
 {
+    const bool wants_blank = *is_blank;
+
+    *is_blank = false;
     if (memory->list)
         return take_listed(&memory->list);
     if (memory_adjacent_pages(memory))
         return --memory->high;
-    return common_memory.list ? take_listed(&common_memory.list) : take_fresh(1);
+    *is_blank = common_memory.lists[wants_blank] ? wants_blank : !wants_blank;
+    if (common_memory.lists[*is_blank])
+        return take_listed(&common_memory.lists[*is_blank]);
+    *is_blank = false;
+    return take_fresh(1);
 }
 
-static void *take(struct memory *memory, uint64_t pages, bool is_adjacent)
+static void *take(struct memory *memory, uint64_t pages, bool is_adjacent, bool zeroes)
 {
+    bool is_blank = zeroes && !is_adjacent;
+
     ticket_lock(&lock);
-    const uint64_t frame = is_adjacent ? (memory->low += pages) - pages : take_any(memory);
+    const uint64_t frame =
+        is_adjacent ? (memory->low += pages) - pages : take_any(memory, &is_blank);
     memory->used += pages;
     ticket_unlock(&lock);
 
     struct page_record *record = memory_record(frame * PAGE_BYTES);
     for (uint64_t i = 0; record && i < pages; i++)
         record[i] = (struct page_record){memory, 1};
+    if (zeroes && !is_blank)
+        zero_pages(physical_to_kernel(frame * PAGE_BYTES), pages);
     return physical_to_kernel(frame * PAGE_BYTES);
 }
 
-void *memory_take_adjacent(struct memory *memory, uint64_t pages)
+void *memory_take_adjacent(struct memory *memory)
 {
-    return take(memory, pages, true);
+    return take(memory, 1, true, true);
 }
 
 void *memory_take_unzeroed(struct memory *memory, uint64_t pages)
 {
-    return take(memory, pages, pages > 1);
+    return take(memory, pages, pages > 1, false);
 }
 
 void *memory_take_object(struct memory *memory, uint64_t pages)
 {
-    void *object = memory_take_unzeroed(memory, pages);
-
-    zero_pages(object, pages);
-    return object;
+    return take(memory, pages, pages > 1, true);
 }
 
 void memory_hold(uint64_t physical)
@@ -100,7 +110,7 @@ void memory_hold(uint64_t physical)
         record->references++;
 }
 
-void memory_release(uint64_t physical)
+void memory_release_as(uint64_t physical, bool is_blank)
 {
     struct page_record *record = memory_record(physical);
     const uint32_t frame = physical / PAGE_BYTES;
@@ -108,8 +118,9 @@ void memory_release(uint64_t physical)
     if (!record || --record->references)
         return;
     struct memory *payer = record->payer;
-    uint32_t *list =
-        frame - payer->start < payer->end - payer->start ? &payer->list : &common_memory.list;
+    uint32_t *list = frame - payer->start < payer->end - payer->start
+                         ? &payer->list
+                         : &common_memory.lists[is_blank];
 
     ticket_lock(&lock);
     *record = (struct page_record){NULL, *list};

@@ -40,7 +40,7 @@ struct common_memory {
         struct page_record *records;
     } banks[MAX_BOOT_MEMORIES];
     uint32_t bank_count;
-    uint32_t list;
+    uint32_t lists[2]; /* by whether they are known to hold only zeros */
 };
 
 extern struct common_memory common_memory;
@@ -73,14 +73,12 @@ uint32_t memory_make_common(const struct memory *range);
 /* NULL for what never comes back: devices, the image, and all that boot has taken. */
 struct page_record *memory_record(uint64_t physical);
 
-/*
- * These need that many free pages, and more than one need adjacent pages. Each page has one
- * reference. The first two leave in them what their last owner did.
- */
-void *memory_take_adjacent(struct memory *memory, uint64_t pages);
-void *memory_take_unzeroed(struct memory *memory, uint64_t pages);
+/* These need that many free pages, and more than one need adjacent ones. Each has one reference. */
 void *memory_take_object(struct memory *memory, uint64_t pages);
+void *memory_take_unzeroed(struct memory *memory, uint64_t pages);
+void *memory_take_adjacent(struct memory *memory); /* the next of those, zeroed */
 
-/* Adds a reference, or drops one. No core may still be able to use the one that is dropped. */
+/* Adds a reference, or drops one that no core can use any more. A blank page holds only zeros. */
 void memory_hold(uint64_t physical);
-void memory_release(uint64_t physical);
+void memory_release_as(uint64_t physical, bool is_blank);
+#define memory_release(physical) memory_release_as(physical, false)

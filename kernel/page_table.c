@@ -163,10 +163,8 @@ long page_table_find_ram(const struct request *request, int argument, uint64_t b
         return KERNEL_BAD_CAPABILITY;
     if (!is_component_address(address))
         return KERNEL_BAD_ARGUMENT;
-    const uint64_t *entry = paging_entry(table->page_table, address, 1, NULL);
-    if (!entry || (*entry & (bits | PAGE_UNCACHED)) != bits)
-        return KERNEL_NOT_MAPPED;
-    return (long)((*entry & PAGE_ADDRESS) + address % PAGE_BYTES);
+    const uint64_t physical = paging_find_ram(table->page_table, address, bits);
+    return physical ? (long)physical : KERNEL_NOT_MAPPED;
 }
 
 long sys_page_table_address(const struct request *request)
@@ -176,11 +174,11 @@ long sys_page_table_address(const struct request *request)
 
 long sys_page_table_copy(const struct request *request)
 {
-    const long to = page_table_find_ram(request, 0, PAGE_PRESENT | PAGE_WRITABLE);
     const long from = page_table_find_ram(request, 2, PAGE_PRESENT);
+    const long to = from < 0 ? from : page_table_find_ram(request, 0, PAGE_PRESENT | PAGE_WRITABLE);
 
-    if (to < 0 || from < 0)
-        return to < 0 ? to : from;
+    if (to < 0)
+        return to;
     const uint64_t bytes = smaller(request->arguments[4], smaller(PAGE_BYTES - to % PAGE_BYTES,
                                                                   PAGE_BYTES - from % PAGE_BYTES));
 

@@ -32,12 +32,9 @@ static void *own_memory(struct core *core, uint64_t address, size_t bytes)
         return NULL;
     /* Whoever unmaps the page waits for the cores that have its page table loaded. */
     tlb_switch(&core->cpu, core->thread->page_table);
-    const volatile uint64_t *place = paging_entry(core->thread->page_table, address, 1, NULL);
-    uint64_t entry = place ? *place : 0;
+    uint64_t ram = paging_find_ram(core->thread->page_table, address, PAGE_PRESENT | PAGE_WRITABLE);
 
-    if ((entry & (PAGE_PRESENT | PAGE_WRITABLE | PAGE_UNCACHED)) != (PAGE_PRESENT | PAGE_WRITABLE))
-        return NULL;
-    return physical_to_kernel((entry & PAGE_ADDRESS) + address % PAGE_BYTES);
+    return ram ? physical_to_kernel(ram) : NULL;
 }
 
 /* The component may change its setting on another core, so it is read once. */

@@ -260,7 +260,8 @@ long loader_load(struct component *component)
 bool loader_has_just_faulted(const struct component *component)
 {
     /* The kernel makes no endpoint to a stopped component. */
-    long status = kernel_call(SYS_ENDPOINT_CREATE, component_slot(component), BOOT_SLOT_CAPABILITY_TABLE, SLOT_SPARE);
+    long status = kernel_call(SYS_ENDPOINT_CREATE, component_slot(component),
+                              BOOT_SLOT_CAPABILITY_TABLE, SLOT_SPARE);
 
     kernel_call(SYS_CAPABILITY_DELETE, BOOT_SLOT_CAPABILITY_TABLE, SLOT_SPARE);
     return component_is_built(component) && status < 0;

@@ -30,7 +30,7 @@ static struct thread {
     bool stays_on_core; /* the scheduler keeps its component's share of that core under this id */
     bool exists;
     bool is_dismissed;
-} *JANUS_BY_THREAD(threads);
+} * JANUS_BY_THREAD(threads);
 
 static long make_thread_as(uint32_t id, const struct component *home, uint64_t stack_pages,
                            uint32_t core)
@@ -63,7 +63,8 @@ static long make_thread(struct component *home, uint64_t stack_pages, uint32_t c
     if (id == home->first_thread + home->template->thread_limit)
         return -EAGAIN;
     TRY(make_thread_as(id, home, stack_pages, core));
-    threads[id].stays_on_core = (*free && threads[id].stays_on_core) || !(instance->cores_used >> core & 1);
+    threads[id].stays_on_core =
+        (*free && threads[id].stays_on_core) || !(instance->cores_used >> core & 1);
     instance->cores_used |= 1ULL << core;
     if (*free)
         *free = threads[id].next_free;
@@ -141,8 +142,9 @@ uint32_t threads_id_limit(void)
 
 const struct component *threads_home(uint32_t thread)
 {
-    return &components[thread < janus_self.ids.threads && threads[thread].home ? threads[thread].home
-                                                                        : CONSTRUCTOR_ID];
+    return &components[thread < janus_self.ids.threads && threads[thread].home
+                           ? threads[thread].home
+                           : CONSTRUCTOR_ID];
 }
 
 long threads_set_granted(uint32_t thread, bool is_granted)
@@ -248,7 +250,8 @@ static long dismiss(const struct component *caller, uint32_t id)
     return sched_admin_thread_interrupt(id, caller->instance.identity);
 }
 
-/* -EBUSY while it has yet to end. Another caller may have been first, and the id be in use again. */
+/* -EBUSY while it has yet to end. Another caller may have been first, and the id be in use again.
+ */
 static long collect(struct component *caller, uint32_t id)
 {
     if (!threads[id].exists || !threads[id].is_dismissed)

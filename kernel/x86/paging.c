@@ -30,6 +30,20 @@ uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level, st
     return &node[paging_index(address, level)];
 }
 
+uint64_t paging_find_ram(uint64_t page_table, uint64_t address, uint64_t bits)
+{
+    uint64_t *place = paging_entry(page_table, address, 1, NULL);
+    uint64_t entry = place ? __atomic_load_n(place, __ATOMIC_RELAXED) : 0;
+
+    while ((entry & (bits | PAGE_UNCACHED)) == bits) {
+        if (!(bits & PAGE_WRITABLE) ||
+            __atomic_compare_exchange_n(place, &entry, entry | PAGE_ACCESSED, false,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+            return (entry & PAGE_ADDRESS) + address % PAGE_BYTES;
+    }
+    return 0;
+}
+
 void paging_map(uint64_t page_table, uint64_t address, uint64_t physical, uint64_t pages,
                 uint64_t attributes, struct memory *memory)
 {

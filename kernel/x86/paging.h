@@ -12,6 +12,8 @@ enum {
     PAGE_USER = 1 << 2,
     PAGE_COMBINING = 1 << 3, /* with the PAT that cpu_load sets */
     PAGE_UNCACHED = 3 << 3,
+    /* No TLB has ever held an entry that lacks it. Only a new frame of zeros starts without it. */
+    PAGE_ACCESSED = 1 << 5,
     PAGE_LARGE = 1 << 7,
     PAGE_GLOBAL = 1 << 8,
     PAGE_ADDRESS = 0x000ffffffffff000,
@@ -152,6 +154,12 @@ uint64_t paging_make_root(struct memory *memory);
 /* The entry for an address at a level, or NULL. Boot gives `memory` for the missing nodes. */
 uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level,
                        struct memory *memory);
+
+/*
+ * The physical address of the RAM at an address, if its entry has these bits; or else 0. All that
+ * the kernel writes to a frame must go by this, with PAGE_WRITABLE: it marks the frame as accessed.
+ */
+uint64_t paging_find_ram(uint64_t page_table, uint64_t address, uint64_t bits);
 
 void paging_map(uint64_t page_table, uint64_t address, uint64_t physical, uint64_t pages,
                 uint64_t attributes, struct memory *memory);

@@ -86,13 +86,14 @@ static void add_page(struct runs *runs, uint64_t address, uint64_t entry)
 /* `prefix` holds the indexes that lead to this node. */
 static void add_node(struct runs *runs, uint64_t node, unsigned level, uint64_t prefix)
 {
-    const uint64_t *entries = physical_to_kernel(node & PAGE_ADDRESS);
+    uint64_t *entries = physical_to_kernel(node & PAGE_ADDRESS);
 
     for (uint64_t i = 0; i < NODE_ENTRIES; i++) {
         if (~entries[i] & (PAGE_USER | PAGE_PRESENT))
             continue;
+        /* As a CPU would, before it lets anything use the page. */
         if (level == 1)
-            add_page(runs, (prefix * NODE_ENTRIES + i) * PAGE_BYTES, entries[i]);
+            add_page(runs, (prefix * NODE_ENTRIES + i) * PAGE_BYTES, entries[i] |= PAGE_ACCESSED);
         else
             add_node(runs, entries[i], level - 1, prefix * NODE_ENTRIES + i);
     }

@@ -86,7 +86,7 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
                                            .holder = thread,
                                            .account = budget_account(home, core, id),
                                            .own_urgency = urgency,
-.ticks = ticks_before_start[id]};
+                                           .ticks = ticks_before_start[id]};
     thread->context = &thread->own_context;
     if (!is_listed) {
         thread->older = home->newest_thread;

@@ -34,7 +34,8 @@ long serve_sched_wait_thread_time(uint32_t id, uint64_t *nanoseconds)
     return 0;
 }
 
-/* A component's ids keep their time as long as it lasts. Those of one that has stopped may be reused. */
+/* A component's ids keep their time as long as it lasts. Those of one that has stopped may be
+ * reused. */
 long serve_sched_wait_component_time(uint64_t *nanoseconds)
 {
     uint64_t caller = janus_context()->caller;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ledger.h"
 #include "world.h"
 
 /* A letter for each capability type, in the order of enum capability_type. */
@@ -100,8 +101,8 @@ static uint64_t choose(uint64_t *dice, char kind, uint64_t previous)
                    : (ONE_OF(dice, RAM_PAGES, APIC_FRAME, FRAME_LIMIT) - below(dice, 4)) *
                          PAGE_BYTES;
     case 'g':
-        return choose(dice, 'a', 0) |
-               ONE_OF(dice, MAP_WRITABLE, roll(dice) & roll(dice) % PAGE_BYTES);
+        return choose(dice, 'a', 0) | ONE_OF(dice, MAP_WRITABLE, MAP_WRITABLE | LEFT_UNTOUCHED,
+                                             roll(dice) & roll(dice) % PAGE_BYTES);
     case 'i':
         return below(dice, 8);
     case 'k':

@@ -81,6 +81,7 @@ void paging_forget(uint64_t address)
 void zero_pages(void *start, uint64_t pages)
 {
     memset(start, 0, pages * PAGE_BYTES);
+    own()->zeroed_pages += pages;
 }
 
 /* A port reads as its own number. */

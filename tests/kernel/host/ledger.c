@@ -33,17 +33,24 @@ void ledger_start(const struct component *root)
     ledger.tables[ledger.table_count++] = ledger.root_table = root->table;
 }
 
-/* Their holder may fill them with anything: an object among them would not survive. */
-static void fill_new_frames(uint64_t space, uint64_t address, uint64_t pages)
+static bool is_blank(uint64_t physical)
 {
     static const char zeros[PAGE_BYTES];
 
-    for (uint64_t i = 0; i < pages; i++) {
-        void *frame =
-            ram + (*paging_entry(space, address + i * PAGE_BYTES, 1, NULL) & PAGE_ADDRESS);
+    return memcmp(ram + physical, zeros, PAGE_BYTES) == 0;
+}
 
-        CHECK(memcmp(frame, zeros, PAGE_BYTES) == 0);
-        memset(frame, 0x5a, PAGE_BYTES);
+/* Their holder may fill them with anything, which no object would survive, or leave them alone. */
+static void fill_new_frames(uint64_t space, uint64_t address, uint64_t pages, bool is_touched)
+{
+    for (uint64_t i = 0; i < pages; i++) {
+        uint64_t *entry = paging_entry(space, address + i * PAGE_BYTES, 1, NULL);
+
+        CHECK(is_blank(*entry & PAGE_ADDRESS));
+        if (is_touched) {
+            memset(ram + (*entry & PAGE_ADDRESS), 0x5a, PAGE_BYTES);
+            *entry |= PAGE_ACCESSED;
+        }
     }
 }
 
@@ -51,7 +58,8 @@ void ledger_note(uint64_t number, const uint64_t arguments[6], const struct capa
                  uint64_t result)
 {
     if (number == SYS_PAGE_TABLE_MAP && !(arguments[1] & MAP_SOURCE)) {
-        fill_new_frames(slots[arguments[0]].page_table, arguments[1] & -PAGE_BYTES, result);
+        fill_new_frames(slots[arguments[0]].page_table, arguments[1] & -PAGE_BYTES, result,
+                        !(arguments[1] & LEFT_UNTOUCHED));
     } else if (number == SYS_CORE_SET_SCHEDULER) {
         slots[arguments[1]].thread->core->events->pending = 0;
     } else if (number == SYS_PAGE_TABLE_CREATE) {
@@ -92,11 +100,13 @@ static void check_page(uint64_t entry, uint64_t key)
 
     CHECK((entry >> 59 & 15) == key);
     CHECK(!(entry & PAGE_WRITABLE) || entry & PAGE_NO_EXECUTE);
-    if (frame > 0 && frame < RAM_PAGES)
+    if (frame > 0 && frame < RAM_PAGES) {
         find(entry & PAGE_ADDRESS, FRAME);
-    else
+        CHECK(entry & PAGE_ACCESSED || is_blank(entry & PAGE_ADDRESS));
+    } else {
         CHECK(entry & PAGE_NO_EXECUTE && entry & PAGE_UNCACHED && frame != APIC_FRAME &&
               frame < FRAME_LIMIT);
+    }
 }
 
 static void check_node(uint64_t entry, int level, uint64_t key)
@@ -189,7 +199,11 @@ static void check_memory(void)
         if (ledger.root_table->slots[slot].type == CAPABILITY_MEMORY)
             promised += check_pool(&ledger.root_table->slots[slot].memory);
     }
-    CHECK(promised == find_free(common_memory.list, end - bank->fresh, end));
+    CHECK(promised == find_free(common_memory.lists[false], end - bank->fresh, end) +
+                          find_free(common_memory.lists[true], 0, 0));
+    for (uint64_t page = common_memory.lists[true]; page;
+         page = memory_record(page * PAGE_BYTES)->references)
+        CHECK(is_blank(page * PAGE_BYTES));
     for (uint64_t page = bank->start; page < end; page++) {
         CHECK(found[page].use);
         if (found[page].use == FRAME || found[page].use == NODE)

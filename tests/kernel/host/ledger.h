@@ -3,6 +3,11 @@
 
 #include "kernel/component.h"
 
+enum {
+    /* Among the flags of a mapping, where the kernel ignores it: the ledger does not fill it. */
+    LEFT_UNTOUCHED = 1 << 11,
+};
+
 void ledger_start(const struct component *root);
 
 /* For a call that succeeded. `slots` are its caller's. */

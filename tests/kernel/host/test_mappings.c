@@ -142,6 +142,42 @@ static void unmapping_passes_over_holes_quickly_and_no_page(void)
         CHECK(!entry_at(page_at(NEW_BASE, mapped[i])) == (mapped[i] && mapped[i] < pages));
 }
 
+static void a_frame_that_nothing_has_touched_is_not_zeroed_again(void)
+{
+    DONE(SYS_PAGE_TABLE_MAP, SPACE, NEW_BASE | LEFT_UNTOUCHED, 1, FREE_MEMORY);
+    DONE(SYS_PAGE_TABLE_MAP, SPACE, page_at(NEW_BASE, 1), 2, FREE_MEMORY);
+    /* The nodes have been walked. */
+    for (unsigned level = 2; level <= ROOT_LEVEL; level++)
+        *paging_entry(held(SPACE)->page_table, NEW_BASE, level, NULL) |= PAGE_ACCESSED;
+    DONE(SYS_PAGE_TABLE_UNMAP, SPACE, NEW_BASE, 3);
+    hardware.zeroed_pages = 0;
+    DONE(SYS_PAGE_TABLE_MAP, SPACE, SERVER_BASE | MAP_COPY, 1, FREE_MEMORY, ROOT_SPACE,
+         FRAMES_BASE);
+    DONE(SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE, 4, FREE_MEMORY);
+    CHECK(hardware.zeroed_pages == 0);
+    DONE(SYS_PAGE_TABLE_MAP, SPACE, page_at(CLIENT_BASE, 4), 2, FREE_MEMORY);
+    CHECK(hardware.zeroed_pages == 2);
+}
+
+/* The ledger checks that all pages which the kernel takes for blank are. */
+static void a_frame_is_not_blank_once_anything_may_have_written_it(void)
+{
+    const uint64_t flags = MAP_WRITABLE | LEFT_UNTOUCHED;
+
+    DONE(SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE | flags, 3, FREE_MEMORY);
+    DONE(SYS_PAGE_TABLE_COPY, SPACE, CLIENT_BASE, ROOT_SPACE, FRAMES_BASE, 1);
+    DONE(SYS_PAGE_TABLE_MAP, SPACE, SERVER_BASE | MAP_SHARE | MAP_WRITABLE, 1, MEMORY, SPACE,
+         page_at(CLIENT_BASE, 1));
+    ram[frame_at(SERVER_BASE)] = 1;
+    ledger_check();
+    DONE(SYS_PAGE_TABLE_UNMAP, SPACE, SERVER_BASE, 1);
+    DONE(SYS_CORE_SET_SCHEDULER, CORE, ROOT_THREAD, SPACE, page_at(CLIENT_BASE, 2));
+    DONE(SYS_PAGE_TABLE_MAP, SPACE, page_at(CLIENT_BASE, 3) | MAP_COPY, 1, FREE_MEMORY, ROOT_SPACE,
+         FRAMES_BASE);
+    ledger_check();
+    CHECK(CALL(SYS_PAGE_TABLE_UNMAP, SPACE, CLIENT_BASE, 4) == 4);
+}
+
 void test_mappings(void)
 {
     TEST(a_step_fills_a_few_empty_entries_of_one_node);
@@ -151,5 +187,7 @@ void test_mappings(void)
     TEST(sharing_follows_the_source_or_repeats_its_first_page);
     TEST(protect_keeps_the_frame_and_sharing_can_keep_the_access);
     TEST(a_copy_is_a_frame_of_its_own);
+    TEST(a_frame_that_nothing_has_touched_is_not_zeroed_again);
+    TEST(a_frame_is_not_blank_once_anything_may_have_written_it);
     TEST(unmapping_passes_over_holes_quickly_and_no_page);
 }

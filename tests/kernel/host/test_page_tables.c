@@ -14,6 +14,7 @@ static void page_table_calls_need_their_capabilities(void)
     REFUSED(BAD_CAPABILITY, SYS_PAGE_TABLE_LINK, ROOT_SPACE, MEMORY, CLIENT_KEY);
     for (uint64_t number = SYS_PAGE_TABLE_MAP; number <= SYS_PAGE_TABLE_WIPE; number++)
         REFUSED(BAD_CAPABILITY, number, MEMORY, CLIENT_BASE, 1, MEMORY);
+    REFUSED(BAD_CAPABILITY, SYS_PAGE_TABLE_COPY, MEMORY, FRAMES_BASE, ROOT_SPACE, FRAMES_BASE, 1);
     REFUSED(BAD_CAPABILITY, SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE, 1, SPACE);
     REFUSED(BAD_CAPABILITY, SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE | MAP_SHARE, 1, MEMORY, MEMORY,
             FRAMES_BASE);
@@ -32,7 +33,9 @@ static void only_components_addresses_can_be_named(void)
         REFUSED(BAD_ARGUMENT, SYS_PAGE_TABLE_EXTEND, MEMORY, SPACE, *address, 1);
         REFUSED(BAD_ARGUMENT, SYS_PAGE_TABLE_LINK, ROOT_SPACE, SPACE, *address >> KEY_SHIFT);
         for (uint64_t number = SYS_PAGE_TABLE_MAP; number <= SYS_PAGE_TABLE_WIPE; number++)
-            REFUSED(BAD_ARGUMENT, number, SPACE, *address, 1, MEMORY);
+            REFUSED(BAD_ARGUMENT, number, SPACE, *address,
+                    number == SYS_PAGE_TABLE_COPY ? ROOT_SPACE : 1,
+                    number == SYS_PAGE_TABLE_COPY ? FRAMES_BASE : MEMORY);
         REFUSED(BAD_ARGUMENT, SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE | MAP_SHARE, 1, MEMORY, SPACE,
                 *address);
         REFUSED(BAD_ARGUMENT, SYS_PAGE_TABLE_COPY, ROOT_SPACE, FRAMES_BASE, SPACE, *address, 1);
