@@ -11,6 +11,7 @@ _BYTES_PER_COMPONENT = 128 << 10
 _BYTES_PER_ID = {"components": 2 << 10, "threads": 3 << 10, "regions": 2 << 10, "pairs": 16}
 _UNSPLIT_RAM_BYTES = 2815 << 20  # in QEMU's q35
 _LOWER_RAM_MIB = 2048
+_BYTES_PER_PAGE_RECORD = 16
 
 
 def memory_mib(system: System, programs: dict[str, Program], image_bytes: int) -> int:
@@ -20,5 +21,8 @@ def memory_mib(system: System, programs: dict[str, Program], image_bytes: int) -
     for name, program in programs.items():
         private = (program.pages["data"] + program.pages["bss"]) * system.layout["PAGE_BYTES"]
         total += system.components[name].settings.memory + private + _BYTES_PER_COMPONENT
-    # A pool is one range, and a larger machine's RAM comes in two: let the upper one hold all.
-    return -(-total >> 20) + (_LOWER_RAM_MIB if total >= _UNSPLIT_RAM_BYTES else 0)
+    total += total // system.layout["PAGE_BYTES"] * _BYTES_PER_PAGE_RECORD
+    # A driver's pool is one range, and a larger machine's RAM comes in two: let the upper hold it.
+    drivers = [each.settings.memory for each in system.components.values() if "nic" in each.grants]
+    is_split = total >= _UNSPLIT_RAM_BYTES and sum(drivers) >> 20 > _LOWER_RAM_MIB // 2
+    return -(-total >> 20) + (_LOWER_RAM_MIB if is_split else 0)

@@ -9,8 +9,6 @@
 #include "constructor/state/try.h"
 
 enum {
-    /* The kernel replaces that many in one call. */
-    REPLACED_PER_STEP = MAX_PAGES_PER_CALL / 2,
     STRIDE_PAGES = REGION_STRIDE / PAGE_BYTES,
 };
 
@@ -23,7 +21,7 @@ struct region {
     struct region *window;  /* where another client sees its pages */
     uint64_t covered_pages; /* so many, from its start, are the source's by now */
     uint64_t noted_by;      /* the identity of the server that remembers whose it is */
-    uint32_t note;          /* where, as an offset */
+    uint64_t note;          /* where, as an offset */
     uint32_t next_free;
     bool is_open;
     bool had_other_servers;
@@ -43,7 +41,7 @@ static struct pages stride_in(const struct component *component, const struct re
 
 static uint64_t step_of(uint64_t pages)
 {
-    return pages < REPLACED_PER_STEP ? pages : REPLACED_PER_STEP;
+    return pages < MAX_PAGES_PER_CALL ? pages : MAX_PAGES_PER_CALL;
 }
 
 /*

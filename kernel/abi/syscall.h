@@ -90,7 +90,7 @@ enum {
     /* Bounds the time that one system call spends zeroing, with interrupts off. */
     MAX_FRAMES_PER_CALL = 4,
     /* The same for pages that it shares, protects or gives back. */
-    MAX_PAGES_PER_CALL = 32,
+    MAX_PAGES_PER_CALL = 16,
     MAX_CAPABILITY_SLOTS = THREAD_SLOTS + MAX_THREADS,
 };
 

@@ -7,6 +7,7 @@ import pytest
 
 from composer.plan import system
 from tests.constructor import test_device, test_reports, test_scale, test_stage, test_walks
+from tests.constructor.memory import test_memory
 from tests.constructor.specs import FOLDER
 from tests.constructor.stage import failures, play, stage_with
 from tests.support import ROOT
@@ -46,6 +47,8 @@ def run_test(name, folder, monkeypatch):
         for victim in test_stops.WAYS:
             (folder / victim).mkdir()
             getattr(test_stops, name)(victim, 1, True, folder / victim)
+    elif name in test_memory.CASES:
+        test_memory.run_case(name, folder, 4 * SECONDS)
     elif hasattr(test_walks, name):
         getattr(test_walks, name)(folder)
     else:

@@ -20,6 +20,13 @@ def beside_noise(folder, others, **settings):
     return write_spec({"components": noise + others}, folder, NOISE.parent / "interfaces")
 
 
+def check_delays(console):
+    wake_up, request = re.search(r"worst wake-up (\d+), worst request (\d+)", console).groups()
+    print(f"worst wake-up {wake_up}, worst request {request}")
+    assert int(wake_up) <= MOST_WAKE_UP
+    assert int(request) <= MOST_REQUEST
+
+
 def test_no_work_for_others_holds_up_a_wake_up_or_a_request(mpk, tmp_path):
     result = run_system(
         beside_noise(tmp_path, entries_of(ASKER)), mpk=mpk, icount=True, timeout=240
@@ -27,12 +34,18 @@ def test_no_work_for_others_holds_up_a_wake_up_or_a_request(mpk, tmp_path):
     assert result.status == 0
     for event in ("crasher restarts", "depot restarts", "guest has ended"):
         assert result.console.count(event) >= 2
-    wake_up, request = re.search(
-        r"worst wake-up (\d+), worst request (\d+)", result.console
-    ).groups()
-    print(f"worst wake-up {wake_up}, worst request {request}")
-    assert int(wake_up) <= MOST_WAKE_UP
-    assert int(request) <= MOST_REQUEST
+    check_delays(result.console)
+
+
+def test_a_neighbour_that_maps_and_unmaps_holds_up_no_wake_up_or_request(mpk, tmp_path):
+    depot = next(each for each in entries_of(NOISE) if each["name"] == "depot") | {"stack": "16K"}
+    mapper = {"name": "mapper", "img": str(ASKER.with_name("mapper")), "deps": ["depot"]}
+    entries = [depot, mapper | {"priority": 1}, *entries_of(ASKER)]
+    spec = write_spec({"components": entries}, tmp_path, NOISE.parent / "interfaces")
+    result = run_system(spec, mpk=mpk, icount=True, timeout=240)
+    assert result.status == 0
+    assert "[mapper] has gone round" in result.console
+    check_delays(result.console)
 
 
 @pytest.mark.long
