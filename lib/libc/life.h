@@ -32,11 +32,15 @@ void janus_discount_thread(void);
 /* threads.c: remembers that the running thread is the one that started the component. */
 void janus_note_first_thread(void);
 
-/* threads.c: the start of the list of the component's own threads. */
+/* workers.c: the start of the list of the component's own threads. */
 struct thread_state *janus_first_thread(void);
 
-/* threads.c: NULL unless that thread runs the component's main or one of its pthreads. */
+/* workers.c: NULL unless that thread runs the component's main or one of its pthreads. The state
+ * lasts while the signals are locked. */
 struct thread_state *janus_own_thread(int tid);
+
+/* What the calling thread, or one that janus_own_thread would find, used before its pthread. */
+bool janus_earlier_cpu_time(int tid, uint64_t *time);
 
 /* threads.c: runs `function` for ever, at the spec's priority and ahead of its equals, on a thread
  * that is no pthread and takes no signals. Returns its id, or 0. */

@@ -57,13 +57,15 @@ struct thread_state {
     struct thread_state *_Atomic next_own;
     uint32_t thread;
     atomic_bool is_alive;      /* it runs main or a pthread */
-    uint32_t life;             /* how many pthreads it has started to run */
+    uint32_t life;             /* which of the component's pthreads it runs */
     uint64_t earlier_cpu_time; /* that of the pthreads before this one */
 
     /* The rest is for workers: the threads that this component made to run its pthreads. */
     jmp_buf *home; /* on the worker's own stack; NULL for every other thread */
     struct thread_state *next_idle;
     atomic_bool has_job;
+    atomic_bool may_be_ended; /* it does nothing but wait for a job */
+    bool is_dismissed;
     struct thread_job job;
     void *dead_stack; /* a detached pthread's mapping, to free once the worker is off it */
     size_t dead_stack_bytes;

@@ -1,10 +1,16 @@
 #include "trim.h"
 
 #include "lib/libc/services.h"
+#include "lib/libc/signals/holds.h"
 
 #pragma weak janus_empty_malloc_cache
 
 bool janus_trim(void)
 {
-    return janus_empty_malloc_cache && janus_empty_malloc_cache();
+    struct upcall *hold = hold_signals();
+    bool has_freed = janus_empty_malloc_cache && janus_empty_malloc_cache();
+
+    has_freed |= janus_end_idle_workers();
+    release_signals(hold);
+    return has_freed;
 }

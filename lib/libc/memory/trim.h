@@ -3,6 +3,6 @@
 
 #include <stdbool.h>
 
-/* Each returns whether it gave anything back. */
+/* Each returns whether it gave anything back. The second needs signals held. */
 bool janus_empty_malloc_cache(void);
 bool janus_end_idle_workers(void);

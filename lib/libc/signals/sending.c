@@ -38,10 +38,13 @@ long janus_linux_tkill(int tid, int number)
         return -EINVAL;
     /* pthread_cancel has set the thread's flag, so it only needs to look. */
     if (number == SIGCANCEL) {
+        janus_lock_signals();
         struct thread_state *own = janus_own_thread(tid);
-
         /* A caller's thread can only be woken. */
-        return (own ? janus_alert(own) : sched_wake(tid)) < 0 ? -ESRCH : 0;
+        long status = own ? janus_alert(own) : sched_wake(tid);
+
+        janus_unlock_signals();
+        return status < 0 ? -ESRCH : 0;
     }
     return send(tid, (struct signal_facts){.number = number, .code = SI_TKILL});
 }

@@ -36,7 +36,7 @@ static long create(int clock, const struct notice *notice, int *id)
         return -EAGAIN;
 
     timer->clock = clock;
-    timer->counted = counted;
+    timer->counted = counted ? (int)counted->thread : 0;
     timer->counted_life = counted ? counted->life : 0;
     timer->signal.facts.number = is_silent ? 0 : given.signal;
     timer->signal.facts.value =

@@ -73,7 +73,9 @@ void janus_delete_timer(struct timer *timer)
 
 bool janus_timer_now(const struct timer *timer, uint64_t *now)
 {
-    if (timer->counted && timer->counted->life != timer->counted_life)
+    const struct thread_state *counted = timer->counted ? janus_own_thread(timer->counted) : NULL;
+
+    if (timer->counted && (!counted || counted->life != timer->counted_life))
         return false;
     if (is_cpu_clock(timer->clock))
         return janus_cpu_time(timer->clock, now) == 0;

@@ -15,7 +15,7 @@ struct timer {
     uint64_t expiry;             /* on janus_now's clock or a CPU clock; JANUS_FOREVER if stopped */
     uint64_t interval;
     int clock;
-    const struct thread_state *counted; /* the thread whose CPU clock that is, or NULL */
+    int counted; /* the thread whose CPU clock that is, or 0 */
     uint32_t counted_life;
     int target;           /* a thread, or 0 for the component */
     uint32_t target_life; /* which of that thread's pthreads */

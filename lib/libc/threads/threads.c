@@ -1,6 +1,6 @@
 /*
- * Runs pthreads on workers. A thread from the constructor lasts as long as the component, so when
- * its pthread ends it goes back to its own small stack and waits there for the next one.
+ * Runs pthreads on workers, which are threads from the constructor. When its pthread ends, a worker
+ * goes back to its own small stack and waits there for the next one.
  */
 #define _GNU_SOURCE
 #include <sched.h>
@@ -12,37 +12,13 @@
 #include "lib/libc/musl.h"
 #include "lib/libc/services.h"
 #include "lib/libc/thread_state.h"
+#include "workers.h"
 
 #pragma weak janus_restart_cpu_clock
 
-static struct janus_lock idle_lock;
-static struct thread_state *idle_workers[MAX_CORES];
-static uint32_t first_thread;
 /* The first thread and the pthreads that have not ended. */
 static atomic_uint running = 1;
-
-void janus_note_first_thread(void)
-{
-    struct thread_state *self = own_state();
-
-    first_thread = self->thread = janus_active_thread();
-    self->signals.takes_shared = true;
-    self->is_alive = true;
-}
-
-struct thread_state *janus_first_thread(void)
-{
-    return state_of(first_thread);
-}
-
-struct thread_state *janus_own_thread(int tid)
-{
-    struct thread_state *each = janus_first_thread();
-
-    while (each && each->thread != (uint32_t)tid)
-        each = each->next_own;
-    return each && each->is_alive ? each : NULL;
-}
+static atomic_uint lives;
 
 void janus_discount_thread(void)
 {
@@ -88,12 +64,10 @@ static void retire(struct thread_state *self)
     if (janus_restart_cpu_clock)
         janus_restart_cpu_clock();
 
-    janus_lock(&idle_lock);
-    self->next_idle = idle_workers[janus_active_core()];
-    idle_workers[janus_active_core()] = self;
     self->has_chosen_core = false;
-    janus_unlock(&idle_lock);
+    janus_offer_worker(self);
     announce_end(cleared);
+    self->may_be_ended = true;
 }
 
 _Noreturn void janus_libc_start_thread(void)
@@ -105,6 +79,7 @@ _Noreturn void janus_libc_start_thread(void)
         retire(own_state());
     while (!atomic_exchange(&own_state()->has_job, false))
         sched_block(JANUS_FOREVER);
+    own_state()->may_be_ended = false;
     run(&own_state()->job);
 }
 
@@ -123,7 +98,7 @@ __attribute__((used)) _Noreturn void janus_linux_exit_thread(void)
     struct thread_state *self = own_state();
 
     hold_signals();
-    if (!self->home && janus_active_thread() != first_thread)
+    if (!self->home && self != janus_first_thread())
         janus_fail("a server function tried to end its caller's thread");
     stop_taking_signals(self);
     janus_leave_ceilings(self->ceilings);
@@ -163,33 +138,12 @@ static uint32_t core_for_new_thread(void)
     return janus_self.cores >> core & 1 ? core : (uint32_t)__builtin_ctzll(janus_self.cores);
 }
 
-static struct thread_state *find_worker(void)
-{
-    uint32_t core = core_for_new_thread();
-
-    janus_lock(&idle_lock);
-    struct thread_state *worker = idle_workers[core];
-    if (worker)
-        idle_workers[core] = worker->next_idle;
-    janus_unlock(&idle_lock);
-
-    uint32_t thread = 0;
-    if (!worker && system_thread_create(core, &thread) >= 0) {
-        worker = state_of(thread);
-        worker->thread = thread;
-        worker->signals.blocked = UINT64_MAX; /* until a pthread sets its mask */
-        janus_lock(&idle_lock);
-        worker->next_own = janus_first_thread()->next_own;
-        janus_first_thread()->next_own = worker;
-        janus_unlock(&idle_lock);
-    }
-    return worker;
-}
-
 static int start_job(const struct thread_job *job, int *tid, volatile int *cleared_at_exit)
 {
-    struct thread_state *worker = find_worker();
+    struct thread_state *worker = janus_find_worker(core_for_new_thread());
 
+    if (!worker && janus_trim())
+        worker = janus_find_worker(core_for_new_thread());
     if (!worker)
         return -EAGAIN;
     uint32_t thread = worker->thread;
@@ -199,7 +153,7 @@ static int start_job(const struct thread_job *job, int *tid, volatile int *clear
     worker->job = *job;
     worker->cleared_at_exit = cleared_at_exit;
     worker->name = own_state()->name;
-    worker->life++;
+    worker->life = ++lives;
     worker->signals.takes_shared = true;
     worker->is_alive = true;
     atomic_fetch_add(&running, 1);
@@ -210,7 +164,7 @@ static int start_job(const struct thread_job *job, int *tid, volatile int *clear
 
 uint32_t janus_start_service_thread(int (*function)(void *))
 {
-    struct thread_state *worker = find_worker();
+    struct thread_state *worker = janus_find_worker(core_for_new_thread());
 
     if (!worker)
         return 0;

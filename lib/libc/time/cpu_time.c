@@ -10,11 +10,11 @@
 
 static long thread_time(int tid, uint64_t *time)
 {
-    const struct thread_state *thread = tid == own_tid() ? own_state() : janus_own_thread(tid);
+    uint64_t earlier = 0;
 
-    if (!thread || sched_wait_thread_time(tid, time) < 0)
+    if (!janus_earlier_cpu_time(tid, &earlier) || sched_wait_thread_time(tid, time) < 0)
         return -EINVAL;
-    *time -= thread->earlier_cpu_time;
+    *time -= earlier;
     return 0;
 }
 

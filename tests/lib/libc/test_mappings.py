@@ -20,3 +20,12 @@ def test_random_calls_do_what_they_do_on_linux(tmp_path, mpk):
     result = run_system(spec, mpk=mpk)
     assert re.findall(r"(?m)^\[app\] (.*)$", result.console) == on_linux.splitlines()
     assert result.status == 0
+
+
+def test_a_block_costs_about_the_same_among_many_holes(tmp_path):
+    spec = tmp_path / "system.toml"
+    spec.write_text(
+        f'[[components]]\nname = "app"\nimg = "{FOLDER.parent / "holes"}"\nmemory = "230M"\n'
+    )
+    few, many = re.findall(r"free (\d+), malloc (\d+)", run_system(spec, icount=True).console)
+    assert all(int(later) < 1.5 * int(earlier) for earlier, later in zip(few, many, strict=True))

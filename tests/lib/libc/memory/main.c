@@ -164,12 +164,41 @@ static void pool_exhaustion(void)
 
 static void stacks_come_back(void)
 {
-    run_a_thread(64 << 10);
     const long before = free_pages();
 
     for (size_t pages = 16; pages < 116; pages++)
         run_a_thread(pages * PAGE);
+    CHECK(sched_yield() == 0); /* for the last worker to finish announcing its end */
     CHECK(free_pages() == before);
+}
+
+static void *await_the_others(void *barrier)
+{
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+/* Their idle workers hold a quarter of the pool, until something else needs it. */
+static void threads_come_back(void)
+{
+    enum {
+        THREADS = 24
+    };
+    pthread_t threads[THREADS];
+    pthread_barrier_t barrier;
+    pthread_attr_t small;
+    const long before = free_pages();
+
+    CHECK(!pthread_attr_init(&small) && !pthread_attr_setstacksize(&small, 16 << 10));
+    for (int round = 0; round < 3; round++) {
+        CHECK(pthread_barrier_init(&barrier, NULL, THREADS) == 0);
+        for (int i = 0; i < THREADS; i++)
+            CHECK(pthread_create(&threads[i], &small, await_the_others, &barrier) == 0);
+        for (int i = 0; i < THREADS; i++)
+            CHECK(pthread_join(threads[i], NULL) == 0);
+        const size_t nearly_all = (before - 40) * PAGE;
+        CHECK(munmap(map(nearly_all, USABLE), nearly_all) == 0);
+    }
 }
 
 static void blocks_from_the_cache_are_whole(void)
@@ -231,6 +260,7 @@ int main(void)
     RUN(holes_can_be_made_in_a_full_pool);
     RUN(pool_exhaustion);
     RUN(stacks_come_back);
+    RUN(threads_come_back);
     RUN(blocks_from_the_cache_are_whole);
     return 0;
 }

@@ -1,0 +1,130 @@
+/*
+ * The list of a component's own threads, and the idle workers among them. A worker's state goes
+ * with it, so nobody may hold a pointer to another's state without a lock: this file's, or that of
+ * the signals, which every pthread takes on its way out.
+ */
+#include "workers.h"
+
+#include "lib/libc/life.h"
+#include "lib/libc/memory/trim.h"
+#include "lib/libc/services.h"
+#include "lib/libc/signals/state.h"
+
+#pragma weak janus_lock_signals
+#pragma weak janus_unlock_signals
+
+static struct janus_lock lock;
+static struct thread_state *idle_workers[MAX_CORES];
+static uint32_t first_thread;
+
+void janus_note_first_thread(void)
+{
+    struct thread_state *self = own_state();
+
+    first_thread = self->thread = janus_active_thread();
+    self->signals.takes_shared = true;
+    self->is_alive = true;
+}
+
+struct thread_state *janus_first_thread(void)
+{
+    return state_of(first_thread);
+}
+
+static struct thread_state *find_alive(int tid)
+{
+    struct thread_state *each = janus_first_thread();
+
+    while (each && each->thread != (uint32_t)tid)
+        each = each->next_own;
+    return each && each->is_alive ? each : NULL;
+}
+
+struct thread_state *janus_own_thread(int tid)
+{
+    janus_lock_holding_signals(&lock);
+    struct thread_state *found = find_alive(tid);
+    janus_unlock_releasing_signals(&lock);
+    return found;
+}
+
+bool janus_earlier_cpu_time(int tid, uint64_t *time)
+{
+    janus_lock_holding_signals(&lock);
+    const struct thread_state *found = tid == own_tid() ? own_state() : find_alive(tid);
+    if (found)
+        *time = found->earlier_cpu_time;
+    janus_unlock_releasing_signals(&lock);
+    return found;
+}
+
+void janus_offer_worker(struct thread_state *self)
+{
+    janus_lock(&lock);
+    self->next_idle = idle_workers[janus_active_core()];
+    idle_workers[janus_active_core()] = self;
+    janus_unlock(&lock);
+}
+
+struct thread_state *janus_find_worker(uint32_t core)
+{
+    janus_lock_holding_signals(&lock);
+    struct thread_state *worker = idle_workers[core];
+    if (worker)
+        idle_workers[core] = worker->next_idle;
+    janus_unlock_releasing_signals(&lock);
+
+    uint32_t thread = 0;
+    if (!worker && system_thread_create(core, &thread) >= 0) {
+        worker = state_of(thread);
+        worker->thread = thread;
+        worker->signals.blocked = UINT64_MAX; /* until a pthread sets its mask */
+        janus_lock_holding_signals(&lock);
+        worker->next_own = janus_first_thread()->next_own;
+        janus_first_thread()->next_own = worker;
+        janus_unlock_releasing_signals(&lock);
+    }
+    return worker;
+}
+
+/* Needs both locks. Takes those that may be ended off both lists, and returns them. */
+static struct thread_state *dismiss_idle(void)
+{
+    struct thread_state *dismissed = NULL;
+
+    for (uint32_t core = 0; core < janus_self.core_count; core++) {
+        for (struct thread_state **link = &idle_workers[core], *each; (each = *link);) {
+            if (!each->may_be_ended) {
+                link = &each->next_idle;
+                continue;
+            }
+            *link = each->next_idle;
+            each->next_idle = dismissed;
+            each->is_dismissed = true;
+            dismissed = each;
+        }
+    }
+    for (struct thread_state *kept = janus_first_thread(); dismissed && kept;
+         kept = kept->next_own) {
+        while (kept->next_own && kept->next_own->is_dismissed)
+            kept->next_own = kept->next_own->next_own;
+    }
+    return dismissed;
+}
+
+bool janus_end_idle_workers(void)
+{
+    if (janus_lock_signals)
+        janus_lock_signals();
+    janus_lock(&lock);
+    struct thread_state *dismissed = dismiss_idle();
+    janus_unlock(&lock);
+    if (janus_unlock_signals)
+        janus_unlock_signals();
+
+    for (struct thread_state *each = dismissed, *next; each; each = next) {
+        next = each->next_idle;
+        system_thread_destroy(each->thread);
+    }
+    return dismissed;
+}
