@@ -5,6 +5,9 @@
 enum {
     /* Empty entries that one step passes. */
     MOST_SKIPPED = 256,
+    /* A step adds no page once it has done this much: 1 for each page, and more to overwrite it. */
+    MOST_WORK = MAX_PAGES_PER_CALL / 2 + 2,
+    WORK_TO_OVERWRITE = 4,
 };
 
 /* The entries that lead to an address, by level, from the root's down to the first empty one. */
@@ -128,16 +131,13 @@ static long fill(struct core *core, struct span span, struct memory *memory,
                  const struct source *source, uint64_t *originals)
 {
     struct path path;
-    uint64_t pages = step_pages(span.address, span.pages);
+    const uint64_t pages = step_pages(span.address, span.pages);
+    const uint32_t overwritten = memory->overwritten;
+    uint64_t done = 0;
     uint64_t added = 0;
 
     walk(&path, span.page_table, span.address);
-    uint64_t needed = path.level - 1;
-    if (source->kind <= SOURCE_COPY)
-        needed += pages = smaller(pages, MAX_FRAMES_PER_CALL - needed);
-    else if (needed)
-        pages = smaller(pages, MAX_PAGES_PER_CALL / 2);
-    if (needed > memory_free_pages(memory) ||
+    if (path.level - 1 + (source->kind <= SOURCE_COPY ? pages : 0) > memory_free_pages(memory) ||
         (source->flags & MAP_ADJACENT &&
          span.pages + path.level - 1 > memory_adjacent_pages(memory)))
         return KERNEL_OUT_OF_MEMORY;
@@ -149,18 +149,19 @@ static long fill(struct core *core, struct span span, struct memory *memory,
     }
 
     grow(&path, span.address, 1, memory);
-    for (uint64_t i = 0; i < pages; i++) {
-        const uint64_t old = path.entries[1][i];
+    do {
+        const uint64_t old = path.entries[1][done];
 
-        path.entries[1][i] = checked(new_entry(source, originals, i, memory));
+        path.entries[1][done] = checked(new_entry(source, originals, done, memory));
         if (old)
             core->change.entries[core->change.entry_count++] = old | PAGE_ACCESSED;
         added += !old;
-    }
+    } while (++done < pages &&
+             done + (uint64_t)WORK_TO_OVERWRITE * (memory->overwritten - overwritten) < MOST_WORK);
     count_entries(path.entries[1], (int64_t)added);
-    if (added < pages)
-        note_change(core, &path, span, pages);
-    return (long)pages;
+    if (added < done)
+        note_change(core, &path, span, done);
+    return (long)done;
 }
 
 long mapping_add(struct core *core, struct span span, struct memory *memory,

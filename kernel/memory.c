@@ -82,6 +82,7 @@ static void *take(struct memory *memory, uint64_t pages, bool is_adjacent, bool 
     struct page_record *record = memory_record(frame * PAGE_BYTES);
     for (uint64_t i = 0; record && i < pages; i++)
         record[i] = (struct page_record){memory, 1};
+    memory->overwritten += !(zeroes && is_blank);
     if (zeroes && !is_blank)
         zero_pages(physical_to_kernel(frame * PAGE_BYTES), pages);
     return physical_to_kernel(frame * PAGE_BYTES);

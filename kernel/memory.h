@@ -22,8 +22,9 @@ struct memory {
     uint32_t used;
     /* Adjacent pages that are its own for good, and part of its quota. It uses those first. */
     uint32_t start, end;
-    uint32_t low, high; /* those between have not been taken since it was last empty */
-    uint32_t list;      /* of those that were, and have come back */
+    uint32_t low, high;   /* those between have not been taken since it was last empty */
+    uint32_t list;        /* of those that were, and have come back */
+    uint32_t overwritten; /* counts the pages taken that were not blank, as a measure of work */
 };
 
 struct page_record {
@@ -54,7 +55,7 @@ static inline struct memory memory_range(uint64_t base, uint32_t pages)
 {
     const uint32_t start = base / PAGE_BYTES;
 
-    return (struct memory){pages, 0, start, start + pages, start, start + pages, 0};
+    return (struct memory){pages, 0, start, start + pages, start, start + pages, 0, 0};
 }
 
 static inline uint64_t memory_free_pages(const struct memory *memory)

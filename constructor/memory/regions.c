@@ -9,6 +9,8 @@
 #include "constructor/state/try.h"
 
 enum {
+    /* The kernel shares at least that many in one call, if their node is there. */
+    REPLACED_PER_STEP = MAX_PAGES_PER_CALL / 2,
     STRIDE_PAGES = REGION_STRIDE / PAGE_BYTES,
 };
 
@@ -41,7 +43,7 @@ static struct pages stride_in(const struct component *component, const struct re
 
 static uint64_t step_of(uint64_t pages)
 {
-    return pages < MAX_PAGES_PER_CALL ? pages : MAX_PAGES_PER_CALL;
+    return pages < REPLACED_PER_STEP ? pages : REPLACED_PER_STEP;
 }
 
 /*

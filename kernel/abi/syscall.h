@@ -87,9 +87,9 @@ enum kernel_error {
 enum {
     /* SYS_DISPATCH did not switch, because events are pending. */
     DISPATCH_EVENTS_FIRST = 1,
-    /* Bounds the time that one system call spends zeroing, with interrupts off. */
-    MAX_FRAMES_PER_CALL = 4,
-    /* The same for pages that it shares, protects or gives back. */
+    /* These bound the time of one system call, with interrupts off. A step that maps may do less.
+     */
+    MAX_FRAMES_PER_CALL = 4, /* zeroed */
     MAX_PAGES_PER_CALL = 16,
     MAX_CAPABILITY_SLOTS = THREAD_SLOTS + MAX_THREADS,
 };

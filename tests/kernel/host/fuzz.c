@@ -143,10 +143,12 @@ static void check_ending(void)
         CHECK(may_fault || core.component->upcall_entry);
         CHECK(!handler || handler == core.component);
     } else if (strcmp(hardware.panic, "the boot thread has ended") == 0) {
-        CHECK(!core.scheduler && (core.thread->is_dismissed || !component_alive(threads[BOOT_THREAD_ID]->home)));
+        CHECK(!core.scheduler &&
+              (core.thread->is_dismissed || !component_alive(threads[BOOT_THREAD_ID]->home)));
     } else {
         CHECK(strcmp(hardware.panic, "the scheduler's thread cannot run") == 0);
-        CHECK(scheduler_lost_its_place || core.scheduler_thread->is_dismissed || !component_alive(core.scheduler_thread->home));
+        CHECK(scheduler_lost_its_place || core.scheduler_thread->is_dismissed ||
+              !component_alive(core.scheduler_thread->home));
     }
 }
 

@@ -17,6 +17,12 @@ static uint64_t frame_at(uint64_t address)
     return entry_at(address) & PAGE_ADDRESS;
 }
 
+static void map_pages(uint64_t address, uint64_t pages, uint64_t memory)
+{
+    for (uint64_t i = 0; i < pages; i++)
+        DONE(SYS_PAGE_TABLE_MAP, SPACE, page_at(address, i), 1, memory);
+}
+
 static uint64_t worlds_frame(uint64_t index)
 {
     return CALL(SYS_PAGE_TABLE_ADDRESS, ROOT_SPACE, page_at(FRAMES_BASE, index));
@@ -26,10 +32,10 @@ static void a_step_fills_a_few_empty_entries_of_one_node(void)
 {
     const uint64_t last = page_at(CLIENT_BASE, NODE_ENTRIES - 1);
 
-    CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE, 100, MEMORY) == MAX_FRAMES_PER_CALL);
+    CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE, 100, MEMORY) == 2);
     CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, last, 2, MEMORY) == 1);
     REFUSED(IN_USE, SYS_PAGE_TABLE_MAP, SPACE, last - PAGE_BYTES, 2, MEMORY);
-    CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, NEW_BASE, 100, MEMORY) == MAX_FRAMES_PER_CALL - 3);
+    CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, NEW_BASE, 100, MEMORY) == 1);
     CHECK(hardware.forgotten_pages == 0 && !other_core.cpu.disowns_all);
 }
 
@@ -41,7 +47,7 @@ static void nodes_come_with_the_first_page_and_go_with_the_last(void)
     REFUSED(OUT_OF_MEMORY, SYS_PAGE_TABLE_MAP, SPACE, NEW_BASE, 1, SMALL);
     make_small_memory(7);
     DONE(SYS_PAGE_TABLE_MAP, SPACE, NEW_BASE, 1, SMALL);
-    CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, next_node, 2, SMALL) == 2);
+    map_pages(next_node, 2, SMALL);
     DONE(SYS_PAGE_TABLE_UNMAP, SPACE, next_node, 1);
     CHECK(CALL(SYS_MEMORY_FREE, SMALL) == 1);
     DONE(SYS_PAGE_TABLE_UNMAP, SPACE, next_node + PAGE_BYTES, 1);
@@ -84,12 +90,13 @@ static void sharing_follows_the_source_or_repeats_its_first_page(void)
     CHECK(frame_at(page_at(CLIENT_BASE, 2)) == worlds_frame(3));
     CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, SERVER_BASE | MAP_SHARE, 9, FROM_FRAME(FRAMES)) == 9);
     CHECK(!entry_at(SERVER_BASE));
-    CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, SERVER_BASE | MAP_SHARE | MAP_REPEAT, 99,
-               FROM_FRAME(2)) == MAX_PAGES_PER_CALL);
-    CHECK(frame_at(page_at(SERVER_BASE, MAX_PAGES_PER_CALL - 1)) == worlds_frame(2));
+    const long shared =
+        CALL(SYS_PAGE_TABLE_MAP, SPACE, SERVER_BASE | MAP_SHARE | MAP_REPEAT, 99, FROM_FRAME(2));
+    CHECK(shared >= MAX_PAGES_PER_CALL / 2 && shared < MAX_PAGES_PER_CALL);
+    CHECK(frame_at(page_at(SERVER_BASE, shared - 1)) == worlds_frame(2));
     /* A step that makes nodes does less besides. */
     CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, NEW_BASE | MAP_SHARE | MAP_REPEAT, 99, FROM_FRAME(2)) ==
-          MAX_PAGES_PER_CALL / 2);
+          1);
 }
 
 static void protect_keeps_the_frame_and_sharing_can_keep_the_access(void)
@@ -153,7 +160,7 @@ static void a_frame_that_nothing_has_touched_is_not_zeroed_again(void)
     hardware.zeroed_pages = 0;
     DONE(SYS_PAGE_TABLE_MAP, SPACE, SERVER_BASE | MAP_COPY, 1, FREE_MEMORY, ROOT_SPACE,
          FRAMES_BASE);
-    DONE(SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE, 4, FREE_MEMORY);
+    CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE, 4, FREE_MEMORY) == 4);
     CHECK(hardware.zeroed_pages == 0);
     DONE(SYS_PAGE_TABLE_MAP, SPACE, page_at(CLIENT_BASE, 4), 2, FREE_MEMORY);
     CHECK(hardware.zeroed_pages == 2);
@@ -164,7 +171,7 @@ static void a_frame_is_not_blank_once_anything_may_have_written_it(void)
 {
     const uint64_t flags = MAP_WRITABLE | LEFT_UNTOUCHED;
 
-    DONE(SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE | flags, 3, FREE_MEMORY);
+    map_pages(CLIENT_BASE | flags, 3, FREE_MEMORY);
     DONE(SYS_PAGE_TABLE_COPY, SPACE, CLIENT_BASE, ROOT_SPACE, FRAMES_BASE, 1);
     DONE(SYS_PAGE_TABLE_MAP, SPACE, SERVER_BASE | MAP_SHARE | MAP_WRITABLE, 1, MEMORY, SPACE,
          page_at(CLIENT_BASE, 1));
