@@ -8,12 +8,24 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-from composer.commands import bench, build, check, doctor, graph, new, run, scan, status
+from composer.commands import (
+    bench,
+    build,
+    check,
+    doctor,
+    graph,
+    link,
+    new,
+    run,
+    scan,
+    status,
+    update,
+)
 from composer.errors import JanusError
 from composer.spec.problems import BadFiles
 from composer.terminal import ERROR_STATUS, complain, remark
 
-COMMANDS = (new, check, graph, build, run, status, bench, scan, doctor)
+COMMANDS = (new, check, graph, build, link, run, status, update, bench, scan, doctor)
 
 _CLOSED_OUTPUT_STATUS = 128 + signal.SIGPIPE
 _EXAMPLES = (

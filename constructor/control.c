@@ -12,7 +12,7 @@
 
 static bool is_controllable(uint32_t id)
 {
-    return id > SCHEDULER_ID && id <= plan->component_count;
+    return id > SCHEDULER_ID && id <= plan->component_count && components[id].program;
 }
 
 /* Both take the lock unless they fail. */
@@ -25,7 +25,10 @@ static long lock_for_controller(void)
 
 static long lock_to_control(uint32_t id)
 {
-    TRY(lock_for_controller());
+    const bool is_creator = id <= plan->component_count && id &&
+                            components[id].template->creator == component_id(calling_component());
+
+    TRY(is_creator && lock_for_caller() ? 0 : lock_for_controller());
     return is_controllable(id) ? 0 : unlock_with(-ESRCH);
 }
 
@@ -40,12 +43,7 @@ long serve_control_create(uint32_t component)
 long serve_control_destroy(uint32_t component)
 {
     TRY(lock_to_control(component));
-    struct component *doomed = &components[component];
-
-    if (doomed->state == COMPONENT_LOADING)
-        doomed->is_unwanted = true;
-    else if (component_is_built(doomed) || doomed->instance.will_restart)
-        lifecycle_stop(doomed, 0, false);
+    lifecycle_destroy(&components[component]);
     return unlock_with(0);
 }
 

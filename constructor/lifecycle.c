@@ -13,6 +13,7 @@
 #include "constructor/platform/console/console.h"
 #include "constructor/platform/iommu/faults.h"
 #include "constructor/platform/power.h"
+#include "constructor/programs/programs.h"
 #include "constructor/state/image.h"
 #include "constructor/state/slots.h"
 #include "constructor/stop_news.h"
@@ -63,6 +64,12 @@ void lifecycle_end_if_settled(void)
     }
 }
 
+/* What a created component does is its creator's affair, and has no say in the system's end. */
+static bool has_counted_main(const struct component *component)
+{
+    return component->program->has_main && !component->template->creator;
+}
+
 static void end_main(struct component *component)
 {
     if (component->main_is_running && --running_mains == 0)
@@ -88,8 +95,58 @@ static void announce_change(const struct component *component)
         sched_wake(CONTAINER_OF(each, struct waiter, node)->thread);
 }
 
+static void set_gone(struct component *component)
+{
+    struct component *creator = &components[component->template->creator];
+
+    component->state = COMPONENT_GONE;
+    announce_change(component);
+    if (component->template->creator && creator->state == COMPONENT_STOPPING)
+        supervisor_wake(creator);
+}
+
+/* Whether the instance that it has, or is being given, is the new program's first. */
+static bool is_on_trial(const struct component *component)
+{
+    return component->trial && !component->next_program;
+}
+
+/* Returns whether the earlier program was running. After an error that one is the next. */
+static bool end_trial(struct component *component, long outcome)
+{
+    struct trial *trial = component->trial;
+
+    if (outcome < 0) {
+        const struct bound_program *untried = component->next_program;
+
+        component->next_program = trial->earlier;
+        trial->earlier = untried;
+    }
+    trial->outcome = outcome;
+    component->trial = NULL;
+    announce_change(component);
+    return trial->earlier_was_running;
+}
+
+static void take_next_program(struct component *component)
+{
+    const struct bound_program *earlier = component->program;
+
+    component->program = component->next_program;
+    component->next_program = NULL;
+    component->has_new_program = true;
+    component->back_off = 0;
+    program_release(earlier);
+}
+
 static long build(struct component *component, bool has_pool)
 {
+    if (component->next_program) {
+        take_next_program(component);
+        if (has_pool)
+            pool_close(component);
+        has_pool = false;
+    }
     long status = has_pool ? 0 : loader_take_pool(component);
 
     if (status < 0)
@@ -113,22 +170,24 @@ long lifecycle_load(struct component *component)
     list_append(&set_out, &component->set_out);
     job_lock(&component->pool_lock);
     long status = build(component, has_pool);
+    while (status < 0 && component->trial &&
+           (!is_on_trial(component) || end_trial(component, -ENOMEM)))
+        status = build(component, false);
     janus_unlock(&component->pool_lock);
     if (status < 0) {
-        component->state = COMPONENT_GONE;
-        announce_change(component);
+        set_gone(component);
         supervisor_wake(component); /* the system's end may have waited for this load */
         supervisors_tell_of(component);
         return status;
     }
 
     component->state = COMPONENT_LOADED;
-    if (component->program->has_main && !component->main_is_running) {
+    if (has_counted_main(component) && !component->main_is_running) {
         component->main_is_running = true;
         running_mains++;
     }
-    if (component->is_unwanted)
-        lifecycle_stop(component, 0, false);
+    if (component->is_unwanted || component->next_program)
+        lifecycle_stop(component, 0, !component->is_unwanted);
     else
         supervisor_wake(component);
     return 0;
@@ -147,11 +206,14 @@ static bool stop(struct component *component, uint8_t status, bool will_restart)
         component->state = COMPONENT_STOPPING;
         instance->stopped_at = janus_now();
     }
+    if (is_on_trial(component))
+        will_restart = end_trial(component, -ECHILD);
     instance->status = status;
     instance->will_restart = will_restart;
     if (will_restart)
         list_append(&set_out, &component->set_out);
-    instance->failed_to_start = status && !will_restart && !instance->was_ready;
+    instance->failed_to_start =
+        status && !will_restart && !instance->was_ready && !component->template->creator;
     if (!will_restart && !system_status &&
         (component->main_is_running || instance->failed_to_start))
         system_status = status;
@@ -182,12 +244,40 @@ void lifecycle_stop(struct component *component, uint8_t status, bool will_resta
     follow_up_stop(component, stop(component, status, will_restart));
 }
 
+void lifecycle_destroy(struct component *component)
+{
+    if (component->trial)
+        end_trial(component, -ECANCELED);
+    if (component->state == COMPONENT_LOADING)
+        component->is_unwanted = true;
+    else if (component_is_built(component) || component->instance.will_restart)
+        lifecycle_stop(component, 0, false);
+}
+
+void lifecycle_restart(struct component *component)
+{
+    component->is_unwanted = false;
+    if (component->state == COMPONENT_RESTING)
+        component->instance.due = 0;
+    if (component->state == COMPONENT_GONE)
+        lifecycle_load(component);
+    else if (component->state != COMPONENT_LOADING)
+        lifecycle_stop(component, 0, true);
+}
+
+void lifecycle_abandon_trial(struct component *component, long outcome)
+{
+    if (end_trial(component, outcome))
+        lifecycle_restart(component);
+    else
+        lifecycle_destroy(component);
+}
+
 void lifecycle_finish(struct component *component)
 {
     pool_close(component);
-    component->state = COMPONENT_GONE;
     component->back_off = 0;
-    announce_change(component);
+    set_gone(component);
 }
 
 long serve_system_ready(bool watches_clients)
@@ -204,6 +294,10 @@ long serve_system_ready(bool watches_clients)
     if (component_has(caller, PLAN_SERVES))
         links_reconnect(caller);
     caller->instance.was_reconnected = true;
+    if (is_on_trial(caller))
+        end_trial(caller, 0);
+    if (!has_counted_main(caller))
+        end_main(caller); /* an earlier program's */
     supervisors_tell_of(caller);
     announce_change(caller);
     lifecycle_end_if_settled();

@@ -9,6 +9,15 @@ long lifecycle_load(struct component *component);
 /* Stops it if it is built. Unless it is to restart, this ends its main, and any earlier restart. */
 void lifecycle_stop(struct component *component, uint8_t status, bool will_restart);
 
+/* As control_destroy. */
+void lifecycle_destroy(struct component *component);
+
+/* Has it start afresh, from any state, with its next_program. */
+void lifecycle_restart(struct component *component);
+
+/* Ends its trial with that error, and puts it back as it was before. */
+void lifecycle_abandon_trial(struct component *component, long outcome);
+
 /* From stopping or resting, with its pool empty, to gone. */
 void lifecycle_finish(struct component *component);
 

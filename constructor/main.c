@@ -6,6 +6,7 @@
 #include "constructor/build/scheduling.h"
 #include "constructor/build/spaces.h"
 #include "constructor/build/threads.h"
+#include "constructor/creation.h"
 #include "constructor/fault.h"
 #include "constructor/greeting.h"
 #include "constructor/lifecycle.h"
@@ -23,6 +24,7 @@
 #include "constructor/state/image.h"
 #include "constructor/state/try.h"
 #include "constructor/supervisor.h"
+#include "constructor/update.h"
 #include "kernel/abi/fault.h"
 #include "kernel/abi/syscall.h"
 
@@ -68,6 +70,7 @@ void janus_libc_start(void)
         require(loader_create_pool(component), component->name);
     FOR_EACH_COMPONENT (component, CONSTRUCTOR_ID)
         require(reserve(component), component->name);
+    require(creation_reserve(), "the templates");
     FOR_EACH_COMPONENT (component, SCHEDULER_ID) {
         if (component_has(component, PLAN_STARTS_AT_BOOT))
             require(lifecycle_load(component), component->name);
@@ -84,6 +87,7 @@ void janus_libc_start(void)
             scheduling_announce(component);
     }
     require(supervisors_start(), self->name);
+    require(update_start(), self->name);
     lifecycle_end_if_settled();
     janus_unlock(&constructor_lock);
     iommu_faults_watch(supervisor_alert);

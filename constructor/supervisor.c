@@ -13,6 +13,7 @@
 #include "constructor/platform/iommu/faults.h"
 #include "constructor/state/image.h"
 #include "constructor/state/try.h"
+#include "constructor/update.h"
 #include "constructor/upkeep.h"
 #include "kernel/abi/syscall.h"
 
@@ -115,6 +116,7 @@ static void rest(struct supervisor *self, uint64_t deadline)
 
 void janus_libc_start_thread(void)
 {
+    update_serve();
     struct supervisor *self = &supervisors[janus_self.ids.threads - 1 - janus_thread()];
 
     janus_lock(&constructor_lock);

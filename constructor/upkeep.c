@@ -4,11 +4,13 @@
 #include "constructor/build/loader.h"
 #include "constructor/build/scheduling.h"
 #include "constructor/build/threads.h"
+#include "constructor/creation.h"
 #include "constructor/departures.h"
 #include "constructor/lifecycle.h"
 #include "constructor/memory/regions.h"
 #include "constructor/platform/console/console.h"
 #include "constructor/platform/device/device.h"
+#include "constructor/programs/programs.h"
 #include "constructor/state/image.h"
 
 enum {
@@ -39,8 +41,22 @@ static void give_up(struct component *component)
         lifecycle_stop(component, STATUS_NOT_STARTED, false);
 }
 
+/* The host names the frames of a backtrace by these lines. */
+static void say_program(struct component *component)
+{
+    const uint32_t number = program_number(component->program);
+
+    component->has_new_program = false;
+    if (number)
+        console_say("%s starts with program %u", component->name, number);
+    else
+        console_say("%s starts with its first program", component->name);
+}
+
 static struct component *start(struct component *component)
 {
+    if (component->has_new_program && !component->template->creator)
+        say_program(component);
     FOR_EACH_SERVER (each, component) {
         struct component *server = &components[each->id];
 
@@ -75,6 +91,7 @@ static void reclaim(struct component *component)
     /* Whoever has stopped it goes first, at no less than this thread's priority. */
     job_lock(&component->stop_lock);
     janus_unlock(&component->stop_lock);
+    creation_destroy_children(component);
     if (!instance->threads_have_left && !threads_recall(component)) {
         uint64_t waited = janus_now() - instance->stopped_at;
 
@@ -85,7 +102,7 @@ static void reclaim(struct component *component)
         instance->threads_have_left = true;
         departures_announce(component);
     }
-    if (!departures_are_over(component))
+    if (!creation_delete_children(component) || !departures_are_over(component))
         return;
     device_release(component);
     regions_release(component);
@@ -94,14 +111,15 @@ static void reclaim(struct component *component)
     if (instance->stopped_at - instance->loaded_at > STABLE)
         component->back_off = 0;
     component->back_off = clamp(2 * component->back_off, SHORTEST_BACK_OFF, LONGEST_BACK_OFF);
-    instance->due = janus_now() + component->back_off;
+    instance->due = component->next_program ? 0 : janus_now() + component->back_off;
     component->state = COMPONENT_RESTING;
 }
 
 /* The same pool held the same program before, so only a broken plan can make this fail. */
 static void restart(struct component *component)
 {
-    console_say("%s restarts", component->name);
+    if (!component->next_program)
+        console_say("%s restarts", component->name);
     if (component->instance.will_restart && lifecycle_load(component) < 0)
         lifecycle_stop(component, STATUS_NOT_STARTED, false);
 }

@@ -35,13 +35,17 @@ def read_program(elf: Path) -> Program:
     return Program(**json.loads(description_file(elf).read_text()))
 
 
-def pack_shape(layout: Layout, program: Program, offset: int) -> bytes:
-    """Its struct program. `offset` is where its flat file will lie."""
+def features_of(layout: Layout, program: Program) -> int:
     features = {
         "USES_FS": program.uses_fs,
         "USES_LEGACY_STATE": program.uses_legacy_state,
         "USES_MXCSR": program.uses_mxcsr,
     }
+    return sum(layout[name] for name, is_used in features.items() if is_used)
+
+
+def pack_shape(layout: Layout, program: Program, offset: int) -> bytes:
+    """Its struct program. `offset` is where its flat file will lie."""
     return layout.pack(
         "program",
         {
@@ -49,7 +53,7 @@ def pack_shape(layout: Layout, program: Program, offset: int) -> bytes:
             **{f"{part}_pages": pages for part, pages in program.pages.items()},
             "tls_bytes": program.tls_bytes,
             "table_bytes": b"".join(each.to_bytes(4, "little") for each in program.table_bytes),
-            "features": sum(layout[name] for name, is_used in features.items() if is_used),
+            "features": features_of(layout, program),
             **program.entries,
         },
     )

@@ -55,14 +55,15 @@ def make_legend(
         names={id: name for name, id in ids.items()},
         trusted=(ids[CONSTRUCTOR], ids[SCHEDULER]),
         functions={
-            (id, offset): f"{symbol} in {name}"
-            for name, id in ids.items()
-            for symbol, offset in programs[name].exports.items()
+            (ids[name], offset): f"{symbol} in {name}"
+            for name, program in programs.items()
+            for symbol, offset in program.exports.items()
         },
         links={
-            (id, slot): (ids[link.server], programs[link.server].exports[link.symbol])
-            for name, id in ids.items()
+            (ids[name], slot): (ids[link.server], programs[link.server].exports[link.symbol])
+            for name in programs
             for slot, link in enumerate(links[name], layout["SLOT_FIRST_IMPORT"])
+            if link.server in programs
         },
     )
 

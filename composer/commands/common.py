@@ -3,11 +3,14 @@
 import argparse
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from composer.errors import JanusError
 from composer.paths import PROJECT_SPEC, SOURCE_ROOT
 from composer.spec.problems import near_miss, near_path, quoted
+
+_MAX_TIMEOUT_SECONDS = 10**8
 
 
 def add_spec(parser: argparse.ArgumentParser) -> None:
@@ -38,3 +41,12 @@ def find_spec(name: str) -> Path:
 
 def _shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SOURCE_ROOT.glob("composer-specs/*.toml"))}
+
+
+def seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) <= _MAX_TIMEOUT_SECONDS:
+            return float(text)
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is not a number of seconds above 0 and up to {_MAX_TIMEOUT_SECONDS}"
+    )

@@ -2,10 +2,9 @@
 
 import argparse
 import re
-from contextlib import suppress
 from pathlib import Path
 
-from composer.commands.common import add_spec, find_spec
+from composer.commands.common import add_spec, find_spec, seconds
 from composer.commands.running import run_spec
 from composer.debug.gdb.port import DEFAULT_PORT
 from composer.errors import JanusError
@@ -22,7 +21,6 @@ EXAMPLES = (
 )
 
 _MAX_CORES = 64
-_MAX_TIMEOUT_SECONDS = 10**8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "the spec's; may be repeated",
     )
     parser.add_argument(
-        "--timeout", metavar="SECONDS", type=_seconds, help="stop this long after boot, with 124"
+        "--timeout", metavar="SECONDS", type=seconds, help="stop this long after boot, with 124"
     )
     parser.add_argument(
         "--trace", metavar="FILE", type=Path, help="write switches, wake-ups and calls for Perfetto"
@@ -106,12 +104,3 @@ def _port(text: str) -> int:
     if re.fullmatch(r"[0-9]{1,5}", text) and int(text) <= 65535:
         return int(text)
     raise argparse.ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
-
-
-def _seconds(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < float(text) <= _MAX_TIMEOUT_SECONDS:
-            return float(text)
-    raise argparse.ArgumentTypeError(
-        f"{text!r} is not a number of seconds above 0 and up to {_MAX_TIMEOUT_SECONDS}"
-    )

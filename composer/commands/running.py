@@ -20,6 +20,7 @@ from composer.image.assemble import BuiltSystem, build_image
 from composer.plan.system import System, read_system
 from composer.run import qemu
 from composer.run.console import ConsoleFilter
+from composer.run.programs import RunningPrograms
 from composer.run.qemu.accelerator import Accelerator, choose_accelerator
 from composer.run.qemu.clock import COUNTING_EMULATOR, describe_clock, on_instruction_clock
 from composer.run.qemu.network import (
@@ -80,12 +81,13 @@ def run_spec(
             machine = on_instruction_clock(machine, has_clients=bool(forwards))
             for line in describe_clock(machine, has_clients=bool(forwards)):
                 _remark(f"icount: {line}")
-        start: _Start = partial(start_observed, spec, system, built, gdb, _remark)
+        programs = stack.enter_context(closing(RunningPrograms(built.programs)))
+        start: _Start = partial(start_observed, spec, system, built, programs, gdb, _remark)
         if trace:
             start = partial(_start_traced, start, built, trace)
         try:
             with start(machine) as guest, _time_limit(timeout):
-                _show(guest.console, ConsoleFilter(built.programs))
+                _show(guest.console, ConsoleFilter(programs.first, programs.arrivals))
                 return guest.wait()
         except _TimeIsUp:
             _remark(f"timeout: stopped the system after {timeout:g} s")

@@ -1,4 +1,4 @@
-"""`janus run`'s side of `janus status`: samples the cores, and answers with snapshots."""
+"""`janus run`'s side of `janus status` and `janus update`: samples the cores, and answers."""
 
 import json
 import os
@@ -14,13 +14,19 @@ from composer.debug.background import beside, callers
 from composer.debug.kernel import Kernel
 from composer.debug.sampler import Sampler
 from composer.debug.snapshot import Observer
+from composer.debug.update.serving import Updater
 
 _PATIENCE_SECONDS = 2  # with a caller that neither asks nor reads
 
 
 @contextmanager
 def live_view(
-    spec: Path, kernel: Kernel, observer: Observer, cores: int, paused: threading.Event
+    spec: Path,
+    kernel: Kernel,
+    observer: Observer,
+    updater: Updater,
+    cores: int,
+    paused: threading.Event,
 ) -> Iterator[None]:
     entry = registry.Entry(os.getpid(), registry.system_name(spec))
     about = {"name": entry.name, "pid": entry.pid}
@@ -31,7 +37,12 @@ def live_view(
         for caller in callers(listener):
             caller.settimeout(_PATIENCE_SECONDS)
             with suppress(OSError):
-                if caller.recv(1):
+                question = caller.recv(1)
+                if question == registry.ASK_UPDATE:
+                    threading.Thread(target=updater.serve, args=[caller.dup()], daemon=True).start()
+                elif question == registry.ASK_ABOUT:
+                    caller.sendall(json.dumps(updater.about()).encode() + b"\n")
+                elif question:
                     age = {"uptime_seconds": round(time.monotonic() - started, 2)}
                     snapshot = about | age | observer.snapshot(sampler.usage())
                     caller.sendall(json.dumps(snapshot).encode() + b"\n")

@@ -1,16 +1,22 @@
-"""How `janus status` finds running systems: each has a socket in a folder that is its user's."""
+"""How commands find running systems: each has a socket in a folder that only its user can enter."""
 
 import errno
+import json
 import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from composer.errors import JanusError
 from composer.paths import PROJECT_SPEC
 
+# A caller's first byte.
+ASK_SNAPSHOT, ASK_ABOUT, ASK_UPDATE = b"?", b"a", b"u"
+
+_PATIENCE_SECONDS = 20
 _NAME_BYTES = 64  # a socket's whole path has only 107
 
 
@@ -71,6 +77,41 @@ def running() -> list[Entry]:
 def connect(connection: socket.socket, entry: Entry) -> None:
     with _folder() as folder:
         connection.connect(str(folder / entry.file))
+
+
+def choose(wanted: str | None, command: str) -> Entry:
+    """`command` is how to ask for one by its {pid}."""
+    entries = matching = running()
+    if not entries:
+        raise JanusError("no system is running; `janus run SPEC` starts one")
+    if wanted is not None:
+        names = (shortened(wanted), system_name(Path(wanted)))
+        by_pid = [entry for entry in entries if str(entry.pid) == wanted]
+        matching = by_pid or [entry for entry in entries if entry.name in names]
+    if len(matching) == 1:
+        return matching[0]
+    cause = "several systems are running" if matching else f'no running system is "{wanted}"'
+    choices = (
+        f"  janus {command.replace('{pid}', str(entry.pid))}  # {entry.name}"
+        for entry in matching or entries
+    )
+    raise JanusError("\n".join([f"{cause}; choose one:", *choices]))
+
+
+def ask(entry: Entry, question: bytes) -> Any:
+    """None once the system has ended."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(_PATIENCE_SECONDS)
+        try:
+            connect(connection, entry)
+            connection.sendall(question)
+            with connection.makefile("rb") as answer:
+                line = answer.readline()
+        except (TimeoutError, BlockingIOError) as error:
+            raise JanusError(f"process {entry.pid} does not answer; is it suspended?") from error
+        except (FileNotFoundError, ConnectionError):
+            return None
+    return json.loads(line) if line.endswith(b"\n") else None
 
 
 @contextmanager

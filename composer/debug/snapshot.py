@@ -85,16 +85,27 @@ class Observer:
         declared = Declarations(programs[CONSTRUCTOR], ["constructor/state/slots.h"])
         self._members = Table(ids[CONSTRUCTOR], declared, "components", "component", True)
         self._component_states = declared.names("COMPONENT_", list(_COMPONENT_STATES))
-        self._scheduled = self._packets = self._link = None
+        self._scheduled: Table | None = None
+        self._packets: Table | None = None
+        self._link: Table | None = None
         if system.has_shipped_scheduler:
             declared = Declarations(programs[SCHEDULER], ["components/sched/state/state.h"])
             self._scheduled = Table(ids[SCHEDULER], declared, "threads", "thread", True)
             self._thread_states = declared.names("THREAD_", _THREAD_STATES)
-        for name in (name for name, each in system.components.items() if "nic" in each.grants):
+        self._drivers = {
+            name: ids[name] for name in programs if "nic" in system.components[name].grants
+        }
+        self.follow(programs)
+
+    def follow(self, programs: Mapping[str, Path]) -> None:
+        """Of the programs that are read here, only the NIC manager's can be replaced."""
+        for name, id in self._drivers.items():
             declared = Declarations(programs[name], ["components/nicmgr/net/tenants.h"])
             if (counters := "tenant_counters") in declared:
-                self._packets = Table(ids[name], declared, counters, counters, True)
-                self._link = Table(ids[name], declared, "link_counters", "link_counters", False)
+                self._packets = Table(id, declared, counters, counters, True)
+                self._link = Table(id, declared, "link_counters", "link_counters", False)
+            else:
+                self._packets = self._link = None
 
     def snapshot(self, usage: Usage) -> Row:
         cores = range(len(self._kernel.cores()))
@@ -116,10 +127,12 @@ class Observer:
             row |= {"memory_used": 0, "memory_limit": 0, "restarts": 0, "packets": None}
             with suppress(Unmapped):
                 member = members.element(id)
+                if member["template"] and not member["program"]:
+                    continue  # a template's vacant place
                 state = self._component_states.get(member["state"], "gone")
                 row["state"] = _COMPONENT_STATES[state]
                 generation = member.inner("instance", "instance")["identity"] >> _GENERATION_SHIFT
-                row["restarts"] = max(generation - 1, 0)
+                row["restarts"] = max(generation - member["others_generations"] - 1, 0)
                 row |= self._pool(id)
             if packets and id in self._tenants:
                 row["packets"] = _counted(packets.element(id), _PACKET_COUNTERS)

@@ -1,4 +1,4 @@
-"""Starts a machine that `janus status`, and perhaps gdb, can look into."""
+"""Starts a machine that `janus status` and perhaps gdb can look into, and `janus update` change."""
 
 import socket
 import threading
@@ -10,11 +10,15 @@ from composer.debug.kernel import Kernel
 from composer.debug.live import live_view
 from composer.debug.ram import Ram
 from composer.debug.snapshot import Observer
+from composer.debug.update.door import Bell, Door, with_room_for_updates
+from composer.debug.update.serving import Updater
 from composer.errors import JanusError
 from composer.image.assemble import BuiltSystem
 from composer.plan.system import System
 from composer.run import qemu
+from composer.run.programs import RunningPrograms
 from composer.run.qemu.network import LOOPBACK
+from composer.spec.entries import CONSTRUCTOR
 
 
 @contextmanager
@@ -22,27 +26,46 @@ def start_observed(
     spec: Path,
     system: System,
     built: BuiltSystem,
+    programs: RunningPrograms,
     gdb_listener: socket.socket | None,
     remark: Callable[[str], None],
     machine: qemu.Machine,
 ) -> Iterator[qemu.Guest]:
     """As qemu.start."""
     with ExitStack() as stack:
+        machine = with_room_for_updates(machine)
         ram = stack.enter_context(closing(Ram(machine.memory_mib)))
-        machine = ram.attached_to(machine)
+        bell = Bell(stack)
+        machine = bell.attached_to(ram.attached_to(machine))
         kernel, paused = Kernel(ram, built.kernel), threading.Event()
         if gdb_listener:
             # Imported late: its libraries would slow every run's start.
             from composer.debug.gdb.server import GdbServer
 
-            server = GdbServer(stack, gdb_listener, kernel, system, built)
+            server = GdbServer(stack, gdb_listener, kernel, system, built.kernel, programs.current)
             guest = stack.enter_context(qemu.start(server.attached_to(machine)))
             stack.enter_context(server.serving(machine, guest, paused))
         else:
             guest = stack.enter_context(qemu.start(machine))
+        bell.qemus.close()
+
+        def obstacle() -> str | None:
+            if built.legend:
+                return (
+                    "a system that is traced cannot be updated: its trace names the old functions"
+                )
+            return "gdb has stopped the system: let it continue first" if paused.is_set() else None
+
+        def changed() -> None:
+            observer.follow(programs.current)
+            if gdb_listener:
+                server.follow(programs.current)
+
         try:
-            observer = Observer(kernel, system, built.programs)
-            stack.enter_context(live_view(spec, kernel, observer, machine.cores, paused))
+            observer = Observer(kernel, system, programs.current)
+            door = Door(kernel, bell, programs.current[CONSTRUCTOR])
+            updater = Updater(spec, system, programs, door, obstacle, changed)
+            stack.enter_context(live_view(spec, kernel, observer, updater, machine.cores, paused))
         except (JanusError, OSError) as error:
             remark(f"`janus status` will not find this system: {error}")
         if gdb_listener:

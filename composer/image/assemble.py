@@ -1,5 +1,6 @@
 """From a spec to a boot image: runs the composer's passes in order."""
 
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from composer.build.kernel_steps import add_kernel
 from composer.build.link_errors import explain
 from composer.build.links import resolve_links
 from composer.build.objects import Compiler
-from composer.build.program import Program, read_program
+from composer.build.program import Program, description_file, flat_file, read_program
 from composer.build.progress import StepFailed
 from composer.build.traced import Legend, make_legend, with_tracing
 from composer.errors import JanusError
@@ -84,6 +85,18 @@ def build_programs(spec: Path) -> dict[str, Path]:
     return files
 
 
+def build_program(system: System, name: str, folder: Path) -> Path:
+    """One component's alone. Copies it into the folder, with its flat file and description."""
+    toolchain.require(*toolchain.BUILD_TOOLS)
+    with _explained(), locked(cache_dir()):
+        compiler = Compiler()
+        files = _add_programs(compiler, system, [name])
+        resolve_links(system, _run(compiler, system, files))
+        for file in (files[name], flat_file(files[name]), description_file(files[name])):
+            shutil.copyfile(file, folder / file.name)
+    return folder / files[name].name
+
+
 def compile_commands(specs: Sequence[Path]) -> list[tuple[Path, list[str]]]:
     """How each C file that is not upstream's is compiled. Generated headers are made."""
     with _explained():
@@ -125,6 +138,8 @@ def _add_programs(compiler: Compiler, system: System, names: Iterable[str]) -> d
     by_entry: dict[str, Path] = {}
     files = {}
     for component in (system.components[name] for name in names):
+        if component.is_template:
+            continue
         if component.entry not in by_entry:
             assert component.recipe
             implements = component.settings.implements

@@ -21,6 +21,8 @@ def memory_mib(system: System, programs: dict[str, Program], image_bytes: int) -
     for name, program in programs.items():
         private = (program.pages["data"] + program.pages["bss"]) * system.layout["PAGE_BYTES"]
         total += system.components[name].settings.memory + private + _BYTES_PER_COMPONENT
+    for place in (each for each in system.components.values() if each.is_template):
+        total += place.settings.memory + _BYTES_PER_COMPONENT
     total += total // system.layout["PAGE_BYTES"] * _BYTES_PER_PAGE_RECORD
     # A driver's pool is one range, and a larger machine's RAM comes in two: let the upper hold it.
     drivers = [each.settings.memory for each in system.components.values() if "nic" in each.grants]

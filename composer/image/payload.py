@@ -35,6 +35,14 @@ class _Packer:
         self._offsets: dict[bytes, int] = {}
         self._shapes: dict[Path, bytes] = {}
         self._templates: dict[str, int] = {}
+        self._places: dict[str, list[int]] = {}
+        for name, each in system.components.items():
+            self._places.setdefault(each.entry, []).append(self._ids[name])
+        self._creators = {
+            template: self._ids[name]
+            for name, each in system.components.items()
+            for template in each.creates
+        }
         self._links: dict[object, tuple[list[Link], dict[str, int]]] = {}
 
     def pack(self) -> bytes:
@@ -110,6 +118,7 @@ class _Packer:
         if kind not in self._links:
             self._links[kind] = self._pack_links(component)
         links, link_fields = self._links[kind]
+        children = [id for template in component.creates for id in self._places[template]]
         return self._layout.pack(
             "plan_template",
             {
@@ -129,7 +138,14 @@ class _Packer:
                 **link_fields,
                 "functions": self._shared(b"".join(functions)),
                 "function_count": len(functions),
-                "program": self._shared(self._bind(component, links)),
+                "program": 0
+                if component.is_template
+                else self._shared(self._bind(component, links)),
+                "first_place": self._places[component.entry][0],
+                "place_count": len(self._places[component.entry]),
+                "creator": self._creators.get(component.entry, 0),
+                "children": self._shared(_words(children)),
+                "child_count": len(children),
             },
         )
 
@@ -142,7 +158,7 @@ class _Packer:
         room = tls_room(self._system, component)
         if not component.settings.implements:
             return room
-        own = self._programs[component.name].tls_bytes
+        own = 0 if component.is_template else self._programs[component.name].tls_bytes
         return min(room, own + -(own + self._layout["THREAD_AREA_BYTES"]) % self._page)
 
     def _pack_links(self, client: Component) -> tuple[list[Link], dict[str, int]]:

@@ -15,7 +15,7 @@ def check_entry(component: Component, components: dict[str, Component], catalog:
     for dep in component.deps:
         server = components.get(dep.server)
         # One without a program has had its error.
-        if (flaw := dep_flaw(dep, components)) and (server is None or server.recipe):
+        if (flaw := dep_flaw(dep, components)) and not (server and server.is_unreadable):
             component.table.complain("deps", flaw, dep.server)
 
 

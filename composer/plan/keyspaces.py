@@ -18,7 +18,7 @@ def check_keyspace(client: Component, components: Mapping[str, Component]) -> No
     servers = [components.get(dep.server) for dep in client.deps]
     # A server that is unknown, or has no program, has had its error.
     if client.keyspace and all(
-        each and each.recipe and not keeps_keyspaces(each) for each in servers
+        each and not each.is_unreadable and not keeps_keyspaces(each) for each in servers
     ):
         client.table.complain("keyspace", '"keyspace" needs a memcached among the "deps"')
 

@@ -16,7 +16,7 @@ _FEW = 4
 def with_quotas(components: dict[str, Component], limits: Limits) -> dict[str, Component]:
     """Those that name no limit get the default, or an equal share if that is less."""
     everyone = list(components.values())
-    ids = limits.threads - _count_supervisors(everyone)
+    ids = limits.threads - _count_own_threads(everyone)
     threads = _share(everyone, "threads", lambda each: each.threads, ids, 1)
     regions = _share(everyone, "regions", lambda each: each.regions, limits.regions, 0)
 
@@ -36,17 +36,17 @@ def count_ids(components: dict[str, Component], unit: int) -> dict[str, int]:
     threads = sum(each.settings.threads or 0 for each in everyone)
     counts = {
         "components": 1 + len(everyone),
-        "threads": 1 + threads + _count_supervisors(everyone),
+        "threads": 1 + threads + _count_own_threads(everyone),
         "regions": 1 + sum(each.settings.regions or 0 for each in everyone),
         "pairs": 1 + sum(len(each.scheduling.ipc) for each in everyone),
     }
     return {kind: count + -count % unit for kind, count in counts.items()}
 
 
-def _count_supervisors(everyone: list[Component]) -> int:
-    """As constructor/supervisor.c makes them."""
+def _count_own_threads(everyone: list[Component]) -> int:
+    """The supervisors that constructor/supervisor.c makes, and the thread for updates."""
     supervised = (each for each in everyone if each.name not in (CONSTRUCTOR, SCHEDULER))
-    return len({(each.scheduling.main_core, each.settings.priority) for each in supervised})
+    return 1 + len({(each.scheduling.main_core, each.settings.priority) for each in supervised})
 
 
 def _share(

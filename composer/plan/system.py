@@ -1,6 +1,7 @@
 """Makes a whole, checked system of a spec: implied components, order, and placement."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from composer.files import real_path
@@ -10,6 +11,7 @@ from composer.plan.checks import check_entry, check_network, servers_first
 from composer.plan.keyspaces import note_empty_keyspaces
 from composer.plan.placement import Placement, place_as_listed, place_automatically, place_unscanned
 from composer.plan.quotas import with_quotas
+from composer.plan.templates import check_templates
 from composer.spec.catalog import SHIPPED_INTERFACES, Catalog
 from composer.spec.document.table import Table, read_document
 from composer.spec.entries import (
@@ -30,6 +32,7 @@ SYSTEM_KEYS = ("description", "publish", "dispatch", "cores", "policy")
 _OPTIONAL_INTERFACES = {"l4ipc"}
 _NOT_FOR_SCHEDULER = {
     "count",
+    "creates",
     "deps",
     "on_fault",
     "start",
@@ -87,7 +90,7 @@ def inspect_system(path: Path, problems: Problems) -> System:
     limits = read_limits(layout, catalog)
     recipes = Recipes(limits, problems)
 
-    document.allow(["system", "components", "address_spaces"])
+    document.allow(["system", "components", "templates", "address_spaces"])
     system = document.table("system")
     system.allow(SYSTEM_KEYS)
     system.get("description", str)
@@ -103,6 +106,7 @@ def inspect_system(path: Path, problems: Problems) -> System:
     for component in {each.entry: each for each in components.values()}.values():
         check_entry(component, components, catalog)
     check_network(components, system, bool(publish))
+    check_templates(components)
     note_empty_keyspaces(components)
     components = servers_first(components)
     if spaces := _limited_tables(document, "address_spaces", limits):
@@ -149,13 +153,16 @@ def _collect(document: Table, recipes: Recipes, limits: Limits) -> dict[str, Com
         name: _implied(name, recipes.component(implied[name]), document) for name in implied
     }
     taken: dict[str, Table] = {}
-    for table in _limited_tables(document, "components", limits):
+    tables = [_limited_tables(document, key, limits) for key in ("components", "templates")]
+    for table in chain.from_iterable(tables):
         for component in read_components(table, recipes, limits):
             for name in (component.entry, component.name):
                 if taken.setdefault(name, table) is not table:
                     table.complain("name", f'the name "{name}" is taken, at {taken[name].where()}')
             if component.entry == CONSTRUCTOR:
                 table.complain("name", "the constructor is implied, and a spec cannot list it")
+            elif component.entry == SCHEDULER and component.is_template:
+                table.complain("name", "that name belongs to the scheduler")
             elif component.entry == SCHEDULER:
                 for key in sorted(table.values.keys() & _NOT_FOR_SCHEDULER):
                     table.complain(key, f'the scheduler cannot have "{key}"')

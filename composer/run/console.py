@@ -10,14 +10,20 @@ from composer.run.line_table import source_position
 
 _ADDR2LINE = "x86_64-linux-gnu-addr2line"
 _FRAME = re.compile(rb"janus:   at (?P<name>\S+)\+0x(?P<address>[0-9a-fA-F]{1,16})")
+_NEW_PROGRAM = re.compile(rb"janus: (\S+) starts with (?:program (\d{1,10})|its first program)")
 _LONGEST_FRAME_LINE = 512
 
 
 class ConsoleFilter:
     """Passes bytes on as they come. Only a carriage return waits, for the byte after it."""
 
-    def __init__(self, programs: Mapping[str, Path]) -> None:
-        self._programs = programs
+    def __init__(
+        self, programs: Mapping[str, Path], arrivals: Mapping[int, Path] | None = None
+    ) -> None:
+        """`arrivals` has the programs that come at run time, by the time that they are started."""
+        self._first = programs
+        self._arrivals = {} if arrivals is None else arrivals
+        self._programs: dict[str, Path | None] = dict(programs)
         self._held = b""
         self._line = b""
         self._after_frame = False
@@ -34,6 +40,11 @@ class ConsoleFilter:
         return b"".join([*output, unfinished])
 
     def _annotation(self, line: bytes) -> bytes:
+        if change := _NEW_PROGRAM.fullmatch(line):
+            name, number = change[1].decode(errors="replace"), change[2]
+            self._programs[name] = (
+                self._arrivals.get(int(number)) if number else self._first.get(name)
+            )
         frame = _FRAME.fullmatch(line) if len(line) < _LONGEST_FRAME_LINE else None
         is_return_address, self._after_frame = self._after_frame, frame is not None
         program = self._programs.get(frame["name"].decode(errors="replace")) if frame else None

@@ -34,10 +34,13 @@ MAX_NAME_BYTES = 32
 _COMPOSITE_KEYS = ("constructor", "baseaddr")
 COMPONENT_KEYS = (
     *("name", "img", "deps", "params", "ports", "grants", "count", "on_fault", "start", "scan"),
-    "keyspace",
+    *("keyspace", "creates"),
     *SETTING_KEYS,
     *SCHEDULING_KEYS,
     *_COMPOSITE_KEYS,
+)
+TEMPLATE_KEYS = tuple(
+    key for key in COMPONENT_KEYS if key not in ("img", "start", "creates", *_COMPOSITE_KEYS)
 )
 
 
@@ -53,7 +56,7 @@ class Component:
     name: str
     entry: str  # the name in the spec, which replicas share
     table: Table
-    recipe: Recipe | None  # None only beside a reported problem
+    recipe: Recipe | None  # None only for a template, or beside a reported problem
     settings: Settings
     deps: tuple[Dependency, ...]
     params: dict[str, str]
@@ -64,6 +67,13 @@ class Component:
     is_scanned: bool = True
     scheduling: Scheduling = field(default_factory=Scheduling)
     keyspace: str | None = None  # None: one of its own, in each memcached that it calls
+    creates: tuple[str, ...] = ()  # templates
+    is_template: bool = False  # a place for a component that its creator makes at run time
+
+    @property
+    def is_unreadable(self) -> bool:
+        """Its folder has had an error, so nothing more should be said about it."""
+        return self.recipe is None and not self.is_template
 
 
 def read_name(table: Table) -> str | None:
@@ -82,14 +92,16 @@ def _checked_name(table: Table, key: str, name: str | None) -> str | None:
 
 
 def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Component]:
-    """One [[components]] entry: a component, or its replicas."""
-    table.allow(COMPONENT_KEYS)
-    for key in _COMPOSITE_KEYS:
+    """One entry of [[components]] or [[templates]]: a component, or its replicas."""
+    is_template = table.address[0] == "templates"
+    table.allow(TEMPLATE_KEYS if is_template else COMPONENT_KEYS)
+    for key in () if is_template else _COMPOSITE_KEYS:
         if key in table.values:
             table.problems.note(table.where(key), f'Janus does not need "{key}", and ignores it')
     name = read_name(table)
     implied = name == SCHEDULER and "img" not in table.values
-    recipe = find_recipe(table, SCHEDULER if implied else table.require("img", str), recipes)
+    img = None if is_template else SCHEDULER if implied else table.require("img", str)
+    recipe = find_recipe(table, img, recipes)
     component = Component(
         name=name or "",
         entry=name or "",
@@ -101,10 +113,12 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
         ports=_ports(table),
         grants=_grants(table),
         on_fault=table.choice("on_fault", ("stop", "restart", "halt")),
-        starts=table.get("start", bool) is not False,
+        starts=not is_template and table.get("start", bool) is not False,
         is_scanned=table.get("scan", bool) is not False,
         scheduling=read_scheduling(table, limits.cores, limits.components),
         keyspace=_checked_name(table, "keyspace", table.get("keyspace", str)),
+        creates=() if is_template else tuple(table.set_of("creates", str)),
+        is_template=is_template,
     )
     if recipe and recipe.folder == SHIPPED_SCHEDULER:
         check_scheduler_params(table, component.params)

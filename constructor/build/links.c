@@ -41,7 +41,7 @@ static bool is_held(const struct component *client, uint32_t link)
 
 static bool imports(const struct component *client, uint32_t link)
 {
-    return program_slot(client->program, link);
+    return client->program && program_slot(client->program, link);
 }
 
 uint64_t links_state_pages(void)
@@ -59,11 +59,17 @@ long links_init(void)
 
     TRY(memory_map_zeros((struct pages){self, GIVERS_OFFSET, links_state_pages()}, NULL));
     givers = (uint16_t *)(self->base + GIVERS_OFFSET);
-    FOR_EACH_COMPONENT (client, CONSTRUCTOR_ID) {
-        for (uint32_t link = first_revocable(client); link < client->template->link_count; link++)
-            *giver_of(client, link) = image_links(client)[link].is_held ? HELD_OUTRIGHT : NOT_HELD;
-    }
+    FOR_EACH_COMPONENT (client, CONSTRUCTOR_ID)
+        links_reset(client);
     return 0;
+}
+
+void links_reset(const struct component *client)
+{
+    for (uint32_t link = first_revocable(client); link < client->template->link_count; link++) {
+        *giver_of(client, link) = image_links(client)[link].is_held ? HELD_OUTRIGHT : NOT_HELD;
+        lock_pause();
+    }
 }
 
 bool links_use_gate(const struct component *client, uint32_t slot)
@@ -196,6 +202,21 @@ static bool revoke_orphans(const struct component *server)
         lock_pause();
     }
     return found;
+}
+
+void links_revoke_given(struct component *vacant)
+{
+    if (!vacant->has_passed_calls_on)
+        return;
+    vacant->has_passed_calls_on = false;
+    FOR_EACH_SERVER (each, vacant) {
+        struct component *server = &components[each->id];
+
+        job_lock(&server->delegation_lock);
+        while (each->id > SCHEDULER_ID && revoke_orphans(server))
+            continue;
+        janus_unlock(&server->delegation_lock);
+    }
 }
 
 long links_revoke(const struct component *caller, const struct component *server,

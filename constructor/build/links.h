@@ -13,6 +13,12 @@ uint64_t links_state_pages(void);
 /* The status is the kernel's. */
 long links_init(void);
 
+/* For a newcomer to a place: it holds what the spec says. */
+void links_reset(const struct component *client);
+
+/* Takes back what the place's last component delegated, or the next would count as its giver. */
+void links_revoke_given(struct component *vacant);
+
 bool links_use_gate(const struct component *client, uint32_t slot);
 
 /* Fills the client's capability table. */

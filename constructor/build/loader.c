@@ -9,6 +9,7 @@
 #include "constructor/memory/pool.h"
 #include "constructor/platform/date.h"
 #include "constructor/platform/options.h"
+#include "constructor/programs/programs.h"
 #include "constructor/state/image.h"
 #include "constructor/state/try.h"
 
@@ -100,13 +101,14 @@ static struct janus_self describe(const struct component *component)
     };
 }
 
-/* Text and read-only data stay in the payload, so replicas share them. */
+/* Text and read-only data stay in the payload or the one copy, so replicas share them. */
 static long load_program(struct component *component)
 {
     const struct plan_component *entry = component->plan;
     const struct program *program = &component->program->shape;
     const struct component *constructor = &components[CONSTRUCTOR_ID];
-    const uint64_t text = own_offset(image_at(program->offset));
+    const char *content = program_content(component->program);
+    const uint64_t text = own_offset(content);
     const uint64_t rodata = (uint64_t)program->text_pages * PAGE_BYTES;
     const uint64_t data = data_offset(program);
     const uint64_t bss = data + (uint64_t)program->data_pages * PAGE_BYTES;
@@ -118,8 +120,8 @@ static long load_program(struct component *component)
                      MAP_EXECUTABLE, component));
     TRY(memory_share((struct pages){component, rodata, program->rodata_pages}, constructor,
                      text + rodata, 0, component));
-    TRY(memory_map_copy((struct pages){component, data, program->data_pages},
-                        image_at(program->offset + data), MAP_WRITABLE, component));
+    TRY(memory_map_copy((struct pages){component, data, program->data_pages}, content + data,
+                        MAP_WRITABLE, component));
     TRY(memory_map_zeros(
         (struct pages){component, bss, writable_pages(component) - program->data_pages},
         component));
@@ -192,9 +194,12 @@ long loader_adopt_constructor(uint64_t thread_pages)
     return configure(self);
 }
 
+/* A template's memory bounds all that a program of its creator's choosing can write. */
 static uint64_t pool_pages(const struct component *component)
 {
-    return component->template->memory_pages + writable_pages(component);
+    const struct plan_template *template = component->template;
+
+    return template->memory_pages + (template->creator ? 0 : writable_pages(component));
 }
 
 static uint32_t table_slots(const struct component *component, uint32_t imports)

@@ -45,7 +45,7 @@ static const char *check_network(const char *value)
     return "this system has no NIC manager";
 }
 
-static const char *check_exit(const char *value)
+static const char *check_internal(const char *value)
 {
     return option_equals(value, "qemu") ? NULL : "it is internal";
 }
@@ -58,7 +58,8 @@ static const char *find_problem(const char *word)
     } options[] = {
         {"address", check_network}, {"gateway", check_network}, {"mpk", check_switch},
         {"pcid", check_switch},     {"x2apic", check_switch},   {"tsc-deadline", check_switch},
-        {"iommu", check_switch},    {"poweroff", check_delay},  {"exit", check_exit},
+        {"iommu", check_switch},    {"poweroff", check_delay},  {"exit", check_internal},
+        {"update", check_internal},
     };
 
     for (unsigned i = 0; i < sizeof options / sizeof *options; i++) {

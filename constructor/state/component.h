@@ -46,6 +46,8 @@ struct instance {
     bool threads_have_left;
     uint8_t status;
     uint32_t servers_done; /* how many have let go of it */
+    uint32_t children_destroyed;
+    uint32_t children_deleted;
     uint64_t stopped_at;
     uint64_t due; /* the supervisor's next look at it */
 
@@ -55,10 +57,17 @@ struct instance {
     struct component *departed; /* the client that it is letting go of, or NULL */
 };
 
+/* A new program, until an instance of it is ready. It lies on the stack of whoever waits for it. */
+struct trial {
+    const struct bound_program *earlier; /* after the end, whichever has not been kept, or NULL */
+    bool earlier_was_running;
+    long outcome;
+};
+
 struct component {
     const struct plan_component *plan;
     const struct plan_template *template;
-    const struct bound_program *program; /* it changes only between instances */
+    const struct bound_program *program; /* NULL while the place is vacant */
     const char *name;
     uint64_t base;
     uint32_t page_table;     /* slot */
@@ -86,7 +95,14 @@ struct component {
     bool main_is_running;
     bool is_unwanted;         /* it was destroyed while it was loading */
     bool has_passed_calls_on; /* that it held, and so others' may depend on its own */
+    bool has_new_program;     /* and the console has not said so yet */
     uint64_t back_off;
+    const struct bound_program *next_program; /* for its next instance, if that is another */
+    struct trial *trial;
+    uint32_t tenure;             /* how often the place has been vacated */
+    uint32_t others_generations; /* of those who had it before, for `janus status` */
+    uint32_t next_vacant;        /* id */
+    uint32_t first_vacant;       /* of its template, if this is the first place */
     struct instance instance;
 };
 
@@ -107,6 +123,14 @@ static inline bool component_has(const struct component *component, enum plan_fl
 static inline uint32_t component_rank(const struct component *component)
 {
     return UINT32_MAX - component->template->priority;
+}
+
+/* Whether so many bytes at that address all lie among the component's own addresses. */
+static inline bool component_spans(const struct component *component, uint64_t address,
+                                   uint64_t bytes)
+{
+    return address - component->base < KEY_BYTES &&
+           bytes <= KEY_BYTES - (address - component->base);
 }
 
 /* Whether it has a kernel object that has not been stopped. */

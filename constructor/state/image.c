@@ -21,13 +21,14 @@ void image_open(void)
     FOR_EACH_COMPONENT (component, CONSTRUCTOR_ID) {
         const struct plan_template *template = image_at(entry->template);
 
-        *component = (struct component){.plan = entry,
-                                        .template = template,
-                                        .program = image_at(template->program),
-                                        .name = image_at(entry->name),
-                                        .base = key_base(entry->key),
-                                        .first_thread = threads,
-                                        .first_region = regions};
+        *component =
+            (struct component){.plan = entry,
+                               .template = template,
+                               .program = template->program ? image_at(template->program) : NULL,
+                               .name = image_at(entry->name),
+                               .base = key_base(entry->key),
+                               .first_thread = threads,
+                               .first_region = regions};
         threads += template->thread_limit;
         regions += template->region_limit;
         entry++;

@@ -17,6 +17,15 @@ static inline const void *image_at(uint32_t offset)
     return (const char *)boot->payload + offset;
 }
 
+static inline bool image_text_equals(uint32_t offset, const char *text)
+{
+    const char *own = image_at(offset);
+
+    for (; *own && *own == *text; own++)
+        text++;
+    return *own == *text;
+}
+
 static inline const struct plan_link *image_links(const struct component *client)
 {
     return image_at(client->template->links);

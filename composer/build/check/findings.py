@@ -31,7 +31,7 @@ def check_sources(system: System) -> None:
     """Holds each program's text to the spec."""
     entries = {each.entry: each for each in system.components.values()}
     reaches: dict[object, Reach] = {}
-    has_all_folders = all(each.recipe for each in entries.values())
+    has_all_folders = not any(each.is_unreadable for each in entries.values())
     for entry, component in entries.items():
         recipe, implements = component.recipe, component.settings.implements
         if entry in (CONSTRUCTOR, SCHEDULER) or recipe is None or not recipe.sources:

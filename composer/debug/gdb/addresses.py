@@ -23,7 +23,7 @@ _WORD_BYTES = 8
 
 @dataclass(frozen=True)
 class View:
-    """One entry of the spec at one key. Its replicas there share it."""
+    """One program of one entry of the spec, at one key. Its replicas there share it."""
 
     name: str
     program: Path
@@ -38,18 +38,36 @@ class Addresses:
         self._kernel = kernel
         self._key_shift = kernel.layout["KEY_SHIFT"]
         self.names = {id: name for name, id in system.ids().items()}
-        self._by_id: dict[int, View] = {}
-        found: dict[tuple[str, int], View] = {}
-        taken: Counter[int] = Counter()
+        self._system = system
+        self.views: dict[int, View] = {}
+        self.follow(programs)
+
+    def follow(self, programs: Mapping[str, Path]) -> None:
+        """A view keeps its base for as long as some component runs its program."""
+        members: dict[tuple[str, int, Path], list[int]] = {}
         for id, name in sorted(self.names.items(), key=lambda pair: pair[1] == CONSTRUCTOR):
-            entry, key = system.components[name].entry, system.placement.key_of[name]
-            if (entry, key) not in found:
-                base = taken[key] << _TAG_SHIFT | key << self._key_shift
-                found[entry, key] = View(entry, programs[name], base)
-                taken[key] += 1
-            self._by_id[id] = found[entry, key]
-            found[entry, key].ids.append(id)
-        self.views = {view.base: view for view in found.values()}
+            if name in programs:
+                entry, key = (
+                    self._system.components[name].entry,
+                    self._system.placement.key_of[name],
+                )
+                members.setdefault((entry, key, programs[name]), []).append(id)
+        before = {
+            (view.name, self._key_of(base), view.program): base for base, view in self.views.items()
+        }
+        bases = {group: before[group] for group in members if group in before}
+        taken, next_tag = set(bases.values()), Counter[int]()
+        for group in (group for group in members if group not in before):
+            key = group[1]
+            while (base := next_tag[key] << _TAG_SHIFT | key << self._key_shift) in taken:
+                next_tag[key] += 1
+            taken.add(bases.setdefault(group, base))
+        views = [View(group[0], group[2], bases[group], ids) for group, ids in members.items()]
+        self._by_id = {id: view for view in views for id in view.ids}
+        self.views = {view.base: view for view in views}
+
+    def _key_of(self, base: int) -> int:
+        return _untagged(base) >> self._key_shift
 
     def view_at(self, shown: int) -> View | None:
         return self.views.get(shown >> self._key_shift << self._key_shift)

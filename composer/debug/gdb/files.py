@@ -12,6 +12,7 @@ from elftools.elf.enums import ENUM_D_TAG
 from composer.debug.gdb.addresses import Addresses
 from composer.debug.ram import PAGE_BYTES
 from composer.errors import JanusError
+from composer.files import write_atomically
 from composer.host import toolchain
 from composer.paths import SOURCE_ROOT, cache_dir
 
@@ -27,30 +28,32 @@ _MARKER = "__morestack"
 _MARKER_OFFSET = PAGE_BYTES - 16
 
 
-def write_files(
-    folder: Path, kernel: Path, gates_address: int, addresses: Addresses, port: int
-) -> dict[Path, bytes]:
-    """Returns the assembly code that each program starts with."""
-    shutil.copyfile(Path(__file__).with_name("script.py"), folder / SCRIPT)
-    _objcopy(_ALL_LOCAL, kernel, folder / "kernel.elf")
-    _write_gates(folder, gates_address)
-    # gdb's source path cannot hold every name.
-    (folder / "janus").symlink_to(SOURCE_ROOT)
-    (folder / "cache").symlink_to(cache_dir())
+class Files:
+    def __init__(self, folder: Path, kernel: Path, gates_address: int, port: int) -> None:
+        self._folder = folder
+        self._session = {"port": port, "marker": gates_address + _MARKER_OFFSET}
+        self._copies: dict[Path, str] = {}
+        self.assembly: dict[Path, bytes] = {}  # the code that each program starts with
+        shutil.copyfile(Path(__file__).with_name("script.py"), folder / SCRIPT)
+        _objcopy(_ALL_LOCAL, kernel, folder / "kernel.elf")
+        _write_gates(folder, gates_address)
+        # gdb's source path cannot hold every name.
+        (folder / "janus").symlink_to(SOURCE_ROOT)
+        (folder / "cache").symlink_to(cache_dir())
 
-    assembly: dict[Path, bytes] = {}
-    copies: dict[Path, str] = {}
-    for view in addresses.views.values():
-        if view.program not in copies:
-            copies[view.program] = f"component-{view.name}.elf"
-            assembly[view.program] = _copy_program(view.program, folder / copies[view.program])
-    session = {
-        "port": port,
-        "marker": gates_address + _MARKER_OFFSET,
-        "programs": [[copies[view.program], view.base] for view in addresses.views.values()],
-    }
-    (folder / "session.json").write_text(json.dumps(session))
-    return assembly
+    def show(self, addresses: Addresses) -> None:
+        """Tells the script which programs there are now."""
+        views = addresses.views.values()
+        for view in views:
+            if view.program not in self._copies:
+                name = f"component-{view.name}"
+                is_taken = (self._folder / f"{name}.elf").exists()
+                name += f"+{len(self._copies)}.elf" if is_taken else ".elf"
+                self._copies[view.program] = name
+                self.assembly[view.program] = _copy_program(view.program, self._folder / name)
+        programs = [[self._copies[view.program], view.base] for view in views]
+        session = json.dumps(self._session | {"programs": programs})
+        write_atomically(self._folder / "session.json", session.encode())
 
 
 def _write_gates(folder: Path, address: int) -> None:

@@ -15,13 +15,15 @@ from gdb.FrameDecorator import FrameDecorator
 from gdb.unwinder import Unwinder, register_unwinder
 
 _FOLDER = Path(__file__).absolute().parent
-_SESSION = json.loads((_FOLDER / "session.json").read_text())
+_SESSION_FILE = _FOLDER / "session.json"
+_SESSION = json.loads(_SESSION_FILE.read_text())
 _QUESTIONS = f"/proc/self/fd/{os.open(_FOLDER, os.O_PATH)}/questions"  # see questions.py
 _MARKER = _SESSION["marker"] + 1  # as a return address
 _KEPT_BY_CALLS = ("rbx", "r12", "r13", "r14", "r15")
 
 # Each crossing is a frame of its own, at the marker. These are its callers, by their sp.
 _crossings: dict[int, Any] = {}
+_loaded: set[Any] = set()  # the file and base of each program
 
 
 def _ask(frame: tuple[int, int, int] | None = None) -> Any:
@@ -127,6 +129,25 @@ def _path(name: str) -> str:
     return re.sub(r"([\s'\"\\])", r"\\\1", str(_FOLDER / name))
 
 
+def _symbol_changes() -> list[str]:
+    """The commands that bring gdb's programs up to date, since `janus update` may replace some."""
+    with suppress(OSError):  # the system has ended
+        now = [tuple(each) for each in json.loads(_SESSION_FILE.read_text())["programs"]]
+        gone, new = _loaded - set(now), [each for each in now if each not in _loaded]
+        _loaded.symmetric_difference_update([*gone, *new])
+        return [
+            # Its first section starts a byte after its base: see files.py.
+            *(f"remove-symbol-file -a {base + 1:#x}" for _, base in gone),
+            *(f"add-symbol-file {_path(name)} -o {base:#x}" for name, base in new),
+        ]
+    return []
+
+
+def _follow_updates(_: Any) -> None:
+    for command in _symbol_changes():
+        gdb.execute(command, to_string=True)
+
+
 for _command in (
     "set osabi GNU/Linux",  # for its order of looking up names: see files.py
     "set may-call-functions off",  # another component's would fault, and one that blocks hang
@@ -134,7 +155,7 @@ for _command in (
     "set trust-readonly-sections on",  # code is not mapped until its component is loaded
     f"file {_path('kernel.elf')}",
     f"add-symbol-file {_path('gates.elf')}",
-    *(f"add-symbol-file {_path(name)} -o {base:#x}" for name, base in _SESSION["programs"]),
+    *_symbol_changes(),
     f"directory {_path('janus')} {_path('cache')}",
     f"target remote 127.0.0.1:{_SESSION['port']}",
 ):
@@ -144,5 +165,6 @@ gdb.frame_filters["janus"] = _CrossingLabels()
 _Component("_component")
 _fault = gdb.Breakpoint("invocation_fault", internal=True)
 _fault.silent = True
+gdb.events.stop.connect(_follow_updates)
 gdb.events.stop.connect(_show_fault)
 print("Attached. Set breakpoints, then `continue`.")

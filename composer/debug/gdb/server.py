@@ -6,13 +6,13 @@ import shlex
 import socket
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from composer.debug.background import beside, callers
 from composer.debug.gdb.addresses import Addresses
-from composer.debug.gdb.files import SCRIPT, write_files
+from composer.debug.gdb.files import SCRIPT, Files
 from composer.debug.gdb.machine import Machine
 from composer.debug.gdb.packets import INTERRUPT, Closed, Link
 from composer.debug.gdb.port import is_welcome
@@ -20,7 +20,6 @@ from composer.debug.gdb.questions import answering, listen_for_questions
 from composer.debug.gdb.requests import Requests
 from composer.debug.kernel import Kernel
 from composer.errors import JanusError
-from composer.image.assemble import BuiltSystem
 from composer.plan.system import System
 from composer.run import qemu
 
@@ -35,20 +34,26 @@ class GdbServer:
         listener: socket.socket,
         kernel: Kernel,
         system: System,
-        built: BuiltSystem,
+        kernel_file: Path,
+        programs: Mapping[str, Path],
     ) -> None:
         """`stack` removes gdb's files."""
         self._listener = listener
         self._kernel = kernel
         self._killed = False
-        self._addresses = Addresses(kernel, system, built.programs)
+        self._addresses = Addresses(kernel, system, programs)
         self._ours, self._qemus = map(stack.enter_context, socket.socketpair())
         self.port: int = listener.getsockname()[1]
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="janus-gdb-")))
         gates = kernel.layout["GATES_ADDRESS"]
-        self._assembly = write_files(folder, built.kernel, gates, self._addresses, self.port)
+        self._files = Files(folder, kernel_file, gates, self.port)
+        self._files.show(self._addresses)
         self._questions = stack.enter_context(listen_for_questions(folder))
         self.command = shlex.join([_GDB, "-q", "-x", str(folder / SCRIPT)])
+
+    def follow(self, programs: Mapping[str, Path]) -> None:
+        self._addresses.follow(programs)
+        self._files.show(self._addresses)
 
     def attached_to(self, machine: qemu.Machine) -> qemu.Machine:
         """It starts paused."""
@@ -77,7 +82,7 @@ class GdbServer:
             guest.stop()
             self._listener.shutdown(socket.SHUT_RDWR)
 
-        with answering(self._questions, target, self._assembly), beside(serve, stop):
+        with answering(self._questions, target, self._files.assembly), beside(serve, stop):
             try:
                 yield
             except JanusError as error:

@@ -32,6 +32,7 @@ class Machine:
     skips_idle_time: bool = True  # on that clock
     nic: str = nic_device(DEFAULT_NIC)  # the -device on that back end, whose id is "net"
     iommu: str | None = None  # its -device
+    boot_options: tuple[str, ...] = ()
     extra_arguments: tuple[str, ...] = ()  # for QEMU, after ours
     extra_descriptors: tuple[int, ...] = ()  # open files that those name
 
@@ -133,7 +134,10 @@ def _command(machine: Machine, image: int, console: int, status: int) -> list[st
         ("-m", f"{machine.memory_mib}M"),
         ("-display", "none"),
         ("-kernel", f"/dev/fd/{image}"),
-        ("-append", "exit=qemu" if machine.mpk else "exit=qemu mpk=off"),
+        (
+            "-append",
+            " ".join(["exit=qemu", *["mpk=off"] * (not machine.mpk), *machine.boot_options]),
+        ),
         ("-chardev", f"file,id=console,path=/dev/fd/{console}"),
         ("-serial", "chardev:console"),
         # QEMU's own exit status has room for only seven bits, and is ambiguous.

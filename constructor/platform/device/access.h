@@ -7,6 +7,7 @@
 enum {
     NIC_LINE = LINE_FIRST_DEVICE,
     IOMMU_LINE,
+    BELL_LINE,
 };
 
 /* The MSI message that fires a line on this core: its address in the high half, its data below. */

@@ -66,7 +66,7 @@ BAD_SPECS = {
     "on_fault": (app('on_fault = "retry"'), ':4: "on_fault" must be one of "stop", "restart", "h'),
     "too many threads": (
         app("count = 5", "threads = 13107"),
-        ':5: the components\' "threads" add up to 65537, and a system can have 65534',
+        ':5: the components\' "threads" add up to 65537, and a system can have 65533',
     ),
     "too many regions": (app("count = 2", "regions = 32768"), '"regions" add up to 65536'),
     "unscanned with others": (
@@ -222,9 +222,9 @@ def test_folder_without_sources(tmp_path):
 
 
 def test_folder_with_too_many_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(source_files, "MAX_FOLDER_ENTRIES", 100)
-    spec = write_project(tmp_path, APP, {f"app/{number}.h": "" for number in range(100)})
-    assert refusal(spec) == "app: more than 100 files for one component"
+    monkeypatch.setattr(source_files, "MAX_FOLDER_ENTRIES", 200)
+    spec = write_project(tmp_path, APP, {f"app/{number}.h": "" for number in range(200)})
+    assert refusal(spec) == "app: more than 200 files for one component"
 
 
 def test_specs_that_are_no_files(tmp_path):

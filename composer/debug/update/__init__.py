@@ -1,0 +1,1 @@
+"""`janus update`: gives a component of a running system a new program."""

@@ -1,0 +1,39 @@
+#include "constructor/replacement.h"
+
+#include <errno.h>
+
+#include "constructor/lifecycle.h"
+#include "constructor/programs/programs.h"
+
+void replacement_put_by(struct component *component, const struct bound_program *program)
+{
+    const struct bound_program *unused = component->next_program;
+
+    component->next_program = program_use(program);
+    program_release(unused);
+}
+
+long replacement_run(struct component *component, const struct bound_program *program,
+                     uint64_t deadline)
+{
+    if (component->trial)
+        return -EBUSY;
+
+    /* The component's hold on a program that it has yet to start passes to the trial. */
+    struct trial trial = {
+        .earlier =
+            component->next_program ? component->next_program : program_use(component->program),
+        .earlier_was_running = lifecycle_is_on_its_way(component) || component_is_built(component),
+    };
+    component->next_program = program_use(program);
+    component->trial = &trial;
+    lifecycle_restart(component);
+    for (long waited = 0; component->trial == &trial;) {
+        if (waited < 0)
+            lifecycle_abandon_trial(component, waited);
+        else
+            waited = lifecycle_await_change(component, deadline);
+    }
+    program_release(trial.earlier);
+    return trial.outcome;
+}

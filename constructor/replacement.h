@@ -1,0 +1,11 @@
+/* Giving a component another program, which it keeps only if an instance of that gets ready. */
+#pragma once
+
+#include "constructor/state/component.h"
+
+/* As control_replace, for a program of its template. Needs the lock, and pauses and waits. */
+long replacement_run(struct component *component, const struct bound_program *program,
+                     uint64_t deadline);
+
+/* For a component that is gone: it has that program whenever it is next built. Pauses. */
+void replacement_put_by(struct component *component, const struct bound_program *program);

@@ -1,0 +1,427 @@
+/* Plays each case in turn, and says which have passed. Its last case is its own fault. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <interfaces/desk.h>
+#include <interfaces/plugin.h>
+#include <interfaces/system.h>
+#include <janus/description.h>
+#include <janus/programs.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "../sound.h"
+#include "lib/programs/elf_reader.h"
+
+#define EXPECT(value, wanted) expect((long)(value), (long)(wanted), #value, __LINE__)
+
+enum {
+    PLUGINS = 3,
+    FAULTED = 70,
+    MILLISECOND = 1000000,
+};
+
+/* The tests define these. */
+__attribute__((weak)) extern const char plugin_file[], plugin_file_end[];
+
+static char *file;
+static size_t file_bytes;
+static struct janus_refusal refusal;
+
+static void expect(long value, long wanted, const char *what, int line)
+{
+    if (value == wanted)
+        return;
+    printf("line %d: %s is %ld, not %ld (%s)\n", line, what, value, wanted, refusal.text);
+    exit(1);
+}
+
+static uint64_t note(uint32_t which)
+{
+    uint64_t value = 0;
+
+    desk_get(which, &value);
+    return value;
+}
+
+static uint64_t machine_level(void)
+{
+    uint64_t bytes = 0;
+
+    desk_free_memory(&bytes);
+    return bytes;
+}
+
+static uint64_t own_level(void)
+{
+    uint64_t total = 0;
+    uint64_t left = 0;
+
+    system_memory(&total, &left);
+    return left;
+}
+
+static char *in_file(const char *text)
+{
+    return memmem(file, file_bytes, text, strlen(text));
+}
+
+static void fresh_file(int version)
+{
+    memcpy(file, plugin_file, file_bytes);
+    in_file("PLUGIN-VERSION-")[strlen("PLUGIN-VERSION-")] = (char)('0' + version);
+}
+
+static long try_load(const char *template)
+{
+    return janus_load_program(template, file, file_bytes, &refusal);
+}
+
+static uint32_t load(const char *template, int version)
+{
+    fresh_file(version);
+    long program = try_load(template);
+    EXPECT(program >= 0, true);
+    return program;
+}
+
+static uint32_t create(uint32_t program, uint32_t deed)
+{
+    uint32_t component = 0;
+
+    desk_put(DESK_MAIN, deed);
+    EXPECT(control_create_from(program, &component), 0);
+    EXPECT(control_await_ready(component, JANUS_FOREVER), 0);
+    return component;
+}
+
+static void delete (uint32_t component)
+{
+    EXPECT(control_delete(component, JANUS_FOREVER), 0);
+}
+
+static uint8_t end_of(uint32_t component)
+{
+    uint8_t status = 0;
+
+    EXPECT(control_await_gone(component, JANUS_FOREVER, &status), 0);
+    delete (component);
+    return status;
+}
+
+static void a_template_bounds_how_many_there_are(void)
+{
+    const uint32_t program = load("plugin", 1);
+    uint32_t made[PLUGINS + 1] = {0};
+
+    for (int i = 0; i < PLUGINS; i++) {
+        char name[16];
+
+        (void)snprintf(name, sizeof name, "plugin-%d", i);
+        EXPECT(made[i] = create(program, DESK_REST), janus_find(name));
+    }
+    EXPECT(control_create_from(program, &made[PLUGINS]), -EAGAIN);
+    delete (made[1]);
+    EXPECT(control_delete(made[1], 0), -ESRCH);
+    EXPECT(control_replace(made[1], program, 0), -ESRCH);
+    EXPECT(control_create(made[1]), -ESRCH);
+    EXPECT(desk_create(made[1]), -ESRCH);
+    EXPECT(create(program, DESK_REST), made[1]);
+    EXPECT(control_unload(program), 0);
+    EXPECT(control_unload(program), -EBADF);
+    EXPECT(control_create_from(program, &made[PLUGINS]), -EBADF);
+    for (int i = PLUGINS; i--;)
+        delete (made[i]);
+}
+
+static void a_template_bounds_what_each_uses(void)
+{
+    const uint32_t program = load("plugin", 1);
+
+    EXPECT(end_of(create(program, DESK_USE_ALL)), 0);
+    EXPECT(end_of(create(program, DESK_EXIT)), 7);
+    EXPECT(end_of(create(program, DESK_FAULT)), FAULTED);
+    EXPECT(control_unload(program), 0);
+}
+
+static void only_the_creator_has_a_say(void)
+{
+    const uint32_t program = load("plugin", 1);
+    const uint32_t first = create(program, DESK_REST);
+    uint32_t made = 0;
+
+    desk_put(DESK_TARGET, first);
+    desk_put(DESK_PROGRAM, program);
+    EXPECT(end_of(create(program, DESK_MEDDLE)), 0);
+    EXPECT(desk_meddle(first, program), 0);
+    EXPECT(control_destroy(janus_find("desk")), -EPERM);
+    EXPECT(control_delete(janus_find("desk"), 0), -EPERM);
+    EXPECT(control_replace(janus_find("desk"), program, 0), -EPERM);
+    EXPECT(control_delete(janus_find("foreign"), 0), -EPERM);
+    EXPECT(control_delete(0, 0), -ESRCH);
+    EXPECT(control_delete(UINT32_MAX, 0), -ESRCH);
+    EXPECT(control_destroy(UINT32_MAX), -EPERM);
+    EXPECT(control_create_from(UINT32_MAX, &made), -EBADF);
+    EXPECT(try_load("foreign"), -EPERM);
+    EXPECT(try_load("plugin-0"), -EPERM);
+    EXPECT(try_load("a-name-that-is-longer-than-any-templates-can-be"), -EPERM);
+    delete (first);
+    EXPECT(control_unload(program), 0);
+}
+
+static void the_copy_outlasts_its_file_and_its_handle(void)
+{
+    const uint32_t program = load("single", 4);
+
+    memset(file, 0xcc, file_bytes);
+    const uint32_t single = create(program, DESK_REST);
+    EXPECT(control_unload(program), 0);
+    EXPECT(plugin_act(DESK_FAULT), JANUS_SERVER_DIED);
+    EXPECT(control_await_ready(single, JANUS_FOREVER), 0);
+    EXPECT(plugin_version(), 4);
+    delete (single);
+    EXPECT(plugin_version(), JANUS_SERVER_DIED);
+}
+
+static void a_replacement_is_kept_only_if_it_gets_ready(void)
+{
+    const uint32_t first = load("single", 1);
+    const uint32_t single = create(first, DESK_REST);
+    const uint32_t other = load("plugin", 9);
+    uint32_t next = load("single", 2);
+
+    EXPECT(control_unload(first), 0);
+    EXPECT(control_replace(single, other, JANUS_FOREVER), -EINVAL);
+    EXPECT(control_replace(single, first, JANUS_FOREVER), -EBADF);
+    EXPECT(plugin_version(), 1);
+    EXPECT(control_replace(single, next, JANUS_FOREVER), 0);
+    EXPECT(plugin_version(), 2);
+    EXPECT(control_unload(next), 0);
+    EXPECT(plugin_act(DESK_FAULT), JANUS_SERVER_DIED);
+    EXPECT(control_await_ready(single, JANUS_FOREVER), 0);
+    EXPECT(plugin_version(), 2);
+
+    next = load("single", 3);
+    for (uint32_t deed = DESK_FAULT; deed <= DESK_HANG; deed++) {
+        const uint64_t deadline =
+            deed == DESK_HANG ? janus_now() + 50 * MILLISECOND : JANUS_FOREVER;
+
+        desk_put(DESK_INIT, deed);
+        EXPECT(control_replace(single, next, deadline), deed == DESK_HANG ? -ETIMEDOUT : -ECHILD);
+        desk_put(DESK_INIT, DESK_REST);
+        EXPECT(control_await_ready(single, JANUS_FOREVER), 0);
+        EXPECT(plugin_version(), 2);
+    }
+
+    /* One that has ended stays so after a failure, and runs after a success. */
+    uint8_t status = 0;
+    EXPECT(plugin_act(DESK_EXIT), JANUS_SERVER_DIED);
+    EXPECT(control_await_gone(single, JANUS_FOREVER, &status), 0);
+    desk_put(DESK_INIT, DESK_FAULT);
+    EXPECT(control_replace(single, next, JANUS_FOREVER), -ECHILD);
+    EXPECT(control_await_gone(single, JANUS_FOREVER, &status), 0);
+    EXPECT(control_create(single), 0);
+    EXPECT(control_await_ready(single, JANUS_FOREVER), 0);
+    EXPECT(plugin_version(), 2);
+    EXPECT(control_destroy(single), 0);
+    EXPECT(control_replace(single, next, JANUS_FOREVER), 0);
+    EXPECT(plugin_version(), 3);
+    delete (single);
+    EXPECT(control_unload(next), 0);
+    EXPECT(control_unload(other), 0);
+}
+
+static void rights_outlast_a_replacement_but_not_a_deletion(void)
+{
+    const uint32_t program = load("single", 1);
+    const uint32_t plugin = load("plugin", 1);
+    uint32_t single = create(program, DESK_REST);
+
+    EXPECT(plugin_act(DESK_GIVE_UP_VAULT), 1);
+    EXPECT(control_replace(single, program, JANUS_FOREVER), 0);
+    EXPECT(plugin_act(DESK_OPEN_VAULT), JANUS_REVOKED);
+    delete (single);
+    single = create(program, DESK_REST);
+    EXPECT(plugin_act(DESK_OPEN_VAULT), 0);
+
+    uint32_t taker = create(plugin, DESK_REST);
+    EXPECT(desk_delegate_vault(taker), 1);
+    delete (taker);
+    EXPECT(end_of(create(plugin, DESK_OPEN_VAULT)), 1);
+
+    desk_put(DESK_TARGET, taker = create(plugin, DESK_REST));
+    EXPECT(plugin_act(DESK_PASS_VAULT_ON), 1);
+    delete (single);
+    desk_put(DESK_MAIN, DESK_OPEN_VAULT);
+    EXPECT(control_replace(taker, plugin, JANUS_FOREVER), 0);
+    EXPECT(end_of(taker), 1);
+    EXPECT(control_unload(program), 0);
+    EXPECT(control_unload(plugin), 0);
+}
+
+static long load_described(const struct description *description, const void *words)
+{
+    return system_load_program((uintptr_t)description, (uintptr_t)words);
+}
+
+static struct description describe(const char *template)
+{
+    struct description description;
+
+    fresh_file(1);
+    EXPECT(janus_describe_elf(file, file_bytes, &description, refusal.text), 0);
+    memcpy(description.template, template, strlen(template));
+    return description;
+}
+
+static void false_features_harm_nobody_else(void)
+{
+    struct description description = describe("single");
+
+    EXPECT(description.shape.features & USES_LEGACY_STATE, USES_LEGACY_STATE);
+    description.shape.features = 0;
+    const long program = load_described(&description, refusal.text);
+    const uint32_t single = create(program, DESK_REST);
+    EXPECT(plugin_act(DESK_LIE), 0);
+    EXPECT(is_state_sound(), true);
+    EXPECT(desk_compute(), 0);
+    delete (single);
+    EXPECT(control_unload(program), 0);
+    free((void *)description.functions);
+}
+
+static void refused(long status, long wanted)
+{
+    EXPECT(status, wanted);
+    printf("refused: %s\n", refusal.text);
+}
+
+static void a_refusal_names_its_cause(void)
+{
+    struct description description = describe("plugin");
+    const struct description sound = description;
+    const uint64_t key = 1ULL << KEY_SHIFT;
+    const uint64_t desks_text = ((uintptr_t)describe & -key) - 2 * key;
+
+    refused(janus_load_program("plugin", file, file_bytes / 2, &refusal), -ENOEXEC);
+    description.shape.bss_pages = 256;
+    refused(load_described(&description, refusal.text), -EFBIG);
+    description = sound;
+    description.parts[PART_RODATA].address = desks_text;
+    refused(load_described(&description, refusal.text), -EFAULT);
+    description.parts[PART_RODATA].address = (uintptr_t)file + (64ULL << 30);
+    refused(load_described(&description, refusal.text), -EFAULT);
+    refused(load_described((void *)desks_text, refusal.text), -EFAULT);
+    description = sound;
+    description.shape.rodata_pages = 4096;
+    description.parts[PART_DATA].offset += (4096 - sound.shape.rodata_pages) * PAGE_BYTES;
+    description.shape.self += (4096 - sound.shape.rodata_pages) * PAGE_BYTES;
+    refused(load_described(&description, refusal.text), -ENOMEM);
+
+    /* The words go only where the caller itself could write them. */
+    const char first_code = *(const volatile char *)describe;
+    EXPECT(load_described(NULL, (void *)describe), -EFAULT);
+    EXPECT(*(const volatile char *)describe, first_code);
+    for (uint64_t page = 0; page < 64; page++)
+        EXPECT(load_described(NULL, (void *)(desks_text + page * PAGE_BYTES)), -EFAULT);
+    desk_put(DESK_TARGET, 12345);
+    EXPECT(note(DESK_TARGET), 12345);
+    EXPECT(desk_compute(), 0);
+
+    ((struct described_function *)sound.functions)[sound.import_count].signature ^= 0x10;
+    refused(load_described(&sound, refusal.text), -ENOLINK);
+    free((void *)sound.functions);
+    const volatile uint8_t wrpkru[] = {0x0f, 0x01, 0xef};
+    char *padding = in_file("PLUGIN-PADDING");
+    for (size_t i = 0; i < sizeof wrpkru; i++)
+        padding[i] = (char)wrpkru[i];
+    refused(try_load("plugin"), -EACCES);
+
+    const uint32_t programs[] = {load("single", 1), load("single", 2)};
+    refused(try_load("single"), -EMFILE);
+    EXPECT(control_unload(programs[0]), 0);
+    EXPECT(control_unload(programs[1]), 0);
+}
+
+/* Each round has a program of its own, every tenth a thread and a region too. */
+static void churn(void)
+{
+    const long rounds = strtol(getenv("rounds") ?: "0", NULL, 10);
+    const long first_id = janus_find("plugin-0");
+
+    fresh_file(1);
+    char *version = in_file("PLUGIN-VERSION-") + strlen("PLUGIN-VERSION-");
+    for (long round = 0; round < rounds; round++) {
+        *version = (char)('0' + round % 10);
+        const long program = try_load("plugin");
+        const uint32_t component = create(program, round % 10 ? DESK_REST : DESK_BUSY);
+
+        EXPECT(control_unload(program), 0);
+        EXPECT(note(DESK_VERSION), round % 10);
+        EXPECT(component - first_id < PLUGINS, true);
+        delete (component);
+    }
+    printf("made and deleted %ld\n", rounds);
+}
+
+static void all_places_and_programs_are_still_there(void)
+{
+    uint32_t programs[2 * PLUGINS];
+    uint32_t made[PLUGINS];
+
+    for (int i = 0; i < 2 * PLUGINS; i++)
+        programs[i] = load("plugin", i);
+    for (int i = 0; i < PLUGINS; i++)
+        made[i] = create(programs[i], DESK_USE_ALL);
+    for (int i = 0; i < PLUGINS; i++)
+        EXPECT(end_of(made[i]), 0);
+    for (int i = 0; i < 2 * PLUGINS; i++)
+        EXPECT(control_unload(programs[i]), 0);
+}
+
+static void play(const char *name, void (*scene)(void))
+{
+    const uint64_t machine = machine_level();
+    const uint64_t own = own_level();
+
+    scene();
+    EXPECT(machine_level(), machine);
+    EXPECT(own_level(), own);
+    printf("passed: %s\n", name);
+}
+
+#define PLAY(scene) play(#scene, scene)
+
+int main(void)
+{
+    file_bytes = plugin_file_end - plugin_file;
+    file = mmap(NULL, file_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* The C library keeps what it takes for these. */
+    printf("the file has %zu bytes\n", file_bytes);
+    free((void *)describe("plugin").functions);
+
+    if (note(DESK_PHASE)) {
+        EXPECT(machine_level(), note(DESK_LEVEL));
+        PLAY(all_places_and_programs_are_still_there);
+        puts("passed: what_a_creator_made_ends_with_it");
+        exit(0);
+    }
+    PLAY(a_template_bounds_how_many_there_are);
+    PLAY(a_template_bounds_what_each_uses);
+    PLAY(only_the_creator_has_a_say);
+    PLAY(the_copy_outlasts_its_file_and_its_handle);
+    PLAY(a_replacement_is_kept_only_if_it_gets_ready);
+    PLAY(rights_outlast_a_replacement_but_not_a_deletion);
+    PLAY(false_features_harm_nobody_else);
+    PLAY(a_refusal_names_its_cause);
+    PLAY(churn);
+
+    desk_put(DESK_LEVEL, machine_level());
+    desk_put(DESK_PHASE, 1);
+    for (int i = 0; i < PLUGINS; i++)
+        create(load("plugin", i), DESK_BUSY);
+    create(load("single", 1), DESK_REST);
+    (void)fflush(NULL);
+    __builtin_trap();
+}

@@ -1,0 +1,6 @@
+#include <interfaces/vault.h>
+
+long serve_vault_open(void)
+{
+    return 0;
+}
