@@ -71,7 +71,9 @@ static bool is_in_gates(const struct core *core, uint64_t ip)
     return core->component->gate_table && ip - GATES_ADDRESS < PAGE_BYTES;
 }
 
-void upcall_fault(struct core *core, struct registers *registers, uint64_t address)
+/* Not inlined, where it would cost each interrupt its registers. */
+__attribute__((noinline)) void upcall_fault(struct core *core, struct registers *registers,
+                                            uint64_t address)
 {
     struct target target = find_target(core);
 
@@ -186,7 +188,7 @@ bool upcall_interrupt(struct core *core, struct registers *registers)
     return true;
 }
 
-void upcall_resume(struct core *core, struct registers *registers)
+__attribute__((noinline)) void upcall_resume(struct core *core, struct registers *registers)
 {
     struct target target = find_target(core);
 

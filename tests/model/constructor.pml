@@ -58,6 +58,9 @@ inline thread_make(which)
     dcbs[which].top = 0;
     dcbs[which].ip = 0;
     dcbs[which].frames[0].component = identities[HOME_OF(which)];
+    threads[which].home = (UPCALLS -> identities[HOME_OF(which)] : 0);
+    threads[which].is_interrupted = false;
+    truth[which].is_owed = false;
     forget_unused_frames(which);
     thread_set_floor(which, 0, TABLE_OF(HOME_OF(which)));
     EACH_REGISTER(FORGET, which);

@@ -66,6 +66,7 @@ inline leave_server()
     :: else -> rsp = ITS_DCB.frames[core.depth - 1].sp
     fi;
     pc = OUTSIDE;
+    has_crossed = true;
     core.depth--;
     ITS_DCB.top = core.depth;
     core.component = ALIVE(ITS_DCB.frames[core.depth].component)

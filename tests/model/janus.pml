@@ -21,27 +21,19 @@ mtype = {
     recomputing_pkru, recomputing_scb_rights, loading_page_table, publishing_floor,
     publishing_page_table, new_generation, clearing_record, clearing_gate_entry,
     clearing_core_tag, checking_reach,
+    /* Upcalls. */
+    marking_first_frame, restoring_first_frame, awaiting_depth_0, making_begun_call,
+    marking_after_call, finishing_return, finishing_answer, taking_callers_stack,
+    clearing_after_gate, replacing_rcx_and_r11, refusing_faults_in_gates,
     /* Between cores. */
     settling_on_delete, settling_on_replace, settling_for_stopped_server, settling_for_thread,
-    settling_on_stop, settling_on_destroy, settling_on_unlink, asking_on_fault,
+    settling_on_stop, settling_on_destroy, asking_on_fault,
     clearing_before_settling, endpoint_function_first, endpoint_type_last, gate_function_first,
     record_stops_last, asking_before_looking, waiting_for_answer,
     settling_on_waking, waking_before_settling, syncing_on_waking
 };
 
-#if !defined(WITHOUT) && !defined(AT_RUN_TIME)
-#define WITHOUT nothing
-#endif
-#ifdef AT_RUN_TIME
-/* One verifier for all mutants: the safeguard's number comes from the environment. */
-hidden byte without;
-#define WITHOUT without
-#define CHOOSE_MUTANT c_code { without = atoi(getenv("WITHOUT")); }
-#else
-#define CHOOSE_MUTANT skip
-#endif
-#define KEPT(safeguard) (WITHOUT != safeguard)
-
+#include "mutation.pml"
 #include "scenarios.pml"
 #include "state.pml"
 #include "oracle.pml"
@@ -51,6 +43,7 @@ hidden byte without;
 #include "dispatch.pml"
 #include "invocation.pml"
 #include "thread.pml"
+#include "upcall.pml"
 #include "sync.pml"
 #include "constructor.pml"
 #if CORES == 2
@@ -67,6 +60,10 @@ inline component_acts()
     :: trap = SYS_RETURN; oracle_sees_request()
     :: trap = SYS_DISPATCH; any_thread(rdi); any_ip(rsi); oracle_sees_request()
     :: trap = FAULT; oracle_sees_request()
+#if UPCALLS
+    :: trap = HANDLED_FAULT; oracle_sees_request()
+    :: trap = SYS_INTERRUPT
+#endif
 #if CORES == 2
     :: trap = SYS_IDLE
     :: trap = SYS_OTHER
@@ -103,7 +100,7 @@ active proctype machine()
             :: halted -> boot()
             :: else -> oracle_judges_running_code(); forget_dead_values()
             fi;
-            i = 0; j = 0; chosen = 0
+            i = 0; j = 0; chosen = 0; has_crossed = 0; has_cleared_all = 0
         }
     }
     od

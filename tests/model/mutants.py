@@ -49,6 +49,20 @@ KERNEL_STEPS = {
     "checking_reach": ("calls", "key_opens_own_memory"),
 }
 
+UPCALL_STEPS = {
+    "marking_first_frame": ("upcall_calls", "interruption_is_not_lost"),
+    "restoring_first_frame": ("upcall_calls", "switch_is_legal"),
+    "awaiting_depth_0": ("upcall_calls", "interruption_is_not_lost"),
+    "making_begun_call": ("upcall_calls", "fault_is_deserved"),
+    "marking_after_call": ("upcall_calls", "interruption_is_not_lost"),
+    "finishing_return": ("upcall_calls", "fault_is_deserved"),
+    "finishing_answer": ("upcall_answers", "fault_is_deserved"),
+    "taking_callers_stack": ("upcall_calls", "resumes_on_own_stack"),
+    "clearing_after_gate": ("upcall_calls", "upcall_shows_own_registers"),
+    "replacing_rcx_and_r11": ("upcall_calls", "upcall_shows_own_registers"),
+    "refusing_faults_in_gates": ("upcall_calls", "upcall_is_outside_gates"),
+}
+
 CORE_STEPS = {
     "settling_on_delete": ("cores_calls", "call_is_legal"),
     "settling_on_replace": ("cores_calls", "call_is_legal"),
@@ -56,7 +70,6 @@ CORE_STEPS = {
     "settling_for_thread": ("cores_dispatch", "switch_is_legal"),
     "settling_on_stop": ("cores_returns", "top_frame_is_alive"),
     "settling_on_destroy": ("cores_returns", "no_freed_object_is_read"),
-    "settling_on_unlink": ("cores_dispatch", "unlinked_page_is_gone"),
     "asking_on_fault": ("cores_returns", "interrupt_is_on_its_way"),
     "clearing_before_settling": ("cores_calls", "call_is_legal"),
     "endpoint_function_first": ("cores_returns", "function_is_the_servers"),
@@ -64,7 +77,7 @@ CORE_STEPS = {
     "gate_function_first": ("cores_returns", "function_is_the_servers"),
     "record_stops_last": ("cores_returns", "fault_is_deserved"),
     "asking_before_looking": ("cores_dispatch", "interrupt_is_on_its_way"),
-    "waiting_for_answer": ("cores_dispatch", "unlinked_page_is_gone"),
+    "waiting_for_answer": ("cores_dispatch", "switch_is_legal"),
     "settling_on_waking": ("cores_dispatch", "interrupt_is_on_its_way"),
     "waking_before_settling": ("cores_dispatch", "interrupt_is_on_its_way"),
     "syncing_on_waking": ("cores_returns", "top_frame_is_alive"),
@@ -77,8 +90,24 @@ NO_RESTART_ON_SETTLING = {
     "fresh_dispatch_checks": ("cores_dispatch", "switch_is_legal"),
 }
 
+# In shootdown.pml.
+SHOOTDOWN_STEPS = {
+    "erasing_note": ("shootdown", "freed_page_is_in_no_tlb"),
+    "erasing_all_notes": ("shootdown", "freed_page_is_in_no_tlb"),
+    "erasing_before_looking": ("shootdown", "freed_page_is_in_no_tlb"),
+    "announcing_before_reading": ("shootdown", "freed_page_is_in_no_tlb"),
+    "looking_for_shared_node": ("shootdown", "freed_page_is_in_no_tlb"),
+    "sparing_other_spaces": ("shootdown", "only_its_cores_are_asked"),
+    "asking_before_interrupting": ("shootdown", "interrupt_is_on_its_way"),
+    "waiting_before_freeing": ("shootdown", "freed_page_is_in_no_tlb"),
+    "answering_while_waiting": ("shootdown", "nobody_waits_for_ever"),
+    "flushing_on_waking": ("shootdown", "freed_page_is_in_no_tlb"),
+    "loading_before_upcall": ("shootdown", "kernel_writes_no_freed_page"),
+}
+
+SAFEGUARDS = [GATE_CHECKS, KERNEL_STEPS, UPCALL_STEPS, CORE_STEPS, SHOOTDOWN_STEPS]
 MUTANTS = [
     (safeguard, scenario, rule)
-    for group in (GATE_CHECKS, KERNEL_STEPS, CORE_STEPS, NO_RESTART_ON_SETTLING)
+    for group in (*SAFEGUARDS, NO_RESTART_ON_SETTLING)
     for safeguard, (scenario, rule) in group.items()
 ]

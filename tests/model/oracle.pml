@@ -4,14 +4,15 @@
  * It numbers the instances of a component itself, and takes only ids from the machine.
  */
 
-/* The rules. Each is a variable so that Spin names the one that was broken. */
+/* The rules. */
 bit rights_match_top_frame = 1, top_frame_is_alive = 1, key_opens_own_memory = 1;
 bit call_is_legal = 1, return_is_legal = 1, switch_is_legal = 1, stacks_are_intact = 1;
 bit resumes_on_own_stack = 1, kernel_acts_for_top_frame = 1, fault_is_deserved = 1;
 bit no_thread_is_abandoned = 1;
-bit function_is_the_servers = 1, no_freed_object_is_read = 1, unlinked_page_is_gone = 1;
+bit function_is_the_servers = 1, no_freed_object_is_read = 1;
 bit interrupt_is_on_its_way = 1;
-#define REQUIRE(rule, condition) rule = (condition); assert(rule)
+bit upcall_is_outside_gates = 1, upcall_shows_own_registers = 1, interruption_is_owed = 1;
+bit interruption_is_not_lost = 1;
 
 /* A thread's progress. One request pays for one call, return or switch, or for an answer. */
 #define IN_OWN_CODE 0
@@ -24,6 +25,7 @@ bit interrupt_is_on_its_way = 1;
 
 typedef TrueThread {
     byte depth; byte progress; bit may_be_dispatched;
+    bit is_owed; /* an interruption */
     byte instance[FRAME_COUNT];
     byte by_kernel /* a set of depths */
 };
@@ -36,7 +38,7 @@ byte living[IDS], births[IDS], granted[SLOT(IDS, 0)];
  * What a second core gives counts from the start of its system call, and what it takes counts until
  * the return. In between, this is what is being taken. A fault's victim is dying until a stop.
  */
-typedef Leaving { byte grant; bit server, page };
+typedef Leaving { byte grant; bit server };
 Leaving leaving;
 byte unfreed_server;
 
@@ -57,7 +59,8 @@ inline oracle_sees_request()
 
 inline oracle_sees_jump()
 {
-    ME.progress = (pc == CALLGATE || pc == DISPATCH_GATE || pc == RETURN_GATE && TOP_CAME_BY_GATE
+    ME.progress = (pc == CALLGATE || pc == RETURN_GATE && TOP_CAME_BY_GATE ||
+                   pc == DISPATCH_GATE && (!UPCALLS || ID(TOP) == SCHEDULER)
                    -> ASKED_PROPERLY : ASKED_AT_OWN_RISK)
 }
 
@@ -72,6 +75,27 @@ inline oracle_sees_fault()
 {
     REQUIRE(fault_is_deserved, ME.progress == ASKED_AT_OWN_RISK);
     living[ID(TOP)] = 0
+}
+
+inline oracle_sees_upcall()
+{
+    REQUIRE(upcall_is_outside_gates, pc == OUTSIDE);
+    oracle_sees_service(core.component)
+}
+
+inline oracle_sees_interruption(which)
+{
+    truth[which].is_owed = true
+}
+
+/* From a return's commit until the caller runs, the registers are the server's. */
+inline oracle_sees_interruption_arrive(are_cleared)
+{
+    oracle_sees_upcall();
+    REQUIRE(interruption_is_owed, ME.is_owed && ME.depth == 0);
+    REQUIRE(upcall_shows_own_registers,
+            are_cleared || ME.progress != RESUMED && ME.progress != DISPATCHED);
+    ME.is_owed = false
 }
 
 inline judge_switch(next)
@@ -100,12 +124,13 @@ inline judge_call(server)
     ME.progress = CALLED
 }
 
-/* A call returns by the path that it came, except that the kernel clears up after the dead. */
+/* A call returns by the path that it came, unless one side is dead or an interruption waits. */
 inline judge_return()
 {
     REQUIRE(return_is_legal,
             (trap -> MAY_BE_DEAD(TOP) ||
-                     HAS_ASKED && (!TOP_CAME_BY_GATE || MAY_BE_DEAD(ME.instance[ME.depth - 1]))
+                     HAS_ASKED && (!TOP_CAME_BY_GATE || MAY_BE_DEAD(ME.instance[ME.depth - 1]) ||
+                                   ME.is_owed && ME.depth == 1)
                    : (HAS_ASKED || ME.progress == DISPATCHED) && TOP_CAME_BY_GATE));
     TOP = 0;
     ME.by_kernel = ME.by_kernel & ~BIT(ME.depth);
@@ -132,14 +157,11 @@ inline oracle_judges_change()
 
 inline oracle_judges_settling()
 {
-    REQUIRE(unlinked_page_is_gone,
-            IN_KERNEL || !shared.page_is_in_tlb || shared.page_is_mapped || leaving.page);
     /* Or else the second core waits for ever, or a faulted component runs on. */
     REQUIRE(interrupt_is_on_its_way,
             IN_KERNEL || shared.is_interrupted ||
             !(shared.settling == AWAIT_ANSWER && shared.must_settle) &&
-            !(pc == OUTSIDE && !shared.next_store && MAY_BE_DEAD(TOP)));
-    shared.page_is_in_tlb = shared.page_is_in_tlb || shared.page_is_mapped && !IN_KERNEL
+            !(pc == OUTSIDE && !shared.next_store && MAY_BE_DEAD(TOP)))
 }
 
 inline oracle_judges_running_code()
@@ -147,6 +169,7 @@ inline oracle_judges_running_code()
     if
     :: pc == OUTSIDE ->
         REQUIRE(top_frame_is_alive, IS_ALIVE(TOP));
+        REQUIRE(interruption_is_not_lost, ME.depth > 0 || !ME.is_owed);
         REQUIRE(rights_match_top_frame, pkru == RIGHTS_OF(ID(TOP)));
         REQUIRE(key_opens_own_memory,
                 TABLE_OF(ID(TOP)) == PARENT_TABLE || TABLE_OF(ID(TOP)) == cr3);

@@ -34,6 +34,7 @@ inline forget_dead_values()
     fi
 }
 
+#define MAY_TAKE_UPCALL (UPCALLS && scb.thread == INTERRUPTED && ME.depth == 0)
 #define AT_AN_ENTRY (pc == CALLGATE || pc == RETURN_GATE || pc == DISPATCH_GATE)
 #define PAST_A_GATE (pc > CALL_LEFT && pc < RETURN_GATE || \
                      pc > RETURN_LEFT && pc < DISPATCH_GATE || pc > ANSWER_LEFT)
@@ -48,6 +49,8 @@ inline forget_interrupted_values()
     :: gate_pkru
     :: else ->
         if
+        :: MAY_TAKE_UPCALL && ME.progress == ASKED_PROPERLY && HAS_BEGUN_CALL ->
+            i = r10; forget_registers(); r10 = i
         :: ME.progress == ASKED_AT_OWN_RISK || ME.progress == ASKED_PROPERLY && AT_AN_ENTRY ->
             pc = OUTSIDE;
             ME.progress = IN_OWN_CODE;
@@ -59,6 +62,12 @@ inline forget_interrupted_values()
         :: else
         fi;
         ME.progress = (ME.progress == DISPATCHED -> RESUMED : ME.progress);
-        forget_unused_frames(scb.thread)
+        /* The kernel may yet finish the return, with the sp that the gate has used. */
+        i = (MAY_TAKE_UPCALL && ME.progress == RESUMED -> dcbs[scb.thread].frames[0].sp : ANY);
+        forget_unused_frames(scb.thread);
+        if
+        :: i != ANY -> dcbs[scb.thread].frames[0].sp = i
+        :: else
+        fi
     fi
 }

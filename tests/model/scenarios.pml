@@ -34,16 +34,21 @@
 #define dispatch 3
 #define deep_calls 4
 #define together 5
-#define cores_calls 6
-#define cores_returns 7
-#define cores_dispatch 8
+#define upcall_calls 6
+#define upcall_answers 7
+#define cores_calls 8
+#define cores_returns 9
+#define cores_dispatch 10
+
+/* Whether components take upcalls, and the thread that the scheduler may interrupt. */
+#define UPCALLS (SCENARIO == upcall_calls || SCENARIO == upcall_answers)
+#define INTERRUPTED 1
 
 #define CORES (1 + (SCENARIO >= cores_calls))
 #define CONTESTED_SLOT SLOT(SCHEDULER, 0)
 #define ON_SLOT 1
 #define ON_SERVER 2
 #define ON_THREAD 4
-#define ON_PAGE 8
 
 #if SCENARIO == calls
 #define THREADS 2
@@ -87,6 +92,22 @@
 #define REVOCABLE_THREADS BIT(1)
 #define MORTAL BIT(LEFT)
 
+#elif SCENARIO == upcall_calls
+#define THREADS 2
+#define MAX_CALL_DEPTH 1
+#define WIRING wire(LEFT, 0, SERVER); wire(LEFT, 1, RIGHT)
+#define REVOCABLE_SLOTS 0
+#define REVOCABLE_THREADS 0
+#define MORTAL (BIT(SERVER) | BIT(LEFT))
+
+#elif SCENARIO == upcall_answers
+#define THREADS 2
+#define MAX_CALL_DEPTH 2
+#define WIRING wire(SCHEDULER, 0, LEFT); wire(LEFT, 0, SCHEDULER)
+#define REVOCABLE_SLOTS 0
+#define REVOCABLE_THREADS 0
+#define MORTAL 0
+
 #elif SCENARIO == cores_calls
 #define THREADS 1
 #define MAX_CALL_DEPTH 1
@@ -106,7 +127,7 @@
 #define MAX_CALL_DEPTH 1
 #define WIRING wire(LEFT, 0, SCHEDULER)
 #define MORTAL 0
-#define OPERATIONS (ON_THREAD | ON_PAGE)
+#define OPERATIONS ON_THREAD
 
 #else
 #error "SCENARIO names no scenario"

@@ -1,6 +1,6 @@
 /*
  * The constructor's system calls on a second core, one step for each store that the first can see,
- * in the order of kernel/capability.c, component.c, page_table.c and cores.c. The lock lets one run
+ * in the order of kernel/capability.c, component.c and cores.c. The lock lets one run
  * at a time. A step that starts or ends a call also tells the oracle.
  */
 
@@ -15,7 +15,6 @@
 #define CREATE 18
 #define TAKE_THREAD 19
 #define GIVE_THREAD 22
-#define UNLINK 23
 
 #define START(condition, first, effect) \
     :: d_step { !shared.next_store && (condition) -> shared.next_store = first; effect }
@@ -122,12 +121,6 @@ inline second_core_step()
           truth[1].may_be_dispatched = true; threads[1].has_capability = true)
     LAST(GIVE_THREAD, dcbs[1].core_tag = CORE_TAG)
 #endif
-#if OPERATIONS & ON_PAGE
-    START(!shared.page_is_mapped, NONE, shared.page_is_mapped = true)
-    START(shared.page_is_mapped, UNLINK,
-          leaving.page = true; shared.page_is_mapped = false; SETTLE_IF(KEPT(settling_on_unlink)))
-    LAST(UNLINK, leaving.page = false)
-#endif
     fi
 }
 
@@ -138,6 +131,5 @@ inline second_core_boot()
     NEW = 0; shared.with_gate = false; shared.was_in_use = false;
     shared.holds_endpoint = OLD != 0; shared.endpoint_function = OLD; shared.gate_function = OLD;
     shared.server_object = identities[SERVER]; unfreed_server = living[SERVER];
-    shared.page_is_mapped = false; shared.page_is_in_tlb = false;
-    leaving.grant = 0; leaving.server = false; leaving.page = false
+    leaving.grant = 0; leaving.server = false
 }

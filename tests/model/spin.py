@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from tests.support import ROOT
 
 MODEL = ROOT / "tests/model"
+# Each has a file of its own. The other scenarios are those of janus.pml.
+SMALL_MODELS = ["shootdown"]
 MAX_DEPTH = 200_000
 MAX_MEGABYTES = 2048
 
@@ -39,7 +41,8 @@ class Verdict:
 
 
 def build_verifier(folder, scenario):
-    _run(folder, "spin", f"-DSCENARIO={scenario}", "-DAT_RUN_TIME", "-a", MODEL / "janus.pml")
+    model = MODEL / f"{scenario if scenario in SMALL_MODELS else 'janus'}.pml"
+    _run(folder, "spin", f"-DSCENARIO={scenario}", "-DAT_RUN_TIME", "-a", model)
     flags = ["-O1", "-DSAFETY", "-DNOREDUCE", f"-DMEMLIM={MAX_MEGABYTES}"]
     _run(folder, "gcc", "-w", *flags, "pan.c", "-o", "pan")
     return folder / "pan"

@@ -44,6 +44,7 @@
 #define KERNEL_IDLE 91
 #define KERNEL_EXIT 95
 #define IN_KERNEL (pc > BREACH)
+#define HAS_BEGUN_CALL (pc == CALLGATE || pc == CALL_BY_KERNEL)
 
 byte pc, pkru, cr3;
 byte rax, rbx, rbp, rsi, rdi, rsp, r10, r12, r13, r14, r15;
@@ -57,6 +58,8 @@ byte rax, rbx, rbp, rsi, rdi, rsp, r10, r12, r13, r14, r15;
 #define SYS_DISPATCH 6
 #define SYS_IDLE 7
 #define SYS_OTHER 8
+#define SYS_INTERRUPT 9
+#define HANDLED_FAULT 10
 byte trap;
 bit halted;
 
@@ -86,6 +89,7 @@ typedef KernelFrame { byte sp; byte page_table; byte floor };
 typedef Context { byte pc, pkru, rax, rbx, rbp, rsi, rdi, rsp, r10, r12, r13, r14 };
 typedef Thread {
     byte state; byte page_table; byte floor; bit has_capability;
+    bit is_interrupted; byte home;
     KernelFrame calls_in[FRAME_COUNT];
     Context context
 };
@@ -107,7 +111,6 @@ typedef Shared {
     bit must_settle, is_idle, is_interrupted;
     bit holds_endpoint; byte endpoint_function, gate_function;
     byte server_object; /* components[SERVER], named by its identity */
-    bit page_is_mapped, page_is_in_tlb;
     /* The second core's progress, and its locals. */
     byte next_store, settling, copied; bit with_gate, was_in_use
 };
@@ -119,6 +122,8 @@ Shared shared;
 
 /* Scratch, zero between steps. */
 byte i, j, chosen;
+/* The kernel has cleared the registers of a return: all but rcx and r11, or those too. */
+bit has_crossed, has_cleared_all;
 
 inline choose(variable, low, high)
 {

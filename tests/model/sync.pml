@@ -50,7 +50,8 @@ inline sync_exit()
         oracle_judges_change();
         if
         :: core.component -> break
-        :: !core.component && core.depth > 0 -> leave_server()
+        :: !core.component && INTERRUPTION_IS_DUE -> upcall_interrupt()
+        :: !core.component && !INTERRUPTION_IS_DUE && core.depth > 0 -> leave_server()
         :: else -> THREAD.state = ENDED; enter_scheduler()
         fi
     od;
@@ -62,7 +63,6 @@ inline sync_exit()
 
 inline core_settle()
 {
-    shared.page_is_in_tlb = shared.page_is_in_tlb && !shared.must_settle;
     shared.must_settle = false
 }
 
@@ -79,7 +79,11 @@ inline handle_trap()
         :: trap == INTERRUPT -> thread_preempt(); enter_scheduler()
         :: else
         fi
-    :: trap == FAULT && core.component -> invocation_fault()
+    /* A gate's fault finds the area empty. A component can make its own fatal. */
+    :: trap == FAULT && core.component && (!UPCALLS || pc == OUTSIDE) -> invocation_fault()
+    :: (trap == FAULT && UPCALLS && pc != OUTSIDE || trap == HANDLED_FAULT) && core.component ->
+        upcall_fault()
+    :: trap == SYS_INTERRUPT && core.component -> thread_interrupt()
     :: trap == SYS_CALL && core.component -> invocation_call()
     :: trap == SYS_RETURN && core.component -> invocation_return()
     :: trap == SYS_DISPATCH && core.component -> thread_dispatch()

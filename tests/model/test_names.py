@@ -2,7 +2,7 @@
 
 import re
 
-from tests.model.mutants import CORE_STEPS, GATE_CHECKS, KERNEL_STEPS, REDUNDANT_CHECK
+from tests.model.mutants import GATE_CHECKS, REDUNDANT_CHECK, SAFEGUARDS
 from tests.model.spin import MODEL
 from tests.support import ROOT
 
@@ -43,7 +43,7 @@ def test_every_check_has_a_mutant():
 
 
 def test_every_safeguard_of_the_model_is_tried():
-    declared = re.search(r"mtype = \{(.*?)\}", (MODEL / "janus.pml").read_text(), re.DOTALL)[1]
-    names = re.findall(r"\w+", re.sub(r"/\*.*?\*/", "", declared))
-    tried = ["nothing", *GATE_CHECKS, REDUNDANT_CHECK, *KERNEL_STEPS, *CORE_STEPS]
-    assert sorted(names) == sorted(tried)
+    text = re.sub(r"/\*.*?\*/", "", "".join(each.read_text() for each in MODEL.glob("*.pml")))
+    names = re.findall(r"\w+", " ".join(re.findall(r"mtype = \{(.*?)\}", text, re.DOTALL)))
+    tried = [REDUNDANT_CHECK, *(name for group in SAFEGUARDS for name in group)]
+    assert sorted(name for name in names if name != "nothing") == sorted(tried)

@@ -5,10 +5,11 @@ from functools import cache
 import pytest
 
 from tests.model.mutants import MUTANTS, REDUNDANT_CHECK
-from tests.model.spin import build_verifier, search
+from tests.model.spin import SMALL_MODELS, build_verifier, search
 
 SCENARIOS = ["calls", "dispatch", "reuse", "deep_calls", "together"]
-SCENARIOS += ["cores_calls", "cores_returns", "cores_dispatch"]
+SCENARIOS += ["upcall_calls", "upcall_answers"]
+SCENARIOS += ["cores_calls", "cores_returns", "cores_dispatch", *SMALL_MODELS]
 QUICK = {"calls", "dispatch", "cores_returns"}
 QUICK |= {"call_leaves_system_domain", "publishing_floor", "settling_on_stop", "record_stops_last"}
 

@@ -30,9 +30,12 @@ static int arithmetic_code(unsigned raised)
 /* A page with PROT_NONE is absent for the CPU, but mapped for the program. */
 static bool is_mapped(const struct upcall *fault)
 {
-    return fault->address - janus_self.base < key_base(1) &&
-           (fault->state.error & PAGE_FAULT_PRESENT ||
-            janus_linux_memory_call(SYS_mlock, (long)fault->address, 1, 0, 0, 0) == 0);
+    uint64_t offset = fault->address - janus_self.base;
+
+    if (fault->state.error & PAGE_FAULT_PRESENT)
+        return offset < key_base(1);
+    return offset >= HEAP_AREA && offset < HEAP_AREA_END &&
+           janus_linux_memory_call(SYS_mlock, (long)fault->address, 1, 0, 0, 0) == 0;
 }
 
 siginfo_t janus_describe_fault(const struct janus_interrupted *interrupted)

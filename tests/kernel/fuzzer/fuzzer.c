@@ -1,6 +1,7 @@
 /* Random system calls from an ordinary component, which checks those answers that are certain. */
 #include <interfaces/bystander.h>
 #include <interfaces/fuzzer.h>
+#include <interfaces/sched_wait.h>
 #include <janus/self.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -11,6 +12,7 @@
 
 enum {
     CALLS_PER_REPORT = 16,
+    CALLS_PER_NUDGE = 256,
     SLOTS_IN_USE = 24,
     LINUX_CALLS = 335,
 };
@@ -98,6 +100,9 @@ static _Noreturn void *fuzz(void *seed)
 
         if (!is_right(number, a, result))
             bystander_complain(BYSTANDER_PASSWORD, number, result);
+        /* An interruption meets whatever the calls so far have made of its upcalls. */
+        if (below(&dice, CALLS_PER_NUDGE) == 0)
+            sched_wait_nudge(ONE_OF(&dice, janus_thread(), below(&dice, 64)));
         if (calls % CALLS_PER_REPORT == 0)
             bystander_count(BYSTANDER_PASSWORD, CALLS_PER_REPORT);
     }

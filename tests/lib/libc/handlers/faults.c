@@ -41,11 +41,13 @@ static void show(const char *name, void (*provoke)(void *), void *address)
            (int)seen_registers[REG_TRAPNO], !!(seen_registers[REG_ERR] & IS_WRITE), place);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `code` is a string of assembly. */
 #define PROVOKER(name, code)                                                                       \
     static void name(void *address)                                                                \
     {                                                                                              \
         __asm__ volatile(code : "+D"(address) : : "rax", "rcx", "rdx", "xmm0", "xmm1", "memory");  \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 PROVOKER(load, "mov (%%rdi), %%al")
 PROVOKER(store, "movb $1, (%%rdi)")
@@ -91,7 +93,10 @@ static void a_handler_can_mend_the_cause(void)
     pages[PAGE + 5] = 7;
     printf("mended at %td: %d\n", (char *)seen.si_addr - pages, pages[PAGE + 5]);
     catch_signal(SIGSEGV, note_and_leave, 0);
+    CHECK(mprotect((char *)pages + PAGE, PAGE, PROT_READ) == 0);
+    show("protected", store, (char *)pages + PAGE);
     CHECK(munmap((char *)pages, 2L * PAGE) == 0);
+    show("unmapped", store, (char *)pages + PAGE);
 }
 
 static volatile int steps;
@@ -152,8 +157,8 @@ static void *overflow_twice(void *unused)
     for (volatile int with_calls = 0; with_calls < 2; with_calls++) {
         if (sigsetjmp(escape, 1) == 0)
             recurse(with_calls);
-        printf("overflow: signal %d, on the other stack %d, near the stack pointer %d\n",
-               seen.si_signo, seen_stack.ss_flags == SS_ONSTACK,
+        printf("overflow: signal %d, code %d, on the other stack %d, near the stack pointer %d\n",
+               seen.si_signo, seen.si_code, seen_stack.ss_flags == SS_ONSTACK,
                labs((long)seen.si_addr - seen_registers[REG_RSP]) < PAGE);
     }
     use_other_stack(NULL);
