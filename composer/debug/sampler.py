@@ -80,7 +80,7 @@ class Sampler:
 
     def _at_work(self, thread: int) -> list[Account]:
         frames = self._kernel.frames(self._kernel.thread(thread))
-        home = frames[0]["component"]
+        home = self._kernel.thread(thread)["home"]
         if (before := self._homes.get(thread, home)) != home:
             self._seconds.pop(("thread", thread, before), None)
         self._homes[thread] = home

@@ -162,7 +162,7 @@ class Observer:
                 core = thread.follow("core", "core")
                 row = {"id": id, "component": home, "core": core.inner("cpu", "cpu")["number"]}
                 row |= {"state": self._state(id, core, scheduled), "calls": calls}
-                rows.append(row | usage.of(("thread", id, kernel.frames(thread)[0]["component"])))
+                rows.append(row | usage.of(("thread", id, thread["home"])))
         return rows
 
     def _state(self, id: int, core: Structure, scheduled: Structure | None) -> str:
