@@ -1,6 +1,7 @@
 #include "kernel/component.h"
 
 #include "kernel/cores.h"
+#include "kernel/flat.h"
 #include "kernel/syscall.h"
 #include "kernel/system_domain.h"
 
@@ -32,7 +33,11 @@ struct component *component_make(struct memory *memory, uint32_t id, uint32_t ke
         .depth_limit = MAX_CALL_DEPTH,
     };
     component->live_identity = component->identity;
-    if (system_domain_has_gates(page_table)) {
+    if (flat_of(page_table)) {
+        component->scb_offset = flat_scb_offset(key);
+        /* For its program's pages. The page table keeps it from writing the SCBs. */
+        component->rights &= ~(3U << 2 * PUBLIC_KEY);
+    } else if (system_domain_has_gates(page_table)) {
         component->gate_table = memory_take_object(memory, 1);
         system_domain_map_gate_table(id, component->gate_table);
     }
@@ -78,7 +83,8 @@ long sys_component_create(const struct request *request)
         return error;
     if (!page_table || !table)
         return KERNEL_BAD_CAPABILITY;
-    if (id == 0 || id >= ids.components || !is_component_key(key))
+    if (id == 0 || id >= ids.components || !is_component_key(key) ||
+        !flat_admits(page_table->page_table, key))
         return KERNEL_BAD_ARGUMENT;
     if (components[id] || table->table->owner)
         return KERNEL_IN_USE;

@@ -13,6 +13,7 @@ struct component {
     uint32_t key;
     uint32_t rights;
     uint64_t page_table;
+    uint64_t scb_offset; /* of its view of the SCBs; 0 unless its space is flat */
     struct capability_table *table;
     struct gate_entry *gate_table; /* NULL if its page table has no gates */
     uint64_t entry;                /* for calls through the kernel */
@@ -46,6 +47,11 @@ static inline bool component_exists(uint64_t identity)
     const struct component *component = components[identity & component_id_mask];
 
     return component && component->identity == identity;
+}
+
+static inline bool component_is_flat(const struct component *component)
+{
+    return component->scb_offset;
 }
 
 static inline uint64_t component_stack(const struct component *component, uint32_t thread)

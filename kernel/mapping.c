@@ -100,6 +100,8 @@ static struct change *note_change(struct core *core, const struct path *path, st
 /* What a device shows can change, so it is never code. */
 static uint64_t checked(uint64_t entry)
 {
+    if (entry & PAGE_IS_BORROWED)
+        entry &= ~(uint64_t)PAGE_WRITABLE;
     return entry & PAGE_UNCACHED ? entry | PAGE_NO_EXECUTE : entry;
 }
 
@@ -115,8 +117,9 @@ static uint64_t new_entry(const struct source *source, uint64_t *originals, uint
     if (source->kind == SOURCE_SHARE) {
         const uint64_t original = originals[source->flags & MAP_REPEAT ? 0 : index] |=
             PAGE_ACCESSED;
-        const uint64_t kept = PAGE_ADDRESS | PAGE_UNCACHED | PAGE_ACCESSED |
-                              (source->flags & MAP_SAME_ACCESS ? (uint64_t)PAGE_ACCESS : 0);
+        const uint64_t kept =
+            PAGE_ADDRESS | PAGE_UNCACHED | PAGE_ACCESSED |
+            (source->flags & MAP_SAME_ACCESS ? PAGE_ACCESS | PAGE_IS_BORROWED : 0);
 
         memory_hold(original & PAGE_ADDRESS);
         return (original & kept) | (source->attributes & ~kept);

@@ -145,8 +145,7 @@ long retype_check(const struct request *request, uint64_t pages, struct retype *
     return pages <= memory_free_pages(retype->memory) ? 0 : KERNEL_OUT_OF_MEMORY;
 }
 
-/* How much of its quota surely stands for common pages that it has not taken. */
-static uint64_t spare_pages(const struct memory *memory)
+uint64_t memory_spare_pages(const struct memory *memory)
 {
     const uint32_t own = memory->end - memory->start;
 
@@ -162,7 +161,7 @@ long sys_memory_create(const struct request *request)
     if (error)
         return error;
     ticket_lock(&lock);
-    const uint64_t start = pages <= spare_pages(retype.memory) ? take_fresh(pages) : 0;
+    const uint64_t start = pages <= memory_spare_pages(retype.memory) ? take_fresh(pages) : 0;
     ticket_unlock(&lock);
     if (!start)
         return KERNEL_OUT_OF_MEMORY;
@@ -180,7 +179,7 @@ long sys_memory_give(const struct request *request)
 
     if (!from || !to)
         return KERNEL_BAD_CAPABILITY;
-    if (pages > spare_pages(&from->memory))
+    if (pages > memory_spare_pages(&from->memory))
         return KERNEL_OUT_OF_MEMORY;
     from->memory.quota -= pages;
     to->memory.quota += pages;

@@ -68,6 +68,9 @@ static inline uint64_t memory_adjacent_pages(const struct memory *memory)
     return memory->high - memory->low;
 }
 
+/* How much of its quota surely stands for common pages that it has not taken. */
+uint64_t memory_spare_pages(const struct memory *memory);
+
 /* At the end of boot: makes the rest of a range common, and returns how many pages that adds. */
 uint32_t memory_make_common(const struct memory *range);
 

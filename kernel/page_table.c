@@ -2,6 +2,7 @@
 #include "kernel/page_table.h"
 
 #include "kernel/abi/layout.h"
+#include "kernel/flat.h"
 #include "kernel/machine.h"
 #include "kernel/mapping.h"
 #include "kernel/syscall.h"
@@ -11,7 +12,7 @@ uint64_t page_table_make(struct memory *memory, bool with_gates)
 {
     uint64_t page_table = paging_make_root(memory);
 
-    system_domain_link(page_table, with_gates);
+    system_domain_link(page_table, with_gates, 0);
     return page_table;
 }
 
@@ -25,16 +26,27 @@ uint64_t page_table_attributes(uint64_t address, unsigned flags)
 long sys_page_table_create(const struct request *request)
 {
     bool with_gates = request->arguments[2];
+    uint64_t flat_key = request->arguments[3];
     struct retype retype;
-    long error = retype_check(request, 1, &retype);
+    long error = retype_check(request, flat_key ? 2 : 1, &retype);
 
     if (error)
         return error;
     if (with_gates && !machine_has(MACHINE_USES_GATES))
         return KERNEL_BAD_ARGUMENT;
-    *retype.to = (struct capability){.type = CAPABILITY_PAGE_TABLE,
-                                     .page_table = page_table_make(retype.memory, with_gates)};
+    if (flat_key && (with_gates || !is_component_key(flat_key)))
+        return KERNEL_BAD_ARGUMENT;
+    uint64_t page_table =
+        flat_key ? flat_make(retype.memory, flat_key) : page_table_make(retype.memory, with_gates);
+
+    *retype.to = (struct capability){.type = CAPABILITY_PAGE_TABLE, .page_table = page_table};
     return 0;
+}
+
+/* The rest of a flat space changes without the kernel's lock. */
+static bool is_native_address(const struct capability *table, uint64_t address)
+{
+    return is_component_address(address) && flat_admits(table->page_table, address >> KEY_SHIFT);
 }
 
 long sys_page_table_extend(const struct request *request)
@@ -46,7 +58,7 @@ long sys_page_table_extend(const struct request *request)
 
     if (!memory || !table)
         return KERNEL_BAD_CAPABILITY;
-    if (!is_component_address(address) || level < 1 || level >= ROOT_LEVEL)
+    if (!is_native_address(table, address) || level < 1 || level >= ROOT_LEVEL)
         return KERNEL_BAD_ARGUMENT;
     return mapping_extend(table->page_table, address, level, &memory->memory);
 }
@@ -59,7 +71,7 @@ long sys_page_table_link(const struct request *request)
 
     if (!child || !parent)
         return KERNEL_BAD_CAPABILITY;
-    if (!is_component_key(key))
+    if (!is_component_key(key) || flat_of(child->page_table) || flat_of(parent->page_table))
         return KERNEL_BAD_ARGUMENT;
     uint64_t *shared = paging_key_entries(parent->page_table, key);
     uint64_t *entries = paging_key_entries(child->page_table, key);
@@ -77,9 +89,9 @@ long sys_page_table_link(const struct request *request)
     return 0;
 }
 
-static bool is_within_one_key(uint64_t address, uint64_t pages)
+static bool is_within_one_key(const struct capability *table, uint64_t address, uint64_t pages)
 {
-    return is_component_address(address) && pages &&
+    return is_native_address(table, address) && pages &&
            pages <= (KEY_BYTES - address % key_base(1)) / PAGE_BYTES;
 }
 
@@ -92,7 +104,7 @@ static long find_span(const struct request *request, struct span *span)
     if (!table)
         return KERNEL_BAD_CAPABILITY;
     *span = (struct span){table->page_table, request->arguments[1] - flags, request->arguments[2]};
-    if (!is_within_one_key(span->address, span->pages) ||
+    if (!is_within_one_key(table, span->address, span->pages) ||
         (flags & MAP_WRITABLE && flags & MAP_EXECUTABLE))
         return KERNEL_BAD_ARGUMENT;
     return (long)flags;
@@ -116,7 +128,7 @@ static long find_source(const struct request *request, uint64_t pages, struct so
     if (!table)
         return KERNEL_BAD_CAPABILITY;
     source->page_table = table->page_table;
-    return is_within_one_key(source->address, pages) ? 0 : KERNEL_BAD_ARGUMENT;
+    return is_within_one_key(table, source->address, pages) ? 0 : KERNEL_BAD_ARGUMENT;
 }
 
 long sys_page_table_map(const struct request *request)
@@ -161,7 +173,7 @@ long page_table_find_ram(const struct request *request, int argument, uint64_t b
 
     if (!table)
         return KERNEL_BAD_CAPABILITY;
-    if (!is_component_address(address))
+    if (!is_native_address(table, address))
         return KERNEL_BAD_ARGUMENT;
     const uint64_t physical = paging_find_ram(table->page_table, address, bits);
     return physical ? (long)physical : KERNEL_NOT_MAPPED;

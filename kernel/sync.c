@@ -87,5 +87,5 @@ void sync_exit(struct core *core, struct registers *registers)
     uint32_t rights = core->component->rights;
     core->scb->rights = rights;
     tlb_switch(&core->cpu, core->thread->page_table);
-    cpu_prepare_user(rights, core->scb_address);
+    cpu_prepare_user(rights, core->scb_address + core->component->scb_offset);
 }

@@ -45,6 +45,7 @@ const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
     [SYS_THREAD_INTERRUPT - SYS_FIRST] = {.handle = sys_thread_interrupt},
     [SYS_THREAD_DISMISS - SYS_FIRST] = {sys_thread_dismiss, CAPABILITY_CORE, 1},
     [SYS_THREAD_DESTROY - SYS_FIRST] = {sys_thread_destroy, CAPABILITY_THREAD, 0},
+    [SYS_FLAT_SET_ASIDE - SYS_FIRST] = {sys_flat_set_aside, CAPABILITY_MEMORY, 1},
     [SYS_CORE_SET_FAULT_HANDLER - SYS_FIRST] = {sys_core_set_fault_handler, CAPABILITY_CORE, 0},
     [SYS_CORE_SET_SCHEDULER - SYS_FIRST] = {sys_core_set_scheduler, CAPABILITY_CORE, 0},
     [SYS_CORE_HALT - SYS_FIRST] = {.handle = sys_core_halt},
@@ -52,6 +53,11 @@ const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
     [SYS_TIMER_IDLE - SYS_FIRST] = {.handle = sys_timer_idle},
     [SYS_TIMER_NOTIFY - SYS_FIRST] = {.handle = sys_timer_notify},
     [SYS_COUNTER_READ - SYS_FIRST] = {.handle = sys_counter_read},
+    [SYS_FLAT_FILL - SYS_FIRST] = {.handle = sys_flat_fill},
+    [SYS_FLAT_BORROW - SYS_FIRST] = {.handle = sys_flat_borrow},
+    [SYS_FLAT_PROTECT - SYS_FIRST] = {.handle = sys_flat_protect},
+    [SYS_FLAT_UNMAP - SYS_FIRST] = {.handle = sys_flat_unmap},
+    [SYS_FLAT_MOVE - SYS_FIRST] = {.handle = sys_flat_move},
     [SYS_PORT_READ - SYS_FIRST] = {.handle = sys_port_read},
     [SYS_PORT_WRITE - SYS_FIRST] = {.handle = sys_port_write},
     [SYS_INTERRUPT_ADDRESS - SYS_FIRST] = {.handle = sys_interrupt_address},
@@ -88,6 +94,23 @@ static void run(struct core *core, struct registers *registers)
         finish_change(core);
 }
 
+/* Not ours: the component serves it itself, and finds the way back in rcx. */
+static void reflect(const struct core *core, struct registers *registers)
+{
+    /* A Linux program need have no stack. Its flags are in r11 too, so that register is free. */
+    if (component_is_flat(core->component)) {
+        registers->r11 = registers->rsp;
+        registers->rsp = component_stack(core->component, core->thread->id);
+    }
+    registers_divert(registers, core->component->linux_entry);
+}
+
+static bool is_from_program(const struct component *component, const struct registers *registers)
+{
+    return __builtin_expect(component_is_flat(component), 0) &&
+           (registers->rip - 1) >> KEY_SHIFT != component->key;
+}
+
 static __attribute__((noinline)) void handle_other(struct core *core, struct registers *registers)
 {
     uint64_t number = registers->rax;
@@ -101,8 +124,7 @@ static __attribute__((noinline)) void handle_other(struct core *core, struct reg
     } else if (number >= SYS_FIRST && number < SYS_END && system_calls[number - SYS_FIRST].handle) {
         run(core, registers);
     } else {
-        /* Not ours: the component's own libc port serves it, and finds the way back in rcx. */
-        registers_divert(registers, core->component->linux_entry);
+        reflect(core, registers);
     }
 }
 
@@ -114,6 +136,8 @@ __attribute__((used, flatten)) void syscall_handle(struct registers *registers)
     sync_entry(core);
     if (!core->component) {
         /* A stopped component gets no service. */
+    } else if (is_from_program(core->component, registers)) {
+        reflect(core, registers);
     } else if (registers->rax == SYS_CALL) {
         core->counters[COUNTER_CALLS]++;
         invocation_call(core, registers);

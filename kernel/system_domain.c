@@ -55,9 +55,10 @@ void system_domain_init(struct memory *memory, struct id_counts counts)
         paging_entry(whole_view, gate_table_address(id), 1, memory);
 }
 
-void system_domain_link(uint64_t page_table, bool with_gates)
+void system_domain_link(uint64_t page_table, bool with_gates, uint64_t offset)
 {
-    paging_root(page_table)[0] = paging_root(with_gates ? whole_view : scb_view)[0];
+    paging_root(page_table)[paging_index(offset, ROOT_LEVEL)] =
+        paging_root(with_gates ? whole_view : scb_view)[0];
 }
 
 bool system_domain_has_gates(uint64_t page_table)

@@ -21,8 +21,8 @@ extern struct dcb *dcbs;
 
 void system_domain_init(struct memory *memory, struct id_counts counts);
 
-/* Gives a new page table the whole domain, or a read-only view of the SCBs. */
-void system_domain_link(uint64_t page_table, bool with_gates);
+/* Gives a new page table the whole domain, or a read-only view of the SCBs, at that offset. */
+void system_domain_link(uint64_t page_table, bool with_gates, uint64_t offset);
 
 bool system_domain_has_gates(uint64_t page_table);
 void system_domain_map_gate_table(uint32_t component, struct gate_entry *gate_table);

@@ -15,7 +15,7 @@ _FLAGS = (
     *(f"-fcall-used-{register}" for register in ("rbx", "r12", "r13", "r14", "r15")),
 )
 _LINK_FLAGS = (
-    *("-nostdlib", "-static", "-no-pie"),
+    *("-nostdlib", "-static", "-no-pie", "-flto-partition=one"),
     "-Wl,-z,max-page-size=4096,-z,noexecstack,--build-id=none",
 )
 

@@ -9,6 +9,8 @@ enum {
     HEAP_AREA_END = 196ULL << 30,
     DEVICE_AREA = HEAP_AREA_END,
     DEVICE_AREA_END = 228ULL << 30,
+    FILE_AREA = DEVICE_AREA_END, /* read-only, and unchanged while the component lives */
+    FILE_AREA_END = 256ULL << 30,
     STACK_AREA = 256ULL << 30,
     STACK_AREA_END = STACK_AREA + 1ULL * MAX_THREADS * STACK_STRIDE,
     REGION_AREA = 2ULL << 40,
@@ -30,6 +32,7 @@ _Static_assert(REGION_AREA + 1ULL * MAX_REGIONS * REGION_STRIDE <= KEY_BYTES, "r
 /* Capability slots that a component may find filled. */
 enum {
     SLOT_TIMER = 1,
+    SLOT_PAGER = SLOT_TIMER, /* the scheduler is no pager */
     SLOT_COUNTERS,
     SLOT_FIRST_IMPORT,
 };

@@ -21,7 +21,7 @@ enum {
     SYS_MEMORY_GIVE,   /* memory, memory, pages: moves that much of the first's quota */
     SYS_MEMORY_FREE,   /* memory -> pages left of its quota */
 
-    SYS_PAGE_TABLE_CREATE, /* memory, to, whether the gates are mapped */
+    SYS_PAGE_TABLE_CREATE, /* memory, to, whether it has gates, a flat one's key or 0 */
     SYS_PAGE_TABLE_EXTEND, /* memory, page table, address, level: lasting nodes down to there */
     SYS_PAGE_TABLE_LINK,   /* child, parent, key: shares the root's entries for that key */
     /* These three start "page table, address | flags, pages", and take one short step -> the pages
@@ -51,12 +51,16 @@ enum {
     SYS_THREAD_DISMISS,      /* thread, core: it ends in place of its next interruption */
     SYS_THREAD_DESTROY,      /* ended thread that no scheduler holds: as for a component */
 
+    /* flat page table, memory, pages: moves quota between the two until so many pages are free for
+       the pager, or as many as can be -> that number */
+    SYS_FLAT_SET_ASIDE,
+
     SYS_CORE_SET_FAULT_HANDLER, /* core, endpoint: for all cores, before any other has started */
     /* core, a thread of the scheduler's, page table, address of the events: for its core.
        Any core but the first starts that thread when it is first notified. */
     SYS_CORE_SET_SCHEDULER,
 
-    /* From here on they change nothing that cores share, and take no lock. */
+    /* From here on they do not take the kernel's lock. */
     SYS_CORE_START_SCHEDULER, /* core: preempts the caller in favour of its scheduler's thread */
     /* core, status, ticks, three of port_command() or 0: stops all cores, and after so many ticks
        writes to those ports */
@@ -68,6 +72,14 @@ enum {
     /* thread, identity, whether the top frame counts -> whether one of its frames names that one */
     SYS_THREAD_CALLS_FOR,
     SYS_THREAD_INTERRUPT, /* thread of this core: it takes an upcall once it is back at depth 0 */
+
+    /* These start "pager or flat page table, start, end", and take one short step -> the pages that
+       it has passed. A pager stands for the flat space that is calling its holder. */
+    SYS_FLAT_FILL,    /* ..., access: one page of zeros, or a copy in place of a borrowed one */
+    SYS_FLAT_BORROW,  /* ..., access, address in the file area: those pages, never writable */
+    SYS_FLAT_PROTECT, /* ..., access */
+    SYS_FLAT_UNMAP,
+    SYS_FLAT_MOVE, /* ..., new start */
 
     SYS_PORT_READ,         /* ports, port, bytes -> value */
     SYS_PORT_WRITE,        /* ports, port, bytes, value */
@@ -82,6 +94,7 @@ enum kernel_error {
     KERNEL_OUT_OF_MEMORY = -0x2003,
     KERNEL_IN_USE = -0x2004,
     KERNEL_NOT_MAPPED = -0x2005,
+    KERNEL_BUSY = -0x2006, /* another core is at work there */
 };
 
 enum {

@@ -62,9 +62,9 @@ uint64_t paging_make_root(struct memory *memory)
     static uint64_t serial;
     uint64_t *root = memory_take_object(memory, 1);
 
-    root[ROOT_SERIAL_ENTRY] = ++serial * PAGE_BYTES;
     for (unsigned i = NODE_ENTRIES / 2; i < NODE_ENTRIES; i++)
         root[i] = paging_root(kernel_page_table)[i];
+    root[ROOT_SERIAL_ENTRY] = ++serial * PAGE_BYTES;
     return kernel_to_physical(root);
 }
 

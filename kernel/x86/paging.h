@@ -19,6 +19,7 @@ enum {
     PAGE_ADDRESS = 0x000ffffffffff000,
     PAGE_NO_EXECUTE = 1ULL << 63,
     PAGE_ACCESS = PAGE_PRESENT | PAGE_WRITABLE | PAGE_NO_EXECUTE,
+    PAGE_IS_BORROWED = 1 << 11, /* ignored by the CPU: the frame is not this space's to write */
     /* Of the entry that leads to a node. The CPU ignores both. */
     NODE_IS_LASTING = 1 << 9,
     NODE_IS_SHARED = 1 << 10, /* by several roots */
@@ -28,8 +29,9 @@ enum {
     NODE_ENTRIES = 512,
     LARGE_PAGE_BYTES = NODE_ENTRIES * PAGE_BYTES,
     ROOT_LEVEL = 4,
-    /* This entry of a root has no flags. Above them, it holds a number that no other root gets. */
-    ROOT_SERIAL_ENTRY = NODE_ENTRIES / 2 - 1,
+    /* Two entries of a root that the kernel's half leaves unused, and that have no flags. */
+    ROOT_SERIAL_ENTRY = NODE_ENTRIES - 2, /* above them, a number that no other root gets */
+    ROOT_FLAT_ENTRY = NODE_ENTRIES - 3,   /* the physical address of its struct flat, or 0 */
 };
 
 /* The parts of the kernel's image, from kernel.ld. */

@@ -125,7 +125,7 @@ def test_each_system_calls_capabilities_and_errors_are_those_in_the_kernel():
         )
         found[name] = (
             {each.lower().replace("_", " ") for each in asked},
-            set(re.findall(r"\b(?:KERNEL_|(?=JANUS_))((?:BAD|OUT|IN|NOT|JANUS)_\w+)", code)),
+            set(re.findall(r"\b(?:KERNEL_|(?=JANUS_))((?:BAD|OUT|IN|NOT|JANUS)_\w+|BUSY)", code)),
         )
         documented[name] = (set(re.findall(r"\*\*(.*?)\*\*", arguments)), quoted(errors))
     assert documented == found

@@ -14,7 +14,15 @@ KERNEL_FILES = [
 ]
 # The host has its own console and string functions.
 _REPLACED = ("console.c", "string.c")
-_WORLD = ("hardware.c", "world.c", "entries.c", "other_core.c", "ledger.c", "tlb_model.c")
+_WORLD = (
+    "hardware.c",
+    "world.c",
+    "entries.c",
+    "other_core.c",
+    "flat_world.c",
+    "ledger.c",
+    "tlb_model.c",
+)
 # As in the real build: the kernel clears vector registers without telling the compiler.
 CFLAGS = ["-mgeneral-regs-only", "-Werror=unused-function"]
 

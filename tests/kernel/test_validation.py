@@ -15,7 +15,7 @@ pytestmark = needs_x86
 SUITES = sorted((ROOT / HOST).glob("test_*.c"))
 SOURCES = sources("directed.c", "settling.c", *(suite.name for suite in SUITES))
 MUTATED = ["memory", "page_table", "capability", "component", "thread", "core", "cores"]
-MUTATED += ["device", "machine", "sync", "upcall", "mapping"]
+MUTATED += ["device", "machine", "sync", "upcall", "flat", "mapping"]
 # No case can tell these from the kernel.
 UNOBSERVABLE = [
     # Copies a second word, which only an endpoint uses.

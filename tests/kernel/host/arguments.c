@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "flat_world.h"
 #include "ledger.h"
-#include "world.h"
 
 /* A letter for each capability type, in the order of enum capability_type. */
-static const char capability_letters[] = "_MPTCEHKZNOID";
+static const char capability_letters[] = "_MPTCEHKZNGOID";
 _Static_assert(sizeof capability_letters == CAPABILITY_DEVICE_MEMORY + 2, "one for each type");
 
 /* Capitals and _ are slots that hold that type; for the other letters see choose. */
@@ -21,7 +21,7 @@ static const char *const signatures[SYS_END] = {
     [SYS_MEMORY_CREATE] = "M_n",
     [SYS_MEMORY_GIVE] = "MMn",
     [SYS_MEMORY_FREE] = "M",
-    [SYS_PAGE_TABLE_CREATE] = "M_b",
+    [SYS_PAGE_TABLE_CREATE] = "M_bz",
     [SYS_PAGE_TABLE_EXTEND] = "MPan",
     [SYS_PAGE_TABLE_LINK] = "PPk",
     [SYS_PAGE_TABLE_MAP] = "PgpMmf",
@@ -45,6 +45,7 @@ static const char *const signatures[SYS_END] = {
     [SYS_THREAD_INTERRUPT] = "H",
     [SYS_THREAD_DISMISS] = "HK",
     [SYS_THREAD_DESTROY] = "H",
+    [SYS_FLAT_SET_ASIDE] = "FMp",
     [SYS_CORE_SET_FAULT_HANDLER] = "KE",
     [SYS_CORE_SET_SCHEDULER] = "KHPa",
     [SYS_CORE_START_SCHEDULER] = "K",
@@ -53,6 +54,11 @@ static const char *const signatures[SYS_END] = {
     [SYS_TIMER_IDLE] = "Z",
     [SYS_TIMER_NOTIFY] = "Zu",
     [SYS_COUNTER_READ] = "Nl",
+    [SYS_FLAT_FILL] = "qv+l",
+    [SYS_FLAT_BORROW] = "qv+lw",
+    [SYS_FLAT_PROTECT] = "qv+l",
+    [SYS_FLAT_UNMAP] = "qv+",
+    [SYS_FLAT_MOVE] = "qv+v",
     [SYS_PORT_READ] = "Osn",
     [SYS_PORT_WRITE] = "Osn",
     [SYS_INTERRUPT_ADDRESS] = "In",
@@ -87,6 +93,10 @@ static uint64_t choose(uint64_t *dice, char kind, uint64_t previous)
     switch (kind) {
     case '=':
         return previous;
+    case '+':
+        return previous + choose(dice, 'p', 0) * PAGE_BYTES;
+    case 'F':
+        return ONE_OF(dice, FLAT_SPACE, slot_holding(dice, CAPABILITY_PAGE_TABLE));
     case 'a':
         return key_base(choose_key(dice)) +
                ONE_OF(dice, 0, 0, 0, 1, 2, 510, 511, 512, 1 << 18, (1 << 27) - 1) * PAGE_BYTES;
@@ -119,11 +129,21 @@ static uint64_t choose(uint64_t *dice, char kind, uint64_t previous)
                (uint64_t)ONE_OF(dice, core.thread->id, THREAD_ID) * STACK_STRIDE;
     case 'p':
         return ONE_OF(dice, 1, below(dice, 5), below(dice, 600), 1 << 20);
+    case 'q':
+        return ONE_OF(dice, PAGER, choose(dice, 'F', 0));
     case 's':
         return ONE_OF(dice, EMPTY + below(dice, 16), THREAD_SLOTS - 1 + below(dice, 8),
                       THREAD_SLOTS + THREAD_ID, below(dice, TABLE_SLOTS + 2));
     case 'u':
         return ONE_OF(dice, 0, 0, 0, 1, core_count);
+    case 'v':
+        return ONE_OF(dice, FLAT_START, IN_PROGRAM, IN_PROGRAM, IN_PROGRAM, FLAT_BASE,
+                      FLAT_BASE + key_base(1), FLAT_END) +
+               (below(dice, 5) - 2) * PAGE_BYTES;
+    case 'w':
+        return FLAT_FILE + (below(dice, FILE_PAGES + 2) - 1) * PAGE_BYTES;
+    case 'z':
+        return below(dice, 2) ? choose_key(dice) : 0;
     case 'y':
         return component ? component->identity : 0;
     default:

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "arguments.h"
+#include "flat_world.h"
 #include "kernel/abi/fault.h"
 #include "ledger.h"
 #include "other_core.h"
@@ -93,6 +94,11 @@ static void step(void)
     uint64_t number = choose_number();
     uint64_t arguments[6];
 
+    /* First as its program, then as its library OS. */
+    if (component_is_flat(core.component)) {
+        flat_check_reflection(&dice, ONE_OF(&dice, IN_PROGRAM, GATES_ADDRESS, FLAT_END), number);
+        registers.rip = key_base(core.component->key) + 2;
+    }
     choose_arguments(&dice, number, arguments);
     if (breaks_trust(number, arguments[0]))
         return;
@@ -172,6 +178,11 @@ static void run_world(void)
             CALL(SYS_DISPATCH, THREAD_ID, key_base(CONSTRUCTOR_KEY));
             CHECK(CALL(SYS_CAPABILITY_DELETE, ROOT_TABLE, THREAD_SLOTS + THREAD_ID) == 0);
         }
+    }
+    if (below(&dice, 2)) {
+        flat_start();
+        flat_enter();
+        flat_call_pager();
     }
     if (setjmp(on_halt)) {
         check_ending();

@@ -40,7 +40,7 @@ void cpu_set_fs_base(uint64_t base)
 
 void cpu_prepare_user(uint32_t rights, uint64_t gs_base)
 {
-    (void)gs_base;
+    own()->gs_base = gs_base;
     own()->rights = rights;
 }
 

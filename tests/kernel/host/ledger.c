@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernel/flat.h"
 #include "world.h"
 
 enum use {
@@ -109,7 +110,22 @@ static void check_page(uint64_t entry, uint64_t key)
     }
 }
 
-static void check_node(uint64_t entry, int level, uint64_t key)
+/* Its own, or one that it cannot write. */
+static void check_programs_page(uint64_t entry, const struct flat *flat)
+{
+    const struct page_record *record = memory_record(entry & PAGE_ADDRESS);
+
+    find(entry & PAGE_ADDRESS, FRAME);
+    CHECK((entry >> 59 & 15) == PUBLIC_KEY);
+    CHECK(entry & PAGE_ACCESSED || is_blank(entry & PAGE_ADDRESS));
+    if (entry & PAGE_IS_BORROWED)
+        CHECK(!(entry & PAGE_WRITABLE) && record->payer != &flat->memory);
+    else
+        CHECK(record->payer == &flat->memory && record->references == 1);
+}
+
+/* `flat` is NULL unless the node has a program's addresses. */
+static void check_node(uint64_t entry, int level, uint64_t key, const struct flat *flat)
 {
     const uint64_t *node = physical_to_kernel(entry & PAGE_ADDRESS);
     uint64_t *references = &found[(entry & PAGE_ADDRESS) / PAGE_BYTES].references;
@@ -120,23 +136,33 @@ static void check_node(uint64_t entry, int level, uint64_t key)
     }
     for (int i = 0; i < NODE_ENTRIES; i++) {
         *references += node[i] != 0;
-        if (node[i] && level == 1)
+        if (node[i] && level == 1 && flat)
+            check_programs_page(node[i], flat);
+        else if (node[i] && level == 1)
             check_page(node[i], key);
         else if (node[i])
-            check_node(node[i], level - 1, key);
+            check_node(node[i], level - 1, key, flat);
     }
     CHECK(*references > 1 || entry & NODE_IS_LASTING);
 }
 
 static void check_space(uint64_t space)
 {
+    const struct flat *flat = flat_of(space);
+    const uint64_t scb_view = flat ? flat->key * 16 + 12 : 0;
+
     find(space, OBJECT);
-    for (uint64_t index = 1; index < NODE_ENTRIES; index++) {
-        if (index == ROOT_SERIAL_ENTRY) {
-            CHECK(!(paging_root(space)[index] & PAGE_PRESENT));
-        } else if (paging_root(space)[index]) {
-            CHECK(index / 16 >= 2 && index / 16 < 16 && index % 16 < 12);
-            check_node(paging_root(space)[index], ROOT_LEVEL - 1, index / 16);
+    find_object(flat, 1);
+    for (uint64_t index = 0; index < NODE_ENTRIES; index++) {
+        const uint64_t entry = paging_root(space)[index];
+
+        if (index >= NODE_ENTRIES / 2) {
+            CHECK(!(entry & PAGE_PRESENT));
+        } else if (entry && flat && index / 16 != flat->key) {
+            check_node(entry, ROOT_LEVEL - 1, 0, flat);
+        } else if (entry && index != scb_view) {
+            CHECK(index / 16 >= 2 && index % 16 < 12);
+            check_node(entry, ROOT_LEVEL - 1, index / 16, NULL);
         }
     }
 }
@@ -198,6 +224,10 @@ static void check_memory(void)
     for (uint64_t slot = 0; slot < ledger.root_table->size; slot++) {
         if (ledger.root_table->slots[slot].type == CAPABILITY_MEMORY)
             promised += check_pool(&ledger.root_table->slots[slot].memory);
+    }
+    for (size_t i = 0; i < ledger.space_count; i++) {
+        if (flat_of(ledger.spaces[i]))
+            promised += check_pool(&flat_of(ledger.spaces[i])->memory);
     }
     CHECK(promised == find_free(common_memory.lists[false], end - bank->fresh, end) +
                           find_free(common_memory.lists[true], 0, 0));
