@@ -20,7 +20,7 @@ static void say_place(const struct component *component, uint64_t ip)
     if (owner)
         console_report("  at %s+0x%lx", owner->name, ip - owner->base);
     else
-        console_report("  at 0x%lx%s", ip, is_in_gates(ip) ? " in a gate" : "");
+        console_report("  at 0x%lx%s", ip, is_in_gates(component, ip) ? " in a gate" : "");
 }
 
 /* Only the component's own memory: its frame pointers must not make us print another's. */

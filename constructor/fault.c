@@ -70,7 +70,7 @@ static void say_cause(const struct fault *fault)
                        janus_thread());
         return;
     }
-    if (fault->cause == FAULT_INVALID_OPCODE && is_in_gates(fault->ip))
+    if (fault->cause == FAULT_INVALID_OPCODE && is_in_gates(fault->component, fault->ip))
         cause = "a gate's check failed";
     console_report("%s: fault: %s (thread %u)", name, cause ? cause : "CPU exception",
                    janus_thread());

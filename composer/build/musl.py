@@ -103,6 +103,9 @@ def prepare(source: Path, out: Path) -> Libc:
     version = (source / "VERSION").read_text().strip()
     write_if_changed(out / "include/bits/alltypes.h", "".join(map(_guard_type, types.splitlines())))
     write_if_changed(out / "include/bits/syscall.h", _call_numbers(machine / "bits/syscall.h.in"))
+    write_if_changed(
+        out / "include/bits/syscall_names.h", _call_names(machine / "bits/syscall.h.in")
+    )
     write_if_changed(out / "internal/version.h", f'#define VERSION "{version}"\n')
 
     public = [PORT / "include", machine, source / "arch/generic", out / "include"]
@@ -155,3 +158,9 @@ def _guard_type(line: str) -> str:
 def _call_numbers(template: Path) -> str:
     numbers = template.read_text()
     return numbers + numbers.replace("__NR_", "SYS_")
+
+
+def _call_names(template: Path) -> str:
+    """Initialises an array by number, for lib/linux."""
+    calls = re.findall(r"__NR_(\w+)\s+(\d+)", template.read_text())
+    return "".join(f'[{number}] = "{name}",\n' for name, number in calls)

@@ -11,6 +11,7 @@ from composer.plan.keyspaces import keyspace_params
 from composer.plan.quotas import count_ids
 from composer.plan.system import System
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER, Component
+from composer.spec.linux import PAGER_INTERFACE, is_flat
 
 
 def pack_payload(
@@ -34,6 +35,7 @@ class _Packer:
         self._bytes = bytearray(self._layout.sizes["payload"])
         self._offsets: dict[bytes, int] = {}
         self._shapes: dict[Path, bytes] = {}
+        self._linux_files: dict[Path, tuple[int, int]] = {}
         self._templates: dict[str, int] = {}
         self._places: dict[str, list[int]] = {}
         for name, each in system.components.items():
@@ -107,6 +109,8 @@ class _Packer:
             "PLAN_ON_FAULT_RESTART": component.on_fault == "restart",
             "PLAN_ON_FAULT_HALT": component.on_fault == "halt",
             "PLAN_DISPATCHES_DIRECTLY": name == SCHEDULER and self._system.dispatch == "direct",
+            "PLAN_IS_FLAT": is_flat(component.recipe),
+            "PLAN_IS_PAGER": PAGER_INTERFACE in settings.implements,
             **{f"PLAN_GRANTS_{grant.upper()}": True for grant in component.grants},
         }
         functions = [
@@ -119,6 +123,7 @@ class _Packer:
             self._links[kind] = self._pack_links(component)
         links, link_fields = self._links[kind]
         children = [id for template in component.creates for id in self._places[template]]
+        file, file_bytes = self._linux_file(component)
         return self._layout.pack(
             "plan_template",
             {
@@ -146,12 +151,24 @@ class _Packer:
                 "creator": self._creators.get(component.entry, 0),
                 "children": self._shared(_words(children)),
                 "child_count": len(children),
+                "file": file,
+                "file_pages": -(-file_bytes // self._page),
             },
         )
 
     def _slot_bytes(self, name: str) -> int:
         """The scheduler holds a capability to every thread."""
         return self._id_counts["threads"] * self._layout["CAPABILITY_BYTES"] * (name == SCHEDULER)
+
+    def _linux_file(self, component: Component) -> tuple[int, int]:
+        """Its offset and its size. It has its pages to itself, since its instances see all of them."""
+        if component.linux is None:
+            return 0, 0
+        if (file := component.linux.file) not in self._linux_files:
+            content = file.read_bytes()
+            self._linux_files[file] = self._append(content, self._page), len(content)
+            self._append(b"", self._page)
+        return self._linux_files[file]
 
     def _tls_limit(self, component: Component) -> int:
         """A server's is what fits the pages that its first program needs in each caller's stack."""
@@ -216,6 +233,8 @@ class _Packer:
             params.append(("janus.ports", ",".join(ports)))
         if component.name in self._keyspaces:
             params.append(("janus.keyspaces", self._keyspaces[component.name]))
+        if component.linux:
+            params += component.linux.params(self._linux_file(component)[1])
         return params
 
     def _flags(self, flags: Mapping[str, bool]) -> int:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from composer.plan.cycles import break_cycles
 from composer.spec.document.table import Table
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER, Component, read_name
+from composer.spec.linux import is_flat
 from composer.spec.problems import near_miss, quoted
 
 _IMPLIED_ROOT = "(root)"  # no spec can give this name
@@ -132,9 +133,10 @@ def place_unscanned(placement: Placement, components: dict[str, Component]) -> N
             flaw = "is a parent"
         else:
             continue
+        cause = "as a Linux instance" if is_flat(component.recipe) else "with scan = false"
         component.table.complain(
             "scan",
-            f'with scan = false, "{component.entry}" needs an address space for itself alone, '
+            f'{cause}, "{component.entry}" needs an address space for itself alone, '
             f'but "{space.name}" {flaw}',
         )
 

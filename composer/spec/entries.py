@@ -6,6 +6,15 @@ from dataclasses import dataclass, field, replace
 from composer.spec.document.table import Table
 from composer.spec.forwards import MAX_PORT
 from composer.spec.img import find_recipe
+from composer.spec.linux import (
+    LINUX_KEYS,
+    PAGER,
+    PAGER_INTERFACE,
+    LinuxProgram,
+    is_flat,
+    read_linux,
+    refuse_keys,
+)
 from composer.spec.params import check_scheduler_params, check_shipped_params, read_params
 from composer.spec.problems import near_miss, quoted
 from composer.spec.recipe import Recipe, Recipes
@@ -35,12 +44,15 @@ _COMPOSITE_KEYS = ("constructor", "baseaddr")
 COMPONENT_KEYS = (
     *("name", "img", "deps", "params", "ports", "grants", "count", "on_fault", "start", "scan"),
     *("keyspace", "creates"),
+    *LINUX_KEYS,
     *SETTING_KEYS,
     *SCHEDULING_KEYS,
     *_COMPOSITE_KEYS,
 )
 TEMPLATE_KEYS = tuple(
-    key for key in COMPONENT_KEYS if key not in ("img", "start", "creates", *_COMPOSITE_KEYS)
+    key
+    for key in COMPONENT_KEYS
+    if key not in ("img", "start", "creates", *LINUX_KEYS, *_COMPOSITE_KEYS)
 )
 
 
@@ -67,6 +79,7 @@ class Component:
     is_scanned: bool = True
     scheduling: Scheduling = field(default_factory=Scheduling)
     keyspace: str | None = None  # None: one of its own, in each memcached that it calls
+    linux: LinuxProgram | None = None
     creates: tuple[str, ...] = ()  # templates
     is_template: bool = False  # a place for a component that its creator makes at run time
 
@@ -94,7 +107,6 @@ def _checked_name(table: Table, key: str, name: str | None) -> str | None:
 def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Component]:
     """One entry of [[components]] or [[templates]]: a component, or its replicas."""
     is_template = table.address[0] == "templates"
-    table.allow(TEMPLATE_KEYS if is_template else COMPONENT_KEYS)
     for key in () if is_template else _COMPOSITE_KEYS:
         if key in table.values:
             table.problems.note(table.where(key), f'Janus does not need "{key}", and ignores it')
@@ -102,6 +114,9 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
     implied = name == SCHEDULER and "img" not in table.values
     img = None if is_template else SCHEDULER if implied else table.require("img", str)
     recipe = find_recipe(table, img, recipes)
+    refused = refuse_keys(table, recipe)
+    table = replace(table, values={k: v for k, v in table.values.items() if k not in refused})
+    table.allow(TEMPLATE_KEYS if is_template else COMPONENT_KEYS)
     component = Component(
         name=name or "",
         entry=name or "",
@@ -120,6 +135,13 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
         creates=() if is_template else tuple(table.set_of("creates", str)),
         is_template=is_template,
     )
+    if is_flat(recipe):
+        component = replace(
+            component,
+            deps=(*component.deps, Dependency(PAGER, PAGER_INTERFACE)),
+            is_scanned=False,
+            linux=read_linux(table, recipe, component.params),
+        )
     if recipe and recipe.folder == SHIPPED_SCHEDULER:
         check_scheduler_params(table, component.params)
     elif recipe:

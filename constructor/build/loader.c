@@ -3,6 +3,7 @@
 #include <janus/call.h>
 #include <string.h>
 
+#include "constructor/build/flat.h"
 #include "constructor/build/links.h"
 #include "constructor/build/scheduling.h"
 #include "constructor/memory/mappings.h"
@@ -249,6 +250,7 @@ static long build(struct component *component)
     component->instance.identity = identity;
     if (component_has(component, PLAN_GRANTS_COUNTERS))
         TRY(loader_grant(component, SLOT_COUNTERS, BOOT_SLOT_COUNTERS));
+    TRY(flat_load(component));
     return configure(component);
 }
 
@@ -278,7 +280,8 @@ void loader_unload(const struct component *component)
     kernel_call(SYS_COMPONENT_DESTROY, component_slot(component));
     while (kernel_call(SYS_CAPABILITY_TABLE_DESTROY, table_slot(component)) > 0)
         lock_pause();
-    /* Its program, heap and devices. */
+    flat_unload(component);
+    /* Its program, heap, devices and file. */
     memory_unmap((struct pages){component, 0, STACK_AREA / PAGE_BYTES});
 }
 

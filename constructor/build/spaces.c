@@ -30,7 +30,8 @@ static long place(struct component *component)
     component->page_table = SLOTS_PAGE_TABLES + table;
     if (!exists[table])
         TRY(kernel_call(SYS_PAGE_TABLE_CREATE, BOOT_SLOT_MEMORY, component->page_table,
-                        uses_gates() && component_has(component, PLAN_IS_SCANNED)));
+                        uses_gates() && component_has(component, PLAN_IS_SCANNED),
+                        component_has(component, PLAN_IS_FLAT) ? component->plan->key : 0));
     exists[table] = true;
     TRY(add_top_nodes(component, 0, 1));
     if (!component_has(component, PLAN_SERVES))

@@ -12,7 +12,7 @@ bool spaces_contain(const struct component *component, const struct component *o
 /* Whose address it is from where the component stands, or NULL. */
 const struct component *spaces_owner(const struct component *component, uint64_t address);
 
-static inline bool is_in_gates(uint64_t address)
+static inline bool is_in_gates(const struct component *component, uint64_t address)
 {
-    return address - GATES_ADDRESS < PAGE_BYTES;
+    return !component_has(component, PLAN_IS_FLAT) && address - GATES_ADDRESS < PAGE_BYTES;
 }

@@ -25,6 +25,8 @@ enum plan_flag {
     PLAN_ON_FAULT_RESTART = 1 << 7,
     PLAN_ON_FAULT_HALT = 1 << 8,
     PLAN_DISPATCHES_DIRECTLY = 1 << 9,
+    PLAN_IS_FLAT = 1 << 14,
+    PLAN_IS_PAGER = 1 << 15,
 };
 
 /* Space 0 is the constructor's alone. Parents precede the spaces split from them. */
@@ -80,6 +82,8 @@ struct plan_template {
     uint32_t creator;  /* the id of the component that fills its places at run time, or 0 */
     uint32_t children; /* offset of an array of the ids that it creates, template by template */
     uint32_t child_count;
+    uint32_t file; /* offset of whole pages that it sees in its file area */
+    uint32_t file_pages;
 };
 
 struct bound_import {

@@ -36,8 +36,8 @@ FXSAVE_BYTES equ 512
 %endmacro
 
 ; A syscall instruction with a Linux number comes back here, with its return address in rcx and
-; its flags in r11. As on Linux, only those two and rax change.
-global janus_linux_entry:function hidden (janus_linux_entry.end - janus_linux_entry)
+; its flags in r11. As on Linux, only those two and rax change. lib/linux has its own entry.
+global janus_linux_entry:function hidden weak (janus_linux_entry.end - janus_linux_entry)
 janus_linux_entry:
     lea rsp, [rsp - RED_ZONE]
     push rcx

@@ -1,4 +1,4 @@
-"""Random system calls from an ordinary component, in a booted system.
+"""Random system calls from an ordinary component, a flat one and a pager, in a booted system.
 
 Its status says that the bystander kept its canary and its turns, and that no memory leaked.
 """
@@ -21,7 +21,31 @@ components = ["bystander", "fuzzer"]
 name = "apart"
 components = ["referee"]
 """
-PLACEMENTS = {"gates": (True, ""), "mixed": (True, APART), "no-mpk": (False, "")}
+AS_FLAT = {'/fuzzer"': '/flat_fuzzer"'}
+AS_PAGER = {
+    '/fuzzer"': '/pager_fuzzer"',
+    '/referee"': '/flat_referee"',
+    '"fuzzer"]': '{srv = "fuzzer", interface = "fuzzer"}]',
+}
+PLACEMENTS = {
+    "gates": (True, "", {}),
+    "mixed": (True, APART, {}),
+    "no-mpk": (False, "", {}),
+    "flat": (True, "", AS_FLAT),
+    "pager": (True, "", AS_PAGER),
+    "flat-no-mpk": (False, "", AS_FLAT),
+    "pager-no-mpk": (False, "", AS_PAGER),
+}
+CASES = [
+    *((placement, cores, 30_000) for placement in ("gates", "mixed", "no-mpk") for cores in (1, 2)),
+    ("flat", 2, 30_000),
+    ("pager", 1, 30_000),
+    *(
+        pytest.param(placement, cores, 400_000, marks=pytest.mark.long)
+        for placement in PLACEMENTS
+        for cores in (1, 2)
+    ),
+]
 
 # The cores run in parallel, so the clock is the host's, and no count of calls bounds a round.
 TWO_CORES = {
@@ -32,13 +56,14 @@ TWO_CORES = {
 }
 
 
-@pytest.mark.parametrize("cores", [1, 2])
-@pytest.mark.parametrize("placement", PLACEMENTS)
-@pytest.mark.parametrize("calls", [30_000, pytest.param(400_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize(("placement", "cores", "calls"), CASES)
 def test_the_kernel_and_a_bystander_outlast_the_fuzzer(tmp_path, placement, cores, calls, capsys):
-    mpk, spaces = PLACEMENTS[placement]
+    mpk, spaces, role = PLACEMENTS[placement]
     seed = calls + list(PLACEMENTS).index(placement)
     text = (HERE / "fuzz.toml").read_text().replace('"./', f'"{HERE}/')
+    for old, new in role.items():
+        assert text.count(old) == 1
+        text = text.replace(old, new)
     spec = tmp_path / "fuzz.toml"
     for key, value in {"seed": seed, "calls": calls, **(TWO_CORES if cores == 2 else {})}.items():
         text, count = re.subn(rf"\b{key} = [\[\]\d]+", f"{key} = {value}", text)
@@ -58,5 +83,6 @@ def test_the_kernel_and_a_bystander_outlast_the_fuzzer(tmp_path, placement, core
     # Only a call that came through the kernel can be answered with its return.
     assert (int(summary[3]) > 0) == (placement != "gates")
     assert set(re.findall(r"^janus: (\S+): fault: ", result.console, re.M)) == {"fuzzer"}
+    assert ("all of its pages have come back" in result.console) == (role is AS_PAGER)
     assert "fault: abort" in result.console
     assert "fault: a return that answers no call" in result.console

@@ -53,6 +53,10 @@ def _replicas(system: System, wanted: str) -> list[str]:
         raise JanusError(f"there is no component {quoted(wanted)}{near_miss(wanted, entries)}")
     if wanted in (CONSTRUCTOR, SCHEDULER):
         raise JanusError(f'"{wanted}" cannot be replaced while the system runs: start it again')
+    if meant[0].linux:
+        raise JanusError(
+            f'"{wanted}" is a Linux instance, which cannot be updated yet: start again'
+        )
     if meant[0].is_template:
         raise JanusError(f'"{meant[0].entry}" is a template: its creator chooses its programs')
     return [each.name for each in meant]

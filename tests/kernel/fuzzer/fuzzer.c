@@ -8,7 +8,7 @@
 
 #include "gates/state.h"
 #include "kernel/abi/syscall.h"
-#include "tests/kernel/dice.h"
+#include "role.h"
 
 enum {
     CALLS_PER_REPORT = 16,
@@ -17,7 +17,22 @@ enum {
     LINUX_CALLS = 335,
 };
 
+extern struct janus_import janus_imports[] __attribute__((visibility("hidden")));
+extern struct janus_import janus_imports_end[] __attribute__((visibility("hidden")));
+
 static uint64_t canary;
+
+__attribute__((weak)) bool role_step(uint64_t *dice)
+{
+    (void)dice;
+    return true;
+}
+
+__attribute__((weak)) bool role_has(uint64_t number, uint64_t slot)
+{
+    (void)number, (void)slot;
+    return false;
+}
 
 static uint64_t choose_argument(uint64_t *dice)
 {
@@ -51,10 +66,20 @@ static long dispatch(uint64_t thread, uint64_t resume_at)
     return (long)thread;
 }
 
+static uint64_t gs_base(void)
+{
+    uint64_t base;
+
+    __asm__ volatile("rdgsbase %0" : "=r"(base));
+    return base;
+}
+
 static long call(uint64_t *dice, const uint64_t *a)
 {
     void janus_call_kernel(void);
-    bool by_gate = janus_self.machine & MACHINE_USES_GATES && below(dice, 2);
+    /* A flat space has its SCBs elsewhere, and no gates. */
+    bool has_gates = janus_self.machine & MACHINE_USES_GATES && gs_base() < key_base(1);
+    bool by_gate = has_gates && below(dice, 2);
     const struct janus_import import = {by_gate ? CALLGATE_ADDRESS : (uint64_t)janus_call_kernel,
                                         a[4]};
 
@@ -76,7 +101,8 @@ static bool is_right(uint64_t number, const uint64_t *a, long result)
     if (number == SYS_ABORT || number == SYS_RETURN)
         return false;
     if (number == SYS_CALL)
-        return (a[4] >= SLOT_FIRST_IMPORT && a[4] < SLOTS_IN_USE) || result == JANUS_REVOKED;
+        return a[4] - SLOT_FIRST_IMPORT < (uint64_t)(janus_imports_end - janus_imports) ||
+               result == JANUS_REVOKED;
     return number < SYS_FIRST || number >= SYS_END || result == KERNEL_BAD_CAPABILITY;
 }
 
@@ -98,7 +124,9 @@ static _Noreturn void *fuzz(void *seed)
         else
             result = kernel_call6(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 
-        if (!is_right(number, a, result))
+        if (!role_step(&dice))
+            bystander_complain(BYSTANDER_PASSWORD, 0, 0);
+        if (!role_has(number, a[0]) && !is_right(number, a, result))
             bystander_complain(BYSTANDER_PASSWORD, number, result);
         /* An interruption meets whatever the calls so far have made of its upcalls. */
         if (below(&dice, CALLS_PER_NUDGE) == 0)

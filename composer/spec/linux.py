@@ -1,0 +1,151 @@
+"""The keys of an entry with img = "linux": the program that it runs, and how.
+
+The program's bytes are only copied here. The instance itself parses them.
+"""
+
+import posixpath
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from composer.paths import SOURCE_ROOT
+from composer.spec.document.table import Table, kind_of
+from composer.spec.problems import near_path, quoted
+from composer.spec.recipe import Recipe
+
+LINUX_KEYS = ("files", "command")
+PAGER = "pager"
+PAGER_INTERFACE = "flat_pager"
+SHIPPED_PAGER = SOURCE_ROOT / "components" / PAGER
+MAX_PROGRAM_BYTES = 512 << 20
+MAX_COMMAND_BYTES = 128 << 10
+
+_INSTANCE = SOURCE_ROOT / "components/linux"
+_LIBRARY_OS = SOURCE_ROOT / "lib/linux"
+_DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_MAX_PATH_BYTES = 4095
+_NO_SERVERS = "it can reach no other component yet"
+_ONE_THREAD = "its program has one thread, with a stack of 8M"
+_REFUSED = {
+    "packages": 'installing packages is not built yet: name a static program in "files"',
+    "oci": 'running images is not built yet: name a static program in "files"',
+    "volumes": "it has no file system yet",
+    "scan": "its code is never scanned",
+    **dict.fromkeys(("ports", "connect"), "it has no sockets yet"),
+    **dict.fromkeys(
+        ("deps", "implements", "ipc", "keyspace", "grants", "regions", "creates"), _NO_SERVERS
+    ),
+    **dict.fromkeys(("stack", "threads"), _ONE_THREAD),
+}
+
+
+@dataclass(frozen=True)
+class LinuxProgram:
+    path: str  # in the instance
+    file: Path
+    command: tuple[str, ...]
+
+    def params(self, size: int) -> list[tuple[str, str]]:
+        """What components/linux/main.c reads."""
+        words = "".join(f"{len(word.encode())}:{word}" for word in self.command)
+        return [
+            ("janus.program", self.path),
+            ("janus.program_bytes", str(size)),
+            ("janus.command", words),
+        ]
+
+
+def is_flat(recipe: Recipe | None) -> bool:
+    return recipe is not None and any(each.folder == _LIBRARY_OS for each in recipe.libraries)
+
+
+def refuse_keys(table: Table, recipe: Recipe | None) -> list[str]:
+    """Reports the keys that this kind of entry cannot have, and returns them."""
+    if recipe is None:
+        return []
+    if recipe.folder == _INSTANCE:
+        why = {key: f'a Linux instance cannot have "{key}": {_REFUSED[key]}' for key in _REFUSED}
+    else:
+        why = {key: f'"{key}" needs img = "linux"' for key in LINUX_KEYS}
+    refused = [key for key in table.values if key in why]
+    for key in refused:
+        table.complain(key, why[key])
+    return refused
+
+
+def read_linux(table: Table, recipe: Recipe | None, params: dict[str, str]) -> LinuxProgram | None:
+    """None for any other kind of entry, and beside a reported problem."""
+    if recipe is None or recipe.folder != _INSTANCE:
+        return None
+    command, files = _command(table), _files(table)
+    if not command or files is None:
+        return None
+    name = command[0]
+    folders = [""] if "/" in name else params.get("PATH", _DEFAULT_PATH).split(":")
+    places = (_normal(posixpath.join("/", folder, name)) for folder in folders)
+    path = next((place for place in places if place in files), None)
+    if path is None:
+        where = "" if "/" in name else " on the PATH"
+        table.complain("command", f'"files" puts no program {quoted(name)}{where}')
+        return None
+    for other in sorted(files.keys() - {path}):
+        problem = f'opening files is not built yet, so "files" can hold only {quoted(path)}'
+        table.complain("files", f"{problem}, and not {quoted(other)}")
+    return LinuxProgram(path, files[path], command)
+
+
+def _normal(path: str) -> str:
+    return posixpath.normpath("/" + path.lstrip("/"))
+
+
+def _command(table: Table) -> tuple[str, ...]:
+    words = table.require("command", list)
+    if words is None:
+        return ()
+    if wrong := [word for word in words if not isinstance(word, str)]:
+        problem = f'each of "command" must be a string, not {kind_of(wrong[0])}'
+    elif not words or not words[0]:
+        problem = '"command" must start with a program, as in ["/bin/hello", "world"]'
+    elif any("\0" in word for word in words):
+        problem = '"command" holds a NUL'
+    elif sum(len(word.encode()) + 1 for word in words) > MAX_COMMAND_BYTES:
+        problem = f'"command" is larger than the limit of {MAX_COMMAND_BYTES >> 10}K'
+    else:
+        return tuple(words)
+    table.complain("command", problem)
+    return ()
+
+
+def _files(table: Table) -> dict[str, Path] | None:
+    given = table.require("files", dict)
+    files: dict[str, Path] = {}
+    for path, name in (given or {}).items():
+        if not path.startswith("/") or "\0" in path or len(path.encode()) > _MAX_PATH_BYTES:
+            problem = f'{quoted(path)} in "files" must be a whole path, such as "/bin/hello"'
+        elif not isinstance(name, str):
+            problem = f'each of "files" must be a string, not {kind_of(name)}'
+        elif _normal(path) in files:
+            problem = f'"files" has {quoted(_normal(path))} twice'
+        elif not (problem := _flaw(name, table.path.parent)):
+            files[_normal(path)] = (table.path.parent / name).resolve()
+            continue
+        table.complain("files", problem)
+        return None
+    return None if given is None else files
+
+
+def _flaw(name: str, beside: Path) -> str:
+    if "\0" in name:
+        return '"files" holds a NUL'
+    try:
+        status = (beside / name).stat()
+    except OSError as error:
+        hint = near_path(name, beside)
+        return f"cannot read {quoted(name)} (paths count from the spec): {error.strerror}{hint}"
+    if stat.S_ISDIR(status.st_mode):
+        return f'{quoted(name)} is a folder, and "files" cannot take those yet'
+    if not stat.S_ISREG(status.st_mode):
+        return f"{quoted(name)} is not a regular file"
+    if status.st_size > MAX_PROGRAM_BYTES:
+        return f"{quoted(name)} is larger than the limit of {MAX_PROGRAM_BYTES >> 20}M"
+    return ""

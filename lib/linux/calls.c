@@ -1,0 +1,177 @@
+#define _GNU_SOURCE
+#include "calls.h"
+
+#include <errno.h>
+#include <interfaces/system.h>
+#include <janus/self.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "descriptors.h"
+#include "memory.h"
+#include "reports.h"
+#include "thread.h"
+
+enum {
+    ARCH_SET_FS = 0x1002,
+    ARCH_GET_FS,
+    ROBUST_LIST_BYTES = 24,
+};
+
+const char *linux_program_path;
+
+static long arch_control(int code, uint64_t address)
+{
+    uint64_t *fs_base = &janus_context()->linux_thread->fs_base;
+
+    if (code == ARCH_GET_FS)
+        return paging_copy_out(address, fs_base, sizeof *fs_base);
+    if (code != ARCH_SET_FS)
+        return -EINVAL;
+    if (address >= FLAT_END)
+        return -EPERM;
+    *fs_base = address;
+    return 0;
+}
+
+static long read_link(uint64_t path, uint64_t buffer, int room)
+{
+    if (room <= 0)
+        return -EINVAL;
+    long order = paging_compare_text(path, "/proc/self/exe");
+    if (order)
+        return order < 0 ? order : -ENOSYS;
+    size_t length = strnlen(linux_program_path, room);
+    long status = paging_copy_out(buffer, linux_program_path, length);
+    return status < 0 ? status : (long)length;
+}
+
+static long limit(int process, int resource, uint64_t wanted, uint64_t old)
+{
+    if (wanted || resource != RLIMIT_STACK)
+        return -ENOSYS;
+    if (process != 0 && process != getpid())
+        return -ESRCH;
+    return old ? paging_copy_out(old, &(struct rlimit){STACK_BYTES, STACK_BYTES},
+                                 sizeof(struct rlimit))
+               : 0;
+}
+
+/* glibc's start-up refuses a kernel whose release it takes to be too old. */
+static long name_system(uint64_t address)
+{
+    struct utsname names = {"Linux", "", "6.1.0-janus", "Janus", "x86_64", "(none)"};
+
+    strlcpy(names.nodename, janus_self.name, sizeof names.nodename);
+    return paging_copy_out(address, &names, sizeof names);
+}
+
+static long time_in_seconds(uint64_t address)
+{
+    const time_t now = time(NULL);
+
+    return address && paging_copy_out(address, &now, sizeof now) < 0 ? -EFAULT : now;
+}
+
+/* The native C library's own answer, once the buffer that it fills is known to be good. */
+static long fill(const struct linux_call *call, uint64_t buffer, uint64_t bytes)
+{
+    const long *a = call->arguments;
+
+    if (!paging_prepare(buffer, bytes, FLAT_WRITE))
+        return -EFAULT;
+    return janus_linux_call(call->number, a[0], a[1], a[2], 0, 0, 0);
+}
+
+static long serve(const struct linux_call *call)
+{
+    const long *a = call->arguments;
+
+    switch (call->number) {
+    case SYS_read:
+        return descriptors_read((int)a[0]);
+    case SYS_write:
+        return descriptors_write((int)a[0], a[1], a[2]);
+    case SYS_writev:
+        return descriptors_write_parts((int)a[0], a[1], a[2]);
+    case SYS_close:
+        return descriptors_close((int)a[0]);
+    case SYS_lseek:
+        return descriptors_fail((int)a[0], -ESPIPE);
+    case SYS_ioctl:
+        return descriptors_control((int)a[0], a[1], a[2]);
+    case SYS_fstat:
+        return descriptors_describe((int)a[0], a[1]);
+    case SYS_newfstatat:
+        return descriptors_describe_at((int)a[0], a[1], a[2], (int)a[3]);
+    case SYS_readlink:
+        return read_link(a[0], a[1], (int)a[2]);
+    case SYS_readlinkat:
+        return read_link(a[1], a[2], (int)a[3]);
+
+    case SYS_brk:
+        return memory_brk(a[0]);
+    case SYS_mmap:
+        return a[5] % PAGE_BYTES      ? -EINVAL
+               : a[3] & MAP_ANONYMOUS ? memory_mmap(a[0], a[1], (int)a[2], (int)a[3])
+                                      : descriptors_fail((int)a[4], -ENODEV);
+    case SYS_munmap:
+        return memory_munmap(a[0], a[1]);
+    case SYS_mprotect:
+        return memory_mprotect(a[0], a[1], (int)a[2]);
+    case SYS_mremap:
+        return memory_mremap(a[0], a[1], a[2], (int)a[3], a[4]);
+    case SYS_madvise:
+        return memory_madvise(a[0], a[1], (int)a[2]);
+
+    case SYS_arch_prctl:
+        return arch_control((int)a[0], a[1]);
+    case SYS_prlimit64:
+        return limit((int)a[0], (int)a[1], a[2], a[3]);
+    case SYS_uname:
+        return name_system(a[0]);
+    case SYS_getrandom:
+        return fill(call, a[0], a[1]);
+    case SYS_clock_gettime:
+        return fill(call, a[1], sizeof(struct timespec));
+    case SYS_time:
+        return time_in_seconds(a[0]);
+
+    /* What these two register matters only to other threads, and there are none. */
+    case SYS_set_robust_list:
+        return a[1] == ROBUST_LIST_BYTES ? 0 : -EINVAL;
+    case SYS_set_tid_address:
+    case SYS_gettid:
+        return getpid();
+
+    case SYS_getpid:
+    case SYS_getppid:
+    case SYS_getuid:
+    case SYS_geteuid:
+    case SYS_getgid:
+    case SYS_getegid:
+    case SYS_sched_yield:
+        return janus_linux_call(call->number, 0, 0, 0, 0, 0, 0);
+    case SYS_exit:
+    case SYS_exit_group:
+        return system_exit((uint8_t)a[0]);
+    default:
+        return -ENOSYS;
+    }
+}
+
+long linux_serve(const struct linux_call *call)
+{
+    long result = serve(call);
+
+    /* glibc asks for rseq in every program, and does without. */
+    if (result == -ENOSYS && call->number != SYS_rseq)
+        report_missing(call->number);
+    return result;
+}
