@@ -60,6 +60,7 @@ def process(path: Path, objects: list[str], page: int, limit: int, is_scanned: b
     sizes = (end - start for start, end in zip([0, *ends], ends, strict=False))
     program = Program(
         pages=dict(zip(("text", "rodata", "data", "bss"), sizes, strict=True)),
+        spare_bytes=-(data["p_vaddr"] + data["p_memsz"]) % page,
         tls_bytes=sum(map(_tls_bytes, tls)),
         table_bytes=[
             sum(each // _ID_KINDS for each in needs if each % _ID_KINDS == kind)

@@ -10,6 +10,7 @@ from composer.host.layout import Layout
 @dataclass(frozen=True)
 class Program:
     pages: dict[str, int]  # text, rodata, data and bss
+    spare_bytes: int  # of the last of those
     tls_bytes: int
     table_bytes: list[int]  # for each id, by enum id_kind
     uses_fs: bool
@@ -51,6 +52,7 @@ def pack_shape(layout: Layout, program: Program, offset: int) -> bytes:
         {
             "offset": offset,
             **{f"{part}_pages": pages for part, pages in program.pages.items()},
+            "spare_bytes": program.spare_bytes,
             "tls_bytes": program.tls_bytes,
             "table_bytes": b"".join(each.to_bytes(4, "little") for each in program.table_bytes),
             "features": features_of(layout, program),

@@ -29,12 +29,6 @@ static uint64_t program_pages(const struct program *program)
     return program->data_pages + program->bss_pages + program_table_pages(program, &janus_self.ids);
 }
 
-/* The params follow the tables, and the name follows them. */
-static uint64_t params_offset(const struct program *program)
-{
-    return data_offset(program) + program_pages(program) * PAGE_BYTES;
-}
-
 static uint64_t params_bytes(const struct component *component)
 {
     return options_params(component).bytes + component->plan->params_bytes;
@@ -49,11 +43,29 @@ static uint64_t name_bytes(const struct component *component)
     return length + 1;
 }
 
-static uint64_t writable_pages(const struct component *component)
+/* The params and the name take none if they fit behind the bss. */
+static uint64_t params_pages(const struct component *component)
+{
+    const uint64_t bytes = params_bytes(component) + name_bytes(component);
+
+    return bytes <= component->program->shape.spare_bytes % PAGE_BYTES ? 0 : pages_for(bytes);
+}
+
+/* Otherwise they follow the tables. The name follows the params. */
+static uint64_t params_offset(const struct component *component)
 {
     const struct program *program = &component->program->shape;
 
-    return program_pages(program) + pages_for(params_bytes(component) + name_bytes(component));
+    if (params_pages(component))
+        return data_offset(program) + program_pages(program) * PAGE_BYTES;
+    return data_offset(program) +
+           (uint64_t)(program->data_pages + program->bss_pages) * PAGE_BYTES -
+           program->spare_bytes % PAGE_BYTES;
+}
+
+static uint64_t writable_pages(const struct component *component)
+{
+    return program_pages(&component->program->shape) + params_pages(component);
 }
 
 /* Writes at an offset from the component's base that lies in its writable pages. */
@@ -78,7 +90,7 @@ static uint64_t dispatch_gate(const struct component *component)
 static struct janus_self describe(const struct component *component)
 {
     const struct program *program = &component->program->shape;
-    char *params = (char *)(component->base + params_offset(program));
+    char *params = (char *)(component->base + params_offset(component));
 
     return (struct janus_self){
         .features = program->features,
@@ -113,7 +125,7 @@ static long load_program(struct component *component)
     const uint64_t rodata = (uint64_t)program->text_pages * PAGE_BYTES;
     const uint64_t data = data_offset(program);
     const uint64_t bss = data + (uint64_t)program->data_pages * PAGE_BYTES;
-    const uint64_t params = params_offset(program);
+    const uint64_t params = params_offset(component);
     struct boot_params given = options_params(component);
     struct janus_self self = describe(component);
 

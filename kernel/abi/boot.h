@@ -51,7 +51,8 @@ struct program {
     uint32_t rodata_pages;
     uint32_t data_pages;
     uint32_t bss_pages;
-    uint32_t tls_bytes; /* the TLS segment's size in memory plus its alignment, or 0 */
+    uint32_t spare_bytes; /* that the data and bss leave of their last page */
+    uint32_t tls_bytes;   /* the TLS segment's size in memory plus its alignment, or 0 */
     uint32_t features;
     uint32_t start;               /* janus_start */
     uint32_t serve;               /* janus_serve */

@@ -12,6 +12,7 @@
 
 static void *allocate(size_t bytes);
 static void release(void *block);
+static bool empty_cache(void);
 
 /* Known not to return, it spares every check the reloading of what the last one read. */
 #undef a_crash
@@ -119,11 +120,12 @@ static inline bool put_in_cache(unsigned char *block)
 
 static __attribute__((noinline)) void *allocate_uncached(size_t bytes)
 {
+    atomic_store_explicit(&janus_empty_malloc_cache, empty_cache, memory_order_relaxed);
     for (bool is_last_try = false;; is_last_try = true) {
         own_state()->is_in_malloc = true;
         void *block = allocate(bytes);
         own_state()->is_in_malloc = false;
-        if (block || is_last_try || !janus_empty_malloc_cache())
+        if (block || is_last_try || !empty_cache())
             return block;
     }
 }
@@ -148,7 +150,7 @@ __attribute__((flatten)) void __libc_free(void *block)
         release_uncached(block);
 }
 
-bool janus_empty_malloc_cache(void)
+static bool empty_cache(void)
 {
     bool has_freed = false;
 

@@ -3,7 +3,7 @@
 #include "lib/libc/services.h"
 #include "lib/libc/signals/holds.h"
 
-#pragma weak janus_empty_malloc_cache
+bool (*_Atomic janus_empty_malloc_cache)(void);
 
 bool janus_trim(void)
 {

@@ -3,6 +3,9 @@
 
 #include <stdbool.h>
 
-/* Each returns whether it gave anything back. The second needs signals held. */
-bool janus_empty_malloc_cache(void);
+/*
+ * Each returns whether it gave anything back. malloc sets the first, so that a program without it
+ * does not pay for the cache. The second needs signals held.
+ */
+extern bool (*_Atomic janus_empty_malloc_cache)(void);
 bool janus_end_idle_workers(void);
