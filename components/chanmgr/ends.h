@@ -13,11 +13,22 @@ enum end_state {
     END_BROKEN,
 };
 
+/* An end is among its owner's. A receiver's is in the others too, while it is offered or unbroken.
+ */
+enum list {
+    OF_OWNER,
+    TO_SENDER,
+    SAME_HASH,
+    LISTS,
+};
+
 /* There is one for each region id, so no client can use up another's. */
 struct end {
     enum end_state state;
     uint64_t owner;
-    struct end *next; /* of the same component */
+    struct {
+        struct end *next, **place;
+    } in[LISTS];
     struct end *partner;
     struct thread_set introduced;
 
@@ -26,7 +37,6 @@ struct end {
     uint32_t sender;
     uint32_t port;
     uint64_t shape;
-    struct end *next_offer, **offer_place; /* among those to its sender, while it is offered */
 };
 
 /* All of the rest needs it. */
@@ -38,8 +48,8 @@ long ends_admit(uint32_t region, size_t bytes);
 /* Makes it the caller's. */
 struct end *ends_add(uint32_t region, enum end_state state);
 
-/* For a new end: until it is connected, it breaks when that component goes. */
-void ends_offer_to(struct end *end, uint32_t sender);
+/* For a new end with a ring: until it is connected, it breaks when that component goes. */
+void ends_offer_to(struct end *end, uint32_t sender, uint32_t port);
 void ends_withdraw_offer(struct end *end);
 
 /* NULL unless it is the caller's. */

@@ -39,8 +39,7 @@ long serve_chanmgr_offer(uint32_t region, uint32_t sender, uint32_t port, uint64
 
     struct end *end = ends_add(region, END_OFFERED);
     end->ring = janus_region_bytes(region, 0, bytes);
-    ends_offer_to(end, sender);
-    end->port = port;
+    ends_offer_to(end, sender, port);
     end->shape = shape;
     for (const struct janus_waiter *waiter = connecting[sender]; waiter; waiter = waiter->next) {
         if (waiter->key == key_of(calling_id(), port))
