@@ -47,7 +47,7 @@ static void lengthen_queues(void)
 void fail_for_memory(void)
 {
     size_t bytes = OWN_BYTES + tenant_count * (sizeof(struct tenant) + TENANT_EXTRA_BYTES) +
-                   link_memory(buffers_needed());
+                   identifications_bytes(tenant_count) + link_memory(buffers_needed());
 
     FAIL("`memory` is too small: with %u tenant%s it must be %zuM", tenant_count,
          tenant_count == 1 ? "" : "s", (bytes + MIB - 1) / MIB);

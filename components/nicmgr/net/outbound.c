@@ -9,7 +9,7 @@
 
 static uint16_t take_id(struct tenant *tenant, uint64_t now)
 {
-    return swap16(identification_take(&tenant->ids, tenant->index, tenant_count, now));
+    return swap16(identification_take(&tenant->ids, tenant->index, now));
 }
 
 static bool may_start_datagram(const struct tenant *tenant, const struct ipv4 *ip)

@@ -11,6 +11,8 @@ uint32_t tenant_count;
 struct tenant **JANUS_BY_COMPONENT(tenant_by_component);
 uint16_t component_by_port[UINT16_MAX + 1];
 
+static struct tenant *all_tenants;
+static uint32_t reserved_buffers; /* for each */
 static uint32_t shared_buffers = LEAST_SHARED_BUFFERS;
 static uint32_t free_shared_buffers = LEAST_SHARED_BUFFERS;
 
@@ -27,6 +29,8 @@ static bool grant(uint16_t port, uint16_t component)
         tenant_count++;
         tenant = tenant_by_component[component] = calloc(1, sizeof *tenant);
         if (tenant) {
+            tenant->next = all_tenants;
+            all_tenants = tenant;
             tenant->index = tenant_count - 1;
             tenant->counters = &tenant_counters[component];
         }
@@ -60,7 +64,9 @@ const char *tenants_configure(const char *grants)
         if (!grant(port, component))
             problem = TENANTS_NEED_MEMORY;
     }
-    return tenant_count > MAX_TENANTS ? "more than 32768 components have ports" : problem;
+    reserved_buffers = MAX(MIN(ALL_RESERVED_BUFFERS / MAX(tenant_count, 1), MOST_RESERVED_BUFFERS),
+                           LEAST_RESERVED_BUFFERS);
+    return problem || identifications_divide(tenant_count) ? problem : TENANTS_NEED_MEMORY;
 }
 
 void tenants_offer_buffers(size_t count)
@@ -70,7 +76,7 @@ void tenants_offer_buffers(size_t count)
 
 uint32_t tenants_buffer_limit(void)
 {
-    return tenant_count * TENANT_RESERVED_BUFFERS + shared_buffers;
+    return tenant_count * reserved_buffers + shared_buffers;
 }
 
 /*
@@ -80,18 +86,18 @@ uint32_t tenants_buffer_limit(void)
  */
 bool tenant_charge(struct tenant *tenant, uint32_t held)
 {
-    if (tenant->buffers >= TENANT_RESERVED_BUFFERS) {
-        if (free_shared_buffers == 0 || held >= free_shared_buffers + TENANT_RESERVED_BUFFERS)
+    if (tenant->counters->buffers >= reserved_buffers) {
+        if (free_shared_buffers == 0 || held >= free_shared_buffers + reserved_buffers)
             return false;
         free_shared_buffers--;
     }
-    tenant->buffers++;
+    tenant->counters->buffers++;
     return true;
 }
 
 void tenant_refund(struct tenant *tenant)
 {
-    if (--tenant->buffers >= TENANT_RESERVED_BUFFERS)
+    if (--tenant->counters->buffers >= reserved_buffers)
         free_shared_buffers++;
 }
 
@@ -125,10 +131,8 @@ struct frame *tenant_take(struct tenant *tenant)
 
 void tenants_wake_all(void)
 {
-    for (uint32_t component = 0; component < janus_self.ids.components; component++) {
-        struct tenant *tenant = tenant_by_component[component];
-
-        while (tenant && tenant->waiters)
+    for (struct tenant *tenant = all_tenants; tenant; tenant = tenant->next) {
+        while (tenant->waiters)
             wake_one(tenant);
     }
 }

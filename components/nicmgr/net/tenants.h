@@ -6,9 +6,10 @@
 #include "platform.h"
 
 enum {
-    MAX_TENANTS = 1 << 15,
     /* Buffers that a tenant can always get, and further ones for which tenants compete. */
-    TENANT_RESERVED_BUFFERS = 8,
+    MOST_RESERVED_BUFFERS = 8,
+    LEAST_RESERVED_BUFFERS = 2, /* a handshake's last segment, and the request behind it */
+    ALL_RESERVED_BUFFERS = 16384,
     LEAST_SHARED_BUFFERS = 1024,
     MOST_SHARED_BUFFERS = 8192,
 };
@@ -25,6 +26,7 @@ struct tenant_counters {
     uint64_t sent;     /* handed to the NIC */
     uint64_t dropped_inbound;
     uint64_t dropped_outbound;
+    uint64_t buffers; /* that it holds now: in its inbox, and for ARP */
 };
 
 /* The datagram of which a tenant has sent the first fragment but not the last. */
@@ -38,9 +40,9 @@ struct open_datagram {
 };
 
 struct tenant {
+    struct tenant *next; /* of all */
     struct frame_queue inbox;
     struct waiter *waiters;
-    uint32_t buffers;     /* in the inbox, and for ARP */
     uint32_t arp_buffers; /* its questions, and its packets that wait for answers */
     uint32_t questions;
     uint32_t index; /* from 0, below tenant_count */

@@ -1,4 +1,4 @@
-"""The IPv4 identifications of a thousand tenants behind one address, on the host."""
+"""The IPv4 identifications of thousands of tenants behind one address, on the host."""
 
 import random
 from functools import cache
@@ -10,12 +10,16 @@ from tests.components.nicmgr.simulator import SECOND, simulated
 
 LIFETIME = 120 * SECOND
 REST = 150 * SECOND
-OWN, BLOCK = 32, 128
+OWN, BLOCK = 32, 32
+
+
+among_ten_thousand = pytest.mark.parametrize("manager", [10_000], indirect=True)
 
 
 @pytest.fixture
-def manager():
-    with simulated(",".join(f"{each}:{each}" for each in range(1, 1001))) as simulator:
+def manager(request):
+    tenants = range(1, 1 + getattr(request, "param", 1000))
+    with simulated(",".join(f"{each}:{each}" for each in tenants)) as simulator:
         yield simulator
 
 
@@ -52,7 +56,19 @@ def test_a_packet_that_no_router_needs_to_split_uses_none(manager):
 
 
 def test_a_busy_tenant_repeats_none_within_16000_datagrams(manager):
-    assert shortest_repeat(take(manager, 500, 40_000)) == OWN + 128 * BLOCK
+    assert shortest_repeat(take(manager, 500, 40_000)) == OWN + 16_384
+
+
+@pytest.mark.long
+@among_ten_thousand
+def test_a_busy_tenant_among_ten_thousand_has_as_many(manager):
+    assert shortest_repeat(take(manager, 10_000, 17_000)) > 16_000
+
+
+@among_ten_thousand
+def test_hundreds_of_tenants_borrow_at_once_and_no_number_is_used_twice(manager):
+    numbers = [number for tenant in range(1, 10_001, 25) for number in take(manager, tenant, 8)]
+    assert len(set(numbers)) == len(numbers)
 
 
 def test_at_100_datagrams_a_second_none_repeats_within_its_lifetime(manager):
@@ -68,9 +84,12 @@ def test_busy_tenants_come_to_equal_shares(manager):
     for _ in range(12):
         rounds = [take(manager, tenant, 17_000) for tenant in [1, 2, 3]]
         wait(manager, REST // 2)
-    assert all(60 * BLOCK <= len(set(each)) <= 70 * BLOCK for each in rounds)
+    assert all(7700 <= len(set(each)) <= 9000 for each in rounds)
 
 
+@pytest.mark.parametrize(
+    "manager", [pytest.param(1000, marks=pytest.mark.long), 10_000], indirect=True
+)
 @pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.long) for n in [1, 2])])
 def test_none_passes_to_another_tenant_before_it_has_rested(manager, seed):
     chance = random.Random(seed)

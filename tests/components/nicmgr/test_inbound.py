@@ -94,6 +94,16 @@ def test_tenants_that_never_read_cannot_take_the_buffers_of_one_that_does():
         assert manager.arrive(*[frame(udp_to(ALICE))] * 600) == 520
 
 
+def test_each_of_ten_thousand_tenants_has_two_buffers_whatever_the_others_hold():
+    with simulated(",".join(f"{each}:{each}" for each in range(1, 10_001))) as manager:
+        for port in range(1, 13):
+            manager.arrive(*[frame(udp_to(port))] * (520 >> (port - 1) | 8))
+        assert manager.live_frames() == 12 * 2 + 1024
+        assert manager.arrive(*[frame(udp_to(10_000))] * 3) == 2
+        assert len(manager.receive(10_000)) == 2
+        assert manager.state(10_000) == (0, 1, 0)
+
+
 def test_interleaved_fragments_in_any_order_reach_their_own_tenant(manager):
     shuffler = random.Random(1)
     for round_number in range(20):

@@ -76,8 +76,8 @@ static void run_for_tenant(const char *command, struct tenant *tenant, char *res
         print_hex(records, batch_fill(tenant, records, room));
         free(records);
     } else if (strcmp(command, "state") == 0) {
-        printf("= %u %" PRIu64 " %" PRIu64 "\n", tenant->buffers, tenant->counters->dropped_inbound,
-               tenant->counters->dropped_outbound);
+        printf("= %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", tenant->counters->buffers,
+               tenant->counters->dropped_inbound, tenant->counters->dropped_outbound);
     } else if (strcmp(command, "traffic") == 0) {
         printf("= %" PRIu64 " %" PRIu64 "\n", tenant->counters->received, tenant->counters->sent);
     } else {
