@@ -14,12 +14,14 @@ enum {
     REQUEST_BYTES = READ_BUFFER_SIZE + SLICE_BYTES,
     PASS_BYTES = GET_MAX_LINE_BYTES + SLICE_BYTES,
     SMALL_BYTES = 2 * sizeof(mc_resp),
+    DATAGRAM_BYTES = UDP_READ_BUFFER_SIZE + SLICE_BYTES,
     MOST_SMALL_REQUESTS = 8,
     LEAST_OWN_BYTES = 64 << 10,
     STALLED_SECONDS = 9,
     LONGEST_WAIT_SECONDS = 30, /* for other clients, whose stalled connections go well before */
     LONGEST_RETRANSMISSION_SECONDS = 120,
     SPARE_BUFFERS = 8,
+    SWEPT_AT_ONCE = 16, /* of each worker's clients */
 };
 
 /*
@@ -34,13 +36,23 @@ enum level {
 
     OWN_PARTS = 2,
     PASSES = 1,
-    SMALL_REQUESTS = 1, /* beyond all those levels */
+    /* Beyond all those levels. */
+    SMALL_REQUESTS = 1,
+    DATAGRAM_PASSES = 1,
 };
 
 atomic_size_t budget_total_bytes;
 
 /* Half-read lines could all wait for one another. One with a pass grows to its end regardless. */
 static atomic_size_t passes_out;
+
+/* A datagram cannot wait. One with such a pass runs, and may hold its reply, regardless. */
+static atomic_size_t datagram_passes_out;
+
+size_t budget_reserved_bytes(void)
+{
+    return client_count * (SMALL_BYTES + CONNECTIONS_PER_CLIENT * sizeof(conn));
+}
 
 static size_t bytes_at(enum level level)
 {
@@ -55,9 +67,16 @@ static size_t limit_at(enum level level)
     return bytes_at(level) + (level == FOR_OWN_PARTS && passes_out ? excess : 0);
 }
 
+/* Among too many, a client has no part of its own, but one that holds as little still goes first.
+ */
+static bool are_own_parts_promised(void)
+{
+    return bytes_at(OWN_PARTS) / client_count >= LEAST_OWN_BYTES;
+}
+
 static size_t own_bytes(void)
 {
-    return MAX(bytes_at(OWN_PARTS) / client_count, (size_t)LEAST_OWN_BYTES);
+    return are_own_parts_promised() ? bytes_at(OWN_PARTS) / client_count : LEAST_OWN_BYTES;
 }
 
 /* Whether the connection may hold this much, in place of what it does. */
@@ -81,7 +100,7 @@ static bool wait_unless(bool is_admitted, struct connection *connection)
     return is_admitted;
 }
 
-/* Unlike own parts, these never add up to more than there is. So no neighbour can take them. */
+/* No neighbour can take these. Each client's first is among the reserved bytes. */
 static bool has_room_for_small(const struct connection *connection)
 {
     size_t most =
@@ -129,23 +148,44 @@ bool budget_admits_waiter(struct connection *connection)
                     connection);
 }
 
-static bool take_pass(struct connection *connection)
+/* A client has one of a kind at most. `holder` is where it notes which connection has that. */
+static bool take_pass(struct connection *connection, struct connection **holder, atomic_size_t *out,
+                      size_t most)
 {
-    struct client *client = connection->client;
-
-    if (client->with_pass)
-        return client->with_pass == connection;
-    if (passes_out++ < MAX(bytes_at(PASSES) / PASS_BYTES, 1))
-        client->with_pass = connection;
+    if (*holder)
+        return *holder == connection;
+    if ((*out)++ < MAX(most, 1))
+        *holder = connection;
     else
-        passes_out--;
-    return client->with_pass != NULL;
+        (*out)--;
+    return *holder != NULL;
+}
+
+bool budget_admits_datagram_when_short(struct connection *connection, const char *request,
+                                       size_t bytes)
+{
+    connection->is_small = false;
+    if (fits(connection, DATAGRAM_BYTES, FOR_REQUESTS) ||
+        take_pass(connection, &connection->client->with_datagram_pass, &datagram_passes_out,
+                  bytes_at(DATAGRAM_PASSES) / DATAGRAM_BYTES))
+        return true;
+    connection->is_small = small_request_bytes(connection, request, bytes);
+    return connection->is_small && has_room_for_small(connection);
+}
+
+void budget_return_datagram_pass(struct connection *connection)
+{
+    if (connection->client->with_datagram_pass != connection)
+        return;
+    connection->client->with_datagram_pass = NULL;
+    datagram_passes_out--;
 }
 
 bool budget_admits_line(struct connection *connection, size_t buffer_bytes)
 {
     return wait_unless(fits(connection, buffer_bytes + SLICE_BYTES, FOR_LINES) ||
-                           take_pass(connection),
+                           take_pass(connection, &connection->client->with_pass, &passes_out,
+                                     bytes_at(PASSES) / PASS_BYTES),
                        connection);
 }
 
@@ -198,44 +238,45 @@ static size_t held_bytes(struct connection *connection)
            MAX(connection->replies * sizeof(mc_resp), input_bytes ? (size_t)SLICE_BYTES : 0);
 }
 
+static void charge_client(struct client *client, size_t bytes)
+{
+    if (client->charged_bytes == 0 && bytes > 0) {
+        TAILQ_INSERT_TAIL(&client->worker->holders, client, among_holders);
+        client->swept_at = current_time;
+    } else if (client->charged_bytes > 0 && bytes == 0) {
+        TAILQ_REMOVE(&client->worker->holders, client, among_holders);
+    }
+    client->charged_bytes = bytes;
+}
+
 static void set_charge(struct connection *connection, size_t bytes)
 {
     struct client *client = connection->client;
 
-    client->charged_bytes += bytes - connection->charged_bytes;
+    charge_client(client, client->charged_bytes + bytes - connection->charged_bytes);
     budget_total_bytes += bytes - connection->charged_bytes;
     connection->charged_bytes = bytes;
     client->small_requests -= connection->counts_as_small;
     connection->counts_as_small = connection->is_small && bytes > 0;
     client->small_requests += connection->counts_as_small;
-    if (bytes > 0)
-        return;
-    budget_end_line(connection);
-    if (client->with_datagram == connection)
-        client->with_datagram = NULL;
+    if (bytes == 0)
+        budget_end_line(connection);
 }
 
 void budget_refund(struct connection *connection)
 {
     wait_unless(true, connection);
     budget_end_line(connection);
+    budget_end_datagram(connection);
     set_charge(connection, 0);
 }
 
 static __attribute__((noinline)) void change_charge(struct connection *connection, size_t bytes)
 {
-    struct client *client = connection->client;
-
-    /* A datagram cannot wait, so each client may always be in the middle of one reply. */
-    if (IS_UDP(connection->upstream->transport) && bytes > connection->charged_bytes) {
-        if (!client->with_datagram)
-            client->with_datagram = connection;
-        if (client->with_datagram != connection && !fits(connection, bytes, FOR_REQUESTS)) {
-            connection_drop(connection, "too many replies to datagrams were left unread");
-            return;
-        }
-    }
-    set_charge(connection, bytes);
+    if (IS_UDP(connection->upstream->transport) && connection->is_small && bytes > SMALL_BYTES)
+        connection_drop(connection, "no room for what followed a datagram's first request");
+    else
+        set_charge(connection, bytes);
 }
 
 void budget_charge(struct connection *connection)
@@ -255,16 +296,16 @@ static bool is_stalled(const struct connection *connection)
     return current_time - connection->last_moved > STALLED_SECONDS + grace;
 }
 
-/*
- * Drops the client's stalled connections until it holds no pass and no more than `kept_bytes`, with
- * a request of its own that waits.
- */
-static void drop_stalled_of(struct client *client, size_t kept_bytes)
+/* Drops its stalled connections until it holds no pass, and leaves room in its own part. */
+static long drop_stalled_of(void *argument)
 {
+    struct client *client = argument;
     struct connection *connection;
-
-    client_enter(client);
     size_t wanted_bytes = client->waiters ? REQUEST_BYTES : 0;
+    bool keeps_part =
+        are_own_parts_promised() || budget_total_bytes + LEAST_OWN_BYTES <= limit_at(FOR_OWN_PARTS);
+    size_t kept_bytes = keeps_part ? own_bytes() : 0;
+
     LIST_FOREACH(connection, &client->open, link)
     {
         if (connection->charged_bytes > 0 && !connection->ended && !connection->lent &&
@@ -272,25 +313,42 @@ static void drop_stalled_of(struct client *client, size_t kept_bytes)
             (client->charged_bytes + wanted_bytes > kept_bytes || client->with_pass == connection))
             connection_drop(connection, "a stalled connection held memory, and was dropped");
     }
-    client_leave(client);
+    return 0;
+}
+
+/* One that holds memory, and has not been looked at in this second; or NULL. */
+static struct client *next_to_sweep(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    struct client *client = TAILQ_FIRST(&worker->holders);
+    bool is_due = client && client->swept_at != current_time;
+
+    if (is_due) {
+        client->swept_at = current_time;
+        TAILQ_REMOVE(&worker->holders, client, among_holders);
+        TAILQ_INSERT_TAIL(&worker->holders, client, among_holders);
+    }
+    pthread_mutex_unlock(&worker->lock);
+    return is_due ? client : NULL;
 }
 
 void budget_drop_stalled(void)
 {
-    static _Atomic rel_time_t last_time;
+    static _Atomic rel_time_t finished_at;
     rel_time_t now = current_time;
+    bool is_finished = true;
 
-    if (atomic_exchange(&last_time, now) == now)
+    if (finished_at == now)
         return;
-    for (unsigned id = 0; id < janus_self.ids.components; id++) {
-        if (clients[id])
-            drop_stalled_of(clients[id], own_bytes());
+    for (struct worker *worker = workers; worker < workers + worker_count; worker++) {
+        struct client *client = NULL;
+
+        for (int i = 0; i < SWEPT_AT_ONCE && (client = next_to_sweep(worker)); i++)
+            client_run(client, drop_stalled_of, client);
+        is_finished &= !client;
     }
-    /* With very many clients, their least parts add up to more than there is. */
-    for (unsigned id = 0; id < janus_self.ids.components; id++) {
-        if (clients[id] && budget_total_bytes + LEAST_OWN_BYTES > limit_at(FOR_OWN_PARTS))
-            drop_stalled_of(clients[id], 0);
-    }
+    if (is_finished)
+        finished_at = now;
 }
 
 void budget_write_and_free(conn *upstream, char *text, int length)

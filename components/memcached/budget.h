@@ -9,6 +9,9 @@
 
 extern atomic_size_t budget_total_bytes;
 
+/* What is set aside so that every client can connect and make a request for one key. */
+size_t budget_reserved_bytes(void);
+
 /* Notes what the client's other connections hold, so that an exchange need not count replies. */
 static inline void budget_begin(struct connection *connection)
 {
@@ -25,6 +28,28 @@ static inline size_t budget_admitted(struct connection *connection, const char *
     if (likely((budget_total_bytes | connection->client->waiters) == 0))
         return bytes;
     return budget_admitted_when_short(connection, input, bytes);
+}
+
+bool budget_admits_datagram_when_short(struct connection *connection, const char *request,
+                                       size_t bytes);
+
+/* Whether it could hold a reply to that, which follows the frame's header. A datagram cannot wait.
+ */
+static inline bool budget_admits_datagram(struct connection *connection, const char *request,
+                                          size_t bytes)
+{
+    return likely(budget_total_bytes == 0) ||
+           budget_admits_datagram_when_short(connection, request, bytes);
+}
+
+void budget_return_datagram_pass(struct connection *connection);
+
+/* For when its reply has left. */
+static inline void budget_end_datagram(struct connection *connection)
+{
+    connection->is_small = false;
+    if (unlikely(connection->client->with_datagram_pass != NULL))
+        budget_return_datagram_pass(connection);
 }
 
 /* Whether one that waits for that may now try again. */
@@ -47,7 +72,10 @@ void budget_charge(struct connection *connection);
 
 void budget_refund(struct connection *connection);
 
-/* For the end of a call whose connection waits, when the caller holds no lock. */
+/*
+ * For the end of a call whose connection waits, when the caller holds no lock. Each call looks at a
+ * few of the clients that hold memory.
+ */
 void budget_drop_stalled(void);
 
 /* memcached's write_and_free, which answers with text from the heap. */

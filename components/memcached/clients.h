@@ -18,7 +18,9 @@ struct client {
     size_t charged_bytes;
     size_t waiters;
     size_t small_requests; /* that were admitted as such, and still hold memory */
-    struct connection *with_pass, *with_datagram;
+    struct connection *with_pass, *with_datagram_pass;
+    TAILQ_ENTRY(client) among_holders; /* while charged_bytes is not 0 */
+    rel_time_t swept_at;
 
     /* A copy of its worker's, so that memcached counts each client's requests apart. */
     LIBEVENT_THREAD thread;
@@ -35,15 +37,16 @@ static inline struct client *client_of(uint64_t identity)
     return clients[janus_component_id(identity)];
 }
 
-/* Waits for the client's worker, and lends the client the worker's stock of reply buffers. */
-static inline void client_enter(struct client *client)
+/* Waits for the client's worker, and runs the function as that, with its stack and reply buffers.
+ */
+static inline long client_run(struct client *client, long (*function)(void *), void *argument)
 {
-    pthread_mutex_lock(&client->worker->lock);
-    client->thread.open_bundle = client->worker->open_bundle;
-}
+    struct worker *worker = client->worker;
 
-static inline void client_leave(struct client *client)
-{
-    client->worker->open_bundle = client->thread.open_bundle;
-    pthread_mutex_unlock(&client->worker->lock);
+    pthread_mutex_lock(&worker->lock);
+    client->thread.open_bundle = worker->open_bundle;
+    long result = worker_call(argument, function, worker->stack_top);
+    worker->open_bundle = client->thread.open_bundle;
+    pthread_mutex_unlock(&worker->lock);
+    return result;
 }

@@ -14,11 +14,6 @@
 #include "start.h"
 #include "streams.h"
 
-/* memcached gives the standard descriptors their usual meaning. */
-enum {
-    FIRST_DESCRIPTOR = 3,
-};
-
 struct connection *connections;
 
 static pthread_mutex_t free_slots_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -127,6 +122,9 @@ long connection_open(uint64_t caller, bool datagrams, uint32_t region, uint64_t 
     connection->refusal = (struct refusal){0};
     connection->get = (struct long_get){0};
     connection->owner = caller;
+    pthread_mutex_lock(&client->keyspace->slots_lock);
+    TAILQ_INSERT_TAIL(&client->keyspace->slots, connection, in_keyspace);
+    pthread_mutex_unlock(&client->keyspace->slots_lock);
     *handle = (uint64_t)connection->serial << 32 | (uint32_t)descriptor;
     return 0;
 }
@@ -168,6 +166,8 @@ void connection_drop(struct connection *connection, const char *reason)
 {
     conn_set_state(connection->upstream, conn_closing);
     event_fire(&connection->upstream->event, EV_READ);
+    if (IS_UDP(connection->upstream->transport))
+        datagram_release_buffer(connection);
     connection->replies = 0;
     connection->get = (struct long_get){0};
     budget_refund(connection);
@@ -176,12 +176,31 @@ void connection_drop(struct connection *connection, const char *reason)
 
 void connection_close(struct connection *connection)
 {
+    struct keyspace *keyspace = connection->client->keyspace;
+
+    pthread_mutex_lock(&keyspace->slots_lock);
+    TAILQ_REMOVE(&keyspace->slots, connection, in_keyspace);
+    pthread_mutex_unlock(&keyspace->slots_lock);
     budget_refund(connection);
     connection->client->connections--;
     connection->client->exchanging = NULL;
     connection->finished = true;
     connection->owner = 0;
     free_unless_lent(connection);
+}
+
+void connections_visit(struct keyspace *keyspace,
+                       void (*visit)(const conn *upstream, void *context), void *context)
+{
+    const struct connection *connection;
+
+    pthread_mutex_lock(&keyspace->slots_lock);
+    TAILQ_FOREACH(connection, &keyspace->slots, in_keyspace)
+    {
+        if (!connection->ended)
+            visit(connection->upstream, context);
+    }
+    pthread_mutex_unlock(&keyspace->slots_lock);
 }
 
 void connections_reap(struct worker *worker)

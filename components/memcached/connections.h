@@ -1,4 +1,4 @@
-/* Who owns which of memcached's connections. All but connections_start need client_enter. */
+/* Who owns which of memcached's connections. All but connections_start need client_run. */
 #pragma once
 
 #include <stdatomic.h>
@@ -6,6 +6,13 @@
 #include "clients.h"
 #include "gets.h"
 #include "refusals.h"
+
+enum {
+    /* memcached gives the standard descriptors their usual meaning. */
+    FIRST_DESCRIPTOR = 3,
+    /* In the default of -c. Half are promised: one for a tenant's UDP, and one for TCP. */
+    CONNECTIONS_PER_CLIENT = 4,
+};
 
 /* What is left of the caller's bytes during an exchange. */
 struct transfer {
@@ -41,6 +48,7 @@ struct connection {
     atomic_bool finished; /* no more input will come */
     struct refusal refusal;
     struct outbox *outbox;
+    TAILQ_ENTRY(connection) in_keyspace; /* until its client closes it */
     LIST_ENTRY(connection) link; /* among the free, its client's open or its worker's abandoned */
 } __attribute__((aligned(64)));  /* neighbours may be busy on different cores */
 
@@ -52,8 +60,9 @@ static inline bool connection_is_binary(const struct connection *connection, cha
 {
     enum protocol protocol = connection->upstream->protocol;
 
-    return protocol == negotiating_prot ? (uint8_t)first == PROTOCOL_BINARY_REQ
-                                        : protocol == binary_prot;
+    if (protocol == negotiating_prot || IS_UDP(connection->upstream->transport))
+        return (uint8_t)first == PROTOCOL_BINARY_REQ;
+    return protocol == binary_prot;
 }
 
 void connections_start(void);
@@ -69,6 +78,10 @@ void connection_drop(struct connection *connection, const char *reason);
 
 void connection_close(struct connection *connection);
 void connections_close_all(uint64_t owner);
+
+/* Calls the function for each of the keyspace's open connections, of whichever worker. */
+void connections_visit(struct keyspace *keyspace,
+                       void (*visit)(const conn *upstream, void *context), void *context);
 
 /* Frees those that were closed while lent, and are now back. It needs only the worker's lock. */
 void connections_reap(struct worker *worker);

@@ -29,6 +29,12 @@ ssize_t recvfrom(int descriptor, void *buffer, size_t size, int flags, struct so
     (void)flags;
     memcpy(buffer, connection->transfer.input, length);
     connection->transfer.input_left = 0;
+    if (length > UDP_HEADER_SIZE &&
+        !budget_admits_datagram(connection, (char *)buffer + UDP_HEADER_SIZE,
+                                length - UDP_HEADER_SIZE)) {
+        refusal_start_datagram(connection, buffer, length);
+        return 0;
+    }
     getpeername(descriptor, sender, sender_size);
 
     /* A quit, or a value cut short, leaves these set for the next sender. */
@@ -98,6 +104,8 @@ long datagram_exchange(struct connection *connection)
 
     if (connection->transfer.input_left >= UDP_READ_BUFFER_SIZE)
         return -EMSGSIZE;
+    if (unlikely(connection->refusal.bytes_left) && !refusal_send_datagram(connection))
+        return MEMCACHED_MORE;
     if (!upstream->rbuf && !take_buffer(connection))
         return -ENOMEM;
 
@@ -106,10 +114,15 @@ long datagram_exchange(struct connection *connection)
     while (upstream->state == conn_new_cmd ||
            (upstream->state == conn_read && connection->transfer.input_left > 0));
 
+    if (upstream->state == conn_mwrite && upstream->rbytes == 0)
+        datagram_release_buffer(connection);
     budget_charge(connection);
     if (upstream->state == conn_mwrite)
         return MEMCACHED_MORE;
     datagram_release_buffer(connection);
+    budget_end_datagram(connection);
+    if (unlikely(connection->refusal.bytes_left) && !refusal_send_datagram(connection))
+        return MEMCACHED_MORE;
     /* Input is left over only if the budget has just dropped the reply that was before it. */
     return connection->transfer.input_left > 0 ? MEMCACHED_MORE : MEMCACHED_IDLE;
 }

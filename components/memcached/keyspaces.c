@@ -21,6 +21,15 @@ static bool next_pair(char **text, unsigned *client, unsigned *keyspace)
     return true;
 }
 
+unsigned keyspaces_count_clients(void)
+{
+    unsigned count = 0, client, number;
+
+    for (char *text = getenv("janus.keyspaces"); next_pair(&text, &client, &number);)
+        count++;
+    return count;
+}
+
 void keyspaces_start(void)
 {
     /* Odd, so that the salts of up to 2^n keyspaces differ in their lowest n bits. */
@@ -44,6 +53,8 @@ void keyspaces_start(void)
             .detail_enabled = settings.detail_enabled,
             .sizes_enabled = item_stats_sizes_status(),
         };
+        pthread_mutex_init(&keyspaces[number].slots_lock, NULL);
+        TAILQ_INIT(&keyspaces[number].slots);
         holding_init(&keyspaces[number].holding);
     }
     for (char *text = pairs; next_pair(&text, &client, &number);)

@@ -43,6 +43,8 @@ struct keyspace {
     _Atomic rel_time_t last_report;
     struct prefixes *prefixes;
     SLIST_HEAD(, client) clients;
+    pthread_mutex_t slots_lock;
+    TAILQ_HEAD(, connection) slots; /* its clients' open connections */
     struct holding holding;
     struct keyspace_counts counts;
 } __attribute__((aligned(64)));
@@ -72,6 +74,9 @@ static inline uint32_t keyspace_hash(const struct keyspace *keyspace, const void
 {
     return (hash)(key, length) ^ keyspace->salt;
 }
+
+/* How many components the spec lets call. */
+unsigned keyspaces_count_clients(void);
 
 /* Reads which client has which keyspace, as the composer has it from the spec. */
 void keyspaces_start(void);

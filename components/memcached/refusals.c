@@ -38,12 +38,17 @@ void refusal_note_request(struct connection *connection)
            MIN(connection->transfer.input_left, sizeof connection->refusal.request));
 }
 
-void refusal_start(struct connection *connection)
+static void choose_words(struct connection *connection)
 {
     struct refusal *refusal = &connection->refusal;
 
     refusal->is_binary = connection_is_binary(connection, refusal->request[0]);
     refusal->bytes_left = refusal->is_binary ? BINARY_BYTES : strlen(as_text);
+}
+
+void refusal_start(struct connection *connection)
+{
+    choose_words(connection);
     connection_drop(connection, "others held the memory for a request, which was refused");
 }
 
@@ -61,4 +66,38 @@ long refusal_send(struct connection *connection)
     transfer->room_left -= size;
     refusal->bytes_left -= size;
     return refusal->bytes_left ? MEMCACHED_MORE : MEMCACHED_ENDED;
+}
+
+void refusal_start_datagram(struct connection *connection, const char *datagram, size_t bytes)
+{
+    struct refusal *refusal = &connection->refusal;
+
+    *refusal = (struct refusal){.datagram_id = {datagram[0], datagram[1]}};
+    memcpy(refusal->request, datagram + UDP_HEADER_SIZE,
+           MIN(bytes - UDP_HEADER_SIZE, sizeof refusal->request));
+    choose_words(connection);
+    keyspace_report(connection->client->keyspace, "no room for a datagram, which was refused");
+}
+
+bool refusal_send_datagram(struct connection *connection)
+{
+    const struct refusal *refusal = &connection->refusal;
+    struct transfer *transfer = &connection->transfer;
+    const struct {
+        uint16_t length;
+        char id[2];
+        uint16_t sequence, count, reserved;
+    } start = {
+        UDP_HEADER_SIZE + refusal->bytes_left,
+        {refusal->datagram_id[0], refusal->datagram_id[1]},
+        .count = htons(1),
+    };
+
+    if (transfer->room_left < MEMCACHED_DATAGRAM_ROOM)
+        return false;
+    memcpy(transfer->output, &start, sizeof start);
+    transfer->output += sizeof start;
+    transfer->room_left -= sizeof start;
+    refusal_send(connection);
+    return true;
 }

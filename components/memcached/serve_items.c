@@ -22,19 +22,53 @@ _Static_assert(sizeof(struct set_header) == MEMCACHED_ITEMS_HEADER &&
                    sizeof(struct answer_header) == MEMCACHED_ITEMS_HEADER,
                "headers are as the interface says");
 
-/* As client_enter, for a call that needs no reply buffers. */
-static struct client *enter(void)
-{
-    struct client *client = client_of(calling_client());
+struct call {
+    struct client *client;
+    char *value;
+    uint32_t value_bytes; /* or the room for them */
+    union {
+        struct set_header set;
+        struct {
+            uint32_t *length, *flags;
+        } get;
+    };
+    struct key key;
+};
 
-    pthread_mutex_lock(&client->worker->lock);
-    client->worker->stand_in.thread = &client->thread;
-    return client;
+/* As client_run, for a call that needs no reply buffers. */
+static long run(long (*function)(void *), struct call *call)
+{
+    struct client *client = call->client = client_of(calling_client());
+    struct worker *worker = client->worker;
+
+    pthread_mutex_lock(&worker->lock);
+    worker->stand_in.thread = &client->thread;
+    long status = worker_call(call, function, worker->stack_top);
+    pthread_mutex_unlock(&worker->lock);
+    return status;
 }
 
-static void leave(struct client *client)
+static long get_value(void *argument)
 {
-    pthread_mutex_unlock(&client->worker->lock);
+    struct call *call = argument;
+
+    return value_get(call->client, &call->key, call->value, call->value_bytes, call->get.length,
+                     call->get.flags);
+}
+
+static long set_value(void *argument)
+{
+    struct call *call = argument;
+
+    return value_set(call->client, &call->key, call->value, call->value_bytes, call->set.flags,
+                     call->set.expiry);
+}
+
+static long delete_value(void *argument)
+{
+    struct call *call = argument;
+
+    return value_delete(call->client, &call->key);
 }
 
 static bool copy_key(struct key *key, const char *bytes, size_t length)
@@ -46,17 +80,16 @@ static bool copy_key(struct key *key, const char *bytes, size_t length)
     return true;
 }
 
-static long get(const char *name, size_t name_length, char *value, size_t room, uint32_t *length,
+static long get(const char *name, size_t name_length, char *value, uint32_t room, uint32_t *length,
                 uint32_t *flags)
 {
-    struct key key;
+    struct call call;
 
-    if (!copy_key(&key, name, name_length))
-        return -EINVAL;
-    struct client *client = enter();
-    long status = value_get(client, &key, value, room, length, flags);
-    leave(client);
-    return status;
+    call.value = value;
+    call.value_bytes = room;
+    call.get.length = length;
+    call.get.flags = flags;
+    return copy_key(&call.key, name, name_length) ? run(get_value, &call) : -EINVAL;
 }
 
 long serve_memcached_items_get(uint32_t region, uint32_t offset, uint32_t key_length, uint32_t room,
@@ -98,35 +131,27 @@ long serve_memcached_items_get_many(uint32_t region, uint32_t offset, uint32_t l
 long serve_memcached_items_set(uint32_t region, uint32_t offset, uint32_t key_length,
                                uint32_t value_length)
 {
-    struct set_header header;
-    struct key key;
-    const char *bytes =
-        janus_region_bytes(region, offset, sizeof header + key_length + value_length);
+    struct call call;
+    char *bytes = janus_region_bytes(region, offset, sizeof call.set + key_length + value_length);
 
     if (!bytes)
         return -EFAULT;
-    memcpy(&header, bytes, sizeof header);
-    if (!copy_key(&key, bytes + sizeof header, key_length))
+    memcpy(&call.set, bytes, sizeof call.set);
+    if (!copy_key(&call.key, bytes + sizeof call.set, key_length))
         return -EINVAL;
-    struct client *client = enter();
-    long status = value_set(client, &key, bytes + sizeof header + key_length, value_length,
-                            header.flags, header.expiry);
-    leave(client);
-    recall_if_overdrawn(client);
+    call.value = bytes + sizeof call.set + key_length;
+    call.value_bytes = value_length;
+    long status = run(set_value, &call);
+    recall_if_overdrawn(call.client);
     return status;
 }
 
 long serve_memcached_items_delete(uint32_t region, uint32_t offset, uint32_t key_length)
 {
     const char *bytes = janus_region_bytes(region, offset, key_length);
-    struct key key;
+    struct call call;
 
     if (!bytes)
         return -EFAULT;
-    if (!copy_key(&key, bytes, key_length))
-        return -EINVAL;
-    struct client *client = enter();
-    long status = value_delete(client, &key);
-    leave(client);
-    return status;
+    return copy_key(&call.key, bytes, key_length) ? run(delete_value, &call) : -EINVAL;
 }

@@ -6,12 +6,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "budget.h"
 #include "connections.h"
 #include "store/shares.h"
 
 enum {
     DEFAULT_CONNECTIONS = 1024,
+    LEAST_DEFAULT_SLOTS = 8192,
     MAX_CONNECTIONS = 1 << 20,
     MAX_WORDS = 256,
 };
@@ -48,9 +51,13 @@ static void read_params(void)
     const char *options = getenv("options");
     const char *connections = getenv("connections");
     const char *admin = getenv("admin");
+    unsigned slots = FIRST_DESCRIPTOR + CONNECTIONS_PER_CLIENT * keyspaces_count_clients();
+    char slots_text[sizeof "4294967295"];
 
     /* A get hashes its key twice, and xxh3 takes a third of the default hash's instructions. */
-    add_words("memcached -p 0 -U 0 -c 8192 -o hash_algorithm=xxh3");
+    add_words("memcached -p 0 -U 0 -o hash_algorithm=xxh3 -c");
+    itoa_u32(MAX(slots, (unsigned)LEAST_DEFAULT_SLOTS), slots_text);
+    add_words(slots_text);
     add_words(options ? options : "");
 
     if (connections && (!safe_strtoul(connections, &params.connections) ||
@@ -96,5 +103,5 @@ void janus_init(void)
     keyspaces_start();
     clients_start();
     connections_start();
-    shares_start();
+    shares_start(budget_reserved_bytes());
 }

@@ -9,12 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <threads.h>
 
 #include "connections.h"
 
 enum {
     MAX_WORKERS = 64,
+    STACK_BYTES = 36 << 10,
+    GUARD_BYTES = 64 << 10, /* more than any frame */
 };
 
 struct worker workers[MAX_WORKERS];
@@ -24,6 +27,28 @@ unsigned worker_count;
 void *pthread_getspecific(pthread_key_t key)
 {
     return calling_client() ? worker_of(calling_client())->upstream->l : tss_get(key);
+}
+
+__attribute__((naked, no_instrument_function)) long
+worker_call(void *argument __attribute__((unused)),
+            long (*function)(void *) __attribute__((unused)),
+            char *stack_top __attribute__((unused)))
+{
+    __asm__("push %rbp; .cfi_adjust_cfa_offset 8; .cfi_rel_offset %rbp, 0\n"
+            "mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"
+            "mov %rdx, %rsp; call *%rsi\n"
+            "leave; .cfi_def_cfa %rsp, 8\n"
+            "ret");
+}
+
+static char *make_stack(void)
+{
+    char *guard =
+        mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (guard == MAP_FAILED || mprotect(guard + GUARD_BYTES, STACK_BYTES, PROT_READ | PROT_WRITE))
+        errx(EXIT_FAILURE, "its memory is too small for %u workers", worker_count + 1);
+    return guard + GUARD_BYTES + STACK_BYTES;
 }
 
 void worker_run(struct event_base *base)
@@ -64,6 +89,8 @@ int eventfd(unsigned count, int flags)
     pthread_mutex_init(&worker->lock, NULL);
     pthread_mutex_init(&worker->notification_lock, NULL);
     pthread_cond_init(&worker->notified, NULL);
+    TAILQ_INIT(&worker->holders);
+    worker->stack_top = make_stack();
     worker->notifications = count;
     worker->upstream = get_worker_thread((int)worker_count);
     return (int)worker_count++;

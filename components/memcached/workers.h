@@ -12,9 +12,11 @@ struct worker {
     /* Held by whoever acts as this worker. It guards the worker's clients and connections too. */
     pthread_mutex_t lock;
     LIBEVENT_THREAD *upstream;
+    char *stack_top;             /* for callers */
     mc_resp_bundle *open_bundle; /* its stock of reply buffers, between calls */
     char *spare_datagram_buffer;
     LIST_HEAD(, connection) abandoned; /* closed by their clients while lent */
+    TAILQ_HEAD(, client) holders;      /* budget.c's: those whose connections hold memory */
     conn stand_in;                     /* for item functions, which want a connection */
 
     pthread_mutex_t notification_lock;
@@ -29,6 +31,12 @@ static inline struct worker *worker_of(uint64_t client)
 {
     return &workers[janus_component_id(client) % worker_count];
 }
+
+/*
+ * Calls the function on the worker's stack, so that thousands of callers need not each pay for one
+ * that deep. The caller holds the worker's lock.
+ */
+long worker_call(void *argument, long (*function)(void *argument), char *stack_top);
 
 /* The life of the pthread that memcached made for the worker with this base. */
 _Noreturn void worker_run(struct event_base *base);

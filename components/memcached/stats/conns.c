@@ -23,21 +23,20 @@ static const char *state_name(enum conn_states state)
     }
 }
 
-/* Other workers may be changing these connections, but memcached never frees one. */
+/* Another worker may be changing the connection, but memcached never frees one. */
+static void describe(const conn *upstream, void *asker)
+{
+    const char *address = IS_UDP(upstream->transport) ? "udp:0.0.0.0" : "tcp:0.0.0.0";
+    unsigned slot = (unsigned)upstream->sfd;
+
+    add_text(asker, "", slot, "addr", address);
+    add_text(asker, "", slot, "listen_addr", address);
+    add_text(asker, "", slot, "state", state_name(upstream->state));
+    add_number(asker, "", slot, "secs_since_last_cmd", current_time - upstream->last_cmd_time);
+}
+
 void process_stats_conns(ADD_STAT add_stats, void *asker)
 {
     (void)add_stats;
-    for (unsigned slot = 0; slot < (unsigned)settings.maxconns; slot++) {
-        uint64_t owner = connections[slot].owner;
-
-        if (!owner || client_of(owner)->keyspace != calling_keyspace() || connections[slot].ended)
-            continue;
-        const conn *upstream = connections[slot].upstream;
-        const char *address = IS_UDP(upstream->transport) ? "udp:0.0.0.0" : "tcp:0.0.0.0";
-
-        add_text(asker, "", slot, "addr", address);
-        add_text(asker, "", slot, "listen_addr", address);
-        add_text(asker, "", slot, "state", state_name(upstream->state));
-        add_number(asker, "", slot, "secs_since_last_cmd", current_time - upstream->last_cmd_time);
-    }
+    connections_visit(calling_keyspace(), describe, asker);
 }

@@ -72,12 +72,13 @@ static size_t page_bytes_for(size_t share_bytes)
     return bytes;
 }
 
-void shares_start(void)
+void shares_start(size_t reserved_bytes)
 {
     size_t wanted = settings.maxbytes / keyspace_count;
     uint64_t pool_bytes;
 
     system_memory(&pool_bytes, &usable_bytes);
+    usable_bytes -= MIN(usable_bytes, reserved_bytes);
     pages_start(page_bytes_for(MIN(wanted, usable_bytes / keyspace_count)));
     if (largest_share() == 0)
         errx(EXIT_FAILURE, "its memory leaves no room for items");

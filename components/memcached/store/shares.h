@@ -16,8 +16,8 @@ struct shares {
 
 extern struct shares shares;
 
-/* Call it last: it divides what is left of the component's memory. */
-void shares_start(void);
+/* Call it last: it divides what is left of the component's memory, but for the reserved bytes. */
+void shares_start(size_t reserved_bytes);
 
 /* As block_take, but it finds a page if need be. Needs pages_lock and a worker's lock. */
 void *shares_take(struct keyspace *keyspace, size_t bytes);

@@ -37,6 +37,13 @@ def test_the_typed_interface_keeps_its_promises(mpk):
     assert (len(reports), result.status) == (13, 0)
 
 
+def test_short_of_room_only_requests_for_one_key_run():
+    result = run_system("tests/components/memcached/shortage.toml")
+    reports = re.findall(r"^\[crowder\] (.*): (\w+)$", result.console, re.MULTILINE)
+    assert [promise for promise, verdict in reports if verdict != "ok"] == []
+    assert (len(reports), result.status) == (6, 0)
+
+
 @pytest.mark.parametrize("cores", [[0], [0, 1, 2]], ids=["preempted", "parallel"])
 def test_concurrent_callers_lose_nothing_while_the_hash_table_grows(mpk, tmp_path, cores):
     spec = variant(
