@@ -14,5 +14,5 @@ int main(void)
 
     size_t bytes = tenant_free_bytes() / 3 * 2;
     conversation_start(bytes);
-    tenant_serve(conversation_buffer, "aggregates", bytes);
+    tenant_serve(conversation_buffer, sizeof conversation_buffer, "aggregates", bytes);
 }

@@ -29,9 +29,9 @@ void backend_close(uint64_t connection)
 
 int main(void)
 {
-    long status = memcached_share(TENANT_BUFFER_BYTES, &region);
+    long status = memcached_share(tenant_buffer_bytes(), &region);
 
     if (status < 0)
         errx(EXIT_FAILURE, "cannot share memory with memcached: %s", janus_strerror(status));
-    tenant_serve(region.base, "memcached", 0);
+    tenant_serve(region.base, region.size, "memcached", 0);
 }

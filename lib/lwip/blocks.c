@@ -35,6 +35,7 @@ struct shelf lwip_output_stock[] = {
 struct shelf *lwip_port_stock = lwip_general_stock;
 unsigned lwip_input_page_limit = -1U;
 bool lwip_port_out_of_memory;
+bool lwip_port_has_freed;
 
 static struct page *spare;
 static unsigned spare_count;
@@ -163,9 +164,33 @@ void lwip_port_free(void *bytes)
     *free_block(page, offset) = page->first_free;
     page->first_free = (uint16_t)offset;
     shelf->blocks--;
+    lwip_port_has_freed = true;
     /* A shelf keeps its only open page, so that a request does not cost it a new one. */
     if (--page->blocks == 0 && (page->next || shelf->open != page))
         remove_page(page);
+}
+
+static void remove_empty_pages(struct shelf *stock, int shelves)
+{
+    for (struct shelf *shelf = stock; shelf < stock + shelves; shelf++) {
+        for (struct page *page = shelf->open, *next; page; page = next) {
+            next = page->next;
+            if (page->blocks == 0)
+                remove_page(page);
+        }
+    }
+}
+
+void lwip_port_release_pages(void)
+{
+    remove_empty_pages(lwip_general_stock, GENERAL_SHELVES);
+    remove_empty_pages(lwip_input_stock, INPUT_SHELVES);
+    remove_empty_pages(lwip_output_stock, OUTPUT_SHELVES);
+    for (struct page *page; (page = spare); spare_count--) {
+        spare = page->next;
+        munmap(page, BLOCK_PAGE_BYTES);
+    }
+    lwip_port_has_freed = false;
 }
 
 bool lwip_port_may_keep_input(void)

@@ -59,6 +59,12 @@ extern unsigned lwip_input_page_limit;
 /* Set when an allocation fails. */
 extern bool lwip_port_out_of_memory;
 
+/* Set when a block is freed, which may leave a page empty. */
+extern bool lwip_port_has_freed;
+
+/* Gives every page that holds no block back to the pool. */
+void lwip_port_release_pages(void);
+
 /* The stock's pages, and one more for each shelf that has no free block. */
 static inline unsigned lwip_pages_with_room(const struct shelf *stock, int shelves)
 {

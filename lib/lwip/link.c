@@ -7,15 +7,12 @@
 
 #include "blocks.h"
 
-/* The region holds the received batch, then the one to send. */
-enum {
-    BATCH_BYTES = 14 << 10,
-};
-
 bool (*lwip_link_shortcut)(const void *packet, uint32_t length);
 bool lwip_link_delivers_again;
 
+/* It holds the received batch, then the one to send. */
 static struct janus_region region;
+static uint32_t batch_bytes;
 static struct netif interface;
 static size_t outgoing_bytes;
 
@@ -29,16 +26,16 @@ long lwip_link_flush(void)
     uint32_t length = (uint32_t)outgoing_bytes;
 
     outgoing_bytes = 0;
-    return length > 0 ? nic_send(region.id, BATCH_BYTES, length) : 0;
+    return length > 0 ? nic_send(region.id, batch_bytes, length) : 0;
 }
 
 void *lwip_link_add_packet(uint32_t length)
 {
     /* If the NIC manager has failed, the round's last call says so too. */
-    if (outgoing_bytes + record_bytes(length) > BATCH_BYTES)
+    if (outgoing_bytes + record_bytes(length) > batch_bytes)
         lwip_link_flush();
 
-    char *record = (char *)region.base + BATCH_BYTES + outgoing_bytes;
+    char *record = (char *)region.base + batch_bytes + outgoing_bytes;
     memcpy(record, &length, NIC_RECORD_HEADER);
     outgoing_bytes += record_bytes(length);
     return record + NIC_RECORD_HEADER;
@@ -63,7 +60,7 @@ long lwip_link_exchange(uint64_t deadline)
     ip4_addr_t address = {IPADDR_ANY};
 
     outgoing_bytes = 0;
-    long status = nic_exchange(region.id, BATCH_BYTES, length, deadline, &address.addr);
+    long status = nic_exchange(region.id, batch_bytes, length, deadline, &address.addr);
     /* lwIP ends the old address's connections. They outlast a time without any lease. */
     if (address.addr != netif_ip4_addr(&interface)->addr && address.addr != IPADDR_ANY)
         netif_set_ipaddr(&interface, &address);
@@ -83,16 +80,16 @@ static void deliver_copy(const void *bytes, uint32_t length)
     }
 }
 
-bool lwip_link_deliver(size_t batch_bytes)
+bool lwip_link_deliver(size_t received_bytes)
 {
     bool fragments = false;
     uint32_t length;
 
-    for (size_t offset = 0; offset < batch_bytes; offset += record_bytes(length)) {
+    for (size_t offset = 0; offset < received_bytes; offset += record_bytes(length)) {
         const char *record = (const char *)region.base + offset;
 
         memcpy(&length, record, NIC_RECORD_HEADER);
-        if (length < IP_HLEN || length > NIC_MTU || offset + record_bytes(length) > BATCH_BYTES)
+        if (length < IP_HLEN || length > NIC_MTU || offset + record_bytes(length) > batch_bytes)
             break;
         if (lwip_link_shortcut && lwip_link_shortcut(record + NIC_RECORD_HEADER, length))
             continue;
@@ -114,14 +111,15 @@ static err_t describe(struct netif *added)
     return ERR_OK;
 }
 
-long lwip_link_start(void)
+long lwip_link_start(uint32_t bytes)
 {
     const ip4_addr_t netmask = {IPADDR_BROADCAST};
     ip4_addr_t address;
 
+    batch_bytes = bytes;
     long status = nic_address(&address.addr);
     if (status >= 0)
-        status = nic_share((size_t)2 * BATCH_BYTES, &region);
+        status = nic_share((size_t)2 * batch_bytes, &region);
     if (status < 0)
         return status;
 

@@ -7,7 +7,8 @@
 
 /* Those that return a long return a negative status if the NIC manager fails. */
 
-long lwip_link_start(void);
+/* Each direction has a batch of that many bytes, which must hold a full packet. */
+long lwip_link_start(uint32_t bytes);
 
 /* Sends the outgoing batch, waits for another until the deadline, and returns its size in bytes. */
 long lwip_link_exchange(uint64_t deadline);
@@ -16,7 +17,7 @@ long lwip_link_exchange(uint64_t deadline);
 long lwip_link_flush(void);
 
 /* Hands the received batch to lwIP. True if it held a fragment. */
-bool lwip_link_deliver(size_t batch_bytes);
+bool lwip_link_deliver(size_t received_bytes);
 
 /* Adds a packet of at most NIC_MTU bytes to the outgoing batch, for the caller to fill in. */
 void *lwip_link_add_packet(uint32_t length);

@@ -7,6 +7,7 @@
 #include <lwip/sys.h>
 #include <lwip/timeouts.h>
 #include <lwip/udp.h>
+#include <sys/param.h>
 
 #include "blocks.h"
 #include "link.h"
@@ -20,11 +21,14 @@ enum {
     /* The same while our own queue overflows, and may have lost the answers: 38 s or more. */
     STALLED_RETRANSMISSIONS_AMID_LOSS = 7,
     LOSS_MEMORY_MILLISECONDS = 10000,
+    /* Empty pages wait so long for more packets, so that a busy tenant need not map them again. */
+    IDLE_MILLISECONDS = 1000,
 };
 
 /* Read once per round. */
 static uint64_t now_milliseconds;
 static unsigned reassembly_ticks_left;
+static uint64_t release_at = UINT64_MAX;
 
 u32_t sys_now(void)
 {
@@ -81,19 +85,39 @@ void lwip_port_reset_stalled(unsigned harmless_bytes)
 }
 
 /* lwip_init without its periodic timers. With these options, no other module needs starting. */
-long janus_network_start(void)
+long lwip_port_start(uint32_t batch_bytes)
 {
     now_milliseconds = janus_now() / NANOSECONDS_PER_MILLISECOND;
     netif_init();
     udp_init();
     tcp_init();
     lwip_tcp_clock_advance(now_milliseconds);
-    return lwip_link_start();
+    return lwip_link_start(batch_bytes);
+}
+
+long janus_network_start(void)
+{
+    return lwip_port_start(USUAL_BATCH_BYTES);
+}
+
+/* Returns when to call it again. */
+static uint64_t release_pages_if_idle(void)
+{
+    if (lwip_port_has_freed) {
+        lwip_port_has_freed = false;
+        release_at = now_milliseconds + IDLE_MILLISECONDS;
+    } else if (now_milliseconds >= release_at) {
+        lwip_port_release_pages();
+        release_at = UINT64_MAX;
+    }
+    return release_at;
 }
 
 static uint64_t next_deadline(void)
 {
-    uint64_t deadline = lwip_tcp_clock_deadline();
+    uint64_t for_pages = release_pages_if_idle();
+    uint64_t for_tcp = lwip_tcp_clock_deadline();
+    uint64_t deadline = MIN(for_pages, for_tcp);
     u32_t delay = sys_timeouts_sleeptime();
 
     if (delay != SYS_TIMEOUTS_SLEEPTIME_INFINITE && now_milliseconds + delay < deadline)

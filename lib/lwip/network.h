@@ -1,5 +1,15 @@
 #pragma once
 
+#include <stdint.h>
+
+enum {
+    USUAL_BATCH_BYTES = 14 << 10,
+    LEAST_BATCH_BYTES = 2 << 10,
+};
+
+/* janus_network_start, with batches of that size to and from the NIC manager. */
+long lwip_port_start(uint32_t batch_bytes);
+
 /* janus_network_round for an endless loop: the output waits for the next round's only call. */
 long lwip_port_round(void);
 

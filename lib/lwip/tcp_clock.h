@@ -1,10 +1,15 @@
 /*
  * TCP's clock. lwIP's own ticks twice a second while any connection exists: too slowly for a lost
- * reply, and too often for a thousand idle tenants. This one ticks fast, but only when it matters.
+ * reply, and too often for thousands of idle tenants. This one ticks fast, but only when it
+ * matters.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+
+/* If set, no timer waits for a connection's first keepalive. It goes once the tenant is awake. */
+extern bool lwip_tcp_keepalives_are_lazy;
 
 /* Times are in milliseconds since boot. */
 

@@ -28,6 +28,15 @@ static uint16_t sum_of(const struct headers *packet)
     return (uint16_t)((sum + (sum << 16 | sum >> 16)) >> 16);
 }
 
+static struct datagram contents_of(const struct headers *packet, uint32_t length)
+{
+    return (struct datagram){
+        .endpoints = {packet->ip.src.addr, packet->ip.dest.addr, packet->udp.src, packet->udp.dest},
+        .bytes = (const char *)(packet + 1),
+        .length = length - sizeof *packet,
+    };
+}
+
 bool datagram_parse(const void *packet, uint32_t length, struct datagram *datagram)
 {
     const struct headers *headers = packet;
@@ -39,12 +48,22 @@ bool datagram_parse(const void *packet, uint32_t length, struct datagram *datagr
         lwip_ntohs(udp->len) != length - sizeof *ip ||
         (udp->chksum != 0 && sum_of(headers) != UINT16_MAX))
         return false;
-    *datagram = (struct datagram){
-        .endpoints = {ip->src.addr, ip->dest.addr, udp->src, udp->dest},
-        .bytes = (const char *)(headers + 1),
-        .length = length - sizeof *headers,
-    };
+    *datagram = contents_of(headers, length);
     return true;
+}
+
+uint32_t datagram_parse_start(const void *packet, uint32_t length, struct datagram *start)
+{
+    const struct headers *headers = packet;
+    const struct ip_hdr *ip = &headers->ip;
+
+    if (length < sizeof *headers || IPH_PROTO(ip) != IP_PROTO_UDP ||
+        ip->_v_hl != IPV4_WITHOUT_OPTIONS ||
+        (IPH_OFFSET(ip) & PP_HTONS(IP_MF | IP_OFFMASK)) != PP_HTONS(IP_MF) ||
+        lwip_ntohs(headers->udp.len) < sizeof headers->udp)
+        return 0;
+    *start = contents_of(headers, length);
+    return lwip_ntohs(headers->udp.len) - sizeof headers->udp;
 }
 
 void datagram_send(const struct endpoints *endpoints, const char *bytes, uint16_t length)

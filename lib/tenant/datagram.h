@@ -22,5 +22,8 @@ struct datagram {
 /* False unless the IPv4 packet is a whole, sound UDP datagram, without IP options. */
 bool datagram_parse(const void *packet, uint32_t length, struct datagram *datagram);
 
+/* The same for a datagram's first fragment, whose checksum is unknown. Returns its whole length. */
+uint32_t datagram_parse_start(const void *packet, uint32_t length, struct datagram *start);
+
 /* The bytes must fit in one packet. */
 void datagram_send(const struct endpoints *endpoints, const char *bytes, uint16_t length);

@@ -3,10 +3,6 @@
 
 #include "tenant.h"
 
-enum {
-    EXCHANGE_MAX_ROOM = 16 << 10,
-};
-
 struct reply {
     long status; /* MEMCACHED_IDLE and so on, or an error */
     uint32_t consumed;
@@ -15,6 +11,8 @@ struct reply {
 };
 
 extern char *exchange_buffer;
+extern uint32_t exchange_buffer_bytes;
+extern uint32_t exchange_most_room; /* that a reply is offered */
 
 /* Offers the first `length` bytes of the buffer. */
 static inline struct reply exchange(uint64_t connection, uint32_t length, uint32_t room)

@@ -6,7 +6,7 @@
 
 enum {
     LEAST_INPUT_PAGES = 3,
-    LEAST_OUTPUT_PAGES = 5,
+    LEAST_OUTPUT_PAGES = 4,
     FIXED_PART = 10,  /* beyond those, input and output each get one in so many pages */
     SPARE_PAGES = 1,  /* a write may open a shelf's next page before it has filled the last */
     SPARE_BLOCKS = 4, /* on each shelf, for a timeout and for segments that leave at once */

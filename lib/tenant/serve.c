@@ -1,6 +1,5 @@
 #include <err.h>
 #include <interfaces/nic.h>
-#include <janus/network.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -19,13 +18,23 @@ enum {
     RESTART_POLL_MICROSECONDS = 10000,
 };
 
-/* The heap's page tables come from the same pool, and a mapping must leave room for four more. */
+/* The same pool pays for the heap's page tables, and for the C library's list of its ranges. */
 enum {
-    HEAP_TABLES = 2 + 4,
+    HEAP_TABLES = 2,
     PAGES_PER_TABLE = 512,
+    PAGES_WITHOUT_LIST = 13, /* however they are scattered */
+    FIRST_LIST_PAGES = 2,    /* with their page table */
+    RANGES_PER_PAGE = 128,
+};
+
+enum {
+    /* Both regions at their full sizes, their page tables, and the least room for connections. */
+    LEAST_BYTES_FOR_FULL_BUFFERS = 176 << 10,
+    MOST_ROOM = 16 << 10,
 };
 
 char *exchange_buffer;
+uint32_t exchange_buffer_bytes, exchange_most_room;
 
 static void check(long status, const char *what)
 {
@@ -49,21 +58,33 @@ static long await_nic_manager(void)
 size_t tenant_free_bytes(void)
 {
     size_t pages = (size_t)sysconf(_SC_AVPHYS_PAGES);
-    size_t tables = HEAP_TABLES + pages / PAGES_PER_TABLE;
 
-    return (pages - MIN(pages, tables)) * BLOCK_PAGE_BYTES;
+    pages -= MIN(pages, HEAP_TABLES + pages / PAGES_PER_TABLE);
+    if (pages > PAGES_WITHOUT_LIST)
+        pages = MAX(pages - FIRST_LIST_PAGES - pages / RANGES_PER_PAGE, (size_t)PAGES_WITHOUT_LIST);
+    return pages * BLOCK_PAGE_BYTES;
 }
 
-void tenant_serve(char *buffer, const char *service, size_t backend_bytes)
+uint32_t tenant_buffer_bytes(void)
+{
+    return tenant_free_bytes() < LEAST_BYTES_FOR_FULL_BUFFERS ? TENANT_LEAN_BUFFER_BYTES
+                                                              : TENANT_BUFFER_BYTES;
+}
+
+void tenant_serve(char *buffer, uint32_t buffer_bytes, const char *service, size_t backend_bytes)
 {
     uint16_t port = 0;
     uint32_t count;
 
     if (nic_port(0, &port) < 0)
         errx(EXIT_FAILURE, "no port to serve: give this component `ports` in the spec");
-    check(janus_network_start(), "cannot start the network");
+    check(
+        lwip_port_start(buffer_bytes < TENANT_BUFFER_BYTES ? LEAST_BATCH_BYTES : USUAL_BATCH_BYTES),
+        "cannot start the network");
     size_t bytes = tenant_free_bytes();
     exchange_buffer = buffer;
+    exchange_buffer_bytes = buffer_bytes;
+    exchange_most_room = MIN(buffer_bytes / 2, (uint32_t)MOST_ROOM);
     /* Other tenants may hold all of memcached's connections for now. Each datagram tries again. */
     long opened = udp_service_start();
     if (opened < 0)
@@ -72,6 +93,7 @@ void tenant_serve(char *buffer, const char *service, size_t backend_bytes)
     for (count = 0; nic_port(count, &port) >= 0; count++)
         if (!tcp_service_listen(port) || !udp_service_listen(port))
             errx(EXIT_FAILURE, "no memory to listen on port %u", port);
+    lwip_port_release_pages();
     size_t missing = room_start(bytes - MIN(bytes, backend_bytes));
     if (missing > 0)
         errx(EXIT_FAILURE,

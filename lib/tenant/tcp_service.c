@@ -15,6 +15,7 @@
 #include "exchange.h"
 #include "lib/lwip/blocks.h"
 #include "lib/lwip/network.h"
+#include "lib/lwip/tcp_clock.h"
 #include "line.h"
 #include "room.h"
 #include "window.h"
@@ -27,9 +28,6 @@ enum {
     PROBE_BYTES = 1, /* lwIP asks whether a window has opened only if it has something to send */
     MOST_BACKLOG_PACKETS = 64,
 };
-
-_Static_assert(TCP_WND + EXCHANGE_MAX_ROOM <= TENANT_BUFFER_BYTES,
-               "a full window must fit in one exchange");
 
 enum wait {
     NO_LINE,
@@ -152,7 +150,7 @@ static uint32_t send_room(struct session *session, enum wait *line)
         *line = FOR_ROOM;
         return 0;
     }
-    return MIN(bytes, MIN(segments, EXCHANGE_MAX_ROOM / TCP_MSS) * window_segment_bytes(socket));
+    return MIN(bytes, MIN(segments, exchange_most_room / TCP_MSS) * window_segment_bytes(socket));
 }
 
 static bool queue_reply(struct tcp_pcb *socket, struct reply reply)
@@ -168,9 +166,10 @@ static bool queue_reply(struct tcp_pcb *socket, struct reply reply)
 static struct reply offer_backlog(struct session *session, uint32_t room)
 {
     struct pbuf *backlog = session->backlog;
-    uint32_t length =
-        backlog ? pbuf_copy_partial(backlog, exchange_buffer, backlog->tot_len, 0) : 0;
+    uint32_t length = backlog ? MIN(backlog->tot_len, exchange_buffer_bytes - room) : 0;
 
+    if (backlog)
+        pbuf_copy_partial(backlog, exchange_buffer, (u16_t)length, 0);
     if (session->peer_finished && length == 0) {
         session->peer_finished = false;
         backend_finish(session->connection);
@@ -218,7 +217,8 @@ static err_t pump(struct session *session, uint32_t arrived_bytes)
         if (status < 0 || !queue_reply(socket, reply))
             return closing_reset(detach(session));
         session->output_waits = status == MEMCACHED_MORE;
-        if (!session->output_waits && !(status == MEMCACHED_IDLE && session->peer_finished))
+        bool has_more_input = session->backlog || session->peer_finished;
+        if (!session->output_waits && !(status == MEMCACHED_IDLE && has_more_input))
             break;
     }
 
@@ -402,6 +402,7 @@ bool tcp_service_listen(uint16_t port)
     socket = tcp_listen(socket);
     if (socket)
         tcp_accept(socket, on_accepted);
+    lwip_tcp_keepalives_are_lazy = true;
     lwip_segment_watcher = on_unusual_segment;
     return socket != NULL;
 }

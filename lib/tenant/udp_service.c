@@ -9,6 +9,7 @@
 #include "datagram.h"
 #include "exchange.h"
 #include "lib/lwip/link.h"
+#include "oversize.h"
 
 /* A few bytes can ask for gigabytes, during which the tenant would serve nobody else. */
 enum {
@@ -16,7 +17,7 @@ enum {
 };
 
 _Static_assert(UINT16_MAX + MEMCACHED_DATAGRAM_ROOM <= TENANT_BUFFER_BYTES,
-               "any request leaves room for a reply");
+               "in a full buffer, any request leaves room for a reply");
 
 static uint64_t connection;
 
@@ -40,13 +41,13 @@ static void send_datagrams(const struct endpoints *endpoints, struct reply reply
 /* The request is in the exchange buffer. */
 static void answer(const struct endpoints *endpoints, uint32_t length)
 {
-    uint32_t room = MIN(TENANT_BUFFER_BYTES - length, EXCHANGE_MAX_ROOM);
+    uint32_t room = MIN(exchange_buffer_bytes - length, exchange_most_room);
     struct reply reply = exchange(connection, length, room);
 
     /* memcached has restarted, and has not seen this request. */
     if (reply.status == -EBADF && udp_service_start() == 0)
         reply = exchange(connection, length, room);
-    for (size_t sent = 0;; reply = exchange(connection, 0, EXCHANGE_MAX_ROOM)) {
+    for (size_t sent = 0;; reply = exchange(connection, 0, exchange_most_room)) {
         send_datagrams(endpoints, reply);
         sent += reply.length;
         if (reply.status != MEMCACHED_MORE || sent >= MAX_REPLY_BYTES)
@@ -60,13 +61,29 @@ static void answer(const struct endpoints *endpoints, uint32_t length)
     }
 }
 
+static bool is_too_large(uint32_t length)
+{
+    return length + MEMCACHED_DATAGRAM_ROOM > exchange_buffer_bytes;
+}
+
+/* At its first fragment, since there may be no room to gather the others either. */
+static __attribute__((noinline)) bool refuse_if_too_large(const void *packet, uint32_t length)
+{
+    struct datagram start;
+
+    if (!is_too_large(datagram_parse_start(packet, length, &start)))
+        return false;
+    oversize_refuse(&start);
+    return true;
+}
+
 /* The NIC manager delivers only what is for this tenant's ports, and all of those are served. */
 static bool on_packet(const void *packet, uint32_t length)
 {
     struct datagram request;
 
     if (!datagram_parse(packet, length, &request))
-        return false;
+        return exchange_buffer_bytes < TENANT_BUFFER_BYTES && refuse_if_too_large(packet, length);
     memcpy(exchange_buffer, request.bytes, request.length);
     answer(&request.endpoints, request.length);
     return true;
@@ -80,7 +97,10 @@ static void on_datagram(void *unused, struct udp_pcb *socket, struct pbuf *reque
                                   lwip_htons(socket->local_port)};
 
     (void)unused;
-    answer(&endpoints, pbuf_copy_partial(request, exchange_buffer, request->tot_len, 0));
+    if (is_too_large(request->tot_len))
+        oversize_refuse(&(struct datagram){endpoints, request->payload, request->len});
+    else
+        answer(&endpoints, pbuf_copy_partial(request, exchange_buffer, request->tot_len, 0));
     pbuf_free(request);
 }
 

@@ -35,10 +35,9 @@
 #define TCP_LISTEN_BACKLOG 1
 #define TCP_MSL 30000UL
 
-/* tcp_clock.c runs TCP's timers. lwIP's own cannot be turned off, so it fires once a day. */
+/* tcp_clock.c runs TCP's timers. */
 #define TCP_FAST_INTERVAL 100
 #define TCP_SLOW_INTERVAL 100
-#define TCP_TMR_INTERVAL (24 * 60 * 60 * 1000)
 
 #define LWIP_CHKSUM lwip_port_checksum
 #define LWIP_HOOK_TCP_ISN(local_ip, local_port, remote_ip, remote_port) lwip_port_random()

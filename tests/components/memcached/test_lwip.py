@@ -123,3 +123,14 @@ def test_a_peer_that_disagrees_about_the_numbers_gets_no_endless_exchange(field,
         while not connection.receive().data:
             answers += 1
         assert 1 <= answers < 100
+
+
+def test_a_tenant_that_has_slept_for_hours_probes_a_silent_peer_and_keeps_it(tmp_path):
+    obedient = f'"{ROOT}/tests/components/memcached/obedient"'
+    with peer_of(variant(SPEC, tmp_path, {'"memcached-tenant"': obedient})) as peer:
+        connection = peer.connect()
+        peer.send(UDP(sport=4000, dport=PORT) / b"order age connections")
+        probe = connection.receive()
+        assert not probe.flags.R and probe.seq == (connection.received - 1) % 2**32
+        connection.send(b"mn\r\n")
+        assert connection.read(4) == b"MN\r\n"

@@ -1,6 +1,7 @@
 from tests.support import ROOT, variant
 
 CENSUS_PORT = 9
+LEAN_MEMORY = "172K"
 
 
 def with_shortest_queues(folder, memcached=""):
@@ -8,10 +9,21 @@ def with_shortest_queues(folder, memcached=""):
     return variant("composer-specs/memcached.toml", folder, changes)
 
 
-def one_dense_tenant(folder, memory="400K"):
+def one_dense_tenant(folder):
     """tests/system/dense boots all thousand, which leave the NIC manager no spare memory either."""
-    changes = {"count = 1000": "count = 1", '"400K"': f'"{memory}"', '"26M"': '"12M"'}
+    changes = {"count = 1000": "count = 1", '"26M"': '"12M"'}
     return variant("composer-specs/dense.toml", folder, changes)
+
+
+def one_lean_tenant(folder, memory=LEAN_MEMORY):
+    """As in dense-10000.toml, with all of that spec's -m."""
+    changes = {
+        "count = 10000": "count = 1",
+        "ports = [10000]": "ports = [11211]",
+        f'"{LEAN_MEMORY}"': f'"{memory}"',
+        '"64M"': '"12M"',
+    }
+    return variant("composer-specs/dense-10000.toml", folder, changes)
 
 
 def with_census(spec, folder):

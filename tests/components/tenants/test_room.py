@@ -25,7 +25,7 @@ from tests.components.tenants.crowd import (
     idle_connections,
     store,
 )
-from tests.components.tenants.specs import one_dense_tenant
+from tests.components.tenants.specs import one_dense_tenant, one_lean_tenant
 from tests.support import booted, run_system
 
 long = pytest.mark.long
@@ -113,9 +113,9 @@ def test_the_largest_datagram_finds_room(quiet_port):
 
 
 def test_a_tenant_with_no_room_for_a_connection_says_how_much_it_needs(tmp_path):
-    refused = run_system(one_dense_tenant(tmp_path, "300K"))
+    refused = run_system(one_lean_tenant(tmp_path, "148K"))
     more = int(re.search(r"no room for connections: .* at least (\d+)K more", refused.console)[1])
     assert refused.status == 1
-    with booted(one_dense_tenant(tmp_path, f"{300 + more}K"), publish=[PORT]) as system:
+    with booted(one_lean_tenant(tmp_path, f"{148 + more}K"), publish=[PORT]) as system:
         system.wait_for("serving memcached")
         all_read(system.ports[PORT], 4, *store(system.ports[PORT], 100_000))

@@ -1,4 +1,4 @@
-"""A tenant of dense.toml against peers that choose every segment, and against Linux's own TCP."""
+"""A small tenant against peers that choose every segment, and against Linux's own TCP."""
 
 import random
 import socket
@@ -11,17 +11,23 @@ from tests.components.memcached.client import FRAME, PORT, Stream, get_reply, se
 from tests.components.memcached.lossy_link import lossy_link
 from tests.components.memcached.peer import ETHERNET, GUEST_IP, PEER_IP, Connection, peer_of
 from tests.components.tenants.crowd import REFUSAL, at_once
-from tests.components.tenants.specs import one_dense_tenant, with_shortest_queues
+from tests.components.tenants.specs import one_dense_tenant, one_lean_tenant, with_shortest_queues
 from tests.support import booted
 
 VALUE = random.Random(1).randbytes(1400)
 REPLY = get_reply(b"k", VALUE)
 PADDING = b"get absent" + b" " * 1400 + b"\r\n"
+TOO_MANY_FOR_LEAN = 40
+
+
+lean = pytest.mark.parametrize("spec", ["lean"], indirect=True)
+dense_and_lean = pytest.mark.parametrize("spec", ["dense", "lean"], indirect=True)
 
 
 @pytest.fixture(scope="module")
-def spec(tmp_path_factory):
-    return one_dense_tenant(tmp_path_factory.mktemp("dense"))
+def spec(request, tmp_path_factory):
+    is_lean = getattr(request, "param", "dense") == "lean"
+    return (one_lean_tenant if is_lean else one_dense_tenant)(tmp_path_factory.mktemp("spec"))
 
 
 @pytest.fixture
@@ -65,6 +71,7 @@ def next_closed_window(connection):
     return segment
 
 
+@dense_and_lean
 def test_input_that_finds_no_room_stays_with_its_sender(peer, prompt):
     hog, late = peer.connect(window=0), peer.connect(window=0)
     hog.send(b"get k\r\n")
@@ -154,6 +161,7 @@ def test_a_peer_is_not_taken_for_gone_while_the_tenant_loses_packets(peer, promp
     assert not was_reset(peer, first)
 
 
+@dense_and_lean
 def test_incomplete_datagrams_give_way(peer, prompt):
     for number in range(96):
         header = IP(src=PEER_IP, dst=GUEST_IP, id=number // 40, frag=number % 40 * 175, flags="MF")
@@ -186,8 +194,9 @@ def test_only_the_first_syn_ack_gives_the_segment_size(peer):
     assert options() == {"NOP": None}
 
 
+@lean
 def test_a_refusal_is_repeated_until_it_is_acknowledged(peer, prompt):
-    connections = [peer.connect() for _ in range(320)]
+    connections = [peer.connect() for _ in range(TOO_MANY_FOR_LEAN)]
     refused = connections[-1]
     lost = refused.receive()
     refused.send(b"mn\r\n")
@@ -218,11 +227,12 @@ def test_a_refusal_outlasts_a_request_that_completes_the_handshake(tmp_path):
             assert (words.data, words.seq, bool(words.flags.F)) == (REFUSAL, start, True)
 
 
+@lean
 def test_a_handshake_that_gives_way_is_refused_in_words(peer):
     """The peer takes the connection for open, if only its acknowledgement was lost."""
     start = (answer_to_syn(peer, 5000).seq + 1) % 2**32
     assert peer.receive(5000).flags == "SA"
-    for _ in range(320):
+    for _ in range(TOO_MANY_FOR_LEAN):
         peer.connect()
     words = next_words(peer, 5000)
     assert (words.data, words.seq, words.ack, bool(words.flags.F)) == (REFUSAL, start, 1, True)

@@ -2,6 +2,7 @@
  * The shipped tenant, except that it obeys a datagram that starts with "order":
  *   order read ADDRESS, order write ADDRESS
  *   order count drops    makes a call that no other tenant does
+ *   order age connections    as if their peers had been silent for three hours
  *   order destroy NAME, order create NAME, order restart NAME    print "...: done" afterwards
  */
 #define backend_exchange shipped_exchange
@@ -10,6 +11,7 @@
 
 #include <interfaces/control.h>
 #include <interfaces/nic.h>
+#include <lwip/priv/tcp_priv.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -27,6 +29,13 @@ static long create(const char *name)
     return control_await_ready(janus_find(name), JANUS_FOREVER);
 }
 
+static long age_connections(void)
+{
+    for (struct tcp_pcb *each = tcp_active_pcbs; each; each = each->next)
+        each->tmr -= 3 * 60 * 60 * 1000 / TCP_SLOW_INTERVAL;
+    return 0;
+}
+
 static long obey(const char *verb, const char *object)
 {
     volatile char *address = (volatile char *)strtoull(object, NULL, 0);
@@ -37,6 +46,8 @@ static long obey(const char *verb, const char *object)
         return *address = 0;
     if (strcmp(verb, "count") == 0)
         return nic_dropped(&(uint64_t){0}, &(uint64_t){0});
+    if (strcmp(verb, "age") == 0)
+        return age_connections();
     if (strcmp(verb, "create") == 0)
         return create(object);
     long status = destroy(object);
