@@ -28,6 +28,7 @@ from composer.run.qemu.network import (
     IOMMU_DEVICE,
     allow_descriptors,
     describe_forwards,
+    fit_in_qemu,
     nic_device,
     require_free_ports,
     user_network,
@@ -83,6 +84,8 @@ def run_spec(
                 _remark(f"icount: {line}")
         programs = stack.enter_context(closing(RunningPrograms(built.programs)))
         start: _Start = partial(start_observed, spec, system, built, programs, gdb, _remark)
+        if not fit_in_qemu(forwards):
+            start = partial(_start_lending, start, forwards)
         if trace:
             start = partial(_start_traced, start, built, trace)
         try:
@@ -105,8 +108,19 @@ def _machine(
     _remark(f"accelerator: {_ACCELERATOR_TITLES[accelerator.name]}, because {accelerator.reason}")
     for line in describe_forwards(forwards):
         _remark(line)
-    network = user_network(forwards) if built.has_nic else None
+    network = user_network(forwards if fit_in_qemu(forwards) else []) if built.has_nic else None
     return qemu.Machine(built.image, built.memory_mib, accelerator, cores, mpk, network, nic=nic)
+
+
+@contextmanager
+def _start_lending(
+    start: _Start, forwards: Sequence[Forward], machine: qemu.Machine
+) -> Iterator[qemu.Guest]:
+    # Imported late: its libraries would slow every run's start.
+    from composer.run.qemu.lending import lending
+
+    with lending(machine, forwards) as borrowing, start(borrowing) as guest:
+        yield guest
 
 
 @contextmanager

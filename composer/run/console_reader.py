@@ -1,9 +1,12 @@
 """Reads a guest's console in the background, so that benchmarks and tests can wait for it."""
 
 import threading
+import time
 from collections.abc import Callable
 
 from composer.run.qemu import Guest
+
+_REST_PER_LOOK = 20  # so that looking through a long console takes little of the CPU
 
 
 class ConsoleReader:
@@ -25,8 +28,15 @@ class ConsoleReader:
 
     def wait_until(self, condition: Callable[[], object], seconds: float) -> None:
         """Also returns when the console ends, or the time is up."""
-        with self._lock:
-            self._changed.wait_for(lambda: self.has_ended or condition(), seconds)
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            with self._lock:
+                start = time.thread_time()
+                if self.has_ended or condition():
+                    return
+                took = time.thread_time() - start
+                self._changed.wait(deadline - time.monotonic())
+            time.sleep(min(_REST_PER_LOOK * took, 1))
 
     def ends_within(self, seconds: float) -> bool:
         # After an interrupted join, Python takes the thread for ended, and `close` would not wait.

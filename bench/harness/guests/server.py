@@ -12,10 +12,10 @@ from typing import Any, BinaryIO
 
 from bench.harness.guests.booted import EMULATOR
 from bench.harness.guests.console import Console, booted
-from bench.harness.guests.monitor import MONITOR_ERRORS, Monitor
 from bench.harness.guests.ports import free_port
 from composer.image.assemble import build_image
 from composer.run.qemu import Machine, counting_arguments
+from composer.run.qemu.monitor import MONITOR_ERRORS, Monitor
 from composer.run.qemu.network import user_network
 
 _POLL_SECONDS = 0.0002

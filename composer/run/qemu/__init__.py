@@ -33,6 +33,7 @@ class Machine:
     nic: str = nic_device(DEFAULT_NIC)  # the -device on that back end, whose id is "net"
     iommu: str | None = None  # its -device
     boot_options: tuple[str, ...] = ()
+    lent_sockets: int | None = None  # the descriptor by which lending.py hands them over
     extra_arguments: tuple[str, ...] = ()  # for QEMU, after ours
     extra_descriptors: tuple[int, ...] = ()  # open files that those name
 
@@ -99,9 +100,11 @@ def start(machine: Machine) -> Iterator[Guest]:
         messages = stack.enter_context(open(os.memfd_create("messages"), "rb"))
         descriptors = [image.fileno(), status.fileno(), *machine.extra_descriptors]
         environment = None
-        if machine.network and forwards_ports(machine.network):
+        if machine.lent_sockets is not None:
+            descriptors.append(machine.lent_sockets)
+        if machine.lent_sockets is not None or forwards_ports(machine.network or ""):
             descriptors.append(stack.enter_context(preload.library()))
-            environment = preload.environment(descriptors[-1])
+            environment = preload.environment(descriptors[-1], machine.lent_sockets)
         read_end, write_end = os.pipe()
         console = stack.enter_context(open(read_end, "rb", buffering=0))
         try:

@@ -6,13 +6,16 @@ import socket
 from collections.abc import Sequence
 
 from composer.errors import JanusError
-from composer.spec.forwards import Forward, check_count
+from composer.spec.forwards import Forward
 
 LOOPBACK = "127.0.0.1"
-_GUEST_ADDRESS = "10.0.2.15"
+GUEST_ADDRESS = "10.0.2.15"
 _PROTOCOLS = {"tcp": socket.SOCK_STREAM, "udp": socket.SOCK_DGRAM}
 _MAX_REMARKS = 8
-_SPARE_DESCRIPTORS = 256
+SPARE_DESCRIPTORS = 256
+# QEMU takes them all in one argument, which Linux limits to 128 KiB.
+MOST_LASTING_FORWARDS = 1400
+_LEAST_DESCRIPTORS_TO_LEND = 1024
 
 NIC_MODELS = {
     "virtio": "virtio-net-pci,disable-legacy=on",
@@ -34,7 +37,7 @@ def nic_device(model: str, iommu: bool = False) -> str:
 def user_network(forwards: Sequence[Forward]) -> str:
     """The -netdev back end. Not restrict=on, which drops the replies to forwarded UDP."""
     rules = [
-        f"hostfwd={protocol}:{LOOPBACK}:{host}-{_GUEST_ADDRESS}:{guest}"
+        f"hostfwd={protocol}:{LOOPBACK}:{host}-{GUEST_ADDRESS}:{guest}"
         for host, guest in forwards
         for protocol in _PROTOCOLS
     ]
@@ -89,12 +92,17 @@ def describe_forwards(forwards: Sequence[Forward]) -> list[str]:
     return lines
 
 
-def allow_descriptors(forwards: Sequence[Forward]) -> None:
-    """QEMU inherits our limit, and holds two sockets for each port and one for each connection."""
-    check_count(len(forwards))
-    needed = 2 * len(forwards) + _SPARE_DESCRIPTORS
+def fit_in_qemu(forwards: Sequence[Forward]) -> bool:
+    """Whether it can hold two sockets for each port. If not, lending.py publishes them."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if forwards and most < needed:
+    return len(forwards) <= min(MOST_LASTING_FORWARDS, max(most - SPARE_DESCRIPTORS, 0) // 2)
+
+
+def allow_descriptors(forwards: Sequence[Forward]) -> None:
+    """QEMU inherits our limit, and also holds a socket for each connection."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if not fit_in_qemu(forwards) and most < _LEAST_DESCRIPTORS_TO_LEND:
+        needed = min(2 * len(forwards) + SPARE_DESCRIPTORS, _LEAST_DESCRIPTORS_TO_LEND)
         raise JanusError(
             f"publishing {len(forwards)} ports takes {needed} open files, "
             f"and `ulimit -Hn` allows {most}"

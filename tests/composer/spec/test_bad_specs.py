@@ -154,10 +154,6 @@ BAD_SPECS = {
     "publish without NIC": ('[system]\npublish = ["1:2"]\n' + APP, ':2: "publish" needs a comp'),
     "publish unlike ranges": ('[system]\npublish = ["1-3:1-2"]\n' + APP, "side has 3 ports, and"),
     "publish backwards": ('[system]\npublish = ["3-1:3-1"]\n' + APP, "from its lowest port"),
-    "publish too many": (
-        '[system]\npublish = ["1-1000:1-1000", "2001-3000:1-1000"]\n' + NIC,
-        "at most 1400 ports can be published, not 2000",
-    ),
     "param type": (app("params = {a = [1]}"), ':4: the param "a" must be a string, a number'),
     "param name": (app('params = {"a=b" = 1}'), ':4: the param "a=b" needs a name'),
     "param NUL": (app(r'params = {a = "\u0000"}'), ':4: the param "a" holds a NUL'),

@@ -30,10 +30,10 @@ def test_scattered_ports_get_few_remarks():
 
 
 def test_the_most_ports_fit_one_argument():
-    assert len(user_network([(65535, 65535)] * forwards.MAX_FORWARDS)) + 100 < 128 << 10
+    assert len(user_network([(65535, 65535)] * network.MOST_LASTING_FORWARDS)) + 100 < 128 << 10
 
 
 def test_too_low_a_limit_on_open_files_is_named(monkeypatch):
-    monkeypatch.setattr(resource, "getrlimit", lambda _: (1024, 1024))
-    with pytest.raises(JanusError, match="takes 2256 open files, and `ulimit -Hn` allows 1024"):
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (512, 512))
+    with pytest.raises(JanusError, match="takes 1024 open files, and `ulimit -Hn` allows 512"):
         network.allow_descriptors(forwards.parse_forwards("1-1000:1-1000"))

@@ -22,9 +22,12 @@ def library() -> Iterator[int]:
         yield file.fileno()
 
 
-def environment(descriptor: int) -> dict[str, str]:
+def environment(descriptor: int, lent_sockets: int | None) -> dict[str, str]:
     others = os.environ.get("LD_PRELOAD", "")
-    return os.environ | {"LD_PRELOAD": f"{others} /dev/fd/{descriptor}".strip()}
+    return os.environ | {
+        "LD_PRELOAD": f"{others} /dev/fd/{descriptor}".strip(),
+        "JANUS_LENT_SOCKETS": str(-1 if lent_sockets is None else lent_sockets),
+    }
 
 
 @functools.cache

@@ -1,10 +1,12 @@
 /*
- * Preloaded into QEMU, to mend three things that its user network (libslirp) does with published
+ * Preloaded into QEMU, to mend four things that its user network (libslirp) does with published
  * ports, and for which it has no option. No data passes through here.
  */
 #include <limits.h>
 #include <netinet/in.h>
 #include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -29,12 +31,37 @@ int listen(int descriptor, int backlog)
     return (int)syscall(SYS_listen, descriptor, INT_MAX); /* Linux cuts it to net.core.somaxconn */
 }
 
+/* libslirp can forward only a socket that it has bound itself. ../lending.py has sent it one. */
+static bool take_lent_socket(int descriptor, const struct sockaddr *address)
+{
+    const char *link = getenv("JANUS_LENT_SOCKETS");
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    char byte;
+    struct msghdr message = {.msg_iov = &(struct iovec){&byte, sizeof byte},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    int lent;
+
+    if (!link || address->sa_family != AF_INET ||
+        !((const struct sockaddr_in *)address)->sin_port ||
+        recvmsg((int)strtol(link, NULL, 10), &message, MSG_DONTWAIT) <= 0 ||
+        !CMSG_FIRSTHDR(&message))
+        return false;
+    memcpy(&lent, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof lent);
+    bool is_taken = dup2(lent, descriptor) >= 0;
+    close(lent);
+    return is_taken;
+}
+
 /* libslirp takes one datagram in each turn of QEMU's loop, and the usual queue holds 256. */
 int bind(int descriptor, const struct sockaddr *address, socklen_t length)
 {
     int type, bytes = DATAGRAM_QUEUE_BYTES;
     socklen_t size = sizeof type;
 
+    if (take_lent_socket(descriptor, address))
+        return 0;
     if (getsockopt(descriptor, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type == SOCK_DGRAM)
         setsockopt(descriptor, SOL_SOCKET, SO_RCVBUF, &bytes, sizeof bytes);
     return (int)syscall(SYS_bind, descriptor, address, length);
