@@ -23,7 +23,9 @@ QUIET = ("quiet-flooded", "quiet-flooded-higher")
 FIGURES = ("figure-5", "figure-6")
 TENANTS = (100, 500, 1000)
 DENSE_BOOTS = tuple(f"boot-{tenants}" for tenants in TENANTS)
-DENSE = ("request-100", "request-1000", *DENSE_BOOTS)
+MOST_TENANTS = 10_000
+DENSE_REQUESTS = ("request-100", "request-1000", f"request-{MOST_TENANTS}")
+DENSE = (*DENSE_REQUESTS, *DENSE_BOOTS)
 BESIDE_NOISE = "interrupt-beside-noise"  # only instructions show its worst case
 MEASURED_ONCE = ("split", "boot", *DENSE_BOOTS)
 

@@ -58,7 +58,7 @@ class Plan:
         for title, served, work in _SERVERS:
             for system in self._janus_systems() if served.intersection(names) else ():
                 yield f"{title} ({system})", partial(work, findings, names, system)
-        for tenants in catalog.TENANTS if JANUS in self.systems else ():
+        for tenants in (*catalog.TENANTS, catalog.MOST_TENANTS) if JANUS in self.systems else ():
             if {f"boot-{tenants}", f"request-{tenants}"}.intersection(names):
                 yield f"{tenants} tenants", partial(dense.measure, findings, names, tenants)
         if LINUX in self.systems and _ON_LINUX.intersection(names):

@@ -25,7 +25,7 @@ _COMPONENT_STATES = {
 }
 _THREAD_STATES = ("ended", "ready", "blocked", "withheld")
 _FRAME_COUNTERS = ("received", "sent")
-_PACKET_COUNTERS = (*_FRAME_COUNTERS, "dropped_inbound", "dropped_outbound")
+_PACKET_COUNTERS = (*_FRAME_COUNTERS, "dropped_inbound", "dropped_outbound", "buffers")
 _GENERATION_SHIFT = 32
 
 Row = dict[str, Any]
@@ -74,6 +74,13 @@ def _counted(counters: Structure, names: tuple[str, ...]) -> Row:
         return {name: counters[name] for name in names}
     except Unmapped:
         return dict.fromkeys(names, 0)
+
+
+def _has_timer(id: int, scheduled: Structure | None) -> bool | None:
+    with suppress(Unmapped):
+        if scheduled:
+            return scheduled.element(id).inner("timeout", "heap_node")["spine"] != 0
+    return None
 
 
 class Observer:
@@ -162,6 +169,7 @@ class Observer:
                 core = thread.follow("core", "core")
                 row = {"id": id, "component": home, "core": core.inner("cpu", "cpu")["number"]}
                 row |= {"state": self._state(id, core, scheduled), "calls": calls}
+                row["has_timer"] = _has_timer(id, scheduled)
                 rows.append(row | usage.of(("thread", id, thread["home"])))
         return rows
 

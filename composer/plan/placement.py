@@ -62,11 +62,10 @@ def place_automatically(
             shared = [name for name in shared if name in busiest]
     placement = Placement(keys, constructor_key)
     root = placement.add("root", None, shared)
-    rest = [name for name in names if name not in shared]
+    rest = [name for name in names if name not in placement.space_of]
     room = len(placement.free_keys(root))
-    while rest:
-        placement.add(f"split-{len(placement.spaces) - root}", root, rest[:room])
-        rest = rest[room:]
+    for first in range(0, len(rest), max(room, 1)):
+        placement.add(f"split-{len(placement.spaces) - root}", root, rest[first : first + room])
     return placement
 
 

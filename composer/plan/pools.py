@@ -7,6 +7,7 @@ a pool of exactly that size.
 import re
 from pathlib import Path
 
+from composer.plan.reach import find_reach
 from composer.plan.system import System
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER, Component
 from composer.spec.settings import format_size
@@ -19,17 +20,18 @@ _PAGES_PER_NODE = 512
 def check_pools(system: System) -> None:
     """A thread has a stack in every component that it can reach by deps."""
     page = system.layout["PAGE_BYTES"]
-    bits = {name: 1 << place for place, name in enumerate(system.components)}
-    pages = {name: _stack_pages(each, page) for name, each in system.components.items()}
-    by_size: dict[int, int] = {}
-    for name, size in pages.items():
-        by_size[size] = by_size.get(size, 0) | bits[name]
-    reach: dict[str, int] = {}
-    for name, component in system.components.items():  # servers come first
-        reach[name] = bits[name] | bits[CONSTRUCTOR] | bits[SCHEDULER]
-        for dep in component.deps:
-            reach[name] |= reach.get(dep.server, 0)
-        stacks = sum(size * (reach[name] & group).bit_count() for size, group in by_size.items())
+    ids = system.ids()
+    pages = {ids[name]: _stack_pages(each, page) for name, each in system.components.items()}
+    # Servers come first, unless the spec has had an error.
+    servers = {
+        id: [
+            ids[dep.server] for dep in system.components[name].deps if ids.get(dep.server, id) < id
+        ]
+        for name, id in ids.items()
+    }
+    reach = find_reach(servers, (ids[CONSTRUCTOR], ids[SCHEDULER]))
+    for name, component in system.components.items():
+        stacks = sum(pages[each] for each in reach[ids[name]])
         needed, settings = (_OBJECT_PAGES + stacks) * page, component.settings
         if name != CONSTRUCTOR and settings.memory <= needed - page:
             component.table.complain(

@@ -1,4 +1,4 @@
-"""How a request and a boot grow with the tenants of composer-specs/dense.toml."""
+"""How a request and a boot grow with the tenants of composer-specs/dense*.toml."""
 
 import re
 import socket
@@ -13,10 +13,11 @@ from bench.harness.network import requests
 from bench.harness.results import INSTRUCTIONS, JANUS, summarise
 from composer.files import locked, write_if_changed
 from composer.paths import SOURCE_ROOT, cache_dir
+from composer.plan.system import read_system
 from composer.run.qemu.network import LOOPBACK
 
 _SPEC = SOURCE_ROOT / "composer-specs/dense.toml"
-_FIRST_PORT = 11211
+_LARGEST_SPEC = SOURCE_ROOT / "composer-specs/dense-10000.toml"
 _ASKED = workload.KEY_COUNT  # of the tenants, evenly spread. Each has one key of its own.
 _REPLY_SECONDS = 30
 
@@ -34,8 +35,10 @@ class _Rounds(requests.Client):
 
 
 def measure(findings: Findings, names: Collection[str], tenants: int) -> None:
-    ports = range(_FIRST_PORT, _FIRST_PORT + tenants, tenants // _ASKED)
-    with serving(f"{tenants} tenants", machine_for(_spec_with(tenants)), ports) as server:
+    spec = _LARGEST_SPEC if tenants == catalog.MOST_TENANTS else _spec_with(tenants)
+    first_port = read_system(spec).components["tenant-0"].ports[0]
+    ports = range(first_port, first_port + tenants, tenants // _ASKED)
+    with serving(f"{tenants} tenants", machine_for(spec), ports) as server:
         server.console.wait_for(r"\] serving", tenants)
         figures = {f"boot-{tenants}": [server.instructions()]}
         if (name := f"request-{tenants}") in names:

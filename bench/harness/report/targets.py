@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from bench.harness.catalog import BESIDE_NOISE, DENSE_BOOTS, TENANTS
+from bench.harness.catalog import BESIDE_NOISE, DENSE_BOOTS, DENSE_REQUESTS, TENANTS
 from bench.harness.results import INSTRUCTIONS, JANUS, LINUX, Result
 
 _MOST_INSTRUCTIONS = {
@@ -56,8 +56,10 @@ def verdicts(results: Sequence[Result]) -> Iterator[tuple[str, str, str, bool]]:
 
 
 def _growths(medians: Mapping[str, int]) -> Iterator[tuple[str, str, float]]:
-    if "request-100" in medians and "request-1000" in medians:
-        yield "request-1000", "request-100", medians["request-1000"] / medians["request-100"]
+    base, *others = DENSE_REQUESTS
+    for name in others:
+        if base in medians and name in medians:
+            yield name, base, medians[name] / medians[base]
     if all(name in medians for name in DENSE_BOOTS):
         (few, more, most), (first, second, third) = TENANTS, (medians[n] for n in DENSE_BOOTS)
         early, late = (second - first) / (more - few), (third - second) / (most - more)

@@ -21,6 +21,7 @@ class Run:
     process: subprocess.Popen
     log: Path
     environment: dict
+    patience: int
 
     @property
     def output(self):
@@ -28,7 +29,7 @@ class Run:
 
     def until(self, condition):
         """There is no event for another process's state, so it asks again and again."""
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + self.patience
         while True:
             has_ended = self.process.poll() is not None
             if answer := condition():
@@ -85,16 +86,18 @@ class Run:
 
 
 @contextmanager
-def running(folder, spec, *flags, **variables):
+def running(folder, spec, *flags, open_files=None, patience=PATIENCE, **variables):
     """Runs that share a `folder` are found together, and apart from all others."""
     environment = os.environ | {"XDG_RUNTIME_DIR": str(folder)} | variables
     log = folder / f"{time.monotonic_ns()}.log"
-    command = [JANUS, "run", HERE / spec, f"--timeout={PATIENCE}", *map(str, flags)]
+    command = [JANUS, "run", HERE / spec, f"--timeout={patience}", *map(str, flags)]
+    if open_files:
+        command = ["prlimit", f"--nofile={open_files}", *command]
     with (
         log.open("wb") as output,
         subprocess.Popen(command, stdout=output, stderr=output, env=environment) as process,
     ):
         try:
-            yield Run(process, log, environment)
+            yield Run(process, log, environment, patience)
         finally:
             process.terminate()

@@ -110,7 +110,7 @@ def test_packets_are_counted_for_their_tenant(tmp_path):
         snapshot = run.snapshot_when(lambda now: True)
         text = run.status().stdout
     packets = {name: row["packets"] for name, row in snapshot["by_name"].items()}
-    none = dict.fromkeys(["received", "sent", "dropped_inbound", "dropped_outbound"], 0)
+    none = dict.fromkeys(["received", "sent", "dropped_inbound", "dropped_outbound", "buffers"], 0)
     assert packets["alice"] == none | {"received": 2, "sent": 5}
     assert (packets["bob"], packets["sched"]) == (none, None)
     assert 2 <= snapshot["nic"]["received"] < snapshot["nic"]["sent"]
