@@ -147,6 +147,7 @@ static bool read_segments(struct reader *reader)
     shape->rodata_pages = data->offset / PAGE_BYTES - shape->text_pages;
     shape->data_pages = stored_pages - data->offset / PAGE_BYTES;
     shape->bss_pages = pages_for(reader->data_end) - stored_pages;
+    shape->spare_bytes = -reader->data_end % PAGE_BYTES;
     return true;
 }
 
