@@ -66,6 +66,19 @@ static void deliver(const struct target *target, struct registers *registers, ui
     registers->rsp = registers->rdi = target->address;
 }
 
+static void deliver_interruption(const struct target *target, struct registers *registers)
+{
+    /* After a return these two are still the server's, since sysret would overwrite them. */
+    if (registers->vector == BY_SYSRET) {
+        registers->rcx = registers->rip;
+        registers->r11 = registers->rflags;
+    }
+    registers->vector = UPCALL_INTERRUPTION;
+    registers->error = 0;
+    target->upcall->is_pending = false;
+    deliver(target, registers, 0);
+}
+
 static bool is_in_gates(const struct core *core, uint64_t ip)
 {
     return core->component->gate_table && ip - GATES_ADDRESS < PAGE_BYTES;
@@ -152,15 +165,7 @@ static void interrupt(struct core *core, struct registers *registers, const stru
             return;
         }
     }
-    /* After a return these two are still the server's, since sysret would overwrite them. */
-    if (registers->vector == BY_SYSRET) {
-        registers->rcx = registers->rip;
-        registers->r11 = registers->rflags;
-    }
-    registers->vector = UPCALL_INTERRUPTION;
-    registers->error = 0;
-    target->upcall->is_pending = false;
-    deliver(target, registers, 0);
+    deliver_interruption(target, registers);
 }
 
 bool upcall_interrupt(struct core *core, struct registers *registers)
@@ -168,7 +173,7 @@ bool upcall_interrupt(struct core *core, struct registers *registers)
     struct thread *thread = core->thread;
 
     /* Not by the core's depth, which is 0 for an abandoned thread too. */
-    if (!thread->is_interrupted || thread->dcb->top || thread->floor || thread->is_dismissed)
+    if (!thread->is_interrupted || thread->dcb->top || thread->is_dismissed)
         return false;
     thread->is_interrupted = false;
     thread->dcb->frames[0].component = thread->home;
@@ -206,7 +211,7 @@ __attribute__((noinline)) void upcall_resume(struct core *core, struct registers
     if (!is_user_address(registers->rip) || is_in_gates(core, registers->rip)) {
         invocation_fault(core, registers, FAULT_UPCALL, 0, 0);
     } else if (target.upcall->is_pending && !target.upcall->is_held) {
-        interrupt(core, registers, &target);
+        deliver_interruption(&target, registers);
     } else {
         target.upcall->is_full = false;
     }

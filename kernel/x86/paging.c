@@ -16,6 +16,7 @@ uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level, st
 {
     uint64_t *node = paging_root(page_table);
 
+#pragma GCC unroll 3
     for (unsigned above = ROOT_LEVEL; above > level; above--) {
         uint64_t *entry = &node[paging_index(address, above)];
 
@@ -36,7 +37,7 @@ uint64_t paging_find_ram(uint64_t page_table, uint64_t address, uint64_t bits)
     uint64_t entry = place ? __atomic_load_n(place, __ATOMIC_RELAXED) : 0;
 
     while ((entry & (bits | PAGE_UNCACHED)) == bits) {
-        if (!(bits & PAGE_WRITABLE) ||
+        if (!(bits & PAGE_WRITABLE) || entry & PAGE_ACCESSED ||
             __atomic_compare_exchange_n(place, &entry, entry | PAGE_ACCESSED, false,
                                         __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
             return (entry & PAGE_ADDRESS) + address % PAGE_BYTES;

@@ -90,6 +90,7 @@ KERNEL_FUNCTIONS = {
 }
 # Those that take their arguments as registers.
 HANDLERS = {
+    "SYS_UPCALL_RESUME": "upcall_resume",
     "SYS_CALL": "invocation_call",
     "SYS_RETURN": "invocation_return",
     "SYS_DISPATCH": "thread_dispatch",

@@ -1,6 +1,7 @@
 /* What becomes of signals where Janus has no likeness on Linux: in servers, and by its scheduler.
  */
 #define _GNU_SOURCE
+#include <interfaces/control.h>
 #include <interfaces/shelter.h>
 #include <janus.h>
 #include <pthread.h>
@@ -86,8 +87,31 @@ static void a_neighbours_page_faults_like_no_page(void)
     CHECK(shelter_own_word(&address) == 0);
     int code = sigsetjmp(escape, 1);
     if (!code)
-        (void)*(volatile uint64_t *)address; /* NOLINT(clang-analyzer-core.NullDereference) */
+        __asm__ volatile("testb $0, (%0)" : : "r"(address) : "cc", "memory");
     CHECK(code == SEGV_MAPERR && error_code == 4); /* from user mode, and nothing else */
+}
+
+static _Atomic uint32_t spinner;
+
+static void *spin_until_handled(void *unused)
+{
+    spinner = janus_thread();
+    while (!handled_by)
+        continue;
+    return unused;
+}
+
+static void a_signal_outlasts_the_revocation_of_its_thread(void)
+{
+    pthread_t thread = NULL;
+
+    handled_by = NULL;
+    CHECK(pthread_create(&thread, NULL, spin_until_handled, NULL) == 0);
+    while (!spinner)
+        sched_yield();
+    CHECK(control_revoke_thread(spinner) == 0 && pthread_kill(thread, SIGUSR1) == 0);
+    CHECK(!handled_by && control_delegate_thread(spinner) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
 }
 
 static void a_timer_interrupts_a_thread_that_never_takes_turns(void)
@@ -111,6 +135,7 @@ int main(void)
     RUN(another_thread_stands_in_for_one_that_is_blocked_in_a_server);
     RUN(a_server_handles_its_fault_on_the_callers_thread);
     RUN(a_neighbours_page_faults_like_no_page);
+    RUN(a_signal_outlasts_the_revocation_of_its_thread);
     RUN(a_timer_interrupts_a_thread_that_never_takes_turns);
     return 0;
 }
