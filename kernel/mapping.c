@@ -32,36 +32,25 @@ static void walk(struct path *path, uint64_t page_table, uint64_t address)
     }
 }
 
-/* If the path ends at an empty entry: how many of those pages it and the next ones stand for. */
-static uint64_t hole_pages(const struct path *path, uint64_t address, uint64_t pages)
+static bool is_mapped(const struct path *path)
+{
+    return path->level == 1 && *path->entries[1];
+}
+
+/* How many of the span's pages one step can pass: all mapped, or all in a hole, as the first is. */
+static uint64_t like_first(const struct path *path, struct span span)
 {
     const uint64_t *entries = path->entries[path->level];
     const unsigned shift = 9 * (path->level - 1);
-    const uint64_t before = address / PAGE_BYTES % (1ULL << shift);
-    const uint64_t most =
-        smaller(smaller(MOST_SKIPPED, NODE_ENTRIES - paging_index(address, path->level)),
-                ((before + pages - 1) >> shift) + 1);
-    uint64_t count = 0;
-
-    while (count < most && !entries[count])
-        count++;
-    return count ? smaller((count << shift) - before, pages) : 0;
-}
-
-static uint64_t step_pages(uint64_t address, uint64_t pages)
-{
-    return smaller(smaller(pages, MAX_PAGES_PER_CALL), NODE_ENTRIES - paging_index(address, 1));
-}
-
-/* Of a path that ends at a page: how many mapped pages one step can take from there on. */
-static uint64_t run_pages(const struct path *path, uint64_t address, uint64_t pages)
-{
-    const uint64_t most = step_pages(address, pages);
+    const uint64_t before = span.address / PAGE_BYTES % (1ULL << shift);
+    const uint64_t most = smaller(smaller(*entries ? MAX_PAGES_PER_CALL : MOST_SKIPPED,
+                                          NODE_ENTRIES - paging_index(span.address, path->level)),
+                                  ((before + span.pages - 1) >> shift) + 1);
     uint64_t count = 1;
 
-    while (count < most && path->entries[1][count])
+    while (count < most && !entries[count] == !*entries)
         count++;
-    return count;
+    return smaller((count << shift) - before, span.pages);
 }
 
 /* A node has a reference for each entry in use, besides its parent's. Returns how many entries. */
@@ -108,12 +97,12 @@ static uint64_t checked(uint64_t entry)
 static uint64_t new_entry(const struct source *source, uint64_t *originals, uint64_t index,
                           struct memory *memory)
 {
-    if (source->kind == SOURCE_ZEROS)
+    if (source->kind == SOURCE_DEVICE)
+        return (source->address + index * PAGE_BYTES) | source->attributes;
+    if (!originals)
         return kernel_to_physical(source->flags & MAP_ADJACENT ? memory_take_adjacent(memory)
                                                                : memory_take_object(memory, 1)) |
                source->attributes;
-    if (source->kind == SOURCE_DEVICE)
-        return (source->address + index * PAGE_BYTES) | source->attributes;
     if (source->kind == SOURCE_SHARE) {
         const uint64_t original = originals[source->flags & MAP_REPEAT ? 0 : index] |=
             PAGE_ACCESSED;
@@ -134,7 +123,8 @@ static long fill(struct core *core, struct span span, struct memory *memory,
                  const struct source *source, uint64_t *originals)
 {
     struct path path;
-    const uint64_t pages = step_pages(span.address, span.pages);
+    const uint64_t pages = smaller(smaller(span.pages, MAX_PAGES_PER_CALL),
+                                   NODE_ENTRIES - paging_index(span.address, 1));
     const uint32_t overwritten = memory->overwritten;
     uint64_t done = 0;
     uint64_t added = 0;
@@ -175,11 +165,11 @@ long mapping_add(struct core *core, struct span span, struct memory *memory,
     if (source->kind != SOURCE_COPY && source->kind != SOURCE_SHARE)
         return fill(core, span, memory, source, NULL);
     walk(&from, source->page_table, source->address);
-    const uint64_t hole = hole_pages(&from, source->address, span.pages);
-    if (hole)
-        return source->kind == SOURCE_COPY ? KERNEL_NOT_MAPPED : (long)hole;
+    const uint64_t pages = like_first(&from, (struct span){0, source->address, span.pages});
+    if (!is_mapped(&from))
+        return source->kind == SOURCE_COPY ? KERNEL_NOT_MAPPED : (long)pages;
     if (source->kind == SOURCE_COPY || !(source->flags & MAP_REPEAT))
-        span.pages = run_pages(&from, source->address, span.pages);
+        span.pages = pages;
     return fill(core, span, memory, source, from.entries[1]);
 }
 
@@ -188,10 +178,9 @@ long mapping_remove(struct core *core, struct span span)
     struct path path;
 
     walk(&path, span.page_table, span.address);
-    const uint64_t hole = hole_pages(&path, span.address, span.pages);
-    if (hole)
-        return (long)hole;
-    const uint64_t pages = run_pages(&path, span.address, span.pages);
+    const uint64_t pages = like_first(&path, span);
+    if (!is_mapped(&path))
+        return (long)pages;
     struct change *change = note_change(core, &path, span, pages);
 
     /* The pages, and then each node that this leaves empty. */
@@ -215,10 +204,9 @@ long mapping_protect(struct core *core, struct span span, uint64_t attributes)
     struct path path;
 
     walk(&path, span.page_table, span.address);
-    const uint64_t hole = hole_pages(&path, span.address, span.pages);
-    if (hole)
-        return (long)hole;
-    const uint64_t pages = run_pages(&path, span.address, span.pages);
+    const uint64_t pages = like_first(&path, span);
+    if (!is_mapped(&path))
+        return (long)pages;
 
     for (uint64_t *entry = path.entries[1]; entry < path.entries[1] + pages; entry++)
         *entry = checked((*entry & ~PAGE_ACCESS) | (attributes & PAGE_ACCESS) | PAGE_ACCESSED);

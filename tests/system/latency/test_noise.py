@@ -38,10 +38,9 @@ def test_no_work_for_others_holds_up_a_wake_up_or_a_request(mpk, tmp_path):
 
 
 def test_a_neighbour_that_maps_and_unmaps_holds_up_no_wake_up_or_request(mpk, tmp_path):
-    depot = next(each for each in entries_of(NOISE) if each["name"] == "depot") | {"stack": "16K"}
-    mapper = {"name": "mapper", "img": str(ASKER.with_name("mapper")), "deps": ["depot"]}
-    entries = [depot, mapper | {"priority": 1}, *entries_of(ASKER)]
-    spec = write_spec({"components": entries}, tmp_path, NOISE.parent / "interfaces")
+    server, mapper = entries_of(ASKER.with_name("mapper.toml"))
+    entries = [server | {"img": "chanmgr"}, mapper, *entries_of(ASKER)]
+    spec = write_spec({"components": entries}, tmp_path, ASKER.with_name("interfaces"))
     result = run_system(spec, mpk=mpk, icount=True, timeout=240)
     assert result.status == 0
     assert "[mapper] has gone round" in result.console

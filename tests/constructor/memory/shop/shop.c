@@ -76,7 +76,7 @@ long serve_shop_release(void)
 
 long serve_shop_flag(uint32_t index, uint64_t add, uint64_t *value)
 {
-    *value = flags[index] += add;
+    *value = atomic_fetch_add(&flags[index], add) + add;
     return 0;
 }
 

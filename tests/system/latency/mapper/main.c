@@ -1,5 +1,5 @@
 /* Takes memory and gives it back in every way, in the longest steps that there are; for ever. */
-#include <interfaces/depot.h>
+#include <interfaces/chanmgr.h>
 #include <interfaces/system.h>
 #include <janus/self.h>
 
@@ -20,7 +20,7 @@ static void go_round(uint64_t here, uint64_t there)
     CHECK(system_protect(here, PAGES, SYSTEM_ACCESS_READ) == 0);
     CHECK(system_move(here, there, PAGES) == 0);
     CHECK(system_unmap(here, (there - here) / PAGE_BYTES + PAGES) == 0);
-    CHECK(depot_share((uint64_t)PAGES * PAGE_BYTES, &region) == 0);
+    CHECK(chanmgr_share((uint64_t)PAGES * PAGE_BYTES, &region) == 0);
     CHECK(janus_region_free(&region) == 0);
     CHECK(system_thread_create(janus_core(), &thread) == 0 && system_thread_destroy(thread) == 0);
 }
