@@ -19,13 +19,16 @@ struct account *budget_account(struct member *member, struct core *core, uint32_
         account = account->next;
     if (account || !member->budget)
         return account;
-    accounts[thread] = (struct account){.budget = (int64_t)member->budget,
-                                        .period = member->period,
-                                        .left = (int64_t)member->budget,
-                                        .period_end = janus_now() + member->period,
-                                        .core = core,
-                                        .next = member->accounts};
-    return member->accounts = &accounts[thread];
+    account = &accounts[thread];
+    /* A thread id stays with one place in the plan, where no new instance gets a fresh budget. */
+    if (account->core != core)
+        *account = (struct account){.budget = (int64_t)member->budget,
+                                    .period = member->period,
+                                    .left = (int64_t)member->budget,
+                                    .period_end = janus_now() + member->period,
+                                    .core = core};
+    account->next = member->accounts;
+    return member->accounts = account;
 }
 
 static void catch_up(struct account *account, uint64_t now)

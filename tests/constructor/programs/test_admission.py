@@ -34,10 +34,9 @@ def small_file():
     return file
 
 
-def ask(jobs, template="plugin", sources=CHECKED, include=()):
+def ask(jobs, sources=CHECKED, template="plugin"):
     return run_host_c(
         [HERE / "host/admit.c", HERE / "host/machine.c", *sources],
-        include=include,
         args=[build(SPEC).image, template, small_file()],
         stdin="".join(f"{job}\n" for job in jobs),
         timeout=1200,
@@ -186,14 +185,14 @@ def cases():
     ]
 
 
-def check_cases(**how):
-    answers = ask([f"load {change}" for change, *_ in cases()], **how)
+def check_cases(sources=CHECKED):
+    answers = ask([f"load {change}" for change, *_ in cases()], sources)
     for (change, error, words), answer in zip(cases(), answers, strict=True):
         assert re.match(f"{error} .*{words}", answer), change
 
 
-def check_scan(**how):
-    patterns, missed = ask(["patterns", "offsets"], **how)
+def check_scan(sources=CHECKED):
+    patterns, missed = ask(["patterns", "offsets"], sources)
     everything = (b"\x0f" + rest.to_bytes(2, "big") for rest in range(1 << 16))
     assert patterns.split() == [each.hex() for each in everything if _FORBIDDEN.match(each)]
     assert missed == "0"
@@ -224,10 +223,14 @@ def test_the_reader_finds_what_the_composer_does():
         assert sorted(ours) == [[name, at, signatures[name]] for name, at in theirs.items()]
 
 
-def test_a_sender_that_changes_its_code_meanwhile_gains_nothing():
-    (answer,) = ask([f"race {Aims().elf.get_segment(0)['p_offset'] + 100}"])
+def check_race(sources=CHECKED):
+    (answer,) = ask([f"race {Aims().elf.get_segment(0)['p_offset'] + 100}"], sources)
     too_late, refused = map(int, answer.split())
     assert too_late and refused
+
+
+def test_a_sender_that_changes_its_code_meanwhile_gains_nothing():
+    check_race()
 
 
 @pytest.mark.parametrize(
@@ -239,6 +242,6 @@ def test_a_sender_that_changes_its_code_meanwhile_gains_nothing():
     ],
 )
 def test_seeded_damage_is_refused_or_harmless(template, rounds):
-    (answer,) = ask([f"fuzz {rounds} {rounds}"], template)
+    (answer,) = ask([f"fuzz {rounds} {rounds}"], template=template)
     outcomes = {int(each.partition(":")[0]) for each in answer.split()}
     assert outcomes >= {0, errno.ENOEXEC, errno.EFBIG, errno.ENOLINK, errno.EACCES, errno.EFAULT}

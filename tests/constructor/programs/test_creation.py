@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.composer.projects import entry, write_project
 from tests.constructor.programs.project import HERE, write_spec
 from tests.support import run_system
 
@@ -38,3 +39,37 @@ def test_a_creator_at_work(tmp_path, mpk):
 def test_a_hundred_thousand_leave_memory_ids_and_keys_level(tmp_path):
     spec = write_spec(tmp_path, {"rounds = 50": "rounds = 100_000"})
     check(run_system(spec, timeout=3600), 100_000)
+
+
+BURNER = """
+#include <janus.h>
+int main(void)
+{
+    for (uint64_t burnt = 0, last = janus_now(), now; burnt < 1000000; last = now)
+        burnt += (now = janus_now()) - last < 10000 ? now - last : 0;
+}
+"""
+RENEWER = """
+#include <interfaces/control.h>
+#include <stdio.h>
+int main(void)
+{
+    uint8_t status;
+    for (int i = 0; i < 20; i++) {
+        if (control_create(janus_find("burner")) ||
+            control_await_gone(janus_find("burner"), JANUS_FOREVER, &status))
+            return 1;
+    }
+    printf("after %lu ms\\n", janus_now() / 1000000);
+}
+"""
+
+
+def test_a_new_instance_gets_no_fresh_budget(tmp_path):
+    """Twenty instances use 1 ms each, which takes ten periods' budgets."""
+    spec = entry("app", "./app", 'grants = ["control"]') + entry(
+        "burner", "./burner", "start = false", 'budget = "2ms"', 'period = "100ms"'
+    )
+    files = {"app/main.c": RENEWER, "burner/main.c": BURNER}
+    console = run_system(write_project(tmp_path, spec, files), icount=True).console
+    assert int(re.search(r"after (\d+) ms", console)[1]) >= 900

@@ -5,6 +5,17 @@
 #include "../sound.h"
 
 static uint64_t notes[DESK_NOTES];
+static volatile char blank[4096];
+
+void janus_init(void)
+{
+    notes[DESK_BLANK] = (uintptr_t)blank;
+}
+
+long serve_desk_is_blank(void)
+{
+    return blank[0] == 0;
+}
 
 long serve_desk_put(uint32_t note, uint64_t value)
 {

@@ -96,7 +96,7 @@ static uint32_t create(uint32_t program, uint32_t deed)
     return component;
 }
 
-static void delete (uint32_t component)
+static void discard(uint32_t component)
 {
     EXPECT(control_delete(component, JANUS_FOREVER), 0);
 }
@@ -106,7 +106,7 @@ static uint8_t end_of(uint32_t component)
     uint8_t status = 0;
 
     EXPECT(control_await_gone(component, JANUS_FOREVER, &status), 0);
-    delete (component);
+    discard(component);
     return status;
 }
 
@@ -122,7 +122,7 @@ static void a_template_bounds_how_many_there_are(void)
         EXPECT(made[i] = create(program, DESK_REST), janus_find(name));
     }
     EXPECT(control_create_from(program, &made[PLUGINS]), -EAGAIN);
-    delete (made[1]);
+    discard(made[1]);
     EXPECT(control_delete(made[1], 0), -ESRCH);
     EXPECT(control_replace(made[1], program, 0), -ESRCH);
     EXPECT(control_create(made[1]), -ESRCH);
@@ -132,7 +132,7 @@ static void a_template_bounds_how_many_there_are(void)
     EXPECT(control_unload(program), -EBADF);
     EXPECT(control_create_from(program, &made[PLUGINS]), -EBADF);
     for (int i = PLUGINS; i--;)
-        delete (made[i]);
+        discard(made[i]);
 }
 
 static void a_template_bounds_what_each_uses(void)
@@ -142,6 +142,16 @@ static void a_template_bounds_what_each_uses(void)
     EXPECT(end_of(create(program, DESK_USE_ALL)), 0);
     EXPECT(end_of(create(program, DESK_EXIT)), 7);
     EXPECT(end_of(create(program, DESK_FAULT)), FAULTED);
+
+    /* Its static data comes out of the template's memory, and a failed start is not the system's. */
+    const uint64_t before = machine_level();
+    uint32_t made = create(program, DESK_REST);
+    EXPECT(before - machine_level(), 1 << 20);
+    discard(made);
+    desk_put(DESK_INIT, DESK_EXIT);
+    EXPECT(control_create_from(program, &made), 0);
+    EXPECT(control_await_ready(made, JANUS_FOREVER), -ECHILD);
+    EXPECT(end_of(made), 7);
     EXPECT(control_unload(program), 0);
 }
 
@@ -166,7 +176,7 @@ static void only_the_creator_has_a_say(void)
     EXPECT(try_load("foreign"), -EPERM);
     EXPECT(try_load("plugin-0"), -EPERM);
     EXPECT(try_load("a-name-that-is-longer-than-any-templates-can-be"), -EPERM);
-    delete (first);
+    discard(first);
     EXPECT(control_unload(program), 0);
 }
 
@@ -180,7 +190,7 @@ static void the_copy_outlasts_its_file_and_its_handle(void)
     EXPECT(plugin_act(DESK_FAULT), JANUS_SERVER_DIED);
     EXPECT(control_await_ready(single, JANUS_FOREVER), 0);
     EXPECT(plugin_version(), 4);
-    delete (single);
+    discard(single);
     EXPECT(plugin_version(), JANUS_SERVER_DIED);
 }
 
@@ -227,7 +237,7 @@ static void a_replacement_is_kept_only_if_it_gets_ready(void)
     EXPECT(control_destroy(single), 0);
     EXPECT(control_replace(single, next, JANUS_FOREVER), 0);
     EXPECT(plugin_version(), 3);
-    delete (single);
+    discard(single);
     EXPECT(control_unload(next), 0);
     EXPECT(control_unload(other), 0);
 }
@@ -241,18 +251,18 @@ static void rights_outlast_a_replacement_but_not_a_deletion(void)
     EXPECT(plugin_act(DESK_GIVE_UP_VAULT), 1);
     EXPECT(control_replace(single, program, JANUS_FOREVER), 0);
     EXPECT(plugin_act(DESK_OPEN_VAULT), JANUS_REVOKED);
-    delete (single);
+    discard(single);
     single = create(program, DESK_REST);
     EXPECT(plugin_act(DESK_OPEN_VAULT), 0);
 
     uint32_t taker = create(plugin, DESK_REST);
     EXPECT(desk_delegate_vault(taker), 1);
-    delete (taker);
+    discard(taker);
     EXPECT(end_of(create(plugin, DESK_OPEN_VAULT)), 1);
 
     desk_put(DESK_TARGET, taker = create(plugin, DESK_REST));
     EXPECT(plugin_act(DESK_PASS_VAULT_ON), 1);
-    delete (single);
+    discard(single);
     desk_put(DESK_MAIN, DESK_OPEN_VAULT);
     EXPECT(control_replace(taker, plugin, JANUS_FOREVER), 0);
     EXPECT(end_of(taker), 1);
@@ -281,12 +291,14 @@ static void false_features_harm_nobody_else(void)
 
     EXPECT(description.shape.features & USES_LEGACY_STATE, USES_LEGACY_STATE);
     description.shape.features = 0;
+    description.has_main = true; /* nor does its status become the system's */
     const long program = load_described(&description, refusal.text);
     const uint32_t single = create(program, DESK_REST);
     EXPECT(plugin_act(DESK_LIE), 0);
     EXPECT(is_state_sound(), true);
     EXPECT(desk_compute(), 0);
-    delete (single);
+    EXPECT(plugin_act(DESK_EXIT), JANUS_SERVER_DIED);
+    discard(single);
     EXPECT(control_unload(program), 0);
     free((void *)description.functions);
 }
@@ -301,18 +313,18 @@ static void a_refusal_names_its_cause(void)
 {
     struct description description = describe("plugin");
     const struct description sound = description;
-    const uint64_t key = 1ULL << KEY_SHIFT;
-    const uint64_t desks_text = ((uintptr_t)describe & -key) - 2 * key;
+    const uint64_t desks = note(DESK_BLANK);
 
     refused(janus_load_program("plugin", file, file_bytes / 2, &refusal), -ENOEXEC);
     description.shape.bss_pages = 256;
     refused(load_described(&description, refusal.text), -EFBIG);
     description = sound;
-    description.parts[PART_RODATA].address = desks_text;
+    description.parts[PART_RODATA].address = desks;
+    description.parts[PART_RODATA].bytes = 8;
     refused(load_described(&description, refusal.text), -EFAULT);
     description.parts[PART_RODATA].address = (uintptr_t)file + (64ULL << 30);
     refused(load_described(&description, refusal.text), -EFAULT);
-    refused(load_described((void *)desks_text, refusal.text), -EFAULT);
+    refused(load_described((void *)desks, refusal.text), -EFAULT);
     description = sound;
     description.shape.rodata_pages = 4096;
     description.parts[PART_DATA].offset += (4096 - sound.shape.rodata_pages) * PAGE_BYTES;
@@ -323,11 +335,8 @@ static void a_refusal_names_its_cause(void)
     const char first_code = *(const volatile char *)describe;
     EXPECT(load_described(NULL, (void *)describe), -EFAULT);
     EXPECT(*(const volatile char *)describe, first_code);
-    for (uint64_t page = 0; page < 64; page++)
-        EXPECT(load_described(NULL, (void *)(desks_text + page * PAGE_BYTES)), -EFAULT);
-    desk_put(DESK_TARGET, 12345);
-    EXPECT(note(DESK_TARGET), 12345);
-    EXPECT(desk_compute(), 0);
+    EXPECT(load_described(NULL, (void *)note(DESK_BLANK)), -EFAULT);
+    EXPECT(desk_is_blank(), true);
 
     ((struct described_function *)sound.functions)[sound.import_count].signature ^= 0x10;
     refused(load_described(&sound, refusal.text), -ENOLINK);
@@ -360,7 +369,7 @@ static void churn(void)
         EXPECT(control_unload(program), 0);
         EXPECT(note(DESK_VERSION), round % 10);
         EXPECT(component - first_id < PLUGINS, true);
-        delete (component);
+        discard(component);
     }
     printf("made and deleted %ld\n", rounds);
 }
