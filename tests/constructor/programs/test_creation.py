@@ -7,6 +7,7 @@ import pytest
 from tests.composer.projects import entry, write_project
 from tests.constructor.programs.project import HERE, write_spec
 from tests.support import run_system
+from tests.system.latency.test_noise import ASKER, check_delays
 
 CASES = re.findall(r"(?m)^ +PLAY\((\w+)\);", (HERE / "maker/maker.c").read_text())
 REFUSALS = [
@@ -24,7 +25,7 @@ REFUSALS = [
 
 def check(result, rounds=50):
     passed = re.findall(r"(?m)^\[maker\] passed: (\w+)$", result.console)
-    assert sorted(passed) == sorted([*CASES, "what_a_creator_made_ends_with_it"])
+    assert sorted(passed) == sorted({*CASES, "what_a_creator_made_ends_with_it"})
     refusals = re.findall(r"(?m)^\[maker\] refused: (.*)$", result.console)
     assert re.fullmatch("\n".join(REFUSALS), "\n".join(refusals))
     assert f"[maker] made and deleted {rounds}\n" in result.console
@@ -33,6 +34,14 @@ def check(result, rounds=50):
 
 def test_a_creator_at_work(tmp_path, mpk):
     check(run_system(write_spec(tmp_path), mpk=mpk))
+
+
+def test_loading_holds_up_no_wake_up_or_request(tmp_path):
+    asker = entry("asker", ASKER.with_name("asker"), "priority = 62", 'memory = "16M"')
+    changes = {"rounds = 50": "rounds = 100, only_churn = 1", "# Only so": f"{asker}\n# Only so"}
+    result = run_system(write_spec(tmp_path, changes), icount=True)
+    assert result.status == 0
+    check_delays(result.console)
 
 
 @pytest.mark.long

@@ -6,6 +6,7 @@
 #include <interfaces/system.h>
 #include <janus/description.h>
 #include <janus/programs.h>
+#include <janus/self.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,6 +59,7 @@ static uint64_t own_level(void)
     uint64_t total = 0;
     uint64_t left = 0;
 
+    janus_trim(); /* what malloc keeps for later */
     system_memory(&total, &left);
     return left;
 }
@@ -143,7 +145,8 @@ static void a_template_bounds_what_each_uses(void)
     EXPECT(end_of(create(program, DESK_EXIT)), 7);
     EXPECT(end_of(create(program, DESK_FAULT)), FAULTED);
 
-    /* Its static data comes out of the template's memory, and a failed start is not the system's. */
+    /* Its static data comes out of the template's memory, and a failed start is not the system's.
+     */
     const uint64_t before = machine_level();
     uint32_t made = create(program, DESK_REST);
     EXPECT(before - machine_level(), 1 << 20);
@@ -363,9 +366,13 @@ static void churn(void)
     char *version = in_file("PLUGIN-VERSION-") + strlen("PLUGIN-VERSION-");
     for (long round = 0; round < rounds; round++) {
         *version = (char)('0' + round % 10);
+        const uint64_t start = janus_now();
         const long program = try_load("plugin");
+        const uint64_t loaded = janus_now();
         const uint32_t component = create(program, round % 10 ? DESK_REST : DESK_BUSY);
 
+        if (round == 1)
+            printf("a load took %lu ns, a creation %lu\n", loaded - start, janus_now() - loaded);
         EXPECT(control_unload(program), 0);
         EXPECT(note(DESK_VERSION), round % 10);
         EXPECT(component - first_id < PLUGINS, true);
@@ -410,6 +417,10 @@ int main(void)
     printf("the file has %zu bytes\n", file_bytes);
     free((void *)describe("plugin").functions);
 
+    if (getenv("only_churn")) {
+        PLAY(churn);
+        return 0;
+    }
     if (note(DESK_PHASE)) {
         EXPECT(machine_level(), note(DESK_LEVEL));
         PLAY(all_places_and_programs_are_still_there);
