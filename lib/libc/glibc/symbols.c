@@ -1,6 +1,6 @@
 /*
- * What archives that were built against glibc use and musl lacks, besides fortified.c. All is weak,
- * so that a program can have some of its own.
+ * What archives that were built against glibc use and musl lacks, besides the files here. All is
+ * weak, so that a program can have some of its own.
  */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -15,7 +15,7 @@
 /* 0 is always right: a server's callers may enter at any time. */
 weak char __libc_single_threaded;
 
-/* fcntl with 64-bit offsets, which is the one such name that musl lacks. */
+/* fcntl with 64-bit offsets, which no musl has. */
 weak int fcntl64(int descriptor, int command, long argument)
 {
     return fcntl(descriptor, command, argument);

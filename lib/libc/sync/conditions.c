@@ -66,9 +66,12 @@ int pthread_cond_broadcast(pthread_cond_t *condition)
     return __private_cond_signal(condition, -1);
 }
 
-/* A semaphore's value while it is 0 and may have waiters. A post then goes straight to the first.
+/*
+ * A semaphore's value while it is 0 and may have waiters. A post then goes straight to the first.
+ * musl's sem_trywait and sem_getvalue take it for 0: 1.2.3's by its sign, 1.2.5's by its other
+ * bits.
  */
-static const int awaited = -1;
+static const int awaited = INT_MIN;
 
 int sem_post(sem_t *semaphore)
 {

@@ -75,6 +75,39 @@ def test_debians_expat_and_openssl_work(tmp_path):
     assert "[app] seen 31 0\n[app] xml 1 0\n[app] sha ba7816\n" in console
 
 
+GLIBCS_NAMES = """
+#define _GNU_SOURCE
+#include <assert.h>
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#define TOP "1000000000000000000000000000000000000000000000000000000000000000"
+long __isoc23_strtol(const char *, char **, int);
+unsigned long __isoc23_strtoull(const char *, char **, int);
+int __isoc23_sscanf(const char *, const char *, ...);
+int by_symbol(int, void *) __asm__("fstat64");
+int main(void) {
+    struct stat64 status;
+    off64_t number;
+    char *end;
+    assert(by_symbol(1, &status) == 0 && by_symbol(99, &status) == -1 && errno == EBADF);
+    assert(__isoc23_strtol(" -0b101x", &end, 0) == -5 && *end == 'x');
+    assert(__isoc23_strtol("0b2", &end, 2) == 0 && *end == 'b');
+    assert(__isoc23_strtol("0b1", NULL, 16) == 0xb1 && __isoc23_strtol("-12", NULL, 10) == -12);
+    assert(__isoc23_strtol("-0B" TOP, NULL, 2) == LONG_MIN && errno == EBADF);
+    assert(__isoc23_strtoull("-0b1", NULL, 0) == ULONG_MAX && errno == EBADF);
+    assert(__isoc23_strtol("0b" TOP, NULL, 2) == LONG_MAX && errno == ERANGE);
+    errno = 0;
+    assert(__isoc23_strtoull("-0b1" TOP, NULL, 0) == ULONG_MAX && errno == ERANGE);
+    assert(__isoc23_sscanf("42", "%ld", &number) == 1 && number == 42);
+}"""
+
+
+def test_glibcs_names_for_large_files_and_for_c23_work(tmp_path):
+    assert run_system(project(tmp_path, "", GLIBCS_NAMES)).status == 0
+
+
 def test_a_projects_own_archive_may_have_such_a_name(tmp_path):
     spec = project(tmp_path, 'ldflags = ["-L..", "-lutil"]', "int f(); int main() { return f(); }")
     (tmp_path / "f.c").write_text("int f(void) { return 7; }")
