@@ -67,7 +67,8 @@ def test_linux_flags_and_headers_work(tmp_path):
 
 
 def test_debians_expat_and_openssl_work(tmp_path):
-    settings = 'include = ["/usr/include"]\nldflags = ["-lexpat", "-lcrypto"]\nmemory = "16M"'
+    flags = ["-lexpat", "-lcrypto", "-lz", "-lzstd"]  # Debian 13's OpenSSL needs the last two
+    settings = f'include = ["/usr/include"]\nldflags = {flags}\nmemory = "16M"'
     spec = project(tmp_path, settings, OTHERS)
     # OpenSSL keeps tables among its code, and some of their bytes look like such instructions.
     spec.write_text(entry("app", "./app", "scan = false") + space("alone", ["app"]))
