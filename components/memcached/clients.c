@@ -9,12 +9,14 @@ unsigned client_count;
 
 void clients_start(void)
 {
+    static struct client *all;
+
     for (unsigned id = 0; id < janus_self.ids.components; id++)
         client_count += keyspace_of_client[id] != NULL;
     if (client_count == 0)
         return;
 
-    struct client *client = calloc(client_count, sizeof *client);
+    struct client *client = all = calloc(client_count, sizeof *client);
     if (!client)
         errx(EXIT_FAILURE, "its memory is too small for %u clients", client_count);
 

@@ -29,7 +29,9 @@ def _pack_reach(system: System, append: Append) -> tuple[int, int]:
     always = (ids[CONSTRUCTOR], ids[SCHEDULER])
     servers = {id: [ids[dep.server] for dep in components[name].deps] for name, id in ids.items()}
     reach = find_reach(servers, always)
-    visitors = find_visitors(reach) | {id: [] for id in always}
+    visitors = find_visitors(reach)
+    for id in always:  # they never stop
+        visitors[id].clear()
     entries, stacks = [], 0
     for name, id in ids.items():
         visits = []

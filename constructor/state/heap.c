@@ -1,1 +1,1 @@
-#include "lib/containers/heap.c"
+#include "lib/containers/heap_code.h"

@@ -30,8 +30,7 @@ static void relocate(void)
         *(uint64_t *)(base + entry->offset) = base + entry->addend;
 }
 
-/* Opaque, since a compiler cannot tell that these stores change the tables' pointers. */
-__attribute__((noipa)) void janus_place_tables(void)
+void janus_place_tables(void)
 {
     uintptr_t next = (uintptr_t)janus_table_memory;
 
@@ -41,6 +40,8 @@ __attribute__((noipa)) void janus_place_tables(void)
         *table = next;
         next += bytes;
     }
+    /* A compiler cannot tell that those stores have changed the tables' pointers. */
+    __asm__ volatile("" : : : "memory");
 }
 
 /* Any number of threads may do this at once. */

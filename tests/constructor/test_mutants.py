@@ -45,8 +45,9 @@ def run_test(name, folder, monkeypatch):
         getattr(test_device, name)(True, folder)
     elif hasattr(test_stops, name):
         for victim in test_stops.WAYS:
-            (folder / victim).mkdir()
-            getattr(test_stops, name)(victim, 1, True, folder / victim)
+            for is_crowded in (False, True):
+                (own := folder / f"{victim}-{is_crowded}").mkdir()
+                getattr(test_stops, name)(victim, 1, is_crowded, True, own)
     elif name in test_memory.CASES:
         test_memory.run_case(name, folder, 4 * SECONDS)
     elif hasattr(test_walks, name):

@@ -12,7 +12,8 @@
 
 /* Until the program starts, the pointer says what it needs. The composer reads that too. */
 #define JANUS_TABLE(name, kind)                                                                    \
-    name __attribute__((used, section("janus_tables"))) = (void *)(sizeof *(name)*ID_KINDS + (kind))
+    name __attribute__((used, section("janus_tables"))) =                                          \
+        (void *)(sizeof(__typeof__(*(name))[ID_KINDS]) + (kind))
 
 #define JANUS_BY_COMPONENT(name) JANUS_TABLE(name, ID_OF_COMPONENT)
 #define JANUS_BY_THREAD(name) JANUS_TABLE(name, ID_OF_THREAD)

@@ -53,3 +53,7 @@ def test_without_an_owner_the_spinner_wins(waited, chain):
 def test_ring_under_sanitizers():
     honest, hostile = map(int, run_host_c(["tests/lib/patina/host/ring.c"]).split())
     assert min(honest, hostile) > 10_000
+
+
+def test_a_set_of_threads_under_sanitizers():
+    assert run_host_c(["tests/lib/patina/host/thread_set.c"]) == ""

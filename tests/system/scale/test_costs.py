@@ -1,23 +1,13 @@
 """Costs in large systems, counted in instructions: under icount each takes a nanosecond."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-from tests.constructor.specs import entries_of, write_spec
 from tests.support import booted, run_system
+from tests.system.scale.systems import SECONDS, spec_of
 
-SPEC = Path(__file__).with_name("scale.toml")
-ENTRIES = {each["name"]: each for each in entries_of(SPEC)}
-SECONDS = 900
 long = pytest.mark.long
-
-
-def spec_of(folder, **changes):
-    folder.mkdir()
-    components = [ENTRIES[name] | keys for name, keys in changes.items()]
-    return write_spec({"components": components}, folder, SPEC.parent / "interfaces")
 
 
 def cost_of_printers(folder, count, mpk, **keys):

@@ -26,7 +26,7 @@ static int crash_ward(void)
     const uint64_t start = janus_now();
 
     CHECK(ward_crash() == JANUS_SERVER_DIED);
-    return printf("the stop took %lu\n", janus_now() - start) < 0;
+    return printf("from %lu, the stop took %lu\n", start, janus_now() - start) < 0;
 }
 
 int main(void)
@@ -38,7 +38,7 @@ int main(void)
     if (is("kills", "relay"))
         return control_destroy(janus_find("relay")) || control_destroy(janus_find("ward"));
     CHECK(wait_for_stop() == JANUS_SERVER_DIED);
-    puts("told");
+    printf("told at %lu\n", janus_now());
     work(MS);
     return 0;
 }

@@ -1,5 +1,5 @@
 /* Random adds and removals on the scheduler's heap, against a search of all its nodes. */
-#include "lib/containers/heap.c"
+#include "lib/containers/heap_code.h"
 
 #include "tests/lib/libc/check.h"
 

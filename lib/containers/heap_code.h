@@ -1,3 +1,4 @@
+/* A program includes this in one of its own files, so that it is compiled with that one's flags. */
 #include "heap.h"
 
 static bool precedes(const struct heap_node *a, const struct heap_node *b)
