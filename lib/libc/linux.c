@@ -212,10 +212,9 @@ static long serve(long number, long a, long b, long c, long d, long e, long f)
 
 long janus_linux_call(long number, long a, long b, long c, long d, long e, long f)
 {
-    probe_stack();
-    struct upcall *hold = hold_signals();
+    janus_hold_signals();
     long result = serve(number, a, b, c, d, e, f);
 
-    release_signals(hold);
+    janus_release_signals();
     return result;
 }

@@ -103,8 +103,7 @@ __attribute__((__weak__)) void janus_drop_signals(void);
 /* A wait that signals end holds them, and asks this each time before it blocks. */
 static inline bool is_interrupted(void)
 {
-    return (__builtin_expect(own_upcall()->is_pending, 0) && janus_review_signals()) ||
-           is_cancelled();
+    return janus_has_signal_due() || is_cancelled();
 }
 
 /* For a wait that was interrupted and still holds signals: whether Linux would go on with it. */

@@ -7,10 +7,10 @@ bool (*_Atomic janus_empty_malloc_cache)(void);
 
 bool janus_trim(void)
 {
-    struct upcall *hold = hold_signals();
+    janus_hold_signals();
     bool has_freed = janus_empty_malloc_cache && janus_empty_malloc_cache();
 
     has_freed |= janus_end_idle_workers();
-    release_signals(hold);
+    janus_release_signals();
     return has_freed;
 }

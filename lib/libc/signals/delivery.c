@@ -90,10 +90,10 @@ static void run_handler(struct janus_interrupted *interrupted, siginfo_t *inform
     self->signals.blocked |= also_blocked & ~UNSTOPPABLE;
     self->cancel_request = NULL;
     janus_review_signals();
-    release_signals(own_upcall());
+    janus_release_signals();
     /* As on Linux, every handler gets three arguments, whether or not it takes them. */
     ((handler *)(void (*)(void))action->handler)(information->si_signo, information, &context);
-    hold_signals();
+    janus_hold_signals();
     self->cancel_request = cancel_request;
     *mask_after = context.mask.__bits[0];
     take_back(&interrupted->upcall.state, context.machine.gregs);
@@ -115,7 +115,7 @@ static bool take_claimed(struct janus_interrupted *interrupted, siginfo_t *infor
     if (!own->claim.signal.number) {
         /* Nothing but a cancellation, then. It must not strike again in the cleanup handlers. */
         __pthread_self()->canceldisable = PTHREAD_CANCEL_DISABLE;
-        release_signals(own_upcall());
+        janus_release_signals();
         __pthread_exit(PTHREAD_CANCELED);
     }
     if (changes_stack(own, own->claim.signal.number, sp) != has_changed_stack)

@@ -1,11 +1,23 @@
 /* Masks, which musl changes in every program. The rest of this folder is linked on use. */
 #include "state.h"
 
+static bool stand_in(void)
+{
+    return false;
+}
+weak_alias(stand_in, janus_review_signals);
+weak_alias(stand_in, janus_has_signal_due);
+
+static void do_nothing(void)
+{
+}
+weak_alias(do_nothing, janus_hold_signals);
+weak_alias(do_nothing, janus_release_signals);
+
 static void set_mask(struct thread_signals *own, uint64_t mask)
 {
     own->blocked = mask & ~UNSTOPPABLE;
-    if (janus_review_signals)
-        janus_review_signals();
+    janus_review_signals();
 }
 
 long janus_linux_sigprocmask(int how, const uint64_t *set, uint64_t *old)

@@ -8,6 +8,11 @@ static const uint64_t HARMLESS =
     1ULL << (SIGCHLD - 1) | 1ULL << (SIGCONT - 1) | 1ULL << (SIGURG - 1) | 1ULL << (SIGWINCH - 1) |
     1ULL << (SIGTSTP - 1) | 1ULL << (SIGTTIN - 1) | 1ULL << (SIGTTOU - 1);
 
+enum {
+    /* More stack than the port uses during a hold. */
+    HOLD_STACK_BYTES = 768,
+};
+
 struct component_signals janus_signals;
 
 static struct janus_lock lock;
@@ -175,10 +180,29 @@ bool janus_review_signals(void)
     return is_outermost;
 }
 
-void janus_take_signals(void)
+bool janus_has_signal_due(void)
 {
-    for (struct upcall *upcall = own_upcall(); !upcall->is_held && upcall->is_pending;) {
-        hold_signals();
+    return own_upcall()->is_pending && janus_review_signals();
+}
+
+void janus_hold_signals(void)
+{
+    struct upcall *upcall = own_upcall();
+
+    /* A stack that is about to overflow does so now, while a handler can still run. */
+    if (janus_start_handlers && !upcall->is_held)
+        __asm__ volatile("testb $0, %c0(%%rsp)" : : "i"(-HOLD_STACK_BYTES) : "cc");
+    upcall->is_held++;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+void janus_release_signals(void)
+{
+    struct upcall *upcall = own_upcall();
+
+    atomic_signal_fence(memory_order_seq_cst);
+    for (upcall->is_held--; upcall->is_pending && !upcall->is_held;) {
+        janus_hold_signals();
         bool is_due = janus_review_signals();
 
         upcall->is_held--;

@@ -41,7 +41,8 @@ bool janus_is_cancelled_at_once(void);
 
 siginfo_t janus_describe_signal(const struct signal_facts *signal);
 
-/* delivery.c: janus_upcall_now, which only a program with handlers is to link. */
+/* delivery.c, which only a program that can set a handler links. */
+weak void janus_start_handlers(void);
 weak void janus_run_handlers(void);
 
 /* One lock for signals and timers. Unlocking ends the component if a fatal signal has arrived. */

@@ -123,7 +123,7 @@ void janus_flush_if_safe(void)
 
 _Noreturn void janus_fail(const char *reason)
 {
-    hold_signals();
+    janus_hold_signals();
     janus_flush_if_safe();
     if (reason) {
         struct iovec line[] = {{"libc: ", 6}, {(char *)reason, strlen(reason)}, {"\n", 1}};

@@ -33,11 +33,11 @@ int __pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t
     pthread_t self = __pthread_self();
     unsigned char cancels_at_once = self->cancelasync;
     self->cancelasync = 0;
-    struct upcall *hold = hold_signals();
+    janus_hold_signals();
     janus_futex_enqueue(&waiter, condition, NULL);
     __pthread_mutex_unlock(mutex);
     long status = sleep_cancellably(&waiter, deadline);
-    release_signals(hold);
+    janus_release_signals();
     int error = __pthread_mutex_lock(mutex);
     self->cancelasync = cancels_at_once;
 
@@ -97,13 +97,13 @@ int sem_timedwait(sem_t *restrict semaphore, const struct timespec *restrict end
         if (end && janus_deadline_at(CLOCK_REALTIME, end, &deadline) < 0)
             return __syscall_ret(-EINVAL);
         a_cas(semaphore->__val, 0, awaited);
-        struct upcall *hold = hold_signals();
+        janus_hold_signals();
         long status = janus_futex_enqueue(&waiter, semaphore->__val, &awaited)
                           ? sleep_cancellably(&waiter, deadline)
                           : -EAGAIN;
         bool goes_on = status == -EAGAIN || (status == -EINTR && may_restart());
 
-        release_signals(hold);
+        janus_release_signals();
         if (status == -EINTR)
             __pthread_testcancel();
         if (!goes_on)

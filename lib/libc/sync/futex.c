@@ -119,17 +119,17 @@ long janus_futex_wake(const volatile void *address, long most)
 
     if ((!bucket->population && !bucket->owed_wake) || most <= 0)
         return 0;
-    struct upcall *hold = hold_signals();
+    janus_hold_signals();
     long count = wake(bucket, (uintptr_t)address, most);
 
-    release_signals(hold);
+    janus_release_signals();
     return count;
 }
 
 bool janus_futex_wake_or_swap(volatile int *word, int expected, int desired)
 {
     struct bucket *bucket = bucket_of((uintptr_t)word);
-    struct upcall *hold = hold_signals();
+    janus_hold_signals();
     struct janus_waiter *waiter = lock_and_choose(bucket, (uintptr_t)word);
     bool is_done = waiter || a_cas(word, expected, desired) == expected;
 
@@ -137,7 +137,7 @@ bool janus_futex_wake_or_swap(volatile int *word, int expected, int desired)
         unlock_and_wake(bucket, waiter);
     else
         janus_unlock(&bucket->lock);
-    release_signals(hold);
+    janus_release_signals();
     return is_done;
 }
 

@@ -7,7 +7,7 @@
 /* Before each janus_contend, with signals held. A handler may never return, so it owes no turn. */
 static inline void pause_lock_wait(struct janus_contender *self)
 {
-    while (__builtin_expect(own_upcall()->is_pending, 0) && janus_review_signals()) {
+    while (janus_has_signal_due()) {
         janus_give_up(self);
         let_signals_in();
     }

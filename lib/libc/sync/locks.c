@@ -7,15 +7,14 @@
 
 void janus_lock_holding_signals(struct janus_lock *lock)
 {
-    probe_stack();
-    hold_signals();
+    janus_hold_signals();
     janus_lock(lock);
 }
 
 void janus_unlock_releasing_signals(struct janus_lock *lock)
 {
     janus_unlock(lock);
-    release_signals(own_upcall());
+    janus_release_signals();
 }
 
 void __lock(volatile int *word)
@@ -39,12 +38,12 @@ int __lockfile(FILE *stream)
         return 0;
     if (a_cas(&stream->lock, 0, self)) {
         struct janus_contender contender = {(_Atomic uint32_t *)&stream->lock, MAYBE_WAITERS, 0, 0};
-        /* A handler that used the stream could otherwise wait for this very thread's turn. */
-        struct upcall *hold = hold_signals();
 
+        /* A handler that used the stream could otherwise wait for this very thread's turn. */
+        janus_hold_signals();
         while (janus_contend(&contender, stream->lock, JANUS_FOREVER) < 0)
             continue;
-        release_signals(hold);
+        janus_release_signals();
     }
     return 1;
 }
@@ -63,12 +62,12 @@ int pthread_spin_lock(pthread_spinlock_t *lock)
 
     if (janus_try_lock((struct janus_lock *)lock))
         return 0;
-    struct upcall *hold = hold_signals();
+    janus_hold_signals();
     do {
         pause_lock_wait(&self);
         status = janus_contend(&self, *self.word, JANUS_FOREVER);
     } while (status < 0);
-    release_signals(hold);
+    janus_release_signals();
     return 0;
 }
 

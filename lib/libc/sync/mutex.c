@@ -96,15 +96,15 @@ static int acquire(pthread_mutex_t *mutex, uint64_t deadline)
 {
     struct janus_contender self = {.word = word_of(mutex), .mark = LOCK_IS_CONTENDED};
     long status = janus_try_lock((struct janus_lock *)self.word) ? 0 : -EAGAIN;
-    struct upcall *hold = hold_signals();
 
+    janus_hold_signals();
     while (status == -EAGAIN) {
         pause_lock_wait(&self);
         status = contend(mutex, &self, deadline);
     }
     if (status == 0 && mutex->_m_type & IS_LISTED)
         add_to_list(mutex);
-    release_signals(hold);
+    janus_release_signals();
     if (status < 0)
         return (int)-status;
     return *self.word & OWNER_DIED ? EOWNERDEAD : 0;

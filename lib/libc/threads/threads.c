@@ -97,7 +97,7 @@ __attribute__((used)) _Noreturn void janus_linux_exit_thread(void)
 {
     struct thread_state *self = own_state();
 
-    hold_signals();
+    janus_hold_signals();
     if (!self->home && self != janus_first_thread())
         janus_fail("a server function tried to end its caller's thread");
     stop_taking_signals(self);

@@ -107,7 +107,7 @@ def test_no_wrapper_hides_a_failure(source, numbers, tmp_path):
 
 def test_programs_link_only_what_they_use():
     optional = {f"janus_linux_{group}_call" for group in ("process", "signal", "timer")}
-    optional |= {"janus_cpu_time", "janus_review_signals", "janus_upcall_entry"}
+    optional |= {"janus_cpu_time", "janus_post_signal", "janus_upcall_entry"}
 
     def linked(program):
         with program.open("rb") as file:
