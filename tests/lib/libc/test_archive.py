@@ -65,4 +65,4 @@ def test_preparing_again_touches_nothing(tmp_path):
     for path in stamps():
         os.utime(path, ns=(0, 0))
     assert musl.prepare(unpacked_source("musl"), tmp_path) == first
-    assert list(stamps().values()) == [0, 0, 0]
+    assert set(stamps().values()) == {0}
