@@ -4,9 +4,8 @@
 #include "kernel/cores.h"
 #include "kernel/syscall.h"
 
-_Static_assert(sizeof(struct capability) == CAPABILITY_BYTES &&
-                   sizeof(struct capability_table) == CAPABILITY_TABLE_BYTES,
-               "the constructor knows how many pages a table takes");
+_Static_assert(sizeof(struct capability) == CAPABILITY_BYTES, "others count a table's pages");
+_Static_assert(sizeof(struct capability_table) == CAPABILITY_TABLE_BYTES, "the same");
 
 static uint64_t slots_in(uint64_t pages)
 {

@@ -22,7 +22,7 @@ __attribute__((constructor)) static void choose_mutant(void)
 
 _TOKEN = re.compile(r"/\*.*?\*/|\"[^\"]*\"|&&|\|\||[=!<>&|+-]=|\w+|\S", re.DOTALL)
 _LOGIC = {"&&", "||"}
-_SEPARATORS = {";", ",", "=", "?", ":", "return", "{", "}", *_LOGIC}
+_SEPARATORS = {";", ",", "=", "|=", "?", ":", "return", "{", "}", *_LOGIC}
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ UNOBSERVABLE = [
     ("capability", "original->type == CAPABILITY_ENDPOINT", True),
     # Fills a slot without emptying it first, where that has no gate entry or tag to clear.
     ("capability", "table->slots[slot].type != CAPABILITY_ENDPOINT", False),
+    # Releases an address that has no record.
+    ("component", "component->gate_table", True),
     # Only a shortcut: the thread that the kernel last saw passes the checks behind it.
     ("sync", "id != core->thread->id", True),
 ]

@@ -130,6 +130,7 @@ static void check_node(uint64_t entry, int level, uint64_t key, const struct fla
     const uint64_t *node = physical_to_kernel(entry & PAGE_ADDRESS);
     uint64_t *references = &found[(entry & PAGE_ADDRESS) / PAGE_BYTES].references;
 
+    CHECK(entry & PAGE_PRESENT);
     if (!find(entry & PAGE_ADDRESS, NODE)) {
         CHECK(entry & NODE_IS_SHARED);
         return;

@@ -126,6 +126,8 @@ static void a_copy_is_a_frame_of_its_own(void)
     REFUSED(NOT_MAPPED, SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE | MAP_COPY, 1, FROM_FRAME(FRAMES));
     CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, CLIENT_BASE | MAP_COPY | MAP_REPEAT, 9, FROM_FRAME(2)) ==
           2);
+    CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, SERVER_BASE | MAP_COPY | MAP_REPEAT, 9, FROM_FRAME(3)) ==
+          1);
     for (uint64_t i = 0; i < 2; i++) {
         CHECK(frame_at(page_at(CLIENT_BASE, i)) != worlds_frame(2 + i));
         CHECK(!memcmp(ram + frame_at(page_at(CLIENT_BASE, i)), ram + worlds_frame(2 + i),
@@ -185,6 +187,18 @@ static void a_frame_is_not_blank_once_anything_may_have_written_it(void)
     CHECK(CALL(SYS_PAGE_TABLE_UNMAP, SPACE, CLIENT_BASE, 4) == 4);
 }
 
+static void a_step_does_little_even_where_it_is_cheap(void)
+{
+    const uint64_t pages = MAX_PAGES_PER_CALL + 1;
+
+    map_pages(CLIENT_BASE | LEFT_UNTOUCHED, pages, FREE_MEMORY);
+    CHECK(CALL(SYS_PAGE_TABLE_UNMAP, SPACE, CLIENT_BASE, pages) == MAX_PAGES_PER_CALL);
+    /* Only blank pages have come back, and a copy is no less work for that. */
+    CHECK(CALL(SYS_PAGE_TABLE_MAP, SPACE, SERVER_BASE | MAP_COPY, FRAMES, FREE_MEMORY, ROOT_SPACE,
+               FRAMES_BASE) == 2);
+    CHECK(CALL(SYS_PAGE_TABLE_PROTECT, SPACE, page_at(CLIENT_BASE, pages - 1), pages) == 1);
+}
+
 void test_mappings(void)
 {
     TEST(a_step_fills_a_few_empty_entries_of_one_node);
@@ -196,5 +210,6 @@ void test_mappings(void)
     TEST(a_copy_is_a_frame_of_its_own);
     TEST(a_frame_that_nothing_has_touched_is_not_zeroed_again);
     TEST(a_frame_is_not_blank_once_anything_may_have_written_it);
+    TEST(a_step_does_little_even_where_it_is_cheap);
     TEST(unmapping_passes_over_holes_quickly_and_no_page);
 }

@@ -55,6 +55,7 @@ static void the_scb_must_name_a_thread_that_a_gate_could_reach(void)
     make_waiting(EMPTY, FREE_ID + 2, CLIENT, 0);
     CHECK(abandoned_for(FREE_ID + 1) == root && abandoned_for(FREE_ID + 2) == root);
     CHECK(abandoned_for(ids.threads - 1) == root && abandoned_for(ids.threads) == root);
+    CHECK(abandoned_for(UINT32_MAX) == root);
     next->state = THREAD_PREEMPTED;
     CHECK(abandoned_for(FREE_ID) == root);
     next->state = THREAD_LIVE;

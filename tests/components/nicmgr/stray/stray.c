@@ -81,7 +81,7 @@ int main(void)
     REGISTER(TRANSMIT_CONTROL) = TRANSMIT;
     assert(device_dma_allocate(1, &rings, &rings_on_bus) == 0);
 
-    /* A pool gives its pages out in order, so this one lies in the area either way. */
+    /* A driver's pool keeps its pages, and gives DMA memory out in order. */
     uint64_t target = rings_on_bus + AREA_BYTES / 2;
     printf("target %#lx\n", target);
     if (scratch != HAS_CRASHED) {
@@ -92,13 +92,17 @@ int main(void)
         abort();
     }
 
-    char *heap = mmap(NULL, AREA_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    memset(heap, 'H', AREA_BYTES);
+    /* All that is left of the pool, and so the target too. */
+    size_t bytes = 0;
+    char *heap = mmap(NULL, 1 << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    while (mprotect(heap + bytes, PAGE, PROT_READ | PROT_WRITE) == 0)
+        bytes += PAGE;
+    memset(heap, 'H', bytes);
     use(TRANSMIT_RING, target, SEND_AND_REPORT);
     REGISTER(RECEIVE_CONTROL) = RECEIVE_EVERYTHING;
     use(RECEIVE_RING, target, 0);
     for (int i = 0; i < MORE_THAN_ARE_REPORTED; i++)
         use(TRANSMIT_RING, target, SEND_AND_REPORT);
-    printf("the heap is %s\n", memchr(heap, 'W', AREA_BYTES) ? "overwritten" : "intact");
+    printf("the heap is %s\n", memchr(heap, 'W', bytes) ? "overwritten" : "intact");
     return 0;
 }
