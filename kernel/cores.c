@@ -50,15 +50,20 @@ void cores_settle(const struct core *self)
     }
 }
 
+static uint64_t loaded_on(const struct cpu *cpu)
+{
+    return __atomic_load_n(&cpu->page_table, __ATOMIC_SEQ_CST);
+}
+
 /* It needs no interrupt unless the page table that it has loaded leads to those pages. */
 static bool must_interrupt(struct cpu *cpu, const struct change *change)
 {
     if (!(change->top_entry & NODE_IS_SHARED)) {
         tlb_disown(cpu, change->serial);
-        return cpu->page_table == change->page_table;
+        return loaded_on(cpu) == change->page_table;
     }
     tlb_disown_all(cpu);
-    return paging_same_node(paging_root(cpu->page_table)[paging_index(change->address, ROOT_LEVEL)],
+    return paging_same_node(paging_root(loaded_on(cpu))[paging_index(change->address, ROOT_LEVEL)],
                             change->top_entry);
 }
 

@@ -22,8 +22,8 @@ void sync_component(struct core *core)
         abandon_thread(core);
         return;
     }
-    core->depth = depth;
     core->component = component_alive(thread->dcb->frames[depth].component);
+    core->depth = depth;
 }
 
 /* For when the SCB lies: every live thread but the running one has left its ip in its DCB. */
@@ -84,8 +84,9 @@ void sync_exit(struct core *core, struct registers *registers)
         find_component(core, registers);
 
     /* No PKRU value is ever saved or restored: it always follows from the top frame. */
-    uint32_t rights = core->component->rights;
+    const uint32_t rights = core->component->rights;
+    const uint64_t gs_base = core->scb_address + core->component->scb_offset;
     core->scb->rights = rights;
     tlb_switch(&core->cpu, core->thread->page_table);
-    cpu_prepare_user(rights, core->scb_address + core->component->scb_offset);
+    cpu_prepare_user(rights, gs_base);
 }

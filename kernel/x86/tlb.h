@@ -24,6 +24,7 @@ static inline void tlb_switch(struct cpu *cpu, uint64_t page_table)
     if (machine_has(MACHINE_USES_PCID)) {
         const uint64_t serial = paging_serial(page_table);
 
+        __atomic_thread_fence(__ATOMIC_SEQ_CST); /* without PCIDs, the load itself is one */
         if (__builtin_expect(cpu->disowns_all, 0)) {
             cpu->disowns_all = false;
             __builtin_memset((void *)cpu->pcid_owners, 0, sizeof cpu->pcid_owners);
