@@ -23,6 +23,7 @@ speaker: enabled=0
 log: log
 panic: action=fatal
 """
+STALE = "tests/constructor/memory/stale.toml"
 HASWELL = "corei7_haswell_4770"
 ALL = "PCID, x2APIC, TSC-deadline timer"
 
@@ -35,8 +36,9 @@ ALL = "PCID, x2APIC, TSC-deadline timer"
         (PROBE, HASWELL, "pcid=off", "no PCID, xAPIC, TSC-deadline timer"),
         (PROBE, HASWELL, "tsc-deadline=off x2apic=on", "PCID, x2APIC, countdown timer"),
         ("tests/system/cores/warden.toml", HASWELL, "x2apic=on", ALL),
+        (STALE, HASWELL, "x2apic=on", ALL),
     ],
-    ids=["all", "xapic", "countdown", "revocation"],
+    ids=["all", "xapic", "countdown", "revocation", "shootdown"],
 )
 def test_it_works_and_powers_off(tmp_path, spec, model, options, uses):
     make_iso(tmp_path, f"poweroff=0 {options}", build(spec).image)
@@ -55,3 +57,6 @@ def test_it_works_and_powers_off(tmp_path, spec, model, options, uses):
     assert f" MiB free, {uses}\n" in console
     assert "janus: the system has ended with status 0" in console
     assert b"ACPI control: soft power off" in done.stdout + done.stderr
+    if spec == STALE:
+        assert "stale: unmap=0 protect=0 move=0 server=0" in console
+        assert "interrupts=0" in console
