@@ -8,6 +8,9 @@
 #include "musl.h"
 #include "services.h"
 
+/* A program that never names stdin does not pay for its buffer. */
+#pragma weak __stdin_used
+
 typedef void constructor(int, char **, char **);
 extern hidden constructor *const __init_array_start[], *const __init_array_end[];
 
@@ -56,7 +59,9 @@ static void prepare_musl(void)
     janus_adopt_first_thread();
     __init_ssp(seed);
     /* These start out as "needs no lock", which pthread_create would be too late to change. */
-    stdin->lock = stdout->lock = stderr->lock = 0;
+    stdout->lock = stderr->lock = 0;
+    if (&__stdin_used && __stdin_used)
+        __stdin_used->lock = 0;
 }
 
 _Noreturn void janus_libc_start(void)

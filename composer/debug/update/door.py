@@ -14,8 +14,8 @@ from composer.errors import JanusError
 from composer.run.qemu import Machine
 from composer.spec.catalog import Catalog
 
-# For the new programs, and for their way in.
-_SPARE_MIB = 64
+# For the new programs, and for their way in. Every machine has about as much free already.
+_SPARE_MIB = 32
 _MAILBOX = "update_mailbox"
 _PARTS = ("text", "rodata", "data")
 

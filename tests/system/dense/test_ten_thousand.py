@@ -4,6 +4,8 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from composer.debug.update.door import with_room_for_updates
+from composer.run import qemu
 from tests.components.memcached.client import Datagrams, Stream, get_reply, set_request
 from tests.components.tenants.crowd import at_once
 from tests.composer.debug.runs import running
@@ -76,7 +78,9 @@ def a_few(folder, ports, **options):
 
 
 def test_the_spec_asks_for_no_more_than_two_and_a_half_gib():
-    assert build(SPEC).memory_mib <= 2560
+    built = build(SPEC)
+    machine = qemu.Machine(built.image, built.memory_mib, None)
+    assert with_room_for_updates(machine).memory_mib <= 2560
 
 
 def test_a_few_answer_and_then_hold_no_buffer_and_no_timer(tmp_path):
