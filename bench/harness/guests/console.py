@@ -17,11 +17,11 @@ class Console(ConsoleReader):
         super().__init__(guest, lambda data: data.replace(b"\r", b""))
         self._title = title
 
-    def wait_for(self, pattern: str, times: int = 1) -> None:
+    def wait_for(self, pattern: str, times: int = 1, seconds: float = PATIENCE_SECONDS) -> None:
         def is_printed() -> bool:
             return len(re.findall(pattern, self.text)) >= times
 
-        self.wait_until(is_printed, PATIENCE_SECONDS)
+        self.wait_until(is_printed, seconds)
         if not is_printed():
             raise self.failure(f"it did not print {pattern!r}")
 

@@ -19,6 +19,7 @@ from composer.run.qemu.network import LOOPBACK
 _SPEC = SOURCE_ROOT / "composer-specs/dense.toml"
 _LARGEST_SPEC = SOURCE_ROOT / "composer-specs/dense-10000.toml"
 _ASKED = workload.KEY_COUNT  # of the tenants, evenly spread. Each has one key of its own.
+_BOOT_SECONDS = 1800
 _REPLY_SECONDS = 30
 
 
@@ -39,7 +40,7 @@ def measure(findings: Findings, names: Collection[str], tenants: int) -> None:
     first_port = read_system(spec).components["tenant-0"].ports[0]
     ports = range(first_port, first_port + tenants, tenants // _ASKED)
     with serving(f"{tenants} tenants", machine_for(spec), ports) as server:
-        server.console.wait_for(r"\] serving", tenants)
+        server.console.wait_for(r"\] serving", tenants, _BOOT_SECONDS)
         figures = {f"boot-{tenants}": [server.instructions()]}
         if (name := f"request-{tenants}") in names:
             figures[name] = _count_requests(server, ports)
