@@ -13,13 +13,13 @@
 /* As in bench/harness/workload.py. */
 enum {
     ITEM_COUNT = 100,
-    KEY_BYTES = 16,
+    ITEM_KEY_BYTES = 16,
     VALUE_BYTES = 135,
     MAX_LOOKUPS = 5,
 };
 
 static struct item {
-    char key[KEY_BYTES + 1];
+    char key[ITEM_KEY_BYTES + 1];
     char value[VALUE_BYTES + 1];
 } items[ITEM_COUNT];
 
@@ -28,7 +28,7 @@ static inline void make_items(void (*store)(const struct item *))
     for (int i = 0; i < ITEM_COUNT; i++) {
         (void)snprintf(items[i].key, sizeof(items[i].key), "janus-bench-%04d", i);
         for (int byte = 0; byte < VALUE_BYTES; byte++)
-            items[i].value[byte] = items[i].key[byte % KEY_BYTES];
+            items[i].value[byte] = items[i].key[byte % ITEM_KEY_BYTES];
         store(&items[i]);
     }
 }
@@ -42,7 +42,7 @@ time_aggregates(int lookups, size_t (*respond)(const char *, size_t, char *))
 
     name[sizeof(name) - 2] = (char)('0' + lookups);
     for (meter_begin(name); meter_wants_more();) {
-        char line[sizeof("get") + MAX_LOOKUPS * (KEY_BYTES + 1)];
+        char line[sizeof("get") + MAX_LOOKUPS * (ITEM_KEY_BYTES + 1)];
         char values[MAX_LOOKUPS * VALUE_BYTES + 1];
         char expected[sizeof(line) + sizeof(values) + 32];
         char *line_end = stpcpy(line, "get");
@@ -70,7 +70,7 @@ time_aggregates(int lookups, size_t (*respond)(const char *, size_t, char *))
 /* `ask` returns the length of memcached's answer, and points at it. */
 static inline void time_multiget(size_t (*ask)(const char *, size_t, const char **))
 {
-    char request[sizeof("get\r\n") + MAX_LOOKUPS * (KEY_BYTES + 1)];
+    char request[sizeof("get\r\n") + MAX_LOOKUPS * (ITEM_KEY_BYTES + 1)];
     char expected[MAX_LOOKUPS * (sizeof(struct item) + 32)];
     char *request_end = stpcpy(request, "get");
     char *expected_end = expected;

@@ -16,7 +16,7 @@ static void store(const struct item *item)
 {
     /* The flags and the expiry stay 0. */
     stpcpy(stpcpy((char *)region.base + MEMCACHED_ITEMS_HEADER, item->key), item->value);
-    must(memcached_items_set(region.id, 0, KEY_BYTES, VALUE_BYTES));
+    must(memcached_items_set(region.id, 0, ITEM_KEY_BYTES, VALUE_BYTES));
 }
 
 static size_t ask_in_text(const char *request, size_t length, const char **answer)
