@@ -32,6 +32,7 @@ enum {
 struct shares shares;
 
 static uint64_t usable_bytes; /* of the component's memory, for pages and connections */
+static size_t clients_bytes;  /* set aside besides */
 static size_t page_limit;
 static size_t overdraft_pages;
 
@@ -47,6 +48,9 @@ static size_t pages_in_share(size_t share_bytes)
 static size_t largest_share(void)
 {
     size_t reserve = MIN(usable_bytes / 3, (size_t)MAX_RESERVE_BYTES);
+
+    /* What is set aside is for connections too, so it may stand in for half of their reserve. */
+    reserve -= MIN(clients_bytes, reserve / 2);
     size_t count = (usable_bytes - reserve) / pages.bytes / keyspace_count;
 
     return count > SPARE_PAGES ? (count - SPARE_PAGES) * pages.bytes / 5 * 4 : 0;
@@ -79,6 +83,7 @@ void shares_start(size_t reserved_bytes)
 
     system_memory(&pool_bytes, &usable_bytes);
     usable_bytes -= MIN(usable_bytes, reserved_bytes);
+    clients_bytes = reserved_bytes;
     pages_start(page_bytes_for(MIN(wanted, usable_bytes / keyspace_count)));
     if (largest_share() == 0)
         errx(EXIT_FAILURE, "its memory leaves no room for items");
