@@ -14,6 +14,7 @@ _UPPER_START = 4 << 30
 
 # x86-64's four-level page tables.
 _PRESENT = 1 << 0
+_ACCESSED = 1 << 5
 _LARGE = 1 << 7
 _FRAME = 0x000FFFFFFFFFF000
 _LEVEL_SHIFTS = (39, 30, 21, 12)
@@ -52,15 +53,19 @@ class Ram:
         start = self._offset(physical, len(content))
         self._bytes[start : start + len(content)] = content
 
-    def translate(self, page_table: int, address: int) -> int:
+    def translate(self, page_table: int, address: int, is_for_write: bool = False) -> int:
+        """A write must leave a CPU's mark, or the kernel would reuse the page without zeroing it."""
         node = page_table
         for shift in _LEVEL_SHIFTS:
-            entry = self.number(node + (address >> shift) % 512 * 8, 8)
+            place = node + (address >> shift) % 512 * 8
+            entry = self.number(place, 8)
             if not entry & _PRESENT:
                 raise Unmapped
             node = entry & _FRAME
             if entry & _LARGE:
                 break
+        if is_for_write and not entry & _ACCESSED:
+            self.write(place, bytes([entry & 0xFF | _ACCESSED]))
         return node + address % (1 << shift)
 
     def _offset(self, physical: int, size: int) -> int:

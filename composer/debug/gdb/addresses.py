@@ -103,7 +103,7 @@ class Addresses:
         view = self.view_at(shown)
         if not shown % _WORD_BYTES and not len(content) % _WORD_BYTES:
             content = _each_word(content, lambda w: self.real(w) if self.view_at(w) is view else w)
-        pieces = self._pieces(self._owner(shown, chain), _untagged(shown), len(content))
+        pieces = self._pieces(self._owner(shown, chain), _untagged(shown), len(content), True)
         for physical, size in list(pieces):
             self._kernel.ram.write(physical, content[:size])
             content = content[size:]
@@ -113,14 +113,17 @@ class Addresses:
             raise Unmapped
         return next((id for id in reversed(chain) if id in view.ids), view.ids[0])
 
-    def _physical(self, id: int, address: int) -> int:
-        return self._kernel.ram.translate(self._kernel.component(id)["page_table"], address)
+    def _physical(self, id: int, address: int, writes: bool = False) -> int:
+        table = self._kernel.component(id)["page_table"]
+        return self._kernel.ram.translate(table, address, writes)
 
-    def _pieces(self, id: int, address: int, size: int) -> Iterator[tuple[int, int]]:
+    def _pieces(
+        self, id: int, address: int, size: int, writes: bool = False
+    ) -> Iterator[tuple[int, int]]:
         end = address + size
         while address < end:
             piece = min(end - address, PAGE_BYTES - address % PAGE_BYTES)
-            yield self._physical(id, address), piece
+            yield self._physical(id, address, writes), piece
             address += piece
 
 

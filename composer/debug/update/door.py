@@ -134,15 +134,15 @@ class Door:
         return b"".join(self._kernel.ram.read(physical, size) for physical, _, size in pieces)
 
     def _write(self, address: int, content: bytes) -> None:
-        for physical, done, size in self._pieces(address, len(content)):
+        for physical, done, size in self._pieces(address, len(content), True):
             self._kernel.ram.write(physical, content[done : done + size])
 
-    def _pieces(self, address: int, size: int) -> list[tuple[int, int, int]]:
+    def _pieces(self, address: int, size: int, writes: bool = False) -> list[tuple[int, int, int]]:
         """Of the constructor's memory, a page each: physical address, offset and size."""
         table = self._kernel.component(self._layout["CONSTRUCTOR_ID"])["page_table"]
         pieces, done = [], 0
         while done < size:
             piece = min(size - done, PAGE_BYTES - (address + done) % PAGE_BYTES)
-            pieces.append((self._kernel.ram.translate(table, address + done), done, piece))
+            pieces.append((self._kernel.ram.translate(table, address + done, writes), done, piece))
             done += piece
         return pieces

@@ -99,8 +99,9 @@ def test_a_server_is_swapped_and_its_clients_go_on(tmp_path):
     project = Project(tmp_path)
     with running(tmp_path, project.spec) as run:
         run.wait_for(r"\[asker-1\] the counter is version 1")
-        # It grows, and calls a dep that it did not call before.
-        project.counter(2, body="static volatile char big[1 << 20]; adder_add(big[9], 20, &sum);")
+        # It calls a dep that it did not call before, and grows into the pages that it came by.
+        body = "static volatile uint64_t big[1 << 17]; for (int i = 0; i < 1 << 17; i += 64)"
+        project.counter(2, body=f"{body} sum |= big[i]; adder_add(sum, 20, &sum);")
         assert updated(run, "counter") == "counter runs the new program\n"
         run.wait_for(r"\[asker-0\] the counter is version 22")
         run.wait_for(r"\[asker-1\] the counter is version 22")
@@ -264,7 +265,8 @@ def test_the_neighbours_lose_no_request(tmp_path):
             each.start()
         for edit in range(3):
             (tmp_path / "tenant/edit.c").write_text(
-                f'#include <stdio.h>\nvoid janus_init(void) {{ puts("edit {edit}"); }}\n'
+                "#include <stdio.h>\n__attribute__((constructor))\n"
+                f'static void say(void) {{ puts("edit {edit}"); }}\n'
             )
             counts = [each.count for each in neighbours]
             updated(run, "edited")
