@@ -9,7 +9,7 @@ from tests.constructor.programs.project import HERE, write_spec
 from tests.support import run_system
 from tests.system.latency.test_noise import ASKER, check_delays
 
-CASES = re.findall(r"(?m)^ +PLAY\((\w+)\);", (HERE / "maker/maker.c").read_text())
+CASES = re.findall(r"(?m)^    PLAY\((\w+)\);", (HERE / "maker/maker.c").read_text())
 REFUSALS = [
     "the file is cut short, or names a place past its end",
     r"its static data takes \d+K and its stack 16K, of the template's memory of 1024K",
@@ -25,7 +25,9 @@ REFUSALS = [
 
 def check(result, rounds=50):
     passed = re.findall(r"(?m)^\[maker\] passed: (\w+)$", result.console)
-    assert sorted(passed) == sorted({*CASES, "what_a_creator_made_ends_with_it"})
+    assert sorted(passed) == sorted(
+        {*CASES, "all_places_and_programs_are_still_there", "what_a_creator_made_ends_with_it"}
+    )
     refusals = re.findall(r"(?m)^\[maker\] refused: (.*)$", result.console)
     assert re.fullmatch("\n".join(REFUSALS), "\n".join(refusals))
     assert f"[maker] made and deleted {rounds}\n" in result.console
@@ -48,6 +50,22 @@ def test_loading_holds_up_no_wake_up_or_request(tmp_path):
 def test_a_hundred_thousand_leave_memory_ids_and_keys_level(tmp_path):
     spec = write_spec(tmp_path, {"rounds = 50": "rounds = 100_000"})
     check(run_system(spec, timeout=3600), 100_000)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("cores", [1, 2])
+@pytest.mark.parametrize("on_fault", ["stop", "restart"])
+def test_a_storm_leaves_nothing_behind(tmp_path, cores, on_fault):
+    everywhere = f"cores = {list(range(cores))}"
+    changes = {
+        "rounds = 50}": f"storm = 1500}}\n{everywhere}",
+        "priority = 15": f'priority = 15\n{everywhere}\non_fault = "{on_fault}"',
+    }
+    result = run_system(write_spec(tmp_path, changes), timeout=240)
+    assert result.status == 0
+    counts = re.search(r"storm made (\d+), replaced (\d+) and deleted (\d+)", result.console)
+    print(counts[0])
+    assert min(map(int, counts.groups())) > 20
 
 
 BURNER = """

@@ -14,6 +14,7 @@
 
 #include "../sound.h"
 #include "lib/programs/elf_reader.h"
+#include "storm.h"
 
 #define EXPECT(value, wanted) expect((long)(value), (long)(wanted), #value, __LINE__)
 
@@ -296,7 +297,7 @@ static void false_features_harm_nobody_else(void)
     description.shape.features = 0;
     description.has_main = true; /* nor does its status become the system's */
     const long program = load_described(&description, refusal.text);
-    const uint32_t single = create(program, DESK_REST);
+    const uint32_t single = create(program, DESK_HANG);
     EXPECT(plugin_act(DESK_LIE), 0);
     EXPECT(is_state_sound(), true);
     EXPECT(desk_compute(), 0);
@@ -383,6 +384,20 @@ static void churn(void)
     printf("made and deleted %ld\n", rounds);
 }
 
+static struct description shared_description;
+
+static long load_shared(void)
+{
+    return load_described(&shared_description, NULL);
+}
+
+static void a_storm_leaves_nothing_behind(void)
+{
+    shared_description = describe("plugin");
+    storm(load_shared, janus_find("plugin-0"), PLUGINS, strtol(getenv("storm") ?: "0", NULL, 10));
+    free((void *)shared_description.functions);
+}
+
 static void all_places_and_programs_are_still_there(void)
 {
     uint32_t programs[2 * PLUGINS];
@@ -421,6 +436,11 @@ int main(void)
 
     if (getenv("only_churn")) {
         PLAY(churn);
+        return 0;
+    }
+    if (getenv("storm")) {
+        PLAY(a_storm_leaves_nothing_behind);
+        PLAY(all_places_and_programs_are_still_there);
         return 0;
     }
     if (note(DESK_PHASE)) {
