@@ -54,7 +54,7 @@ class Ram:
         self._bytes[start : start + len(content)] = content
 
     def translate(self, page_table: int, address: int, is_for_write: bool = False) -> int:
-        """A write must leave a CPU's mark, or the kernel would reuse the page without zeroing it."""
+        """A write must leave a CPU's mark, or the kernel reuses the page without zeroing it."""
         node = page_table
         for shift in _LEVEL_SHIFTS:
             place = node + (address >> shift) % 512 * 8
