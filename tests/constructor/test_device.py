@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 from composer.build import links
+from composer.plan import calls
 from composer.run.qemu.network import nic_device
 from tests.constructor.specs import entry, read_spec, write_spec
 from tests.support import build, run_system
@@ -30,7 +31,17 @@ def test_a_machine_without_a_nic_says_so(tmp_path):
 
 def test_the_constructor_checks_the_grant_too(tmp_path, monkeypatch):
     """The composer would refuse this system, so it is made to link it anyway."""
-    monkeypatch.setattr(links, "_servers", lambda _, __, name: [links.IMPLIED_SERVERS[name]])
+    sound = calls.servers_of
+    for module in (calls, links):
+        monkeypatch.setattr(
+            module,
+            "servers_of",
+            lambda *each: (
+                ["constructor"]
+                if each[2] == "device" and each[1].name == "driver"
+                else sound(*each)
+            ),
+        )
     spec = read_spec("driver.toml")
     del entry(spec, "driver")["grants"]
     result = run_system(write_spec(spec, tmp_path), icount=True)
