@@ -12,7 +12,7 @@ _COUNT_BYTES = 4
 class Kernel:
     def __init__(self, ram: Ram, program: Path) -> None:
         self.ram = ram
-        declared = self._declarations = Declarations(program, ["kernel/core.h"])
+        declared = self._declarations = Declarations(program, ["kernel/core.h", "kernel/flat.h"])
         layout = self.layout = declared.layout
         self._cores = declared.variable("cores", POINTER_BYTES * layout["MAX_CORES"])
         self._threads = declared.variable("threads", POINTER_BYTES)
@@ -49,6 +49,17 @@ class Kernel:
 
     def component(self, id: int) -> Structure:
         return self._entry("component", self._components, id, self.id_count("components"))
+
+    def pagers_pool(self, id: int) -> Structure | None:
+        """What a flat component has set aside for its program's pages."""
+        try:
+            root = self.component(id)["page_table"]
+        except Unmapped:
+            return None
+        flat = self.ram.number(root + self.layout["ROOT_FLAT_ENTRY"] * POINTER_BYTES, POINTER_BYTES)
+        if not flat:
+            return None
+        return self.structure("flat", self.layout["DIRECT_MAP"] + flat).inner("memory", "memory")
 
     def active_thread(self, core: Structure) -> int:
         """From the SCB: the gates switch threads without the kernel."""

@@ -153,10 +153,10 @@ class Observer:
         capability = table.inner("slots", "capability", constructor["SLOTS_BY_ID"] + row + id)
         if capability["type"] != kernel.layout["CAPABILITY_MEMORY"]:
             return {}
-        pool = capability.inner("memory", "memory")
+        pools = [capability.inner("memory", "memory"), *filter(None, [kernel.pagers_pool(id)])]
         return {
-            "memory_used": pool["used"] * PAGE_BYTES,
-            "memory_limit": pool["quota"] * PAGE_BYTES,
+            "memory_used": sum(pool["used"] for pool in pools) * PAGE_BYTES,
+            "memory_limit": sum(pool["quota"] for pool in pools) * PAGE_BYTES,
         }
 
     def _threads(self, usage: Usage) -> list[Row]:

@@ -2,6 +2,7 @@
 
 from composer.plan.system import System
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER
+from composer.spec.linux import is_flat
 
 
 def why_call_by_kernel(system: System, client: str, server: str) -> str | None:
@@ -12,6 +13,8 @@ def why_call_by_kernel(system: System, client: str, server: str) -> str | None:
     if CONSTRUCTOR in (client, server):
         return "the constructor has an address space of its own"
     for role, name in (("server", server), ("caller", client)):
+        if is_flat(system.components[name].recipe):
+            return f"the {role} is a Linux instance, so it is alone in a space without gates"
         if not system.components[name].is_scanned:
             return f"the {role} has scan = false, so it is alone in a space without gates"
     if above_client[0] in above_server:

@@ -161,7 +161,7 @@ class _Packer:
         return self._id_counts["threads"] * self._layout["CAPABILITY_BYTES"] * (name == SCHEDULER)
 
     def _linux_file(self, component: Component) -> tuple[int, int]:
-        """Its offset and its size. It has its pages to itself, since its instances see all of them."""
+        """Its offset and its size. It has its pages to itself, since instances see all of them."""
         if component.linux is None:
             return 0, 0
         if (file := component.linux.file) not in self._linux_files:

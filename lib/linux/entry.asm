@@ -99,6 +99,7 @@ function linux_upcall_entry
     add rsp, linux_thread.in_fault
     mov rbx, rdi
     vectors xsave64, fxsave64, rsp
+.handle:
     call thread_handle_upcall
     mov rdi, [rbx + upcall.fs_base]
     call janus_set_fs_base

@@ -2,6 +2,7 @@
 
 import stat
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from bench.harness.catalog import FOLDER
@@ -34,8 +35,17 @@ def kernel() -> Path:
 
 
 def linux_machine() -> Machine:
-    initramfs = cache_dir() / "bench/initramfs.cpio"
-    write_if_changed(initramfs, cpio(_files()))
+    return _machine(_files(), cache_dir() / "bench")
+
+
+def counting_machine(program: Path, folder: Path) -> Machine:
+    """Runs only that static program, with a clock that counts instructions."""
+    return replace(_machine({"init": program}, folder), icount=True)
+
+
+def _machine(files: Mapping[str, Path], folder: Path) -> Machine:
+    initramfs = folder / "initramfs.cpio"
+    write_if_changed(initramfs, cpio(files))
     return Machine(
         kernel(),
         _MEMORY_MIB,

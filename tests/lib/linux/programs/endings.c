@@ -166,6 +166,7 @@ static void ask_for_more(void)
 
 static void touch_for_ever(void)
 {
+    memset(map(128, READ_WRITE), 1, 128 * PAGE);
     address = map(1, READ_WRITE);
     puts("touching");
     for (;;) {

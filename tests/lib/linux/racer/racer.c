@@ -51,7 +51,7 @@ static void *watch(void *unused)
 
 static void moves_are_seen(void)
 {
-    const pthread_t watcher = start_beside(watch, 0);
+    pthread_t watcher = start_beside(watch, 0);
 
     for (uint64_t round = 1; round <= ROUNDS; round++) {
         *fresh_page(SPARE) = round;
@@ -76,7 +76,7 @@ static void *come_and_go(void *address)
 /* The two pages share their nodes, which come and go too. */
 static void both_at_once(void)
 {
-    const pthread_t other = start_beside(come_and_go, WATCHED + PAGE_BYTES);
+    pthread_t other = start_beside(come_and_go, WATCHED + PAGE_BYTES);
     uint64_t total = 0, before = 0, after = 0;
 
     come_and_go((void *)WATCHED);
