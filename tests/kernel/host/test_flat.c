@@ -120,7 +120,9 @@ static void a_pager_acts_only_on_a_flat_space_that_calls_it(void)
 {
     flat_start();
     core.thread->calls[0].page_table = flat_table(); /* no call has that frame */
+    paging_root(0)[ROOT_FLAT_ENTRY] = paging_root(flat_table())[ROOT_FLAT_ENTRY]; /* no root */
     all_steps_are_refused(KERNEL_BAD_CAPABILITY, PAGER, SPAN(IN_PROGRAM, 1));
+    paging_root(0)[ROOT_FLAT_ENTRY] = 0;
     all_steps_are_refused(KERNEL_BAD_CAPABILITY, SPACE, SPAN(IN_PROGRAM, 1));
     flat_enter();
     flat_call_pager();
@@ -198,6 +200,7 @@ static void only_the_file_area_can_be_borrowed(void)
     REFUSED(BAD_ARGUMENT, SYS_FLAT_BORROW, PAGER, SPAN(IN_PROGRAM, 1), 0, FLAT_FILE + 8);
 
     /* A step ends with the span, at its limit, at a page that is there, and with the node. */
+    CHECK(CALL(SYS_FLAT_BORROW, PAGER, SPAN(page_at(IN_PROGRAM, 40), 2), 0, FLAT_FILE) > 0);
     CHECK(CALL(SYS_FLAT_BORROW, PAGER, SPAN(page_at(IN_PROGRAM, 19), 1), 0, FLAT_FILE) == 1);
     CHECK(CALL(SYS_FLAT_BORROW, PAGER, SPAN(page_at(IN_PROGRAM, 20), 2), 0, FLAT_FILE) == 2);
     const long pages = CALL(SYS_FLAT_BORROW, PAGER, SPAN(IN_PROGRAM, 99), 0, FLAT_FILE);
