@@ -27,7 +27,8 @@ def on_host(file, arguments):
     [
         ({"mpk": True}, [0, 1, 2]),
         ({"mpk": False}, [0, 1, 2]),
-        ({"cpu": "qemu64"}, [0]),  # it lacks AVX, rdrand and wrfsbase
+        # It lacks AVX, rdrand and wrfsbase.
+        pytest.param({"cpu": "qemu64"}, [0], marks=pytest.mark.long),
     ],
     ids=["gates", "no-mpk", "old-cpu"],
 )

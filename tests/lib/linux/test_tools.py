@@ -1,5 +1,7 @@
 """What the tools on the host make of a running Linux instance."""
 
+import pytest
+
 from tests.composer.debug.runs import running
 from tests.kernel.hosted import needs_x86
 from tests.lib.linux.instances import instance, program, write_spec
@@ -8,6 +10,7 @@ from tests.support import run_janus
 pytestmark = needs_x86
 
 
+@pytest.mark.long
 def test_status_counts_its_pages_and_update_refuses(tmp_path):
     spec = write_spec(tmp_path, instance("app", program("endings"), "touch_for_ever"))
     with running(tmp_path, spec) as run:
