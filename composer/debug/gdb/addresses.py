@@ -18,6 +18,7 @@ from composer.plan.system import System
 from composer.spec.entries import CONSTRUCTOR
 
 _TAG_SHIFT = 47  # above the lower half, which the keys fill
+_UPPER_HALF = (1 << 64) - (1 << _TAG_SHIFT)
 _WORD_BYTES = 8
 
 
@@ -72,6 +73,9 @@ class Addresses:
     def view_at(self, shown: int) -> View | None:
         return self.views.get(shown >> self._key_shift << self._key_shift)
 
+    def is_kernels(self, shown: int) -> bool:
+        return shown >= _UPPER_HALF and not self.view_at(shown)
+
     def real(self, shown: int) -> int:
         return _untagged(shown) if self.view_at(shown) else shown
 
@@ -101,7 +105,7 @@ class Addresses:
 
     def write(self, shown: int, content: bytes, chain: Sequence[int]) -> None:
         view = self.view_at(shown)
-        if not shown % _WORD_BYTES and not len(content) % _WORD_BYTES:
+        if view and not shown % _WORD_BYTES and not len(content) % _WORD_BYTES:
             content = _each_word(content, lambda w: self.real(w) if self.view_at(w) is view else w)
         pieces = self._pieces(self._owner(shown, chain), _untagged(shown), len(content), True)
         for physical, size in list(pieces):
@@ -109,9 +113,14 @@ class Addresses:
             content = content[size:]
 
     def _owner(self, shown: int, chain: Sequence[int]) -> int:
-        if not (view := self.view_at(shown)):
-            raise Unmapped
-        return next((id for id in reversed(chain) if id in view.ids), view.ids[0])
+        if view := self.view_at(shown):
+            return next((id for id in reversed(chain) if id in view.ids), view.ids[0])
+        # A Linux program's, a created component's, or the gates'.
+        for id in reversed(chain) if shown == _untagged(shown) else ():
+            with suppress(Unmapped):
+                self._physical(id, shown)
+                return id
+        raise Unmapped
 
     def _physical(self, id: int, address: int, writes: bool = False) -> int:
         table = self._kernel.component(id)["page_table"]

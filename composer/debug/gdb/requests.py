@@ -120,7 +120,8 @@ class Requests:
         return self._ask_core(f"m{address},{size}")
 
     def _write(self, address: str, content: str) -> str:
-        if not self._addresses.view_at(int(address, 16)):
+        # QEMU would not mark a component's page as written: see Ram.translate.
+        if self._addresses.is_kernels(int(address, 16)):
             return self._ask_core(f"M{address},{len(content) // 2:x}:{content}")
         self._addresses.write(int(address, 16), bytes.fromhex(content), self._chain())
         return "OK"
