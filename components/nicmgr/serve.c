@@ -28,6 +28,7 @@ long serve_nic_address(uint32_t *address)
     if (!tenant)
         return -EPERM;
     manager_lock();
+    tenant_meet(tenant, janus_context()->caller);
     *address = tenant->known_address = host.address;
     manager_unlock();
     return 0;
@@ -68,6 +69,7 @@ static __attribute__((noinline)) void yield_unlocked(void)
 static inline long receive(struct tenant *tenant, uint8_t *records, uint32_t room,
                            uint64_t deadline)
 {
+    tenant_meet(tenant, janus_context()->caller);
     if (!tenant->inbox.first && deadline != 0) {
         struct waiter waiter = {.thread = janus_active_thread()};
 

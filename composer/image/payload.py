@@ -229,7 +229,11 @@ class _Packer:
         params = list(component.params.items())
         if "nic" in component.grants:
             tenants = self._system.components.values()
-            ports = (f"{port}:{self._ids[each.name]}" for each in tenants for port in each.ports)
+            ports = (
+                f"{port}:{self._ids[each.name]}{'*' * each.is_template}"
+                for each in tenants
+                for port in each.ports
+            )
             params.append(("janus.ports", ",".join(ports)))
         if component.name in self._keyspaces:
             params.append(("janus.keyspaces", self._keyspaces[component.name]))

@@ -11,6 +11,12 @@ uint32_t batch_fill(struct tenant *tenant, uint8_t *records, uint32_t room)
     for (int i = 0; i < PACKETS_PER_TURN && tenant->inbox.first; i++) {
         uint32_t bytes = tenant->inbox.first->payload_bytes;
 
+        if (tenant->stale_packets) {
+            tenant->stale_packets--;
+            tenant->counters->dropped_inbound++;
+            link_free(tenant_take(tenant));
+            continue;
+        }
         if (record_bytes(bytes) > room - used)
             break;
 

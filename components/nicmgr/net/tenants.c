@@ -18,7 +18,7 @@ static uint32_t free_shared_buffers = LEAST_SHARED_BUFFERS;
 
 const char TENANTS_NEED_MEMORY[] = "there is no memory for so many tenants";
 
-static bool grant(uint16_t port, uint16_t component)
+static bool grant(uint16_t port, uint16_t component, bool changes_hands)
 {
     static bool *JANUS_BY_COMPONENT(is_counted);
     struct tenant *tenant = tenant_by_component[component];
@@ -29,6 +29,7 @@ static bool grant(uint16_t port, uint16_t component)
         tenant_count++;
         tenant = tenant_by_component[component] = calloc(1, sizeof *tenant);
         if (tenant) {
+            tenant->changes_hands = changes_hands;
             tenant->next = all_tenants;
             all_tenants = tenant;
             tenant->index = tenant_count - 1;
@@ -57,11 +58,13 @@ const char *tenants_configure(const char *grants)
             return malformed;
 
         uint16_t component = take_number(&grants, janus_self.ids.components - 1);
+        const bool changes_hands = *grants == '*';
+        grants += changes_hands;
         if (component == 0 || (*grants && *grants++ != ','))
             return malformed;
         if (tenant_of_port(swap16(port)))
             return "a port is granted twice";
-        if (!grant(port, component))
+        if (!grant(port, component, changes_hands))
             problem = TENANTS_NEED_MEMORY;
     }
     reserved_buffers = MAX(MIN(ALL_RESERVED_BUFFERS / MAX(tenant_count, 1), MOST_RESERVED_BUFFERS),

@@ -49,6 +49,9 @@ struct tenant {
     uint32_t port_count;
     uint16_t *ports;
     uint32_t known_address; /* the machine's, as the tenant was last told */
+    uint32_t stale_packets; /* so many, at the inbox's front, were for an earlier component */
+    bool changes_hands;     /* it is a template's place, where each instance may be a stranger */
+    uint64_t last_caller;
     struct tenant_counters *counters;
     struct identifications ids;
     struct open_datagram datagram;
@@ -68,8 +71,8 @@ extern struct tenant **tenant_by_component;
 extern uint16_t component_by_port[UINT16_MAX + 1]; /* ports in network order; 0 for nobody */
 
 /*
- * Takes "PORT:COMPONENT,PORT:COMPONENT". Returns NULL, or what is wrong. It counts the tenants even
- * if the answer is TENANTS_NEED_MEMORY.
+ * Takes "PORT:COMPONENT,PORT:COMPONENT*", where a star marks a template's place. Returns NULL, or
+ * what is wrong. It counts the tenants even if the answer is TENANTS_NEED_MEMORY.
  */
 extern const char TENANTS_NEED_MEMORY[];
 const char *tenants_configure(const char *grants);
@@ -92,6 +95,15 @@ void tenant_refund(struct tenant *tenant);
 
 /* Takes the frame, whose payload is one IPv4 packet. False if the tenant had no room for it. */
 bool tenant_deliver(struct tenant *tenant, struct frame *frame);
+
+/* Before any instance, known by its janus_caller value, gets a packet. */
+static inline void tenant_meet(struct tenant *tenant, uint64_t caller)
+{
+    if (tenant->changes_hands && tenant->last_caller != caller) {
+        tenant->last_caller = caller;
+        tenant->stale_packets = tenant->inbox.length;
+    }
+}
 
 /* Removes the first frame from an inbox that is not empty. */
 struct frame *tenant_take(struct tenant *tenant);

@@ -34,6 +34,20 @@ def test_packets_go_whole_and_in_order_to_the_owner_of_their_port(manager):
     assert manager.sent() == []
 
 
+def test_only_in_a_templates_place_does_the_next_instance_lose_what_has_queued_up():
+    with simulated(f"7000:{ALICE}*,8000:{BOB}") as manager:
+        for tenant, port, inherits in ((ALICE, 7000, False), (BOB, 8000, True)):
+            old, new = [udp_to(port, b"old")] * 3, [udp_to(port, b"new")]
+            manager.command("meet", tenant, 1 << 32 | tenant)
+            manager.arrive(*map(frame, old))
+            manager.command("meet", tenant, 2 << 32 | tenant)
+            manager.arrive(*map(frame, new))
+            manager.command("meet", tenant, 2 << 32 | tenant)
+            assert manager.receive(tenant) == old * inherits + new
+            assert manager.state(tenant) == (0, 0 if inherits else len(old), 0)
+        assert manager.live_frames() == 0
+
+
 def test_a_batch_ends_where_the_next_packet_does_not_fit(manager):
     packet = udp_to(7000, b"odd")  # 31 bytes, in a record of 36
     manager.arrive(*[frame(packet)] * 3)

@@ -3,6 +3,7 @@
  *   address TEXT | gateway TEXT | grants TEXT | in HEX | time NANOSECONDS | frames
  *   throttle FRAMES DELIVERED | send COMPONENT HEX | receive COMPONENT ROOM | state COMPONENT
  *   wait COMPONENT THREAD | leave COMPONENT THREAD | traffic COMPONENT | link | host
+ *   meet COMPONENT CALLER
  * It prints "out HEX" for each frame sent, "wake THREAD" for each wake, "say TEXT" for each report,
  * and then "= RESULT".
  * Received frames and batches are allocated at their exact size, so that ASan sees any overrun.
@@ -75,6 +76,9 @@ static void run_for_tenant(const char *command, struct tenant *tenant, char *res
         printf("= ");
         print_hex(records, batch_fill(tenant, records, room));
         free(records);
+    } else if (strcmp(command, "meet") == 0) {
+        tenant_meet(tenant, take(&rest));
+        puts("= ");
     } else if (strcmp(command, "state") == 0) {
         printf("= %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", tenant->counters->buffers,
                tenant->counters->dropped_inbound, tenant->counters->dropped_outbound);
