@@ -92,7 +92,10 @@ static long change_links(uint32_t server, uint32_t client, __typeof__(links_dele
         return -ESRCH;
     /* Or one whose calls are being revoked could pass them on, ahead of the search for them. */
     job_lock(&components[server].delegation_lock);
-    long changed = change(caller, &components[server], &components[client]);
+    /* Either may have been deleted since. */
+    long changed = components[server].program && components[client].program
+                       ? change(caller, &components[server], &components[client])
+                       : -ESRCH;
     janus_unlock(&components[server].delegation_lock);
     return unlock_with(changed);
 }

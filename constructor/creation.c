@@ -7,6 +7,7 @@
 #include "constructor/build/links.h"
 #include "constructor/lifecycle.h"
 #include "constructor/memory/mappings.h"
+#include "constructor/memory/regions.h"
 #include "constructor/programs/programs.h"
 #include "constructor/replacement.h"
 #include "constructor/state/image.h"
@@ -56,8 +57,8 @@ static void vacate(struct component *child)
     child->others_generations = child->instance.identity >> 32;
     program_release(program);
     program_release(next);
-    links_revoke_given(child);
-    links_reset(child);
+    links_vacate(child);
+    regions_withdraw(child);
     list_as_vacant(child);
 }
 

@@ -20,6 +20,12 @@
 #include "constructor/supervisor.h"
 #include "kernel/abi/syscall.h"
 
+enum {
+    /* All are woken in one step, so further threads of a creator's look again and again. */
+    MOST_WAITERS = 4,
+    NANOSECONDS_BETWEEN_LOOKS = 1000000,
+};
+
 struct waiter {
     struct list_node node;
     uint32_t thread;
@@ -77,14 +83,30 @@ static void end_main(struct component *component)
     component->main_is_running = false;
 }
 
-long lifecycle_await_change(const struct component *component, uint64_t deadline)
+static long block_unlocked(uint64_t deadline)
 {
-    struct waiter self = {.thread = janus_thread()};
-
-    list_append(&components[component_id(component)].waiters, &self.node);
     unlock_with(0);
     long status = sched_block(deadline);
     lock_for_request();
+    return status;
+}
+
+long lifecycle_await_change(const struct component *component, uint64_t deadline)
+{
+    struct component *awaited = &components[component_id(component)];
+    struct waiter self = {.thread = janus_thread()};
+
+    if (awaited->waiter_count >= MOST_WAITERS &&
+        awaited->template->creator == component_id(calling_component())) {
+        const uint64_t next_look = janus_now() + NANOSECONDS_BETWEEN_LOOKS;
+        const long status = block_unlocked(next_look < deadline ? next_look : deadline);
+
+        return status == -ETIMEDOUT && next_look < deadline ? 0 : status;
+    }
+    list_append(&awaited->waiters, &self.node);
+    awaited->waiter_count++;
+    const long status = block_unlocked(deadline);
+    awaited->waiter_count--;
     list_remove(&self.node);
     return status;
 }

@@ -21,7 +21,7 @@ void lifecycle_abandon_trial(struct component *component, long outcome);
 /* From stopping or resting, with its pool empty, to gone. */
 void lifecycle_finish(struct component *component);
 
-/* Returns, with the lock again, after the component has become ready or gone: as sched_block. */
+/* As sched_block, without the lock meanwhile, until it is ready or gone. It may return sooner. */
 long lifecycle_await_change(const struct component *component, uint64_t deadline);
 
 /* Whether it is yet to become ready, and nobody has to ask for that. */

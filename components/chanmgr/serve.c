@@ -76,7 +76,8 @@ long serve_chanmgr_connect(uint32_t region, uint32_t receiver, uint32_t port, ui
         status = await_offer(receiver, port, deadline);
     if (!offer)
         return unlock_with(status);
-    status = offer->partner ? -EISCONN : system_region_cover(region, ends_region(offer));
+    const size_t bytes = ring_bytes(offer->shape >> 32, (uint32_t)offer->shape);
+    status = offer->partner ? -EISCONN : system_region_cover(region, ends_region(offer), bytes);
     if (status < 0)
         return unlock_with(status);
 

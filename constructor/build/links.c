@@ -53,23 +53,22 @@ uint64_t links_state_pages(void)
     return pages_for(sizeof *givers * count);
 }
 
+static uint32_t first_giver(const struct component *client, uint32_t link)
+{
+    return image_links(client)[link].is_held ? HELD_OUTRIGHT : NOT_HELD;
+}
+
 long links_init(void)
 {
     const struct component *self = &components[CONSTRUCTOR_ID];
 
     TRY(memory_map_zeros((struct pages){self, GIVERS_OFFSET, links_state_pages()}, NULL));
     givers = (uint16_t *)(self->base + GIVERS_OFFSET);
-    FOR_EACH_COMPONENT (client, CONSTRUCTOR_ID)
-        links_reset(client);
-    return 0;
-}
-
-void links_reset(const struct component *client)
-{
-    for (uint32_t link = first_revocable(client); link < client->template->link_count; link++) {
-        *giver_of(client, link) = image_links(client)[link].is_held ? HELD_OUTRIGHT : NOT_HELD;
-        lock_pause();
+    FOR_EACH_COMPONENT (client, CONSTRUCTOR_ID) {
+        for (uint32_t link = first_revocable(client); link < client->template->link_count; link++)
+            *giver_of(client, link) = first_giver(client, link);
     }
+    return 0;
 }
 
 bool links_use_gate(const struct component *client, uint32_t slot)
@@ -204,19 +203,37 @@ static bool revoke_orphans(const struct component *server)
     return found;
 }
 
-void links_revoke_given(struct component *vacant)
+static void reset(const struct component *client, const struct component *server)
 {
-    if (!vacant->has_passed_calls_on)
-        return;
-    vacant->has_passed_calls_on = false;
+    const struct span links = links_to(client, server);
+
+    lock_pause();
+    for (uint32_t link = links.first; link < links.end; link++) {
+        set_giver(client, link, first_giver(client, link));
+        lock_pause();
+    }
+}
+
+/* The locks let a change that is under way finish first. None begins for a vacant place. */
+void links_vacate(struct component *vacant)
+{
     FOR_EACH_SERVER (each, vacant) {
         struct component *server = &components[each->id];
 
-        job_lock(&server->delegation_lock);
-        while (each->id > SCHEDULER_ID && revoke_orphans(server))
+        if (each->id <= SCHEDULER_ID)
             continue;
+        job_lock(&server->delegation_lock);
+        /* Or the place's next component would count as the giver of what this one passed on. */
+        while (vacant->has_passed_calls_on && revoke_orphans(server))
+            continue;
+        reset(vacant, server);
         janus_unlock(&server->delegation_lock);
     }
+    vacant->has_passed_calls_on = false;
+    job_lock(&vacant->delegation_lock);
+    FOR_EACH_VISITOR (client, vacant)
+        reset(client, vacant);
+    janus_unlock(&vacant->delegation_lock);
 }
 
 long links_revoke(const struct component *caller, const struct component *server,

@@ -13,11 +13,8 @@ uint64_t links_state_pages(void);
 /* The status is the kernel's. */
 long links_init(void);
 
-/* For a newcomer to a place: it holds what the spec says. */
-void links_reset(const struct component *client);
-
-/* Takes back what the place's last component delegated, or the next would count as its giver. */
-void links_revoke_given(struct component *vacant);
+/* Makes the calls from and to a place what the spec says, and takes back what it has passed on. */
+void links_vacate(struct component *vacant);
 
 bool links_use_gate(const struct component *client, uint32_t slot);
 

@@ -5,7 +5,7 @@
 
 #include "constructor/memory/mappings.h"
 #include "constructor/memory/pool.h"
-#include "constructor/state/image.h"
+#include "constructor/state/reach.h"
 #include "constructor/state/try.h"
 
 enum {
@@ -27,6 +27,7 @@ struct region {
     uint32_t next_free;
     bool is_open;
     bool had_other_servers;
+    bool is_withdrawn; /* its server has been deleted, and only its client has it still */
 };
 
 static struct region *JANUS_BY_REGION(regions);
@@ -109,12 +110,17 @@ long regions_reserve(const struct component *client)
     return 0;
 }
 
+static void undo_cover(struct region *region)
+{
+    while (region->source || region->window)
+        uncover_step(region->source ? region : region->window);
+}
+
 /* Afterwards its server can neither learn of it nor cover with it, and its client has lost it. */
 static void close_region(struct region *region)
 {
     region->is_open = false;
-    while (region->source || region->window)
-        uncover_step(region->source ? region : region->window);
+    undo_cover(region);
     memory_unmap(stride_in(region->client, region));
 }
 
@@ -130,6 +136,29 @@ void regions_release(const struct component *client)
                 memory_unmap(stride_in(&components[server->id], region));
         }
         *region = (struct region){0};
+    }
+}
+
+static void withdraw(struct region *region, const struct component *vacant)
+{
+    if (region->server == vacant) {
+        region->is_withdrawn = true;
+        undo_cover(region);
+    }
+    memory_unmap(stride_in(vacant, region));
+}
+
+void regions_withdraw(const struct component *vacant)
+{
+    FOR_EACH_VISITOR (client, vacant) {
+        lock_pause();
+        if (!client->instance.region_count)
+            continue;
+        /* Or it could be amid making or freeing one, and map more of it there afterwards. */
+        job_lock(&client->pool_lock);
+        for (uint32_t i = 0; i < client->instance.region_count; i++)
+            withdraw(&regions[client->first_region + i], vacant);
+        janus_unlock(&client->pool_lock);
     }
 }
 
@@ -162,6 +191,7 @@ static long make_region(struct component *client, uint32_t slot, uint64_t bytes)
     const uint64_t offset = region_offset(region);
 
     region->had_other_servers |= region->server && region->server != server;
+    region->is_withdrawn = false;
     region->client = client;
     region->server = server;
     region->pages = pages;
@@ -240,7 +270,8 @@ long serve_system_region_free(uint32_t id)
 /* NULL unless that is its server. */
 static struct region *served_region(const struct component *server, uint32_t id)
 {
-    return id < janus_self.ids.regions && regions[id].is_open && regions[id].server == server
+    return id < janus_self.ids.regions && regions[id].is_open && regions[id].server == server &&
+                   !regions[id].is_withdrawn
                ? &regions[id]
                : NULL;
 }
@@ -264,9 +295,10 @@ long serve_system_region_describe(uint32_t id, uint64_t note, uint64_t *owner, u
 }
 
 /* The server can read and write both already, so this gives nobody what it could not. */
-static long cover(struct region *window, struct region *source)
+static long cover(struct region *window, struct region *source, uint64_t bytes)
 {
-    if (!window || !source)
+    /* Its client may have freed it, and made a smaller one under the same id. */
+    if (!window || !source || source->bytes < bytes)
         return -ENOENT;
     if (window == source || source->pages > PAGES_PER_NODE)
         return -EINVAL;
@@ -274,17 +306,22 @@ static long cover(struct region *window, struct region *source)
         return -EBUSY;
     window->source = source;
     source->window = window;
-    while (window->source == source && window->covered_pages < source->pages)
+    /* If either is freed in a pause, the window may end up shorter than the source was. */
+    while (window->source == source && window->is_open && source->is_open) {
+        if (window->covered_pages == source->pages)
+            return 0;
         cover_step(window);
-    return 0;
+    }
+    return -ENOENT;
 }
 
-long serve_system_region_cover(uint32_t window, uint32_t source)
+long serve_system_region_cover(uint32_t window, uint32_t source, uint64_t bytes)
 {
     const struct component *server = lock_for_caller();
 
-    return server ? unlock_with(cover(served_region(server, window), served_region(server, source)))
-                  : -ESRCH;
+    if (!server)
+        return -ESRCH;
+    return unlock_with(cover(served_region(server, window), served_region(server, source), bytes));
 }
 
 long serve_system_region_uncover(uint32_t id)

@@ -8,3 +8,6 @@ long regions_reserve(const struct component *client);
 
 /* Unmaps all of a stopped client's, on both sides, and undoes their covers. */
 void regions_release(const struct component *client);
+
+/* Takes all that clients have ever shared with a place out of it. They keep their own side. */
+void regions_withdraw(const struct component *vacant);

@@ -80,6 +80,7 @@ struct component {
     struct queued turn; /* in its supervisor's agenda, or among a server's starters */
     struct list_node set_out;
     struct list waiters; /* for it to become ready or gone */
+    uint32_t waiter_count;
 
     /* As a server. */
     struct heap starters;      /* clients that wait for it to be ready, by rank */

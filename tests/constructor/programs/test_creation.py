@@ -38,9 +38,13 @@ def test_a_creator_at_work(tmp_path, mpk):
     check(run_system(write_spec(tmp_path), mpk=mpk))
 
 
-def test_loading_holds_up_no_wake_up_or_request(tmp_path):
+@pytest.mark.parametrize("work", ["only_churn", "only_crowd"])
+def test_a_creator_holds_up_no_wake_up_or_request(tmp_path, work):
     asker = entry("asker", ASKER.with_name("asker"), "priority = 62", 'memory = "16M"')
-    changes = {"rounds = 50": "rounds = 100, only_churn = 1", "# Only so": f"{asker}\n# Only so"}
+    changes = {
+        "rounds = 50}": f'rounds = 100, {work} = 1}}\nthreads = 101\nmemory = "32M"',
+        "# Only so": f"{asker}\n# Only so",
+    }
     result = run_system(write_spec(tmp_path, changes), icount=True)
     assert result.status == 0
     check_delays(result.console)

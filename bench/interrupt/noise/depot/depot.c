@@ -8,7 +8,7 @@ static volatile char table[1 << 20] = {1};
 
 long serve_depot_cover(uint32_t window, uint32_t source)
 {
-    return system_region_cover(window, source);
+    return system_region_cover(window, source, 0);
 }
 
 long serve_depot_crash(void)

@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 
 #include "../probe.h"
+#include "lib/patina/ring.h"
 #include "suites.h"
 #include "tests/kernel/dice.h"
 
@@ -11,6 +12,8 @@ enum {
     /* Its first page, and the server's two nodes. */
     LEFT_BEHIND = 3,
     MARK = 0x5eed,
+    MESSAGE_BYTES = 1000,
+    MESSAGES = 1900,
 };
 
 static long read_word(uint32_t region, uint64_t offset)
@@ -115,10 +118,85 @@ static void a_server_that_goes_on_using_it_never_faults_or_sees_other_data(void)
     CHECK(pthread_join(sweeper, NULL) == 0 && janus_region_free(&region) == 0);
 }
 
+/* A ring of nearly the largest size, from this component to itself. */
+static struct janus_region offer_ring(void)
+{
+    struct janus_region ring;
+
+    CHECK(chanmgr_share(ring_bytes(MESSAGE_BYTES, MESSAGES), &ring) == 0);
+    *(uint64_t *)ring.base = MARK;
+    CHECK(chanmgr_offer(ring.id, janus_find("bookkeeper"), 0,
+                        (uint64_t)MESSAGE_BYTES << 32 | MESSAGES) == 0);
+    return ring;
+}
+
+/* Whether it could connect. A sender that could must be able to touch all of the ring. */
+static bool connect_and_touch(const struct janus_region *window)
+{
+    uint32_t size = 0;
+    uint32_t capacity = 0;
+
+    catch_faults();
+    if (chanmgr_connect(window->id, janus_find("bookkeeper"), 0, 0, &size, &capacity) < 0)
+        return false;
+    CHECK(!faults((uint64_t *)((char *)window->base + ring_bytes(size, capacity)) - 1, true));
+    CHECK(chanmgr_close(window->id) == 0);
+    return true;
+}
+
+static void a_receiver_that_shrinks_its_ring_makes_no_sender_fault(void)
+{
+    struct janus_region window;
+
+    CHECK(chanmgr_share(8, &window) == 0);
+    struct janus_region ring = offer_ring();
+    const uint32_t id = ring.id;
+
+    CHECK(janus_region_free(&ring) == 0 && chanmgr_share(8, &ring) == 0 && ring.id == id);
+    CHECK(!connect_and_touch(&window));
+    CHECK(chanmgr_close(id) == 0);
+    CHECK(janus_region_free(&ring) == 0 && janus_region_free(&window) == 0);
+}
+
+static struct janus_region doomed;
+static atomic_bool is_watching;
+
+static void *free_once_shown(void *window)
+{
+    is_watching = true;
+    while (*(volatile uint64_t *)window != MARK)
+        __builtin_ia32_pause();
+    CHECK(janus_region_free(&doomed) == 0);
+    return NULL;
+}
+
+static void a_receiver_that_frees_its_ring_meanwhile_makes_no_sender_fault(void)
+{
+    struct janus_region window;
+
+    CHECK(janus_create_threads_on(1) == 0);
+    /* Until the other core has come in time. */
+    for (bool has_connected = true; has_connected; is_watching = false) {
+        CHECK(chanmgr_share(8, &window) == 0);
+        doomed = offer_ring();
+        const uint32_t id = doomed.id;
+        pthread_t receiver = spawn(free_once_shown, window.base);
+
+        while (!is_watching)
+            sched_block(janus_now() + MS / 10);
+        has_connected = connect_and_touch(&window);
+        *(volatile uint64_t *)window.base = MARK;
+        CHECK(pthread_join(receiver, NULL) == 0 && chanmgr_close(id) == 0);
+        CHECK(janus_region_free(&window) == 0);
+    }
+}
+
 void test_regions(void)
 {
     CASE(a_freed_region_is_gone_for_both_and_its_memory_comes_back);
     CASE(a_region_can_be_freed_only_by_its_client);
     CASE(a_servers_note_cannot_lie_in_a_region);
     CASE(a_server_that_goes_on_using_it_never_faults_or_sees_other_data);
+    CASE(a_receiver_that_shrinks_its_ring_makes_no_sender_fault);
+    CASE(a_receiver_that_frees_its_ring_meanwhile_makes_no_sender_fault);
 }

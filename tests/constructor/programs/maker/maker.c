@@ -7,6 +7,7 @@
 #include <janus/description.h>
 #include <janus/programs.h>
 #include <janus/self.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,7 @@
 
 enum {
     PLUGINS = 3,
+    CROWD = 100,
     FAULTED = 70,
     MILLISECOND = 1000000,
 };
@@ -274,6 +276,59 @@ static void rights_outlast_a_replacement_but_not_a_deletion(void)
     EXPECT(control_unload(plugin), 0);
 }
 
+static void a_revocation_by_a_server_ends_with_its_deletion(void)
+{
+    const uint32_t program = load("single", 1);
+    uint32_t single = create(program, DESK_REST);
+
+    EXPECT(plugin_act(DESK_SHUT_MAKER_OUT), 2);
+    EXPECT(plugin_version(), JANUS_REVOKED);
+    discard(single);
+    EXPECT(plugin_version(), JANUS_SERVER_DIED);
+    single = create(program, DESK_REST);
+    EXPECT(plugin_version(), 1);
+    discard(single);
+    EXPECT(control_unload(program), 0);
+}
+
+static long act_on_region(uint32_t deed, uint32_t region)
+{
+    desk_put(DESK_TARGET, region);
+    const long answer = plugin_act(deed);
+
+    EXPECT(control_await_ready(janus_find("single"), JANUS_FOREVER), 0);
+    return answer;
+}
+
+static void regions_outlast_a_replacement_but_not_a_deletion(void)
+{
+    const uint32_t program = load("single", 1);
+    uint32_t single = create(program, DESK_REST);
+    struct janus_region kept;
+    struct janus_region freed;
+
+    EXPECT(plugin_share(1, &kept) || plugin_share(1, &freed), 0);
+    const uint32_t freed_id = freed.id;
+    *(char *)kept.base = 'k';
+    *(char *)freed.base = 'f';
+    EXPECT(janus_region_free(&freed), 0);
+    EXPECT(control_replace(single, program, JANUS_FOREVER), 0);
+    EXPECT(act_on_region(DESK_ASK_FOR_REGION, kept.id), true);
+    EXPECT(act_on_region(DESK_PEEK_AT_REGION, kept.id), 'k');
+
+    discard(single);
+    single = create(program, DESK_REST);
+    EXPECT(act_on_region(DESK_PEEK_AT_REGION, freed_id), JANUS_SERVER_DIED);
+    EXPECT(act_on_region(DESK_PEEK_AT_REGION, kept.id), JANUS_SERVER_DIED);
+    EXPECT(act_on_region(DESK_ASK_FOR_REGION, kept.id), false);
+    EXPECT(*(char *)kept.base, 'k');
+    EXPECT(janus_region_free(&kept) || plugin_share(1, &kept), 0);
+    EXPECT(act_on_region(DESK_ASK_FOR_REGION, kept.id), true);
+    EXPECT(janus_region_free(&kept), 0);
+    discard(single);
+    EXPECT(control_unload(program), 0);
+}
+
 static long load_described(const struct description *description, const void *words)
 {
     return system_load_program((uintptr_t)description, (uintptr_t)words);
@@ -384,6 +439,33 @@ static void churn(void)
     printf("made and deleted %ld\n", rounds);
 }
 
+static void *await_end(void *component)
+{
+    uint8_t status = 0;
+
+    EXPECT(control_await_gone((uintptr_t)component, JANUS_FOREVER, &status), 0);
+    return NULL;
+}
+
+/* Each replacement is news to all of them. */
+static void await_in_a_crowd(void)
+{
+    const uint32_t program = load("single", 1);
+    const uintptr_t single = create(program, DESK_REST);
+    pthread_t crowd[CROWD];
+    pthread_attr_t small;
+
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 16 << 10);
+    for (int i = 0; i < CROWD; i++)
+        EXPECT(pthread_create(&crowd[i], &small, await_end, (void *)single), 0);
+    for (int i = 0; i < 50; i++)
+        EXPECT(control_replace(single, program, JANUS_FOREVER), 0);
+    EXPECT(control_destroy(single), 0);
+    for (int i = 0; i < CROWD; i++)
+        EXPECT(pthread_join(crowd[i], NULL), 0);
+}
+
 static struct description shared_description;
 
 static long load_shared(void)
@@ -438,6 +520,10 @@ int main(void)
         PLAY(churn);
         return 0;
     }
+    if (getenv("only_crowd")) {
+        await_in_a_crowd();
+        return 0;
+    }
     if (getenv("storm")) {
         PLAY(a_storm_leaves_nothing_behind);
         PLAY(all_places_and_programs_are_still_there);
@@ -455,6 +541,8 @@ int main(void)
     PLAY(the_copy_outlasts_its_file_and_its_handle);
     PLAY(a_replacement_is_kept_only_if_it_gets_ready);
     PLAY(rights_outlast_a_replacement_but_not_a_deletion);
+    PLAY(a_revocation_by_a_server_ends_with_its_deletion);
+    PLAY(regions_outlast_a_replacement_but_not_a_deletion);
     PLAY(false_features_harm_nobody_else);
     PLAY(a_refusal_names_its_cause);
     PLAY(churn);

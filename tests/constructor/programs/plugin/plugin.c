@@ -6,6 +6,7 @@
 #include <interfaces/plugin.h>
 #include <interfaces/sched.h>
 #include <interfaces/vault.h>
+#include <janus/self.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,6 +116,12 @@ static long act(uint32_t deed)
         return vault_open();
     case DESK_PASS_VAULT_ON:
         return control_delegate(janus_find("vault"), note(DESK_TARGET));
+    case DESK_SHUT_MAKER_OUT:
+        return control_revoke(janus_find("single"), janus_find("maker"));
+    case DESK_ASK_FOR_REGION:
+        return janus_region_bytes(note(DESK_TARGET), 0, 1) != NULL;
+    case DESK_PEEK_AT_REGION:
+        return *(char *)(janus_self.base + REGION_AREA + note(DESK_TARGET) * REGION_STRIDE);
     default:
         break;
     }
