@@ -38,7 +38,7 @@ def test_a_creator_at_work(tmp_path, mpk):
     check(run_system(write_spec(tmp_path), mpk=mpk))
 
 
-@pytest.mark.parametrize("work", ["only_churn", "only_crowd"])
+@pytest.mark.parametrize("work", ["only_churn", pytest.param("only_crowd", marks=pytest.mark.long)])
 def test_a_creator_holds_up_no_wake_up_or_request(tmp_path, work):
     asker = entry("asker", ASKER.with_name("asker"), "priority = 62", 'memory = "16M"')
     changes = {

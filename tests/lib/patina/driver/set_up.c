@@ -69,7 +69,8 @@ static void only_the_owner_uses_an_end(void)
         CHECK(chanmgr_introduce(id, &identity, &identity) == -EBADF);
         CHECK(chanmgr_wake(id, janus_thread()) == -EBADF && chanmgr_close(id) == -EBADF);
         CHECK(system_region_cover(own.id, id, 0) == -ENOENT);
-        CHECK(system_region_cover(id, own.id, 0) == -ENOENT && system_region_uncover(id) == -ENOENT);
+        CHECK(system_region_cover(id, own.id, 0) == -ENOENT &&
+              system_region_uncover(id) == -ENOENT);
     }
     CHECK(chanmgr_close(UINT32_MAX) == -EBADF && system_region_uncover(UINT32_MAX) == -ENOENT);
     CHECK(chanmgr_offer(own.id, self, 7, 8ULL << 32 | 1000) == -EBADF);
