@@ -1,5 +1,6 @@
 #include "kernel/sync.h"
 
+#include "kernel/flat.h"
 #include "kernel/invocation.h"
 #include "kernel/system_domain.h"
 #include "kernel/upcall.h"
@@ -66,7 +67,9 @@ void sync_interrupted_gate(struct core *core, struct registers *registers)
     for (int i = 0; i < GATE_COUNT; i++) {
         const struct gate_span *span = &gates_page.spans[i];
 
-        if (registers->rip >= span->entry && registers->rip < span->left)
+        /* A Linux program may have code of its own at these addresses. */
+        if (registers->rip >= span->entry && registers->rip < span->left &&
+            !flat_of(core->thread->page_table))
             registers->rip = registers->rip < span->committed ? span->entry : span->left;
     }
 }

@@ -297,12 +297,22 @@ static void unmapping_waits_for_the_cores_that_run_the_space(void)
     CHECK(!meanwhile && other_hardware.forgotten_page == IN_PROGRAM && free_pages() == FLAT_PAGES);
 }
 
+static void an_interrupt_leaves_a_program_where_others_have_the_gates(void)
+{
+    flat_start();
+    flat_enter();
+    registers.rip = IN_CALLGATE;
+    world_interrupt(LINE_TIMER);
+    CHECK(registers.rip == IN_CALLGATE);
+}
+
 void test_flat(void)
 {
     TEST(a_flat_space_has_one_key_and_no_gates);
     TEST(native_calls_stay_out_of_the_programs_addresses);
     TEST(it_sees_the_scbs_elsewhere_and_cannot_write_them);
     TEST(a_programs_system_calls_are_reflected_whatever_their_number);
+    TEST(an_interrupt_leaves_a_program_where_others_have_the_gates);
     TEST(a_pager_acts_only_on_a_flat_space_that_calls_it);
     TEST(a_pager_has_only_the_programs_addresses);
     TEST(pages_are_zeros_from_its_own_memory_and_come_back);
