@@ -7,15 +7,15 @@
 
 struct component *_Atomic *components;
 uint64_t component_id_mask;
-
-static uint32_t *generations;
+uint32_t *component_generations;
 
 void components_init(struct memory *memory)
 {
     component_id_mask = UINT64_MAX >> __builtin_clzll(ids.components - 1);
     components =
         memory_take_object(memory, pages_for((component_id_mask + 1) * sizeof *components));
-    generations = memory_take_object(memory, pages_for(ids.components * sizeof *generations));
+    component_generations =
+        memory_take_object(memory, pages_for(ids.components * sizeof *component_generations));
 }
 
 struct component *component_make(struct memory *memory, uint32_t id, uint32_t key,
@@ -24,7 +24,7 @@ struct component *component_make(struct memory *memory, uint32_t id, uint32_t ke
     struct component *component = memory_take_unzeroed(memory, 1);
 
     *component = (struct component){
-        .identity = (uint64_t)++generations[id] << 32 | id,
+        .identity = (uint64_t)++component_generations[id] << 32 | id,
         .id = id,
         .key = key,
         .rights = component_rights(key),
@@ -86,7 +86,8 @@ long sys_component_create(const struct request *request)
     if (id == 0 || id >= ids.components || !is_component_key(key) ||
         !flat_admits(page_table->page_table, key))
         return KERNEL_BAD_ARGUMENT;
-    if (components[id] || table->table->owner)
+    /* An identity must never recur, nor look like an error. */
+    if (components[id] || table->table->owner || component_generations[id] == INT32_MAX)
         return KERNEL_IN_USE;
 
     struct component *component =

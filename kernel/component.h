@@ -29,7 +29,8 @@ enum {
 };
 
 extern struct component *_Atomic *components;
-extern uint64_t component_id_mask; /* the table's length is a power of two */
+extern uint64_t component_id_mask;      /* the table's length is a power of two */
+extern uint32_t *component_generations; /* the last that each id has had */
 
 void components_init(struct memory *memory);
 

@@ -88,6 +88,19 @@ static void no_cores_scheduler_can_be_destroyed(void)
     REFUSED(IN_USE, SYS_COMPONENT_DESTROY, OTHER_SCHEDULER);
 }
 
+static void an_id_that_has_used_up_its_generations_is_refused(void)
+{
+    DONE(SYS_COMPONENT_STOP, SERVER);
+    DONE(SYS_COMPONENT_DESTROY, SERVER);
+    component_generations[SERVER_ID] = INT32_MAX - 1;
+    CHECK(CALL(SYS_COMPONENT_CREATE, MEMORY, SERVER, SERVER_ID, SERVER_KEY, SPACE, SERVER_TABLE) >
+          0);
+    DONE(SYS_COMPONENT_STOP, SERVER);
+    DONE(SYS_COMPONENT_DESTROY, SERVER);
+    REFUSED(IN_USE, SYS_COMPONENT_CREATE, MEMORY, SERVER, SERVER_ID, SERVER_KEY, SPACE,
+            SERVER_TABLE);
+}
+
 void test_components(void)
 {
     TEST(create_needs_a_free_id_a_components_key_and_an_unowned_table);
@@ -95,5 +108,6 @@ void test_components(void)
     TEST(privileges_come_only_with_their_flags);
     TEST(a_stopped_component_can_only_be_stopped_or_destroyed);
     TEST(an_endpoint_does_not_lead_to_the_next_holder_of_the_id);
+    TEST(an_id_that_has_used_up_its_generations_is_refused);
     TEST(no_cores_scheduler_can_be_destroyed);
 }
