@@ -37,6 +37,7 @@ struct core {
     /* For kernel/cores.c, on any core. */
     uint32_t apic_id __attribute__((aligned(64)));
     _Atomic bool is_idle;
+    _Atomic bool is_catching_up; /* it has dropped its askers on waking, and has yet to flush */
     _Atomic bool must_settle;
     _Atomic uint64_t askers; /* a bit for each core whose change it has yet to forget */
 

@@ -67,6 +67,17 @@ static bool must_interrupt(struct cpu *cpu, const struct change *change)
                             change->top_entry);
 }
 
+/*
+ * A CPU caches the way to a node, and may follow it speculatively as soon as it wakes. If the node
+ * were a frame by then, it could take what a component wrote there for a global entry.
+ */
+static bool may_stay_halted(const struct core *core, const struct change *change)
+{
+    const bool frees_nodes = change->entry_count > change->pages;
+
+    return !frees_nodes && core->is_idle;
+}
+
 static void forget(const struct change *change)
 {
     for (uint64_t i = 0; i < change->pages; i++)
@@ -81,12 +92,13 @@ void cores_forget_change(struct core *self)
         if (!must_interrupt(&cores[i]->cpu, &self->change))
             continue;
         cores[i]->askers |= own_bit;
-        if (cores[i] != self && !cores[i]->is_idle)
+        if (cores[i] != self && !may_stay_halted(cores[i], &self->change))
             apic_interrupt_core(cores[i]->apic_id, VECTOR_SETTLE);
     }
     /* It answers itself, and others that may be waiting for it, with or without the lock. */
     for (uint32_t i = 0; i < core_count; i++) {
-        while (cores[i]->askers & own_bit && !cores[i]->is_idle) {
+        while ((cores[i]->askers & own_bit && !may_stay_halted(cores[i], &self->change)) ||
+               cores[i]->is_catching_up) {
             core_settle(self);
             if (cores[i] != self)
                 __builtin_ia32_pause();
@@ -113,10 +125,14 @@ void core_idle(struct core *self)
     self->is_idle = true;
     cpu_wait_for_interrupt();
     self->is_idle = false;
-    /* They have not waited, so what they changed is no longer known. */
-    if (atomic_exchange(&self->askers, 0))
+    /* Some may not have waited, so what they changed is no longer known. */
+    if (self->askers) {
+        self->is_catching_up = true;
+        self->askers = 0;
         self->must_settle = true;
+    }
     core_settle(self);
+    atomic_store_explicit(&self->is_catching_up, false, memory_order_release);
 }
 
 void cores_stop_others(void)

@@ -32,7 +32,7 @@ void cores_forget_change(struct core *self);
 /* This core's answer to all of these. It must hold no pointer that it has looked up. */
 void core_settle(struct core *self);
 
-/* Halts until an interrupt. Meanwhile the others need not wait for it. */
+/* Halts until an interrupt. Meanwhile the others wait for it only to free its nodes. */
 void core_idle(struct core *self);
 
 /* They stop for good at their next settling. */

@@ -12,6 +12,7 @@ _WAIT = "a_core_that_waits_for_its_change_settles_and_looks_again"
 _KEEP = "entries_outlast_a_switch"
 _DISPATCH = "a_scheduler_cannot_dispatch_another_cores_thread"
 _STALE = "random_changes_leave_nothing_stale_under_any_pcid"
+_NODES = "an_idle_core_is_woken_before_its_nodes_are_freed"
 _REUSE = "a_new_page_table_at_an_old_address_inherits_nothing"
 _GATE_TABLE = "a_destroyed_components_gate_table_is_gone_from_every_space"
 
@@ -35,6 +36,7 @@ STEPS = [
     ("cores.c", "cores_forget_change", "core_settle", _WAIT),
     ("cores.c", "core_settle", "forget", _STALE),
     ("cores.c", "core_idle", "self->must_settle = true", _STALE),
+    ("cores.c", "core_idle", "self->is_catching_up = true", _NODES),
     ("syscall.c", "finish_change", "sync_component", _WAIT),
     ("system_domain.c", "system_domain_unmap_gate_table", "tlb_forget", _GATE_TABLE),
     ("capability.c", "empty_slot", "cores_settle", _DELETE),

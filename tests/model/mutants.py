@@ -102,6 +102,8 @@ SHOOTDOWN_STEPS = {
     "waiting_before_freeing": ("shootdown", "freed_page_is_in_no_tlb"),
     "answering_while_waiting": ("shootdown", "nobody_waits_for_ever"),
     "flushing_on_waking": ("shootdown", "freed_page_is_in_no_tlb"),
+    "waking_for_nodes": ("shootdown", "freed_node_is_in_no_cache"),
+    "waiting_for_catching_up": ("shootdown", "freed_node_is_in_no_cache"),
     "loading_before_upcall": ("shootdown", "kernel_writes_no_freed_page"),
 }
 

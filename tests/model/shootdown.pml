@@ -10,13 +10,14 @@ mtype = {
     nothing,
     erasing_note, erasing_all_notes, erasing_before_looking, announcing_before_reading,
     looking_for_shared_node, sparing_other_spaces, asking_before_interrupting,
-    waiting_before_freeing, answering_while_waiting, flushing_on_waking, loading_before_upcall
+    waiting_before_freeing, answering_while_waiting, flushing_on_waking, loading_before_upcall,
+    waking_for_nodes, waiting_for_catching_up
 };
 
 #include "mutation.pml"
 
 bit freed_page_is_in_no_tlb = 1, kernel_writes_no_freed_page = 1, only_its_cores_are_asked = 1;
-bit interrupt_is_on_its_way = 1, nobody_waits_for_ever = 1;
+bit interrupt_is_on_its_way = 1, nobody_waits_for_ever = 1, freed_node_is_in_no_cache = 1;
 
 #define BIT(n) (1 << (n))
 #define SHARED_PAGE 1
@@ -29,7 +30,7 @@ bit interrupt_is_on_its_way = 1, nobody_waits_for_ever = 1;
 typedef Core {
     byte announced, cr3; /* cpu.page_table, and what is really loaded */
     byte notes;          /* the tables whose PCIDs it takes to be good */
-    bit disowns_all, is_idle, is_interrupted, is_in_kernel;
+    bit disowns_all, is_idle, is_catching_up, is_interrupted, is_in_kernel;
     byte askers;
     byte changed; /* the page that it is unmapping */
     byte tlb;
@@ -39,7 +40,7 @@ typedef Core {
 
 Core cores[2];
 byte mapped = 3;
-bit both_unmap, page_of_core_1;
+bit both_unmap, page_of_core_1, frees_nodes;
 
 #define ME cores[self]
 #define OTHER cores[1 - self]
@@ -92,7 +93,9 @@ inline core_idle()
     ME.is_idle = true;
     d_step { ME.is_idle = false; ME.is_interrupted = false };
     if
-    :: d_step { ME.askers -> ME.askers = 0 };
+    :: ME.askers ->
+       ME.is_catching_up = true;
+       ME.askers = 0;
        if
        :: KEPT(flushing_on_waking) ->
            ME.disowns_all = true;
@@ -101,7 +104,8 @@ inline core_idle()
        fi
     :: !ME.askers
     fi;
-    core_settle()
+    core_settle();
+    ME.is_catching_up = false
 }
 
 inline erase_if(is_now, core)
@@ -118,7 +122,8 @@ inline erase_if(is_now, core)
     (core.announced == 0 || !KEPT(sparing_other_spaces) || \
      core.announced == 1 && ME.changed == SHARED_PAGE && KEPT(looking_for_shared_node))
 #define ASK(core) core.askers = core.askers | BIT(self)
-#define INTERRUPT(core) core.is_interrupted = core.is_interrupted || !core.is_idle
+#define MAY_STAY_HALTED(core) (core.is_idle && !(frees_nodes && KEPT(waking_for_nodes)))
+#define INTERRUPT(core) core.is_interrupted = core.is_interrupted || !MAY_STAY_HALTED(core)
 
 inline ask_other_core()
 {
@@ -133,7 +138,9 @@ inline ask_other_core()
     erase_if(!KEPT(erasing_before_looking), OTHER)
 }
 
-#define MUST_WAIT (OTHER.askers & BIT(self) && !OTHER.is_idle && KEPT(waiting_before_freeing))
+#define MUST_WAIT \
+    ((OTHER.askers & BIT(self) && !MAY_STAY_HALTED(OTHER) || \
+      OTHER.is_catching_up && KEPT(waiting_for_catching_up)) && KEPT(waiting_before_freeing))
 
 inline unmap(page)
 {
@@ -154,6 +161,9 @@ inline unmap(page)
     skip;
     d_step {
         REQUIRE(kernel_writes_no_freed_page, !(OTHER.writes & BIT(page)));
+        /* The way to a page's node is cached with the page. A core that is leaving is let go. */
+        REQUIRE(freed_node_is_in_no_cache, !frees_nodes || OTHER.announced != OTHER.cr3 ||
+                                           !(OTHER.tlb & ENTRY(OTHER.cr3, page)));
         ME.stale = ME.stale | ME.tlb & ENTRIES_OF_PAGE(page);
         OTHER.stale = OTHER.stale | OTHER.tlb & ENTRIES_OF_PAGE(page)
     }
@@ -207,6 +217,7 @@ init
         CHOOSE_MUTANT;
         select(both_unmap : 0 .. 1);
         select(page_of_core_1 : 0 .. 1);
+        select(frees_nodes : 0 .. 1);
         run core(0);
         run core(1)
     }

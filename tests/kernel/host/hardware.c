@@ -68,6 +68,7 @@ void paging_load(uint64_t control3)
     CHECK((control3 & PAGE_ADDRESS) == running->cpu.page_table);
     own()->flushes += running->cpu.page_table == (own()->control3 & PAGE_ADDRESS);
     own()->control3 = control3;
+    own()->loaded_while_catching_up = running->is_catching_up;
     tlb_model_load(control3);
 }
 

@@ -68,7 +68,8 @@ static void change_a_page(void)
 
     running = &core;
     hardware.spins = 0;
-    if (choice == 0)
+    /* Here an idle core cannot wake until the change is done, as it must if nodes are freed. */
+    if (choice == 0 && !other_core.is_idle)
         DONE(SYS_PAGE_TABLE_UNMAP, space, address, 1);
     else if (choice == 1)
         DONE(SYS_PAGE_TABLE_PROTECT, space, address | ONE_OF(&dice, 0, MAP_WRITABLE, MAP_NO_ACCESS),
@@ -192,6 +193,52 @@ static void an_idle_core_is_not_woken_for_a_change(void)
 
 static long free_before;
 
+static void wake_other_core(void)
+{
+    CHECK(other_hardware.is_pending[VECTOR_SETTLE]);
+    CHECK(memory_free_pages(&held(MEMORY)->memory) == (uint64_t)free_before);
+    running = &other_core;
+    core_idle(&other_core);
+    running = &core;
+}
+
+static void unmap_last_page_beside_idle_core(void (*steps)(void))
+{
+    furnish_siblings(false);
+    visit(&other_core, tables[0], OWN);
+    other_core.is_idle = true;
+    free_before = CALL(SYS_MEMORY_FREE, MEMORY);
+    meanwhile = steps;
+    DONE(SYS_PAGE_TABLE_UNMAP, SIBLING, OWN, 1);
+    CHECK(!meanwhile && CALL(SYS_MEMORY_FREE, MEMORY) == free_before + ROOT_LEVEL);
+}
+
+static void an_idle_core_is_woken_before_its_nodes_are_freed(void)
+{
+    unmap_last_page_beside_idle_core(wake_other_core);
+    CHECK(other_hardware.flushes == 1 && other_hardware.loaded_while_catching_up);
+}
+
+static void finish_catching_up(void)
+{
+    CHECK(memory_free_pages(&held(MEMORY)->memory) == (uint64_t)free_before);
+    other_core.is_catching_up = false;
+}
+
+/* As far as core_idle goes before it flushes. */
+static void start_catching_up(void)
+{
+    other_core.is_idle = false;
+    other_core.is_catching_up = true;
+    other_core.askers = 0;
+    meanwhile = finish_catching_up;
+}
+
+static void nodes_are_not_freed_until_the_woken_core_has_flushed(void)
+{
+    unmap_last_page_beside_idle_core(start_catching_up);
+}
+
 /* It has yet to take its interrupt. */
 static void call_from_other_core(void)
 {
@@ -256,6 +303,8 @@ void test_tlb(void)
     TEST(only_a_core_that_runs_the_space_is_interrupted);
     TEST(a_change_costs_other_spaces_no_entries);
     TEST(an_idle_core_is_not_woken_for_a_change);
+    TEST(an_idle_core_is_woken_before_its_nodes_are_freed);
+    TEST(nodes_are_not_freed_until_the_woken_core_has_flushed);
     TEST(a_change_waits_without_the_lock_and_only_then_frees);
     TEST(a_core_that_waits_for_its_change_settles_and_looks_again);
     TEST(a_destroyed_components_gate_table_is_gone_from_every_space);

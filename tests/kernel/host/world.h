@@ -69,7 +69,7 @@ enum {
 struct hardware {
     uint64_t fs_base, rights, waits, flushes, forgotten_page, port, port_value, timer, status;
     uint64_t gs_base, spins, control3, forgotten_pages, zeroed_pages;
-    bool has_stopped;
+    bool has_stopped, loaded_while_catching_up;
     bool is_pending[VECTOR_COUNT];
     const char *panic;
 };
