@@ -32,9 +32,9 @@ struct connection {
     uint32_t region;
     struct transfer transfer;
     struct long_get get;
+    uint32_t replies;        /* that wait to be sent */
+    uint32_t others_replies; /* of its client, during an exchange */
     size_t charged_bytes;
-    size_t replies;        /* that wait to be sent */
-    size_t others_replies; /* of its client, during an exchange */
     size_t text_bytes;     /* that its replies have on the heap */
     rel_time_t last_moved; /* when an exchange last took or gave a byte, or had to wait */
     rel_time_t waited;     /* in seconds, for its latest request */
@@ -51,6 +51,8 @@ struct connection {
     TAILQ_ENTRY(connection) in_keyspace; /* until its client closes it */
     LIST_ENTRY(connection) link; /* among the free, its client's open or its worker's abandoned */
 } __attribute__((aligned(64)));  /* neighbours may be busy on different cores */
+
+_Static_assert(sizeof(struct connection) == 3 << 6, "a fourth line takes half a MiB from 16M");
 
 /* Indexed by what memcached takes for a descriptor. */
 extern struct connection *connections;
