@@ -9,6 +9,9 @@
 enum {
     /* With a kind, this makes a page's state. Pages may lie behind a mapping that has no access. */
     HAS_PAGES = 1 << 4,
+    /* It kept its pages only because it could be read. It may have been written since. */
+    WAS_DISCARDED = 1 << 5,
+    KIND = HAS_PAGES - 1,
     FIRST_NODES = 24,
     /* Further nodes grow down from a guard page below the mappings, so that the first of both
        share a page of the page table. */
@@ -111,10 +114,10 @@ uintptr_t janus_mappings_find_free(uintptr_t length)
 unsigned janus_mappings_kind(struct span *span)
 {
     const struct span whole = *span;
-    unsigned kind = piece_at(whole.start, whole.end).state & ~HAS_PAGES;
+    unsigned kind = piece_at(whole.start, whole.end).state & KIND;
 
     FOR_EACH_PIECE (piece, whole) {
-        if ((piece.state & ~HAS_PAGES) != kind)
+        if ((piece.state & KIND) != kind)
             break;
         span->end = piece.span.end;
     }
@@ -207,12 +210,40 @@ long janus_mappings_replace(struct span span, unsigned kind)
     return 0;
 }
 
+static bool is_zero(struct span span)
+{
+    for (const uint64_t *word = (uint64_t *)span.start; word < (uint64_t *)span.end; word++) {
+        if (*word)
+            return false;
+    }
+    return true;
+}
+
+/* Runtimes give memory back by discarding it and then closing it, as well as the other way round.
+ */
+static void close_discarded(struct piece piece)
+{
+    const unsigned kind = piece.state & KIND & ~ACCESS;
+
+    /* No other thread may write behind the search. */
+    set_access(piece.span, piece.state, CAN_READ);
+    if (is_zero(piece.span)) {
+        return_pages(piece.span);
+        note(piece.span, kind);
+    } else {
+        set_access(piece.span, CAN_READ, 0);
+        note(piece.span, kind | HAS_PAGES);
+    }
+}
+
 long janus_mappings_protect(struct span span, unsigned access)
 {
     if (!have_nodes_to_spare(NODES_FOR_A_CHANGE) || (access && !back(span)))
         return -ENOMEM;
     FOR_EACH_PIECE (piece, span) {
-        if (piece.state & HAS_PAGES || access) {
+        if (piece.state & WAS_DISCARDED && !access) {
+            close_discarded(piece);
+        } else if (piece.state & HAS_PAGES || access) {
             set_access(piece.span, piece.state & HAS_PAGES ? piece.state : ACCESS, access);
             note(piece.span, (piece.state & ~ACCESS) | access | HAS_PAGES);
         }
@@ -222,11 +253,14 @@ long janus_mappings_protect(struct span span, unsigned access)
 
 long janus_mappings_discard(struct span span)
 {
-    unsigned state = piece_at(span.start, span.end).state;
+    const unsigned kind = piece_at(span.start, span.end).state & KIND;
 
-    if (!(state & CAN_WRITE))
-        return janus_mappings_replace(span, state & ~HAS_PAGES);
-    memset((void *)span.start, 0, span.end - span.start);
+    if (kind & CAN_WRITE)
+        memset((void *)span.start, 0, span.end - span.start);
+    else if (janus_mappings_replace(span, kind) < 0)
+        return -ENOMEM;
+    if (kind & ACCESS && have_nodes_to_spare(NODES_FOR_A_CHANGE))
+        note(span, kind | HAS_PAGES | WAS_DISCARDED);
     return 0;
 }
 

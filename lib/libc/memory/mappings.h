@@ -36,7 +36,7 @@ long janus_mappings_replace(struct span span, unsigned kind);
 /* For a span without holes. */
 long janus_mappings_protect(struct span span, unsigned access);
 
-/* For a span of one kind: it reads as zeros afterwards. What cannot be read gives its pages back.
+/* For a span of one kind: it reads as zeros afterwards. Its pages go back once it cannot be read.
  */
 long janus_mappings_discard(struct span span);
 

@@ -88,6 +88,24 @@ static void reservations(void)
     CHECK(free_pages() == before && munmap(start, HUGE) == 0);
 }
 
+static void discarding_and_then_closing_gives_pages_back(void)
+{
+    const long before = free_pages();
+    char *start = map(8 * POOL, PROT_NONE);
+
+    for (char *part = start; part < start + 8 * POOL; part += POOL) {
+        CHECK(mprotect(part, POOL / 4, USABLE) == 0);
+        part[PAGE] = 1;
+        CHECK(madvise(part, POOL / 4, MADV_DONTNEED) == 0);
+        CHECK(mprotect(part, POOL / 4, PROT_NONE) == 0 && free_pages() == before);
+    }
+    /* What is written in between stays. */
+    CHECK(mprotect(start, 2 * PAGE, USABLE) == 0 && madvise(start, 2 * PAGE, MADV_DONTNEED) == 0);
+    start[2 * PAGE - 1] = 9;
+    CHECK(mprotect(start, 2 * PAGE, PROT_NONE) == 0 && mprotect(start, 2 * PAGE, USABLE) == 0);
+    CHECK(start[2 * PAGE - 1] == 9 && munmap(start, 8 * POOL) == 0 && free_pages() == before);
+}
+
 static void a_refusal_changes_nothing(void)
 {
     char *start = map(2 * POOL, PROT_NONE), *kept = start + 8 * PAGE;
@@ -255,6 +273,7 @@ int main(void)
     RUN(mappings);
     RUN(refused_mappings);
     RUN(reservations);
+    RUN(discarding_and_then_closing_gives_pages_back);
     RUN(growth_in_place);
     RUN(a_refusal_changes_nothing);
     RUN(holes_can_be_made_in_a_full_pool);
