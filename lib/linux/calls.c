@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <interfaces/system.h>
 #include <janus/self.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -79,6 +81,32 @@ static long time_in_seconds(uint64_t address)
     return address && paging_copy_out(address, &now, sizeof now) < 0 ? -EFAULT : now;
 }
 
+static long time_of_day(uint64_t time, uint64_t zone)
+{
+    struct timeval now;
+
+    gettimeofday(&now, NULL);
+    if (time && paging_copy_out(time, &now, sizeof now) < 0)
+        return -EFAULT;
+    return zone ? paging_copy_out(zone, &(struct timezone){0}, sizeof(struct timezone)) : 0;
+}
+
+/* Nothing interrupts it, so there is never a rest to store. */
+static long sleep_on(long clock, long flags, long time)
+{
+    if (!paging_prepare(time, sizeof(struct timespec), FLAT_READ))
+        return -EFAULT;
+    return janus_linux_call(SYS_clock_nanosleep, clock, flags, time, 0, 0, 0);
+}
+
+/* This is how abort ends a program. Were it refused, the C library would fake a CPU exception. */
+static long signal_thread(int thread, int signal)
+{
+    if (thread == getpid() && signal == SIGABRT)
+        report_fatal("the program has called abort");
+    return -ENOSYS;
+}
+
 /* The native C library's own answer, once the buffer that it fills is known to be good. */
 static long fill(const struct linux_call *call, uint64_t buffer, uint64_t bytes)
 {
@@ -142,6 +170,18 @@ static long serve(const struct linux_call *call)
         return fill(call, a[1], sizeof(struct timespec));
     case SYS_time:
         return time_in_seconds(a[0]);
+    case SYS_gettimeofday:
+        return time_of_day(a[0], a[1]);
+    case SYS_clock_getres:
+        return fill(call, a[1], a[1] ? sizeof(struct timespec) : 0);
+    case SYS_nanosleep:
+        return sleep_on(CLOCK_MONOTONIC, 0, a[0]);
+    case SYS_clock_nanosleep:
+        return sleep_on(a[0], a[1], a[2]);
+    case SYS_tkill:
+        return signal_thread((int)a[0], (int)a[1]);
+    case SYS_tgkill:
+        return signal_thread((int)a[1], (int)a[2]);
 
     /* What these two register matters only to other threads, and there are none. */
     case SYS_set_robust_list:

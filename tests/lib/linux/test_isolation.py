@@ -30,6 +30,7 @@ NOT_THERE = [ABI[f"{name}_ADDRESS"] for name in ("GATES", "SCBS", "RECORDS", "DC
 
 ENDINGS = [
     ("write_there", 0, "write to 0x0: null pointer"),
+    ("abort", 0, "abort"),
     ("write_code", 0, rf"write to \w+: {DENIED}"),
     ("run_data", 0, rf"jump to \w+: {DENIED}"),
     ("write_protected", 0, rf"write to \w+: {DENIED}"),

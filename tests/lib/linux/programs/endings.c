@@ -210,6 +210,7 @@ static const struct {
     ACT(ask_for_more),
     ACT(touch_for_ever),
     ACT(fail),
+    ACT(abort),
 };
 
 int main(int count, char **arguments)

@@ -2,6 +2,7 @@
 #include <elf.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <time.h>
 
@@ -114,6 +115,32 @@ static void show_bad_arguments(void)
     SHOW(RAW(SYS_read, 0, &base, 1));
 }
 
+static long microseconds(void)
+{
+    struct timeval now = {0};
+
+    SHOW(gettimeofday(&now, NULL));
+    return now.tv_sec * 1000000 + now.tv_usec;
+}
+
+static void show_time(void)
+{
+    struct timespec span = {0, 2000000};
+    const long start = microseconds();
+
+    SHOW(labs(start / 1000000 - time(NULL)) < 60);
+    SHOW(usleep(2000));
+    SHOW(RAW(SYS_nanosleep, &span));
+    SHOW(microseconds() - start >= 4000);
+    SHOW(RAW(SYS_clock_nanosleep, CLOCK_REALTIME, TIMER_ABSTIME, &span));
+    SHOW(RAW(SYS_nanosleep, (&(struct timespec){0, -1})));
+    SHOW(RAW(SYS_nanosleep, 0));
+    SHOW(RAW(SYS_gettimeofday, 8));
+    SHOW(RAW(SYS_clock_getres, CLOCK_MONOTONIC, &span));
+    SHOW(RAW(SYS_clock_getres, CLOCK_MONOTONIC, 0));
+    SHOW(RAW(SYS_clock_getres, CLOCK_MONOTONIC, 8));
+}
+
 int main(int count, char **arguments)
 {
     (void)setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
@@ -131,6 +158,7 @@ int main(int count, char **arguments)
     SHOW(changes_state(0x4a01, 1, 2, 3));
     SHOW(changes_state(0x4a03, 1, 2, 3));
     SHOW(changes_state(-1, 1, 2, 3));
+    show_time();
     show_bad_arguments();
     SHOW(local);
     return 0;
