@@ -8,6 +8,7 @@
 #include <lwip/timeouts.h>
 #include <lwip/udp.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "blocks.h"
 #include "link.h"
@@ -23,6 +24,12 @@ enum {
     LOSS_MEMORY_MILLISECONDS = 10000,
     /* Empty pages wait so long for more packets, so that a busy tenant need not map them again. */
     IDLE_MILLISECONDS = 1000,
+};
+
+/* Ten seconds in all: a restart waits at most one. */
+enum {
+    RESTART_POLLS = 1000,
+    RESTART_POLL_MICROSECONDS = 10000,
 };
 
 /* Read once per round. */
@@ -125,12 +132,25 @@ static uint64_t next_deadline(void)
     return deadline == UINT64_MAX ? JANUS_FOREVER : deadline * NANOSECONDS_PER_MILLISECOND;
 }
 
+/* The manager keeps nothing of a connection, so its restart costs only the packets in flight. */
+static long await_nic_manager(void)
+{
+    uint32_t address;
+    long status = JANUS_SERVER_DIED;
+
+    for (int i = 0; i < RESTART_POLLS && status == JANUS_SERVER_DIED; i++) {
+        usleep(RESTART_POLL_MICROSECONDS);
+        status = nic_address(&address);
+    }
+    return status;
+}
+
 long lwip_port_round(void)
 {
     long status = lwip_link_exchange(next_deadline());
 
     if (status < 0)
-        return status;
+        return status == JANUS_SERVER_DIED ? await_nic_manager() : status;
 
     now_milliseconds = janus_now() / NANOSECONDS_PER_MILLISECOND;
     lwip_tcp_clock_advance(now_milliseconds);
@@ -148,7 +168,10 @@ long janus_network_round(void)
 {
     long status = lwip_port_round();
 
-    if (status == 0)
-        status = lwip_link_flush();
+    if (status < 0)
+        return status;
+    status = lwip_link_flush();
+    if (status == JANUS_SERVER_DIED)
+        status = await_nic_manager();
     return status < 0 ? status : 0;
 }

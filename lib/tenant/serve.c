@@ -12,12 +12,6 @@
 #include "tcp_service.h"
 #include "udp_service.h"
 
-/* Ten seconds in all: a restart waits at most one. */
-enum {
-    RESTART_POLLS = 1000,
-    RESTART_POLL_MICROSECONDS = 10000,
-};
-
 /* The same pool pays for the heap's page tables, and for the C library's list of its ranges. */
 enum {
     HEAP_TABLES = 2,
@@ -40,19 +34,6 @@ static void check(long status, const char *what)
 {
     if (status < 0)
         errx(EXIT_FAILURE, "%s: %s", what, janus_strerror(status));
-}
-
-/* The manager keeps nothing of a connection, so its restart costs only the packets in flight. */
-static long await_nic_manager(void)
-{
-    uint32_t address;
-    long status = JANUS_SERVER_DIED;
-
-    for (int i = 0; i < RESTART_POLLS && status == JANUS_SERVER_DIED; i++) {
-        usleep(RESTART_POLL_MICROSECONDS);
-        status = nic_address(&address);
-    }
-    return status;
 }
 
 size_t tenant_free_bytes(void)
@@ -107,9 +88,7 @@ void tenant_serve(char *buffer, uint32_t buffer_bytes, const char *service, size
     fflush(stdout);
 
     for (;;) {
-        long status = lwip_port_round();
-
-        check(status == JANUS_SERVER_DIED ? await_nic_manager() : status, "the NIC manager failed");
+        check(lwip_port_round(), "the NIC manager failed");
         tcp_service_give_turns();
     }
 }

@@ -7,6 +7,8 @@
 /* Call once, before any of lwIP's functions. */
 long janus_network_start(void);
 
-/* Waits for packets or lwIP's next timer, runs the callbacks that are due and sends their output.
+/*
+ * Waits for packets or lwIP's next timer, runs the callbacks that are due and sends their output.
+ * It waits up to 10 s for a NIC manager that is restarting.
  */
 long janus_network_round(void);
