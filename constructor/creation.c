@@ -169,7 +169,8 @@ long serve_control_replace(uint32_t component, uint32_t program, uint64_t deadli
         return unlock_with(-EBADF);
     if (programs_template(program) != components[component].template)
         return unlock_with(-EINVAL);
-    return unlock_with(replacement_run(&components[component], callers_program(program), deadline));
+    return unlock_with(
+        replacement_run(&components[component], callers_program(program), deadline, 0));
 }
 
 long serve_control_delete(uint32_t component, uint64_t deadline)

@@ -228,8 +228,10 @@ static bool stop(struct component *component, uint8_t status, bool will_restart)
         component->state = COMPONENT_STOPPING;
         instance->stopped_at = janus_now();
     }
-    if (is_on_trial(component))
+    if (is_on_trial(component) && !component->trial->passes_at)
         will_restart = end_trial(component, -ECHILD);
+    else if (is_on_trial(component) && status)
+        will_restart = end_trial(component, -EOWNERDEAD);
     instance->status = status;
     instance->will_restart = will_restart;
     if (will_restart)
@@ -287,9 +289,11 @@ void lifecycle_restart(struct component *component)
         lifecycle_stop(component, 0, true);
 }
 
-void lifecycle_abandon_trial(struct component *component, long outcome)
+void lifecycle_expire_trial(struct component *component, long outcome)
 {
-    if (end_trial(component, outcome))
+    if (component->trial->passes_at)
+        end_trial(component, 0);
+    else if (end_trial(component, outcome))
         lifecycle_restart(component);
     else
         lifecycle_destroy(component);
@@ -316,7 +320,9 @@ long serve_system_ready(bool watches_clients)
     if (component_has(caller, PLAN_SERVES))
         links_reconnect(caller);
     caller->instance.was_reconnected = true;
-    if (is_on_trial(caller))
+    if (is_on_trial(caller) && caller->trial->probation && caller->program->has_main)
+        caller->trial->passes_at = janus_now() + caller->trial->probation;
+    else if (is_on_trial(caller))
         end_trial(caller, 0);
     if (!has_counted_main(caller))
         end_main(caller); /* an earlier program's */

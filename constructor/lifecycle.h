@@ -15,8 +15,8 @@ void lifecycle_destroy(struct component *component);
 /* Has it start afresh, from any state, with its next_program. */
 void lifecycle_restart(struct component *component);
 
-/* Ends its trial with that error, and puts it back as it was before. */
-void lifecycle_abandon_trial(struct component *component, long outcome);
+/* Ends its trial. Unless it has become ready, that is with this error, and it is put back. */
+void lifecycle_expire_trial(struct component *component, long outcome);
 
 /* From stopping or resting, with its pool empty, to gone. */
 void lifecycle_finish(struct component *component);

@@ -14,7 +14,7 @@ void replacement_put_by(struct component *component, const struct bound_program 
 }
 
 long replacement_run(struct component *component, const struct bound_program *program,
-                     uint64_t deadline)
+                     uint64_t deadline, uint64_t probation)
 {
     if (component->trial)
         return -EBUSY;
@@ -24,15 +24,17 @@ long replacement_run(struct component *component, const struct bound_program *pr
         .earlier =
             component->next_program ? component->next_program : program_use(component->program),
         .earlier_was_running = lifecycle_is_on_its_way(component) || component_is_built(component),
+        .probation = probation,
     };
     component->next_program = program_use(program);
     component->trial = &trial;
     lifecycle_restart(component);
     for (long waited = 0; component->trial == &trial;) {
         if (waited < 0)
-            lifecycle_abandon_trial(component, waited);
+            lifecycle_expire_trial(component, waited);
         else
-            waited = lifecycle_await_change(component, deadline);
+            waited =
+                lifecycle_await_change(component, trial.passes_at ? trial.passes_at : deadline);
     }
     program_release(trial.earlier);
     return trial.outcome;

@@ -73,7 +73,8 @@ static long replace(struct component *component, struct update_mailbox *mail)
         replacement_put_by(component, program);
         return 0;
     }
-    const long status = replacement_run(component, program, janus_now() + mail->patience);
+    const long status =
+        replacement_run(component, program, janus_now() + mail->patience, mail->probation);
     const uint64_t deadline = janus_now() + mail->patience;
 
     /* So that the earlier program serves again by the time that the user reads of the failure. */

@@ -13,7 +13,7 @@ enum update_request {
     UPDATE_NONE,
     UPDATE_STAGE,   /* argument: pages -> the address of so many, until the next load */
     UPDATE_LOAD,    /* description -> a handle as the status, and the program's number */
-    UPDATE_REPLACE, /* argument: a handle, patience -> whether it has been started */
+    UPDATE_REPLACE, /* argument: a handle, both times -> whether it has been started */
     UPDATE_CLOSE,   /* argument: a handle */
 };
 
@@ -22,7 +22,7 @@ struct update_mailbox {
     uint32_t request;
     uint32_t component;
     uint64_t argument;
-    uint64_t patience; /* nanoseconds */
+    uint64_t patience, probation; /* nanoseconds */
     int64_t status;
     uint64_t result;
     struct description description;

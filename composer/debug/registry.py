@@ -85,7 +85,9 @@ def choose(wanted: str | None, command: str) -> Entry:
     if not entries:
         raise JanusError("no system is running; `janus run SPEC` starts one")
     if wanted is not None:
-        names = (shortened(wanted), system_name(Path(wanted)))
+        project = Path(wanted, PROJECT_SPEC)
+        spec = project if os.path.isfile(project) else Path(wanted)
+        names = (shortened(wanted), system_name(spec))
         by_pid = [entry for entry in entries if str(entry.pid) == wanted]
         matching = by_pid or [entry for entry in entries if entry.name in names]
     if len(matching) == 1:

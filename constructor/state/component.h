@@ -61,6 +61,8 @@ struct instance {
 struct trial {
     const struct bound_program *earlier; /* after the end, whichever has not been kept, or NULL */
     bool earlier_was_running;
+    uint64_t probation; /* the nanoseconds that it goes on for after that, if there is a main */
+    uint64_t passes_at; /* 0 until those have begun */
     long outcome;
 };
 

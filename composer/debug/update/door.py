@@ -70,10 +70,10 @@ class Door:
             raise JanusError(self._get("refusal").partition(b"\0")[0].decode(errors="replace"))
         return handle, number
 
-    def replace(self, id: int, handle: int, patience_seconds: float) -> tuple[int, bool]:
-        """As control_replace, and whether the component has been started."""
-        patience = int(patience_seconds * 10**9)
-        status, result = self._ask("UPDATE_REPLACE", id, argument=handle, patience=patience)
+    def replace(self, id: int, handle: int, patience: float, probation: float) -> tuple[int, bool]:
+        """As replacement_run, in seconds, and whether the component has been started."""
+        times = {"patience": int(patience * 10**9), "probation": int(probation * 10**9)}
+        status, result = self._ask("UPDATE_REPLACE", id, argument=handle, **times)
         return status, bool(result)
 
     def close(self, id: int, handle: int) -> None:

@@ -20,6 +20,9 @@ from composer.run.programs import RunningPrograms
 
 _Tell = Callable[..., None]
 
+# Most programs set themselves up in main. The first replica tries that out for all of them.
+_PROBATION_SECONDS = 1
+
 
 class Updater:
     def __init__(
@@ -89,7 +92,8 @@ class Updater:
         try:
             self._programs.add(number, file)
             for done, name in enumerate(names):
-                status, has_started = self._door.replace(ids[name], handle, order["patience"])
+                times = order["patience"], 0 if done else _PROBATION_SECONDS
+                status, has_started = self._door.replace(ids[name], handle, *times)
                 if status < 0:
                     rest = f"; {done} of {len(names)} replicas have the new one" if done else ""
                     raise JanusError(_failure(name, status, order["patience"]) + rest)
@@ -103,6 +107,7 @@ class Updater:
 def _failure(name: str, status: int, patience: float) -> str:
     causes = {
         errno.ECHILD: "stopped before it was ready: see the system's console",
+        errno.EOWNERDEAD: f"failed within {_PROBATION_SECONDS} s: see the system's console",
         errno.ETIMEDOUT: f"was not ready within {patience:g} s",
         errno.ENOMEM: "needs more memory than the machine has left",
         errno.ECANCELED: "was destroyed by a controller before it was ready",

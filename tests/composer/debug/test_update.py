@@ -13,6 +13,7 @@ import pytest
 from pymemcache.client.base import Client
 
 from bench.harness.guests.ports import free_port
+from composer.debug import registry
 from composer.debug.kernel import Kernel
 from composer.debug.ram import Ram
 from composer.debug.update.door import Bell, Door
@@ -166,6 +167,49 @@ def test_whatever_is_refused_leaves_the_old_program_running(tmp_path, flags):
             project.asker(name)
             updated(run, f"asker-{ord(name) % 2}")
             run.wait_for(f"asker {name} is here")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("flags", [("--cores", 2), ("--no-mpk",)], ids=["gates", "no-mpk"])
+def test_a_main_that_fails_at_once_takes_no_replica_down(tmp_path, flags):
+    project = Project(tmp_path)
+    with running(tmp_path, project.spec, *flags) as run:
+        run.wait_for(r"\[asker-1\] the counter is version 1")
+        for name, failure in {"B": '__asm__("ud2");', "C": "return 3;"}.items():
+            project.asker(name, first=failure)
+            words = refused(run, "asker")
+            assert '"asker-0" keeps its earlier program, since the new one failed within' in words
+            run.wait_for(rf"(?s)asker {name} is here.*\[asker-0\] asker A is here")
+        assert run.output.count("[asker-1] asker") == 1
+        project.asker("D", first="return 0;")
+        assert updated(run, "asker-0") == "asker-0 runs the new program\n"
+        run.snapshot_when(lambda now: now["by_name"]["asker-0"]["state"] == "stopped")
+
+
+@pytest.mark.long
+def test_a_tenant_of_ones_own_outlasts_an_update_of_the_nic_manager(tmp_path):
+    port = free_port()
+    spec = ROOT / "examples/network-tenant/system.toml"
+    with (
+        running(tmp_path, spec, f"--publish={port}:7000") as run,
+        socket.socket(type=socket.SOCK_DGRAM) as client,
+    ):
+        run.wait_for("counting visits")
+        updated(run, "nicmgr")
+        client.settimeout(PATIENCE)
+        client.sendto(b"ada", ("127.0.0.1", port))
+        assert client.recv(100) == b"visit 1\n"
+        assert run.output.count("counting visits") == 1
+
+
+@pytest.mark.parametrize("folder", [".", "./", "../my.app", "part/.."])
+def test_a_system_is_found_by_any_path_of_its_folder(tmp_path, monkeypatch, folder):
+    (tmp_path / "my.app/part").mkdir(parents=True)
+    (tmp_path / "my.app/system.toml").touch()
+    monkeypatch.chdir(tmp_path / "my.app")
+    entries = [registry.Entry(1, "my.app"), registry.Entry(2, "other")]
+    monkeypatch.setattr(registry, "running", lambda: entries)
+    assert registry.choose(folder, "status {pid}") == entries[0]
 
 
 @pytest.mark.long
