@@ -181,6 +181,8 @@ long page_table_find_ram(const struct request *request, int argument, uint64_t b
 
 long sys_page_table_address(const struct request *request)
 {
+    /* This marks a writable frame as accessed: whoever learns its address may write it by DMA. */
+    page_table_find_ram(request, 0, PAGE_PRESENT | PAGE_WRITABLE);
     return page_table_find_ram(request, 0, PAGE_PRESENT);
 }
 

@@ -185,6 +185,10 @@ static void a_frame_is_not_blank_once_anything_may_have_written_it(void)
          FRAMES_BASE);
     ledger_check();
     CHECK(CALL(SYS_PAGE_TABLE_UNMAP, SPACE, CLIENT_BASE, 4) == 4);
+    map_pages(CLIENT_BASE | flags, 1, FREE_MEMORY);
+    ram[CALL(SYS_PAGE_TABLE_ADDRESS, SPACE, CLIENT_BASE)] = 1;
+    CHECK(CALL(SYS_PAGE_TABLE_UNMAP, SPACE, CLIENT_BASE, 1) == 1);
+    ledger_check();
 }
 
 static void a_step_does_little_even_where_it_is_cheap(void)
