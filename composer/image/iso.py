@@ -83,7 +83,7 @@ def write_iso(
             shutil.copyfile(image, boot / f"janus-{number}")
         (boot / "grub/grub.cfg").write_text(menu, encoding="utf-8", errors="replace")
 
-        shutil.copyfile(_add_grub(Path(scratch)), partial)
+        partial.write_bytes(_with_fixed_marker(_add_grub(Path(scratch)).read_bytes()))
 
 
 def _add_grub(scratch: Path) -> Path:
@@ -109,6 +109,17 @@ def _add_grub(scratch: Path) -> Path:
     if made.returncode:
         raise JanusError(f"grub-mkrescue failed: {made.stderr.strip()}")
     return scratch / "janus.iso"
+
+
+def _with_fixed_marker(iso: bytes) -> bytes:
+    """GRUB 2.12 finds its medium by a file that it names after the time, and has no option for."""
+    if not (found := re.search(rb"--file /\.disk/([-\d]{22}\.uuid)", iso)):
+        return iso
+    name, fixed = found[1].decode(), "2000-01-01-00-00-00-00.uuid"
+    for encoding in ("ascii", "utf-16-be"):
+        iso = iso.replace(name.encode(encoding), fixed.encode(encoding))
+    # ISO 9660's own short form of the name.
+    return iso.replace(f"{name[:4]}_{name[5:7]}_.UUI".encode(), b"2000_01_.UUI")
 
 
 def require_tools() -> None:

@@ -18,11 +18,18 @@
 
 /* No fixed pools: an idle tenant holds next to nothing. */
 #define MEM_ALIGNMENT 8
-#define MEM_LIBC_MALLOC 1
 #define MEMP_MEM_MALLOC 1
 #define PBUF_POOL_SIZE 0
+#if __has_include(<lwip/acd.h>) /* lwIP 2.2, whose version is defined only after this file */
+#define MEM_CUSTOM_ALLOCATOR 1
+#define MEM_CUSTOM_MALLOC lwip_port_allocate
+#define MEM_CUSTOM_FREE lwip_port_free
+#define MEM_CUSTOM_CALLOC(count, size) NULL /* none of the files that we build asks */
+#else
+#define MEM_LIBC_MALLOC 1
 #define mem_clib_malloc lwip_port_allocate
 #define mem_clib_free lwip_port_free
+#endif
 
 /* Room for two datagrams of the largest size. */
 #define IP_REASS_MAX_PBUFS 96

@@ -71,7 +71,7 @@ def test_cores_past_the_limit_are_counted(tmp_path):
         ("-cpu max,-apic", f"{PANIC}this CPU has no local APIC"),
         ("-cpu max,-tsc", f"{PANIC}this CPU has no time stamp counter"),
         ("-M pc,hpet=off,pit=off,acpi=off", f"{PANIC}the clock's rate is unknown"),
-        ("-m 4", f"{PANIC}too little memory to boot"),
+        ("-m 3", f"{PANIC}too little memory to boot"),
         ("-m 12", "janus: cannot build [^:]+: the machine's memory, or its own, is too small"),
     ],
 )
