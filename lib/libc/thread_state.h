@@ -64,7 +64,7 @@ struct thread_state {
     jmp_buf *home; /* on the worker's own stack; NULL for every other thread */
     struct thread_state *next_idle;
     atomic_bool has_job;
-    atomic_bool may_be_ended; /* it does nothing but wait for a job */
+    struct janus_lock retiring; /* it is on offer, but has yet to announce its pthread's end */
     bool is_dismissed;
     struct thread_job job;
     void *dead_stack; /* a detached pthread's mapping, to free once the worker is off it */

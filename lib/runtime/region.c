@@ -23,8 +23,10 @@ long janus_share(const struct janus_import *import, size_t size, struct janus_re
     uint32_t id = 0;
     long status = system_region_create(import->slot, size, &id);
 
-    if (status == -ENOMEM && janus_trim && janus_trim())
+    if (status == -ENOMEM && janus_trim) {
+        janus_trim();
         status = system_region_create(import->slot, size, &id);
+    }
     if (status >= 0)
         *region = (struct janus_region){id, region_base(id), size};
     return status;

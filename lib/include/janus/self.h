@@ -102,7 +102,8 @@ _Noreturn void janus_libc_start_thread(void);
 /* Gives a thread that has no thread pointer here its libc state and TLS; returns the pointer. */
 uintptr_t janus_libc_adopt_thread(void);
 
-/* Gives the pool back what is kept for reuse. Returns whether there was any. */
+/* Gives the pool back what is kept for reuse. Returns whether it ended a thread. Whatever failed
+   for want of pages is worth another try in any case: another thread may just have done this. */
 bool janus_trim(void);
 
 /* Serves a Linux system call: its result, or a negated errno value. */

@@ -308,8 +308,10 @@ long janus_linux_memory_call(long number, long a, long b, long c, long d, long e
     const bool takes_pages = number == SYS_mmap || number == SYS_mprotect || number == SYS_mremap;
     long result = serve_locked(number, a, b, c, d, e);
 
-    return result == -ENOMEM && takes_pages && janus_trim() ? serve_locked(number, a, b, c, d, e)
-                                                            : result;
+    if (result != -ENOMEM || !takes_pages)
+        return result;
+    janus_trim();
+    return serve_locked(number, a, b, c, d, e);
 }
 
 long janus_map_page(void)

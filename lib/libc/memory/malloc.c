@@ -12,7 +12,7 @@
 
 static void *allocate(size_t bytes);
 static void release(void *block);
-static bool empty_cache(void);
+static void empty_cache(void);
 
 /* Known not to return, it spares every check the reloading of what the last one read. */
 #undef a_crash
@@ -125,8 +125,9 @@ static __attribute__((noinline)) void *allocate_uncached(size_t bytes)
         own_state()->is_in_malloc = true;
         void *block = allocate(bytes);
         own_state()->is_in_malloc = false;
-        if (block || is_last_try || !empty_cache())
+        if (block || is_last_try)
             return block;
+        empty_cache();
     }
 }
 
@@ -150,15 +151,12 @@ __attribute__((flatten)) void __libc_free(void *block)
         release_uncached(block);
 }
 
-static bool empty_cache(void)
+static void empty_cache(void)
 {
-    bool has_freed = false;
-
     if (own_state()->is_in_malloc)
-        return false;
+        return;
     for (struct bin *bin = bins; bin < bins + BIN_COUNT; bin++) {
-        for (void *block; (block = take_cached(bin, 0)); has_freed = true)
+        for (void *block; (block = take_cached(bin, 0));)
             release_uncached(block);
     }
-    return has_freed;
 }

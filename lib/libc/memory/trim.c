@@ -3,14 +3,15 @@
 #include "lib/libc/services.h"
 #include "lib/libc/signals/holds.h"
 
-bool (*_Atomic janus_empty_malloc_cache)(void);
+void (*_Atomic janus_empty_malloc_cache)(void);
 
 bool janus_trim(void)
 {
     janus_hold_signals();
-    bool has_freed = janus_empty_malloc_cache && janus_empty_malloc_cache();
+    if (janus_empty_malloc_cache)
+        janus_empty_malloc_cache();
+    bool has_ended_any = janus_end_idle_workers();
 
-    has_freed |= janus_end_idle_workers();
     janus_release_signals();
-    return has_freed;
+    return has_ended_any;
 }

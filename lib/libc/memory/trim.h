@@ -3,9 +3,8 @@
 
 #include <stdbool.h>
 
-/*
- * Each returns whether it gave anything back. malloc sets the first, so that a program without it
- * does not pay for the cache. The second needs signals held.
- */
-extern bool (*_Atomic janus_empty_malloc_cache)(void);
+/* malloc sets it, so that a program without malloc does not pay for the cache. */
+extern void (*_Atomic janus_empty_malloc_cache)(void);
+
+/* Needs signals held, but not locked. Returns whether this call ended any. */
 bool janus_end_idle_workers(void);

@@ -1,10 +1,11 @@
 /* kill and its kin, and the way to the other calls. Signals never leave the component. */
 #include "lib/libc/life.h"
 #include "lib/libc/linux.h"
+#include "lib/libc/memory/trim.h"
 #include "state.h"
 
 /* `tid` is 0 for the component. */
-static long send(int tid, struct signal_facts signal)
+static long try_to_send(int tid, struct signal_facts signal)
 {
     struct queued_signal entry = {.facts = signal};
     struct thread_state *self = own_state();
@@ -30,6 +31,17 @@ static long send(int tid, struct signal_facts signal)
         status = janus_post_signal(target, &entry);
     janus_unlock_signals();
     return status;
+}
+
+/* Idle workers may hold the page for the queue, and cannot be ended under the lock. */
+static long send(int tid, struct signal_facts signal)
+{
+    long status = try_to_send(tid, signal);
+
+    if (status != -EAGAIN)
+        return status;
+    janus_end_idle_workers();
+    return try_to_send(tid, signal);
 }
 
 long janus_linux_tkill(int tid, int number)

@@ -3,6 +3,7 @@
 
 #include "lib/libc/life.h"
 #include "lib/libc/linux.h"
+#include "lib/libc/memory/trim.h"
 #include "timers.h"
 
 /* Linux's struct sigevent. */
@@ -147,14 +148,26 @@ static long serve(long number, long a, long b, long c, long d)
     }
 }
 
+static long serve_locked(long number, long a, long b, long c, long d)
+{
+    janus_lock_signals();
+    long result = serve(number, a, b, c, d);
+    janus_unlock_signals();
+    return result;
+}
+
 long janus_linux_timer_call(long number, long a, long b, long c, long d)
 {
     const struct notice *notice = (struct notice *)b;
 
     link_in_call(SYS_kill);
-    janus_lock_signals();
-    long result = serve(number, a, b, c, d);
-    janus_unlock_signals();
+    long result = serve_locked(number, a, b, c, d);
+
+    /* Idle workers may hold the page or the thread, and cannot be ended under the lock. */
+    if (result == -EAGAIN) {
+        janus_end_idle_workers();
+        result = serve_locked(number, a, b, c, d);
+    }
     /* For SIGEV_THREAD musl has started a thread, which would wait for this signal for ever. */
     if (number == SYS_timer_create && result < 0 && notice && notice->kind == SIGEV_THREAD_ID &&
         notice->signal == SIGTIMER)

@@ -65,9 +65,10 @@ static void retire(struct thread_state *self)
         janus_restart_cpu_clock();
 
     self->has_chosen_core = false;
+    janus_lock(&self->retiring);
     janus_offer_worker(self);
     announce_end(cleared);
-    self->may_be_ended = true;
+    janus_unlock(&self->retiring);
 }
 
 _Noreturn void janus_libc_start_thread(void)
@@ -79,7 +80,6 @@ _Noreturn void janus_libc_start_thread(void)
         retire(own_state());
     while (!atomic_exchange(&own_state()->has_job, false))
         sched_block(JANUS_FOREVER);
-    own_state()->may_be_ended = false;
     run(&own_state()->job);
 }
 
@@ -138,12 +138,21 @@ static uint32_t core_for_new_thread(void)
     return janus_self.cores >> core & 1 ? core : (uint32_t)__builtin_ctzll(janus_self.cores);
 }
 
+/* Idle workers of other cores count against the limit, and more can turn up during a trim. */
+static struct thread_state *find_worker(void)
+{
+    const uint32_t core = core_for_new_thread();
+    struct thread_state *worker = janus_find_worker(core);
+
+    for (bool has_ended_any = true; !worker && has_ended_any; worker = janus_find_worker(core))
+        has_ended_any = janus_trim();
+    return worker;
+}
+
 static int start_job(const struct thread_job *job, int *tid, volatile int *cleared_at_exit)
 {
-    struct thread_state *worker = janus_find_worker(core_for_new_thread());
+    struct thread_state *worker = find_worker();
 
-    if (!worker && janus_trim())
-        worker = janus_find_worker(core_for_new_thread());
     if (!worker)
         return -EAGAIN;
     uint32_t thread = worker->thread;

@@ -87,18 +87,14 @@ struct thread_state *janus_find_worker(uint32_t core)
     return worker;
 }
 
-/* Needs both locks. Takes those that may be ended off both lists, and returns them. */
+/* Needs both locks. Takes the idle workers off both lists, and returns them. */
 static struct thread_state *dismiss_idle(void)
 {
     struct thread_state *dismissed = NULL;
 
     for (uint32_t core = 0; core < janus_self.core_count; core++) {
-        for (struct thread_state **link = &idle_workers[core], *each; (each = *link);) {
-            if (!each->may_be_ended) {
-                link = &each->next_idle;
-                continue;
-            }
-            *link = each->next_idle;
+        for (struct thread_state *each; (each = idle_workers[core]);) {
+            idle_workers[core] = each->next_idle;
             each->next_idle = dismissed;
             each->is_dismissed = true;
             dismissed = each;
@@ -114,6 +110,10 @@ static struct thread_state *dismiss_idle(void)
 
 bool janus_end_idle_workers(void)
 {
+    /* Whoever comes second is short of the same pages, and so waits until they are back. */
+    static struct janus_lock ending;
+
+    janus_lock(&ending);
     if (janus_lock_signals)
         janus_lock_signals();
     janus_lock(&lock);
@@ -124,7 +124,10 @@ bool janus_end_idle_workers(void)
 
     for (struct thread_state *each = dismissed, *next; each; each = next) {
         next = each->next_idle;
+        janus_lock(&each->retiring);
+        janus_unlock(&each->retiring);
         system_thread_destroy(each->thread);
     }
+    janus_unlock(&ending);
     return dismissed;
 }

@@ -1,6 +1,7 @@
 /* Each check has two threads on each core. */
 #include <semaphore.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "tests/lib/patina/tasks.h"
 
@@ -169,6 +170,29 @@ static void *make_threads(void *seat)
     return NULL;
 }
 
+static void *await_token(void *tokens)
+{
+    CHECK(sem_wait(tokens) == 0);
+    return NULL;
+}
+
+/* The first alarm needs a thread on this core, while idle workers of another fill the limit. */
+static void alarm_after_a_crowd(void)
+{
+    pthread_t threads[64];
+    sem_t tokens;
+    int count = 0;
+
+    CHECK(sem_init(&tokens, 0, 0) == 0 && janus_create_threads_on(1) == 0);
+    while (pthread_create(&threads[count], NULL, await_token, &tokens) == 0)
+        CHECK(++count < 64);
+    for (int i = 0; i < count; i++)
+        CHECK(sem_post(&tokens) == 0);
+    for (int i = 0; i < count; i++)
+        CHECK(pthread_join(threads[i], NULL) == 0);
+    CHECK(janus_create_threads_on(0) == 0 && alarm(3600) == 0 && alarm(0) > 0);
+}
+
 int main(void)
 {
     rounds = parameter("rounds");
@@ -181,6 +205,7 @@ int main(void)
     run_everywhere(read_write_and_meet);
     run_everywhere(make_threads);
     CHECK(destroyed == rounds / 10 * THREADS);
+    alarm_after_a_crowd();
     printf("passed %ld rounds\n", rounds);
     return 0;
 }
