@@ -36,6 +36,7 @@ enum {
     /* A small block in a larger slot, as aligned_alloc makes, would keep all of that. This
        size class has slots of about 1 KiB. */
     LARGEST_CLASS = 19,
+    CLASS_COUNT = sizeof size_classes / sizeof *size_classes,
     BUSY = BIN_DEPTH + 1,
     FREED_HEADER = 255,
 };
@@ -151,6 +152,28 @@ __attribute__((flatten)) void __libc_free(void *block)
         release_uncached(block);
 }
 
+/* musl keeps the last group of a size class for good, if it has often had to make one anew. */
+static void release_empty_group(struct meta **active)
+{
+    struct mapinfo mapping = {0};
+
+    own_state()->is_in_malloc = true;
+    wrlock();
+    struct meta *group = *active;
+
+    if (group && group->freeable &&
+        (uint32_t)(group->avail_mask | group->freed_mask) == (2U << group->last_idx) - 1) {
+        dequeue(active, group);
+        if (*active)
+            activate_group(*active);
+        mapping = free_group(group);
+    }
+    unlock();
+    own_state()->is_in_malloc = false;
+    if (mapping.len)
+        munmap(mapping.base, mapping.len);
+}
+
 static void empty_cache(void)
 {
     if (own_state()->is_in_malloc)
@@ -159,4 +182,7 @@ static void empty_cache(void)
         for (void *block; (block = take_cached(bin, 0));)
             release_uncached(block);
     }
+    /* Upwards, since a group may lie in a slot of a larger class. */
+    for (size_t size_class = 0; size_class < CLASS_COUNT; size_class++)
+        release_empty_group(&ctx.active[size_class]);
 }

@@ -326,6 +326,23 @@ static void blocks_from_the_cache_are_whole(void)
         free(blocks[which].start);
 }
 
+/* musl keeps an empty group for each size whose group it has often made and taken apart. */
+static void sizes_that_come_and_go_leave_nothing(void)
+{
+    const long before = free_pages();
+
+    for (size_t size = 1000; size < 32 * PAGE; size += size / 2) {
+        for (int round = 0; round < 60; round++) {
+            void *volatile blocks[2] = {malloc(size), malloc(size)};
+
+            CHECK(blocks[0] && blocks[1]);
+            free(blocks[0]);
+            free(blocks[1]);
+        }
+    }
+    CHECK(free_pages() >= before);
+}
+
 static void growth_in_place(void)
 {
     char *block = NULL;
@@ -356,5 +373,6 @@ int main(void)
     RUN(a_thread_comes_back_as_soon_as_it_is_joined);
     RUN(a_signal_is_queued_in_what_idle_workers_held);
     RUN(blocks_from_the_cache_are_whole);
+    RUN(sizes_that_come_and_go_leave_nothing);
     return 0;
 }
