@@ -152,7 +152,7 @@ void regions_withdraw(const struct component *vacant)
 {
     FOR_EACH_VISITOR (client, vacant) {
         lock_pause();
-        if (!client->instance.region_count)
+        if (!client->instance.region_count || !image_find_server(client, component_id(vacant)))
             continue;
         /* Or it could be amid making or freeing one, and map more of it there afterwards. */
         job_lock(&client->pool_lock);
