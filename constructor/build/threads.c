@@ -212,7 +212,10 @@ bool threads_recall(struct component *component)
     for (; *count; --*count) {
         const uint32_t id = component->first_thread + *count - 1;
 
-        if (threads[id].exists && !destroy(component, id))
+        /* Another of its threads may be amid destroying this one. */
+        if (!threads[id].exists)
+            stacks_unmap(component, id);
+        else if (!destroy(component, id))
             break;
         lock_pause();
     }

@@ -38,8 +38,8 @@ int main(void)
     uint32_t made;
     uint8_t status;
     reuse_a_page();
-    return control_create_from(janus_load_program("made", file, file_end - file, &refusal), &made) ||
-           control_await_gone(made, JANUS_FOREVER, &status);
+    long program = janus_load_program("made", file, file_end - file, &refusal);
+    return control_create_from(program, &made) || control_await_gone(made, JANUS_FOREVER, &status);
 }
 """
 
