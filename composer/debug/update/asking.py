@@ -43,7 +43,8 @@ def update(wanted: str | None, component: str, patience: float) -> Iterator[tupl
                 raise JanusError(news["error"])
             if "done" in news:
                 return
-            yield news["name"], news["has_started"]
+            if "name" in news:
+                yield news["name"], news["has_started"]
     raise JanusError(f"{entry.name} has ended")
 
 

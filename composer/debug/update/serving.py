@@ -5,6 +5,7 @@ import json
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from composer.plan.system import System
 from composer.run.programs import RunningPrograms
 
 _Tell = Callable[..., None]
+_TURN_SECONDS = 0.2
 
 # Most programs set themselves up in main. The first replica tries that out for all of them.
 _PROBATION_SECONDS = 1
@@ -57,9 +59,7 @@ class Updater:
         with caller, suppress(OSError, ValueError):
             with caller.makefile("rb") as lines:
                 order = json.loads(lines.readline())
-            if not self._busy.acquire(blocking=False):
-                tell(error="another update of this system is under way")
-                return
+            self._await_turn(caller)
             try:
                 self._update(order, tell)
                 outcome: dict[str, object] = {"done": True}
@@ -70,6 +70,12 @@ class Updater:
             finally:
                 self._busy.release()
             tell(**outcome)
+
+    def _await_turn(self, caller: socket.socket) -> None:
+        """Takes the lock. Raises OSError instead if the caller leaves, and its program with it."""
+        while not self._busy.acquire(blocking=False):
+            time.sleep(_TURN_SECONDS)
+            caller.sendall(json.dumps({"waiting": True}).encode() + b"\n")
 
     def _update(self, order: dict[str, Any], tell: _Tell) -> None:
         if first_change(self._fingerprint, order["fingerprint"]):

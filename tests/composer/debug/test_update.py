@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
@@ -123,6 +124,17 @@ def test_a_server_is_swapped_and_its_clients_go_on(tmp_path):
         run.wait_for(r"(?s)janus: counter restarts\n.*\[asker-1\] the counter is version 22")
         assert run.output.count("[asker-0] asker") == 1
         assert "version 3" not in run.output
+
+
+@pytest.mark.long
+def test_updates_at_once_take_turns(tmp_path):
+    project = Project(tmp_path)
+    with running(tmp_path, project.spec) as run, ThreadPoolExecutor() as pool:
+        run.wait_for(r"\[asker-1\] the counter is version 1")
+        project.counter(2, init="sleep(3);")
+        names = ["counter", "counter", "spare"]
+        outputs = list(pool.map(lambda name: updated(run, name), names))
+        assert outputs == [f"{name} runs the new program\n" for name in names]
 
 
 @pytest.mark.long
