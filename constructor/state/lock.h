@@ -1,6 +1,7 @@
 /*
- * The constructor's one lock, which no thread keeps from another for more than a short step. Long
- * work pauses between its steps. What must stay as it is across pauses has a job lock besides.
+ * The constructor's one lock, which no thread keeps from a more urgent one for more than a short
+ * step. Long work pauses between its steps. What must stay as it is across pauses has a job lock
+ * besides.
  */
 #pragma once
 

@@ -130,6 +130,15 @@ long serve_sched_admin_thread_priority(uint32_t id)
     return thread ? urgency_priority(thread_urgency_due(thread)) : 0;
 }
 
+long serve_sched_admin_must_give_way(void)
+{
+    const struct thread *self = active_thread();
+    const struct context *context = self->context;
+
+    return self->lenders.urgency < context->own_urgency ||
+           (context->account && context->account->left <= 0);
+}
+
 /* It takes no lock: queues and threads are never freed, and a stale answer harms nothing. */
 long serve_sched_admin_thread_awaited(uint32_t id)
 {
