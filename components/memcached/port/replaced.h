@@ -11,11 +11,13 @@
 #pragma weak do_item_alloc_pull
 #pragma weak do_item_bump
 #pragma weak get_cas_id
-#pragma weak item_flush_expired
 #pragma weak item_free
 #pragma weak item_is_flushed
 #pragma weak item_stats_sizes_add
 #pragma weak item_stats_sizes_remove
+#if MEMCACHED_PATCH > 18
+#pragma weak item_flush_expired
+#endif
 
 /* In store/shares.c */
 #pragma weak slabs_adjust_mem_limit
