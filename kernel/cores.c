@@ -87,17 +87,20 @@ static void forget(const struct change *change)
 void cores_forget_change(struct core *self)
 {
     const uint64_t own_bit = 1ULL << self->cpu.number;
+    uint64_t asked = 0; /* a halted core may still have this one's bit from an earlier change */
 
     for (uint32_t i = 0; i < core_count; i++) {
         if (!must_interrupt(&cores[i]->cpu, &self->change))
             continue;
         cores[i]->askers |= own_bit;
+        asked |= 1ULL << i;
         if (cores[i] != self && !may_stay_halted(cores[i], &self->change))
             apic_interrupt_core(cores[i]->apic_id, VECTOR_SETTLE);
     }
     /* It answers itself, and others that may be waiting for it, with or without the lock. */
     for (uint32_t i = 0; i < core_count; i++) {
-        while ((cores[i]->askers & own_bit && !may_stay_halted(cores[i], &self->change)) ||
+        while ((asked >> i & 1 && cores[i]->askers & own_bit &&
+                !may_stay_halted(cores[i], &self->change)) ||
                cores[i]->is_catching_up) {
             core_settle(self);
             if (cores[i] != self)

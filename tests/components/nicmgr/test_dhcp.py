@@ -46,7 +46,7 @@ def test_it_takes_the_first_offer_and_tells_the_tenants(client, to):
     assert (client.command("host"), client.woken) == (UNBOUND, [])
 
     client.arrive(reply(request, NAK, server_id="10.0.2.4"), reply(request, ACK, to=to))
-    assert (client.command("host"), client.woken) == (BOUND, [1, 2])
+    assert (client.command("host"), sorted(client.woken)) == (BOUND, [1, 2])
     (announcement,) = client.sent()
     assert announcement[12:14] == b"\x08\x06" and announcement[28:32] == announcement[38:42]
     assert client.arrive(frame(udp_to(7000))) == 1

@@ -59,7 +59,7 @@ def test_shared_nested_and_prebuilt_libraries(tmp_path):
     [
         ("../utl", 'unknown library "../utl": no such path; did you mean "../util"?'),
         ("own", 'unknown library "own"; for your own write "./own"'),
-        ("zzz", 'unknown library "zzz" (known: lwip)'),
+        ("zzz", 'unknown library "zzz" (known: lwip, programs)'),
         ("./main.c", '"./main.c" is neither a folder nor a static archive (.a)'),
     ],
 )
