@@ -191,6 +191,18 @@ static void an_idle_core_is_not_woken_for_a_change(void)
     CHECK(!meanwhile && other_hardware.flushes == 1);
 }
 
+static void an_idle_core_is_not_awaited_for_an_earlier_change(void)
+{
+    furnish_siblings(false);
+    visit(&other_core, tables[0], OWN);
+    other_core.is_idle = true;
+    DONE(SYS_PAGE_TABLE_PROTECT, SIBLING, OWN, 1);
+    CHECK(other_core.askers);
+    /* This frees nodes, but none that the idle core can reach. */
+    DONE(SYS_PAGE_TABLE_UNMAP, SIBLING + 1, OWN, 1);
+    CHECK(!hardware.spins && !other_hardware.is_pending[VECTOR_SETTLE]);
+}
+
 static long free_before;
 
 static void wake_other_core(void)
@@ -303,6 +315,7 @@ void test_tlb(void)
     TEST(only_a_core_that_runs_the_space_is_interrupted);
     TEST(a_change_costs_other_spaces_no_entries);
     TEST(an_idle_core_is_not_woken_for_a_change);
+    TEST(an_idle_core_is_not_awaited_for_an_earlier_change);
     TEST(an_idle_core_is_woken_before_its_nodes_are_freed);
     TEST(nodes_are_not_freed_until_the_woken_core_has_flushed);
     TEST(a_change_waits_without_the_lock_and_only_then_frees);
