@@ -13,6 +13,7 @@ import socket
 import struct
 import subprocess
 import sys
+import termios
 import threading
 import time
 from collections import deque
@@ -59,8 +60,9 @@ class _Holder:
         self._link.send(port_holder.REQUEST.pack(True, descriptor))
         return socket.socket(fileno=socket.recv_fds(self._link, 1, 1)[1][0])
 
-    def watch(self, descriptor: int) -> None:
-        self._link.send(port_holder.REQUEST.pack(False, descriptor))
+    def watch(self, descriptor: int, successor: socket.socket | None) -> None:
+        request = port_holder.REQUEST.pack(False, descriptor)
+        socket.send_fds(self._link, [request], [successor.fileno()] if successor else [])
 
 
 @dataclass
@@ -69,6 +71,7 @@ class _Loan:
     descriptor: int  # in the holder
     copy: socket.socket
     used_at: float
+    successor: socket.socket | None = None
 
     @property
     def rule(self) -> str:
@@ -81,6 +84,28 @@ class _Loan:
             last = _TIME.unpack(fcntl.ioctl(self.copy, _SIOCGSTAMP, bytes(_TIME.size)))
             self.used_at = max(self.used_at, last[0] + last[1] / 1e6)
         return abs(time.time() - self.used_at) > _IDLE_SECONDS
+
+    def divert(self) -> None:
+        """Leads datagrams to a new socket, or QEMU could take one just before it loses this one."""
+        if self.copy.type != socket.SOCK_DGRAM:
+            return
+        self.successor = port_holder.datagram_socket()
+        for each in self.copy, self.successor:
+            each.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self.successor.bind(self.copy.getsockname())
+        self.copy.connect(self.copy.getsockname())  # it can still send to anyone
+        for each in self.copy, self.successor:
+            each.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
+
+    def is_drained(self) -> bool:
+        if not self.successor:
+            return True
+        return not any(fcntl.ioctl(self.copy, termios.FIONREAD, bytes(4))) and self.is_idle()
+
+    def close(self) -> None:
+        self.copy.close()
+        if self.successor:
+            self.successor.close()
 
 
 def _command(monitor: Monitor, line: str) -> str:
@@ -99,6 +124,7 @@ class _Lender:
             for first in range(0, len(ports), ports_of_each)
         ]
         self._loans: deque[_Loan] = deque()
+        self._diverted: list[_Loan] = []
         stack.callback(self._close_copies)
         self._handover, self.qemus_end = map(
             stack.enter_context, socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -112,7 +138,8 @@ class _Lender:
                     waking.register(stop, select.EPOLLIN)
                     for holder in self._holders if len(self._loans) < self._most_loans else ():
                         waking.register(holder.events, select.EPOLLIN)
-                    seconds = _POLL_SECONDS if len(self._loans) > _KEPT_SOCKETS else None
+                    has_work = self._diverted or len(self._loans) > _KEPT_SOCKETS
+                    seconds = _POLL_SECONDS if has_work else None
                     if stop.fileno() in dict(waking.poll(seconds)):
                         return
                 self._take_back(monitor)
@@ -137,21 +164,29 @@ class _Lender:
     def _take_back(self, monitor: Monitor) -> None:
         for _ in range(len(self._loans) - _KEPT_SOCKETS):
             if abs(time.time() - self._loans[0].used_at) <= _IDLE_SECONDS:
-                return
+                break
             if self._loans[0].is_idle():
-                _command(monitor, f"hostfwd_remove net {self._loans[0].rule}")
-                self._end(self._loans.popleft())
+                self._diverted.append(self._loans.popleft())
+                self._diverted[-1].divert()
+                self._end_drained(monitor)
             else:
                 self._loans.rotate(-1)
+        self._end_drained(monitor)
+
+    def _end_drained(self, monitor: Monitor) -> None:
+        for loan in [each for each in self._diverted if each.is_drained()]:
+            _command(monitor, f"hostfwd_remove net {loan.rule}")
+            self._diverted.remove(loan)
+            self._end(loan)
 
     @staticmethod
     def _end(loan: _Loan) -> None:
-        loan.copy.close()
-        loan.holder.watch(loan.descriptor)
+        loan.holder.watch(loan.descriptor, loan.successor)
+        loan.close()
 
     def _close_copies(self) -> None:
-        for loan in self._loans:
-            loan.copy.close()
+        for loan in *self._loans, *self._diverted:
+            loan.close()
 
 
 @contextmanager

@@ -138,7 +138,8 @@ def cases():
         (a.shape("text_pages", 2**32 - 1), big, "limit of 63 MiB"),
         (a.shape("bss_pages", 2**32 - 1), big, "limit of 3 GiB"),
         (a.shape("table_bytes", 2**32 - 1), big, "limit of 3 GiB"),
-        (a.shape("bss_pages", 252 - a.pages["data"]), big, "1008K and its stack 16K"),
+        # Its table of regions takes one more page.
+        (a.shape("bss_pages", 251 - a.pages["data"]), big, "1008K and its stack 16K"),
         (a.shape("tls_bytes", 2049), big, "2049 bytes of thread-local data.* room for 2048"),
         (a.shape("tls_bytes", 2048), 0, ""),
         (a.shape("features", 8), bad, "unknown features 0x8"),
