@@ -18,6 +18,7 @@ _MOST_INSTRUCTIONS = {
     "mutex": 900,
     "semaphore": 900,
     "malloc": 150,
+    "create": 50000,
 }
 # Cycles stand against four bare wrpkru: what Linux's system calls cost is the host's affair.
 _MOST_TIMES_THE_FLOOR = {"call": 1.7, "yield": 5.5, "channel": 6, "mutex": 9.5, "aggregate-5": 15}
