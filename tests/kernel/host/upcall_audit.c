@@ -32,6 +32,15 @@ static struct upcall *find_area(void)
     return physical_to_kernel((*entry & PAGE_ADDRESS) + offset);
 }
 
+/* What the CPU does when the component itself writes to its area. */
+static void mark_area_as_accessed(void)
+{
+    uint64_t address =
+        component_stack(core.component, core.thread->id) + core.component->upcall_offset;
+
+    *paging_entry(core.thread->page_table, address, 1, NULL) |= PAGE_ACCESSED;
+}
+
 void upcall_audit_start(uint64_t *dice)
 {
     memset(owed, 0, sizeof owed);
@@ -74,6 +83,7 @@ void upcall_audit_resume(uint64_t *dice)
 
     if (!area || !core.component->upcall_entry)
         return;
+    mark_area_as_accessed();
     area->state = registers;
     area->state.rip = ONE_OF(dice, registers.rip, registers.rip, IN_CALLGATE, boundary(dice));
     area->state.cs = ONE_OF(dice, KERNEL_CODE, roll(dice));
@@ -114,6 +124,7 @@ void upcall_audit_after(uint64_t *dice)
         owed[id] = 0;
     }
     if (area && component->upcall_entry && below(dice, 8)) {
+        mark_area_as_accessed();
         area->is_full = area->is_pending = false;
         area->is_held = below(dice, 4) == 0;
     }
