@@ -3,7 +3,7 @@
 
 #include "kernel/console.h"
 #include "kernel/cores.h"
-#include "kernel/page_table.h"
+#include "kernel/memory/page_table.h"
 #include "kernel/sync.h"
 #include "kernel/syscall.h"
 #include "kernel/x86/apic.h"

@@ -3,10 +3,10 @@
 
 #include "kernel/abi/events.h"
 #include "kernel/abi/syscall.h"
-#include "kernel/thread.h"
+#include "kernel/objects/thread.h"
 #include "kernel/x86/cpu.h"
 
-/* What a step of kernel/mapping.c has taken away, until no core uses it. */
+/* What a step of kernel/memory/mapping.c has taken away, until no core uses it. */
 struct change {
     uint64_t page_table;
     uint64_t serial;

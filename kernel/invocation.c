@@ -3,8 +3,8 @@
 #include "kernel/abi/errors.h"
 #include "kernel/console.h"
 #include "kernel/cores.h"
+#include "kernel/memory/system_domain.h"
 #include "kernel/syscall.h"
-#include "kernel/system_domain.h"
 
 static struct endpoint fault_handler;
 

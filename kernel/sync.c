@@ -1,8 +1,8 @@
 #include "kernel/sync.h"
 
-#include "kernel/flat.h"
 #include "kernel/invocation.h"
-#include "kernel/system_domain.h"
+#include "kernel/memory/flat.h"
+#include "kernel/memory/system_domain.h"
 #include "kernel/upcall.h"
 #include "kernel/x86/tlb.h"
 

@@ -2,7 +2,7 @@
 
 #include "kernel/cores.h"
 #include "kernel/invocation.h"
-#include "kernel/mapping.h"
+#include "kernel/memory/mapping.h"
 #include "kernel/sync.h"
 #include "kernel/upcall.h"
 

@@ -7,9 +7,9 @@
 
 #include "kernel/abi/upcall.h"
 #include "kernel/invocation.h"
+#include "kernel/memory/system_domain.h"
 #include "kernel/sync.h"
 #include "kernel/syscall.h"
-#include "kernel/system_domain.h"
 #include "kernel/x86/tlb.h"
 
 enum {

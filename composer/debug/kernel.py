@@ -12,7 +12,9 @@ _COUNT_BYTES = 4
 class Kernel:
     def __init__(self, ram: Ram, program: Path) -> None:
         self.ram = ram
-        declared = self._declarations = Declarations(program, ["kernel/core.h", "kernel/flat.h"])
+        declared = self._declarations = Declarations(
+            program, ["kernel/core.h", "kernel/memory/flat.h"]
+        )
         layout = self.layout = declared.layout
         self._cores = declared.variable("cores", POINTER_BYTES * layout["MAX_CORES"])
         self._threads = declared.variable("threads", POINTER_BYTES)

@@ -2,8 +2,8 @@
 
 #include "kernel/abi/layout.h"
 #include "kernel/cores.h"
-#include "kernel/page_table.h"
-#include "kernel/system_domain.h"
+#include "kernel/memory/page_table.h"
+#include "kernel/memory/system_domain.h"
 
 enum {
     STACK_PAGES = 8,

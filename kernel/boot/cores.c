@@ -1,8 +1,8 @@
 #include "kernel/boot/cores.h"
 
 #include "kernel/cores.h"
+#include "kernel/memory/system_domain.h"
 #include "kernel/sync.h"
-#include "kernel/system_domain.h"
 #include "kernel/x86/acpi.h"
 #include "kernel/x86/apic.h"
 #include "kernel/x86/clock.h"

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "kernel/memory.h"
+#include "kernel/memory/memory.h"
 #include "kernel/x86/layout.h"
 
 enum {

@@ -85,7 +85,8 @@ ROWS = {
 }
 KERNEL_FUNCTIONS = {
     name: body
-    for path in ROOT.glob("kernel/*.c")
+    for folder in ("kernel", "kernel/memory", "kernel/objects")
+    for path in (ROOT / folder).glob("*.c")
     for name, body in re.findall(r"(?ms)(\w+)\([^;{}()]*\)\n\{\n(.*?)^\}", code_of(path))
 }
 # Those that take their arguments as registers.

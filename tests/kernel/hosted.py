@@ -9,7 +9,11 @@ from tests.support import ROOT
 
 HOST = Path("tests/kernel/host")
 KERNEL_FILES = [
-    *(path.relative_to(ROOT) for path in sorted((ROOT / "kernel").glob("*.c"))),
+    *(
+        path.relative_to(ROOT)
+        for folder in ("kernel", "kernel/memory", "kernel/objects")
+        for path in sorted((ROOT / folder).glob("*.c"))
+    ),
     *(Path("kernel/x86", name) for name in ("context.c", "paging.c", "trap.c")),
 ]
 # The host has its own console and string functions.

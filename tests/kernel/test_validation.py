@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.kernel.hosted import CFLAGS, HOST, needs_x86, sources
+from tests.kernel.hosted import CFLAGS, HOST, KERNEL_FILES, needs_x86, sources
 from tests.kernel.mutants import PRELUDE, instrument, make_optional, operands, passes
 from tests.kernel.steps import STEPS
 from tests.support import ROOT, compile_host_c, run_host_c
@@ -59,7 +59,7 @@ def test_a_case_fails_when_any_operand_of_a_condition_is_forced(tmp_path, capsys
     mutants = []
     replaced = {}
     for name in MUTATED:
-        path = Path(f"kernel/{name}.c")
+        path = next(file for file in KERNEL_FILES if file.stem == name)
         source = (ROOT / path).read_text()
         found = operands(source)
         assert found

@@ -1,7 +1,7 @@
 /*
- * What the constructor has kernel/capability.c, component.c and thread.c do. It is trusted, so
- * each operation also tells the oracle what is legal from now on. It may act whenever the active
- * thread is outside the gates, wherever the other threads were preempted.
+ * What the constructor has kernel/objects/capability.c, component.c and thread.c do. It is
+ * trusted, so each operation also tells the oracle what is legal from now on. It may act whenever
+ * the active thread is outside the gates, wherever the other threads were preempted.
  */
 
 /* The server that the spec names for each slot. */

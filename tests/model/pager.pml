@@ -1,7 +1,8 @@
 /*
- * A flat space and a hostile pager: kernel/flat.c, with one step for each access that another core
- * can see. On each of two cores a thread runs the program, or reaches the pager by any route, and the
- * pager makes any call. The constructor stops the component and empties the space.
+ * A flat space and a hostile pager: kernel/memory/flat.c, with one step for each access that
+ * another core can see. On each of two cores a thread runs the program, or reaches the pager by any
+ * route, and the pager makes any call. The constructor stops the component and empties the
+ * space.
  *
  * shootdown.pml shows that a shootdown works, so here it is one step.
  */

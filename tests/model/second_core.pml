@@ -1,6 +1,6 @@
 /*
  * The constructor's system calls on a second core, one step for each store that the first can see,
- * in the order of kernel/capability.c, component.c and cores.c. The lock lets one run
+ * in the order of kernel/objects/capability.c, component.c and cores.c. The lock lets one run
  * at a time. A step that starts or ends a call also tells the oracle.
  */
 

@@ -1,4 +1,4 @@
-/* kernel/thread.c, and the switch to the scheduler of kernel/core.c. */
+/* kernel/objects/thread.c, and the switch to the scheduler of kernel/core.c. */
 
 #define EACH_REGISTER(action, which) \
     action(which, pc); action(which, rax); action(which, rbx); action(which, rbp); \

@@ -15,7 +15,7 @@
 #include "kernel/boot/constructor.h"
 #include "kernel/console.h"
 #include "kernel/cores.h"
-#include "kernel/system_domain.h"
+#include "kernel/memory/system_domain.h"
 #include "spaces.h"
 
 const struct gates_header *gates_in_ram;

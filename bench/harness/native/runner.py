@@ -57,7 +57,12 @@ def command(system: BuiltSystem) -> list[str]:
 def _runner() -> Path:
     sources = [
         *sorted(_FOLDER.glob("*.c")),
-        *(path for path in sorted(_KERNEL.glob("*.c")) if path.name not in _REPLACED),
+        *(
+            path
+            for folder in (_KERNEL, _KERNEL / "memory", _KERNEL / "objects")
+            for path in sorted(folder.glob("*.c"))
+            if path.name not in _REPLACED
+        ),
         *(_KERNEL / name for name in _HARDWARE_FILES),
     ]
     flags = ["-std=gnu11", "-O1", "-ffunction-sections", *WARNINGS, f"-I{SOURCE_ROOT}"]

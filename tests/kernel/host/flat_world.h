@@ -1,7 +1,7 @@
 /* Adds a flat component to the world. The root is its pager. */
 #pragma once
 
-#include "kernel/flat.h"
+#include "kernel/memory/flat.h"
 #include "world.h"
 
 /* What the root then holds. The flat component has TO_PAGER in the same slot. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernel/flat.h"
+#include "kernel/memory/flat.h"
 #include "world.h"
 
 enum use {

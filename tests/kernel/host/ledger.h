@@ -1,7 +1,7 @@
 /* The test's own record of what system calls have made, and what must hold of it at all times. */
 #pragma once
 
-#include "kernel/component.h"
+#include "kernel/objects/component.h"
 
 enum {
     /* Among the flags of a mapping, where the kernel ignores it: the ledger does not fill it. */

@@ -1,6 +1,6 @@
 /* No core uses a mapping that is gone, or another page table's, with or without PCIDs. */
 #include "directed.h"
-#include "kernel/page_table.h"
+#include "kernel/memory/page_table.h"
 #include "kernel/x86/tlb.h"
 #include "tlb_model.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernel/page_table.h"
+#include "kernel/memory/page_table.h"
 #include "kernel/sync.h"
 #include "ledger.h"
 #include "tlb_model.h"

@@ -8,7 +8,7 @@
 
 #include "kernel/abi/layout.h"
 #include "kernel/cores.h"
-#include "kernel/system_domain.h"
+#include "kernel/memory/system_domain.h"
 #include "tests/kernel/dice.h"
 #include "tests/lib/libc/check.h"
 

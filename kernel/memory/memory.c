@@ -1,6 +1,6 @@
-#include "kernel/memory.h"
+#include "kernel/memory/memory.h"
 
-#include "kernel/capability.h"
+#include "kernel/objects/capability.h"
 #include "kernel/syscall.h"
 #include "kernel/ticket_lock.h"
 #include "kernel/x86/paging.h"

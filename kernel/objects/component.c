@@ -1,9 +1,9 @@
-#include "kernel/component.h"
+#include "kernel/objects/component.h"
 
 #include "kernel/cores.h"
-#include "kernel/flat.h"
+#include "kernel/memory/flat.h"
+#include "kernel/memory/system_domain.h"
 #include "kernel/syscall.h"
-#include "kernel/system_domain.h"
 
 struct component *_Atomic *components;
 uint64_t component_id_mask;

@@ -1,7 +1,7 @@
 /* Capabilities, and the tables that hold them. */
 #pragma once
 
-#include "kernel/memory.h"
+#include "kernel/memory/memory.h"
 
 enum capability_type {
     CAPABILITY_EMPTY,

@@ -1,12 +1,12 @@
 /* The key of a page follows from its address, so no mapping can carry another component's. */
-#include "kernel/page_table.h"
+#include "kernel/memory/page_table.h"
 
 #include "kernel/abi/layout.h"
-#include "kernel/flat.h"
 #include "kernel/machine.h"
-#include "kernel/mapping.h"
+#include "kernel/memory/flat.h"
+#include "kernel/memory/mapping.h"
+#include "kernel/memory/system_domain.h"
 #include "kernel/syscall.h"
-#include "kernel/system_domain.h"
 
 uint64_t page_table_make(struct memory *memory, bool with_gates)
 {

@@ -1,7 +1,7 @@
 /* Threads, and the switches between them that need the kernel. */
 #pragma once
 
-#include "kernel/component.h"
+#include "kernel/objects/component.h"
 #include "kernel/x86/context.h"
 
 /* What the return from one call through the kernel restores. */

@@ -1,4 +1,4 @@
-#include "kernel/mapping.h"
+#include "kernel/memory/mapping.h"
 
 #include "kernel/cores.h"
 

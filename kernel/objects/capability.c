@@ -1,5 +1,5 @@
 /* Copying and deleting capabilities keeps the gates' tables in step with them. */
-#include "kernel/capability.h"
+#include "kernel/objects/capability.h"
 
 #include "kernel/cores.h"
 #include "kernel/syscall.h"

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 #include "gates/state.h"
-#include "kernel/memory.h"
+#include "kernel/memory/memory.h"
 
 extern const struct gates_header gates_page;
 

@@ -2,11 +2,11 @@
  * A pager names addresses and never frames. It acts only on the flat space that is calling it, with
  * that space's own memory, and takes no lock but that space's.
  */
-#include "kernel/flat.h"
+#include "kernel/memory/flat.h"
 
-#include "kernel/mapping.h"
+#include "kernel/memory/mapping.h"
+#include "kernel/memory/system_domain.h"
 #include "kernel/syscall.h"
-#include "kernel/system_domain.h"
 
 uint64_t flat_make(struct memory *memory, uint32_t key)
 {

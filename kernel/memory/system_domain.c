@@ -1,4 +1,4 @@
-#include "kernel/system_domain.h"
+#include "kernel/memory/system_domain.h"
 
 #include "kernel/x86/tlb.h"
 

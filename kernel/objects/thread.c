@@ -1,9 +1,9 @@
-#include "kernel/thread.h"
+#include "kernel/objects/thread.h"
 
 #include "kernel/cores.h"
+#include "kernel/memory/system_domain.h"
 #include "kernel/sync.h"
 #include "kernel/syscall.h"
-#include "kernel/system_domain.h"
 
 _Static_assert(sizeof(struct thread) <= PAGE_BYTES, "a thread is retyped from one page");
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "gates/state.h"
-#include "kernel/capability.h"
+#include "kernel/objects/capability.h"
 
 struct component {
     uint64_t identity;
