@@ -13,7 +13,7 @@ from tests.support import ROOT, compile_host_c, run_host_c
 pytestmark = needs_x86
 
 SUITES = sorted((ROOT / HOST).glob("test_*.c"))
-SOURCES = sources("directed.c", "settling.c", *(suite.name for suite in SUITES))
+SOURCES = sources("directed.c", "settling.c", "upcall_world.c", *(suite.name for suite in SUITES))
 MUTATED = ["memory", "page_table", "capability", "component", "thread", "core", "cores"]
 MUTATED += ["device", "machine", "sync", "upcall", "flat", "mapping"]
 # No case can tell these from the kernel.

@@ -34,6 +34,7 @@ int main(int count, char **words)
     test_threads();
     test_core_and_devices();
     test_upcalls();
+    test_interruptions();
     test_flat();
     test_settling();
     test_tlb();

@@ -55,4 +55,5 @@ void test_store_order(void);
 void test_cores(void);
 void test_sync(void);
 void test_upcalls(void);
+void test_interruptions(void);
 void test_flat(void);
