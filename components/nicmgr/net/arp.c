@@ -1,6 +1,5 @@
 #include "arp.h"
 
-#include "dhcp.h"
 #include "host.h"
 #include "neighbours.h"
 #include "questions.h"
@@ -126,7 +125,7 @@ static void learn(const struct arp *arp, uint64_t now)
         *neighbour = (struct neighbour){now + ARP_TRUST_TIME, arp->sender, arp->sender_mac, 0};
 }
 
-void arp_receive(const struct frame *frame, uint64_t now)
+bool arp_receive(const struct frame *frame, uint64_t now)
 {
     const struct arp *arp = frame_payload(frame);
 
@@ -134,13 +133,12 @@ void arp_receive(const struct frame *frame, uint64_t now)
         arp->protocol != swap16(ETHERNET_IPV4) || arp->hardware_bytes != sizeof(struct mac) ||
         arp->protocol_bytes != sizeof host.address || mac_is_group(&arp->sender_mac) ||
         !host.address)
-        return;
+        return false;
     if (arp->operation == swap16(ARP_REQUEST) && arp->target == host.address)
         transmit(ARP_REPLY, arp->sender_mac, arp->sender);
     if (host_is_on_link(arp->sender) && host_is_peer(arp->sender))
         learn(arp, now);
-    if (arp->sender == host.address && !mac_equal(&arp->sender_mac, &host.mac))
-        dhcp_conflict(now);
+    return arp->sender == host.address && !mac_equal(&arp->sender_mac, &host.mac);
 }
 
 static void ask(struct question *question, uint64_t now)

@@ -14,8 +14,11 @@ enum {
 /* Tells the network that the address is ours. */
 void arp_announce(void);
 
-/* Reads a frame of type ETHERNET_ARP, which stays the caller's. */
-void arp_receive(const struct frame *frame, uint64_t now);
+/*
+ * Reads a frame of type ETHERNET_ARP, which stays the caller's. Returns whether it shows that
+ * another machine uses our address.
+ */
+bool arp_receive(const struct frame *frame, uint64_t now);
 
 /* Takes an IPv4 frame, to send it to a neighbour now or once it answers. False if it is dropped. */
 bool arp_send(struct tenant *tenant, struct frame *frame, uint32_t address, uint64_t now);

@@ -62,7 +62,10 @@ static __attribute__((noinline)) void answer(struct frame *frame)
                     mac_equal(&ethernet->destination, &BROADCAST_MAC);
 
     if (is_heard && ethernet->type == swap16(ETHERNET_ARP)) {
-        arp_receive(frame, clock_now());
+        uint64_t now = clock_now();
+
+        if (arp_receive(frame, now))
+            dhcp_conflict(now);
     } else if (is_heard && is_for_dhcp(frame)) {
         dhcp_receive(frame, clock_now());
     } else if (is_packet_for_us(frame)) {
