@@ -1,10 +1,10 @@
 /*
- * The NIC, as the rest of the manager sees it; net/platform.h has the calls for single frames.
+ * The NIC, as the rest of the manager sees it; net/wire/platform.h has the calls for single frames.
  * After link_start, link_receive, link_flush and link_backlog need the manager's lock.
  */
 #pragma once
 
-#include "net/platform.h"
+#include "net/wire/platform.h"
 
 enum {
     LINK_BURST = 32,

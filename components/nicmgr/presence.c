@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <sys/random.h>
 
-#include "net/arp.h"
-#include "net/dhcp.h"
-#include "net/host.h"
+#include "net/arp/arp.h"
+#include "net/dhcp/dhcp.h"
+#include "net/state/host.h"
 
 static char name[48];
 static const char *static_address;

@@ -3,7 +3,7 @@
 
 #include <sys/queue.h>
 
-#include "net/arp.h"
+#include "net/arp/arp.h"
 #include "net/batch.h"
 
 extern TAILQ_HEAD(senders, sender) waiting_senders;

@@ -7,7 +7,7 @@
 #include "link.h"
 #include "lock.h"
 #include "net/batch.h"
-#include "net/host.h"
+#include "net/state/host.h"
 #include "senders.h"
 
 _Static_assert((int)NIC_MTU == ETHERNET_MTU, "a packet fills at most one frame");

@@ -7,10 +7,10 @@
 
 #include "fail.h"
 #include "link.h"
-#include "net/dhcp_message.h"
+#include "net/dhcp/message.h"
 #include "net/fragments.h"
-#include "net/host.h"
-#include "net/tenants.h"
+#include "net/state/host.h"
+#include "net/state/tenants.h"
 #include "poller.h"
 #include "presence.h"
 #include "timers.h"

@@ -4,8 +4,8 @@
 
 #include "link.h"
 #include "lock.h"
-#include "net/arp.h"
-#include "net/dhcp.h"
+#include "net/arp/arp.h"
+#include "net/dhcp/dhcp.h"
 #include "poller.h"
 #include "presence.h"
 

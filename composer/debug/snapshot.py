@@ -107,7 +107,7 @@ class Observer:
     def follow(self, programs: Mapping[str, Path]) -> None:
         """Of the programs that are read here, only the NIC manager's can be replaced."""
         for name, id in self._drivers.items():
-            declared = Declarations(programs[name], ["components/nicmgr/net/tenants.h"])
+            declared = Declarations(programs[name], ["components/nicmgr/net/state/tenants.h"])
             if (counters := "tenant_counters") in declared:
                 self._packets = Table(id, declared, counters, counters, True)
                 self._link = Table(id, declared, "link_counters", "link_counters", False)

@@ -6,7 +6,7 @@
 
 #include "../fail.h"
 #include "../link.h"
-#include "../net/tenants.h"
+#include "../net/state/tenants.h"
 
 /* Without an interrupt, it looks again after a pause that doubles while nothing comes. */
 #define SHORTEST_PAUSE (MILLISECOND / 20)

@@ -5,7 +5,7 @@
 #include <rte_ethdev.h>
 
 #include "../link.h"
-#include "../net/tenants.h"
+#include "../net/state/tenants.h"
 
 enum {
     /* Both rings, the backlog, spares, a burst and the refill for it, and a reply in the making. */

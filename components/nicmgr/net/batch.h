@@ -1,7 +1,7 @@
 /* Batches of packets in a tenant's memory, which the tenant can change at any time. */
 #pragma once
 
-#include "tenants.h"
+#include "state/tenants.h"
 
 enum {
     RECORD_HEADER = sizeof(uint32_t),

@@ -1,6 +1,6 @@
 #include "fragments.h"
 
-#include "tenants.h"
+#include "state/tenants.h"
 
 /* What names a datagram, given that we are its destination, and when it stops doing so. */
 struct datagram {

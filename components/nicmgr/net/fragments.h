@@ -1,7 +1,7 @@
 /* Only a datagram's first fragment has its ports. This sends the others to the same tenant. */
 #pragma once
 
-#include "platform.h"
+#include "wire/platform.h"
 
 enum {
     FRAGMENT_ROUTES = 64,

@@ -1,12 +1,12 @@
 #include "inbound.h"
 
-#include "arp.h"
-#include "checksum.h"
-#include "dhcp.h"
-#include "dhcp_message.h"
+#include "arp/arp.h"
+#include "dhcp/dhcp.h"
+#include "dhcp/message.h"
 #include "fragments.h"
-#include "host.h"
 #include "replies.h"
+#include "state/host.h"
+#include "wire/checksum.h"
 
 static __attribute__((noinline)) bool has_sound_options(const struct ipv4 *ip)
 {

@@ -1,7 +1,7 @@
 /* From the wire to a tenant's inbox. */
 #pragma once
 
-#include "frame.h"
+#include "wire/frame.h"
 
 /* Takes a frame that has a whole Ethernet header. Returns whether a tenant got it. */
 bool inbound_frame(struct frame *frame);

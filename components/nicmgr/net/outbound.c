@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "arp.h"
-#include "checksum.h"
-#include "dhcp_message.h"
-#include "host.h"
+#include "arp/arp.h"
+#include "dhcp/message.h"
+#include "state/host.h"
+#include "wire/checksum.h"
 
 static uint16_t take_id(struct tenant *tenant, uint64_t now)
 {

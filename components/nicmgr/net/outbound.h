@@ -1,7 +1,7 @@
 /* From a tenant to the wire. */
 #pragma once
 
-#include "tenants.h"
+#include "state/tenants.h"
 
 /*
  * Copies an IPv4 packet, which the tenant may be changing, and sends the copy if the tenant is

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "checksum.h"
-#include "host.h"
+#include "state/host.h"
+#include "wire/checksum.h"
 
 static struct frame *start_reply(const struct ipv4 *request, uint32_t payload_bytes)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "frame.h"
+#include "wire/frame.h"
 
 /* For ICMP. */
 void reply_to_ping(const struct frame *request);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "platform.h"
+#include "wire/platform.h"
 
 enum {
     THROTTLE_FRAMES = 64

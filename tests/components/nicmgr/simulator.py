@@ -77,7 +77,7 @@ class Simulator:
 
 @contextmanager
 def unconfigured():
-    sources = sorted((ROOT / "components/nicmgr/net").glob("*.c"))
+    sources = sorted((ROOT / "components/nicmgr/net").rglob("*.c"))
     program = compile_host_c(
         [*sorted((ROOT / "tests/components/nicmgr/host").glob("*.c")), *sources]
     )

@@ -1,7 +1,7 @@
 /* What the manager's net/ folder needs from outside, for the simulator. */
 #pragma once
 
-#include "components/nicmgr/net/platform.h"
+#include "components/nicmgr/net/wire/platform.h"
 
 extern uint64_t timers_deadline;
 extern long live_frames;

@@ -13,11 +13,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "components/nicmgr/net/arp.h"
+#include "components/nicmgr/net/arp/arp.h"
 #include "components/nicmgr/net/batch.h"
-#include "components/nicmgr/net/dhcp.h"
-#include "components/nicmgr/net/host.h"
+#include "components/nicmgr/net/dhcp/dhcp.h"
 #include "components/nicmgr/net/inbound.h"
+#include "components/nicmgr/net/state/host.h"
 #include "components/nicmgr/net/throttle.h"
 #include "platform.h"
 

@@ -2,7 +2,7 @@
 #include <janus.h>
 
 #include "components/nicmgr/link.h"
-#include "components/nicmgr/net/tenants.h"
+#include "components/nicmgr/net/state/tenants.h"
 #include "tests/lib/libc/check.h"
 
 #define LONGEST_PAUSE (20 * MILLISECOND)

@@ -1,9 +1,9 @@
 /* The components that have ports: who has which, and the buffers that each may hold. */
 #pragma once
 
+#include "../wire/platform.h"
 #include "gates/convention.h"
 #include "identifications.h"
-#include "platform.h"
 
 enum {
     /* Buffers that a tenant can always get, and further ones for which tenants compete. */

@@ -1,7 +1,7 @@
 /* A DHCP message as it lies on the wire. */
 #pragma once
 
-#include "wire.h"
+#include "../wire/wire.h"
 
 enum {
     BOOT_REQUEST = 1,

@@ -1,7 +1,7 @@
 /* DHCP's messages and the options of RFC 2132 that the client uses. */
 #pragma once
 
-#include "platform.h"
+#include "../wire/platform.h"
 
 enum {
     DHCP_SERVER_PORT = 67,

@@ -1,7 +1,7 @@
 /* Answers ARP requests, and finds the MAC addresses for tenants' packets. */
 #pragma once
 
-#include "tenants.h"
+#include "../state/tenants.h"
 
 enum {
     ARP_REQUESTS = 3,    /* before giving up on a neighbour */

@@ -1,9 +1,9 @@
 #include <string.h>
 
-#include "checksum.h"
-#include "dhcp_message.h"
-#include "dhcp_wire.h"
-#include "host.h"
+#include "../state/host.h"
+#include "../wire/checksum.h"
+#include "layout.h"
+#include "message.h"
 
 /* A list of routers counts by its first, even if it comes in several options. */
 static void read_word(uint8_t code, uint32_t word, struct dhcp_reply *reply)

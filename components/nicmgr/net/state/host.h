@@ -1,7 +1,7 @@
 /* This machine's addresses, and what they say about other addresses. */
 #pragma once
 
-#include "platform.h"
+#include "../wire/platform.h"
 
 struct host {
     struct mac mac;

@@ -1,9 +1,9 @@
 #include <string.h>
 
-#include "checksum.h"
-#include "dhcp_message.h"
-#include "dhcp_wire.h"
-#include "host.h"
+#include "../state/host.h"
+#include "../wire/checksum.h"
+#include "layout.h"
+#include "message.h"
 
 static uint8_t *put_option(uint8_t *next, uint8_t code, const void *value, uint8_t bytes)
 {

@@ -1,7 +1,7 @@
 /* A DHCP client, after RFC 2131. It keeps `host`'s address, netmask and gateway. */
 #pragma once
 
-#include "platform.h"
+#include "../wire/platform.h"
 
 /* Call whenever the link comes up, which may be on another network. */
 void dhcp_start(uint64_t now);

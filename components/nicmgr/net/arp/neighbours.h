@@ -1,7 +1,7 @@
 /* The MAC addresses that ARP has found, in a table of fixed size. */
 #pragma once
 
-#include "wire.h"
+#include "../wire/wire.h"
 
 enum {
     NEIGHBOUR_SET_BITS = 8,

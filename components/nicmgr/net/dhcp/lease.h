@@ -1,7 +1,7 @@
 /* An address from DHCP, and how long it lasts. */
 #pragma once
 
-#include "dhcp_message.h"
+#include "message.h"
 
 struct lease {
     uint64_t renew_at;

@@ -1,7 +1,7 @@
 #include "lease.h"
 
-#include "arp.h"
-#include "host.h"
+#include "../arp/arp.h"
+#include "../state/host.h"
 
 #define TIME_IN_DOUBT (3 * SECOND)
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "platform.h"
+#include "../wire/platform.h"
 
 /* A datagram's fragments must all be sent within this time of taking its number. */
 #define IDENTIFICATION_USE_TIME (30 * SECOND)

@@ -1,6 +1,6 @@
 #include "arp.h"
 
-#include "host.h"
+#include "../state/host.h"
 #include "neighbours.h"
 #include "questions.h"
 

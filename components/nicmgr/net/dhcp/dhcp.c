@@ -1,6 +1,6 @@
 #include "dhcp.h"
 
-#include "host.h"
+#include "../state/host.h"
 #include "lease.h"
 
 #define FIRST_RETRY_TIME (4 * SECOND)

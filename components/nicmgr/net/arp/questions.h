@@ -1,7 +1,7 @@
 /* The neighbours that ARP is asking about, by address and by age. Each operation is O(1). */
 #pragma once
 
-#include "platform.h"
+#include "../wire/platform.h"
 
 /* It lies in a packet buffer of the tenant that asked, so dead peers hold up no other tenant. */
 struct question {

@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "checksum.h"
+#include "../wire/checksum.h"
 #include "number.h"
 
 enum {
