@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "connections.h"
-#include "start.h"
+#include "params.h"
 
 static const char for_admins[] = "CLIENT_ERROR admin commands not allowed";
 static const char for_one_keyspace[] = "CLIENT_ERROR not allowed among several keyspaces";

@@ -11,7 +11,7 @@
 #include "commands.h"
 #include "datagrams.h"
 #include "outbox.h"
-#include "start.h"
+#include "params.h"
 #include "streams.h"
 
 struct connection *connections;

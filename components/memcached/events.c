@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "notifications.h"
 #include "start.h"
-#include "workers.h"
 
 struct event_base {
     struct event *timer; /* memcached's main loop has one, its clock */

@@ -10,6 +10,7 @@
 
 #include "budget.h"
 #include "connections.h"
+#include "params.h"
 #include "store/shares.h"
 
 enum {

@@ -27,6 +27,9 @@ struct worker {
 extern struct worker workers[];
 extern unsigned worker_count;
 
+/* For the next of memcached's threads. */
+struct worker *worker_add(void);
+
 static inline struct worker *worker_of(uint64_t client)
 {
     return &workers[janus_component_id(client) % worker_count];
@@ -37,6 +40,3 @@ static inline struct worker *worker_of(uint64_t client)
  * that deep. The caller holds the worker's lock.
  */
 long worker_call(void *argument, long (*function)(void *argument), char *stack_top);
-
-/* The life of the pthread that memcached made for the worker with this base. */
-_Noreturn void worker_run(struct event_base *base);
