@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-#include "connections.h"
+#include "connections/connections.h"
 
 void worker_run(struct event_base *base)
 {

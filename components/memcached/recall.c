@@ -1,6 +1,6 @@
 #include "recall.h"
 
-#include "connections.h"
+#include "connections/connections.h"
 
 enum {
     /* A connection that has moved no bytes for this long goes first. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "clients.h"
+#include "state/clients.h"
 #include "store/shares.h"
 
 void recall_pages(struct client *caller);

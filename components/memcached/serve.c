@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <interfaces/memcached.h>
 
-#include "budget.h"
-#include "connections.h"
-#include "datagrams.h"
+#include "connections/budget.h"
+#include "connections/connections.h"
+#include "connections/datagrams.h"
+#include "connections/streams.h"
 #include "recall.h"
-#include "streams.h"
 
 struct opening {
     bool is_for_datagrams;

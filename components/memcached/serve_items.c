@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "recall.h"
-#include "values.h"
+#include "store/values.h"
 
 _Static_assert(MEMCACHED_ITEMS_MAX_KEY == KEY_MAX_LENGTH, "keys are those of the protocols");
 

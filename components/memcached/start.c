@@ -8,9 +8,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "budget.h"
-#include "connections.h"
-#include "params.h"
+#include "connections/budget.h"
+#include "connections/connections.h"
+#include "state/params.h"
 #include "store/shares.h"
 
 enum {

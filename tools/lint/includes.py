@@ -23,6 +23,14 @@ _MAY_INCLUDE = {
 # A file may include those of its folder's rank and below. The part's own folder is above them all.
 _RANKS = {
     "constructor/": {"state": 0, "memory": 1, "platform": 2, "programs": 2, "build": 3},
+    "components/memcached/": {
+        "port": 0,
+        "state": 1,
+        "store": 2,
+        "connections": 3,
+        "stats": 4,
+        "wrapped": 4,
+    },
     "components/nicmgr/net/": {"wire": 0, "state": 1, "arp": 2, "dhcp": 3},
     "components/sched/": {"state": 0, "policies": 0, "waits": 1, "core": 2, "calls": 3},
 }

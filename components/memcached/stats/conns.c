@@ -1,5 +1,5 @@
 /* `stats conns`: the connections of the caller's keyspace. */
-#include "connections.h"
+#include "../connections/connections.h"
 #include "lines.h"
 
 static const char *state_name(enum conn_states state)

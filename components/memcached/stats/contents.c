@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "../store/items.h"
 #include "lines.h"
-#include "store/items.h"
 
 enum {
     SIZE_STEP = 32,

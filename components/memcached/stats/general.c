@@ -2,9 +2,9 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "clients.h"
+#include "../state/clients.h"
+#include "../store/shares.h"
 #include "prefixes.h"
-#include "store/shares.h"
 
 /* How names start whose figures would tell one keyspace what the others do. */
 static const char *const of_whole_server[] = {

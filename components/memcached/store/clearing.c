@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "items.h"
-#include "wrapped/lists.h"
+#include "lists.h"
 
 static item *item_of(const struct block *block)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "pages.h"
+#include "../state/pages.h"
 
 /* Which items go, beside the expired and the flushed. */
 enum eviction {

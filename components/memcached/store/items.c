@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "clients.h"
+#include "../state/clients.h"
 #include "hashes.h"
 #include "shares.h"
 

@@ -1,7 +1,7 @@
 /* Gives each of memcached's items a keyspace: that of the page which holds it. */
 #pragma once
 
-#include "keyspaces.h"
+#include "../state/keyspaces.h"
 
 static inline struct keyspace *keyspace_of_item(const item *it)
 {

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "keyspaces.h"
+#include "../state/keyspaces.h"
 #include "values.h"
 
 size_t largest_number_item;

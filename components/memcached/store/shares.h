@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "keyspaces.h"
+#include "../state/keyspaces.h"
 
 struct shares {
     size_t bytes;       /* of blocks, that a keyspace keeps */

@@ -1,8 +1,8 @@
 /* memcached's items, and the lists through which its background threads find the expired ones. */
-#include "lists.h"
+#include "../store/lists.h"
 
+#include "../store/items.h"
 #include "replaced.h"
-#include "store/items.h"
 
 /*
  * Flags must not decide whether an item lies in chunks. What is appended may have flags that the

@@ -1,10 +1,10 @@
 /* Comes before each of memcached's protocols, and points it at the caller's keyspace. */
 #pragma once
 
-#include "budget.h"
-#include "keyspaces.h"
+#include "../connections/budget.h"
+#include "../state/keyspaces.h"
+#include "../store/numbers.h"
 #include "replaced.h"
-#include "store/numbers.h"
 
 /* Each of these follows `settings.`, so it names some setting and then goes on after a comma. */
 #pragma GCC diagnostic ignored "-Wunused-value"

@@ -1,7 +1,7 @@
 /* memcached's text and meta protocols. */
 #include <string.h>
 
-#include "gets.h"
+#include "../connections/gets.h"
 #include "protocol.h"
 
 enum {

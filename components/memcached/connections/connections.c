@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "../state/params.h"
 #include "budget.h"
 #include "commands.h"
 #include "datagrams.h"
 #include "outbox.h"
-#include "params.h"
 #include "streams.h"
 
 struct connection *connections;

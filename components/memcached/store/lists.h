@@ -1,3 +1,4 @@
+/* What wrapped/lists.c adds to memcached's items.c, whose lists are private. */
 #pragma once
 
 #include "upstream.h"

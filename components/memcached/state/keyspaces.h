@@ -4,7 +4,7 @@
 #include <janus/self.h>
 #include <stdatomic.h>
 
-#include "store/pages.h"
+#include "pages.h"
 #include "upstream.h"
 
 /* What has happened to the items of one size class. */

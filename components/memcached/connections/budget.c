@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "../store/shares.h"
 #include "gets.h"
 #include "small_requests.h"
-#include "store/shares.h"
 
 enum {
     /* Input that is at hand runs without asking again, so it is charged for its replies too. */

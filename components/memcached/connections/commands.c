@@ -5,8 +5,8 @@
 #include <proto_text.h>
 #include <string.h>
 
+#include "../state/params.h"
 #include "connections.h"
-#include "params.h"
 
 static const char for_admins[] = "CLIENT_ERROR admin commands not allowed";
 static const char for_one_keyspace[] = "CLIENT_ERROR not allowed among several keyspaces";

@@ -1,7 +1,7 @@
 /* What the protocols' get, set and delete do to an item. The caller holds the client's worker. */
 #pragma once
 
-#include "clients.h"
+#include "../state/clients.h"
 
 /* A caller's key, copied to where the caller cannot change it. */
 struct key {

@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "clients.h"
+#include "../state/clients.h"
 #include "gets.h"
 #include "refusals.h"
 
