@@ -2,29 +2,12 @@
 
 %include "kernel/x86/cpu.inc"
 %include "kernel/x86/context.inc"
+%include "lib/freestanding/macros.inc"
 
 extern syscall_handle, trap_handle
 
 bits 64
 section .text
-
-%macro each_register 1
-    %1 rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15
-%endmacro
-
-%macro push_all 1-*
-%rep %0
-    push %1
-%rotate 1
-%endrep
-%endmacro
-
-%macro pop_all 1-*
-%rep %0
-%rotate -1
-    pop %1
-%endrep
-%endmacro
 
 ; Fields of struct registers, once the general registers are popped.
 %define SAVED(field) [rsp + registers.%+field - registers.vector]

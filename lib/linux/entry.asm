@@ -4,6 +4,7 @@
 ; wipes both before each call to another component, which keeps the program's state from them.
 
 %include "kernel/abi/syscall.inc"
+%include "lib/freestanding/macros.inc"
 %include "lib/linux/calls.inc"
 %include "lib/linux/thread.inc"
 
@@ -12,26 +13,6 @@ extern janus_self, janus_set_fs_base, linux_serve, thread_handle_upcall
 bits 64
 default rel
 section .text
-
-%macro function 1
-    align 16
-    global %1:function hidden (%1.end - %1)
-%1:
-%endmacro
-
-%macro push_all 1-*
-%rep %0
-    push %1
-%rotate 1
-%endrep
-%endmacro
-
-%macro pop_all 1-*
-%rep %0
-    pop %1
-%rotate 1
-%endrep
-%endmacro
 
 %define MACHINE dword [janus_self + janus_self.machine]
 
@@ -73,7 +54,7 @@ return_to_program:
     mov rdi, [THREAD(fs_base)]
     call janus_set_fs_base
     vectors xrstor64, fxrstor64, THREAD(in_call)
-    pop_all rdi, rsi, rdx, r10, r8, r9, rax, rcx
+    pop_all rcx, rax, r9, r8, r10, rdx, rsi, rdi
     mov r11, [rsp]
     popfq
     pop rsp

@@ -4,6 +4,7 @@
 ; Both paths clear the registers, the direction flag and MXCSR. The FS base and the x87 state are
 ; slow to switch, and MXCSR to keep, so only a program whose code uses them looks after them, here.
 
+%include "lib/freestanding/macros.inc"
 %include "lib/runtime/crossing.inc"
 
 extern janus_self, janus_libc_adopt_thread
@@ -11,12 +12,6 @@ extern janus_self, janus_libc_adopt_thread
 bits 64
 default rel
 section .janus.crossing progbits alloc exec nowrite align=16
-
-%macro function 1
-    align 16
-    global %1:function hidden (%1.end - %1)
-%1:
-%endmacro
 
 ; lib/trace/crossing.asm fills in this hook.
 %ifndef TRACED

@@ -1,6 +1,7 @@
 ; A component's own side of an upcall: it saves what the kernel left in the CPU, runs the hooks, and
 ; resumes. Only a program that calls janus_take_upcalls links it.
 
+%include "lib/freestanding/macros.inc"
 %include "lib/runtime/crossing.inc"
 
 extern janus_self, janus_set_fs_base, janus_wipe_x87
@@ -13,22 +14,6 @@ hooks:
     resq 1
 
 section .janus.upcall progbits alloc exec nowrite align=16
-
-%macro function 1
-    global %1:function hidden (%1.end - %1)
-%1:
-%endmacro
-
-%macro each_register 1
-    %1 rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15
-%endmacro
-
-%macro push_all 1-*
-%rep %0
-    push %1
-%rotate 1
-%endrep
-%endmacro
 
 ; Copies all of a struct upcall but its flags, from rsi to rdi.
 %macro copy_upcall 0
