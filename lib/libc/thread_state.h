@@ -55,6 +55,7 @@ struct thread_state {
 
     /* For the component's own threads: the first, and the workers. */
     struct thread_state *_Atomic next_own;
+    struct thread_state *branches[2]; /* of the tree that finds one by its id */
     uint32_t thread;
     atomic_bool is_alive;      /* it runs main or a pthread */
     uint32_t life;             /* which of the component's pthreads it runs */

@@ -31,13 +31,39 @@ struct thread_state *janus_first_thread(void)
     return state_of(first_thread);
 }
 
+/*
+ * Where a worker is, or would be. The workers form a tree below the first thread, in which each bit
+ * of an id chooses a branch. So a search takes at most as many steps as an id has bits.
+ */
+static struct thread_state **place_of(uint32_t thread)
+{
+    struct thread_state **place = &janus_first_thread()->branches[thread % 2];
+
+    for (uint32_t bits = thread / 2; *place && (*place)->thread != thread; bits /= 2)
+        place = &(*place)->branches[bits % 2];
+    return place;
+}
+
+/* Any leaf below the worker has the right bits for its place. */
+static void take_from_tree(struct thread_state *worker)
+{
+    struct thread_state **place = place_of(worker->thread), **leaf = place;
+
+    while ((*leaf)->branches[0] || (*leaf)->branches[1])
+        leaf = &(*leaf)->branches[!(*leaf)->branches[0]];
+    struct thread_state *heir = *place = *leaf;
+
+    *leaf = NULL;
+    heir->branches[0] = worker->branches[0];
+    heir->branches[1] = worker->branches[1];
+}
+
 static struct thread_state *find_alive(int tid)
 {
-    struct thread_state *each = janus_first_thread();
+    struct thread_state *found =
+        (uint32_t)tid == first_thread ? janus_first_thread() : *place_of(tid);
 
-    while (each && each->thread != (uint32_t)tid)
-        each = each->next_own;
-    return each && each->is_alive ? each : NULL;
+    return found && found->is_alive ? found : NULL;
 }
 
 struct thread_state *janus_own_thread(int tid)
@@ -50,8 +76,12 @@ struct thread_state *janus_own_thread(int tid)
 
 bool janus_earlier_cpu_time(int tid, uint64_t *time)
 {
+    if (tid == own_tid()) {
+        *time = own_state()->earlier_cpu_time;
+        return true;
+    }
     janus_lock_holding_signals(&lock);
-    const struct thread_state *found = tid == own_tid() ? own_state() : find_alive(tid);
+    const struct thread_state *found = find_alive(tid);
     if (found)
         *time = found->earlier_cpu_time;
     janus_unlock_releasing_signals(&lock);
@@ -81,13 +111,13 @@ struct thread_state *janus_find_worker(uint32_t core)
         worker->signals.blocked = UINT64_MAX; /* until a pthread sets its mask */
         janus_lock_holding_signals(&lock);
         worker->next_own = janus_first_thread()->next_own;
-        janus_first_thread()->next_own = worker;
+        janus_first_thread()->next_own = *place_of(thread) = worker;
         janus_unlock_releasing_signals(&lock);
     }
     return worker;
 }
 
-/* Needs both locks. Takes the idle workers off both lists, and returns them. */
+/* Needs both locks. Takes the idle workers off both lists and the tree, and returns them. */
 static struct thread_state *dismiss_idle(void)
 {
     struct thread_state *dismissed = NULL;
@@ -97,6 +127,7 @@ static struct thread_state *dismiss_idle(void)
             idle_workers[core] = each->next_idle;
             each->next_idle = dismissed;
             each->is_dismissed = true;
+            take_from_tree(each);
             dismissed = each;
         }
     }

@@ -1,5 +1,6 @@
 /* Mappings and malloc, up to the end of a pool of 4 MiB and back. */
 #define _GNU_SOURCE
+#include <janus/self.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
@@ -272,6 +273,41 @@ static void two_threads_run_short_at_once(void)
     }
 }
 
+/* Dismissing some moves others within the tree that finds a thread by its id. */
+static void threads_are_found_while_others_come_and_go(void)
+{
+    enum {
+        THREADS = 24
+    };
+    pthread_t threads[THREADS];
+    pthread_barrier_t barriers[THREADS];
+    clockid_t clocks[THREADS];
+    bool runs[THREADS] = {false};
+    struct timespec time;
+    unsigned seed = 1;
+
+    for (int round = 0; round <= 12; round++) {
+        for (int i = 0; i < THREADS; i++) {
+            if (runs[i] || round == 12 || rand_r(&seed) % 2)
+                continue;
+            CHECK(pthread_barrier_init(&barriers[i], NULL, 2) == 0);
+            threads[i] = start_less_urgent(await_the_others, &barriers[i]);
+            runs[i] = pthread_getcpuclockid(threads[i], &clocks[i]) == 0;
+        }
+        for (int i = 0; i < THREADS; i++) {
+            if (!runs[i] || (round < 12 && rand_r(&seed) % 3))
+                continue;
+            pthread_barrier_wait(&barriers[i]);
+            CHECK(pthread_join(threads[i], NULL) == 0);
+            runs[i] = false;
+            janus_trim();
+            CHECK_FAILS(clock_gettime(clocks[i], &time), EINVAL);
+        }
+        for (int i = 0; i < THREADS; i++)
+            CHECK(!runs[i] || (!pthread_kill(threads[i], 0) && !clock_gettime(clocks[i], &time)));
+    }
+}
+
 static void a_signal_is_queued_in_what_idle_workers_held(void)
 {
     void **last = NULL;
@@ -371,6 +407,7 @@ int main(void)
     RUN(threads_come_back);
     RUN(two_threads_run_short_at_once);
     RUN(a_thread_comes_back_as_soon_as_it_is_joined);
+    RUN(threads_are_found_while_others_come_and_go);
     RUN(a_signal_is_queued_in_what_idle_workers_held);
     RUN(blocks_from_the_cache_are_whole);
     RUN(sizes_that_come_and_go_leave_nothing);
