@@ -3,17 +3,18 @@
  * change there gives EPERM; but the constructor lets it protect its program's data.
  */
 #define _GNU_SOURCE
+#include "calls.h"
+
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "lib/libc/linux.h"
 #include "lib/libc/services.h"
-#include "mappings.h"
+#include "spans.h"
 
 /* Linux has them, and musl's headers may not. */
 enum {
-    REMAP_AND_KEEP = 4,
     POPULATE_FOR_READING = 22,
     POPULATE_FOR_WRITING,
     DONTNEED_EVEN_IF_LOCKED,
@@ -21,56 +22,10 @@ enum {
 
 static struct janus_lock lock;
 
-/* Rounds the length up to pages. False if the start is not aligned, or the span wraps around. */
-static bool to_span(uintptr_t start, size_t length, struct span *span)
-{
-    *span = (struct span){start, start + ((length + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES)};
-    return start % PAGE_BYTES == 0 && length <= UINTPTR_MAX - (PAGE_BYTES - 1) - start;
-}
-
-static bool is_in_area(struct span span)
-{
-    return span.start >= janus_mappings_area().start && span.end <= janus_mappings_area().end;
-}
-
-/* Whether it touches the component's program, devices, stacks or regions. */
-static bool is_sealed(struct span span)
-{
-    return !is_in_area(span) && span.end > janus_self.base &&
-           span.start < janus_self.base + key_base(1);
-}
-
-/* Whether those bits of its kind are as wanted throughout. */
-static bool is_all(struct span span, unsigned bits, unsigned wanted)
-{
-    if (!is_in_area(span))
-        return false;
-    for (struct span rest = span; rest.start < span.end; rest = (struct span){rest.end, span.end}) {
-        if ((janus_mappings_kind(&rest) & bits) != wanted)
-            return false;
-    }
-    return true;
-}
-
-static bool is_free(struct span span)
-{
-    return is_all(span, IS_MAPPED, 0);
-}
-
-static bool is_mapped(struct span span)
-{
-    return is_all(span, IS_MAPPED, IS_MAPPED);
-}
-
 /* On x86-64, what can be written can be read. */
 static unsigned access_of(int protection)
 {
     return protection & PROT_WRITE ? ACCESS : protection & PROT_READ ? CAN_READ : 0;
-}
-
-static long map_at(struct span span, unsigned kind)
-{
-    return janus_mappings_replace(span, kind) < 0 ? -ENOMEM : (long)span.start;
 }
 
 static long map(uintptr_t address, size_t length, int protection, int flags)
@@ -136,68 +91,6 @@ static long protect(uintptr_t address, size_t length, int protection)
                    ? -EPERM
                    : 0;
     return is_mapped(span) ? janus_mappings_protect(span, access_of(protection)) : -ENOMEM;
-}
-
-/* `to` is free, and no shorter than `from`. */
-static long move(struct span from, struct span to, unsigned kind, bool keeps_old)
-{
-    const struct span added = {to.start + (from.end - from.start), to.end};
-
-    if (added.start < added.end && janus_mappings_replace(added, kind) < 0)
-        return -ENOMEM;
-    if (janus_mappings_move(from, to.start) < 0) {
-        if (added.start < added.end)
-            janus_mappings_replace(added, 0);
-        return -ENOMEM;
-    }
-    if (keeps_old && janus_mappings_replace(from, kind) < 0) {
-        janus_mappings_move(to, from.start);
-        return -ENOMEM;
-    }
-    return (long)to.start;
-}
-
-static long remap(uintptr_t address, size_t length, size_t new_length, int flags, uintptr_t target)
-{
-    const bool must_move = flags & (MREMAP_FIXED | REMAP_AND_KEEP);
-    struct span from, to;
-
-    if (flags & ~(MREMAP_MAYMOVE | MREMAP_FIXED | REMAP_AND_KEEP) ||
-        (must_move && !(flags & MREMAP_MAYMOVE)) ||
-        (flags & REMAP_AND_KEEP && length != new_length) || !length || !new_length ||
-        !to_span(address, length, &from) ||
-        !to_span(flags & MREMAP_FIXED ? target : address, new_length, &to) ||
-        (flags & MREMAP_FIXED && to.start < from.end && from.start < to.end))
-        return -EINVAL;
-    if (is_sealed(from) || (flags & MREMAP_FIXED && is_sealed(to)))
-        return -EPERM;
-    if (!is_in_area(from))
-        return -EFAULT;
-    new_length = to.end - to.start;
-    const struct span dropped = {address + new_length, from.end};
-    if (dropped.start < dropped.end)
-        from.end = dropped.start;
-    struct span alike = from;
-    const unsigned kind = janus_mappings_kind(&alike);
-    const bool only_shrinks = !must_move && to.end == from.end;
-
-    if (!kind || (alike.end < from.end && !only_shrinks))
-        return -EFAULT;
-    if (flags & REMAP_AND_KEEP && kind & IS_SHARED)
-        return -EINVAL;
-    if (flags & MREMAP_FIXED && (!is_in_area(to) || janus_mappings_replace(to, 0) < 0))
-        return -ENOMEM;
-    if (dropped.start < dropped.end && janus_mappings_replace(dropped, 0) < 0)
-        return -ENOMEM;
-    if (only_shrinks)
-        return (long)address;
-    if (!must_move && is_free((struct span){from.end, to.end}))
-        return map_at((struct span){from.end, to.end}, kind) < 0 ? -ENOMEM : (long)address;
-    if (!(flags & MREMAP_FIXED)) {
-        to.start = flags & MREMAP_MAYMOVE ? janus_mappings_find_free(new_length) : 0;
-        to.end = to.start + new_length;
-    }
-    return to.start ? move(from, to, kind, flags & REMAP_AND_KEEP) : -ENOMEM;
 }
 
 /* Advice that promises nothing, or only what holds without fork, swap and core dumps. */
@@ -282,7 +175,7 @@ static long serve(long number, uintptr_t address, size_t length, long c, long d,
     case SYS_mprotect:
         return protect(address, length, (int)c);
     case SYS_mremap:
-        return remap(address, length, c, (int)d, e);
+        return janus_remap(address, length, c, (int)d, e);
     case SYS_madvise:
         return advise(address, length, (int)c);
     case SYS_msync:

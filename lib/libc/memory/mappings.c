@@ -124,6 +124,17 @@ unsigned janus_mappings_kind(struct span *span)
     return kind;
 }
 
+bool janus_mappings_are(struct span span, bool mapped)
+{
+    if (span.start < janus_mappings_area().start || span.end > janus_mappings_area().end)
+        return false;
+    FOR_EACH_PIECE (piece, span) {
+        if ((piece.state != RANGE_FREE) != mapped)
+            return false;
+    }
+    return true;
+}
+
 static void set_access(struct span span, unsigned from, unsigned to)
 {
     if ((from ^ to) & ACCESS)

@@ -21,7 +21,7 @@ struct span {
     uintptr_t start, end;
 };
 
-/* Where mappings may lie. All other functions need their spans to be in it. */
+/* Where mappings may lie. Unless they say otherwise, the others need spans in it. */
 struct span janus_mappings_area(void);
 
 /* The start of the lowest free span of that length, or 0. */
@@ -29,6 +29,9 @@ uintptr_t janus_mappings_find_free(uintptr_t length);
 
 /* The kind at the span's start; 0 if nothing is mapped. Cuts the span where that changes. */
 unsigned janus_mappings_kind(struct span *span);
+
+/* Whether it lies in the area, and all of it is mapped or else all of it is free. */
+bool janus_mappings_are(struct span span, bool mapped);
 
 /* These return 0 or -ENOMEM. The first replaces what was there by zeros, or with 0 by nothing. */
 long janus_mappings_replace(struct span span, unsigned kind);
