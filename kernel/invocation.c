@@ -87,16 +87,16 @@ void invocation_call(struct core *core, struct registers *registers)
                      capability->endpoint.function);
 }
 
-void invocation_return(struct core *core, struct registers *registers)
+bool invocation_return(struct core *core, struct registers *registers)
 {
     const struct thread *thread = core->thread;
 
     /* A gate call comes back this way only if its caller has stopped. */
     if (core->depth == 0 || (core->depth != thread->floor &&
                              component_alive(thread->dcb->frames[core->depth - 1].component)))
-        invocation_fault(core, registers, FAULT_BAD_RETURN, 0, 0);
-    else
-        leave_server(core, registers);
+        return false;
+    leave_server(core, registers);
+    return true;
 }
 
 long sys_core_set_fault_handler(const struct request *request)

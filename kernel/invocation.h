@@ -5,7 +5,8 @@
 #include "kernel/core.h"
 
 void invocation_call(struct core *core, struct registers *registers);
-void invocation_return(struct core *core, struct registers *registers);
+/* False, with nothing changed, if it answers no call. */
+bool invocation_return(struct core *core, struct registers *registers);
 
 /* Stops the active component, and has the thread call the fault handler. */
 void invocation_fault(struct core *core, struct registers *registers, enum fault_cause cause,

@@ -74,22 +74,31 @@ void sync_interrupted_gate(struct core *core, struct registers *registers)
     }
 }
 
-static __attribute__((cold, noinline)) void find_component(struct core *core,
-                                                           struct registers *registers)
+static void prepare_user(struct core *core)
 {
-    if (!upcall_interrupt(core, registers))
-        invocation_unwind(core, registers);
-}
-
-void sync_exit(struct core *core, struct registers *registers)
-{
-    while (!core->component)
-        find_component(core, registers);
-
     /* No PKRU value is ever saved or restored: it always follows from the top frame. */
     const uint32_t rights = core->component->rights;
     const uint64_t gs_base = core->scb_address + core->component->scb_offset;
     core->scb->rights = rights;
     tlb_switch(&core->cpu, core->thread->page_table);
     cpu_prepare_user(rights, gs_base);
+}
+
+/* It finishes the exit itself, so that the usual way keeps nothing across a call. */
+static __attribute__((cold, noinline)) void find_component(struct core *core,
+                                                           struct registers *registers)
+{
+    while (!core->component) {
+        if (!upcall_interrupt(core, registers))
+            invocation_unwind(core, registers);
+    }
+    prepare_user(core);
+}
+
+void sync_exit(struct core *core, struct registers *registers)
+{
+    if (core->component)
+        prepare_user(core);
+    else
+        find_component(core, registers);
 }

@@ -111,12 +111,15 @@ static bool is_from_program(const struct component *component, const struct regi
            (registers->rip - 1) >> KEY_SHIFT != component->key;
 }
 
+/* It exits by itself, so that calls, returns and dispatches need no stack frame. */
 static __attribute__((noinline)) void handle_other(struct core *core, struct registers *registers)
 {
     uint64_t number = registers->rax;
 
     if (number == SYS_ABORT) {
         invocation_fault(core, registers, FAULT_ABORT, 0, 0);
+    } else if (number == SYS_RETURN) {
+        invocation_fault(core, registers, FAULT_BAD_RETURN, 0, 0); /* it answered no call */
     } else if (number == SYS_UPCALL_RESUME) {
         upcall_resume(core, registers);
     } else if (number == SYS_CORE_START_SCHEDULER) {
@@ -126,6 +129,7 @@ static __attribute__((noinline)) void handle_other(struct core *core, struct reg
     } else {
         reflect(core, registers);
     }
+    sync_exit(core, registers);
 }
 
 __attribute__((used, flatten)) void syscall_handle(struct registers *registers)
@@ -143,12 +147,16 @@ __attribute__((used, flatten)) void syscall_handle(struct registers *registers)
         invocation_call(core, registers);
     } else if (registers->rax == SYS_RETURN) {
         core->counters[COUNTER_RETURNS]++;
-        invocation_return(core, registers);
+        if (!invocation_return(core, registers)) {
+            handle_other(core, registers);
+            return;
+        }
     } else if (registers->rax == SYS_DISPATCH) {
         core->counters[COUNTER_DISPATCHES]++;
         thread_dispatch(core, registers);
     } else {
         handle_other(core, registers);
+        return;
     }
     sync_exit(core, registers);
 }
