@@ -50,21 +50,26 @@ void cores_settle(const struct core *self)
     }
 }
 
-static uint64_t loaded_on(const struct cpu *cpu)
+static bool leads_to(const uint64_t *published, const struct change *change)
 {
-    return __atomic_load_n(&cpu->page_table, __ATOMIC_SEQ_CST);
+    const uint64_t page_table = __atomic_load_n(published, __ATOMIC_SEQ_CST);
+
+    if (!(change->top_entry & NODE_IS_SHARED))
+        return page_table == change->page_table;
+    return paging_same_node(paging_root(page_table)[paging_index(change->address, ROOT_LEVEL)],
+                            change->top_entry);
 }
 
-/* It needs no interrupt unless the page table that it has loaded leads to those pages. */
+/* It needs no interrupt unless a page table that it may have loaded leads to those pages. */
 static bool must_interrupt(struct cpu *cpu, const struct change *change)
 {
-    if (!(change->top_entry & NODE_IS_SHARED)) {
+    if (change->top_entry & NODE_IS_SHARED) {
+        tlb_disown_all(cpu);
+    } else {
         tlb_disown(cpu, change->serial);
-        return loaded_on(cpu) == change->page_table;
     }
-    tlb_disown_all(cpu);
-    return paging_same_node(paging_root(loaded_on(cpu))[paging_index(change->address, ROOT_LEVEL)],
-                            change->top_entry);
+    /* In the order in which that core writes them, or a table could slip between the two looks. */
+    return leads_to(&cpu->page_table, change) || leads_to(&cpu->last_loaded, change);
 }
 
 /*

@@ -37,7 +37,7 @@ struct cpu *cpu_make(uint32_t number, struct memory *memory)
 
     map_area_pages(area, CORE_STACK_PAGE, CORE_STACK_PAGES + 1, memory);
     cpu->number = number;
-    cpu->page_table = kernel_page_table;
+    cpu->page_table = cpu->last_loaded = kernel_page_table;
     cpu->stack_top = (uint64_t)cpu;
     cpu->task_state.stacks[0] = cpu->stack_top;
     for (uint64_t i = 0; i < CORE_EMERGENCY_STACKS; i++) {

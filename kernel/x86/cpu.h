@@ -21,8 +21,10 @@ struct task_state {
 
 struct cpu {
     uint64_t stack_top;
-    uint64_t user_sp;    /* for a moment, on the way in */
-    uint64_t page_table; /* other cores read it: see tlb.h */
+    uint64_t user_sp; /* for a moment, on the way in */
+    /* Other cores read these two, which differ only during a switch: see tlb.h. */
+    uint64_t page_table;
+    uint64_t last_loaded;
     uint32_t number;
     _Atomic bool disowns_all; /* see tlb.h */
     uint64_t descriptors[DESCRIPTOR_COUNT];

@@ -15,7 +15,12 @@ enum {
     CONTROL3_KEEPS_ENTRIES = 1ULL << 63,
 };
 
-/* It says what it loads before it looks at its notes; a core that changes them does the reverse. */
+/*
+ * It says what it loads before it looks at its notes; a core that changes them does the reverse. So
+ * one that has yet to say so need not be awaited: its load will flush, after the entries changed.
+ * But it may follow the old table's nodes until the load, however long its host or its firmware
+ * holds it up. So only then does it say that it has left that table.
+ */
 static inline void tlb_switch(struct cpu *cpu, uint64_t page_table)
 {
     if (cpu->page_table == page_table)
@@ -23,19 +28,22 @@ static inline void tlb_switch(struct cpu *cpu, uint64_t page_table)
     cpu->page_table = page_table;
     if (machine_has(MACHINE_USES_PCID)) {
         const uint64_t serial = paging_serial(page_table);
+        uint64_t control3 = page_table | serial % PCID_COUNT;
 
         __atomic_thread_fence(__ATOMIC_SEQ_CST); /* without PCIDs, the load itself is one */
         if (__builtin_expect(cpu->disowns_all, 0)) {
             cpu->disowns_all = false;
             __builtin_memset((void *)cpu->pcid_owners, 0, sizeof cpu->pcid_owners);
         }
-        page_table |= serial % PCID_COUNT;
         if (cpu->pcid_owners[serial % PCID_COUNT] == serial)
-            page_table |= CONTROL3_KEEPS_ENTRIES;
+            control3 |= CONTROL3_KEEPS_ENTRIES;
         else
             cpu->pcid_owners[serial % PCID_COUNT] = serial;
+        paging_load(control3);
+    } else {
+        paging_load(page_table);
     }
-    paging_load(page_table);
+    cpu->last_loaded = page_table;
 }
 
 /* That core's next load of that page table keeps no entry. */

@@ -13,12 +13,14 @@ _KEEP = "entries_outlast_a_switch"
 _DISPATCH = "a_scheduler_cannot_dispatch_another_cores_thread"
 _STALE = "random_changes_leave_nothing_stale_under_any_pcid"
 _NODES = "an_idle_core_is_woken_before_its_nodes_are_freed"
+_LEAVING = "nodes_are_not_freed_under_a_core_that_is_leaving_their_table"
 _REUSE = "a_new_page_table_at_an_old_address_inherits_nothing"
 _GATE_TABLE = "a_destroyed_components_gate_table_is_gone_from_every_space"
 
 STEPS = [
     ("x86/tlb.h", "tlb_switch", "cpu->pcid_owners[serial % PCID_COUNT] = serial", _KEEP),
     ("x86/tlb.h", "tlb_switch", "__builtin_memset", _STALE),
+    ("x86/tlb.h", "tlb_switch", "cpu->last_loaded =", _LEAVING),
     ("x86/tlb.h", "tlb_flush", "paging_load", _STALE),
     ("x86/tlb.h", "tlb_flush", "tlb_disown_all", _GATE_TABLE),
     ("x86/tlb.h", "tlb_forget", "tlb_disown_all", _GATE_TABLE),

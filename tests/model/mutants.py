@@ -104,6 +104,9 @@ SHOOTDOWN_STEPS = {
     "flushing_on_waking": ("shootdown", "freed_page_is_in_no_tlb"),
     "waking_for_nodes": ("shootdown", "freed_node_is_in_no_cache"),
     "waiting_for_catching_up": ("shootdown", "freed_node_is_in_no_cache"),
+    "looking_at_last_loaded": ("shootdown", "freed_node_is_in_no_cache"),
+    "loading_before_leaving": ("shootdown", "freed_node_is_in_no_cache"),
+    "looking_in_order": ("shootdown", "freed_node_is_in_no_cache"),
     "loading_before_upcall": ("shootdown", "kernel_writes_no_freed_page"),
 }
 

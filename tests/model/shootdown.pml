@@ -11,7 +11,8 @@ mtype = {
     erasing_note, erasing_all_notes, erasing_before_looking, announcing_before_reading,
     looking_for_shared_node, sparing_other_spaces, asking_before_interrupting,
     waiting_before_freeing, answering_while_waiting, flushing_on_waking, loading_before_upcall,
-    waking_for_nodes, waiting_for_catching_up
+    waking_for_nodes, waiting_for_catching_up, looking_at_last_loaded, loading_before_leaving,
+    looking_in_order
 };
 
 #include "mutation.pml"
@@ -29,6 +30,7 @@ bit interrupt_is_on_its_way = 1, nobody_waits_for_ever = 1, freed_node_is_in_no_
 
 typedef Core {
     byte announced, cr3; /* cpu.page_table, and what is really loaded */
+    byte last_loaded;
     byte notes;          /* the tables whose PCIDs it takes to be good */
     bit disowns_all, is_idle, is_catching_up, is_interrupted, is_in_kernel;
     byte askers;
@@ -57,6 +59,7 @@ inline tlb_switch(table)
     if
     :: ME.announced != table ->
         announce_if(KEPT(announcing_before_reading), table);
+        EITHER(KEPT(loading_before_leaving), skip, ME.last_loaded = table);
         if
         :: ME.disowns_all -> ME.disowns_all = false; ME.notes = 0
         :: else
@@ -67,7 +70,8 @@ inline tlb_switch(table)
             ME.notes = ME.notes | BIT(table);
             d_step { ME.cr3 = table; DROP(ENTRIES_OF_TABLE(table)) }
         fi;
-        announce_if(!KEPT(announcing_before_reading), table)
+        announce_if(!KEPT(announcing_before_reading), table);
+        ME.last_loaded = table
     :: else
     fi
 }
@@ -118,22 +122,35 @@ inline erase_if(is_now, core)
     fi
 }
 
-#define RUNS_SPACE(core) \
-    (core.announced == 0 || !KEPT(sparing_other_spaces) || \
-     core.announced == 1 && ME.changed == SHARED_PAGE && KEPT(looking_for_shared_node))
+#define IS_CHANGED(table) \
+    (table == 0 || !KEPT(sparing_other_spaces) || \
+     table == 1 && ME.changed == SHARED_PAGE && KEPT(looking_for_shared_node))
+#define FIRST_LOOK (KEPT(looking_in_order) -> OTHER.announced : OTHER.last_loaded)
+#define SECOND_LOOK \
+    (KEPT(looking_in_order) && KEPT(looking_at_last_loaded) -> OTHER.last_loaded : OTHER.announced)
 #define ASK(core) core.askers = core.askers | BIT(self)
 #define MAY_STAY_HALTED(core) (core.is_idle && !(frees_nodes && KEPT(waking_for_nodes)))
 #define INTERRUPT(core) core.is_interrupted = core.is_interrupted || !MAY_STAY_HALTED(core)
+
+#define SEES_CHANGED(table) \
+    d_step { IS_CHANGED(table) -> REQUIRE(only_its_cores_are_asked, LEADS_TO(table, ME.changed)) }
+
+inline ask_and_interrupt()
+{
+    EITHER(KEPT(asking_before_interrupting), ASK(OTHER), INTERRUPT(OTHER));
+    EITHER(KEPT(asking_before_interrupting), INTERRUPT(OTHER), ASK(OTHER))
+}
 
 inline ask_other_core()
 {
     erase_if(KEPT(erasing_before_looking), OTHER);
     if
-    :: d_step { RUNS_SPACE(OTHER) ->
-                REQUIRE(only_its_cores_are_asked, LEADS_TO(OTHER.announced, ME.changed)) };
-        EITHER(KEPT(asking_before_interrupting), ASK(OTHER), INTERRUPT(OTHER));
-        EITHER(KEPT(asking_before_interrupting), INTERRUPT(OTHER), ASK(OTHER))
-    :: !RUNS_SPACE(OTHER)
+    :: SEES_CHANGED(FIRST_LOOK); ask_and_interrupt()
+    :: !IS_CHANGED(FIRST_LOOK) ->
+        if
+        :: SEES_CHANGED(SECOND_LOOK); ask_and_interrupt()
+        :: !IS_CHANGED(SECOND_LOOK)
+        fi
     fi;
     erase_if(!KEPT(erasing_before_looking), OTHER)
 }
@@ -161,9 +178,8 @@ inline unmap(page)
     skip;
     d_step {
         REQUIRE(kernel_writes_no_freed_page, !(OTHER.writes & BIT(page)));
-        /* The way to a page's node is cached with the page. A core that is leaving is let go. */
-        REQUIRE(freed_node_is_in_no_cache, !frees_nodes || OTHER.announced != OTHER.cr3 ||
-                                           !(OTHER.tlb & ENTRY(OTHER.cr3, page)));
+        /* The way to a page's node is cached with the page. */
+        REQUIRE(freed_node_is_in_no_cache, !frees_nodes || !(OTHER.tlb & ENTRY(OTHER.cr3, page)));
         ME.stale = ME.stale | ME.tlb & ENTRIES_OF_PAGE(page);
         OTHER.stale = OTHER.stale | OTHER.tlb & ENTRIES_OF_PAGE(page)
     }

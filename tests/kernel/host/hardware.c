@@ -65,6 +65,8 @@ void cpu_stop(void)
 /* Only a load of what is loaded already counts as a flush. */
 void paging_load(uint64_t control3)
 {
+    if (tlb_model_before_load)
+        tlb_model_before_load();
     CHECK((control3 & PAGE_ADDRESS) == running->cpu.page_table);
     own()->flushes += running->cpu.page_table == (own()->control3 & PAGE_ADDRESS);
     own()->control3 = control3;

@@ -251,6 +251,60 @@ static void nodes_are_not_freed_until_the_woken_core_has_flushed(void)
     unmap_last_page_beside_idle_core(start_catching_up);
 }
 
+static jmp_buf held_up;
+
+static void hold_up(void)
+{
+    tlb_model_before_load = NULL;
+    longjmp(held_up, 1);
+}
+
+static void finish_switch(void)
+{
+    CHECK(memory_free_pages(&held(MEMORY)->memory) == (uint64_t)free_before);
+    running = &other_core;
+    paging_load(other_core.cpu.page_table);
+    running = &core;
+}
+
+/* The other core stands still at the last instruction before its load. */
+static void unmap_during_switch(uint64_t from, uint64_t to, uint64_t space, uint64_t address)
+{
+    visit(&other_core, from, address);
+    running = &other_core;
+    tlb_model_before_load = hold_up;
+    if (!setjmp(held_up))
+        tlb_switch(&other_core.cpu, to);
+    running = &core;
+    free_before = CALL(SYS_MEMORY_FREE, MEMORY);
+    meanwhile = finish_switch;
+    DONE(SYS_PAGE_TABLE_UNMAP, space, address, 1);
+    CHECK(!meanwhile && CALL(SYS_MEMORY_FREE, MEMORY) > free_before + 1);
+}
+
+static void nodes_are_not_freed_under_a_core_that_is_leaving_their_table(void)
+{
+    furnish_siblings(true);
+    unmap_during_switch(tables[0], tables[2], SIBLING, OWN);
+}
+
+static void nodes_are_not_freed_under_a_core_that_is_entering_their_table(void)
+{
+    furnish_siblings(true);
+    visit(&other_core, tables[0], OWN);
+    unmap_during_switch(tables[2], tables[0], SIBLING, OWN);
+}
+
+static void shared_nodes_are_not_freed_under_a_core_that_is_leaving_them(void)
+{
+    const uint64_t address = CLIENT_BASE + (1ULL << 30);
+
+    furnish_siblings(false);
+    DONE(SYS_PAGE_TABLE_MAP, SPACE, address, 1, MEMORY);
+    DONE(SYS_PAGE_TABLE_CREATE, MEMORY, NEW, true);
+    unmap_during_switch(tables[0], held(NEW)->page_table, SPACE, address);
+}
+
 /* It has yet to take its interrupt. */
 static void call_from_other_core(void)
 {
@@ -318,6 +372,9 @@ void test_tlb(void)
     TEST(an_idle_core_is_not_awaited_for_an_earlier_change);
     TEST(an_idle_core_is_woken_before_its_nodes_are_freed);
     TEST(nodes_are_not_freed_until_the_woken_core_has_flushed);
+    TEST(nodes_are_not_freed_under_a_core_that_is_leaving_their_table);
+    TEST(nodes_are_not_freed_under_a_core_that_is_entering_their_table);
+    TEST(shared_nodes_are_not_freed_under_a_core_that_is_leaving_them);
     TEST(a_change_waits_without_the_lock_and_only_then_frees);
     TEST(a_core_that_waits_for_its_change_settles_and_looks_again);
     TEST(a_destroyed_components_gate_table_is_gone_from_every_space);

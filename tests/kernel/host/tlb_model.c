@@ -19,6 +19,7 @@ static struct tlb {
 } tlbs[2];
 
 uint64_t tlb_model_hits;
+void (*tlb_model_before_load)(void);
 
 void tlb_model_reset(void)
 {

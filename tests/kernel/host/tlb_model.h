@@ -13,5 +13,8 @@ void tlb_model_forget(uint64_t address);
 /* The entry that an access would use, or 0 if it would fault. */
 uint64_t tlb_model_translate(uint64_t address);
 
+/* If set, it runs just before the running core loads a page table. */
+extern void (*tlb_model_before_load)(void);
+
 /* Accesses that were served without a walk. */
 extern uint64_t tlb_model_hits;
