@@ -29,6 +29,7 @@ from composer.run.qemu.network import (
     allow_descriptors,
     describe_forwards,
     fit_in_qemu,
+    needs_aliases,
     nic_device,
     require_free_ports,
     user_network,
@@ -109,7 +110,8 @@ def _machine(
     for line in describe_forwards(forwards):
         _remark(line)
     network = user_network(forwards if fit_in_qemu(forwards) else []) if built.has_nic else None
-    return qemu.Machine(built.image, built.memory_mib, accelerator, cores, mpk, network, nic=nic)
+    machine = qemu.Machine(built.image, built.memory_mib, accelerator, cores, mpk, network, nic=nic)
+    return replace(machine, has_aliases=needs_aliases(forwards))
 
 
 @contextmanager

@@ -34,6 +34,7 @@ class Machine:
     iommu: str | None = None  # its -device
     boot_options: tuple[str, ...] = ()
     lent_sockets: int | None = None  # the descriptor by which lending.py hands them over
+    has_aliases: bool = False  # for UDP clients: see preload/replies.c
     extra_arguments: tuple[str, ...] = ()  # for QEMU, after ours
     extra_descriptors: tuple[int, ...] = ()  # open files that those name
 
@@ -104,7 +105,9 @@ def start(machine: Machine) -> Iterator[Guest]:
             descriptors.append(machine.lent_sockets)
         if machine.lent_sockets is not None or forwards_ports(machine.network or ""):
             descriptors.append(stack.enter_context(preload.library()))
-            environment = preload.environment(descriptors[-1], machine.lent_sockets)
+            environment = preload.environment(
+                descriptors[-1], machine.lent_sockets, machine.has_aliases
+            )
         read_end, write_end = os.pipe()
         console = stack.enter_context(open(read_end, "rb", buffering=0))
         try:

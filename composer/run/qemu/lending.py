@@ -3,6 +3,9 @@
 QEMU polls all of its sockets at every turn, and one process may not be allowed to open so many. So
 other processes hold them. When a client reaches one, QEMU is told to forward that port, and
 preload/sockets.c gives it that socket in place of a new one. No data passes through here.
+
+A loan can end at any moment. Connections outlast their listener's, a datagram that QEMU has not read
+stays in the socket, and preload/replies.c sends a reply without it.
 """
 
 import fcntl
@@ -13,7 +16,6 @@ import socket
 import struct
 import subprocess
 import sys
-import termios
 import threading
 import time
 from collections import deque
@@ -60,9 +62,8 @@ class _Holder:
         self._link.send(port_holder.REQUEST.pack(True, descriptor))
         return socket.socket(fileno=socket.recv_fds(self._link, 1, 1)[1][0])
 
-    def watch(self, descriptor: int, successor: socket.socket | None) -> None:
-        request = port_holder.REQUEST.pack(False, descriptor)
-        socket.send_fds(self._link, [request], [successor.fileno()] if successor else [])
+    def watch(self, descriptor: int) -> None:
+        self._link.send(port_holder.REQUEST.pack(False, descriptor))
 
 
 @dataclass
@@ -71,7 +72,6 @@ class _Loan:
     descriptor: int  # in the holder
     copy: socket.socket
     used_at: float
-    successor: socket.socket | None = None
 
     @property
     def rule(self) -> str:
@@ -79,33 +79,10 @@ class _Loan:
         return f"{protocol}:{LOOPBACK}:{self.copy.getsockname()[1]}"
 
     def is_idle(self) -> bool:
-        """Connections outlast their listener's loan, but a datagram's reply needs its socket."""
         with suppress(OSError):  # it has had no datagram since this was first asked
             last = _TIME.unpack(fcntl.ioctl(self.copy, _SIOCGSTAMP, bytes(_TIME.size)))
             self.used_at = max(self.used_at, last[0] + last[1] / 1e6)
         return abs(time.time() - self.used_at) > _IDLE_SECONDS
-
-    def divert(self) -> None:
-        """Leads datagrams to a new socket, or QEMU could take one just before it loses this one."""
-        if self.copy.type != socket.SOCK_DGRAM:
-            return
-        self.successor = port_holder.datagram_socket()
-        for each in self.copy, self.successor:
-            each.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self.successor.bind(self.copy.getsockname())
-        self.copy.connect(self.copy.getsockname())  # it can still send to anyone
-        for each in self.copy, self.successor:
-            each.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
-
-    def is_drained(self) -> bool:
-        if not self.successor:
-            return True
-        return not any(fcntl.ioctl(self.copy, termios.FIONREAD, bytes(4))) and self.is_idle()
-
-    def close(self) -> None:
-        self.copy.close()
-        if self.successor:
-            self.successor.close()
 
 
 def _command(monitor: Monitor, line: str) -> str:
@@ -124,7 +101,6 @@ class _Lender:
             for first in range(0, len(ports), ports_of_each)
         ]
         self._loans: deque[_Loan] = deque()
-        self._diverted: list[_Loan] = []
         stack.callback(self._close_copies)
         self._handover, self.qemus_end = map(
             stack.enter_context, socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -138,8 +114,7 @@ class _Lender:
                     waking.register(stop, select.EPOLLIN)
                     for holder in self._holders if len(self._loans) < self._most_loans else ():
                         waking.register(holder.events, select.EPOLLIN)
-                    has_work = self._diverted or len(self._loans) > _KEPT_SOCKETS
-                    seconds = _POLL_SECONDS if has_work else None
+                    seconds = _POLL_SECONDS if len(self._loans) > _KEPT_SOCKETS else None
                     if stop.fileno() in dict(waking.poll(seconds)):
                         return
                 self._take_back(monitor)
@@ -166,27 +141,19 @@ class _Lender:
             if abs(time.time() - self._loans[0].used_at) <= _IDLE_SECONDS:
                 break
             if self._loans[0].is_idle():
-                self._diverted.append(self._loans.popleft())
-                self._diverted[-1].divert()
-                self._end_drained(monitor)
+                _command(monitor, f"hostfwd_remove net {self._loans[0].rule}")
+                self._end(self._loans.popleft())
             else:
                 self._loans.rotate(-1)
-        self._end_drained(monitor)
-
-    def _end_drained(self, monitor: Monitor) -> None:
-        for loan in [each for each in self._diverted if each.is_drained()]:
-            _command(monitor, f"hostfwd_remove net {loan.rule}")
-            self._diverted.remove(loan)
-            self._end(loan)
 
     @staticmethod
     def _end(loan: _Loan) -> None:
-        loan.holder.watch(loan.descriptor, loan.successor)
-        loan.close()
+        loan.holder.watch(loan.descriptor)
+        loan.copy.close()
 
     def _close_copies(self) -> None:
-        for loan in *self._loans, *self._diverted:
-            loan.close()
+        for loan in self._loans:
+            loan.copy.close()
 
 
 @contextmanager

@@ -98,6 +98,11 @@ def fit_in_qemu(forwards: Sequence[Forward]) -> bool:
     return len(forwards) <= min(MOST_LASTING_FORWARDS, max(most - SPARE_DESCRIPTORS, 0) // 2)
 
 
+def needs_aliases(forwards: Sequence[Forward]) -> bool:
+    """Whether the guest's port may not tell QEMU which socket a UDP reply must leave from."""
+    return not fit_in_qemu(forwards) or len({guest for _, guest in forwards}) < len(forwards)
+
+
 def allow_descriptors(forwards: Sequence[Forward]) -> None:
     """QEMU inherits our limit, and also holds a socket for each connection."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -1,7 +1,6 @@
 """A process that holds some published ports' sockets for lending.py, and does as it asks."""
 
 import json
-import os
 import select
 import socket
 import struct
@@ -17,16 +16,11 @@ _BACKLOG = 2**31 - 1
 _DATAGRAM_QUEUE_BYTES = 4 << 20
 
 
-def datagram_socket() -> socket.socket:
-    datagrams = socket.socket(type=socket.SOCK_DGRAM)
-    datagrams.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _DATAGRAM_QUEUE_BYTES)
-    return datagrams
-
-
 def _hold(link: socket.socket, events: select.epoll, ports: list[int]) -> None:
     held = []
     for port in ports:
-        stream, datagrams = socket.socket(), datagram_socket()
+        stream, datagrams = socket.socket(), socket.socket(type=socket.SOCK_DGRAM)
+        datagrams.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _DATAGRAM_QUEUE_BYTES)
         stream.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
             stream.bind((LOOPBACK, port))
@@ -39,18 +33,10 @@ def _hold(link: socket.socket, events: select.epoll, ports: list[int]) -> None:
     for each in held:
         events.register(each, _ONE_EVENT)
     link.send(b".")
-    while True:
-        request, successors, _, _ = socket.recv_fds(link, REQUEST.size, 1)
-        if not request:
-            return
+    while request := link.recv(REQUEST.size):
         is_wanted, descriptor = REQUEST.unpack(request)
         if is_wanted:
             socket.send_fds(link, [b"."], [descriptor])
-        elif successors:
-            events.unregister(descriptor)
-            os.dup2(successors[0], descriptor)
-            os.close(successors[0])
-            events.register(descriptor, _ONE_EVENT)
         else:
             events.modify(descriptor, _ONE_EVENT)
 

@@ -1,4 +1,4 @@
-"""The library that QEMU preloads if ports are published. sockets.c says why."""
+"""The library that QEMU preloads if ports are published. Its sources say why."""
 
 import functools
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 from composer.errors import JanusError
 from composer.host import toolchain
 
-_SOURCE = Path(__file__).with_name("sockets.c")
+_SOURCES = [str(Path(__file__).with_name(name)) for name in ("sockets.c", "replies.c")]
 
 
 @contextmanager
@@ -22,11 +22,12 @@ def library() -> Iterator[int]:
         yield file.fileno()
 
 
-def environment(descriptor: int, lent_sockets: int | None) -> dict[str, str]:
+def environment(descriptor: int, lent_sockets: int | None, has_aliases: bool) -> dict[str, str]:
     others = os.environ.get("LD_PRELOAD", "")
     return os.environ | {
         "LD_PRELOAD": f"{others} /dev/fd/{descriptor}".strip(),
         "JANUS_LENT_SOCKETS": str(-1 if lent_sockets is None else lent_sockets),
+        **({"JANUS_ALIASES": "1"} if has_aliases else {}),
     }
 
 
@@ -35,7 +36,7 @@ def _compiled() -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "sockets.so")
         flags = ["-O2", "-shared", "-fPIC", "-o", str(output)]
-        done = toolchain.run([toolchain.HOST_GCC, *flags, str(_SOURCE)])
+        done = toolchain.run([toolchain.HOST_GCC, *flags, *_SOURCES])
         if done.returncode != 0:
             raise JanusError(
                 "publishing ports takes gcc and the Debian package libc6-dev; "
