@@ -24,6 +24,8 @@ enum {
     ARCH_SET_FS = 0x1002,
     ARCH_GET_FS,
     ROBUST_LIST_BYTES = 24,
+    /* A CPU clock has the complement of an id above these bits. */
+    CLOCK_ID_SHIFT = 3,
 };
 
 const char *linux_program_path;
@@ -107,14 +109,23 @@ static long signal_thread(int thread, int signal)
     return -ENOSYS;
 }
 
-/* The native C library's own answer, once the buffer that it fills is known to be good. */
-static long fill(const struct linux_call *call, uint64_t buffer, uint64_t bytes)
+static long random_bytes(uint64_t buffer, uint64_t bytes, long flags)
 {
-    const long *a = call->arguments;
-
     if (!paging_prepare(buffer, bytes, FLAT_WRITE))
         return -EFAULT;
-    return janus_linux_call(call->number, a[0], a[1], a[2], 0, 0, 0);
+    return janus_linux_call(SYS_getrandom, (long)buffer, (long)bytes, flags, 0, 0, 0);
+}
+
+/* The program's one thread has the id of its process, and in a CPU clock 0 means either. */
+static long read_clock(long number, int clock, uint64_t time)
+{
+    const bool names_self = clock < 0 && ~(clock >> CLOCK_ID_SHIFT) == getpid();
+
+    if ((time || number == SYS_clock_gettime) &&
+        !paging_prepare(time, sizeof(struct timespec), FLAT_WRITE))
+        return -EFAULT;
+    return janus_linux_call(number, names_self ? clock | -(1 << CLOCK_ID_SHIFT) : clock, (long)time,
+                            0, 0, 0, 0);
 }
 
 static long serve(const struct linux_call *call)
@@ -165,15 +176,14 @@ static long serve(const struct linux_call *call)
     case SYS_uname:
         return name_system(a[0]);
     case SYS_getrandom:
-        return fill(call, a[0], a[1]);
+        return random_bytes(a[0], a[1], a[2]);
     case SYS_clock_gettime:
-        return fill(call, a[1], sizeof(struct timespec));
+    case SYS_clock_getres:
+        return read_clock(call->number, (int)a[0], a[1]);
     case SYS_time:
         return time_in_seconds(a[0]);
     case SYS_gettimeofday:
         return time_of_day(a[0], a[1]);
-    case SYS_clock_getres:
-        return fill(call, a[1], a[1] ? sizeof(struct timespec) : 0);
     case SYS_nanosleep:
         return sleep_on(CLOCK_MONOTONIC, 0, a[0]);
     case SYS_clock_nanosleep:

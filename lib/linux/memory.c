@@ -211,12 +211,12 @@ long memory_mremap(uint64_t address, uint64_t length, uint64_t new_length, int f
     return flags & MREMAP_MAYMOVE ? move(old, find_room(new_bytes), new_bytes) : -ENOMEM;
 }
 
-/* Advice about swapping, huge pages and core dumps, none of which there are. */
+/* Advice about swapping, huge pages, forks and core dumps, none of which there are. */
 static bool changes_nothing(int advice)
 {
     return (advice >= MADV_NORMAL && advice <= MADV_WILLNEED) ||
            (advice >= MADV_HUGEPAGE && advice <= MADV_DODUMP) || advice == MADV_COLD ||
-           advice == MADV_PAGEOUT;
+           advice == MADV_PAGEOUT || advice == MADV_DONTFORK || advice == MADV_DOFORK;
 }
 
 /* As on Linux, what lies beyond a hole gets the advice all the same. */

@@ -64,6 +64,7 @@ static void show_refusals(void)
     SHOW(RAW(SYS_mprotect, page, PAGE, 0x100));
     SHOW(RAW(SYS_mprotect, page, -1, PROT_READ));
     SHOW(RAW(SYS_madvise, page, PAGE, 999));
+    SHOW(RAW(SYS_madvise, page, PAGE, MADV_DONTFORK) | RAW(SYS_madvise, page, PAGE, MADV_DOFORK));
     SHOW(RAW(SYS_mremap, page, PAGE, 0, MREMAP_MAYMOVE));
     SHOW(RAW(SYS_mremap, page, PAGE, PAGE, MREMAP_FIXED, page + PAGE));
     SHOW(RAW(SYS_mremap, page, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, page));

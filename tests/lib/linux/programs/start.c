@@ -1,5 +1,6 @@
 /* What a program finds when it starts, and what a system call leaves as it was. */
 #include <elf.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/time.h>
@@ -139,6 +140,11 @@ static void show_time(void)
     SHOW(RAW(SYS_clock_getres, CLOCK_MONOTONIC, &span));
     SHOW(RAW(SYS_clock_getres, CLOCK_MONOTONIC, 0));
     SHOW(RAW(SYS_clock_getres, CLOCK_MONOTONIC, 8));
+
+    clockid_t own = 0;
+    SHOW(pthread_getcpuclockid(pthread_self(), &own));
+    SHOW(RAW(SYS_clock_gettime, own, &span));
+    SHOW(RAW(SYS_clock_getres, own, &span));
 }
 
 int main(int count, char **arguments)
