@@ -8,6 +8,7 @@ long(syscall)(long number, ...)
     long words[6];
     va_list rest;
 
+    link_in_call(SYS_mincore);
     link_in_call(SYS_uname);
     link_in_call(SYS_kill);
     link_in_call(SYS_timer_create);

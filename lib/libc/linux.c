@@ -13,6 +13,7 @@
 #include "services.h"
 #include "thread_state.h"
 
+#pragma weak janus_linux_mincore
 #pragma weak janus_linux_process_call
 #pragma weak janus_linux_signal_call
 #pragma weak janus_linux_timer_call
@@ -57,6 +58,8 @@ static long robust_list(int tid, void **list, size_t *bytes)
 
 static long linked_on_use(long number, long a, long b, long c, long d)
 {
+    if (number == SYS_mincore && janus_linux_mincore)
+        return janus_linux_mincore(a, b, (unsigned char *)c);
     if (group_of_call(number) == PROCESS_CALLS && janus_linux_process_call)
         return janus_linux_process_call(number, a, b, c, d);
     if (group_of_call(number) == SIGNAL_CALLS && janus_linux_signal_call)

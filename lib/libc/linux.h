@@ -45,6 +45,9 @@ long janus_linux_futex(volatile int *word, int operation, int value, long timeou
 /* memory/calls.c: mmap, munmap, mprotect, mremap, madvise, msync, mlock and munlock. */
 long janus_linux_memory_call(long number, long a, long b, long c, long d, long e);
 
+/* memory/mincore.c */
+long janus_linux_mincore(uintptr_t address, size_t length, unsigned char *pages);
+
 /* For the port's own tables: the address of a new page, or -ENOMEM. It never calls janus_trim. */
 long janus_map_page(void);
 

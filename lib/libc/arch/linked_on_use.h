@@ -11,7 +11,7 @@
 #define JANUS_INLINE static inline __attribute__((always_inline))
 
 enum call_group {
-    ALWAYS_LINKED,
+    NO_GROUP,
     CLOCK_CALLS, /* always served, but for CPU clocks */
     PROCESS_CALLS,
     SIGNAL_CALLS,
@@ -60,7 +60,7 @@ JANUS_INLINE enum call_group group_of_call(long number)
     case SYS_timer_settime:
         return TIMER_CALLS;
     default:
-        return ALWAYS_LINKED;
+        return NO_GROUP;
     }
 }
 
@@ -73,6 +73,8 @@ JANUS_INLINE void link_in_call(long number)
         return;
     if (group_of_call(number) == CLOCK_CALLS)
         LINK_IN(janus_cpu_time);
+    if (number == SYS_mincore)
+        LINK_IN(janus_linux_mincore);
     if (group_of_call(number) == PROCESS_CALLS)
         LINK_IN(janus_linux_process_call);
     if (group_of_call(number) == SIGNAL_CALLS)

@@ -20,7 +20,7 @@ enum {
     DONTNEED_EVEN_IF_LOCKED,
 };
 
-static struct janus_lock lock;
+struct janus_lock janus_memory_lock;
 
 /* On x86-64, what can be written can be read. */
 static unsigned access_of(int protection)
@@ -126,6 +126,11 @@ static long follow_advice(struct span span, unsigned kind, int advice)
     }
 }
 
+static bool counts_as_mapped(struct span span)
+{
+    return is_mapped(span) || is_beyond_area(span) || is_in_program(span);
+}
+
 /* As on Linux, holes are an error that does not keep the advice from the rest. */
 static long advise(uintptr_t address, size_t length, int advice)
 {
@@ -140,7 +145,7 @@ static long advise(uintptr_t address, size_t length, int advice)
     if (!length)
         return 0;
     if (!is_in_area(span))
-        return !is_sealed(span) ? -ENOMEM : discards ? -EPERM : 0;
+        return discards && is_sealed(span) ? -EPERM : counts_as_mapped(span) ? 0 : -ENOMEM;
     for (struct span rest = span; rest.start < span.end; rest = (struct span){rest.end, span.end}) {
         unsigned kind = janus_mappings_kind(&rest);
         long error = kind ? follow_advice(rest, kind, advice) : -ENOMEM;
@@ -162,7 +167,7 @@ static long check_mapped(uintptr_t address, size_t length)
         return 0;
     if (length > SIZE_MAX - offset || !to_span(address - offset, length + offset, &span))
         return -EINVAL;
-    return is_sealed(span) || is_mapped(span) ? 0 : -ENOMEM;
+    return counts_as_mapped(span) ? 0 : -ENOMEM;
 }
 
 static long serve(long number, uintptr_t address, size_t length, long c, long d, long e)
@@ -190,9 +195,9 @@ static long serve(long number, uintptr_t address, size_t length, long c, long d,
 
 static long serve_locked(long number, long a, long b, long c, long d, long e)
 {
-    janus_lock(&lock);
+    janus_lock(&janus_memory_lock);
     long result = serve(number, a, b, c, d, e);
-    janus_unlock(&lock);
+    janus_unlock(&janus_memory_lock);
     return result;
 }
 

@@ -135,6 +135,11 @@ bool janus_mappings_are(struct span span, bool mapped)
     return true;
 }
 
+bool janus_mappings_has_page(uintptr_t address)
+{
+    return janus_range_at(tree(), page_at(address))->state & HAS_PAGES;
+}
+
 static void set_access(struct span span, unsigned from, unsigned to)
 {
     if ((from ^ to) & ACCESS)

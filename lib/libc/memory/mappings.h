@@ -33,6 +33,8 @@ unsigned janus_mappings_kind(struct span *span);
 /* Whether it lies in the area, and all of it is mapped or else all of it is free. */
 bool janus_mappings_are(struct span span, bool mapped);
 
+bool janus_mappings_has_page(uintptr_t address);
+
 /* These return 0 or -ENOMEM. The first replaces what was there by zeros, or with 0 by nothing. */
 long janus_mappings_replace(struct span span, unsigned kind);
 

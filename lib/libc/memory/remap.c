@@ -77,9 +77,18 @@ static long grow(struct span from, struct span to, unsigned kind, bool may_move)
 static long move_over(struct span from, struct span kept, struct span to, unsigned kind,
                       bool keeps_old)
 {
-    if (!is_in_area(to) || janus_mappings_replace(to, 0) < 0 || shrink(from, length_of(kept)) < 0)
+    const bool was_free = is_free(to);
+
+    if (!is_in_area(to) || janus_mappings_replace(to, 0) < 0)
         return -ENOMEM;
-    return move(kept, to, kind, keeps_old);
+    if (move(kept, to, kind, keeps_old) >= 0) {
+        shrink(from, length_of(kept)); /* a move leaves the nodes for an unmapping */
+        return (long)to.start;
+    }
+    /* A second try must not find that another thread has mapped something there. */
+    if (!was_free)
+        janus_mappings_replace(to, IS_MAPPED);
+    return -ENOMEM;
 }
 
 /* For spans that the caller may change. Without MREMAP_FIXED, `to` starts where `from` does. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <janus/self.h>
-#include <stddef.h>
+#include <string.h>
 
 #include "mappings.h"
 
@@ -28,6 +28,20 @@ static inline bool is_sealed(struct span span)
 {
     return !is_in_area(span) && span.end > janus_self.base &&
            span.start < janus_self.base + key_base(1);
+}
+
+/* The component's name is the last thing that the loader puts there. */
+static inline bool is_in_program(struct span span)
+{
+    return span.start >= janus_self.base &&
+           span.end - PAGE_BYTES <= (uintptr_t)janus_self.name + strlen(janus_self.name);
+}
+
+/* Whether it starts among the devices, stacks and regions, whose holes only the constructor knows.
+ */
+static inline bool is_beyond_area(struct span span)
+{
+    return is_sealed(span) && span.start >= janus_mappings_area().end;
 }
 
 static inline bool is_free(struct span span)

@@ -20,7 +20,7 @@ SERVED = {
     "calls": "clock_settime close get_robust_list getcpu getegid geteuid getgid getgroups getpgid"
     " getpid getresgid getresuid getsid getuid ioctl mlock mlockall munlock munlockall prlimit64"
     " sched_getaffinity setgid setregid setresgid setresuid setreuid setuid umask uname",
-    "memory": "brk madvise mmap mprotect mremap msync munmap",
+    "memory": "brk madvise mincore mmap mprotect mremap msync munmap",
     "signals": "clock_getres getitimer getppid getrusage kill pause ppoll pselect6 rt_sigaction"
     " rt_sigpending rt_sigprocmask rt_sigqueueinfo rt_sigsuspend rt_sigtimedwait setitimer"
     " sigaltstack timer_create timer_delete timer_getoverrun timer_gettime timer_settime times"
