@@ -1,25 +1,9 @@
 /* What memcached's configure script would have found. Every file here starts with it. */
 #pragma once
 
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE 1
-#endif
-
-#define PACKAGE "memcached"
-#include "version.h"
-
-/* As in memcached's release build: some of its assertions fail on a client's bad input. */
-#define NDEBUG 1
+#include "common_config.h"
 
 #define DISABLE_UNIX_SOCKET 1
-#define ENDIAN_LITTLE 1
-#define HAVE_CLOCK_GETTIME 1
-#define HAVE_EVENTFD 1
-#define HAVE_GCC_64ATOMICS 1
-#define HAVE_GCC_ATOMICS 1
-#define HAVE_GETOPT_LONG 1
-#define HAVE_UNISTD_H 1
-#define SIZEOF_VOID_P 8
 
 /* Sizes an array on every caller's stack. Sending is a copy here, so short vectors cost nothing. */
 #include <limits.h>
