@@ -1,7 +1,7 @@
 /* musl's sysconf describes Linux. This one describes a component. */
 #include <unistd.h>
 
-#include "lib/libc/signals/timers.h"
+#include "lib/libc/signals/timers/timers.h"
 #include "linux.h"
 
 static long sysconf_of_linux(int name);

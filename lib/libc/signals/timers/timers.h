@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/libc/time/times.h"
-#include "state.h"
+#include "../state.h"
 
 enum {
     MAX_TIMERS = 1024,
