@@ -3,20 +3,7 @@
 #include <interfaces/sched.h>
 #include <janus.h>
 
-#include "tests/lib/libc/check.h"
-
-static void start(uint32_t id)
-{
-    CHECK(control_create(id) == 0 && control_await_ready(id, JANUS_FOREVER) == 0);
-}
-
-static uint8_t await_end(uint32_t id)
-{
-    uint8_t status = 0;
-
-    CHECK(control_await_gone(id, JANUS_FOREVER, &status) == 0);
-    return status;
-}
+#include "tests/support/lifecycle.h"
 
 int main(void)
 {
@@ -27,20 +14,20 @@ int main(void)
 
     CHECK(control_free_memory(&before) == 0);
     for (uint64_t round = 0; round < 24; round++) {
-        start(toucher);
+        create(toucher);
         sched_block(janus_now() + round * round * 20000);
-        CHECK(control_destroy(toucher) == 0 && await_end(toucher) == 0);
+        CHECK(control_destroy(toucher) == 0 && await_gone(toucher) == 0);
     }
     CHECK(control_free_memory(&after) == 0 && after == before);
 
     for (int life = 0; life < 3; life++) {
-        start(glutton);
-        CHECK(await_end(glutton) != 0);
+        create(glutton);
+        CHECK(await_gone(glutton) != 0);
     }
     CHECK(control_free_memory(&after) == 0 && after == before);
     puts("memory is level");
 
-    start(toucher);
-    CHECK(control_destroy(janus_find("pager")) == 0 && await_end(toucher) != 0);
+    create(toucher);
+    CHECK(control_destroy(janus_find("pager")) == 0 && await_gone(toucher) != 0);
     return 0;
 }

@@ -4,6 +4,7 @@
 
 #include "../cell.h"
 #include "tests/components/sched/realtime/scene.h"
+#include "tests/support/lifecycle.h"
 
 enum {
     STATUS_FAULT = 70,
@@ -23,19 +24,6 @@ static void await_change(uint32_t word, uint64_t from)
 {
     while (peek(word) == from)
         sleep_until(janus_now() + MS);
-}
-
-static void create(uint32_t component)
-{
-    CHECK(control_create(component) == 0 && control_await_ready(component, JANUS_FOREVER) == 0);
-}
-
-static uint8_t await_gone(uint32_t component)
-{
-    uint8_t status = 0;
-
-    CHECK(control_await_gone(component, JANUS_FOREVER, &status) == 0);
-    return status;
 }
 
 static long have_inmate_call(void)
