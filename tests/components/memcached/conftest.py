@@ -1,6 +1,6 @@
 import pytest
 
-from tests.components.memcached.client import PORT, Datagrams, Stream, serve
+from tests.components.memcached.support.client import PORT, Datagrams, Stream, serve
 
 
 @pytest.fixture(scope="module")

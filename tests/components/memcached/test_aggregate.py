@@ -8,7 +8,7 @@ import pytest
 from pymemcache.client.base import Client
 
 from composer.plan.system import read_system
-from tests.components.memcached.client import (
+from tests.components.memcached.support.client import (
     FRAME,
     PATIENCE,
     PORT,
@@ -29,7 +29,7 @@ VALUES = {key: random.Random(size).randbytes(size) for key, size in SIZES.items(
 @pytest.fixture(scope="module")
 def system(mpk):
     ports = (PORT, AGGREGATING, PRIVATE)
-    yield from serve("tests/components/memcached/aggregate.toml", mpk, ports, tenants=3)
+    yield from serve("tests/components/memcached/systems/aggregate.toml", mpk, ports, tenants=3)
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +116,7 @@ def test_more_readers_than_there_is_room_for_are_served_in_turn(aggregating):
 @pytest.mark.long
 def test_peers_that_never_read_give_way_when_their_replies_fill_the_memory(tmp_path):
     smaller = {f"ports = [{AGGREGATING}]": f'ports = [{AGGREGATING}]\nmemory = "1M"'}
-    spec = variant("tests/components/memcached/aggregate.toml", tmp_path, smaller)
+    spec = variant("tests/components/memcached/systems/aggregate.toml", tmp_path, smaller)
     for system in serve(spec, True, (PORT, AGGREGATING), tenants=3):
         port = system.ports[AGGREGATING]
         with Stream(system.ports[PORT]) as stream, ExitStack() as stack:

@@ -9,7 +9,7 @@ import pytest
 from pymemcache.client.base import Client
 from pymemcache.exceptions import MemcacheServerError
 
-from tests.components.memcached.client import PATIENCE, eventually, get_reply
+from tests.components.memcached.support.client import PATIENCE, eventually, get_reply
 
 
 @pytest.fixture

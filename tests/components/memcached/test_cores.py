@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.components.memcached.client import PORT, Datagrams, Stream, get_reply, serve
-from tests.components.memcached.workload import Client, running
+from tests.components.memcached.support.client import PORT, Datagrams, Stream, get_reply, serve
+from tests.components.memcached.support.workload import Client, running
 from tests.support import run_system, variant
 
 EDGE_PORTS = range(PORT, PORT + 7)
@@ -41,7 +41,9 @@ def test_the_tenants_of_the_edge_box_are_strangers(system):
 )
 def test_rivals_for_the_same_keys_see_only_whole_values(mpk, tmp_path, rounds):
     spec = variant(
-        "tests/components/memcached/rivals.toml", tmp_path, {"rounds = 1": f"rounds = {rounds}"}
+        "tests/components/memcached/systems/rivals.toml",
+        tmp_path,
+        {"rounds = 1": f"rounds = {rounds}"},
     )
     result = run_system(spec, mpk=mpk, timeout=600)
     reports = re.findall(r"core (\d): (\d+) hits, (\d+) of others' values", result.console)

@@ -6,9 +6,22 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from tests.components.memcached.client import PORT, Datagrams, Stream, eventually, set_request
-from tests.components.memcached.orders import FRAGILE_PORT, ORDER_PORTS, SPEC, crash, operate, order
-from tests.components.memcached.workload import Client, running
+from tests.components.memcached.support.client import (
+    PORT,
+    Datagrams,
+    Stream,
+    eventually,
+    set_request,
+)
+from tests.components.memcached.support.orders import (
+    FRAGILE_PORT,
+    ORDER_PORTS,
+    SPEC,
+    crash,
+    operate,
+    order,
+)
+from tests.components.memcached.support.workload import Client, running
 from tests.support import booted, variant
 
 CONNECTIONS_FOR_DATAGRAMS = 3

@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.components.memcached import commands, debian
-from tests.components.memcached.client import (
+from tests.components.memcached.support import commands, debian
+from tests.components.memcached.support.client import (
     FRAME,
     PORT,
     Datagrams,

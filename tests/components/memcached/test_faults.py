@@ -9,8 +9,15 @@ from elftools.elf.elffile import ELFFile
 
 from composer.build.program import flat_file
 from composer.plan.system import read_system
-from tests.components.memcached.client import PORT, Datagrams, Stream, eventually, get_reply
-from tests.components.memcached.orders import FRAGILE_PORT, ORDER_PORTS, SPEC, crash, operate, order
+from tests.components.memcached.support.client import PORT, Datagrams, Stream, eventually, get_reply
+from tests.components.memcached.support.orders import (
+    FRAGILE_PORT,
+    ORDER_PORTS,
+    SPEC,
+    crash,
+    operate,
+    order,
+)
 from tests.support import ROOT, booted, build
 
 CONNECTION_LIMIT = 8

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import pytest
 
-from tests.components.memcached.client import Stream
-from tests.components.memcached.long_gets import all_get
+from tests.components.memcached.support.client import Stream
+from tests.components.memcached.support.long_gets import all_get
 
 REFUSAL = b"CLIENT_ERROR admin commands not allowed\r\n"
 

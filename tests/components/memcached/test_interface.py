@@ -24,21 +24,21 @@ PROMISES = [
 
 
 def test_the_interface_keeps_its_promises(mpk):
-    result = run_system("tests/components/memcached/interface.toml", mpk=mpk)
+    result = run_system("tests/components/memcached/systems/interface.toml", mpk=mpk)
     reports = re.findall(r"^\[stranger\] (.*): (\w+)$", result.console, re.MULTILINE)
     assert reports == [(promise, "ok") for promise in PROMISES]
     assert result.status == 0
 
 
 def test_the_typed_interface_keeps_its_promises(mpk):
-    result = run_system("tests/components/memcached/items.toml", mpk=mpk)
+    result = run_system("tests/components/memcached/systems/items.toml", mpk=mpk)
     reports = re.findall(r"^\[typed\] (.*): (\w+)$", result.console, re.MULTILINE)
     assert [promise for promise, verdict in reports if verdict != "ok"] == []
     assert (len(reports), result.status) == (13, 0)
 
 
 def test_short_of_room_only_requests_for_one_key_run():
-    result = run_system("tests/components/memcached/shortage.toml")
+    result = run_system("tests/components/memcached/systems/shortage.toml")
     reports = re.findall(r"^\[crowder\] (.*): (\w+)$", result.console, re.MULTILINE)
     assert [promise for promise, verdict in reports if verdict != "ok"] == []
     assert (len(reports), result.status) == (6, 0)
@@ -47,7 +47,9 @@ def test_short_of_room_only_requests_for_one_key_run():
 @pytest.mark.parametrize("cores", [[0], [0, 1, 2]], ids=["preempted", "parallel"])
 def test_concurrent_callers_lose_nothing_while_the_hash_table_grows(mpk, tmp_path, cores):
     spec = variant(
-        "tests/components/memcached/load.toml", tmp_path, {"count": f"cores = {cores}\ncount"}
+        "tests/components/memcached/systems/load.toml",
+        tmp_path,
+        {"count": f"cores = {cores}\ncount"},
     )
     result = run_system(spec, mpk=mpk)
     counts = re.findall(r"ran (\d+) rounds, memcached counted (\d+)", result.console)
@@ -57,7 +59,7 @@ def test_concurrent_callers_lose_nothing_while_the_hash_table_grows(mpk, tmp_pat
 
 
 def test_a_get_costs_the_same_for_each_key_however_many_it_has():
-    result = run_system("tests/components/memcached/long_get.toml", icount=True)
+    result = run_system("tests/components/memcached/systems/long_get.toml", icount=True)
     reports = re.findall(r"(\d+) keys: (\d+) bytes, (\d+) instructions", result.console)
     costs = {int(keys): int(instructions) / int(keys) for keys, _, instructions in reports}
     assert all(int(size) == int(keys) * 56 + len("END\r\n") for keys, size, _ in reports)

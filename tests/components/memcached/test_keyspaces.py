@@ -6,8 +6,8 @@ import pytest
 from pymemcache.client.base import Client
 
 from composer.host.sources import SERIES
-from tests.components.memcached import commands
-from tests.components.memcached.client import (
+from tests.components.memcached.support import commands
+from tests.components.memcached.support.client import (
     PATIENCE,
     PORT,
     Datagrams,
@@ -18,7 +18,7 @@ from tests.components.memcached.client import (
 )
 from tests.support import variant
 
-SPEC = "tests/components/memcached/strangers.toml"
+SPEC = "tests/components/memcached/systems/strangers.toml"
 PORTS = range(PORT, PORT + 5)
 GET, SET, DELETE, FLUSH, STAT = 0x00, 0x01, 0x04, 0x08, 0x10
 NOT_FOUND = 1

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.components.memcached.client import PORT, Datagrams, Stream, eventually, serve
-from tests.components.memcached.long_gets import all_get, leave_unread
+from tests.components.memcached.support.client import PORT, Datagrams, Stream, eventually, serve
+from tests.components.memcached.support.long_gets import all_get, leave_unread
 
 PORTS = (PORT, PORT + 1)
 LONG = pytest.mark.long
@@ -13,7 +13,7 @@ LONG = pytest.mark.long
 
 @pytest.fixture(scope="module")
 def system():
-    yield from serve("tests/components/memcached/private.toml", True, PORTS, tenants=2)
+    yield from serve("tests/components/memcached/systems/private.toml", True, PORTS, tenants=2)
 
 
 @pytest.fixture

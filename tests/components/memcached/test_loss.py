@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.components.memcached.client import PORT, Stream, get_reply, set_request
-from tests.components.memcached.lossy_link import lossy_link
-from tests.components.memcached.peer import GUEST_IP
+from tests.components.memcached.support.client import PORT, Stream, get_reply, set_request
+from tests.components.memcached.support.lossy_link import lossy_link
+from tests.components.memcached.support.peer import GUEST_IP
 from tests.support import booted
 
 

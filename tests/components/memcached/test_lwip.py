@@ -5,13 +5,13 @@ from itertools import pairwise
 import pytest
 from scapy.layers.inet import IP, UDP, IPOption_NOP
 
-from tests.components.memcached.client import FRAME, PORT, Datagrams
-from tests.components.memcached.peer import ETHERNET, GUEST_IP, PEER_IP, peer_of
-from tests.components.nicmgr import dhcp_server
-from tests.components.nicmgr.packets import has_right_checksums
+from tests.components.memcached.support.client import FRAME, PORT, Datagrams
+from tests.components.memcached.support.peer import ETHERNET, GUEST_IP, PEER_IP, peer_of
+from tests.components.nicmgr.support import dhcp_server
+from tests.components.nicmgr.support.packets import has_right_checksums
 from tests.support import ROOT, booted, run_host_c, variant
 
-SPEC = "tests/components/memcached/small_tenant.toml"
+SPEC = "tests/components/memcached/systems/small_tenant.toml"
 
 
 def test_the_checksum_matches_its_definition():
@@ -102,7 +102,7 @@ def test_a_tenant_follows_its_first_lease_and_a_changed_one(mpk, tmp_path):
 
 
 def test_a_round_sends_its_callbacks_output_before_it_returns(mpk):
-    spec = "tests/components/memcached/once.toml"
+    spec = "tests/components/memcached/systems/once.toml"
     with booted(spec, mpk=mpk, publish=[PORT]) as system, Datagrams(system.ports[PORT]) as client:
         system.wait_for("listening")
         assert client.ask(b"echo") == b"echo"
@@ -126,7 +126,7 @@ def test_a_peer_that_disagrees_about_the_numbers_gets_no_endless_exchange(field,
 
 
 def test_a_tenant_that_has_slept_for_hours_probes_a_silent_peer_and_keeps_it(tmp_path):
-    obedient = f'"{ROOT}/tests/components/memcached/obedient"'
+    obedient = f'"{ROOT}/tests/components/memcached/systems/obedient"'
     with peer_of(variant(SPEC, tmp_path, {'"memcached-tenant"': obedient})) as peer:
         connection = peer.connect()
         peer.send(UDP(sport=4000, dport=PORT) / b"order age connections")

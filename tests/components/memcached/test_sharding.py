@@ -8,8 +8,8 @@ import pytest
 from pymemcache.client.base import Client
 from pymemcache.exceptions import MemcacheServerError
 
-from tests.components.memcached import debian
-from tests.components.memcached.client import PATIENCE, PORT
+from tests.components.memcached.support import debian
+from tests.components.memcached.support.client import PATIENCE, PORT
 from tests.support import ROOT, booted, free_port
 
 SPEC = "composer-specs/memcached.toml"

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.components.memcached.client import (
+from tests.components.memcached.support.client import (
     PORT,
     Datagrams,
     Stream,
@@ -21,7 +21,7 @@ PORTS = (PORT, PORT + 1, PORT + 2)
 
 @pytest.fixture(scope="module")
 def system(mpk):
-    yield from serve("tests/components/memcached/shared.toml", mpk, ports=PORTS, tenants=2)
+    yield from serve("tests/components/memcached/systems/shared.toml", mpk, ports=PORTS, tenants=2)
 
 
 def fill(stream, prefix, count, value, expiry=0):
@@ -56,7 +56,7 @@ def test_a_tenant_at_its_limit_refuses_and_the_other_serves(system, port):
 
 def test_no_tenant_can_take_anothers_part_of_the_connections(tmp_path):
     changes = {"-t 2": "-t 2 -c 23", "connections = 8": "connections = 100"}
-    spec = variant(ROOT / "tests/components/memcached/shared.toml", tmp_path, changes)
+    spec = variant(ROOT / "tests/components/memcached/systems/shared.toml", tmp_path, changes)
     with contextmanager(serve)(spec, True, ports=PORTS, tenants=2) as system, ExitStack() as stack:
         # Of 20, each has 5, and 10 are common. Each tenant uses one for datagrams.
         for port, count in ((PORTS[0], 14), (PORTS[2], 4)):

@@ -6,11 +6,18 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.components.memcached import debian
-from tests.components.memcached.client import PORT, Datagrams, Stream, get_reply, serve, set_request
+from tests.components.memcached.support import debian
+from tests.components.memcached.support.client import (
+    PORT,
+    Datagrams,
+    Stream,
+    get_reply,
+    serve,
+    set_request,
+)
 from tests.support import run_system, variant
 
-SPEC = "tests/components/memcached/strangers.toml"
+SPEC = "tests/components/memcached/systems/strangers.toml"
 PORTS = range(PORT, PORT + 5)
 CACHE_BYTES = 16 << 20
 SHARE_BYTES = CACHE_BYTES // 64
@@ -206,7 +213,7 @@ def test_random_requests_of_several_tenants_agree_with_a_model(system, streams, 
 )
 def test_typed_clients_on_several_cores_keep_their_own_items(tmp_path, rounds, options):
     changes = {"rounds = 1": f"rounds = {rounds}", "-t 3": f"-t 3 {options}"}
-    spec = variant("tests/components/memcached/churn.toml", tmp_path, changes)
+    spec = variant("tests/components/memcached/systems/churn.toml", tmp_path, changes)
     result = run_system(spec, timeout=900)
     reports = re.findall(r"\[(\w+)-\d\] (\d+) hits, (\d+) lost", result.console)
     assert (result.status, len(reports)) == (0, 6), result.console

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.components.memcached.client import PORT, Stream, eventually
-from tests.components.memcached.workload import Client, running
+from tests.components.memcached.support.client import PORT, Stream, eventually
+from tests.components.memcached.support.workload import Client, running
 from tests.support import JANUS, ROOT, build, free_port, run_janus
 
-SPEC = "tests/components/memcached/soak.toml"
+SPEC = "tests/components/memcached/systems/soak.toml"
 SECONDS = int(os.environ.get("JANUS_SOAK_SECONDS", "600"))
 SIZES = (0, 135, 135, 1400, 3000, 20_000, 20_000)
 # A pool's use is the most that its heap has ever needed, and a rare burst can still raise that.

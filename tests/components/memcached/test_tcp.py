@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.components.memcached.client import Stream, eventually, get_reply, set_request
+from tests.components.memcached.support.client import Stream, eventually, get_reply, set_request
 
 LARGE = random.Random(1).randbytes(300_000)
 

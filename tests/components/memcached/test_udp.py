@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from tests.components.memcached.client import FRAME, Datagrams, get_reply, set_request
+from tests.components.memcached.support.client import FRAME, Datagrams, get_reply, set_request
 
 
 @pytest.mark.parametrize("size", [0, 135, 1400, 5000, 60_000])

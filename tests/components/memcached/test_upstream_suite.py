@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from composer.host.sources import SERIES, unpacked_source
-from tests.components.memcached.client import serve
+from tests.components.memcached.support.client import serve
 from tests.support import ROOT
 
 FILES = """

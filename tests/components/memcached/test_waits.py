@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
-from tests.components.memcached.client import (
+from tests.components.memcached.support.client import (
     PATIENCE,
     PORT,
     Stream,
@@ -18,12 +18,12 @@ from tests.components.memcached.client import (
     serve,
     set_request,
 )
-from tests.components.memcached.long_gets import all_get, leave_unread
+from tests.components.memcached.support.long_gets import all_get, leave_unread
 from tests.support import variant
 
 pytestmark = pytest.mark.long
 
-SPEC = "tests/components/memcached/private.toml"
+SPEC = "tests/components/memcached/systems/private.toml"
 REFUSAL = b"SERVER_ERROR out of memory reading request\r\n"
 REASON = b"out of memory reading request"
 # Magic, opcode, lengths of key and extras, type, status, length of the body, opaque, CAS.

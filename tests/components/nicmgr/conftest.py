@@ -1,6 +1,6 @@
 import pytest
 
-from tests.components.nicmgr.simulator import simulated
+from tests.components.nicmgr.support.simulator import simulated
 
 
 @pytest.fixture

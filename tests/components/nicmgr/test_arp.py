@@ -3,7 +3,7 @@
 import pytest
 from scapy.layers.l2 import ARP, Ether
 
-from tests.components.nicmgr.packets import (
+from tests.components.nicmgr.support.packets import (
     ADDRESS,
     BROADCAST,
     FAR,
@@ -18,7 +18,14 @@ from tests.components.nicmgr.packets import (
     udp_from,
     udp_to,
 )
-from tests.components.nicmgr.simulator import ALICE, BOB, NEVER, SECOND, simulated, unconfigured
+from tests.components.nicmgr.support.simulator import (
+    ALICE,
+    BOB,
+    NEVER,
+    SECOND,
+    simulated,
+    unconfigured,
+)
 
 OTHER, OTHER_MAC = "10.0.2.77", "02:00:00:00:00:77"
 

@@ -9,8 +9,8 @@ from scapy.layers.inet import ICMP, IP, TCP, defragment
 from scapy.layers.l2 import ARP, Ether
 
 from composer.run.qemu.network import DEFAULT_NIC, NIC_MODELS, nic_device
-from tests.components.nicmgr.cases import IGNORED_ON_A_WIRE, NOBODYS, REFUSED
-from tests.components.nicmgr.echoes import (
+from tests.components.nicmgr.support.cases import IGNORED_ON_A_WIRE, NOBODYS, REFUSED
+from tests.components.nicmgr.support.echoes import (
     ALICE,
     BOB,
     LATE,
@@ -23,7 +23,7 @@ from tests.components.nicmgr.echoes import (
     send_as,
     started,
 )
-from tests.components.nicmgr.packets import (
+from tests.components.nicmgr.support.packets import (
     ADDRESS,
     BROADCAST,
     FAR,

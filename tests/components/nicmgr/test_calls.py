@@ -10,7 +10,7 @@ from tests.support import booted
 
 @pytest.fixture(scope="module")
 def console(mpk):
-    with booted("tests/components/nicmgr/calls.toml", mpk=mpk, raw_frames=True) as system:
+    with booted("tests/components/nicmgr/systems/calls.toml", mpk=mpk, raw_frames=True) as system:
         system.wait_for("foreign regions", count=2)
         return system.console
 

@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from tests.components.nicmgr.dhcp_client import BOUND, UNBOUND, asking, bind, next_message
-from tests.components.nicmgr.dhcp_server import (
+from tests.components.nicmgr.support.dhcp_client import BOUND, UNBOUND, asking, bind, next_message
+from tests.components.nicmgr.support.dhcp_server import (
     ACK,
     DECLINE,
     DISCOVER,
@@ -19,8 +19,16 @@ from tests.components.nicmgr.dhcp_server import (
     Message,
     reply,
 )
-from tests.components.nicmgr.packets import ADDRESS, BROADCAST, MAC, arp, frame, udp_from, udp_to
-from tests.components.nicmgr.simulator import ALICE, BOB, NEVER, SECOND
+from tests.components.nicmgr.support.packets import (
+    ADDRESS,
+    BROADCAST,
+    MAC,
+    arp,
+    frame,
+    udp_from,
+    udp_to,
+)
+from tests.components.nicmgr.support.simulator import ALICE, BOB, NEVER, SECOND
 
 DISCOVERING = (DISCOVER, BROADCAST, EVERYONE, NO_ADDRESS, None, None)
 SELECTING = (REQUEST, BROADCAST, EVERYONE, NO_ADDRESS, ADDRESS, SERVER)

@@ -1,7 +1,7 @@
 """DHCP on booted images: against QEMU's server, and against one that the test plays."""
 
-from tests.components.nicmgr.clients import assert_serves_stock_clients
-from tests.components.nicmgr.dhcp_server import (
+from tests.components.nicmgr.support.clients import assert_serves_stock_clients
+from tests.components.nicmgr.support.dhcp_server import (
     ACK,
     DISCOVER,
     NAK,
@@ -11,8 +11,15 @@ from tests.components.nicmgr.dhcp_server import (
     Message,
     reply,
 )
-from tests.components.nicmgr.echoes import SPEC, assert_quiet, exchange
-from tests.components.nicmgr.packets import ADDRESS, arp, frame, is_sent_copy, udp_from, udp_to
+from tests.components.nicmgr.support.echoes import SPEC, assert_quiet, exchange
+from tests.components.nicmgr.support.packets import (
+    ADDRESS,
+    arp,
+    frame,
+    is_sent_copy,
+    udp_from,
+    udp_to,
+)
 from tests.support import booted, variant
 
 WITH_DHCP = {'grants = ["nic"]': 'grants = ["nic"]\nparams = {address = "dhcp"}'}

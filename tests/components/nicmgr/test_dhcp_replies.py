@@ -5,11 +5,11 @@ import random
 
 import pytest
 
-from tests.components.nicmgr.damage import SEEDS, mend_header_checksum
-from tests.components.nicmgr.dhcp_client import BOUND, UNBOUND, asking, bind, next_message
-from tests.components.nicmgr.dhcp_server import ACK, DISCOVER, NAK, OFFER, Message, reply
-from tests.components.nicmgr.packets import GATEWAY_MAC
-from tests.components.nicmgr.simulator import SECOND
+from tests.components.nicmgr.support.damage import SEEDS, mend_header_checksum
+from tests.components.nicmgr.support.dhcp_client import BOUND, UNBOUND, asking, bind, next_message
+from tests.components.nicmgr.support.dhcp_server import ACK, DISCOVER, NAK, OFFER, Message, reply
+from tests.components.nicmgr.support.packets import GATEWAY_MAC
+from tests.components.nicmgr.support.simulator import SECOND
 
 SERVER_AND_TIME = bytes([54, 4, 10, 0, 2, 3, 51, 4, 0, 0, 3, 232])
 NETMASK = bytes([1, 4, 255, 255, 255, 0])

@@ -32,7 +32,7 @@ TABLE = bytes(12) + b"".join(
 
 
 def read(tables):
-    sources = ["tests/components/nicmgr/dmar/main.c", "constructor/platform/iommu/dmar.c"]
+    sources = ["tests/components/nicmgr/systems/dmar/main.c", "constructor/platform/iommu/dmar.c"]
     stdin = "".join(f"{each.hex()}\n" for each in tables)
     return run_host_c(sources, args=FUNCTIONS, stdin=stdin).splitlines()
 

@@ -8,7 +8,7 @@ from contextlib import closing
 from qemu.qmp.legacy import QEMUMonitorProtocol
 
 from composer.host.sources import unpacked_source
-from tests.components.nicmgr.echoes import SPEC
+from tests.components.nicmgr.support.echoes import SPEC
 from tests.kernel.hosted import needs_x86
 from tests.support import ROOT, booted, run_host_c
 
@@ -20,7 +20,7 @@ PIN, MSI = 1, 2
 
 
 def assert_cases_pass(folder, sources, include=(), flags=(), runs=((),)):
-    folder = ROOT / "tests/components/nicmgr" / folder
+    folder = ROOT / "tests/components/nicmgr/systems" / folder
     sources = [*sorted(folder.glob("*.c")), *sources]
     output = "".join(run_host_c(sources, include, [*DROP_UNUSED, *flags], args) for args in runs)
     written = re.findall(r"^ +RUN\((\w+)\)", (folder / "cases.c").read_text(), re.MULTILINE)
@@ -39,7 +39,7 @@ def test_a_pin_or_a_message_counts_only_while_it_works():
     upstream = [unpacked_source("dpdk") / each for each in recipe["upstream"]["include"]]
     # The cases never get as far as DPDK's own functions.
     flags = [*recipe["cflags"], "-fno-lto", "-w", "-Wl,--unresolved-symbols=ignore-in-object-files"]
-    include = ["tests/components/nicmgr/ixgbe", MANAGER / "dpdk/include", *upstream]
+    include = ["tests/components/nicmgr/systems/ixgbe", MANAGER / "dpdk/include", *upstream]
     assert_cases_pass("pin", [MANAGER / "dpdk/idle.c"], include, flags, runs=[[PIN], [MSI]])
 
 

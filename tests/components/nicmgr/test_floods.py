@@ -3,8 +3,8 @@
 from itertools import islice
 
 from composer.run.qemu.network import nic_device
-from tests.components.nicmgr.echoes import ALICE, BOB, SPEC, started
-from tests.components.nicmgr.packets import FAR, frame, udp_to
+from tests.components.nicmgr.support.echoes import ALICE, BOB, SPEC, started
+from tests.components.nicmgr.support.packets import FAR, frame, udp_to
 from tests.support import variant
 
 RING = 256

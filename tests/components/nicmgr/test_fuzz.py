@@ -7,9 +7,9 @@ import pytest
 from scapy.layers.inet import ICMP
 from scapy.utils import checksum
 
-from tests.components.nicmgr.cases import IGNORED, NOBODYS, REFUSED
-from tests.components.nicmgr.damage import SEEDS, damage, mend_header_checksum
-from tests.components.nicmgr.packets import (
+from tests.components.nicmgr.support.cases import IGNORED, NOBODYS, REFUSED
+from tests.components.nicmgr.support.damage import SEEDS, damage, mend_header_checksum
+from tests.components.nicmgr.support.packets import (
     ALWAYS_FITS,
     arp,
     batch,
@@ -21,7 +21,7 @@ from tests.components.nicmgr.packets import (
     udp_from,
     udp_to,
 )
-from tests.components.nicmgr.simulator import ALICE, BOB, SECOND
+from tests.components.nicmgr.support.simulator import ALICE, BOB, SECOND
 
 PORTS = {ALICE: {7000, 7001}, BOB: {8000}}
 OUR_ADDRESS = bytes([10, 0, 2, 15])

@@ -5,8 +5,14 @@ from functools import cache
 
 import pytest
 
-from tests.components.nicmgr.packets import ALWAYS_FITS, arp, fragments, is_sent_copy, udp_from
-from tests.components.nicmgr.simulator import SECOND, simulated
+from tests.components.nicmgr.support.packets import (
+    ALWAYS_FITS,
+    arp,
+    fragments,
+    is_sent_copy,
+    udp_from,
+)
+from tests.components.nicmgr.support.simulator import SECOND, simulated
 
 LIFETIME = 120 * SECOND
 REST = 150 * SECOND

@@ -6,8 +6,8 @@ import pytest
 from scapy.layers.inet import ICMP, IP, TCP, IPOption_NOP
 from scapy.layers.l2 import Ether
 
-from tests.components.nicmgr.cases import IGNORED, NOBODYS
-from tests.components.nicmgr.packets import (
+from tests.components.nicmgr.support.cases import IGNORED, NOBODYS
+from tests.components.nicmgr.support.packets import (
     ADDRESS,
     FAR,
     GATEWAY_MAC,
@@ -22,7 +22,7 @@ from tests.components.nicmgr.packets import (
     tcp_to,
     udp_to,
 )
-from tests.components.nicmgr.simulator import ALICE, BOB, SECOND, simulated
+from tests.components.nicmgr.support.simulator import ALICE, BOB, SECOND, simulated
 
 
 def test_packets_go_whole_and_in_order_to_the_owner_of_their_port(manager):

@@ -20,10 +20,10 @@ def run(partner_late_ms=3000):
     sources = [path for pattern in wanted for path in sorted(dpdk.glob(pattern))]
     sources += [
         *sorted(MANAGER.glob("dpdk/*.c")),
-        *sorted(ROOT.glob("tests/components/nicmgr/ixgbe/*.c")),
+        *sorted(ROOT.glob("tests/components/nicmgr/systems/ixgbe/*.c")),
     ]
     include = [
-        "tests/components/nicmgr/ixgbe",
+        "tests/components/nicmgr/systems/ixgbe",
         MANAGER / "dpdk/include",
         *(dpdk / x for x in upstream["include"]),
     ]

@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from composer.run.qemu.network import IOMMU_DEVICE, NIC_MODELS, nic_device
-from tests.components.nicmgr.echoes import (
+from tests.components.nicmgr.support.echoes import (
     ALICE,
     assert_each_is_echoed_once,
     assert_quiet,
@@ -63,7 +63,7 @@ def test_stray_dma_is_blocked_and_reported(iommu, bridges):
     """Without the IOMMU, the very same driver reads and writes its heap by DMA."""
     nic = behind(bridges, nic_device("e1000")) if bridges else {"nic": nic_device("e1000")}
     with booted(
-        "tests/components/nicmgr/stray.toml", raw_frames=True, iommu=iommu, **nic
+        "tests/components/nicmgr/systems/stray.toml", raw_frames=True, iommu=iommu, **nic
     ) as system:
         assert system.frames.receive() == b"D" * 64
         leaked = system.frames.receive() == b"H" * 64
@@ -97,7 +97,9 @@ def test_a_nic_in_another_pci_segment_is_found_and_driven(tmp_path):
     options = behind([ROOT_PORT], nic_device("e1000"))
     options["extra_arguments"] += ("-acpitable", f"sig=MCFG,data={table}")
     spec = variant(
-        "tests/components/nicmgr/stray.toml", tmp_path, {"grants": "params = {last = 1}\ngrants"}
+        "tests/components/nicmgr/systems/stray.toml",
+        tmp_path,
+        {"grants": "params = {last = 1}\ngrants"},
     )
     with booted(spec, raw_frames=True, **options) as system:
         assert system.frames.receive() == b"D" * 64
@@ -133,14 +135,16 @@ def test_registers_above_4_gib_are_reached(tmp_path):
 def test_an_iommu_rules_out_registers_that_share_their_page(iommu, status):
     nic = "rtl8139,netdev=net,romfile="  # its registers take 256 bytes
     result = run_system(
-        "tests/components/nicmgr/meddler.toml", raw_frames=True, nic=nic, iommu=iommu
+        "tests/components/nicmgr/systems/meddler.toml", raw_frames=True, nic=nic, iommu=iommu
     )
     assert f"mapping gives {status}\n" in result.console
 
 
 def test_a_driver_that_resets_the_nic_leaves_the_next_one_its_bars(tmp_path):
     spec = variant(
-        "tests/components/nicmgr/meddler.toml", tmp_path, {"grants": "params = {reset = 1}\ngrants"}
+        "tests/components/nicmgr/systems/meddler.toml",
+        tmp_path,
+        {"grants": "params = {reset = 1}\ngrants"},
     )
     with booted(spec, raw_frames=True, **behind([ROOT_PORT], nic_device("virtio"))) as system:
         system.wait_for("the BAR is now 0$")

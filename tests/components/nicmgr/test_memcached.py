@@ -9,10 +9,14 @@ from scapy.layers.inet import ICMP, TCP, UDP
 from scapy.layers.l2 import Ether
 
 from composer.run.qemu.network import NIC_MODELS, nic_device
-from tests.components.nicmgr.cases import IGNORED
-from tests.components.nicmgr.clients import assert_serves_stock_clients, udp_request
-from tests.components.nicmgr.damage import damage, mend_header_checksum, mend_transport_checksum
-from tests.components.nicmgr.packets import arp, fragments, frame, inward, tcp_to, udp_to
+from tests.components.nicmgr.support.cases import IGNORED
+from tests.components.nicmgr.support.clients import assert_serves_stock_clients, udp_request
+from tests.components.nicmgr.support.damage import (
+    damage,
+    mend_header_checksum,
+    mend_transport_checksum,
+)
+from tests.components.nicmgr.support.packets import arp, fragments, frame, inward, tcp_to, udp_to
 from tests.support import booted
 
 VICTIM, OTHER = 11211, 11212
@@ -31,7 +35,7 @@ def test_each_model_serves_memcached(model):
 
 @pytest.fixture(scope="module")
 def system(mpk):
-    with booted("tests/components/nicmgr/caches.toml", mpk=mpk, raw_frames=True) as running:
+    with booted("tests/components/nicmgr/systems/caches.toml", mpk=mpk, raw_frames=True) as running:
         running.wait_for("serving memcached", count=2)
         assert ask(running, OTHER, b"set key 0 0 5\r\nvalue\r\n") == b"STORED\r\n"
         yield running

@@ -5,8 +5,8 @@ import struct
 import pytest
 from scapy.layers.l2 import Ether
 
-from tests.components.nicmgr.cases import REFUSED
-from tests.components.nicmgr.packets import (
+from tests.components.nicmgr.support.cases import REFUSED
+from tests.components.nicmgr.support.packets import (
     FAR,
     MAC,
     PEER_MAC,
@@ -17,7 +17,7 @@ from tests.components.nicmgr.packets import (
     tcp_from,
     udp_from,
 )
-from tests.components.nicmgr.simulator import ALICE, BOB, SECOND, simulated
+from tests.components.nicmgr.support.simulator import ALICE, BOB, SECOND, simulated
 
 
 def identifications(frames):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.components.nicmgr.packets import frame, udp_to
-from tests.components.nicmgr.simulator import simulated, unconfigured
+from tests.components.nicmgr.support.packets import frame, udp_to
+from tests.components.nicmgr.support.simulator import simulated, unconfigured
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from composer.run.qemu.network import nic_device
-from tests.components.nicmgr.echoes import SPEC, assert_quiet, started
+from tests.components.nicmgr.support.echoes import SPEC, assert_quiet, started
 from tests.support import ROOT, booted, run_system
 
 
@@ -85,7 +85,7 @@ def test_too_little_memory_is_told_how_much_is_enough(tmp_path, tenants):
     others = f"""
         [[components]]
         name = "tenant"
-        img = "{ROOT}/tests/components/nicmgr/echo"
+        img = "{ROOT}/tests/components/nicmgr/systems/echo"
         deps = ["nicmgr"]
         ports = [10000]
         count = {tenants}

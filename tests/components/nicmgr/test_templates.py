@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.components.nicmgr.echoes import ALICE, BOB, assert_quiet
-from tests.components.nicmgr.packets import arp, frame, udp_to
+from tests.components.nicmgr.support.echoes import ALICE, BOB, assert_quiet
+from tests.components.nicmgr.support.packets import arp, frame, udp_to
 from tests.composer.projects import entry, write_project
 from tests.support import booted, run_janus
 
@@ -50,7 +50,7 @@ def test_a_created_component_gets_no_packet_from_before_its_time(tmp_path):
         f'file: .incbin "{program}"\nfile_end:\n',
     }
     spec = write_project(tmp_path, SPEC, files)
-    linked = run_janus("link", spec, "made", Path(__file__).with_name("echo"), "-o", program)
+    linked = run_janus("link", spec, "made", Path(__file__).parent / "systems/echo", "-o", program)
     assert linked.returncode == 0, linked.stderr
     with booted(spec, raw_frames=True) as system:
         system.wait_for(r"\[app\] ready")

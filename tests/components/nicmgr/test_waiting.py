@@ -8,7 +8,7 @@ import pytest
 from qemu.qmp.legacy import QEMUMonitorProtocol
 
 from composer.run.qemu.network import NIC_MODELS, nic_device
-from tests.components.nicmgr.echoes import (
+from tests.components.nicmgr.support.echoes import (
     ALICE,
     BOB,
     QUEUE_LIMIT,
@@ -18,7 +18,7 @@ from tests.components.nicmgr.echoes import (
     exchange,
     started,
 )
-from tests.components.nicmgr.packets import arp, frame, udp_to
+from tests.components.nicmgr.support.packets import arp, frame, udp_to
 from tests.support import booted, variant
 
 ECHOES = 100

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 from pymemcache.client.base import Client
 
-from tests.components.memcached.client import Stream
+from tests.components.memcached.support.client import Stream
 
 LARGEST_VALUE = 1_048_000
 REFUSAL = b"ERROR Too many open connections\r\n"

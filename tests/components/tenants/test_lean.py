@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from tests.components.memcached.client import (
+from tests.components.memcached.support.client import (
     PORT,
     Datagrams,
     Stream,

@@ -13,7 +13,14 @@ from scapy.layers.inet import TCP
 from scapy.utils import rdpcap
 
 from bench.harness.guests.ports import free_port
-from tests.components.memcached.client import FRAME, PORT, Datagrams, Stream, get_reply, serve
+from tests.components.memcached.support.client import (
+    FRAME,
+    PORT,
+    Datagrams,
+    Stream,
+    get_reply,
+    serve,
+)
 from tests.components.tenants.crowd import PATIENCE, all_write_and_read, at_once, idle_connections
 from tests.components.tenants.specs import CENSUS_PORT, with_census
 from tests.composer.debug.runs import running

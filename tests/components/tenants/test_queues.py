@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from bench.harness.guests.ports import free_port
-from tests.components.memcached.client import PORT, Stream, set_request
+from tests.components.memcached.support.client import PORT, Stream, set_request
 from tests.components.tenants.crowd import LARGEST_VALUE, await_words, idle_connections, store
 from tests.components.tenants.specs import with_shortest_queues
 from tests.composer.debug.runs import running

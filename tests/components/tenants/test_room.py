@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from tests.components.memcached.client import (
+from tests.components.memcached.support.client import (
     PORT,
     Datagrams,
     Stream,

@@ -98,7 +98,7 @@ def test_packets_are_counted_for_their_tenant(tmp_path):
     port = free_port()
     with (
         running(
-            tmp_path, ROOT / "tests/components/nicmgr/echo.toml", f"--publish={port}:7000"
+            tmp_path, ROOT / "tests/components/nicmgr/systems/echo.toml", f"--publish={port}:7000"
         ) as run,
         socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as client,
     ):

@@ -8,8 +8,14 @@ import pytest
 
 from composer.build.program import read_program
 from composer.plan.system import read_system
-from tests.components.memcached.client import PORT, Datagrams, Stream, get_reply, set_request
-from tests.components.memcached.long_gets import all_get, leave_unread
+from tests.components.memcached.support.client import (
+    PORT,
+    Datagrams,
+    Stream,
+    get_reply,
+    set_request,
+)
+from tests.components.memcached.support.long_gets import all_get, leave_unread
 from tests.components.tenants.crowd import LARGEST_VALUE, all_read, at_once, store
 from tests.support import ROOT, booted, build, variant
 

@@ -6,7 +6,7 @@ import pytest
 
 from composer.debug.update.door import with_room_for_updates
 from composer.run import qemu
-from tests.components.memcached.client import Datagrams, Stream, get_reply, set_request
+from tests.components.memcached.support.client import Datagrams, Stream, get_reply, set_request
 from tests.components.tenants.crowd import at_once
 from tests.composer.debug.runs import running
 from tests.support import ROOT, build, free_port, variant

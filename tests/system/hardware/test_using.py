@@ -11,7 +11,7 @@ import pytest
 from composer.errors import JanusError
 from composer.image import iso
 from composer.run.qemu.network import nic_device
-from tests.components.memcached.client import PORT, Stream, eventually
+from tests.components.memcached.support.client import PORT, Stream, eventually
 from tests.support import ROOT, build, free_port, run_janus, variant
 from tests.system.hardware.machines import CD, PROBE, SCREEN, UEFI, USB, make_iso, started
 

@@ -2,9 +2,9 @@
 
 from contextlib import contextmanager
 
-from tests.components.nicmgr.dhcp_server import ACK, OFFER, Message, reply
-from tests.components.nicmgr.packets import ADDRESS, GATEWAY
-from tests.components.nicmgr.simulator import GRANTS, SECOND, unconfigured
+from tests.components.nicmgr.support.dhcp_server import ACK, OFFER, Message, reply
+from tests.components.nicmgr.support.packets import ADDRESS, GATEWAY
+from tests.components.nicmgr.support.simulator import GRANTS, SECOND, unconfigured
 
 BOUND, UNBOUND = f"{ADDRESS}/24 {GATEWAY}", "0.0.0.0/32 0.0.0.0"
 

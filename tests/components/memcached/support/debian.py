@@ -5,7 +5,7 @@ import subprocess
 from contextlib import contextmanager
 
 from composer.host.packages import MEMCACHED, NUTCRACKER, host_command
-from tests.components.memcached.client import eventually
+from tests.components.memcached.support.client import eventually
 from tests.support import free_port
 
 

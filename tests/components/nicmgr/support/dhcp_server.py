@@ -4,7 +4,13 @@ from scapy.layers.dhcp import BOOTP, DHCP
 from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import Ether
 
-from tests.components.nicmgr.packets import ADDRESS, GATEWAY, MAC, frame, has_right_checksums
+from tests.components.nicmgr.support.packets import (
+    ADDRESS,
+    GATEWAY,
+    MAC,
+    frame,
+    has_right_checksums,
+)
 
 SERVER, SERVER_MAC = "10.0.2.3", "02:00:00:00:00:03"
 EVERYONE, NO_ADDRESS = "255.255.255.255", "0.0.0.0"

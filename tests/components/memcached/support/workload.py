@@ -5,7 +5,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from tests.components.memcached.client import Datagrams, Stream, eventually, get_reply, set_request
+from tests.components.memcached.support.client import (
+    Datagrams,
+    Stream,
+    eventually,
+    get_reply,
+    set_request,
+)
 
 END = b"END\r\n"
 LARGEST_DATAGRAM = 4000

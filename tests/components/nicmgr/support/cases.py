@@ -2,7 +2,7 @@
 
 from scapy.layers.inet import ICMP, TCP, UDP, IPOption_LSRR
 
-from tests.components.nicmgr.packets import (
+from tests.components.nicmgr.support.packets import (
     ADDRESS,
     BROADCAST,
     GATEWAY_MAC,

@@ -1,6 +1,6 @@
 """Clients that read the replies to their long gets, and clients that do not."""
 
-from tests.components.memcached.client import Stream, set_request
+from tests.components.memcached.support.client import Stream, set_request
 from tests.components.tenants.crowd import PATIENCE, at_once
 
 

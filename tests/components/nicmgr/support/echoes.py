@@ -3,10 +3,17 @@
 from contextlib import contextmanager
 from functools import cache
 
-from tests.components.nicmgr.packets import arp, batch, frame, is_sent_copy, udp_from, udp_to
+from tests.components.nicmgr.support.packets import (
+    arp,
+    batch,
+    frame,
+    is_sent_copy,
+    udp_from,
+    udp_to,
+)
 from tests.support import booted
 
-SPEC = "tests/components/nicmgr/echo.toml"
+SPEC = "tests/components/nicmgr/systems/echo.toml"
 ALICE, BOB, LATE = 7000, 8000, 9000  # ports
 QUEUE_LIMIT = 520  # packets that wait for a tenant while the others have none
 

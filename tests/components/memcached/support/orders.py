@@ -2,7 +2,7 @@
 
 import socket
 
-SPEC = "tests/components/memcached/faults.toml"
+SPEC = "tests/components/memcached/systems/faults.toml"
 FRAGILE_PORT = 11212
 ORDER_PORTS = {"fragile": 7001, "operator": 7002}
 

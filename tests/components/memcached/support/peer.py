@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from scapy.layers.inet import IP, TCP, UDP
 from scapy.layers.l2 import ARP, Ether
 
-from tests.components.memcached.client import PATIENCE, PORT
+from tests.components.memcached.support.client import PATIENCE, PORT
 from tests.support import booted
 
 GUEST_MAC, GUEST_IP = "52:54:00:12:34:56", "10.0.2.15"

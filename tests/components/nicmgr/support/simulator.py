@@ -1,10 +1,10 @@
-"""Drives host/simulator.c: the manager's logic under sanitizers, with a clock that tests set."""
+"""Drives ../host/simulator.c: the manager's logic under sanitizers, with a clock that tests set."""
 
 import subprocess
 from collections import namedtuple
 from contextlib import contextmanager
 
-from tests.components.nicmgr.packets import ADDRESS, GATEWAY, arp, batch, unbatch
+from tests.components.nicmgr.support.packets import ADDRESS, GATEWAY, arp, batch, unbatch
 from tests.support import ROOT, compile_host_c
 
 ALICE, BOB = 3, 4

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
-from tests.components.memcached.peer import PEER_IP
+from tests.components.memcached.support.peer import PEER_IP
 
 # From Linux's <sched.h>, <linux/if_tun.h>, <linux/if.h> and <linux/sockios.h>.
 _CLONE_NEWNET = 0x40000000
