@@ -1,5 +1,7 @@
 #include "kernel/boot/cores.h"
 
+#include <stdatomic.h>
+
 #include "kernel/cores.h"
 #include "kernel/memory/system_domain.h"
 #include "kernel/sync.h"
@@ -14,8 +16,8 @@ enum {
     RESET_MICROSECONDS = 10000,
     START_MICROSECONDS = 200,
     PATIENCE_MICROSECONDS = 1000000,
-    /* Its host may be busy. */
-    GUEST_PATIENCE_MICROSECONDS = 10000000,
+    /* A busy host may not run that core's thread for a long time. */
+    GUEST_PATIENCE_MICROSECONDS = 60000000,
 };
 
 enum {
@@ -28,9 +30,27 @@ extern const char trampoline[], trampoline_end[];
 /* For start.asm, one core at a time. */
 __attribute__((used)) uint64_t starting_page_table;
 __attribute__((used)) uint64_t starting_stack;
+/*
+ * The APIC id of the core that may use those, plus one. Either that core takes the invitation or
+ * the first core takes it back. So one that comes too late touches nothing, and halts.
+ */
+__attribute__((used)) _Atomic uint32_t starting_invitation;
+
+/* From then on the two cores take turns. Neither gives up, since the stack is in use. */
+static _Atomic enum stage {
+    STAGE_NONE, /* the new core has been kept, or has left its stack for good */
+    STAGE_COMPARED,
+    STAGE_JUDGED,
+} stage;
+static _Atomic bool is_kept;
 
 static uint64_t trampoline_frame;
-static _Atomic uint64_t latest_ticks;
+/* Each of the two cores has a word, so that neither overwrites a time that the other has read. */
+enum side {
+    FIRST_CORE,
+    NEW_CORE
+};
+static _Atomic uint64_t latest_ticks[2];
 static _Atomic bool clocks_differ;
 
 void cores_prepare(void)
@@ -69,41 +89,59 @@ static uint64_t ticks_in(uint64_t microseconds)
 }
 
 /* Two cores do this at once. Neither may read a time before one that the other has read. */
-static void compare_clocks(void)
+static void compare_clocks(enum side side)
 {
-    uint64_t seen = latest_ticks;
+    uint64_t seen = latest_ticks[!side];
 
     cpu_fence();
     uint64_t now = clock_ticks();
     if (now + ticks_in(SKEW_MICROSECONDS) < seen)
         clocks_differ = true;
-    latest_ticks = now;
+    latest_ticks[side] = now;
     __builtin_ia32_pause();
 }
 
-static bool has_started(const struct core *core, uint64_t microseconds)
+static void await_answer(uint64_t microseconds)
 {
     uint64_t deadline = clock_ticks() + ticks_in(microseconds);
 
-    while (!core->is_idle && clock_ticks() < deadline)
-        compare_clocks();
-    compare_clocks();
-    return core->is_idle;
+    while (starting_invitation && clock_ticks() < deadline)
+        compare_clocks(FIRST_CORE);
 }
 
-static bool start(struct core *core)
+static void await_stage(enum side side, enum stage next)
+{
+    while (stage != next)
+        compare_clocks(side);
+}
+
+/* Whether the core has taken its invitation. */
+static bool start(const struct core *core)
 {
     starting_page_table = core->cpu.page_table;
     starting_stack = core->cpu.stack_top;
-    core->is_idle = false;
-    latest_ticks = clock_ticks();
+    latest_ticks[FIRST_CORE] = clock_ticks();
+    latest_ticks[NEW_CORE] = 0;
     clocks_differ = false;
+    starting_invitation = core->apic_id + 1;
     apic_start_core(core->apic_id, trampoline_frame);
-    if (has_started(core, START_MICROSECONDS))
-        return true;
-    apic_start_core(core->apic_id, trampoline_frame);
-    return has_started(core, machine_has(MACHINE_IS_GUEST) ? GUEST_PATIENCE_MICROSECONDS
-                                                           : PATIENCE_MICROSECONDS);
+    await_answer(START_MICROSECONDS);
+    if (starting_invitation)
+        apic_start_core(core->apic_id, trampoline_frame);
+    await_answer(machine_has(MACHINE_IS_GUEST) ? GUEST_PATIENCE_MICROSECONDS
+                                               : PATIENCE_MICROSECONDS);
+    return !atomic_exchange(&starting_invitation, 0);
+}
+
+/* Whether the core that has started is kept. */
+static bool judge(void)
+{
+    await_stage(FIRST_CORE, STAGE_COMPARED);
+    compare_clocks(FIRST_CORE);
+    is_kept = !clocks_differ;
+    stage = STAGE_JUDGED;
+    await_stage(FIRST_CORE, STAGE_NONE);
+    return is_kept;
 }
 
 void cores_start_others(struct memory *memory)
@@ -122,7 +160,7 @@ void cores_start_others(struct memory *memory)
         core->apic_id = machine.apic_ids[i];
         bool answers = start(core);
 
-        if (answers && !clocks_differ) {
+        if (answers && judge()) {
             core = NULL;
             continue;
         }
@@ -139,10 +177,17 @@ __attribute__((used)) _Noreturn void other_core_main(void)
     struct registers registers;
 
     features_reset_core();
+    for (int i = 0; i < CLOCK_COMPARISONS; i++)
+        compare_clocks(NEW_CORE);
+    stage = STAGE_COMPARED;
+    await_stage(NEW_CORE, STAGE_JUDGED);
+    if (!is_kept) {
+        stage = STAGE_NONE;
+        cpu_stop();
+    }
     cpu_load(&core->cpu);
     apic_enable();
-    for (int i = 0; i < CLOCK_COMPARISONS; i++)
-        compare_clocks();
+    stage = STAGE_NONE;
     core_await_scheduler(core, &registers);
     sync_exit(core, &registers);
     context_enter(&registers);

@@ -11,7 +11,7 @@
 
 TEXT_SCREEN equ 0xb8000
 
-extern kernel_main, other_core_main, starting_page_table, starting_stack
+extern kernel_main, other_core_main, starting_invitation, starting_page_table, starting_stack
 extern image_shift, window_directory
 
 ; Ends an instruction or datum whose last four bytes are a physical address, which start corrects.
@@ -134,10 +134,20 @@ other_long_mode:
     mov rax, .linked
     jmp rax
 .linked:
+    mov eax, 1
+    cpuid
+    shr ebx, 24                         ; its APIC id
+    lea eax, [rbx + 1]
+    xor ecx, ecx
+    lock cmpxchg [rel starting_invitation], ecx
+    jne .too_late
     mov rax, [rel starting_page_table]
     mov cr3, rax
     mov rsp, [rel starting_stack]
     call other_core_main
+.too_late:
+    hlt
+    jmp .too_late
 
 section .rodata
 ; Copied to the start of a low frame, which is then its code segment.

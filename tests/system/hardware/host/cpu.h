@@ -16,6 +16,7 @@ extern unsigned char low_memory[];
 #define msr_write model_msr_write
 #define cpu_fence model_fence
 #define cpu_this model_cpu_this
+#define cpu_stop model_stop
 #define device_read model_device_read
 #define device_write model_device_write
 #define port_write(port, bytes, value) ((void)(port), (void)(value))
@@ -29,6 +30,7 @@ uint64_t msr_read(uint32_t msr);
 void msr_write(uint32_t msr, uint64_t value);
 void cpu_fence(void);
 struct cpu *cpu_this(void);
+_Noreturn void cpu_stop(void);
 uint32_t device_read(uint64_t address);
 void device_write(uint64_t address, uint32_t value);
 uint64_t clock_ticks(void);
