@@ -84,6 +84,32 @@ static bool is_in_gates(const struct core *core, uint64_t ip)
     return core->component->gate_table && ip - GATES_ADDRESS < PAGE_BYTES;
 }
 
+/* Which of its pages a neighbour has mapped is not for this component to learn. */
+static bool is_neighbours_secret(const struct core *core, uint64_t vector, uint64_t address)
+{
+    return vector == FAULT_PAGE && core->component->gate_table && !is_own(core->component, address);
+}
+
+/*
+ * For the report, what the component was not told. The thread cannot keep that, since it may have
+ * taken other faults since, in any component. The page table must be loaded, as for own_memory.
+ */
+static uint64_t untold_bits(const struct core *core, uint64_t error, uint64_t address)
+{
+    if (!is_user_address(address))
+        return PAGE_FAULT_PRESENT;
+    const volatile uint64_t *place = paging_entry(core->thread->page_table, address, 1, NULL);
+    const uint64_t entry = place ? *place : 0;
+    /* Of a key's two bits, the first denies all access to data, and the second denies writes. */
+    const uint32_t denials = core->component->rights >> 2 * (entry / paging_key(1) % KEY_COUNT);
+
+    if (!(entry & PAGE_PRESENT))
+        return 0;
+    if (error & PAGE_FAULT_FETCH || !(denials & (error & PAGE_FAULT_WRITE ? 3 : 1)))
+        return PAGE_FAULT_PRESENT;
+    return PAGE_FAULT_PRESENT | PAGE_FAULT_KEY;
+}
+
 /* Not inlined, where it would cost each interrupt its registers. */
 __attribute__((noinline)) void upcall_fault(struct core *core, struct registers *registers,
                                             uint64_t address)
@@ -92,10 +118,7 @@ __attribute__((noinline)) void upcall_fault(struct core *core, struct registers 
 
     if (target.upcall && !is_in_gates(core, registers->rip)) {
         if (!target.upcall->is_full) {
-            core->thread->fault_error = registers->error;
-            /* Which of its pages a neighbour has mapped is not for this component to learn. */
-            if (registers->vector == FAULT_PAGE && core->component->gate_table &&
-                !is_own(core->component, address))
+            if (is_neighbours_secret(core, registers->vector, address))
                 registers->error &= ~(PAGE_FAULT_PRESENT | PAGE_FAULT_KEY);
             deliver(&target, registers, address);
             return;
@@ -106,11 +129,13 @@ __attribute__((noinline)) void upcall_fault(struct core *core, struct registers 
         /* The component wrote what it liked there, but these only go into its own report. */
         if (vector < EXCEPTION_COUNT) {
             registers->vector = vector;
-            registers->error = core->thread->fault_error;
+            registers->error = first->state.error;
             registers->rip = first->state.rip;
             registers->rsp = first->state.rsp;
             registers->rbp = first->state.rbp;
             address = first->address;
+            if (is_neighbours_secret(core, vector, address))
+                registers->error |= untold_bits(core, registers->error, address);
         }
     }
     invocation_fault(core, registers, registers->vector, registers->error, address);

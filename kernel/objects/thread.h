@@ -28,7 +28,6 @@ struct thread {
     uint64_t page_table;
     uint32_t floor;                         /* the depth of that frame */
     bool is_interrupted;                    /* an upcall waits for it to be back at depth 0 */
-    uint8_t fault_error;                    /* that of the last fault that it took as an upcall */
     _Atomic bool is_dismissed;              /* it ends in place of that upcall */
     uint64_t home;                          /* the identity of the component at that depth */
     struct kernel_frame calls[FRAME_COUNT]; /* by the depth of the server's frame */

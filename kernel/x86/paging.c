@@ -19,14 +19,16 @@ uint64_t *paging_entry(uint64_t page_table, uint64_t address, unsigned level, st
 #pragma GCC unroll 3
     for (unsigned above = ROOT_LEVEL; above > level; above--) {
         uint64_t *entry = &node[paging_index(address, above)];
+        /* Read once: an upcall walks without the lock, while another core may empty the entry. */
+        uint64_t next = __atomic_load_n(entry, __ATOMIC_RELAXED);
 
-        if (!*entry && !memory)
+        if (!next && !memory)
             return NULL;
         /* Only leaves restrict access. */
-        if (!*entry)
-            *entry = kernel_to_physical(memory_take_object(memory, 1)) | PAGE_PRESENT |
-                     PAGE_WRITABLE | (is_user_address(address) ? PAGE_USER : 0);
-        node = physical_to_kernel(*entry & PAGE_ADDRESS);
+        if (!next)
+            *entry = next = kernel_to_physical(memory_take_object(memory, 1)) | PAGE_PRESENT |
+                            PAGE_WRITABLE | (is_user_address(address) ? PAGE_USER : 0);
+        node = physical_to_kernel(next & PAGE_ADDRESS);
     }
     return &node[paging_index(address, level)];
 }

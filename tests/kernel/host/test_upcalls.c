@@ -146,6 +146,21 @@ static void a_resume_delivers_what_is_pending_unless_that_is_held(void)
     CHECK(registers.rip == CODE && area->is_pending && !area->is_full);
 }
 
+static void page_fault(uint64_t address, uint64_t error)
+{
+    fill_registers(7, CODE);
+    registers.vector = FAULT_PAGE;
+    registers.error = error;
+    upcall_fault(&core, &registers, address);
+}
+
+static uint64_t error_reported_on_declining(void)
+{
+    fault_at(ENTRY, FAULT_INVALID_OPCODE);
+    CHECK(is_reported(FAULT_PAGE, CODE));
+    return (uint8_t)(registers.rdi >> FAULT_ERROR_SHIFT);
+}
+
 static void a_page_fault_tells_nothing_of_a_neighbours_pages(void)
 {
     const uint64_t error = PAGE_FAULT_PRESENT | PAGE_FAULT_KEY | PAGE_FAULT_WRITE;
@@ -156,16 +171,77 @@ static void a_page_fault_tells_nothing_of_a_neighbours_pages(void)
         world_start(has_gates);
         prepare();
         run_client();
-        fill_registers(7, CODE);
-        registers.vector = FAULT_PAGE;
-        registers.error = error;
-        upcall_fault(&core, &registers, is_own ? CLIENT_BASE : SERVER_BASE);
+        page_fault(is_own ? CLIENT_BASE : SERVER_BASE, error);
         CHECK(area->state.error == (has_gates && !is_own ? PAGE_FAULT_WRITE : error));
         /* The report has it all. */
-        fault_at(ENTRY, FAULT_INVALID_OPCODE);
-        CHECK(is_reported(FAULT_PAGE, CODE) &&
-              (uint8_t)(registers.rdi >> FAULT_ERROR_SHIFT) == error);
+        CHECK(error_reported_on_declining() == error);
     }
+}
+
+static void a_declined_fault_is_reported_as_the_cpu_saw_it(void)
+{
+    const uint64_t denied = PAGE_FAULT_PRESENT | PAGE_FAULT_KEY;
+    const uint64_t faults[][2] = {
+        {SERVER_BASE, denied},           {SERVER_BASE, PAGE_FAULT_PRESENT | PAGE_FAULT_FETCH},
+        {SERVER_BASE + PAGE_BYTES, 0},   {SERVER_BASE + LARGE_PAGE_BYTES, PAGE_FAULT_WRITE},
+        {CLIENT_BASE, PAGE_FAULT_WRITE}, /* its own, which may have been mapped since */
+        {IMAGE_MAP, PAGE_FAULT_PRESENT},
+    };
+
+    for (size_t i = 0; i < COUNT(faults); i++) {
+        world_start(true);
+        prepare();
+        run_client();
+        page_fault(faults[i][0], faults[i][1]);
+        CHECK(error_reported_on_declining() == faults[i][1]);
+    }
+}
+
+static void a_key_that_denies_only_writes_is_blamed_only_for_those(void)
+{
+    const uint64_t errors[] = {PAGE_FAULT_PRESENT,
+                               PAGE_FAULT_PRESENT | PAGE_FAULT_WRITE | PAGE_FAULT_KEY};
+
+    for (size_t i = 0; i < COUNT(errors); i++) {
+        world_start(true);
+        prepare();
+        run_client();
+        components[CLIENT_ID]->rights = 2U << 2 * SERVER_KEY;
+        page_fault(SERVER_BASE, errors[i]);
+        CHECK(error_reported_on_declining() == errors[i]);
+    }
+}
+
+static void a_nested_fault_leaves_nothing_in_the_report_of_the_first(void)
+{
+    prepare();
+    run_client();
+    page_fault(CODE, PAGE_FAULT_FETCH);
+    const struct upcall first = *area;
+
+    area->is_full = false;
+    page_fault(SERVER_BASE, PAGE_FAULT_PRESENT | PAGE_FAULT_KEY | PAGE_FAULT_WRITE);
+    CALL(SYS_UPCALL_RESUME, 0);
+    *area = first;
+    CHECK(error_reported_on_declining() == PAGE_FAULT_FETCH);
+}
+
+static void a_servers_fault_leaves_nothing_in_its_clients_report(void)
+{
+    struct component *server = components[SERVER_ID];
+
+    prepare();
+    zero_pages(physical_to_kernel(paging_find_ram(server->page_table, SERVER_BASE, PAGE_WRITABLE)),
+               1);
+    server->upcall_entry = SERVER_BASE + PAGE_BYTES;
+    server->upcall_offset = SERVER_BASE - component_stack(server, THREAD_ID);
+    run_client();
+    page_fault(CODE, PAGE_FAULT_FETCH);
+    CALL(SYS_CALL, 0, 0, 0, ENDPOINT);
+    page_fault(SERVER_BASE, PAGE_FAULT_PRESENT | PAGE_FAULT_WRITE);
+    CHECK(core.component == server && registers.rip == server->upcall_entry);
+    CALL(SYS_RETURN, 0);
+    CHECK(error_reported_on_declining() == PAGE_FAULT_FETCH);
 }
 
 void test_upcalls(void)
@@ -182,4 +258,8 @@ void test_upcalls(void)
     TEST(a_resume_leads_neither_into_the_kernel_nor_into_a_gate);
     TEST(a_resume_delivers_what_is_pending_unless_that_is_held);
     TEST(a_page_fault_tells_nothing_of_a_neighbours_pages);
+    TEST(a_declined_fault_is_reported_as_the_cpu_saw_it);
+    TEST(a_key_that_denies_only_writes_is_blamed_only_for_those);
+    TEST(a_nested_fault_leaves_nothing_in_the_report_of_the_first);
+    TEST(a_servers_fault_leaves_nothing_in_its_clients_report);
 }
