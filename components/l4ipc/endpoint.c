@@ -64,13 +64,24 @@ void extension_component_stopped(uint32_t component)
     spin_unlock(&endpoint->lock);
 }
 
+void extension_thread_doomed(struct thread *thread)
+{
+    struct endpoint *endpoint = &endpoints[janus_component_id(thread->home)];
+
+    spin_lock(&endpoint->lock);
+    thread->is_doomed = true;
+    if (endpoint->callers.owner == thread)
+        close_endpoint(endpoint);
+    spin_unlock(&endpoint->lock);
+}
+
 uint32_t extension_dismiss(uint32_t server, uint32_t least)
 {
     struct endpoint *endpoint = &endpoints[server];
     bool is_ours = false;
 
     spin_lock(&endpoint->lock);
-    struct thread *caller = inheritance_first(&endpoint->callers);
+    struct thread *caller = endpoint->is_open ? NULL : inheritance_first(&endpoint->callers);
     uint32_t priority = caller ? urgency_priority(caller->waiter.key) : 0;
     if (caller && priority >= least) {
         /* While it is still in the queue it cannot have begun another wait. */
@@ -83,7 +94,7 @@ uint32_t extension_dismiss(uint32_t server, uint32_t least)
     return priority;
 }
 
-/* A thread ends only with its component, whose stop dismisses the callers. */
+/* Whoever has stopped its component, or doomed the thread, dismisses the queued callers. */
 void extension_thread_ended(struct thread *thread)
 {
     if (thread->callers) {

@@ -81,7 +81,7 @@ static long become_server(struct thread *self)
     struct endpoint *endpoint = &endpoints[janus_component_id(self->home)];
 
     spin_lock(&endpoint->lock);
-    if (endpoint->is_open && !endpoint->callers.owner) {
+    if (endpoint->is_open && !endpoint->callers.owner && !self->is_doomed) {
         endpoint->callers.owner = self;
         endpoint->callers.owner_life = self->lenders.life;
         self->callers = &endpoint->callers;

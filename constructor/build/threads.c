@@ -250,7 +250,11 @@ static long dismiss(const struct component *caller, uint32_t id)
         return -EDEADLK;
     threads[id].is_dismissed = true;
     kernel_call(SYS_THREAD_DISMISS, SLOTS_THREADS + id, BOOT_SLOT_CORE);
-    return sched_admin_thread_interrupt(id, caller->instance.identity);
+    TRY(sched_admin_thread_interrupt(id, caller->instance.identity));
+    /* If it served rendezvous, nobody else will take the callers that are queued. */
+    while (sched_admin_rendezvous_dismiss(component_id(caller), 0) > 0)
+        lock_pause();
+    return 0;
 }
 
 /* -EBUSY while it has yet to end. Another caller may have been first, and the id be in use again.

@@ -93,7 +93,7 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
         home->newest_thread = thread;
     }
     thread->urgency = urgency;
-    thread->is_awaited = thread->is_revoked = false;
+    thread->is_awaited = thread->is_revoked = thread->is_doomed = false;
     thread->interrupted_for = 0;
     thread->woken_by = 0;
     trace_event(TRACE_THREAD_ADD, thread, janus_component_id(home->identity));
@@ -167,7 +167,12 @@ long serve_sched_admin_thread_interrupt(uint32_t id, uint64_t component)
     /* It must run to end, and its component is to be reclaimed at the spec's priority. */
     thread->own_context.own_urgency =
         urgency_of(members[janus_component_id(component)].priority, JANUS_FOREVER);
-    return ask(id, REQUEST_INTERRUPT | REQUEST_NUDGE | REQUEST_REFRESH);
+    struct thread *self = core_enter();
+
+    extension_thread_doomed(thread);
+    requests_ask(thread, REQUEST_INTERRUPT | REQUEST_NUDGE | REQUEST_REFRESH);
+    core_leave(self);
+    return 0;
 }
 
 long serve_sched_admin_thread_revoke(uint32_t id)

@@ -12,5 +12,8 @@ void extension_allow(uint32_t client, uint32_t server);
 void extension_component_stopped(uint32_t component);
 uint32_t extension_dismiss(uint32_t server, uint32_t least);
 
+/* On any core, before the interruption that is to end the thread. */
+void extension_thread_doomed(struct thread *thread);
+
 /* On the thread's core, once its context is out of the queue. */
 void extension_thread_ended(struct thread *thread);

@@ -149,6 +149,7 @@ struct thread {
     struct thread *first_on_next_core;
 
     bool is_revoked;
+    bool is_doomed;                /* it is about to end; under the lock of its home's endpoint */
     _Atomic uint32_t steps_so_far; /* along a chain, when another core asks for a refresh */
     _Atomic uint32_t requests;     /* these two are under its core's inbox_lock */
     struct heap_node in_inbox;

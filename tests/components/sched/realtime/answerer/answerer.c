@@ -2,6 +2,7 @@
 #include <interfaces/l4ipc.h>
 #include <interfaces/labour.h>
 #include <interfaces/sched_wait.h>
+#include <interfaces/system.h>
 #include <janus/lock.h>
 
 #include "../scene.h"
@@ -9,6 +10,17 @@
 #include "orders.h"
 
 static struct janus_lock lock;
+
+static uint32_t server_thread;
+static uint64_t time_to_destroy;
+
+static void *destroy_server_thread(void *unused)
+{
+    sleep_until(time_to_destroy);
+    CHECK(system_thread_destroy(server_thread) == 0);
+    printf("the server thread is destroyed\n");
+    return unused;
+}
 
 static void obey(enum order order, uint64_t argument, uint64_t *first, uint64_t *second)
 {
@@ -21,7 +33,7 @@ static void obey(enum order order, uint64_t argument, uint64_t *first, uint64_t 
         work(argument);
         janus_unlock(&lock);
     }
-    if (order == SLEEP)
+    if (order == SLEEP || order == LOSE_OTHER_THREAD)
         sleep_until(janus_now() + argument);
     if (order == TURN) {
         *first = ++turns;
@@ -41,6 +53,16 @@ static void obey(enum order order, uint64_t argument, uint64_t *first, uint64_t 
         CHECK(labour_impersonate(true) == -EPERM && labour_impersonate(false) == -ENOENT);
     if (order == CRASH)
         abort();
+    if (order == LOSE_OTHER_THREAD) {
+        uint32_t other = 0;
+
+        CHECK(system_thread_create(janus_core(), &other) == 0 && system_thread_destroy(other) == 0);
+    }
+    if (order == LOSE_THREAD) {
+        server_thread = janus_thread();
+        time_to_destroy = janus_now() + argument;
+        spawn(destroy_server_thread, NULL);
+    }
 }
 
 static void *try_to_serve_too(void *unused)

@@ -12,4 +12,6 @@ enum order {
     CALL_SELF,
     VISIT, /* calls a server that tries to answer in its place */
     CRASH,
+    LOSE_THREAD,       /* another thread destroys the server's after that long */
+    LOSE_OTHER_THREAD, /* sleeps for that long, and then destroys a new thread */
 };

@@ -167,6 +167,47 @@ static void a_dead_client_leaves_the_queue(void)
     CHECK(ask(server, TURN, 0).first == turn + 1);
 }
 
+static void check_server_is_dead_until_restarted(void)
+{
+    uint8_t status = 0;
+
+    /* Time is counted in instructions here, and the destruction takes far fewer. */
+    sleep_until(janus_now() + 50 * MS);
+    CHECK(ask(server, ECHO, 0).status == JANUS_SERVER_DIED);
+    CHECK(control_destroy(server) == 0 && control_await_gone(server, JANUS_FOREVER, &status) == 0);
+    CHECK(control_create(server) == 0 && ask(server, ECHO, 5).first == 5);
+}
+
+static void a_destroyed_server_thread_fails_served_and_queued_clients(void)
+{
+    struct request requests[] = {{.priority = 12, .order = SLEEP, .argument = 1000000 * MS},
+                                 {.priority = 13, .order = ECHO},
+                                 {.priority = 14, .order = ECHO}};
+
+    CHECK(ask(server, LOSE_THREAD, 20 * MS).status == 0);
+    ask_together(requests, 3);
+    await_all(requests, 3);
+    for (int i = 0; i < 3; i++)
+        CHECK(requests[i].status == JANUS_SERVER_DIED);
+    check_server_is_dead_until_restarted();
+}
+
+static void a_server_thread_that_waits_for_calls_can_be_destroyed(void)
+{
+    CHECK(ask(server, LOSE_THREAD, 5 * MS).status == 0);
+    check_server_is_dead_until_restarted();
+}
+
+static void destroying_another_thread_fails_no_client(void)
+{
+    struct request requests[] = {{.priority = 12, .order = LOSE_OTHER_THREAD, .argument = 10 * MS},
+                                 {.priority = 13, .order = ECHO}};
+
+    ask_together(requests, 2);
+    await_all(requests, 2);
+    CHECK(requests[0].status == 0 && requests[1].status == 0);
+}
+
 int main(void)
 {
     server = janus_find("answerer");
@@ -180,5 +221,8 @@ int main(void)
     RUN(a_crash_fails_served_and_queued_clients);
     RUN(a_destroyed_server_fails_its_client);
     RUN(a_dead_client_leaves_the_queue);
+    RUN(destroying_another_thread_fails_no_client);
+    RUN(a_destroyed_server_thread_fails_served_and_queued_clients);
+    RUN(a_server_thread_that_waits_for_calls_can_be_destroyed);
     return 0;
 }
