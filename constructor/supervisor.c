@@ -25,7 +25,8 @@ enum {
 struct supervisor {
     uint32_t core;
     uint32_t priority;
-    struct heap agenda; /* the components that need it, by when */
+    const struct component *payer; /* its only component, if that has a budget */
+    struct heap agenda;            /* the components that need it, by when */
     _Atomic bool has_news;
     bool has_nic;
     struct output_showing showing;
@@ -118,7 +119,11 @@ void janus_libc_start_thread(void)
 {
     update_serve();
     struct supervisor *self = &supervisors[janus_self.ids.threads - 1 - janus_thread()];
+    const struct component *payer = self->payer;
 
+    if (payer)
+        sched_admin_share_budget(component_id(payer), payer->first_thread, payer->template->budget,
+                                 payer->template->period);
     janus_lock(&constructor_lock);
     for (;;) {
         uint64_t deadline = attend_those_due(self);
@@ -133,24 +138,43 @@ void janus_libc_start_thread(void)
     }
 }
 
+static void assign(struct component *component, struct supervisor *supervisor)
+{
+    const uint32_t priority = component->template->priority;
+    const uint32_t thread = thread_of(supervisor);
+
+    supervisor_count += !supervisor->priority;
+    supervisor->core = scheduling_main_core(component);
+    supervisor->priority = priority;
+    supervisor->payer = component->template->budget ? component : NULL;
+    supervisor->has_news = true;
+    supervisor->has_nic |= component_has(component, PLAN_GRANTS_NIC);
+    component->supervisor = supervisor;
+    console_assign(component->first_thread, component->template->thread_limit, priority, thread);
+    console_assign(thread, 1, priority, thread);
+}
+
+/* The one for its core and priority, or else a new one. */
+static struct supervisor *find_shared(const struct component *component)
+{
+    struct supervisor *each = supervisors;
+
+    while (each->priority && (each->core != scheduling_main_core(component) ||
+                              each->priority != component->template->priority))
+        each++;
+    return each;
+}
+
+/* The shared ones first, so that the search for one passes no others. */
 void supervisors_assign(void)
 {
     FOR_EACH_COMPONENT (component, SCHEDULER_ID + 1) {
-        struct supervisor *each = supervisors;
-        const uint32_t core = scheduling_main_core(component);
-
-        while (each->priority &&
-               (each->core != core || each->priority != component->template->priority))
-            each++;
-        supervisor_count += !each->priority;
-        each->core = core;
-        each->priority = component->template->priority;
-        each->has_news = true;
-        component->supervisor = each;
-        console_assign(component->first_thread, component->template->thread_limit, each->priority,
-                       thread_of(each));
-        console_assign(thread_of(each), 1, each->priority, thread_of(each));
-        each->has_nic |= component_has(component, PLAN_GRANTS_NIC);
+        if (!component->template->budget)
+            assign(component, find_shared(component));
+    }
+    FOR_EACH_COMPONENT (component, SCHEDULER_ID + 1) {
+        if (component->template->budget)
+            assign(component, &supervisors[supervisor_count]);
     }
 }
 

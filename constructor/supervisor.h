@@ -1,7 +1,8 @@
 /*
  * The constructor's own threads, which start components, reclaim stopped ones and restart them.
  * Each looks after the components of one priority whose mains share a core, and runs there at that
- * priority. So its work delays only those whom the components themselves could delay.
+ * priority. A component with a budget has one to itself, which runs on that budget. So their work
+ * delays others no more than the components themselves could.
  */
 #pragma once
 

@@ -51,6 +51,16 @@ long memory_share(struct pages pages, const struct component *source, uint64_t o
     return map(pages, flags | MAP_SHARE, payer, source->page_table, source->base + offset);
 }
 
+long memory_share_step(struct pages pages, const struct component *source, uint64_t offset,
+                       unsigned flags, const struct component *payer)
+{
+    const struct component *target = pages.component;
+
+    return kernel_call(SYS_PAGE_TABLE_MAP, target->page_table,
+                       (target->base + pages.offset) | flags | MAP_SHARE, pages.count,
+                       pool_slot(payer), source->page_table, source->base + offset);
+}
+
 long memory_map_device(struct pages pages, uint64_t physical, unsigned flags,
                        const struct component *payer)
 {

@@ -32,6 +32,10 @@ long memory_map_copy(struct pages pages, const void *from, unsigned flags,
 long memory_share(struct pages pages, const struct component *source, uint64_t offset,
                   unsigned flags, const struct component *payer);
 
+/* As much of that as one short step does, without a pause. Returns how many pages. */
+long memory_share_step(struct pages pages, const struct component *source, uint64_t offset,
+                       unsigned flags, const struct component *payer);
+
 long memory_map_device(struct pages pages, uint64_t physical, unsigned flags,
                        const struct component *payer);
 

@@ -54,13 +54,10 @@ static uint64_t step_of(uint64_t pages)
 static void show(const struct region *window, uint64_t first, uint64_t count,
                  const struct region *shown, uint64_t from, unsigned flags)
 {
-    const struct component *client = window->client;
+    const struct pages pages = {window->client, region_offset(window) + first * PAGE_BYTES, count};
 
-    kernel_call(SYS_PAGE_TABLE_MAP, client->page_table,
-                (client->base + region_offset(window) + first * PAGE_BYTES) | flags | MAP_SHARE |
-                    MAP_WRITABLE | MAP_REPLACE,
-                count, pool_slot(client), shown->server->page_table,
-                shown->server->base + region_offset(shown) + from * PAGE_BYTES);
+    memory_share_step(pages, shown->server, region_offset(shown) + from * PAGE_BYTES,
+                      flags | MAP_WRITABLE | MAP_REPLACE, window->client);
 }
 
 /* The window says how far these two have come, so any thread can take the next step. */
@@ -110,9 +107,12 @@ long regions_reserve(const struct component *client)
     return 0;
 }
 
+/* In a pause, the id can pass to a region of another server's. */
 static void undo_cover(struct region *region)
 {
-    while (region->source || region->window)
+    const struct component *server = region->server;
+
+    while (region->server == server && (region->source || region->window))
         uncover_step(region->source ? region : region->window);
 }
 
@@ -148,17 +148,37 @@ static void withdraw(struct region *region, const struct component *vacant)
     memory_unmap(stride_in(vacant, region));
 }
 
-void regions_withdraw(const struct component *vacant)
+/* It waits for no client, who would inherit its urgency for a whole job. See lend_to_server. */
+void regions_withdraw(struct component *vacant)
 {
+    vacant->is_losing_regions = true;
     FOR_EACH_VISITOR (client, vacant) {
         lock_pause();
         if (!client->instance.region_count || !image_find_server(client, component_id(vacant)))
             continue;
-        /* Or it could be amid making or freeing one, and map more of it there afterwards. */
-        job_lock(&client->pool_lock);
         for (uint32_t i = 0; i < client->instance.region_count; i++)
             withdraw(&regions[client->first_region + i], vacant);
-        janus_unlock(&client->pool_lock);
+    }
+    vacant->is_losing_regions = false;
+}
+
+/*
+ * Maps a range of the region in its server, from the source's first page of it on. It stops once
+ * the region is withdrawn, or the server's successor would find the rest. Memory has been checked.
+ */
+static void lend_to_server(const struct region *region, uint64_t first, uint64_t end,
+                           const struct component *source, unsigned flags)
+{
+    const uint64_t start = region_offset(region);
+
+    for (lock_pause(); first < end && !region->is_withdrawn; lock_pause()) {
+        const struct pages rest = {region->server, start + first * PAGE_BYTES, end - first};
+        const long done = memory_share_step(rest, source, flags & MAP_REPEAT ? start : rest.offset,
+                                            flags | MAP_WRITABLE | MAP_REPLACE, region->client);
+
+        if (done < 0)
+            return;
+        first += done;
     }
 }
 
@@ -191,14 +211,13 @@ static long make_region(struct component *client, uint32_t slot, uint64_t bytes)
     const uint64_t offset = region_offset(region);
 
     region->had_other_servers |= region->server && region->server != server;
-    region->is_withdrawn = false;
+    region->is_withdrawn = server->is_losing_regions;
     region->client = client;
     region->server = server;
     region->pages = pages;
     region->bytes = bytes;
     memory_map_zeros((struct pages){client, offset, pages}, client);
-    memory_share((struct pages){server, offset, pages}, client, offset, MAP_WRITABLE | MAP_REPLACE,
-                 client);
+    lend_to_server(region, 0, pages, client, 0);
     /* Last: a server that learned of it sooner could fault on it. */
     region->is_open = true;
     return region - regions;
@@ -249,12 +268,10 @@ static long free_region(struct component *client, uint32_t id)
     if (id >= janus_self.ids.regions || regions[id].client != client || !regions[id].is_open)
         return -ENOENT;
     struct region *region = &regions[id];
-    const uint64_t offset = region_offset(region);
 
     close_region(region);
     clear_note(region);
-    memory_share((struct pages){region->server, offset + PAGE_BYTES, pages_in_server(region) - 1},
-                 region->server, offset, MAP_WRITABLE | MAP_REPLACE | MAP_REPEAT, client);
+    lend_to_server(region, 1, pages_in_server(region), region->server, MAP_REPEAT);
     region->next_free = client->instance.free_region;
     client->instance.free_region = id;
     return 0;

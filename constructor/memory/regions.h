@@ -10,4 +10,4 @@ long regions_reserve(const struct component *client);
 void regions_release(const struct component *client);
 
 /* Takes all that clients have ever shared with a place out of it. They keep their own side. */
-void regions_withdraw(const struct component *vacant);
+void regions_withdraw(struct component *vacant);

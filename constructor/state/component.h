@@ -98,6 +98,7 @@ struct component {
     bool main_is_running;
     bool is_unwanted;         /* it was destroyed while it was loading */
     bool has_passed_calls_on; /* that it held, and so others' may depend on its own */
+    bool is_losing_regions;   /* as a deleted server */
     bool has_new_program;     /* and the console has not said so yet */
     uint64_t back_off;
     const struct bound_program *next_program; /* for its next instance, if that is another */

@@ -11,7 +11,7 @@ from tests.constructor.memory import test_memory
 from tests.constructor.specs import FOLDER
 from tests.constructor.stage import failures, play, stage_with
 from tests.support import ROOT
-from tests.system.latency import test_stops
+from tests.system.latency import test_charging, test_stops
 
 pytestmark = pytest.mark.long
 
@@ -50,6 +50,8 @@ def run_test(name, folder, monkeypatch):
                 getattr(test_stops, name)(victim, 1, is_crowded, True, own)
     elif name in test_memory.CASES:
         test_memory.run_case(name, folder, 4 * SECONDS)
+    elif hasattr(test_charging, name):
+        getattr(test_charging, name)(folder)
     elif hasattr(test_walks, name):
         getattr(test_walks, name)(folder)
     else:

@@ -25,6 +25,12 @@ def test_the_last_main_can_be_revoked_as_it_ends(tmp_path):
     assert "[host] revoked with 0, across the nap's end\n" in console
 
 
+def test_a_thread_can_be_revoked_as_it_begins_a_request(tmp_path):
+    naps = {"naps": 100}
+    console = play(tmp_path, "usher", {"scene": "sweep"}, napper("napper", 40, params=naps))
+    assert "[host] revoked 100 times\n" in console
+
+
 def test_a_main_that_starts_during_the_last_look_is_awaited(tmp_path):
     late = napper("late", 40, start=False, params={"says": "awake"})
     console = play(tmp_path, "usher", {"scene": "create", "hurries": 1}, late)

@@ -82,6 +82,7 @@ void admin_add_thread(uint32_t id, struct member *home, struct core *core)
     thread->core = core;
     thread->events = core->events;
     thread->home = home->identity;
+    thread->payer = janus_component_id(home->identity);
     thread->own_context = (struct context){.runnable.team = team_of(home, core, thread),
                                            .holder = thread,
                                            .account = budget_account(home, core, id),
@@ -111,6 +112,17 @@ long serve_sched_admin_thread_add(uint32_t id, uint32_t component, uint32_t core
     struct thread *self = core_enter();
 
     admin_add_thread(id, &members[component], &cores[core]);
+    core_leave(self);
+    return 0;
+}
+
+long serve_sched_admin_share_budget(uint32_t component, uint32_t main_thread, uint64_t budget,
+                                    uint64_t period)
+{
+    struct thread *self = core_enter();
+
+    self->payer = component;
+    self->own_context.account = budget_open(main_thread, self->core, budget, period);
     core_leave(self);
     return 0;
 }

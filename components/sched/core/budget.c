@@ -11,6 +11,20 @@ static struct account *JANUS_BY_THREAD(accounts);
 /* Equals no context's account, so that each is looked at. */
 static const struct account overrunning;
 
+struct account *budget_open(uint32_t thread, struct core *core, uint64_t budget, uint64_t period)
+{
+    struct account *account = &accounts[thread];
+
+    /* A thread id stays with one place in the plan, where no new instance gets a fresh budget. */
+    if (account->core != core)
+        *account = (struct account){.budget = (int64_t)budget,
+                                    .period = period,
+                                    .left = (int64_t)budget,
+                                    .period_end = janus_now() + period,
+                                    .core = core};
+    return account;
+}
+
 struct account *budget_account(struct member *member, struct core *core, uint32_t thread)
 {
     struct account *account = member->accounts;
@@ -19,14 +33,7 @@ struct account *budget_account(struct member *member, struct core *core, uint32_
         account = account->next;
     if (account || !member->budget)
         return account;
-    account = &accounts[thread];
-    /* A thread id stays with one place in the plan, where no new instance gets a fresh budget. */
-    if (account->core != core)
-        *account = (struct account){.budget = (int64_t)member->budget,
-                                    .period = member->period,
-                                    .left = (int64_t)member->budget,
-                                    .period_end = janus_now() + member->period,
-                                    .core = core};
+    account = budget_open(thread, core, member->budget, member->period);
     account->next = member->accounts;
     return member->accounts = account;
 }
@@ -57,12 +64,15 @@ void budget_stop_clock(struct core *core)
         charge(core, janus_now());
 }
 
+/* The one that has used the budget up comes back last, or it would have every period to itself. */
 static void hold(struct core *core, struct context *context)
 {
+    const bool has_had_turn = context->holder == core->running && !context->runnable.is_fifo;
+
     core_dequeue(core, context);
     context->place = CONTEXT_HELD;
-    timeout_file(context->holder, context->account->period_end);
-    core_ensure_timer(core, context->account->period_end);
+    timeout_file(context->holder, context->account->period_end + has_had_turn);
+    core_ensure_timer(core, context->account->period_end + has_had_turn);
 }
 
 __attribute__((noinline)) bool budget_admit(struct core *core, struct context *context)

@@ -8,6 +8,9 @@
 
 #include "../state/state.h"
 
+/* The account that is kept under that thread's id, which need not exist yet. */
+struct account *budget_open(uint32_t thread, struct core *core, uint64_t budget, uint64_t period);
+
 /* For a new thread: its component's account on that core, or NULL without a budget. */
 struct account *budget_account(struct member *member, struct core *core, uint32_t thread);
 

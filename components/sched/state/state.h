@@ -61,8 +61,8 @@ struct context {
 struct wait_queue {
     struct spin_lock *lock;
     struct heap waiters;
-    /* Their homes' ids all equal some one exactly if the mean does, and that of their squares. */
-    uint32_t count, sum_of_homes;
+    /* Their payers' ids all equal some one exactly if the mean does, and that of their squares. */
+    uint32_t count, sum_of_payers;
     uint64_t sum_of_squares;
     struct thread *volatile owner;
     uint32_t owner_life; /* 0 if the owner is to inherit nothing */
@@ -110,6 +110,7 @@ struct thread {
     uint32_t id;
     _Atomic enum thread_state state;
     _Atomic uint32_t core_tag; /* as in the SCB */
+    uint32_t payer;            /* its home's id, or that of the component whose budget it shares */
     struct core *core;
     struct events *events;   /* its core's */
     struct context *context; /* its own, or that of the client whom it serves */
@@ -137,7 +138,7 @@ struct thread {
 
     struct wait_queue *_Atomic waits_in; /* these three are under that queue's lock */
     struct heap_node waiter;
-    uint64_t counted_home;
+    uint64_t counted_payer;
 
     struct lock_queue *lock_queue; /* from the start of a wait for a lock until it runs again */
     struct lock_queue *spare_queue;

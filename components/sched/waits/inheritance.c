@@ -43,11 +43,11 @@ void inheritance_lend(struct wait_queue *queue)
         return;
     spin_lock(&owner->lenders.lock);
     if (MOSTLY(owner->lenders.life == queue->owner_life)) {
-        const uint64_t home = janus_component_id(owner->home);
-        const uint64_t sum = queue->count * home;
+        const uint64_t payer = owner->payer;
+        const uint64_t sum = queue->count * payer;
 
         queue->is_on_loan = true;
-        queue->has_outsiders = (queue->sum_of_homes ^ sum) | (queue->sum_of_squares ^ sum * home);
+        queue->has_outsiders = (queue->sum_of_payers ^ sum) | (queue->sum_of_squares ^ sum * payer);
         heap_add(&owner->lenders.queues, &queue->loan, queue->waiters.first->key);
         publish(&owner->lenders, queue->has_outsiders);
     }
@@ -57,11 +57,11 @@ void inheritance_lend(struct wait_queue *queue)
 static void put_in(struct wait_queue *queue, struct thread *thread, bool goes_before_equals)
 {
     /* One that an outsider waits for counts as an outsider to all. */
-    const uint64_t home = PEEK(thread->is_awaited) ? 0 : janus_component_id(thread->home);
+    const uint64_t payer = PEEK(thread->is_awaited) ? 0 : thread->payer;
 
-    thread->counted_home = home;
-    queue->sum_of_homes += home;
-    queue->sum_of_squares += home * home;
+    thread->counted_payer = payer;
+    queue->sum_of_payers += payer;
+    queue->sum_of_squares += payer * payer;
     queue->count++;
     if (SELDOM(goes_before_equals))
         heap_add_before_equals(&queue->waiters, &thread->waiter, thread->urgency);
@@ -71,8 +71,8 @@ static void put_in(struct wait_queue *queue, struct thread *thread, bool goes_be
 
 static void take_out(struct wait_queue *queue, struct thread *thread)
 {
-    queue->sum_of_homes -= thread->counted_home;
-    queue->sum_of_squares -= thread->counted_home * thread->counted_home;
+    queue->sum_of_payers -= thread->counted_payer;
+    queue->sum_of_squares -= thread->counted_payer * thread->counted_payer;
     queue->count--;
     heap_remove(&queue->waiters, &thread->waiter);
 }

@@ -7,7 +7,7 @@
 
 #include "../state/state.h"
 
-_Static_assert(1ULL * MAX_THREADS * MAX_COMPONENTS <= 1ULL << 32, "no sum of homes overflows");
+_Static_assert(1ULL * MAX_THREADS * MAX_COMPONENTS <= 1ULL << 32, "no sum of payers overflows");
 
 /* Recomputes a thread of the calling core, and passes on any change. */
 void inheritance_refresh(struct thread *thread);

@@ -1,4 +1,5 @@
 /* What the director can do in the pauses of long work, which runs on a less urgent thread. */
+#include <interfaces/cue_d.h>
 #include <interfaces/sched.h>
 #include <pthread.h>
 
@@ -6,6 +7,7 @@
 
 enum {
     REGION_BYTES = 512 << 10,
+    MOST_OF_POOL = 1200 << 10,
 };
 
 static void a_region_is_unknown_until_it_is_whole(void)
@@ -22,12 +24,12 @@ static void a_region_is_unknown_until_it_is_whole(void)
     EXPECT(TELL(cast.grandchild, JOIN), ==, id);
 }
 
-static void two_threads_never_get_the_same_pages(void)
+static void two_threads_are_never_promised_the_same_pages(void)
 {
     control_delegate(cast.store, cast.grandchild);
-    TELL(cast.grandchild, ON_MAIN | SHARE, REGION_BYTES);
+    TELL(cast.grandchild, ON_MAIN | SHARE, MOST_OF_POOL);
     sleep_for(30 * MICROSECOND);
-    EXPECT(TELL(cast.grandchild, SHARE, REGION_BYTES), >, 0);
+    EXPECT(TELL(cast.grandchild, SHARE, MOST_OF_POOL), ==, -ENOMEM);
     EXPECT(TELL(cast.grandchild, JOIN), >, 0);
 }
 
@@ -69,11 +71,12 @@ static void a_component_can_be_destroyed_at_any_point_of_its_restart(void)
 
 static void a_ready_server_can_be_called_at_once(void)
 {
-    for (uint64_t pause = 2000; pause < 4000; pause += 700) {
+    for (uint64_t pause = 2000; pause < 4000; pause += 300) {
         destroy(cast.grandchild);
         EXPECT(control_create(cast.grandchild), ==, 0);
         while (control_await_ready(cast.grandchild, 0) == -ETIMEDOUT)
             sleep_for(pause);
+        EXPECT(cue_d_ping(), ==, 0);
         EXPECT(TELL(cast.grandchild, COUNT_CALLS), ==, 1);
     }
 }
@@ -183,7 +186,7 @@ static void news_of_a_stop_never_reaches_the_next_instance(void)
 void run_pauses(void)
 {
     RUN(a_region_is_unknown_until_it_is_whole);
-    RUN(two_threads_never_get_the_same_pages);
+    RUN(two_threads_are_never_promised_the_same_pages);
     RUN(a_ready_server_can_be_called_at_once);
     RUN(a_revoked_thread_leaves_no_exit_half_done);
     RUN(a_visitor_hears_of_a_starved_servers_end);

@@ -50,6 +50,16 @@ def test_a_creator_holds_up_no_wake_up_or_request(tmp_path, work):
     check_delays(result.console)
 
 
+def check_races(folder, **options):
+    spec = write_spec(folder, {"rounds = 50}": 'only_races = 1}\nmemory = "32M"'})
+    assert "[maker] the races are over\n" in run_system(spec, icount=True, **options).console
+
+
+@pytest.mark.long
+def test_a_server_is_deleted_amid_its_clients_work(tmp_path):
+    check_races(tmp_path)
+
+
 @pytest.mark.long
 def test_a_hundred_thousand_leave_memory_ids_and_keys_level(tmp_path):
     spec = write_spec(tmp_path, {"rounds = 50": "rounds = 100_000"})

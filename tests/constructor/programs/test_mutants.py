@@ -55,16 +55,21 @@ def test_a_host_test_fails_without_each_check(name, tmp_path):
     assert not survivors
 
 
-def test_the_creator_fails_without_each_check(other_root, tmp_path, monkeypatch):  # noqa: F811
-    spec = write_spec(tmp_path, {"rounds = 50": "rounds = 2"})
+@pytest.mark.parametrize("name", ["booted", "races"])
+def test_the_creator_fails_without_each_check(name, other_root, tmp_path_factory, monkeypatch):  # noqa: F811
     monkeypatch.setattr(system, "SOURCE_ROOT", other_root)
 
     def run():
-        test_creation.check(run_system(spec, timeout=SECONDS), 2)
+        folder = tmp_path_factory.mktemp("run")
+        if name == "races":
+            test_creation.check_races(folder, timeout=SECONDS)
+        else:
+            spec = write_spec(folder, {"rounds = 50": "rounds = 2"})
+            test_creation.check(run_system(spec, timeout=SECONDS), 2)
 
     run()
     survivors = []
-    for file, text, replacement in MUTANTS["booted"]:
+    for file, text, replacement in MUTANTS[name]:
         with mutated(other_root / "constructor" / file, text, replacement):
             survivors += [text] * survives(run)
     assert not survivors

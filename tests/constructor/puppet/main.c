@@ -132,6 +132,11 @@ SAME_AS_CUE_A serve_cue_b_act;
 SAME_AS_CUE_A serve_cue_c_act;
 SAME_AS_CUE_A serve_cue_d_act;
 
+long serve_cue_d_ping(void)
+{
+    return 0;
+}
+
 static void crash_if_told(const char *place)
 {
     const char *told = getenv("crash_in");

@@ -35,14 +35,32 @@ long serve_store_act(uint32_t order, uint64_t x, uint64_t y, uint64_t z)
     return 0;
 }
 
-static void *revoke_as_the_nap_ends(void *unused)
+static long revoke_before_the_nap_ends(uint64_t lead)
 {
-    while (!napper)
+    while (nap_ends < janus_now())
         sleep_for(MILLISECOND);
     sched_block(nap_ends - 100 * MICROSECOND);
-    while (janus_now() < nap_ends - 800)
+    while (janus_now() < nap_ends - lead)
         continue;
-    long status = control_revoke_thread(napper);
+    return control_revoke_thread(napper);
+}
+
+static void *revoke_ever_sooner(void *unused)
+{
+    int count = 0;
+
+    for (uint64_t lead = 0; lead < 3000; lead += 30) {
+        count += revoke_before_the_nap_ends(lead) == 0;
+        control_delegate_thread(napper);
+        sleep_for(MILLISECOND);
+    }
+    printf("revoked %d times\n", count);
+    return unused;
+}
+
+static void *revoke_as_the_nap_ends(void *unused)
+{
+    long status = revoke_before_the_nap_ends(800);
 
     printf("revoked with %ld, %s the nap's end\n", status,
            janus_now() > nap_ends ? "across" : "before");
@@ -89,6 +107,8 @@ void janus_init(void)
         return;
     if (strcmp(scene, "revoke") == 0)
         pthread_create(&thread, NULL, revoke_as_the_nap_ends, NULL);
+    else if (strcmp(scene, "sweep") == 0)
+        pthread_create(&thread, NULL, revoke_ever_sooner, NULL);
     else
         begin_load();
 }

@@ -23,6 +23,10 @@ def test_a_spinner_gets_its_share(console):
     assert figures(console, "spinning")["share"] == pytest.approx(20, abs=1)
 
 
+def test_a_components_threads_take_turns_at_a_budget_shorter_than_a_quantum(console):
+    assert figures(console, "threads")["least_share"] == pytest.approx(20 / 4, abs=1)
+
+
 def test_a_tenant_out_of_budget_leaves_a_servers_lock(console):
     # Or the rival would wait for most of a period. It may wait for two budgets back to back.
     assert figures(console, "lock-rival")["longest"] < 550

@@ -113,15 +113,6 @@ void a_revocation_by_a_server_ends_with_its_deletion(void)
     EXPECT(control_unload(program), 0);
 }
 
-static long act_on_region(uint32_t deed, uint32_t region)
-{
-    desk_put(DESK_TARGET, region);
-    const long answer = plugin_act(deed);
-
-    EXPECT(control_await_ready(janus_find("single"), JANUS_FOREVER), 0);
-    return answer;
-}
-
 void regions_outlast_a_replacement_but_not_a_deletion(void)
 {
     const uint32_t program = load("single", 1);

@@ -45,6 +45,12 @@ int main(void)
         await_in_a_crowd();
         return 0;
     }
+    if (getenv("only_races")) {
+        a_successor_has_all_of_a_region_or_nothing();
+        a_deletion_waits_for_no_clients_allocation();
+        puts("the races are over");
+        return 0;
+    }
     if (getenv("storm")) {
         PLAY(a_storm_leaves_nothing_behind);
         PLAY(all_places_and_programs_are_still_there);

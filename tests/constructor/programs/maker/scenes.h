@@ -1,4 +1,4 @@
-/* Each leaves the machine's memory and the maker's own as it found them, but for the crowd. */
+/* Each leaves the machine's memory and the maker's own as it found them, but for crowd and races. */
 #pragma once
 
 /* templates.c */
@@ -12,6 +12,10 @@ void a_replacement_is_kept_only_if_it_gets_ready(void);
 void rights_outlast_a_replacement_but_not_a_deletion(void);
 void a_revocation_by_a_server_ends_with_its_deletion(void);
 void regions_outlast_a_replacement_but_not_a_deletion(void);
+
+/* races.c */
+void a_successor_has_all_of_a_region_or_nothing(void);
+void a_deletion_waits_for_no_clients_allocation(void);
 
 /* descriptions.c */
 void false_features_harm_nobody_else(void);

@@ -108,3 +108,12 @@ struct description describe(const char *template)
     memcpy(description.template, template, strlen(template));
     return description;
 }
+
+long act_on_region(uint32_t deed, uint32_t region)
+{
+    desk_put(DESK_TARGET, region);
+    const long answer = plugin_act(deed);
+
+    EXPECT(control_await_ready(janus_find("single"), JANUS_FOREVER), 0);
+    return answer;
+}

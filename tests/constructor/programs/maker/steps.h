@@ -31,3 +31,4 @@ void discard(uint32_t component);
 uint8_t end_of(uint32_t component);
 long load_described(const struct description *description, const void *words);
 struct description describe(const char *template);
+long act_on_region(uint32_t deed, uint32_t region);

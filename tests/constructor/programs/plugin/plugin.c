@@ -83,6 +83,11 @@ static void spoil_state(void)
                      : "m"(control), "m"(mxcsr), "r"(0xdead000UL));
 }
 
+static char peek(uint64_t offset)
+{
+    return *(char *)(janus_self.base + REGION_AREA + note(DESK_TARGET) * REGION_STRIDE + offset);
+}
+
 static long act(uint32_t deed)
 {
     switch (deed) {
@@ -121,7 +126,9 @@ static long act(uint32_t deed)
     case DESK_ASK_FOR_REGION:
         return janus_region_bytes(note(DESK_TARGET), 0, 1) != NULL;
     case DESK_PEEK_AT_REGION:
-        return *(char *)(janus_self.base + REGION_AREA + note(DESK_TARGET) * REGION_STRIDE);
+        return peek(0);
+    case DESK_PEEK_AT_REGIONS_END:
+        return peek(DESK_LARGE_REGION - 1);
     default:
         break;
     }

@@ -11,6 +11,7 @@
 
 static _Atomic uint64_t used;
 static _Atomic uint64_t longest_step;
+static _Atomic uint64_t least_used = UINT64_MAX; /* by one thread */
 static struct janus_lock own_lock;
 
 static void step(void)
@@ -40,6 +41,7 @@ static void step(void)
 static void *spend(void *unused)
 {
     uint64_t from = number("from") * MS;
+    uint64_t own = 0;
 
     CHECK(janus_now() < from);
     sleep_until(from);
@@ -48,10 +50,13 @@ static void *spend(void *unused)
 
         step();
         now = janus_now();
-        used += STEP;
+        own += STEP;
         if (now - before > longest_step)
             longest_step = now - before;
     }
+    used += own;
+    if (own < least_used)
+        least_used = own;
     return unused;
 }
 
@@ -65,6 +70,7 @@ int main(void)
     spend(NULL);
     for (uint64_t i = 0; i < count; i++)
         pthread_join(others[i], NULL);
-    printf("share=%.2f longest=%llu\n", 100.0 * (double)used / WINDOW, longest_step / US);
+    printf("share=%.2f least_share=%.2f longest=%llu\n", 100.0 * (double)used / WINDOW,
+           100.0 * (double)least_used / WINDOW, longest_step / US);
     return 0;
 }
