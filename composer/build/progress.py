@@ -14,7 +14,7 @@ REFUSAL = "janus-refusal: "
 
 _SECONDS_BETWEEN_LINES = 5
 _UNDEFINED = re.compile(r"(?:undefined references? to|undefined hidden symbol) `([^']+)'")
-_SOURCE_PLACE = re.compile(r"([^/: ][^/:]*\.(?:c|h|s|S|asm):[0-9]+): ")
+_SOURCE_PLACE = re.compile(r"([^/: ][^/:]*\.(?:c|h|s|S|asm):[0-9]+):[ (]")
 # What the linker says around an undefined symbol.
 _LINKER_NOISE = re.compile(r"ld: .*(in function `|isn't defined$|final link failed)|^collect2: ")
 

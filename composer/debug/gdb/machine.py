@@ -7,7 +7,7 @@ import threading
 from contextlib import suppress
 
 from composer.debug.gdb.addresses import Addresses
-from composer.debug.gdb.packets import INTERRUPT, Link
+from composer.debug.gdb.packets import INTERRUPT, Closed, Link
 from composer.debug.gdb.threads import REGISTERS, Thread
 from composer.debug.kernel import Kernel
 from composer.debug.ram import Unmapped
@@ -104,7 +104,11 @@ class Machine:
                 was_interrupted = True
                 self.qemu.send(INTERRUPT)
         self._paused.set()
-        return self.qemu.receive(), was_interrupted
+        stop = self.qemu.receive()
+        # Newer QEMUs tell of their own exit, whose status is not the system's.
+        if stop.startswith("W"):
+            raise Closed(self.qemu)
+        return stop, was_interrupted
 
     def _is_anothers(self, trap: re.Match[str], core: int) -> bool:
         """Whether a program has run into a point that was set in another, at the same address."""
