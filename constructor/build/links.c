@@ -78,6 +78,21 @@ bool links_use_gate(const struct component *client, uint32_t slot)
     return uses_gates() && slot < GATE_SLOTS && server != client && spaces_contain(client, server);
 }
 
+/*
+ * False if the server has just faulted. A slot that leads there already is left alone, since its
+ * replacement would refuse the calls of another core meanwhile.
+ */
+static bool connect(const struct component *client, uint32_t slot, const struct component *server,
+                    uint32_t function)
+{
+    const long status = kernel_call(
+        SYS_ENDPOINT_CREATE, component_slot(server), table_slot(client), slot,
+        COPY_REPLACE | COPY_SPARE_LIVE | (links_use_gate(client, slot) ? COPY_WITH_GATE : 0),
+        server->base + program_export(server->program, function));
+
+    return status >= 0 || status == KERNEL_IN_USE;
+}
+
 /* Makes the client's slot, and with it the gate's entry, say what we know. */
 static void update(const struct component *client, uint32_t link)
 {
@@ -91,11 +106,7 @@ static void update(const struct component *client, uint32_t link)
         kernel_call(SYS_CAPABILITY_DELETE, table_slot(client), slot);
         return;
     }
-    /* A server can fault at any point of this, and then the kernel refuses. */
-    if (server->state != COMPONENT_READY ||
-        kernel_call(SYS_ENDPOINT_CREATE, component_slot(server), table_slot(client), slot,
-                    COPY_REPLACE | (links_use_gate(client, slot) ? COPY_WITH_GATE : 0),
-                    server->base + program_export(server->program, wanted->function)) < 0)
+    if (server->state != COMPONENT_READY || !connect(client, slot, server, wanted->function))
         kernel_call(SYS_CAPABILITY_COPY, BOOT_SLOT_DEAD_ENDPOINT, table_slot(client), slot,
                     COPY_REPLACE);
 }

@@ -137,6 +137,7 @@ enum map_flag {
 enum copy_flag {
     COPY_WITH_GATE = 1 << 0,
     COPY_REPLACE = 1 << 1,
+    COPY_SPARE_LIVE = 1 << 2, /* but not an endpoint whose server is alive */
 };
 
 enum component_flag {

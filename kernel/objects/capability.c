@@ -138,19 +138,26 @@ static void fill_slot(struct capability *slot, const struct capability *original
     slot->type = original->type;
 }
 
+static bool may_overwrite(const struct capability *slot, uint64_t flags)
+{
+    if (slot->type == CAPABILITY_ENDPOINT && flags & COPY_SPARE_LIVE &&
+        component_alive(slot->endpoint.server))
+        return false;
+    return slot->type == CAPABILITY_EMPTY ||
+           (flags & COPY_REPLACE && slot->type != CAPABILITY_MEMORY);
+}
+
 /* For a request that goes on "table, slot, flags". */
 static long grant(const struct request *request, const struct capability original)
 {
     struct capability *target = request_capability(request, 1, CAPABILITY_TABLE);
     uint64_t slot = request->arguments[2];
     bool with_gate = request->arguments[3] & COPY_WITH_GATE;
-    bool may_replace = request->arguments[3] & COPY_REPLACE;
 
     if (!target || slot >= target->table->size)
         return KERNEL_BAD_CAPABILITY;
     struct capability_table *table = target->table;
-    if ((!may_replace && table->slots[slot].type != CAPABILITY_EMPTY) ||
-        table->slots[slot].type == CAPABILITY_MEMORY)
+    if (!may_overwrite(&table->slots[slot], request->arguments[3]))
         return KERNEL_IN_USE;
     if (with_gate && !may_have_gate(table, slot, &original))
         return KERNEL_BAD_ARGUMENT;

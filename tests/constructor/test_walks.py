@@ -1,5 +1,9 @@
 """What happens as the last component becomes ready or ends, and when many end at once."""
 
+import re
+
+import pytest
+
 from tests.constructor.specs import entry, read_spec, write_spec
 from tests.support import run_system
 
@@ -12,10 +16,10 @@ def napper(name, priority, **keys):
     return {"name": name, "img": "./napper", "deps": ["host"], "priority": priority, **keys}
 
 
-def play(folder, program, params, *others):
+def play(folder, program, params, *others, icount=True, timeout=20, last=False):
     host = entry(read_spec("walks.toml"), program) | {"name": "host", "params": params}
-    spec = write_spec({"components": [host, *others]}, folder)
-    result = run_system(spec, icount=True, timeout=20)
+    spec = write_spec({"components": [*others, host] if last else [host, *others]}, folder)
+    result = run_system(spec, icount=icount, timeout=timeout)
     assert result.status == 0
     return result.console
 
@@ -55,6 +59,15 @@ def test_a_restart_before_the_last_start_is_awaited(tmp_path):
 def test_the_system_ends_after_a_load_that_fails(tmp_path):
     late = napper("late", 40, start=False, memory="12K")
     assert "[host] late is loading\n" in play(tmp_path, "usher", {"scene": "create"}, late)
+
+
+@pytest.mark.long
+def test_a_reconnection_refuses_no_call_that_already_leads_to_the_server(tmp_path):
+    """The crowd comes first among the store's clients, which leaves the host time to call."""
+    store = {"name": "store", "img": "./store"}
+    idlers = crowd(20) | {"name": "a-crowd", "deps": ["store"], "count": 200, "start": False}
+    console = play(tmp_path, "regular", {}, store, idlers, icount=False, timeout=240, last=True)
+    assert re.search(r"\] [1-9]\d* answered, 0 revoked\n", console)
 
 
 def test_no_early_notice_is_skipped(tmp_path):

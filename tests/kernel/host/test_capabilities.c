@@ -68,6 +68,18 @@ static void copy_refuses_memory_and_occupied_slots(void)
     REFUSED(BAD_CAPABILITY, SYS_COUNTER_READ, TIMER);
 }
 
+static void a_copy_can_spare_a_live_endpoint_alone(void)
+{
+    const uint64_t flags = COPY_REPLACE | COPY_SPARE_LIVE;
+
+    DONE(SYS_CAPABILITY_COPY, ENDPOINT, CLIENT_TABLE, 0);
+    REFUSED(IN_USE, SYS_CAPABILITY_COPY, ENDPOINT, CLIENT_TABLE, 0, flags);
+    DONE(SYS_CAPABILITY_DELETE, CLIENT_TABLE, 0);
+    DONE(SYS_CAPABILITY_COPY, ENDPOINT, CLIENT_TABLE, 0, flags);
+    DONE(SYS_COMPONENT_STOP, SERVER);
+    DONE(SYS_CAPABILITY_COPY, ENDPOINT, CLIENT_TABLE, 0, flags);
+}
+
 static void a_gate_entry_lasts_as_long_as_its_capability(void)
 {
     const struct gate_entry *gate = &components[CLIENT_ID]->gate_table[GATE_SLOTS - 1];
@@ -163,6 +175,7 @@ void test_capabilities(void)
     TEST(a_large_table_grows_by_steps);
     TEST(a_table_without_a_component_goes_back_by_steps);
     TEST(copy_refuses_memory_and_occupied_slots);
+    TEST(a_copy_can_spare_a_live_endpoint_alone);
     TEST(a_gate_entry_lasts_as_long_as_its_capability);
     TEST(a_gate_needs_an_endpoint_a_client_and_a_live_server);
     TEST(a_split_space_reaches_its_parent_and_not_the_reverse);

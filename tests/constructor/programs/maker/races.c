@@ -1,5 +1,6 @@
 /* A server is deleted amid its client's work on memory. These need -icount. */
 #include <interfaces/sched.h>
+#include <interfaces/system.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
@@ -8,8 +9,8 @@
 #include "steps.h"
 
 enum {
-    LONGEST_DELAY = 90000,
-    DELAY_STEP = 1500,
+    DELAY_STEP = 2000,
+    ALLOCATION_BYTES = 16 << 20,
 };
 
 static uint32_t single;
@@ -55,16 +56,26 @@ static void share_again(void)
 
 static void allocate(void)
 {
-    void *volatile block = malloc(16 << 20);
+    void *volatile block = malloc(ALLOCATION_BYTES);
 
     free(block);
+}
+
+static void delete_early_in_the_allocation(void)
+{
+    uint64_t total = 0, before = 0, after = 0;
+
+    system_memory(&total, &before);
+    delete_server();
+    system_memory(&total, &after);
+    EXPECT(before > total - ALLOCATION_BYTES / 2 && after > total - ALLOCATION_BYTES / 2, true);
 }
 
 void a_deletion_waits_for_no_clients_allocation(void)
 {
     single = create(load("single", 1), DESK_REST);
     EXPECT(plugin_share(1, &region), 0);
-    EXPECT(race(allocate, delete_server, LONGEST_DELAY), true);
+    EXPECT(race(allocate, delete_early_in_the_allocation, 30 * DELAY_STEP), true);
 }
 
 /* Returns whether it has the region. */
@@ -83,13 +94,11 @@ void a_successor_has_all_of_a_region_or_nothing(void)
 
     single = create(program, DESK_REST);
     EXPECT(plugin_share(DESK_LARGE_REGION, &region), 0);
-    for (long delay = 0; delay < LONGEST_DELAY; delay += DELAY_STEP) {
-        for (int sharer_is_urgent = 0; sharer_is_urgent < 2; sharer_is_urgent++) {
+    for (int sharer_is_urgent = 0; sharer_is_urgent < 2; sharer_is_urgent++) {
+        for (long delay = 0, has_met = true; has_met; delay += DELAY_STEP) {
             share_again();
-            if (sharer_is_urgent)
-                race(delete_server, share_again, delay / 4);
-            else
-                race(share_again, delete_server, delay);
+            has_met = sharer_is_urgent ? race(delete_server, share_again, delay)
+                                       : race(share_again, delete_server, delay);
             single = create(program, DESK_REST);
             outcomes[successor_has_all_or_nothing()]++;
         }

@@ -1,4 +1,5 @@
-/* Each leaves the machine's memory and the maker's own as it found them, but for crowd and races. */
+/* Each leaves the machine's memory and the maker's own as it found them, but for crowd and races.
+ */
 #pragma once
 
 /* templates.c */
