@@ -36,6 +36,13 @@ def test_eight_times_the_components_take_eight_times_as_long(few, mpk, deps, tmp
     assert large < 8.4 * small
 
 
+@long
+def test_a_supervisor_for_each_budget_keeps_the_cost_nearly_linear(tmp_path):
+    keys = {"budget": "5ms", "period": "10ms", "threads": 2, "regions": 2}
+    small, large = (cost_of_printers(tmp_path, n, True, **keys) for n in (1000, 8000))
+    assert large < 10 * small
+
+
 def costs_among(folder, crowd, mpk):
     half = {"count": crowd // 2}
     spec = spec_of(folder / str(crowd), hub={}, equal=half, urgent=half, subject={}, meter={})
