@@ -7,6 +7,6 @@ struct refusal {
     char text[REFUSAL_BYTES];
 };
 
-/* Returns the status. The format knows %s, %u and %x. */
+/* Returns the status. The format is that of text_add. */
 __attribute__((format(printf, 3, 4))) long refuse(struct refusal *refusal, long status,
                                                   const char *format, ...);

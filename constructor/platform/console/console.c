@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "constructor/platform/console/output.h"
+#include "constructor/state/text.h"
 
 enum {
     /* A line up to this long is never split by another component's. */
@@ -66,16 +67,6 @@ static void put_text(struct turn *turn, const char *text)
         put(turn, *text++);
 }
 
-static void put_number(struct turn *turn, uint64_t value, unsigned base)
-{
-    uint64_t unit = 1;
-
-    while (value / unit >= base)
-        unit *= base;
-    for (; unit; unit /= base)
-        put(turn, "0123456789abcdef"[value / unit % base]);
-}
-
 /* Queues the turn's text and releases the output's lock, then sends as much. */
 static void send_text(struct turn *turn, bool ends_line_first)
 {
@@ -131,16 +122,7 @@ static void say(const char *format, va_list arguments)
     struct turn *turn = own_turn();
 
     put_text(turn, "janus: ");
-    for (; *format; format++) {
-        if (*format != '%')
-            put(turn, *format);
-        else if (*++format == 's')
-            put_text(turn, va_arg(arguments, const char *));
-        else if (*format == 'u')
-            put_number(turn, va_arg(arguments, unsigned), 10);
-        else
-            put_number(turn, va_arg(arguments, unsigned long), *++format == 'x' ? 16 : 10);
-    }
+    turn->length = text_add(turn->text, turn->length, sizeof turn->text, format, arguments);
     put_text(turn, "\r\n");
     if (turn == &turns[LAST_TURN])
         send_report(turn);

@@ -12,7 +12,7 @@ struct output_showing;
 /* At boot. Those threads print at that priority, and their supervisor calls console_catch_up. */
 void console_assign(uint32_t first_thread, uint32_t count, uint32_t priority, uint32_t supervisor);
 
-/* Prints "janus: " and a line, in a pause of the lock. The format knows %s, %u, %lu and %lx. */
+/* Prints "janus: " and a line, in a pause of the lock. The format is that of text_add. */
 __attribute__((format(printf, 1, 2))) void console_say(const char *format, ...);
 
 /* For a thread without the constructor's lock. Nothing comes between the lines of one report. */

@@ -19,6 +19,7 @@ from tests.support import ROOT, build, run_host_c
 
 CHECKED = [
     ROOT / "lib/programs/elf_reader.c",
+    ROOT / "constructor/state/text.c",
     *sorted((ROOT / "constructor/programs").glob("*.c")),
 ]
 LAYOUT = read_layout(["janus/description.h", "janus/self.h"], OUR_INCLUDE)
