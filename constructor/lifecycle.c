@@ -228,14 +228,20 @@ static bool stop(struct component *component, uint8_t status, bool will_restart)
         component->state = COMPONENT_STOPPING;
         instance->stopped_at = janus_now();
     }
-    if (is_on_trial(component) && !component->trial->passes_at)
-        will_restart = end_trial(component, -ECHILD);
-    else if (is_on_trial(component) && status)
-        will_restart = end_trial(component, -EOWNERDEAD);
+    const struct trial *trial = component->trial;
+    const bool fails_trial = is_on_trial(component) && (!trial->passes_at || status);
+
+    if (fails_trial)
+        will_restart = end_trial(component, trial->passes_at ? -EOWNERDEAD : -ECHILD);
     instance->status = status;
     instance->will_restart = will_restart;
     if (will_restart)
         list_append(&set_out, &component->set_out);
+    /* A program that is not kept has no say in the system's status, nor in its clients' starts. */
+    if (fails_trial) {
+        instance->failed_to_start = !will_restart && trial->earlier_failed_to_start;
+        return was_built;
+    }
     instance->failed_to_start =
         status && !will_restart && !instance->was_ready && !component->template->creator;
     if (!will_restart && !system_status &&

@@ -24,6 +24,7 @@ long replacement_run(struct component *component, const struct bound_program *pr
         .earlier =
             component->next_program ? component->next_program : program_use(component->program),
         .earlier_was_running = lifecycle_is_on_its_way(component) || component_is_built(component),
+        .earlier_failed_to_start = component->instance.failed_to_start,
         .probation = probation,
     };
     component->next_program = program_use(program);

@@ -60,6 +60,7 @@ struct instance {
 /* A new program, until an instance of it is ready. It lies on the stack of whoever waits for it. */
 struct trial {
     const struct bound_program *earlier; /* after the end, whichever has not been kept, or NULL */
+    bool earlier_failed_to_start;
     bool earlier_was_running;
     uint64_t probation; /* the nanoseconds that it goes on for after that, if there is a main */
     uint64_t passes_at; /* 0 until those have begun */

@@ -9,6 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from pymemcache.client.base import Client
@@ -19,6 +20,7 @@ from composer.debug.kernel import Kernel
 from composer.debug.ram import Ram
 from composer.debug.update.door import Bell, Door
 from composer.run import qemu
+from composer.run.programs import RunningPrograms
 from composer.run.qemu.accelerator import emulator
 from tests.composer.debug.runs import PATIENCE, running
 from tests.composer.projects import entry, write_project
@@ -97,10 +99,16 @@ def refused(run, component, *flags):
     return done.stderr
 
 
+def open_files(run):
+    return len(list(Path(f"/proc/{run.process.pid}/fd").iterdir()))
+
+
 def test_a_server_is_swapped_and_its_clients_go_on(tmp_path):
     project = Project(tmp_path)
     with running(tmp_path, project.spec) as run:
         run.wait_for(r"\[asker-1\] the counter is version 1")
+        run.snapshot_when(bool)
+        at_first = open_files(run)
         # It calls a dep that it did not call before, and grows into the pages that it came by.
         body = "static volatile uint64_t big[1 << 17]; for (int i = 0; i < 1 << 17; i += 64)"
         project.counter(2, body=f"{body} sum |= big[i]; adder_add(sum, 20, &sum);")
@@ -124,6 +132,51 @@ def test_a_server_is_swapped_and_its_clients_go_on(tmp_path):
         run.wait_for(r"(?s)janus: counter restarts\n.*\[asker-1\] the counter is version 22")
         assert run.output.count("[asker-0] asker") == 1
         assert "version 3" not in run.output
+        run.until(lambda: open_files(run) <= at_first)
+
+
+def test_the_symbols_of_replaced_programs_are_let_go(tmp_path):
+    file = tmp_path / "program"
+    file.write_text("first")
+    with closing(RunningPrograms({"once": file, "often": file})) as programs:
+        paths = []
+        for number in range(1, 31):
+            file.write_text(str(number))
+            programs.add(number, file)
+            programs.assign("once" if number == 1 else "often", number)
+            paths.append(programs.arrivals[number])
+        assert len(set(paths)) == 30
+        assert [int(each.read_text()) for each in paths if each.exists()] == [1, *range(26, 31)]
+    assert not paths[0].parent.exists()
+
+
+@pytest.mark.long
+def test_a_client_still_starts_after_a_failed_update_of_its_ended_server(tmp_path):
+    project = Project(tmp_path)
+    project.spec.write_text(SPEC.replace('on_fault = "restart"\n', ""))
+    project.asker("A", first="counter_crash();")
+    with running(tmp_path, project.spec) as run:
+        run.snapshot_when(lambda now: now["by_name"]["counter"]["state"] == "stopped")
+        project.counter(2, init="fail_in_v2();")
+        refused(run, "counter")
+        project.asker("B")
+        updated(run, "asker-0")
+        run.wait_for("asker B is here")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("failure", ["return 3;", '__asm__("ud2");'])
+def test_a_failed_update_of_what_has_ended_leaves_the_systems_status(tmp_path, failure):
+    """The last main ends when its own update gives it nothing to wait for."""
+    waits = "#include <unistd.h>\nint main(void) { pause(); }\n"
+    spec = write_project(tmp_path, entry("app") + entry("last", "./last"), {"last/main.c": waits})
+    with running(tmp_path, spec) as run:
+        run.snapshot_when(lambda now: now["by_name"]["app"]["state"] == "stopped")
+        (tmp_path / "app/main.c").write_text(f"int main(void) {{ {failure} }}\n")
+        assert '"app" keeps its earlier program' in refused(run, "app")
+        (tmp_path / "last/main.c").write_text("int main(void) { return 0; }\n")
+        update(run, "last")
+        assert run.process.wait(PATIENCE) == 0
 
 
 @pytest.mark.long
