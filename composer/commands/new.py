@@ -8,6 +8,7 @@ from pathlib import Path
 from composer.build import compile_database
 from composer.errors import JanusError
 from composer.files import SOURCE_SUFFIXES
+from composer.host.toolchain import GCC
 from composer.image.assemble import compile_commands
 from composer.paths import PACKAGE, PROJECT_SPEC, SOURCE_ROOT
 from composer.terminal import remark, say
@@ -21,6 +22,8 @@ _SCHEMA_COPY = ".spec.schema.json"
 _KEPT_IF_THERE = ("README.md", ".gitignore")
 # An example that was tried in place may hold images, traces and drawings too.
 _COPIED_SUFFIXES = (*SOURCE_SUFFIXES, ".md")
+# Janus does not build these programs, and the spec cannot be read until they are there.
+_LINUX_PROGRAMS = {"linux-program": "hello"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,13 +54,21 @@ def run(options: argparse.Namespace) -> int:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
     spec = folder / PROJECT_SPEC
-    try:
-        compile_database.refresh(spec, dict(compile_commands([spec])))
-    except JanusError as error:
-        remark(f"janus: the first build will fill in {compile_database.NAME}, because: {error}")
-    shown = f"./{spec}" if str(spec).startswith("-") else str(spec)
-    say(f"Made {spec}. To build and boot it:\n  janus run {shlex.quote(shown)}")
+    steps = [["janus", "run", _as_argument(spec)]]
+    if program := _LINUX_PROGRAMS.get(options.example):
+        file = _as_argument(folder / program)
+        steps.insert(0, [GCC, "-static", "-o", file, f"{file}.c"])
+    else:
+        try:
+            compile_database.refresh(spec, dict(compile_commands([spec])))
+        except JanusError as error:
+            remark(f"janus: the first build will fill in {compile_database.NAME}, because: {error}")
+    say("\n  ".join([f"Made {spec}. To build and boot it:", *map(shlex.join, steps)]))
     return 0
+
+
+def _as_argument(path: Path) -> str:
+    return f"./{path}" if str(path).startswith("-") else str(path)
 
 
 def _project(example: Path) -> dict[str, str]:
@@ -66,10 +77,11 @@ def _project(example: Path) -> dict[str, str]:
         for path in sorted(example.rglob("[!.]*"))
         if path.is_file() and path.suffix in _COPIED_SUFFIXES
     }
+    own = f"/{_LINUX_PROGRAMS[example.name]}\n" if example.name in _LINUX_PROGRAMS else ""
     return files | {
         PROJECT_SPEC: f"#:schema ./{_SCHEMA_COPY}\n{files[PROJECT_SPEC]}",
         "README.md": re.sub(r"\[([^]]+)\]\(\.\./\.\./docs/[^)]+\)", r"\1", files["README.md"]),
         _SCHEMA_COPY: (PACKAGE / "spec.schema.json").read_text(encoding="utf-8"),
-        ".gitignore": f"/{compile_database.NAME}\n*.img\n*.iso\n",
+        ".gitignore": f"/{compile_database.NAME}\n*.img\n*.iso\n{own}",
         compile_database.NAME: "[]\n",
     }

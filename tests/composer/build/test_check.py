@@ -132,6 +132,7 @@ def test_bodies_that_a_macro_makes_are_not_missed(tmp_path):
 def test_all_that_janus_ships_passes(monkeypatch):
     monkeypatch.setattr(pools, "host_bytes", lambda: 16 << 30)
     specs = [*ROOT.glob("composer-specs/*.toml"), *ROOT.glob("examples/*/system.toml")]
+    specs.remove(ROOT / "examples/linux-program/system.toml")  # its user compiles the program
     assert [check_spec(spec).notes for spec in specs] == [[]] * len(specs)
 
 

@@ -10,6 +10,7 @@ import pytest
 from composer.build import compile_database
 from composer.commands import new
 from composer.image.assemble import build_image
+from tests.examples.transcripts import Step, perform
 from tests.support import ROOT, run_janus
 
 
@@ -35,6 +36,21 @@ def test_editors_can_read_a_new_project_and_follow_it(tmp_path):
     build_image(project / "system.toml")
     client, _ = entries(project)
     assert (client["file"], "-DNEW" in client["arguments"]) == (f"{project}/client/start.c", True)
+
+
+def test_every_example_is_offered():
+    usage = run_janus("new", "--help").stdout
+    offered = "".join(usage.split())
+    assert all(example.name in offered for example in (ROOT / "examples").iterdir())
+
+
+@pytest.mark.long
+def test_the_linux_example_boots_by_the_printed_steps(tmp_path):
+    done = run_janus("new", tmp_path / "my program", "--example", "linux-program")
+    assert (done.returncode, done.stderr) == (0, "")
+    compiling, booting = (Step(line.strip()) for line in done.stdout.splitlines()[1:])
+    booting.shown.append("[hello] good morning, Linux")
+    perform([compiling, booting], tmp_path)
 
 
 def test_nothing_is_overwritten(tmp_path):
