@@ -66,5 +66,7 @@ def _share(
     if (needed := taken + silent * least) > ids:
         largest = max(everyone, key=lambda each: limit_of(each.settings) or 0)
         problem = f'the components\' "{key}" add up to {needed}, and a system can have {ids}'
+        if silent * least:
+            problem += f"; that counts {least} for each that names none, implied components too"
         largest.table.complain(key, problem)
     return min((ids - taken) // max(silent, 1), max(_DEFAULT_IDS // max(silent, 1), _FEW))

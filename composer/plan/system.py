@@ -38,6 +38,7 @@ _NOT_FOR_SCHEDULER = {
     "on_fault",
     "start",
     "scan",
+    "priority",
     "threads",
     "regions",
     *SCHEDULING_KEYS,
