@@ -73,6 +73,15 @@ def tls_room(system: System, component: Component) -> int:
     return min(area - component.settings.stack, MAX_TLS_BYTES)
 
 
+def tls_limit(system: System, component: Component, first_bytes: int = 0) -> int:
+    """A server's is what fits the pages that its first program needs in each caller's stack."""
+    room, layout = tls_room(system, component), system.layout
+    if not component.settings.implements:
+        return room
+    spare = -(first_bytes + layout["THREAD_AREA_BYTES"]) % layout["PAGE_BYTES"]
+    return min(room, first_bytes + spare)
+
+
 def _check_program(
     system: System, component: Component, program: Program, problems: Problems
 ) -> None:

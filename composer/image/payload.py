@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from composer.build.links import tls_room
+from composer.build.links import tls_limit
 from composer.build.program import Program, flat_file, pack_shape
 from composer.image.lists import pack_lists
 from composer.plan.calls import Link, permitted_links, served_functions
@@ -171,12 +171,8 @@ class _Packer:
         return self._linux_files[file]
 
     def _tls_limit(self, component: Component) -> int:
-        """A server's is what fits the pages that its first program needs in each caller's stack."""
-        room = tls_room(self._system, component)
-        if not component.settings.implements:
-            return room
         own = 0 if component.is_template else self._programs[component.name].tls_bytes
-        return min(room, own + -(own + self._layout["THREAD_AREA_BYTES"]) % self._page)
+        return tls_limit(self._system, component, own)
 
     def _pack_links(self, client: Component) -> tuple[list[Link], dict[str, int]]:
         """Its links in the plan's order, and the template's fields for them."""

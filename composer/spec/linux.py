@@ -1,7 +1,4 @@
-"""The keys of an entry with img = "linux": the program that it runs, and how.
-
-The program's bytes are only copied here. The instance itself parses them.
-"""
+"""The keys of an entry with img = "linux": the program that it runs, and how."""
 
 import posixpath
 import stat
@@ -10,6 +7,7 @@ from pathlib import Path
 
 from composer.paths import SOURCE_ROOT
 from composer.spec.document.table import Table, kind_of
+from composer.spec.executable import executable_flaw
 from composer.spec.problems import near_path, quoted
 from composer.spec.recipe import Recipe
 
@@ -91,6 +89,13 @@ def read_linux(table: Table, recipe: Recipe | None, params: dict[str, str]) -> L
     for other in sorted(files.keys() - {path}):
         problem = f'opening files is not built yet, so "files" can hold only {quoted(path)}'
         table.complain("files", f"{problem}, and not {quoted(other)}")
+    try:
+        with files[path].open("rb") as file:
+            flaw = executable_flaw(file)
+    except OSError as error:
+        flaw = f"it cannot be read ({error.strerror})"
+    if flaw:
+        table.complain("files", f"cannot run {quoted(path)}: {flaw}")
     return LinuxProgram(path, files[path], command)
 
 

@@ -75,3 +75,31 @@ def test_what_janus_link_refuses(tmp_path, name, folder, expected):
         spec, lambda _: link_for_template(spec, name, tmp_path / folder, output)
     )
     assert not output.exists()
+
+
+def too_large(declaration, expected, *lines, marks=pytest.mark.long):
+    return pytest.param(declaration, expected, lines, marks=marks, id=expected)
+
+
+@pytest.mark.parametrize(
+    ("declaration", "expected", "lines"),
+    [
+        too_large("char big[1 << 20]", 'template\'s "memory" of 1024K', 'memory = "1M"', marks=()),
+        too_large("const char big[63 << 20] = {1}", "the limit is 63M"),
+        too_large("const char big[4 << 20] = {1}", '"app" must hold them'),
+        too_large("__thread char big[3000]", "bytes of thread-local", 'implements = ["idle"]'),
+    ],
+)
+def test_janus_link_refuses_what_is_too_large_to_be_admitted(
+    tmp_path, declaration, expected, lines
+):
+    files = {
+        "interfaces/idle.idl": "rest()\n",
+        "big/main.c": f"{declaration};\nvolatile int at;\nint main(void) {{ return big[at]; }}\n"
+        "long serve_idle_rest(void) { return 0; }\n",
+    }
+    spec = write_project(tmp_path, CREATOR + 'memory = "4M"\n' + template(*lines), files)
+    output = tmp_path / "out.elf"
+    words = refusal(spec, lambda _: link_for_template(spec, "plugin", tmp_path / "big", output))
+    assert words.startswith('big is too large for the template "plugin": ') and expected in words
+    assert not output.exists()

@@ -1,6 +1,7 @@
 """What the entry of a Linux instance means, and what is refused in it."""
 
 import os
+import struct
 
 import pytest
 
@@ -9,10 +10,12 @@ from composer.plan.system import read_system
 from composer.spec.linux import MAX_PROGRAM_BYTES
 
 USUAL = {"img": '"linux"', "files": '{"/bin/it" = "my program"}', "command": '["it"]'}
+# An ELF header of an x86-64 program, with no segments.
+STATIC = struct.pack("<4sB11xHH34xH8x", b"\x7fELF", 2, 2, 62, 56)
 
 
 def read(folder, more="", **keys):
-    (folder / "my program").touch()
+    (folder / "my program").write_bytes(STATIC)
     lines = [f"{key} = {value}" for key, value in (USUAL | keys).items() if value]
     spec = folder / "system.toml"
     spec.write_text("\n".join(["[[components]]", 'name = "app"', *lines, more]), "utf-8")
@@ -59,6 +62,7 @@ def test_the_program_is_found(tmp_path, path, command, params):
         ({"files": '{"/bin/it" = "my progam"}'}, ":4: cannot read .* No such file.*my program"),
         ({"files": '{"/bin/it" = "."}'}, "is a folder"),
         ({"files": '{"/bin/it" = "pipe"}'}, "is not a regular file"),
+        ({"files": '{"/bin/it" = "system.toml"}'}, ':4: cannot run "/bin/it": it is no ELF file'),
         ({"files": '{"/bin/it" = "huge"}'}, "larger than the limit of 512M"),
         ({"files": '{"/bin/it" = "my program", "/bin//it" = "my program"}'}, '"/bin/it" twice'),
         ({"files": '{"/bin/it" = "my program", "/etc/x" = "my program"}'}, 'not "/etc/x"'),

@@ -6,6 +6,9 @@ import subprocess
 
 import pytest
 
+from composer.build.check.findings import check_spec
+from composer.errors import JanusError
+from composer.spec import linux
 from tests.kernel.hosted import needs_x86
 from tests.lib.linux.instances import BUILDS, HERE, entry, instance, lines_of, program, write_spec
 from tests.support import run_host_c, run_system
@@ -14,6 +17,7 @@ pytestmark = needs_x86
 
 ARGUMENTS = ["12", "", "two words", '3:é"\\']
 ENVIRONMENT = {"A": "1", "EMPTY": "", "NAME": "a=b c"}
+BY_HEADERS = {*range(7), 8, 9, 10}  # the bad files below that need no address space to be found out
 
 
 def on_host(file, arguments):
@@ -56,7 +60,7 @@ def test_they_print_the_same_as_on_the_host(tmp_path, machine, cores):
     assert result.status == 0
 
 
-def test_a_file_that_cannot_be_run_says_why(tmp_path):
+def test_a_file_that_cannot_be_run_says_why(tmp_path, monkeypatch):
     good = program("endings", "musl").read_bytes()
     first = struct.unpack_from("<Q", good, 32)[0]  # its first segment is loaded
 
@@ -84,8 +88,17 @@ def test_a_file_that_cannot_be_run_says_why(tmp_path):
     for number, (content, _) in enumerate(cases):
         (tmp_path / f"file {number}").write_bytes(content)
     instances = [instance(f"case-{n}", f"./file {n}", memory="512K") for n in range(len(cases))]
+    spec = write_spec(tmp_path, *instances)
 
-    result = run_system(write_spec(tmp_path, *instances))
+    with pytest.raises(JanusError) as refusal:
+        check_spec(spec)
+    said = re.findall(r'cannot run "/bin/it": (.*)', str(refusal.value))
+    by_headers = [reason for number, (_, reason) in enumerate(cases) if number in BY_HEADERS]
+    assert all(line.startswith(reason) for line, reason in zip(said, by_headers, strict=True))
+
+    # The instance does not rely on that.
+    monkeypatch.setattr(linux, "executable_flaw", lambda _: "")
+    result = run_system(spec)
     for number, (_, reason) in enumerate(cases):
         (line,) = lines_of(result.console, f"case-{number}")
         assert line.startswith(f"linux: cannot run /bin/it: {reason}")
