@@ -64,15 +64,28 @@ void budget_stop_clock(struct core *core)
         charge(core, janus_now());
 }
 
-/* The one that has used the budget up comes back last, or it would have every period to itself. */
+/*
+ * In nanoseconds, which order those that come back. The one that has used the budget up is last, or
+ * it would have every period to itself. One that shares it is first, since the component's threads
+ * come back as a team, and would pass the budget among themselves.
+ */
+static uint64_t delay_of(const struct core *core, const struct context *context)
+{
+    const struct thread *holder = context->holder;
+
+    if (holder == core->running && !context->runnable.is_fifo)
+        return 2;
+    return holder->payer == janus_component_id(holder->home);
+}
+
 static void hold(struct core *core, struct context *context)
 {
-    const bool has_had_turn = context->holder == core->running && !context->runnable.is_fifo;
+    const uint64_t comes_back = context->account->period_end + delay_of(core, context);
 
     core_dequeue(core, context);
     context->place = CONTEXT_HELD;
-    timeout_file(context->holder, context->account->period_end + has_had_turn);
-    core_ensure_timer(core, context->account->period_end + has_had_turn);
+    timeout_file(context->holder, comes_back);
+    core_ensure_timer(core, comes_back);
 }
 
 __attribute__((noinline)) bool budget_admit(struct core *core, struct context *context)

@@ -50,6 +50,13 @@ def test_a_creator_holds_up_no_wake_up_or_request(tmp_path, work):
     check_delays(result.console)
 
 
+@pytest.mark.parametrize("kept", ["2", "1, fifo = 1"])
+def test_a_creator_restarts_though_its_plugin_uses_up_its_budget(tmp_path, kept):
+    keys = f'kept_threads = {kept}}}\nbudget = "200us"\nperiod = "1ms"'
+    result = run_system(write_spec(tmp_path, {"rounds = 50}": keys}), icount=True)
+    assert "[maker] passed: what_a_creator_made_ends_with_it\n" in result.console
+
+
 def check_races(folder, **options):
     spec = write_spec(folder, {"rounds = 50}": 'only_races = 1}\nmemory = "32M"'})
     assert "[maker] the races are over\n" in run_system(spec, icount=True, **options).console

@@ -1,8 +1,10 @@
 /* Many rounds, many waiters and many threads. */
+#include <interfaces/sched.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "scenes.h"
 #include "steps.h"
@@ -93,4 +95,29 @@ void all_places_and_programs_are_still_there(void)
         EXPECT(end_of(made[i]), 0);
     for (int i = 0; i < 2 * PLUGINS; i++)
         EXPECT(control_unload(programs[i]), 0);
+}
+
+static void *call_for_ever(void *is_fifo)
+{
+    /* Below main's, which has yet to fault. The stop gives it the spec's back. */
+    const struct sched_param lower = {.sched_priority = sched_get_priority(janus_thread()) - 1};
+
+    if (is_fifo)
+        EXPECT(pthread_setschedparam(pthread_self(), SCHED_FIFO, &lower), 0);
+    plugin_act(DESK_SPIN);
+    return NULL;
+}
+
+/* They use up the maker's budget, which must also pay for the plugin's destruction. */
+void fault_while_a_plugin_keeps_threads(int count, bool is_fifo)
+{
+    pthread_t thread;
+
+    desk_put(DESK_LEVEL, machine_level());
+    desk_put(DESK_PHASE, 1);
+    create(load("single", 1), DESK_REST);
+    for (int i = 0; i < count; i++)
+        EXPECT(pthread_create(&thread, NULL, call_for_ever, is_fifo ? &thread : NULL), 0);
+    usleep(5000);
+    __builtin_trap();
 }

@@ -51,6 +51,8 @@ int main(void)
         puts("the races are over");
         return 0;
     }
+    if (getenv("kept_threads") && !note(DESK_PHASE))
+        fault_while_a_plugin_keeps_threads(atoi(getenv("kept_threads")), getenv("fifo"));
     if (getenv("storm")) {
         PLAY(a_storm_leaves_nothing_behind);
         PLAY(all_places_and_programs_are_still_there);

@@ -98,6 +98,9 @@ static long act(uint32_t deed)
     case DESK_HANG:
         hang(NULL);
         break;
+    case DESK_SPIN:
+        for (;;)
+            __builtin_ia32_pause();
     case DESK_USE_ALL:
         _exit(use_all());
     case DESK_MEDDLE:
