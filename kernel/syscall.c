@@ -112,7 +112,8 @@ static bool is_from_program(const struct component *component, const struct regi
 }
 
 /* It exits by itself, so that calls, returns and dispatches need no stack frame. */
-static __attribute__((noinline)) void handle_other(struct core *core, struct registers *registers)
+static __attribute__((noinline, flatten)) void handle_other(struct core *core,
+                                                            struct registers *registers)
 {
     uint64_t number = registers->rax;
 

@@ -65,8 +65,8 @@ uint64_t paging_make_root(struct memory *memory)
     static uint64_t serial;
     uint64_t *root = memory_take_object(memory, 1);
 
-    for (unsigned i = NODE_ENTRIES / 2; i < NODE_ENTRIES; i++)
-        root[i] = paging_root(kernel_page_table)[i];
+    copy_bytes(root + NODE_ENTRIES / 2, paging_root(kernel_page_table) + NODE_ENTRIES / 2,
+               PAGE_BYTES / 2);
     root[ROOT_SERIAL_ENTRY] = ++serial * PAGE_BYTES;
     return kernel_to_physical(root);
 }
