@@ -48,11 +48,13 @@ static struct thread_state **place_of(uint32_t thread)
 static void take_from_tree(struct thread_state *worker)
 {
     struct thread_state **place = place_of(worker->thread), **leaf = place;
+    struct thread_state *heir = worker;
 
-    while ((*leaf)->branches[0] || (*leaf)->branches[1])
-        leaf = &(*leaf)->branches[!(*leaf)->branches[0]];
-    struct thread_state *heir = *place = *leaf;
-
+    while (heir->branches[0] || heir->branches[1]) {
+        leaf = &heir->branches[!heir->branches[0]];
+        heir = *leaf;
+    }
+    *place = heir;
     *leaf = NULL;
     heir->branches[0] = worker->branches[0];
     heir->branches[1] = worker->branches[1];

@@ -1,8 +1,8 @@
 /* Timers that send signals. Linked only into programs that set one. */
 #pragma once
 
-#include "lib/libc/time/times.h"
 #include "../state.h"
+#include "lib/libc/time/times.h"
 
 enum {
     MAX_TIMERS = 1024,

@@ -2,8 +2,6 @@
 #include "steps.h"
 
 #include <interfaces/system.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -20,14 +18,6 @@ void map_file(void)
 {
     file_bytes = plugin_file_end - plugin_file;
     file = mmap(NULL, file_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-}
-
-void expect(long value, long wanted, const char *what, const char *source, int line)
-{
-    if (value == wanted)
-        return;
-    printf("%s:%d: %s is %ld, not %ld (%s)\n", source, line, what, value, wanted, refusal.text);
-    exit(1);
 }
 
 uint64_t note(uint32_t which)

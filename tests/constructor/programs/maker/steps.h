@@ -6,6 +6,8 @@
 #include <interfaces/plugin.h>
 #include <janus/description.h>
 #include <janus/programs.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #define EXPECT(value, wanted) expect((long)(value), (long)(wanted), #value, __FILE_NAME__, __LINE__)
 
@@ -18,8 +20,15 @@ extern char *file;
 extern size_t file_bytes;
 extern struct janus_refusal refusal;
 
+static inline void expect(long value, long wanted, const char *what, const char *source, int line)
+{
+    if (value == wanted)
+        return;
+    printf("%s:%d: %s is %ld, not %ld (%s)\n", source, line, what, value, wanted, refusal.text);
+    exit(1);
+}
+
 void map_file(void);
-void expect(long value, long wanted, const char *what, const char *source, int line);
 uint64_t note(uint32_t which);
 uint64_t machine_level(void);
 char *in_file(const char *text);

@@ -1,4 +1,6 @@
 /* What a template bounds, and who has a say over what is made from it. */
+#include <stdio.h>
+
 #include "scenes.h"
 #include "steps.h"
 
