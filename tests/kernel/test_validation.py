@@ -26,6 +26,8 @@ UNOBSERVABLE = [
     ("component", "component->gate_table", True),
     # Only a shortcut: the thread that the kernel last saw passes the checks behind it.
     ("sync", "id != core->thread->id", True),
+    # Only a shortcut too: the search for a component ends at once if there is one.
+    ("sync", "core->component", False),
 ]
 UNTRIED_SETTLING = re.compile(r"^ +cores?_\w*settle\(", re.MULTILINE)
 
