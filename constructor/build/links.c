@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "constructor/build/loader.h"
 #include "constructor/build/spaces.h"
 #include "constructor/memory/mappings.h"
 #include "constructor/state/reach.h"
@@ -106,9 +107,9 @@ static void update(const struct component *client, uint32_t link)
         kernel_call(SYS_CAPABILITY_DELETE, table_slot(client), slot);
         return;
     }
+    /* Whatever the slot has already is dead too. */
     if (server->state != COMPONENT_READY || !connect(client, slot, server, wanted->function))
-        kernel_call(SYS_CAPABILITY_COPY, BOOT_SLOT_DEAD_ENDPOINT, table_slot(client), slot,
-                    COPY_REPLACE);
+        loader_grant(client, slot, BOOT_SLOT_DEAD_ENDPOINT);
 }
 
 void links_install(const struct component *client)

@@ -299,5 +299,7 @@ void loader_unload(const struct component *component)
 
 long loader_grant(const struct component *component, uint32_t slot, uint32_t from)
 {
-    return kernel_call(SYS_CAPABILITY_COPY, from, table_slot(component), slot, COPY_REPLACE);
+    const long status = kernel_call(SYS_CAPABILITY_COPY, from, table_slot(component), slot, 0);
+
+    return status == KERNEL_IN_USE ? 0 : status;
 }

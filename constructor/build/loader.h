@@ -21,5 +21,9 @@ bool loader_has_just_faulted(const struct component *component);
 /* Empties its pool again. Its threads and regions must be gone. */
 void loader_unload(const struct component *component);
 
-/* Copies one of the constructor's capabilities into the component's table. */
+/*
+ * Copies one of the constructor's capabilities into the component's table. A slot that is full
+ * stays as it is: its replacement would interrupt the other cores, which could find it empty
+ * meanwhile.
+ */
 long loader_grant(const struct component *component, uint32_t slot, uint32_t from);

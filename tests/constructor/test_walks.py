@@ -70,6 +70,21 @@ def test_a_reconnection_refuses_no_call_that_already_leads_to_the_server(tmp_pat
     assert re.search(r"\] [1-9]\d* answered, 0 revoked\n", console)
 
 
+@pytest.mark.long
+def test_a_server_that_stops_as_it_reconnects_revokes_no_call(tmp_path):
+    store = {"name": "store", "img": "./store", "priority": 10}
+    idlers = crowd(20) | {"name": "a-crowd", "deps": ["store"], "count": 200, "start": False}
+    console = play(tmp_path, "latecomer", {}, store, idlers, icount=False, timeout=240, last=True)
+    assert "] 0 revoked\n" in console
+
+
+@pytest.mark.long
+def test_delegating_a_thread_that_can_run_takes_nothing_away(tmp_path):
+    """That would interrupt each busy core, as would each look at a stopped component's threads."""
+    console = play(tmp_path, "bystander", {}, icount=False)
+    assert int(re.search(r"(\d+) interrupts in 100 ", console)[1]) < 10
+
+
 def test_no_early_notice_is_skipped(tmp_path):
     first, last = [napper("lowest", 10), napper("first", 10)], napper("highest", 10)
     console = play(tmp_path, "watcher", {}, *first, crowd(10), last)
