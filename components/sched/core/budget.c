@@ -64,28 +64,41 @@ void budget_stop_clock(struct core *core)
         charge(core, janus_now());
 }
 
-/*
- * In nanoseconds, which order those that come back. The one that has used the budget up is last, or
- * it would have every period to itself. One that shares it is first, since the component's threads
- * come back as a team, and would pass the budget among themselves.
- */
-static uint64_t delay_of(const struct core *core, const struct context *context)
+static bool is_sharer(const struct thread *thread)
 {
-    const struct thread *holder = context->holder;
-
-    if (holder == core->running && !context->runnable.is_fifo)
-        return 2;
-    return holder->payer == janus_component_id(holder->home);
+    return thread->payer != janus_component_id(thread->home);
 }
 
+/*
+ * The component's threads can leave the sharer nothing for ever: by turns, at a lent priority or in
+ * debt. So in its second period without, it gets a budget in advance. Returns what it may use now.
+ */
+static int64_t sharers_allowance(struct account *account)
+{
+    const bool has_waited = account->sharer_missed && account->sharer_missed != account->period_end;
+
+    if (has_waited && account->left <= 0) {
+        account->advance_ends = account->period_end;
+        account->advance_floor = account->left - account->budget;
+    }
+    if (has_waited)
+        account->sharer_missed = 0;
+    if (account->advance_ends == account->period_end && account->left > account->advance_floor)
+        return account->left - account->advance_floor;
+    return account->left;
+}
+
+/* The one that has used the budget up comes back last, or it would have every period to itself. */
 static void hold(struct core *core, struct context *context)
 {
-    const uint64_t comes_back = context->account->period_end + delay_of(core, context);
+    const bool has_had_turn = context->holder == core->running && !context->runnable.is_fifo;
 
+    if (!has_had_turn && is_sharer(context->holder))
+        context->account->sharer_missed = context->account->period_end;
     core_dequeue(core, context);
     context->place = CONTEXT_HELD;
-    timeout_file(context->holder, comes_back);
-    core_ensure_timer(core, comes_back);
+    timeout_file(context->holder, context->account->period_end + has_had_turn);
+    core_ensure_timer(core, context->account->period_end + has_had_turn);
 }
 
 __attribute__((noinline)) bool budget_admit(struct core *core, struct context *context)
@@ -101,7 +114,7 @@ __attribute__((noinline)) bool budget_admit(struct core *core, struct context *c
         return false;
     }
     catch_up(account, now);
-    int64_t allowed = account->left;
+    int64_t allowed = is_sharer(context->holder) ? sharers_allowance(account) : account->left;
     /* Debt is for getting out of a lock, not into one. */
     if (allowed <= 0 && context->holder->lock_queue && locks_stand_aside(context->holder))
         return false;

@@ -39,6 +39,11 @@ struct account {
     uint64_t period_end;
     struct core *core;
     struct account *next; /* of the same component */
+
+    /* For the thread that shares it without being the component's. Times are ends of periods. */
+    uint64_t sharer_missed; /* the one that it is sitting out, or 0 */
+    uint64_t advance_ends;
+    int64_t advance_floor; /* until then it runs while more than this is left */
 };
 
 enum context_place {

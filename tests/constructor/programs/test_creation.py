@@ -50,9 +50,11 @@ def test_a_creator_holds_up_no_wake_up_or_request(tmp_path, work):
     check_delays(result.console)
 
 
-@pytest.mark.parametrize("kept", ["2", "1, fifo = 1"])
+@pytest.mark.parametrize(
+    "kept", ["awaited", *(pytest.param(each, marks=pytest.mark.long) for each in ("pair", "fifo"))]
+)
 def test_a_creator_restarts_though_its_plugin_uses_up_its_budget(tmp_path, kept):
-    keys = f'kept_threads = {kept}}}\nbudget = "200us"\nperiod = "1ms"'
+    keys = f'kept_threads = "{kept}"}}\ncores = [0, 1]\nbudget = "200us"\nperiod = "1ms"'
     result = run_system(write_spec(tmp_path, {"rounds = 50}": keys}), icount=True)
     assert "[maker] passed: what_a_creator_made_ends_with_it\n" in result.console
 

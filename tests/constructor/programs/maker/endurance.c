@@ -97,27 +97,35 @@ void all_places_and_programs_are_still_there(void)
         EXPECT(control_unload(programs[i]), 0);
 }
 
-static void *call_for_ever(void *is_fifo)
+static void *fault_soon(void *unused)
 {
-    /* Below main's, which has yet to fault. The stop gives it the spec's back. */
-    const struct sched_param lower = {.sched_priority = sched_get_priority(janus_thread()) - 1};
-
-    if (is_fifo)
-        EXPECT(pthread_setschedparam(pthread_self(), SCHED_FIFO, &lower), 0);
-    plugin_act(DESK_SPIN);
-    return NULL;
+    (void)unused;
+    usleep(5000);
+    __builtin_trap();
 }
 
-/* They use up the maker's budget, which must also pay for the plugin's destruction. */
-void fault_while_a_plugin_keeps_threads(int count, bool is_fifo)
+static void *call_for_ever(void *unused)
+{
+    plugin_act(DESK_SPIN);
+    return unused;
+}
+
+/* They use up the budget on main's core, which must also pay for the plugin's destruction. */
+void fault_while_a_plugin_keeps_threads(const char *kind)
 {
     pthread_t thread;
 
     desk_put(DESK_LEVEL, machine_level());
     desk_put(DESK_PHASE, 1);
-    create(load("single", 1), DESK_REST);
-    for (int i = 0; i < count; i++)
-        EXPECT(pthread_create(&thread, NULL, call_for_ever, is_fifo ? &thread : NULL), 0);
-    usleep(5000);
-    __builtin_trap();
+    create(load("single", 1), strcmp(kind, "awaited") == 0 ? DESK_AWAIT_SPINNER : DESK_REST);
+    janus_create_threads_on(1);
+    EXPECT(pthread_create(&thread, NULL, fault_soon, NULL), 0);
+    janus_create_threads_on(0);
+    if (strcmp(kind, "pair") == 0)
+        EXPECT(pthread_create(&thread, NULL, call_for_ever, NULL), 0);
+    if (strcmp(kind, "fifo") == 0)
+        EXPECT(pthread_setschedparam(pthread_self(), SCHED_FIFO,
+                                     &(struct sched_param){sched_get_priority(janus_thread())}),
+               0);
+    call_for_ever(NULL);
 }

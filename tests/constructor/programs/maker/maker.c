@@ -52,7 +52,7 @@ int main(void)
         return 0;
     }
     if (getenv("kept_threads") && !note(DESK_PHASE))
-        fault_while_a_plugin_keeps_threads(atoi(getenv("kept_threads")), getenv("fifo"));
+        fault_while_a_plugin_keeps_threads(getenv("kept_threads"));
     if (getenv("storm")) {
         PLAY(a_storm_leaves_nothing_behind);
         PLAY(all_places_and_programs_are_still_there);

@@ -2,8 +2,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 /* templates.c */
 void a_template_bounds_how_many_there_are(void);
 void a_template_bounds_what_each_uses(void);
@@ -27,6 +25,6 @@ void a_refusal_names_its_cause(void);
 /* endurance.c */
 void churn(void);
 void await_in_a_crowd(void);
-void fault_while_a_plugin_keeps_threads(int count, bool is_fifo);
+void fault_while_a_plugin_keeps_threads(const char *kind);
 void a_storm_leaves_nothing_behind(void);
 void all_places_and_programs_are_still_there(void);

@@ -8,12 +8,15 @@
 #include <interfaces/vault.h>
 #include <janus/self.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static const volatile char mark[] = "PLUGIN-VERSION-0";
 static volatile int starts;
+static pthread_mutex_t spinners_lock = PTHREAD_MUTEX_INITIALIZER;
+static sem_t has_spinner;
 
 /* Room in the code, for the maker to spoil. */
 __attribute__((used, retain)) static void padding(void)
@@ -88,6 +91,14 @@ static char peek(uint64_t offset)
     return *(char *)(janus_self.base + REGION_AREA + note(DESK_TARGET) * REGION_STRIDE + offset);
 }
 
+static _Noreturn void spin(void)
+{
+    if (pthread_mutex_trylock(&spinners_lock) == 0)
+        sem_post(&has_spinner);
+    for (;;)
+        __builtin_ia32_pause();
+}
+
 static long act(uint32_t deed)
 {
     switch (deed) {
@@ -99,8 +110,10 @@ static long act(uint32_t deed)
         hang(NULL);
         break;
     case DESK_SPIN:
-        for (;;)
-            __builtin_ia32_pause();
+        spin();
+    case DESK_AWAIT_SPINNER:
+        sem_wait(&has_spinner);
+        return pthread_mutex_lock(&spinners_lock);
     case DESK_USE_ALL:
         _exit(use_all());
     case DESK_MEDDLE:
@@ -151,6 +164,7 @@ long serve_plugin_act(uint32_t deed)
 void janus_init(void)
 {
     starts++;
+    sem_init(&has_spinner, 0, 0);
     desk_put(DESK_VERSION, serve_plugin_version());
     const uint32_t deed = note(DESK_INIT);
 
