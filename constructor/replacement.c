@@ -31,7 +31,9 @@ long replacement_run(struct component *component, const struct bound_program *pr
     component->trial = &trial;
     lifecycle_restart(component);
     for (long waited = 0; component->trial == &trial;) {
-        if (waited < 0)
+        /* It may have become ready just after the deadline, and then has its probation before it.
+         */
+        if (waited < 0 && janus_now() >= trial.passes_at)
             lifecycle_expire_trial(component, waited);
         else
             waited =

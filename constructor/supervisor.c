@@ -32,7 +32,7 @@ struct supervisor {
     struct output_showing showing;
 };
 
-static struct supervisor *JANUS_BY_COMPONENT(supervisors);
+static struct supervisor *JANUS_TABLE(supervisors, ID_OF_SUPERVISOR);
 static uint32_t supervisor_count;
 
 /* They have the last ids, which the composer leaves free. */
@@ -140,18 +140,18 @@ void janus_libc_start_thread(void)
 
 static void assign(struct component *component, struct supervisor *supervisor)
 {
-    const uint32_t priority = component->template->priority;
+    const uint32_t number = supervisor - supervisors;
     const uint32_t thread = thread_of(supervisor);
 
     supervisor_count += !supervisor->priority;
     supervisor->core = scheduling_main_core(component);
-    supervisor->priority = priority;
+    supervisor->priority = component->template->priority;
     supervisor->payer = component->template->budget ? component : NULL;
     supervisor->has_news = true;
     supervisor->has_nic |= component_has(component, PLAN_GRANTS_NIC);
     component->supervisor = supervisor;
-    console_assign(component->first_thread, component->template->thread_limit, priority, thread);
-    console_assign(thread, 1, priority, thread);
+    console_assign(component->first_thread, component->template->thread_limit, number, thread);
+    console_assign(thread, 1, number, thread);
 }
 
 /* The one for its core and priority, or else a new one. */

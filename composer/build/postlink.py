@@ -24,7 +24,7 @@ from composer.host import toolchain
 _ENTRIES = ("start", "serve", "serve_from_kernel", "call_kernel", "linux_entry", "self")
 _PERMISSIONS = [P_FLAGS.PF_R | P_FLAGS.PF_X, P_FLAGS.PF_R, P_FLAGS.PF_R | P_FLAGS.PF_W]
 _MAX_REPORTED_HITS = 20
-_ID_KINDS = 5  # as in kernel/abi/ids.h; an image is packed only if the two agree
+_ID_KINDS = 6  # as in kernel/abi/ids.h; an image is packed only if the two agree
 
 
 def process(path: Path, objects: list[str], page: int, limit: int, is_scanned: bool) -> None:

@@ -22,7 +22,8 @@ from composer.spec.recipe import Recipes
 from composer.spec.settings import read_limits
 
 _FEATURES = ("USES_FS", "USES_LEGACY_STATE", "USES_MXCSR")
-_ID_KINDS = ("components", "threads", "regions", "stacks", "pairs")  # as enum id_kind
+# As enum id_kind.
+_ID_KINDS = ("components", "threads", "regions", "stacks", "pairs", "supervisors")
 
 
 def link_for_template(spec: Path, template: str, folder: Path, output: Path) -> None:

@@ -1,15 +1,20 @@
 """How much RAM a system's machine needs."""
 
 from composer.build.program import Program
-from composer.plan.quotas import count_ids, count_own_threads
+from composer.plan.quotas import count_ids
 from composer.plan.system import System
 from composer.spec.entries import Component
 
 # The kernel's and the constructor's own needs, and room for programs that come at run time.
 _SYSTEM_BYTES = 48 << 20
 # Their tables and the servers', and the page-table nodes that they keep for an id.
-_BYTES_PER_ID = {"components": 2 << 10, "threads": 3 << 10, "regions": 256, "pairs": 16}
-_BYTES_PER_OWN_THREAD = 32 << 10  # of the constructor's: itself, two stacks and their nodes
+_BYTES_PER_ID = {
+    "components": 2 << 10,
+    "threads": 3 << 10,
+    "regions": 256,
+    "pairs": 16,
+    "supervisors": 37 << 10,  # its thread, two stacks with their nodes, and a turn at the console
+}
 _NODE_BYTES_PER_REGION = 256  # in its client, and in each of that one's servers
 _BYTES_PER_VACANT_PLACE = 128 << 10  # its lasting nodes, and the data of a program yet unknown
 _BYTES_PER_PAGE_RECORD = 16
@@ -23,7 +28,6 @@ def memory_mib(system: System, programs: dict[str, Program], image_bytes: int) -
     total = _SYSTEM_BYTES + image_bytes
     ids = count_ids(system.components, system.layout["ID_COUNT_UNIT"])
     total += sum(_BYTES_PER_ID[kind] * count for kind, count in ids.items())
-    total += _BYTES_PER_OWN_THREAD * count_own_threads(system.components.values())
     for name, program in programs.items():
         component = system.components[name]
         pages = program.pages["data"] + program.pages["bss"]

@@ -1,6 +1,6 @@
 """Shares out thread and region ids. Each component has its own, so none can use up another's."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER, Component
@@ -16,7 +16,7 @@ _FEW = 4
 def with_quotas(components: dict[str, Component], limits: Limits) -> dict[str, Component]:
     """Those that name no limit get the default, or an equal share if that is less."""
     everyone = list(components.values())
-    ids = limits.threads - count_own_threads(everyone)
+    ids = limits.threads - _count_own_threads(everyone)
     threads = _share(everyone, "threads", lambda each: each.threads, ids, 1)
     regions = _share(everyone, "regions", lambda each: each.regions, limits.regions, 0)
 
@@ -36,21 +36,28 @@ def count_ids(components: dict[str, Component], unit: int) -> dict[str, int]:
     threads = sum(each.settings.threads or 0 for each in everyone)
     counts = {
         "components": 1 + len(everyone),
-        "threads": 1 + threads + count_own_threads(everyone),
+        "threads": 1 + threads + _count_own_threads(everyone),
         "regions": 1 + sum(each.settings.regions or 0 for each in everyone),
         "pairs": 1 + sum(len(each.scheduling.ipc) for each in everyone),
+        # The console has a turn for each, one for the threads that have none, and one for the end.
+        "supervisors": 2 + _count_supervisors(everyone),
     }
     return {kind: count + -count % unit for kind, count in counts.items()}
 
 
-def count_own_threads(everyone: Iterable[Component]) -> int:
-    """The supervisors that constructor/supervisor.c makes, and the thread for updates."""
+def _count_own_threads(everyone: list[Component]) -> int:
+    """The supervisors, and the thread for updates."""
+    return 1 + _count_supervisors(everyone)
+
+
+def _count_supervisors(everyone: list[Component]) -> int:
+    """As constructor/supervisor.c makes them."""
     supervisors = {
         each.name if each.scheduling.budget else (each.scheduling.main_core, each.settings.priority)
         for each in everyone
         if each.name not in (CONSTRUCTOR, SCHEDULER)
     }
-    return 1 + len(supervisors)
+    return len(supervisors)
 
 
 def _share(

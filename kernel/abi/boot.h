@@ -66,12 +66,12 @@ struct program {
 static inline uint64_t program_table_pages(const struct program *program,
                                            const struct id_counts *ids)
 {
-    const struct id_counts *each = &program->table_bytes;
+    uint64_t bytes = 0;
 
-    return pages_for((uint64_t)each->components * ids->components +
-                     (uint64_t)each->threads * ids->threads +
-                     (uint64_t)each->regions * ids->regions + (uint64_t)each->stacks * ids->stacks +
-                     (uint64_t)each->pairs * ids->pairs);
+#pragma GCC unroll 8
+    for (enum id_kind kind = 0; kind < ID_KINDS; kind++)
+        bytes += (uint64_t)id_count(&program->table_bytes, kind) * id_count(ids, kind);
+    return pages_for(bytes);
 }
 
 /* Starts the payload, which is appended to the kernel's flat file. */

@@ -1,6 +1,7 @@
 #include "constructor/platform/console/console.h"
 
 #include <errno.h>
+#include <interfaces/sched.h>
 #include <interfaces/system.h>
 #include <stdarg.h>
 #include <string.h>
@@ -11,7 +12,8 @@
 enum {
     /* A line up to this long is never split by another component's. */
     LINE_BYTES = 252,
-    LAST_TURN = OUTPUT_WRITERS - 1, /* of the thread that ends the system */
+    LAST_TURN = 1, /* of the thread that ends the system; 0 is of those without a supervisor */
+    FIRST_SUPERVISORS_TURN,
 };
 
 static const char line_end[] = {'\r', '\n'};
@@ -22,7 +24,7 @@ struct line {
     char bytes[LINE_BYTES];
 };
 
-/* One for each priority. Its lock is held from composing a text until as much has been sent. */
+/* One for each supervisor. Its lock is held from composing a text until as much has been sent. */
 struct turn {
     struct janus_lock lock;
     _Atomic uint64_t left_queued; /* the end of the last text that its writer did not see shown */
@@ -30,10 +32,10 @@ struct turn {
     char text[OUTPUT_TEXT_BYTES - sizeof line_end];
 };
 
-static struct turn turns[OUTPUT_WRITERS];
+static struct turn *JANUS_TABLE(turns, ID_OF_SUPERVISOR);
 
 static struct {
-    uint16_t priority;
+    uint16_t turn;
     uint16_t supervisor;
 } * JANUS_BY_THREAD(threads);
 
@@ -41,18 +43,17 @@ static struct {
 static struct line *JANUS_BY_COMPONENT(lines);
 static const struct component *writer; /* whose line the queue ends in, if not at a line's end */
 
-void console_assign(uint32_t first_thread, uint32_t count, uint32_t priority, uint32_t supervisor)
+void console_assign(uint32_t first_thread, uint32_t count, uint32_t number, uint32_t supervisor)
 {
     for (uint32_t id = first_thread; id < first_thread + count; id++) {
-        threads[id].priority = priority;
+        threads[id].turn = FIRST_SUPERVISORS_TURN + number;
         threads[id].supervisor = supervisor;
     }
 }
 
 static struct turn *own_turn(void)
 {
-    return &turns[output_is_closed_by_caller() ? LAST_TURN
-                                               : threads[janus_active_thread()].priority];
+    return &turns[output_is_closed_by_caller() ? LAST_TURN : threads[janus_active_thread()].turn];
 }
 
 static void put(struct turn *turn, char character)
@@ -190,7 +191,7 @@ static void flush(struct turn *turn, const struct component *component, bool end
         put_text(turn, "\r\n");
     writer = ends_line ? NULL : component;
     send_text(turn, is_amid_another);
-    /* So that nobody of this priority waits for more than one line. */
+    /* So that nobody who shares the turn waits for more than one line. */
     end_turn(turn);
     take_turn(turn);
     output_lock();

@@ -1,7 +1,7 @@
 /*
  * The console, on the serial port and the screen. Every line says whose it is, so no component can
- * speak as another. Threads of one priority in the spec take turns by lines, and none waits for the
- * line of another priority: its text is queued behind that line instead.
+ * speak as another. Threads that have one supervisor take turns by lines. None waits for any other,
+ * which may be less urgent or out of budget: its text is queued behind that one's line instead.
  */
 #pragma once
 
@@ -9,8 +9,8 @@
 
 struct output_showing;
 
-/* At boot. Those threads print at that priority, and their supervisor calls console_catch_up. */
-void console_assign(uint32_t first_thread, uint32_t count, uint32_t priority, uint32_t supervisor);
+/* At boot: the number and the thread of those threads' supervisor, which calls console_catch_up. */
+void console_assign(uint32_t first_thread, uint32_t count, uint32_t number, uint32_t supervisor);
 
 /* Prints "janus: " and a line, in a pause of the lock. The format is that of text_add. */
 __attribute__((format(printf, 1, 2))) void console_say(const char *format, ...);

@@ -7,16 +7,17 @@
 #include "kernel/abi/syscall.h"
 #include "lib/firmware/serial.h"
 
-enum {
-    QUEUE_BYTES = OUTPUT_WRITERS * OUTPUT_TEXT_BYTES,
-};
-
 static struct janus_lock lock;
 static _Atomic uint32_t closer; /* thread */
 
 /* A ring. The counts only grow. */
-static char queue[QUEUE_BYTES];
+static __typeof__(char[OUTPUT_TEXT_BYTES]) *JANUS_TABLE(parts, ID_OF_SUPERVISOR);
 static _Atomic uint64_t added, sent, shown;
+
+static uint32_t queue_bytes(void)
+{
+    return janus_self.ids.supervisors * OUTPUT_TEXT_BYTES;
+}
 
 bool output_is_closed_by_caller(void)
 {
@@ -46,8 +47,9 @@ void output_unlock(void)
 
 uint64_t output_add(const char *text, uint32_t bytes)
 {
-    const uint32_t place = added % QUEUE_BYTES;
-    const uint32_t first = bytes < QUEUE_BYTES - place ? bytes : QUEUE_BYTES - place;
+    char *queue = (char *)parts;
+    const uint32_t place = added % queue_bytes();
+    const uint32_t first = bytes < queue_bytes() - place ? bytes : queue_bytes() - place;
 
     memcpy(queue + place, text, first);
     memcpy(queue, text + first, bytes - first);
@@ -88,9 +90,12 @@ static uint32_t send_step(uint32_t bytes)
 {
     output_lock();
     for (unsigned i = 0; i < OUTPUT_STEP_BYTES && bytes && sent < added; i++) {
-        if (!put_on_port(queue[sent % QUEUE_BYTES]))
+        const char character = ((const char *)parts)[sent % queue_bytes()];
+
+        if (!put_on_port(character))
             break;
-        screen_put(queue[sent++ % QUEUE_BYTES]);
+        screen_put(character);
+        sent++;
         bytes--;
     }
     if (sent >= added)
@@ -140,5 +145,5 @@ void output_close(bool waits_for_lock)
     if (waits_for_lock)
         output_lock();
     closer = janus_active_thread();
-    output_send(QUEUE_BYTES);
+    output_send(queue_bytes());
 }

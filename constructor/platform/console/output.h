@@ -5,15 +5,13 @@
  */
 #pragma once
 
-#include <interfaces/sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "constructor/platform/console/screen.h"
 
 enum {
-    /* So many may be between adding and having sent, each with so much. */
-    OUTPUT_WRITERS = SCHED_HIGHEST_PRIORITY + 2,
+    /* One writer for each id of a supervisor may be between adding so much and having sent it. */
     OUTPUT_TEXT_BYTES = 2048,
     /* What is sent under the lock at one go. */
     OUTPUT_STEP_BYTES = 4,

@@ -56,9 +56,9 @@ def test_a_line_appears_though_the_writer_before_it_never_runs_again(tmp_path):
         system.wait_for(r"\[chatter\] \d{250}\n\[urgent\] last words\n")
 
 
-@pytest.mark.parametrize(("priority", "most"), [(62, 20_000), (10, 200_000)])
+@pytest.mark.parametrize(("priority", "most"), [(62, 20_000), (20, 200_000), (10, 200_000)])
 def test_a_writer_out_of_budget_and_of_debt_holds_nobody_up(tmp_path, priority, most):
-    """Each waits for the other's line, which takes more than both."""
+    """A line takes several of their periods."""
     poor = CHATTER | {"count": 2, "priority": 20, "budget": "20us", "period": "2ms"}
     spec = write_spec({"components": [URGENT | {"priority": priority}, poor]}, tmp_path)
     console = run_system(spec, icount=True).console

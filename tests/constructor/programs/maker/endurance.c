@@ -124,8 +124,9 @@ void fault_while_a_plugin_keeps_threads(const char *kind)
     if (strcmp(kind, "pair") == 0)
         EXPECT(pthread_create(&thread, NULL, call_for_ever, NULL), 0);
     if (strcmp(kind, "fifo") == 0)
-        EXPECT(pthread_setschedparam(pthread_self(), SCHED_FIFO,
-                                     &(struct sched_param){sched_get_priority(janus_thread())}),
+        EXPECT(pthread_setschedparam(
+                   pthread_self(), SCHED_FIFO,
+                   &(struct sched_param){.sched_priority = sched_get_priority(janus_thread())}),
                0);
     call_for_ever(NULL);
 }
