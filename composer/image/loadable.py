@@ -22,8 +22,6 @@ from composer.spec.recipe import Recipes
 from composer.spec.settings import read_limits
 
 _FEATURES = ("USES_FS", "USES_LEGACY_STATE", "USES_MXCSR")
-# As enum id_kind.
-_ID_KINDS = ("components", "threads", "regions", "stacks", "pairs", "supervisors")
 
 
 def link_for_template(spec: Path, template: str, folder: Path, output: Path) -> None:
@@ -89,9 +87,8 @@ def _table_bytes(system: System, program: Program) -> int:
     unit = system.layout["ID_COUNT_UNIT"]
     _, stacks = pack_lists(system, lambda _: 0)
     counts = count_ids(system.components, unit) | {"stacks": stacks + -stacks % unit}
-    return sum(
-        counts[kind] * size for kind, size in zip(_ID_KINDS, program.table_bytes, strict=True)
-    )
+    kinds = system.layout.fields["id_counts"]
+    return sum(counts[kind] * size for kind, size in zip(kinds, program.table_bytes, strict=True))
 
 
 def _with_features_noted(system: System, file: Path) -> bytes:

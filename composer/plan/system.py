@@ -38,7 +38,6 @@ _NOT_FOR_SCHEDULER = {
     "on_fault",
     "start",
     "scan",
-    "priority",
     "threads",
     "regions",
     *SCHEDULING_KEYS,
@@ -169,6 +168,9 @@ def _collect(document: Table, recipes: Recipes, limits: Limits) -> dict[str, Com
             elif component.entry == SCHEDULER:
                 for key in sorted(table.values.keys() & _NOT_FOR_SCHEDULER):
                     table.complain(key, f'the scheduler cannot have "{key}"')
+                if "priority" in table.values:
+                    remark = 'the scheduler has no "priority", so Janus ignores it'
+                    table.problems.note(table.where("priority"), remark)
                 scheduler = replace(component, deps=(), is_scanned=True)
                 components[SCHEDULER] = _with_implied_interfaces(scheduler)
             else:

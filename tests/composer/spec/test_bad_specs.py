@@ -68,7 +68,6 @@ BAD_SPECS = {
         app("count = 5", "threads = 13107"),
         ':5: the components\' "threads" add up to 65537, and a system can have 65533',
     ),
-    "scheduler's priority": (entry("sched", "./app", "priority = 3"), 'cannot have "priority"'),
     "too many regions": (app("count = 2", "regions = 32768"), '"regions" add up to 65536'),
     "unscanned with others": (
         app("scan = false") + SERVER + space("s", ["app", "server"]),

@@ -69,6 +69,13 @@ def test_composites_spelling_means_the_same(tmp_path):
     ]
 
 
+def test_a_priority_for_the_scheduler_gets_a_note(tmp_path):
+    spec = write_project(tmp_path, entry("sched", "sched", "priority = 3") + PAIR)
+    assert read_system(spec).notes == [
+        f'{spec}:4: note: the scheduler has no "priority", so Janus ignores it'
+    ]
+
+
 def test_the_spec_overrides_the_folder_which_overrides_the_defaults(tmp_path):
     spec = entry("app", "./app", 'memory = "1 GiB"', "threads = 2")
     files = {"app/component.toml": 'memory = "2M"\nstack = "32k"'}
