@@ -80,8 +80,8 @@ bool links_use_gate(const struct component *client, uint32_t slot)
 }
 
 /*
- * False if the server has just faulted. A slot that leads there already is left alone, since its
- * replacement would refuse the calls of another core meanwhile.
+ * Fails if the server has just faulted, or if the slot leads there already: its replacement would
+ * refuse the calls of another core meanwhile.
  */
 static bool connect(const struct component *client, uint32_t slot, const struct component *server,
                     uint32_t function)
@@ -91,7 +91,7 @@ static bool connect(const struct component *client, uint32_t slot, const struct 
         COPY_REPLACE | COPY_SPARE_LIVE | (links_use_gate(client, slot) ? COPY_WITH_GATE : 0),
         server->base + program_export(server->program, function));
 
-    return status >= 0 || status == KERNEL_IN_USE;
+    return status >= 0;
 }
 
 /* Makes the client's slot, and with it the gate's entry, say what we know. */
@@ -107,7 +107,7 @@ static void update(const struct component *client, uint32_t link)
         kernel_call(SYS_CAPABILITY_DELETE, table_slot(client), slot);
         return;
     }
-    /* Whatever the slot has already is dead too. */
+    /* That fills only an empty slot. Any other leads to this instance or to a dead one. */
     if (server->state != COMPONENT_READY || !connect(client, slot, server, wanted->function))
         loader_grant(client, slot, BOOT_SLOT_DEAD_ENDPOINT);
 }

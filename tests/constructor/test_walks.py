@@ -30,9 +30,9 @@ def test_the_last_main_can_be_revoked_as_it_ends(tmp_path):
 
 
 def test_a_thread_can_be_revoked_as_it_begins_a_request(tmp_path):
-    naps = {"naps": 100}
+    naps = {"naps": 500}
     console = play(tmp_path, "usher", {"scene": "sweep"}, napper("napper", 40, params=naps))
-    assert "[host] revoked 100 times\n" in console
+    assert "[host] revoked 500 times\n" in console
 
 
 def test_a_main_that_starts_during_the_last_look_is_awaited(tmp_path):
@@ -62,20 +62,12 @@ def test_the_system_ends_after_a_load_that_fails(tmp_path):
 
 
 @pytest.mark.long
-def test_a_reconnection_refuses_no_call_that_already_leads_to_the_server(tmp_path):
+def test_a_reconnection_revokes_no_call(tmp_path):
     """The crowd comes first among the store's clients, which leaves the host time to call."""
-    store = {"name": "store", "img": "./store"}
-    idlers = crowd(20) | {"name": "a-crowd", "deps": ["store"], "count": 200, "start": False}
-    console = play(tmp_path, "regular", {}, store, idlers, icount=False, timeout=240, last=True)
-    assert re.search(r"\] [1-9]\d* answered, 0 revoked\n", console)
-
-
-@pytest.mark.long
-def test_a_server_that_stops_as_it_reconnects_revokes_no_call(tmp_path):
     store = {"name": "store", "img": "./store", "priority": 10}
     idlers = crowd(20) | {"name": "a-crowd", "deps": ["store"], "count": 200, "start": False}
     console = play(tmp_path, "latecomer", {}, store, idlers, icount=False, timeout=240, last=True)
-    assert "] 0 revoked\n" in console
+    assert re.search(r"\] [1-9]\d* rounds were early, and 0 calls revoked\n", console)
 
 
 @pytest.mark.long

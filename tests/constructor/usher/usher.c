@@ -17,6 +17,7 @@ enum {
     OWN_PRIORITY = 30,
     INIT_PRIORITY = 20,
     CREATOR_PRIORITY = 10,
+    LONGEST_LEAD = 2000,
 };
 
 static _Atomic uint32_t napper, creator;
@@ -40,8 +41,12 @@ static long revoke_before_the_nap_ends(uint64_t lead)
     while (nap_ends < janus_now())
         sleep_for(MILLISECOND);
     sched_block(nap_ends - 100 * MICROSECOND);
-    while (janus_now() < nap_ends - lead)
+    while (janus_now() < nap_ends - LONGEST_LEAD)
         continue;
+    /* Finer than the clock's loop: under -icount, a round takes two nanoseconds. */
+    uint64_t rounds = (LONGEST_LEAD - lead) / 2 + 1;
+
+    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds));
     return control_revoke_thread(napper);
 }
 
@@ -49,7 +54,7 @@ static void *revoke_ever_sooner(void *unused)
 {
     int count = 0;
 
-    for (uint64_t lead = 0; lead < 3000; lead += 30) {
+    for (uint64_t lead = 0; lead < LONGEST_LEAD; lead += 4) {
         count += revoke_before_the_nap_ends(lead) == 0;
         control_delegate_thread(napper);
         sleep_for(MILLISECOND);

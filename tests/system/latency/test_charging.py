@@ -12,7 +12,6 @@ from tests.system.latency.test_noise import ASKER, check_delays
 
 SPEC = Path(__file__).with_name("sharers.toml")
 BUDGET_US = 50
-STEPS_OF_JOB = 128  # at least
 
 
 def sharer(role, name=None, **keys):
@@ -44,10 +43,11 @@ def test_reclaiming_on_a_spent_budget_delays_no_other_restart(tmp_path):
 
 @pytest.mark.long
 def test_a_long_job_does_not_wait_out_a_quantum_after_each_step(tmp_path):
-    """The lock's other user is on another core, and each has an equal that spins."""
-    equals = sharer("spins", cores=[0, 1], count=2), sharer("maps", cores=[1]), sharer("times")
-    console = console_until(r"job_us=\d+\n", tmp_path, *equals, quantum_us=10_000, icount=False)
-    assert int(re.search(r"job_us=(\d+)", console)[1]) / 10_000 < STEPS_OF_JOB
+    """Each of two cores has such a job, and an equal that spins."""
+    equals = [sharer(role, cores=[0, 1], count=2) for role in ("spins", "times")]
+    console = console_until(r"cpu_us=\d+\n", tmp_path, *equals, quantum_us=10_000, icount=False)
+    elapsed, used = map(int, re.search(r"job_us=(\d+) cpu_us=(\d+)", console).groups())
+    assert elapsed < 50 * used
 
 
 def test_a_job_that_makes_up_for_a_wait_gives_way_to_an_urgent_request(tmp_path):

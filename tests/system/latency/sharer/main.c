@@ -1,14 +1,16 @@
 /* One of several that share the CPU with the constructor's work. The param `role` says which. */
 #include <interfaces/control.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #include "tests/components/sched/realtime/scene.h"
 
-static void map_and_unmap(size_t bytes)
+static void *map(size_t bytes)
 {
     void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-    CHECK(start != MAP_FAILED && munmap(start, bytes) == 0);
+    CHECK(start != MAP_FAILED);
+    return start;
 }
 
 /* Until the component `bulky` is gone, which it asks seldom, since that lends its urgency. */
@@ -31,12 +33,18 @@ static void watch(void)
     printf("longest_gap_us=%llu\n", longest / US);
 }
 
+/* It unmaps nothing, which would wait for the other core, and so for the host. */
 static void time_a_job(void)
 {
+    control_await_ready(janus_find("times-0"), JANUS_FOREVER);
+    control_await_ready(janus_find("times-1"), JANUS_FOREVER);
+    /* Both begin at once. */
+    sleep_until((janus_now() / (500 * MS) + 2) * 500 * MS);
     const uint64_t start = janus_now();
+    const clock_t used = clock();
 
-    map_and_unmap(4 << 20);
-    printf("job_us=%llu\n", (janus_now() - start) / US);
+    map(6 << 20);
+    printf("job_us=%llu cpu_us=%ld\n", (janus_now() - start) / US, clock() - used);
 }
 
 int main(void)
@@ -44,7 +52,7 @@ int main(void)
     while (is("role", "spins"))
         work(MS);
     while (is("role", "maps"))
-        map_and_unmap(4 << 20);
+        CHECK(munmap(map(4 << 20), 4 << 20) == 0);
     if (is("role", "watches"))
         watch();
     if (is("role", "times"))
