@@ -4,8 +4,8 @@ QEMU polls all of its sockets at every turn, and one process may not be allowed 
 other processes hold them. When a client reaches one, QEMU is told to forward that port, and
 preload/sockets.c gives it that socket in place of a new one. No data passes through here.
 
-A loan can end at any moment. Connections outlast their listener's, a datagram that QEMU has not read
-stays in the socket, and preload/replies.c sends a reply without it.
+A loan can end at any moment. Connections outlast their listener's, a datagram that QEMU has not
+read stays in the socket, and preload/replies.c sends a reply without it.
 """
 
 import fcntl

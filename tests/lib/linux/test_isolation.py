@@ -93,7 +93,7 @@ def test_hostile_programs_end_only_themselves(tmp_path, mpk):
 @both_ways
 def test_memory_is_its_own_and_comes_back(tmp_path, mpk):
     """The keeper checks the machine's free memory, and at last destroys the pager."""
-    changes = {"./programs/endings.c": str(program("endings"))}
+    changes = {"/sbin/ldconfig": str(program("endings"))}
     with booted(variant(HERE / "memory.toml", tmp_path, changes), mpk=mpk) as system:
         system.wait_for(r"^\[keeper\] memory is level")
         system.wait_for(r"^\[toucher\] linux: the pager has ended")
@@ -114,7 +114,7 @@ def test_each_restart_has_all_of_its_memory_again(tmp_path):
 
 @both_ways
 def test_a_hostile_pager_reaches_only_its_callers_programs(tmp_path, mpk):
-    changes = {"./programs/mappings.c": str(program("mappings"))}
+    changes = {"/sbin/ldconfig": str(program("mappings"))}
     result = run_system(variant(HERE / "rogue_pager.toml", tmp_path, changes), mpk=mpk)
     passed = {"outside_any_call", "for_a_native_caller", "beyond_the_program", "with_other_slots"}
     assert set(lines_of(result.console, "pager")) == {f"passed {name}" for name in passed}
