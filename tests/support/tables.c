@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 __attribute__((weak)) struct janus_self janus_self = {
-    .ids = {MAX_COMPONENTS, MAX_THREADS, MAX_REGIONS, MAX_THREADS, MAX_COMPONENTS}};
+    .ids = {MAX_COMPONENTS, MAX_THREADS, MAX_REGIONS, MAX_THREADS, MAX_COMPONENTS, MAX_THREADS}};
 
 extern uintptr_t tables[] __asm__("__start_janus_tables") __attribute__((weak));
 extern uintptr_t tables_end[] __asm__("__stop_janus_tables") __attribute__((weak));
