@@ -1,0 +1,31 @@
+/* The layer's surface: Linux's system calls, each with a result or a negated errno value. */
+#pragma once
+
+#include <errno.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+
+/* Only a wait returns it: -EINTR, unless the handler has SA_RESTART and the call is made again. */
+enum {
+    POSIX_RESTART = -ERESTART,
+};
+
+struct posix_call {
+    long number;
+    long (*serve)(long a, long b, long c, long d, long e, long f);
+};
+
+#define POSIX_UNUSED __attribute__((unused))
+
+/*
+ * Defines one of call_list.h's calls, as an expression of its arguments a to f. Each has a section
+ * to itself, which the linker keeps only if the program makes that call.
+ */
+#define POSIX_CALL(name, expression)                                                               \
+    static long serve_##name(POSIX_UNUSED long a, POSIX_UNUSED long b, POSIX_UNUSED long c,        \
+                             POSIX_UNUSED long d, POSIX_UNUSED long e, POSIX_UNUSED long f)        \
+    {                                                                                              \
+        return (expression);                                                                       \
+    }                                                                                              \
+    __attribute__((section(".posix_calls." #name)))                                                \
+    const struct posix_call posix_call_##name = {SYS_##name, serve_##name}

@@ -1,0 +1,65 @@
+/*
+ * What the layer needs from whoever links it: libc for a native component, or a test on the host.
+ * One lock covers the whole layer. Every call holds it, and gives it up only to sleep.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    POSIX_PAGE_BYTES = 4096,
+};
+
+#define POSIX_FOREVER UINT64_MAX
+
+struct posix_process;
+struct iovec;
+
+/* That of the running thread. */
+struct posix_process *posix_current(void);
+
+/* Nanoseconds: since boot, and since 1970. */
+uint64_t posix_now(void);
+uint64_t posix_date(void);
+
+/* Zeroed, or NULL. Both count against the component's memory. Freeing NULL does nothing. */
+void *posix_allocate(size_t bytes);
+void posix_free(void *block);
+
+/* Between the layer's memory and the caller's. They return 0 or -EFAULT. */
+long posix_copy_in(void *to, const void *from_caller, size_t bytes);
+long posix_copy_out(void *to_caller, const void *from, size_t bytes);
+/* Returns the length, -EFAULT, or -ENAMETOOLONG if it does not fit with its final zero. */
+long posix_copy_string_in(char *to, const char *from_caller, size_t room);
+
+/* Unpredictable bytes, into the layer's memory. */
+void posix_random(void *to, size_t bytes);
+
+/* The parts are in the caller's memory or the layer's. It may give up the lock meanwhile. */
+long posix_write_console(const struct iovec *parts, int count);
+
+/* SIGPIPE, for the running thread. */
+void posix_signal_broken_pipe(void);
+
+/* Blocks these signals in place of the thread's own set. Returns that, for the next function. */
+uint64_t posix_set_signal_mask(uint64_t mask);
+/* A handler that is due still runs under the set of the call that it interrupted. */
+void posix_restore_signal_mask(uint64_t before);
+
+/* The running thread. Never 0. */
+uintptr_t posix_thread(void);
+/* Lower is more urgent. */
+uint64_t posix_rank(uintptr_t thread);
+
+/*
+ * Gives up the lock until a wake, the deadline (-ETIMEDOUT) or a signal (-EINTR), and may return 0
+ * for no reason. A wake from the component `waker` ends it too, unless that is 0.
+ */
+long posix_sleep(uint64_t deadline, uint64_t waker);
+/* For a thread that is in posix_sleep. It takes effect by the time that the lock is given up. */
+void posix_wake(uintptr_t thread);
+
+/* Starts an urgent thread that takes the lock and runs this for ever. It gets no signals. */
+bool posix_start_service(void (*function)(void));
