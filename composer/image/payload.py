@@ -226,7 +226,7 @@ class _Packer:
         if "nic" in component.grants:
             tenants = self._system.components.values()
             ports = (
-                f"{port}:{self._ids[each.name]}{'*' * each.is_template}"
+                f"{port.machine}:{self._ids[each.name]}{'*' * each.is_template}"
                 for each in tenants
                 for port in each.ports
             )

@@ -6,6 +6,7 @@ from composer.spec.catalog import Catalog
 from composer.spec.document.table import Table
 from composer.spec.entries import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component, Dependency
 from composer.spec.linux import PAGER_INTERFACE
+from composer.spec.network import DNS
 from composer.spec.problems import near_miss, quoted
 
 
@@ -74,12 +75,47 @@ def check_network(components: dict[str, Component], system: Table, is_published:
     for component in components.values():
         if component.ports and not holders:
             component.table.complain("ports", '"ports" needs a component with grants = ["nic"]')
-        for port in component.ports:
+        for port in (each.machine for each in component.ports):
             if port in owners and (component.entry, owners[port].entry) not in clashes:
                 clashes.add((component.entry, owners[port].entry))
                 problem = f'port {port} is already granted to "{owners[port].name}"'
                 component.table.complain("ports", problem, port)
             owners.setdefault(port, component)
+    entries = {each.entry: each for each in components.values()}
+    known = entries | components
+    for component in (each for each in entries.values() if each.connect):
+        if holders:
+            _check_connect(component, known, holders[0].name)
+        else:
+            component.table.complain("connect", '"connect" needs a component with grants = ["nic"]')
+
+
+def _check_connect(component: Component, known: dict[str, Component], manager: str) -> None:
+    for destination in component.connect:
+        if (name := destination.name) is None:
+            continue
+        if name not in known and ("." in name or name == "localhost"):
+            problem = (
+                "a host name cannot be checked when a packet is sent: list the host's address or "
+                'a prefix, and "dns" if the program looks the name up'
+            )
+        elif name not in known:
+            problem = f"there is no component {quoted(name)}{near_miss(name, [*known, DNS])}"
+        elif not any(dep.server == manager for dep in known[name].deps):
+            problem = f'"{name}" is not on the network: give it deps = ["{manager}"]'
+        elif inner := _meant_port(known[name], destination.port):
+            problem = f'tenants reach one another by the port that is bound: write "{name}:{inner}"'
+        else:
+            continue
+        text = destination.text
+        component.table.complain("connect", f"cannot connect to {quoted(text)}: {problem}", text)
+
+
+def _meant_port(server: Component, port: int | None) -> int | None:
+    """The inner port, if `port` is only the machine's port that leads to it."""
+    if any(each.inner == port for each in server.ports):
+        return None
+    return next((each.inner for each in server.ports if each.machine == port), None)
 
 
 def servers_first(components: dict[str, Component]) -> dict[str, Component]:

@@ -1,6 +1,7 @@
 """Makes a whole, checked system of a spec: implied components, order, and placement."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -71,6 +72,15 @@ class System:
     def ids(self) -> dict[str, int]:
         """A component's id is its place in the plan."""
         return {name: id for id, name in enumerate(self.components, self.layout["CONSTRUCTOR_ID"])}
+
+    @cached_property
+    def members(self) -> dict[str, dict[str, int]]:
+        """For each name of a component or an entry, the components that it means, with ids."""
+        members: dict[str, dict[str, int]] = {}
+        for name, id in self.ids().items():
+            for key in (name, self.components[name].entry):
+                members.setdefault(key, {})[name] = id
+        return members
 
 
 def read_system(path: Path) -> System:

@@ -15,6 +15,7 @@ from composer.spec.linux import (
     read_linux,
     refuse_keys,
 )
+from composer.spec.network import Destination, Port, read_connect, read_ports
 from composer.spec.params import check_scheduler_params, check_shipped_params, read_params
 from composer.spec.problems import near_miss, quoted
 from composer.spec.recipe import Recipe, Recipes
@@ -43,7 +44,7 @@ MAX_NAME_BYTES = 32
 _COMPOSITE_KEYS = ("constructor", "baseaddr")
 COMPONENT_KEYS = (
     *("name", "img", "deps", "params", "ports", "grants", "count", "on_fault", "start", "scan"),
-    *("keyspace", "creates"),
+    *("connect", "keyspace", "creates"),
     *LINUX_KEYS,
     *SETTING_KEYS,
     *SCHEDULING_KEYS,
@@ -72,7 +73,7 @@ class Component:
     settings: Settings
     deps: tuple[Dependency, ...]
     params: dict[str, str]
-    ports: tuple[int, ...]
+    ports: tuple[Port, ...]
     grants: frozenset[str]
     on_fault: str = "stop"
     starts: bool = True
@@ -80,6 +81,7 @@ class Component:
     scheduling: Scheduling = field(default_factory=Scheduling)
     keyspace: str | None = None  # None: one of its own, in each memcached that it calls
     linux: LinuxProgram | None = None
+    connect: tuple[Destination, ...] = ()
     creates: tuple[str, ...] = ()  # templates
     is_template: bool = False  # a place for a component that its creator makes at run time
 
@@ -125,7 +127,8 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
         settings=read_settings(table, recipe.defaults if recipe else Settings(), limits),
         deps=_deps(table),
         params=read_params(table),
-        ports=_ports(table),
+        ports=read_ports(table),
+        connect=read_connect(table),
         grants=_grants(table),
         on_fault=table.choice("on_fault", ("stop", "restart", "halt")),
         starts=not is_template and table.get("start", bool) is not False,
@@ -156,14 +159,15 @@ def _replicas(component: Component, count: int) -> list[Component]:
     if len(last := f"{component.name}-{count - 1}") > MAX_NAME_BYTES:
         component.table.complain("name", f'"{last}" is longer than {MAX_NAME_BYTES} bytes')
     ports = component.ports
-    if max(ports, default=0) + count - 1 > MAX_PORT or len(ports) * count > MAX_PORT:
+    highest = max((port.machine for port in ports), default=0)
+    if highest + count - 1 > MAX_PORT or len(ports) * count > MAX_PORT:
         component.table.complain("ports", f"{count} replicas need ports beyond {MAX_PORT}")
         ports = ()
     return [
         replace(
             component,
             name=f"{component.name}-{i}",
-            ports=tuple(port + i for port in ports),
+            ports=tuple(Port(port.machine + i, port.inner) for port in ports),
             scheduling=component.scheduling.for_replica(i),
         )
         for i in range(count)
@@ -178,14 +182,6 @@ def _deps(table: Table) -> tuple[Dependency, ...]:
         if (server := entry.require("srv", str)) is not None:
             deps.append(Dependency(server, interface, entry.get("held", bool) is not False))
     return tuple(dict.fromkeys(deps))
-
-
-def _ports(table: Table) -> tuple[int, ...]:
-    ports = table.list_of("ports", int)
-    for port in (port for port in ports if not 1 <= port <= MAX_PORT):
-        shown = f", not {port}" if port.bit_length() <= 64 else ""
-        table.complain("ports", f'each of "ports" must be from 1 to {MAX_PORT}{shown}')
-    return tuple(port for port in ports if 1 <= port <= MAX_PORT)
 
 
 def _grants(table: Table) -> frozenset[str]:

@@ -17,7 +17,7 @@ _SHIPPED_PARAMS = {
         "chanmgr": ("ends_per_client",),
         "memcached": ("options", "connections", "admin"),
         "memcached-tenant": (),
-        "nicmgr": ("address", "gateway", "poll"),
+        "nicmgr": ("address", "gateway", "address6", "gateway6", "dns", "poll"),
     }.items()
 }
 

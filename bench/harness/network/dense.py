@@ -37,7 +37,7 @@ class _Rounds(requests.Client):
 
 def measure(findings: Findings, names: Collection[str], tenants: int) -> None:
     spec = _LARGEST_SPEC if tenants == catalog.MOST_TENANTS else _spec_with(tenants)
-    first_port = read_system(spec).components["tenant-0"].ports[0]
+    first_port = read_system(spec).components["tenant-0"].ports[0].machine
     ports = range(first_port, first_port + tenants, tenants // _ASKED)
     with serving(f"{tenants} tenants", machine_for(spec), ports) as server:
         server.console.wait_for(r"\] serving", tenants, _BOOT_SECONDS)

@@ -19,7 +19,7 @@ def check_spec(path: Path) -> System:
     check_sources(system)
     pools.check_pools(system)
     pools.check_total(system, pools.host_bytes())
-    granted = {port for each in system.components.values() for port in each.ports}
+    granted = {port.machine for each in system.components.values() for port in each.ports}
     if idle := [guest for _, guest in system.publish if guest not in granted]:
         where = system.document.table("system").where("publish")
         problems.note(where, f'port {idle[0]} is published, but is in no component\'s "ports"')

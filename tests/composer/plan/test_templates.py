@@ -53,7 +53,7 @@ def test_a_templates_components_are_placed_and_get_ports_as_replicas_do(tmp_path
     driver = entry("server", "./server", 'grants = ["nic"]')
     spec = driver + CREATOR + template("count = 20", "ports = [80]", 'deps = ["server"]')
     system = check_spec(write_project(tmp_path, spec))
-    assert system.components["plugin-19"].ports == (99,)
+    assert system.components["plugin-19"].ports[0].machine == 99
     places = {
         (system.placement.space_of[name], key) for name, key in system.placement.key_of.items()
     }

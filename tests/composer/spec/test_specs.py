@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from composer.errors import JanusError
 from composer.paths import SOURCE_ROOT
 from composer.plan.system import read_system
+from composer.spec.network import Port
 from composer.spec.settings import SETTING_KEYS, Settings
 from tests.composer.projects import entry, write_project
 
@@ -88,7 +89,10 @@ def test_replicas_count_names_and_ports(tmp_path):
         "tenant", "./app", "count = 2", "ports = [100, 200]"
     )
     replicas = [(name, ports) for name, *_, ports in meaning(write_project(tmp_path, spec))[3:]]
-    assert replicas == [("tenant-0", (100, 200)), ("tenant-1", (101, 201))]
+    assert replicas == [
+        ("tenant-0", (Port(100, 100), Port(200, 200))),
+        ("tenant-1", (Port(101, 100), Port(201, 200))),
+    ]
 
 
 def test_the_scheduler_can_be_given_params_or_another_program(tmp_path):
