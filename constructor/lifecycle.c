@@ -11,6 +11,7 @@
 #include "constructor/memory/pool.h"
 #include "constructor/memory/stacks.h"
 #include "constructor/platform/console/console.h"
+#include "constructor/platform/console/journal.h"
 #include "constructor/platform/iommu/faults.h"
 #include "constructor/platform/power.h"
 #include "constructor/programs/programs.h"
@@ -42,12 +43,16 @@ static uint8_t system_status;
 void lifecycle_halt(uint8_t status)
 {
     iommu_faults_report_at_end();
+    if (journal_lines_unread())
+        console_report("%lu of the console's lines have not been passed on",
+                       journal_lines_unread());
     console_report("the system has ended with status %u", status);
     power_halt(status);
 }
 
 static _Noreturn void end_system(void)
 {
+    journal_linger();
     console_close();
     lifecycle_halt(system_status);
 }

@@ -13,6 +13,7 @@
 #include "constructor/memory/regions.h"
 #include "constructor/memory/stacks.h"
 #include "constructor/platform/console/console.h"
+#include "constructor/platform/console/journal.h"
 #include "constructor/platform/console/output.h"
 #include "constructor/platform/console/screen.h"
 #include "constructor/platform/device/device.h"
@@ -20,6 +21,7 @@
 #include "constructor/platform/options.h"
 #include "constructor/platform/pci.h"
 #include "constructor/platform/power.h"
+#include "constructor/platform/shared_date.h"
 #include "constructor/platform/trace.h"
 #include "constructor/state/image.h"
 #include "constructor/state/try.h"
@@ -57,11 +59,13 @@ void janus_libc_start(void)
     pci_find_segments();
     device_silence_all();
     screen_open();
+    require(journal_open(), "the console's journal");
     greeting_say();
     options_check();
     power_prepare();
     supervisors_assign();
     require(loader_adopt_constructor(supervisors_pages()), self->name);
+    require(shared_date_open(), self->name);
     require(fault_install_handler(), self->name);
     require(links_init(), self->name);
     require(spaces_build(), "the address spaces");

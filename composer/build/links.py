@@ -5,7 +5,13 @@ from collections.abc import Mapping
 from composer.build.program import Program
 from composer.plan.calls import Link, link_to, servers_of
 from composer.plan.system import System
-from composer.spec.entries import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component
+from composer.spec.entries import (
+    CONSTRUCTOR,
+    GRANT_FOR_INTERFACE,
+    IMPLIED_SERVERS,
+    SCHEDULER,
+    Component,
+)
 from composer.spec.problems import Problems
 
 MAX_TLS_BYTES = 4 << 20
@@ -54,8 +60,8 @@ def _why_unlinked(
             f'which both "{servers[0]}" and "{servers[1]}" serve: drop one from its deps, or '
             f'narrow it to another interface with {{srv = "{servers[1]}", interface = "..."}}'
         )
-    if interface == "device":
-        return 'which needs grants = ["nic"]'
+    if (grant := GRANT_FOR_INTERFACE.get(interface)) and grant not in client.grants:
+        return f'which needs grants = ["{grant}"]'
     if interface == "sched_admin":
         return "which only the constructor may call"
     if interface in IMPLIED_SERVERS:

@@ -3,7 +3,13 @@
 from dataclasses import dataclass
 
 from composer.plan.system import System
-from composer.spec.entries import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component
+from composer.spec.entries import (
+    CONSTRUCTOR,
+    GRANT_FOR_INTERFACE,
+    IMPLIED_SERVERS,
+    SCHEDULER,
+    Component,
+)
 
 
 @dataclass(frozen=True)
@@ -31,11 +37,13 @@ def servers_of(system: System, client: Component, interface: str) -> list[str]:
     # The constructor calls the scheduler, and a call back would land on its live stack.
     if client.name == SCHEDULER:
         return []
+    if interface in GRANT_FOR_INTERFACE and GRANT_FOR_INTERFACE[interface] not in client.grants:
+        return []
     if interface in IMPLIED_SERVERS:
-        allowed = {"device": "nic" in client.grants, "sched_admin": client.name == CONSTRUCTOR}
+        is_allowed = interface != "sched_admin" or client.name == CONSTRUCTOR
         server = IMPLIED_SERVERS[interface]
         is_served = interface in system.components[server].settings.implements
-        return [server] if is_served and allowed.get(interface, True) else []
+        return [server] if is_served and is_allowed else []
     servers = (
         dep.server
         for dep in client.deps

@@ -64,10 +64,15 @@ def dep_flaw(dep: Dependency, components: dict[str, Component]) -> str | None:
     return None
 
 
+def check_sole_grants(components: dict[str, Component]) -> None:
+    for grant in ("nic", "console"):
+        holders = [each for each in components.values() if grant in each.grants]
+        for holder in holders[1:]:
+            holder.table.complain("grants", f'"{grant}" is already granted to "{holders[0].name}"')
+
+
 def check_network(components: dict[str, Component], system: Table, is_published: bool) -> None:
     holders = [each for each in components.values() if "nic" in each.grants]
-    for holder in holders[1:]:
-        holder.table.complain("grants", f'"nic" is already granted to "{holders[0].name}"')
     if is_published and not holders:
         system.complain("publish", '"publish" needs a component with grants = ["nic"]')
     clashes: set[tuple[str, str]] = set()  # replicas would fill the report

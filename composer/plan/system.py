@@ -8,7 +8,7 @@ from pathlib import Path
 from composer.files import real_path
 from composer.host.layout import Layout, system_layout
 from composer.paths import SOURCE_ROOT
-from composer.plan.checks import check_entry, check_network, servers_first
+from composer.plan.checks import check_entry, check_network, check_sole_grants, servers_first
 from composer.plan.keyspaces import note_empty_keyspaces
 from composer.plan.placement import Placement, place_as_listed, place_automatically, place_unscanned
 from composer.plan.quotas import with_quotas
@@ -116,6 +116,7 @@ def inspect_system(path: Path, problems: Problems) -> System:
     catalog.add_folders([real_path(path.parent / "interfaces"), *folders], problems)
     for component in {each.entry: each for each in components.values()}.values():
         check_entry(component, components, catalog)
+    check_sole_grants(components)
     check_network(components, system, bool(publish))
     check_templates(components)
     note_empty_keyspaces(components)

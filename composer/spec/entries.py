@@ -33,12 +33,20 @@ IMPLIED_SERVERS = {
     "system": CONSTRUCTOR,
     "device": CONSTRUCTOR,
     "control": CONSTRUCTOR,
+    "system_console": CONSTRUCTOR,
+    "system_status": CONSTRUCTOR,
     "sched": SCHEDULER,
     "sched_wait": SCHEDULER,
     "sched_admin": SCHEDULER,
     "l4ipc": SCHEDULER,
 }
-GRANTS = ("nic", "counters", "control")
+GRANTS = ("nic", "counters", "control", "clock", "console", "status")
+GRANT_FOR_INTERFACE = {
+    "device": "nic",
+    "system_console": "console",
+    "system_status": "status",
+    "nic_status": "status",
+}
 MAX_NAME_BYTES = 32
 
 _COMPOSITE_KEYS = ("constructor", "baseaddr")

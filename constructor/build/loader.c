@@ -10,6 +10,7 @@
 #include "constructor/memory/pool.h"
 #include "constructor/platform/date.h"
 #include "constructor/platform/options.h"
+#include "constructor/platform/shared_date.h"
 #include "constructor/programs/programs.h"
 #include "constructor/state/image.h"
 #include "constructor/state/try.h"
@@ -68,6 +69,12 @@ static uint64_t writable_pages(const struct component *component)
     return program_pages(&component->program->shape) + params_pages(component);
 }
 
+/* The shared date follows those, after a guard. */
+static uint64_t date_offset(const struct component *component)
+{
+    return data_offset(&component->program->shape) + (writable_pages(component) + 1) * PAGE_BYTES;
+}
+
 /* Writes at an offset from the component's base that lies in its writable pages. */
 static long write_data(const struct component *component, uint64_t offset, const void *from,
                        uint64_t bytes)
@@ -99,7 +106,9 @@ static struct janus_self describe(const struct component *component)
         .first_context = component->base + first_stack_top(program->tls_bytes),
         .ticks_per_second = boot->ticks_per_second,
         .boot_ticks = janus_self.boot_ticks,
-        .boot_unix_seconds = janus_self.boot_unix_seconds,
+        .date_at_boot = janus_self.date_at_boot,
+        .settable_date =
+            shared_date_is_open() ? (void *)(component->base + date_offset(component)) : NULL,
         .dispatch_gate = dispatch_gate(component),
         .name = params + params_bytes(component),
         .params = params,
@@ -138,6 +147,7 @@ static long load_program(struct component *component)
     TRY(memory_map_zeros(
         (struct pages){component, bss, writable_pages(component) - program->data_pages},
         component));
+    TRY(shared_date_map(component, date_offset(component)));
     TRY(write_data(component, params, given.text, given.bytes));
     TRY(write_data(component, params + given.bytes, image_at(entry->params), entry->params_bytes));
     TRY(write_data(component, params + params_bytes(component), component->name,
@@ -196,7 +206,7 @@ long loader_adopt_constructor(uint64_t thread_pages)
 {
     struct component *self = &components[CONSTRUCTOR_ID];
 
-    janus_self.boot_unix_seconds = date_read_unix_seconds();
+    janus_self.date_at_boot = date_read_unix_seconds() * 1000000000;
     janus_self.boot_ticks = __builtin_ia32_rdtsc();
     janus_self = describe(self);
     TRY(keep_in(table_slot(self), BOOT_SLOT_CAPABILITY_TABLE));

@@ -47,6 +47,7 @@ static long make_thread_as(uint32_t id, const struct component *home, uint64_t s
     }
     threads[id].core = core;
     threads[id].exists = true;
+    components[component_id(home)].living_threads++;
     threads[id].is_dismissed = false;
     return 0;
 }
@@ -200,6 +201,7 @@ static bool destroy(const struct component *home, uint32_t id)
     if (kernel_call(SYS_THREAD_DESTROY, SLOTS_THREADS + id) < 0)
         return false;
     threads[id].exists = false;
+    components[component_id(home)].living_threads--;
     stacks_unmap(home, id);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "constructor/memory/mappings.h"
 
+#include <errno.h>
+
 #include "constructor/state/try.h"
 
 enum {
@@ -117,6 +119,19 @@ long memory_copy(const struct component *to, uint64_t to_offset, const struct co
 long memory_write(const struct component *to, uint64_t offset, const void *from, uint64_t bytes)
 {
     return memory_copy(to, offset, &components[CONSTRUCTOR_ID], own_offset(from), bytes);
+}
+
+long memory_give_to_caller(uint64_t address, const void *from, uint64_t bytes)
+{
+    const struct component *caller = lock_pool_of_caller();
+
+    if (!caller)
+        return -ESRCH;
+    if (!component_spans(caller, address, bytes))
+        return unlock_pool_with(-EFAULT);
+    const long status = memory_write(caller, address - caller->base, from, bytes);
+
+    return unlock_pool_with(status < 0 ? -EFAULT : 0);
 }
 
 bool memory_read(void *to, const struct component *from, uint64_t offset, uint64_t bytes)

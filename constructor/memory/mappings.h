@@ -51,6 +51,9 @@ long memory_copy(const struct component *to, uint64_t to_offset, const struct co
                  uint64_t from_offset, uint64_t bytes);
 long memory_write(const struct component *to, uint64_t offset, const void *from, uint64_t bytes);
 
+/* Takes the lock, and writes to an address that the caller named. 0, -EFAULT or -ESRCH. */
+long memory_give_to_caller(uint64_t address, const void *from, uint64_t bytes);
+
 /* Whether all of a few bytes could be read. It does not pause, and needs no lock. */
 bool memory_read(void *to, const struct component *from, uint64_t offset, uint64_t bytes);
 

@@ -1,10 +1,11 @@
 #include "constructor/memory/pool.h"
 
+#include "constructor/state/try.h"
 #include "kernel/abi/syscall.h"
 
 long pool_create(struct component *component, uint64_t adjacent_pages)
 {
-    component->adjacent_pages = adjacent_pages;
+    component->pool_quota = component->adjacent_pages = adjacent_pages;
     return kernel_call(SYS_MEMORY_CREATE, BOOT_SLOT_MEMORY, pool_slot(component), adjacent_pages);
 }
 
@@ -22,12 +23,16 @@ void pool_close(const struct component *component)
 
 long pool_grow(const struct component *component, uint64_t pages)
 {
-    return kernel_call(SYS_MEMORY_GIVE, BOOT_SLOT_MEMORY, pool_slot(component), pages);
+    TRY(kernel_call(SYS_MEMORY_GIVE, BOOT_SLOT_MEMORY, pool_slot(component), pages));
+    components[component_id(component)].pool_quota += pages;
+    return 0;
 }
 
 long pool_shrink(const struct component *component, uint64_t pages)
 {
-    return kernel_call(SYS_MEMORY_GIVE, pool_slot(component), BOOT_SLOT_MEMORY, pages);
+    TRY(kernel_call(SYS_MEMORY_GIVE, pool_slot(component), BOOT_SLOT_MEMORY, pages));
+    components[component_id(component)].pool_quota -= pages;
+    return 0;
 }
 
 uint64_t pool_free_pages(const struct component *component)

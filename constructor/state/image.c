@@ -36,6 +36,15 @@ void image_open(void)
     components[CONSTRUCTOR_ID].page_table = BOOT_SLOT_PAGE_TABLE;
 }
 
+const struct component *image_first_with(enum plan_flag flag)
+{
+    FOR_EACH_COMPONENT (component, SCHEDULER_ID) {
+        if (component_has(component, flag))
+            return component;
+    }
+    return NULL;
+}
+
 const struct plan_server *image_find_server(const struct component *client, uint32_t id)
 {
     const struct plan_server *first = image_servers(client);

@@ -36,6 +36,9 @@ static inline const struct plan_server *image_servers(const struct component *cl
     return image_at(client->template->servers);
 }
 
+/* For boot, since it walks all components. NULL if none has the flag. */
+const struct component *image_first_with(enum plan_flag flag);
+
 /* NULL unless the client's template lets it call that component. */
 const struct plan_server *image_find_server(const struct component *client, uint32_t id);
 

@@ -27,6 +27,9 @@ enum plan_flag {
     PLAN_DISPATCHES_DIRECTLY = 1 << 9,
     PLAN_IS_FLAT = 1 << 14,
     PLAN_IS_PAGER = 1 << 15,
+    PLAN_GRANTS_CLOCK = 1 << 16,
+    PLAN_GRANTS_CONSOLE = 1 << 17,
+    PLAN_GRANTS_STATUS = 1 << 18,
 };
 
 /* Space 0 is the constructor's alone. Parents precede the spaces split from them. */

@@ -44,3 +44,9 @@ uint32_t text_add(char *text, uint32_t length, uint32_t room, const char *format
     }
     return rest.next - text;
 }
+
+void text_copy(char *to, const char *text, uint32_t room)
+{
+    for (uint32_t i = 0; i + 1 < room && text[i]; i++)
+        to[i] = text[i];
+}

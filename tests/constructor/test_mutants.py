@@ -7,6 +7,7 @@ import pytest
 
 from composer.plan import system
 from tests.constructor import test_device, test_reports, test_scale, test_stage, test_walks
+from tests.constructor.grants import test_grants
 from tests.constructor.memory import test_memory
 from tests.constructor.specs import FOLDER
 from tests.constructor.stage import failures, play, stage_with
@@ -48,6 +49,8 @@ def run_test(name, folder, monkeypatch):
             for is_crowded in (False, True):
                 (own := folder / f"{victim}-{is_crowded}").mkdir()
                 getattr(test_stops, name)(victim, 1, is_crowded, True, own)
+    elif name in test_grants.CASES:
+        test_grants.CASES[name](folder)
     elif name in test_memory.CASES:
         test_memory.run_case(name, folder, 4 * SECONDS)
     elif hasattr(test_charging, name):

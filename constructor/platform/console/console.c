@@ -6,12 +6,14 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "constructor/platform/console/journal.h"
 #include "constructor/platform/console/output.h"
 #include "constructor/state/text.h"
+#include "lib/runtime/reports.h"
 
 enum {
     /* A line up to this long is never split by another component's. */
-    LINE_BYTES = 252,
+    LINE_BYTES = CONSOLE_PIECE_BYTES,
     LAST_TURN = 1, /* of the thread that ends the system; 0 is of those without a supervisor */
     FIRST_SUPERVISORS_TURN,
 };
@@ -76,6 +78,7 @@ static void send_text(struct turn *turn, bool ends_line_first)
     output_add(line_end, before);
     uint64_t end = output_add(turn->text, turn->length);
     output_unlock();
+    journal_wake_reader();
     output_send(before + turn->length);
     output_show();
     turn->length = 0;
@@ -118,12 +121,25 @@ static void send_report(struct turn *turn)
     send_text(turn, is_amid_line);
 }
 
+static void keep_own_line(const char *text, uint32_t length)
+{
+    for (uint32_t piece; length && journal_is_open(); text += piece, length -= piece) {
+        piece = length < LINE_BYTES ? length : LINE_BYTES;
+        output_lock();
+        journal_add(NULL, text, piece, piece == length);
+        output_unlock();
+    }
+}
+
 static void say(const char *format, va_list arguments)
 {
     struct turn *turn = own_turn();
 
     put_text(turn, "janus: ");
-    turn->length = text_add(turn->text, turn->length, sizeof turn->text, format, arguments);
+    const uint32_t start = turn->length;
+
+    turn->length = text_add(turn->text, start, sizeof turn->text, format, arguments);
+    keep_own_line(turn->text + start, turn->length - start);
     put_text(turn, "\r\n");
     if (turn == &turns[LAST_TURN])
         send_report(turn);
@@ -133,11 +149,13 @@ void console_close(void)
 {
     guard_enter();
     output_close(true);
+    journal_close();
 }
 
 void console_seize(void)
 {
     output_close(false);
+    journal_close();
 }
 
 void console_begin_report(void)
@@ -186,6 +204,7 @@ static void flush(struct turn *turn, const struct component *component, bool end
     }
     memcpy(turn->text + turn->length, line->bytes, line->length);
     turn->length += line->length;
+    journal_add(component, line->bytes, line->length, ends_line);
     line->length = 0;
     if (ends_line)
         put_text(turn, "\r\n");

@@ -15,9 +15,11 @@ struct janus_self {
     uint64_t base;     /* where the program is loaded; the areas count from here */
     uint64_t first_context;
     uint64_t ticks_per_second;
-    uint64_t boot_ticks;        /* the time stamp counter when janus_now was 0 */
-    uint64_t boot_unix_seconds; /* the date then */
-    uint64_t dispatch_gate;     /* for the scheduler; 0 if it must ask the kernel */
+    uint64_t boot_ticks;   /* the time stamp counter when janus_now was 0 */
+    uint64_t date_at_boot; /* the date then, in nanoseconds since 1970 */
+    /* Takes the place of that, in a system where the date can be set; or else NULL. */
+    const _Atomic uint64_t *settable_date;
+    uint64_t dispatch_gate; /* for the scheduler; 0 if it must ask the kernel */
     const char *name;
     char *params; /* "key=value" C strings, one after the other */
     uint32_t params_bytes;

@@ -73,6 +73,8 @@ JANUS_INLINE void link_in_call(long number)
         return;
     if (group_of_call(number) == CLOCK_CALLS)
         LINK_IN(janus_cpu_time);
+    if (number == SYS_clock_settime)
+        LINK_IN(janus_set_date);
     if (number == SYS_mincore)
         LINK_IN(janus_linux_mincore);
     if (group_of_call(number) == PROCESS_CALLS)

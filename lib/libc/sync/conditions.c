@@ -6,11 +6,14 @@
 #include "lib/libc/musl.h"
 #include "lib/libc/services.h"
 #include "lib/libc/thread_state.h"
+#include "lib/libc/time/date.h"
 
-static long sleep_cancellably(struct futex_waiter *waiter, uint64_t deadline)
+static long sleep_cancellably(struct futex_waiter *waiter, uint64_t deadline,
+                              const struct timespec *date)
 {
     pthread_t self = __pthread_self();
 
+    waiter->date = date;
     own_state()->cancel_request = self->canceldisable ? NULL : &self->cancel;
     long status = janus_futex_sleep(waiter, deadline);
     own_state()->cancel_request = NULL;
@@ -27,6 +30,8 @@ int __pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t
         return EPERM;
     if (end && janus_deadline_at(condition->_c_clock, end, &deadline) < 0)
         return EINVAL;
+    const struct timespec *date = end ? movable_date(condition->_c_clock, end) : NULL;
+
     __pthread_testcancel();
 
     /* Cleanup handlers must find the mutex locked, so the thread ends nowhere in between. */
@@ -36,7 +41,7 @@ int __pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t
     janus_hold_signals();
     janus_futex_enqueue(&waiter, condition, NULL);
     __pthread_mutex_unlock(mutex);
-    long status = sleep_cancellably(&waiter, deadline);
+    long status = sleep_cancellably(&waiter, deadline, date);
     janus_release_signals();
     int error = __pthread_mutex_lock(mutex);
     self->cancelasync = cancels_at_once;
@@ -99,7 +104,7 @@ int sem_timedwait(sem_t *restrict semaphore, const struct timespec *restrict end
         a_cas(semaphore->__val, 0, awaited);
         janus_hold_signals();
         long status = janus_futex_enqueue(&waiter, semaphore->__val, &awaited)
-                          ? sleep_cancellably(&waiter, deadline)
+                          ? sleep_cancellably(&waiter, deadline, movable_date(CLOCK_REALTIME, end))
                           : -EAGAIN;
         bool goes_on = status == -EAGAIN || (status == -EINTR && may_restart());
 

@@ -7,6 +7,7 @@
 #include "lib/libc/musl.h"
 #include "lib/libc/services.h"
 #include "lib/libc/thread_state.h"
+#include "lib/libc/time/date.h"
 
 enum {
     BUCKET_BITS = 6,
@@ -33,6 +34,7 @@ bool janus_futex_enqueue(struct futex_waiter *self, const volatile void *address
     bucket->population++;
     bool must_wait = !expected || *(const volatile int *)address == *expected;
     self->has_company = false;
+    self->date = NULL;
     if (must_wait)
         janus_add_waiter(&bucket->waiters, &self->queued, (uintptr_t)address);
     else
@@ -56,7 +58,8 @@ long janus_futex_sleep(struct futex_waiter *self, uint64_t deadline)
     while (status == 0 && !self->queued.is_woken) {
         if (is_interrupted())
             status = -EINTR;
-        else if (sched_block(deadline) == -ETIMEDOUT)
+        else if ((self->date ? janus_block_until_date(self->date) : sched_block(deadline)) ==
+                 -ETIMEDOUT)
             status = -ETIMEDOUT;
     }
     if (status == 0 && !self->has_company)

@@ -8,7 +8,8 @@
 
 struct futex_waiter {
     struct janus_waiter queued;
-    bool has_company; /* it is one of several that are woken together */
+    bool has_company;            /* it is one of several that are woken together */
+    const struct timespec *date; /* set it after enqueueing, and it takes the deadline's place */
 };
 
 /* With `expected`, only if the word at the address has that value. Returns whether it did. */

@@ -8,6 +8,8 @@
 #include "lib/libc/linux.h"
 #include "lib/libc/musl.h"
 #include "lib/libc/services.h"
+#include "lib/libc/time/date.h"
+#include "lib/libc/time/times.h"
 #include "lock_wait.h"
 #include "mutex_type.h"
 
@@ -158,6 +160,22 @@ int __pthread_mutex_trylock(pthread_mutex_t *mutex)
 }
 weak_alias(__pthread_mutex_trylock, pthread_mutex_trylock);
 
+/* No wake ends a wait for a lock, so it looks at the date every second. */
+static int lock_until_date(pthread_mutex_t *mutex, const struct timespec *date)
+{
+    int error;
+
+    do {
+        const uint64_t next_look = janus_now() + SECOND;
+        uint64_t deadline = 0;
+
+        janus_deadline_at(CLOCK_REALTIME, date, &deadline);
+        deadline += deadline == AT_ONCE;
+        error = lock_until(mutex, deadline < next_look ? deadline : next_look);
+    } while (error == ETIMEDOUT && !janus_date_has_come(date));
+    return error;
+}
+
 /* The time counts only if the mutex is not to be had at once. */
 int __pthread_mutex_timedlock(pthread_mutex_t *restrict mutex, const struct timespec *restrict end)
 {
@@ -168,6 +186,8 @@ int __pthread_mutex_timedlock(pthread_mutex_t *restrict mutex, const struct time
         return error;
     if (end && janus_deadline_at(CLOCK_REALTIME, end, &deadline) < 0)
         return EINVAL;
+    if (movable_date(CLOCK_REALTIME, end))
+        return lock_until_date(mutex, end);
     return lock_until(mutex, deadline == AT_ONCE ? AT_ONCE + 1 : deadline);
 }
 weak_alias(__pthread_mutex_timedlock, pthread_mutex_timedlock);

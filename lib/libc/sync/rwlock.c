@@ -3,9 +3,12 @@
  * readers that find it shut pass through it one by one. So all wait in turn, and lend the writer
  * their urgency.
  */
+#include "futex_wait.h"
+#include "lib/libc/linux.h"
 #include "lib/libc/musl.h"
 #include "lib/libc/services.h"
 #include "lib/libc/thread_state.h"
+#include "lib/libc/time/date.h"
 
 struct rwlock {
     volatile int state;
@@ -77,12 +80,23 @@ static int lock_to_read(struct rwlock *lock, bool may_wait, const struct timespe
 
 static int await_readers(struct rwlock *lock, int state, const struct timespec *end)
 {
-    if (a_cas(&lock->state, state, state | WRITER_WAITS) != state)
-        return 0;
-    int error = __timedwait(&lock->state, state | WRITER_WAITS, CLOCK_REALTIME, end, true);
+    const int marked = state | WRITER_WAITS;
+    uint64_t deadline = JANUS_FOREVER;
+    struct futex_waiter waiter;
+    long status = 0;
 
+    if (end && janus_deadline_at(CLOCK_REALTIME, end, &deadline) < 0)
+        return EINVAL;
+    if (a_cas(&lock->state, state, marked) != state)
+        return 0;
+    janus_hold_signals();
+    if (janus_futex_enqueue(&waiter, &lock->state, &marked)) {
+        waiter.date = movable_date(CLOCK_REALTIME, end);
+        status = janus_futex_sleep(&waiter, deadline);
+    }
+    janus_release_signals();
     a_and(&lock->state, ~WRITER_WAITS);
-    return error == EINTR ? 0 : error;
+    return status == -ETIMEDOUT ? ETIMEDOUT : 0;
 }
 
 static int shut_out_readers(struct rwlock *lock, bool may_wait, const struct timespec *end)

@@ -1,21 +1,23 @@
-/* Clocks and sleeps. Every clock but the CPU clocks is janus_now plus a fixed number of seconds. */
+/* Clocks and sleeps. Every clock but the CPU clocks is janus_now plus its origin. */
 #include <errno.h>
 #include <time.h>
 
+#include "date.h"
 #include "lib/libc/linux.h"
 #include "lib/libc/services.h"
 #include "lib/libc/thread_state.h"
 #include "times.h"
 
 #pragma weak janus_cpu_time
+#pragma weak janus_set_date
 
-/* What the clock read at boot, in seconds, or -EINVAL. */
+/* What the clock read at boot, in nanoseconds, or -EINVAL. */
 static long origin_of(int clock)
 {
     switch (clock) {
     case CLOCK_REALTIME:
     case CLOCK_REALTIME_COARSE:
-        return (long)janus_self.boot_unix_seconds;
+        return (long)janus_date_at_boot();
     case CLOCK_MONOTONIC:
     case CLOCK_MONOTONIC_COARSE:
     case CLOCK_MONOTONIC_RAW:
@@ -45,11 +47,28 @@ long janus_deadline_at(int clock, const struct timespec *time, uint64_t *deadlin
 
     if (origin < 0 || time->tv_nsec < 0 || time->tv_nsec >= SECOND)
         return -EINVAL;
-    if (time->tv_sec < origin)
-        *deadline = 0;
+    const uint64_t wanted = time->tv_sec < 0 ? 0 : to_nanoseconds(time);
+
+    if (wanted == JANUS_FOREVER)
+        *deadline = JANUS_FOREVER;
     else
-        *deadline = to_nanoseconds(&(struct timespec){time->tv_sec - origin, time->tv_nsec});
+        *deadline = wanted < (uint64_t)origin ? 0 : wanted - origin;
     return 0;
+}
+
+bool janus_date_has_come(const struct timespec *date)
+{
+    return date->tv_sec < 0 || janus_date_at_boot() + janus_now() >= to_nanoseconds(date);
+}
+
+long janus_block_until_date(const struct timespec *date)
+{
+    uint64_t deadline = 0;
+
+    janus_deadline_at(CLOCK_REALTIME, date, &deadline);
+    const long status = janus_block_watching_date(deadline);
+
+    return status == -ETIMEDOUT && !janus_date_has_come(date) ? 0 : status;
 }
 
 static long get_cpu_time(int clock, struct timespec *time)
@@ -68,8 +87,7 @@ long janus_linux_clock_gettime(int clock, struct timespec *time)
 
     if (origin < 0)
         return is_cpu_clock(clock) ? get_cpu_time(clock, time) : origin;
-    *time = to_timespec(janus_now());
-    time->tv_sec += origin;
+    *time = to_timespec(origin + janus_now());
     return 0;
 }
 
@@ -83,12 +101,25 @@ long janus_linux_clock_getres(int clock, struct timespec *resolution)
     return status;
 }
 
-/* The date is the machine's, and no component may set it. */
 long janus_linux_clock_settime(int clock, const struct timespec *time)
 {
     if (clock < 0 && janus_linux_clock_getres(clock, NULL) == 0)
         return -EPERM;
-    return clock == CLOCK_REALTIME && is_valid_time(time) ? -EPERM : -EINVAL;
+    if (clock != CLOCK_REALTIME || !is_valid_time(time))
+        return -EINVAL;
+    return janus_set_date ? janus_set_date(time) : -EPERM;
+}
+
+static long sleep_until_date(const struct timespec *date)
+{
+    long status = 0;
+
+    while (!janus_date_has_come(date)) {
+        if (status == -EINTR || is_interrupted())
+            return -EINTR;
+        status = janus_block_until_date(date);
+    }
+    return 0;
 }
 
 /* It also ends early when a component that the thread works for has died. */
@@ -101,6 +132,8 @@ long janus_linux_sleep(int clock, int flags, const struct timespec *time, struct
         return -ENOTSUP;
     if (origin_of(clock) < 0 || (time && !is_valid_time(time)))
         return -EINVAL;
+    if (absolute && movable_date(clock, time))
+        return sleep_until_date(time);
     long status = absolute ? janus_deadline_at(clock, time, &deadline)
                            : janus_deadline_after(time, &deadline);
     if (status < 0)

@@ -141,6 +141,10 @@ BAD_SPECS = {
     "unknown interface": (app('implements = ["nick"]'), ':4: there is no interface "nick"; did'),
     "reserved interface": (app('implements = ["sched"]'), ':4: only the component "sched" can'),
     "unknown grant": (app('grants = ["counter"]'), ':4: unknown grant "counter"; did you mean'),
+    "two readers of the console": (
+        app('grants = ["console"]', "count = 2"),
+        ':4: "console" is already granted to "app-0"',
+    ),
     "two NICs": (NIC + app('grants = ["nic"]'), ':8: "nic" is already granted to "nic"'),
     "ports without NIC": (app("ports = [80]"), ':4: "ports" needs a component with grants'),
     "port range": (NIC + app("ports = [65536]"), ':8: each of "ports" must be from 1 to 65535'),

@@ -4,6 +4,7 @@
 #include "lib/libc/life.h"
 #include "lib/libc/linux.h"
 #include "lib/libc/memory/trim.h"
+#include "lib/libc/time/date.h"
 #include "timers.h"
 
 /* Linux's struct sigevent. */
@@ -69,14 +70,16 @@ static long set(struct timer *timer, int flags, const struct itimerspec *setting
         return -EAGAIN;
     if (!janus_timer_now(timer, &now))
         return -ESRCH;
+    struct itimerspec previous = read_timer(timer);
+
+    timer->awaits_date = flags & TIMER_ABSTIME && movable_date(timer->clock, &setting->it_value);
     if (!(flags & TIMER_ABSTIME))
-        expiry = add_saturating(now, value);
-    else if (is_cpu_clock(timer->clock))
+        expiry = add_saturating(is_cpu_clock(timer->clock) ? now : janus_now(), value);
+    else if (is_cpu_clock(timer->clock) || timer->awaits_date)
         expiry = value;
     else
         janus_deadline_at(timer->clock, &setting->it_value, &expiry);
 
-    struct itimerspec previous = read_timer(timer);
     /* One that would expire beyond the end of time still runs. */
     janus_set_timer(timer, value ? expiry - (expiry == JANUS_FOREVER) : JANUS_FOREVER, interval);
     if (old)

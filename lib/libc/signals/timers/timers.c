@@ -3,6 +3,7 @@
 
 #include "lib/libc/life.h"
 #include "lib/libc/linux.h"
+#include "lib/libc/time/date.h"
 
 enum {
     TIMERS_PER_PAGE = PAGE_BYTES / sizeof(struct timer),
@@ -79,7 +80,7 @@ bool janus_timer_now(const struct timer *timer, uint64_t *now)
         return false;
     if (is_cpu_clock(timer->clock))
         return janus_cpu_time(timer->clock, now) == 0;
-    *now = janus_now();
+    *now = janus_now() + (timer->awaits_date ? janus_date_at_boot() : 0);
     return true;
 }
 
@@ -98,6 +99,8 @@ static void plan_look(const struct timer *timer, uint64_t now)
 
         time = add_saturating(janus_now(), span > LEAST_STEP || time <= now ? span : LEAST_STEP);
     }
+    if (timer->awaits_date && time != JANUS_FOREVER)
+        time = add_saturating(janus_now(), time > now ? time - now : 0);
     if (time < next_look)
         next_look = time;
     if (time < timekeeper_wakes_at) {
@@ -118,13 +121,15 @@ static void resume(struct queued_signal *signal, bool is_discarded)
     uint64_t now;
 
     signal->facts.overruns = 0;
-    if (!timer->is_held || !janus_timer_now(timer, &now) || now < timer->expiry)
+    if (!timer->is_held || !janus_timer_now(timer, &now))
         return;
-    uint64_t missed = (now - timer->expiry) / timer->interval;
+    /* If the date has been set back since it expired, its next period still follows that one. */
+    const uint64_t since = now < timer->expiry ? timer->expiry : now;
+    const uint64_t missed = (since - timer->expiry) / timer->interval;
 
     signal->facts.overruns = missed < DELAYTIMER_MAX ? (int)missed : DELAYTIMER_MAX;
     timer->is_held = false;
-    timer->expiry = expiry_after(timer, now);
+    timer->expiry = expiry_after(timer, since);
     /* A short period that nobody listens to must not keep the timekeeper running. */
     if (is_discarded && timer->interval < LEAST_STEP)
         timer->expiry = expiry_after(timer, timer->expiry + LEAST_STEP);
@@ -169,10 +174,13 @@ static int keep_time(void *unused)
     (void)unused;
     for (;;) {
         janus_lock_signals();
+        /* The date may have been set, and even set back again. */
+        if (janus_self.settable_date)
+            next_look = 0;
         expire();
         uint64_t deadline = timekeeper_wakes_at = next_look;
         janus_unlock_signals();
-        sched_block(deadline);
+        janus_block_watching_date(deadline);
     }
     return 0;
 }

@@ -12,7 +12,7 @@ enum {
 
 struct timer {
     struct queued_signal signal; /* number 0: it sends none */
-    uint64_t expiry;             /* on janus_now's clock or a CPU clock; JANUS_FOREVER if stopped */
+    uint64_t expiry;             /* as janus_timer_now counts; JANUS_FOREVER if stopped */
     uint64_t interval;
     int clock;
     int counted; /* the thread whose CPU clock that is, or 0 */
@@ -20,7 +20,8 @@ struct timer {
     int target;           /* a thread, or 0 for the component */
     uint32_t target_life; /* which of that thread's pthreads */
     bool exists;
-    bool is_held; /* periodic, and stopped at `expiry` until its signal is taken */
+    bool awaits_date; /* which may be set meanwhile */
+    bool is_held;     /* periodic, and stopped at `expiry` until its signal is taken */
 };
 
 struct timer_setting {
@@ -40,7 +41,7 @@ void janus_delete_timer(struct timer *timer);
 /* Starts the thread that wakes when a timer is due, unless it runs. */
 bool janus_start_timekeeper(void);
 
-/* What the timer's clock reads; false once that clock's thread has ended. */
+/* janus_now, the date that it awaits or its CPU clock; false once that one's thread has ended. */
 bool janus_timer_now(const struct timer *timer, uint64_t *now);
 
 struct timer_setting janus_read_timer(struct timer *timer);
