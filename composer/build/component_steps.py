@@ -72,7 +72,8 @@ class ComponentSteps:
         objects = [*self._folder(self._system.runtime), *self._folder(recipe), *exports]
         libraries = [*map(self._library, recipe.libraries), *recipe.archives]
         if recipe.libc:
-            archives = [*libraries, self._library(self._system.patina), *self._libc_archives]
+            always = map(self._library, (self._system.patina, self._system.posix))
+            archives = [*libraries, *always, *self._libc_archives]
         else:
             archives = [*libraries, self._library(self._system.freestanding)]
         label = " ".join(recipe.folder.name.split())

@@ -57,6 +57,7 @@ class System:
     runtime: Recipe
     freestanding: Recipe
     patina: Recipe
+    posix: Recipe
     notes: list[str]
     document: Table
 
@@ -131,7 +132,7 @@ def inspect_system(path: Path, problems: Problems) -> System:
     runtime, freestanding = (
         replace(recipes.library(name), libc=False) for name in ("runtime", "freestanding")
     )
-    patina = recipes.library("patina")
+    patina, posix = map(recipes.library, ("patina", "posix"))
     return System(
         components,
         placement,
@@ -143,6 +144,7 @@ def inspect_system(path: Path, problems: Problems) -> System:
         runtime,
         freestanding,
         patina,
+        posix,
         problems.notes,
         document,
     )

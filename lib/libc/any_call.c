@@ -13,6 +13,8 @@ long(syscall)(long number, ...)
     link_in_call(SYS_kill);
     link_in_call(SYS_timer_create);
     LINK_IN(janus_start_handlers);
+#define LINK_POSIX(name) link_in_call(SYS_##name);
+    POSIX_LINKED_CALLS(LINK_POSIX)
     va_start(rest, number);
     for (int i = 0; i < 6; i++)
         words[i] = va_arg(rest, long);

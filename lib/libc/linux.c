@@ -4,12 +4,12 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 #include <sys/uio.h>
 #include <time.h>
 
 #include "linux.h"
 #include "musl.h"
+#include "posix/entrance.h"
 #include "services.h"
 #include "thread_state.h"
 
@@ -27,23 +27,6 @@ static long futex(volatile int *word, int operation, int value, long timeout_or_
            !timeout_or_count && may_restart())
         let_signals_in();
     return result;
-}
-
-static long sleep_for(const struct timespec *span)
-{
-    return janus_linux_sleep(CLOCK_MONOTONIC, 0, span, NULL);
-}
-
-static long poll_nothing(int milliseconds)
-{
-    struct timespec span = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
-
-    return sleep_for(milliseconds < 0 ? NULL : &span);
-}
-
-static long select_nothing(const struct timeval *time)
-{
-    return sleep_for(time ? &(struct timespec){time->tv_sec, time->tv_usec * 1000} : NULL);
 }
 
 /* musl asks for its list before it makes a mutex robust, and walks it itself when a thread ends. */
@@ -99,8 +82,9 @@ static long about_the_caller(long number, long a, long b, long c, long d)
     }
 }
 
-static long about_memory(long number, long a, long b, long c, long d, long e)
+long janus_linux_other_call(long number, long a, long b, long c, long d, long e, long f)
 {
+    (void)f;
     switch (number) {
     case SYS_madvise:
     case SYS_mlock:
@@ -123,6 +107,30 @@ static long about_memory(long number, long a, long b, long c, long d, long e)
     }
 }
 
+/* In a program without lib/posix, whose only descriptors are the console's. */
+static long about_the_console(long number, long a, long b, long c, long d, long e, long f)
+{
+    switch (number) {
+    case SYS_write:
+        return janus_linux_writev((int)a, &(struct iovec){(void *)b, c}, 1);
+    case SYS_writev:
+        return janus_linux_writev((int)a, (struct iovec *)b, (int)c);
+    case SYS_read:
+    case SYS_readv:
+        return janus_linux_read((int)a);
+    case SYS_ioctl:
+        return janus_linux_ioctl((int)a, b, (void *)c);
+    case SYS_fstat:
+        return janus_linux_fstat((int)a, (struct stat *)b);
+    case SYS_lseek:
+        return janus_linux_if_console((int)a, -ESPIPE);
+    case SYS_close:
+        return janus_linux_close((int)a);
+    default:
+        return janus_linux_other_call(number, a, b, c, d, e, f);
+    }
+}
+
 static long serve(long number, long a, long b, long c, long d, long e, long f)
 {
     switch (number) {
@@ -142,47 +150,8 @@ static long serve(long number, long a, long b, long c, long d, long e, long f)
     case SYS_nanosleep:
         return janus_linux_sleep(CLOCK_MONOTONIC, 0, (struct timespec *)a, (struct timespec *)b);
     case SYS_pause:
-        return sleep_for(NULL);
-    case SYS_poll:
-        return b == 0 ? poll_nothing((int)c) : -ENOSYS;
-    case SYS_select:
-        return (int)a == 0 ? select_nothing((struct timeval *)e) : -ENOSYS;
-    case SYS_ppoll:
-        return b == 0 ? janus_linux_sleep_masked((struct timespec *)c, (uint64_t *)d) : -ENOSYS;
-    case SYS_pselect6:
-        return (int)a ? -ENOSYS
-                      : janus_linux_sleep_masked((struct timespec *)e, f ? *(uint64_t **)f : NULL);
+        return janus_linux_sleep(CLOCK_MONOTONIC, 0, NULL, NULL);
 
-    case SYS_write:
-        return janus_linux_writev((int)a, &(struct iovec){(void *)b, c}, 1);
-    case SYS_writev:
-        return janus_linux_writev((int)a, (struct iovec *)b, (int)c);
-    case SYS_read:
-    case SYS_readv:
-        return janus_linux_read((int)a);
-    case SYS_ioctl:
-        return janus_linux_ioctl((int)a, b, (void *)c);
-    case SYS_fstat:
-        return janus_linux_fstat((int)a, (struct stat *)b);
-    case SYS_lseek:
-        return janus_linux_if_console((int)a, -ESPIPE);
-    case SYS_close:
-        return janus_linux_close((int)a);
-
-    case SYS_access:
-    case SYS_chdir:
-    case SYS_faccessat:
-    case SYS_lstat:
-    case SYS_mkdir:
-    case SYS_newfstatat:
-    case SYS_open:
-    case SYS_openat:
-    case SYS_readlink:
-    case SYS_rename:
-    case SYS_rmdir:
-    case SYS_stat:
-    case SYS_unlink:
-        return -ENOENT;
     case SYS_wait4:
     case SYS_waitid:
         return -ECHILD;
@@ -190,7 +159,7 @@ static long serve(long number, long a, long b, long c, long d, long e, long f)
     case SYS_rt_sigprocmask:
         return janus_linux_sigprocmask((int)a, (uint64_t *)b, (uint64_t *)c);
     case SYS_rt_sigsuspend:
-        return janus_linux_sleep_masked(NULL, (uint64_t *)a);
+        return janus_linux_sigsuspend((uint64_t *)a);
 
     case SYS_gettid:
         return own_tid();
@@ -202,6 +171,8 @@ static long serve(long number, long a, long b, long c, long d, long e, long f)
     case SYS_exit:
         janus_linux_exit_thread();
     case SYS_exit_group:
+        if (linked_posix())
+            janus_posix->end();
         return system_exit((int)a);
 
     case SYS_getrandom:
@@ -209,7 +180,7 @@ static long serve(long number, long a, long b, long c, long d, long e, long f)
                    ? -EINVAL
                    : janus_linux_getrandom((void *)a, b);
     default:
-        return about_memory(number, a, b, c, d, e);
+        return (linked_posix() ? janus_posix->enter : about_the_console)(number, a, b, c, d, e, f);
     }
 }
 

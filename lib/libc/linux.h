@@ -17,7 +17,11 @@ struct k_sigaction;
 struct stat;
 struct timespec;
 
+/* linux.c: what is left once lib/posix has had its turn. */
+long janus_linux_other_call(long number, long a, long b, long c, long d, long e, long f);
+
 /* console.c */
+long janus_write_console(const struct iovec *parts, int count);
 long janus_linux_writev(int descriptor, const struct iovec *parts, int count);
 long janus_linux_read(int descriptor);
 long janus_linux_close(int descriptor);
@@ -72,8 +76,10 @@ long janus_linux_tkill(int tid, int signal);
 long janus_linux_sigpending(uint64_t *set);
 long janus_linux_sigtimedwait(const uint64_t *set, siginfo_t *information,
                               const struct timespec *timeout);
-/* Sleeps, for ever if `span` is NULL, and runs handlers under `mask` unless that is NULL. */
-long janus_linux_sleep_masked(const struct timespec *span, const uint64_t *mask);
+long janus_linux_sigsuspend(const uint64_t *mask);
+/* Around a wait under another mask. A handler that ends the wait still runs under that one. */
+uint64_t janus_swap_signal_mask(uint64_t mask);
+void janus_restore_signal_mask(uint64_t before);
 /* The SIGNAL_CALLS and the TIMER_CALLS. */
 long janus_linux_signal_call(long number, long a, long b, long c);
 long janus_linux_timer_call(long number, long a, long b, long c, long d);

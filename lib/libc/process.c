@@ -9,16 +9,17 @@
 
 #include "lib/libc/signals/pending.h"
 #include "lib/libc/time/times.h"
+#include "lib/posix/core/bounds.h"
 #include "life.h"
 #include "linux.h"
 #include "memory/mappings.h"
 #include "musl.h"
+#include "posix/entrance.h"
 #include "services.h"
 #include "thread_state.h"
 
 enum {
     CLOCK_TICK = 10000000, /* as _SC_CLK_TCK has it */
-    CONSOLE_DESCRIPTORS = 3,
 };
 
 static rlim_t limit_of(int resource)
@@ -33,8 +34,6 @@ static rlim_t limit_of(int resource)
         return janus_self.stack_bytes;
     case RLIMIT_NPROC:
         return janus_self.thread_limit;
-    case RLIMIT_NOFILE:
-        return CONSOLE_DESCRIPTORS;
     case RLIMIT_SIGPENDING:
         return MAX_QUEUED_SIGNALS;
     case RLIMIT_RTPRIO:
@@ -48,13 +47,32 @@ static rlim_t limit_of(int resource)
     }
 }
 
-/* The spec sets the limits, and nothing changes them. */
+/* It can be lowered, and raised again to its maximum. */
+static long limit_descriptors(const struct rlimit *wanted, struct rlimit *old)
+{
+    static struct rlimit limit = {POSIX_MAX_DESCRIPTORS, POSIX_MAX_DESCRIPTORS};
+    struct rlimit before = limit;
+
+    if (wanted && wanted->rlim_max > limit.rlim_max)
+        return -EPERM;
+    if (wanted)
+        limit = *wanted;
+    if (wanted && linked_posix())
+        *janus_posix->descriptor_limit = limit.rlim_cur;
+    if (old)
+        *old = before;
+    return 0;
+}
+
+/* The spec sets the other limits, and nothing changes them. */
 static long limits(int process, unsigned resource, const struct rlimit *wanted, struct rlimit *old)
 {
     if (process != 0 && process != PROCESS_ID)
         return -ESRCH;
     if (resource >= RLIMIT_NLIMITS || (wanted && wanted->rlim_cur > wanted->rlim_max))
         return -EINVAL;
+    if (resource == RLIMIT_NOFILE)
+        return limit_descriptors(wanted, old);
     rlim_t limit = limit_of((int)resource);
 
     if (wanted && (wanted->rlim_cur != limit || wanted->rlim_max != limit))

@@ -6,6 +6,7 @@
 #include "life.h"
 #include "linux.h"
 #include "musl.h"
+#include "posix/entrance.h"
 #include "services.h"
 
 /* A program that never names stdin does not pay for its buffer. */
@@ -75,6 +76,8 @@ _Noreturn void janus_libc_start(void)
     janus_note_first_thread();
     janus_note_priority();
     prepare_musl();
+    if (linked_posix())
+        janus_posix->begin();
 
     for (constructor *const *next = __init_array_start; next != __init_array_end; next++)
         (*next)(1, arguments, __environ);

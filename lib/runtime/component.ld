@@ -49,6 +49,16 @@ SECTIONS {
         HIDDEN(janus_table_pointers_end = .);
         QUAD(0) /* or else these symbols could name the first variable in .data */
     } :data
+    /* Without KEEP: only the calls of lib/posix that the program makes. */
+    .janus.posix : ALIGN(8) {
+        HIDDEN(janus_posix = .);
+        *(.janus.posix)
+        HIDDEN(janus_posix_end = .);
+        HIDDEN(janus_posix_calls = .);
+        *(.posix_calls.*)
+        HIDDEN(janus_posix_calls_end = .);
+        QUAD(0)
+    } :data
     .data : { *(.data.rel.ro .data.rel.ro.* .got .got.* .data .data.*) } :data
     .init_array : {
         HIDDEN(__init_array_start = .);

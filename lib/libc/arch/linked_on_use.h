@@ -7,6 +7,8 @@
 
 #include <sys/syscall.h>
 
+#include "../../posix/call_list.h"
+
 /* So that a constant number is still one where it is looked at. */
 #define JANUS_INLINE static inline __attribute__((always_inline))
 
@@ -83,4 +85,10 @@ JANUS_INLINE void link_in_call(long number)
         LINK_IN(janus_linux_signal_call);
     if (group_of_call(number) == TIMER_CALLS)
         LINK_IN(janus_linux_timer_call);
+#define LINK_IF_POSIX(name)                                                                        \
+    if (number == SYS_##name) {                                                                    \
+        LINK_IN(janus_posix_entrance);                                                             \
+        LINK_IN(posix_call_##name);                                                                \
+    }
+    POSIX_LINKED_CALLS(LINK_IF_POSIX)
 }

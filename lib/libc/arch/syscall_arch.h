@@ -44,3 +44,15 @@ JANUS_INLINE long __syscall0(long number)
 {
     return __syscall6(number, 0, 0, 0, 0, 0, 0);
 }
+
+/* musl's own, under a second name. */
+long janus_cancellable_call(long number, long a, long b, long c, long d, long e,
+                            long f) __asm__("__syscall_cp");
+
+/* Stands in for it wherever it is called, so that a cancellation point links its call too. */
+extern inline __attribute__((always_inline, gnu_inline, visibility("hidden"))) long
+__syscall_cp(long number, long a, long b, long c, long d, long e, long f)
+{
+    link_in_call(number);
+    return janus_cancellable_call(number, a, b, c, d, e, f);
+}

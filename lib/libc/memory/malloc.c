@@ -119,13 +119,26 @@ static inline bool put_in_cache(unsigned char *block)
     return true;
 }
 
+/* A handler may make a call of lib/posix, which allocates. */
+static void enter_musl(void)
+{
+    janus_hold_signals();
+    own_state()->is_in_malloc = true;
+}
+
+static void leave_musl(void)
+{
+    own_state()->is_in_malloc = false;
+    janus_release_signals();
+}
+
 static __attribute__((noinline)) void *allocate_uncached(size_t bytes)
 {
     atomic_store_explicit(&janus_empty_malloc_cache, empty_cache, memory_order_relaxed);
     for (bool is_last_try = false;; is_last_try = true) {
-        own_state()->is_in_malloc = true;
+        enter_musl();
         void *block = allocate(bytes);
-        own_state()->is_in_malloc = false;
+        leave_musl();
         if (block || is_last_try)
             return block;
         empty_cache();
@@ -134,9 +147,9 @@ static __attribute__((noinline)) void *allocate_uncached(size_t bytes)
 
 static __attribute__((noinline)) void release_uncached(void *block)
 {
-    own_state()->is_in_malloc = true;
+    enter_musl();
     release(block);
-    own_state()->is_in_malloc = false;
+    leave_musl();
 }
 
 void *__libc_malloc_impl(size_t bytes)
@@ -157,7 +170,7 @@ static void release_empty_group(struct meta **active)
 {
     struct mapinfo mapping = {0};
 
-    own_state()->is_in_malloc = true;
+    enter_musl();
     wrlock();
     struct meta *group = *active;
 
@@ -169,7 +182,7 @@ static void release_empty_group(struct meta **active)
         mapping = free_group(group);
     }
     unlock();
-    own_state()->is_in_malloc = false;
+    leave_musl();
     if (mapping.len)
         munmap(mapping.base, mapping.len);
 }

@@ -36,18 +36,30 @@ long janus_linux_sigprocmask(int how, const uint64_t *set, uint64_t *old)
     return 0;
 }
 
-long janus_linux_sleep_masked(const struct timespec *span, const uint64_t *mask)
+uint64_t janus_swap_signal_mask(uint64_t mask)
 {
     struct thread_signals *own = &own_state()->signals;
     uint64_t before = own->blocked;
 
-    if (mask)
-        set_mask(own, *mask);
-    long status = janus_linux_sleep(CLOCK_MONOTONIC, 0, span, NULL);
-    if (!own->claim.signal.number) {
+    set_mask(own, mask);
+    return before;
+}
+
+void janus_restore_signal_mask(uint64_t before)
+{
+    struct thread_signals *own = &own_state()->signals;
+
+    if (own->claim.signal.number)
+        own->claim.mask_after = before;
+    else
         set_mask(own, before);
-        return status;
-    }
-    own->claim.mask_after = before;
+}
+
+long janus_linux_sigsuspend(const uint64_t *mask)
+{
+    uint64_t before = janus_swap_signal_mask(*mask);
+
+    janus_linux_sleep(CLOCK_MONOTONIC, 0, NULL, NULL);
+    janus_restore_signal_mask(before);
     return -EINTR;
 }

@@ -1,4 +1,4 @@
-/* The only descriptors: 0 is at its end, and 1 and 2 write to the system's console. */
+/* The console, and the descriptors of a program without lib/posix: 0 is at its end, 1 and 2 print. */
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -49,7 +49,7 @@ static void append(struct chunk *chunk, const char *bytes, size_t length)
     }
 }
 
-static long write_parts(const struct iovec *parts, int count)
+long janus_write_console(const struct iovec *parts, int count)
 {
     struct chunk chunk = {0};
     size_t total = 0;
@@ -74,7 +74,7 @@ static long write_parts(const struct iovec *parts, int count)
 
 long janus_linux_writev(int descriptor, const struct iovec *parts, int count)
 {
-    return descriptor != STDIN_FILENO && is_open(descriptor) ? write_parts(parts, count) : -EBADF;
+    return descriptor != STDIN_FILENO && is_open(descriptor) ? janus_write_console(parts, count) : -EBADF;
 }
 
 long janus_linux_close(int descriptor)
@@ -128,7 +128,7 @@ _Noreturn void janus_fail(const char *reason)
     if (reason) {
         struct iovec line[] = {{"libc: ", 6}, {(char *)reason, strlen(reason)}, {"\n", 1}};
 
-        write_parts(line, 3);
+        janus_write_console(line, 3);
     }
     janus_abort();
 }

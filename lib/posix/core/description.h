@@ -28,15 +28,18 @@ struct description_kind {
     /* For what is not common to all kinds. The default results are -ENOTTY and -EINVAL. */
     long (*ioctl)(struct description *self, unsigned request, void *callers);
     long (*fcntl)(struct description *self, int command, long argument);
-    /* The running process has closed one of its descriptors for it. */
+    /* The running process has closed one of its descriptors for it. It may wait. */
     void (*closed)(struct description *self);
     /* The last reference is gone, so it frees itself. It must not wait. */
     void (*release)(struct description *self);
+    bool is_anonymous; /* as eventfd is: lseek does nothing, and succeeds */
 };
 
 struct description {
     const struct description_kind *kind;
     uint32_t references;
+    uint32_t descriptors; /* how many of those are in tables */
+    uint32_t turns_given; /* to threads that have yet to run */
     int flags; /* as F_GETFL gives them */
     int64_t position;
     struct list watchers;
@@ -56,9 +59,17 @@ static inline void posix_hold(struct description *description)
 
 void posix_put(struct description *description);
 
+static inline uint32_t posix_with_synonyms(uint32_t events)
+{
+    return events | (events & POLLIN ? POLLRDNORM : 0) | (events & POLLOUT ? POLLWRNORM : 0);
+}
+
 uint32_t posix_readiness(struct description *description);
 
 void posix_describe(struct description *description, struct stat *status);
+
+/* For what lies in no file system. */
+void posix_describe_nameless(struct stat *status, mode_t mode, uint64_t identity);
 
 /* An inode number for a pipe or a socket. */
 uint64_t posix_new_identity(void);

@@ -4,15 +4,18 @@
 #include <sys/types.h>
 
 #include "description.h"
+#include "bounds.h"
 
 enum {
-    POSIX_MAX_DESCRIPTORS = 1 << 20,
+    POSIX_FIRST_DESCRIPTORS = 64,
 };
 
 struct descriptor_table {
     uintptr_t *slots; /* a description, with the lowest bit for close-on-exec */
     uint64_t *taken;  /* a bit for each slot, and then one for each of those words that is full */
     uint32_t capacity;
+    /* Where those two lie at first, so that the console needs no memory. */
+    uint64_t first_room[POSIX_FIRST_DESCRIPTORS + 2];
 };
 
 struct posix_process {
@@ -30,6 +33,16 @@ struct description *posix_get(int descriptor);
 /* The same, with O_PATH too. */
 struct description *posix_get_any(int descriptor);
 
+/* The value of an expression about `it`, which is what one of those two got; or -EBADF. */
+#define POSIX_WITH(got, expression)                                                                \
+    ({                                                                                             \
+        struct description *it = (got);                                                            \
+        long result_ = it ? (expression) : -EBADF;                                                 \
+        if (it)                                                                                    \
+            posix_put(it);                                                                         \
+        result_;                                                                                   \
+    })
+
 /*
  * A call takes its descriptor before it does what cannot be undone. This gives the lowest that is
  * free from `least` on, -EMFILE or -ENOMEM. It must then be filled or abandoned.
@@ -39,13 +52,23 @@ void posix_abandon_descriptor(int descriptor);
 /* Takes over the caller's reference. Of `flags`, only O_CLOEXEC counts. Returns the descriptor. */
 long posix_fill_descriptor(int descriptor, struct description *description, int flags);
 
-/* Reserves and fills. It takes over the reference even if it fails. */
-long posix_install(struct description *description, int flags);
+/* These reserve and fill. They take over the references even if they fail. */
+long posix_install_from(int least, struct description *description, int flags);
+long posix_install_pair(struct description *pair[2], int flags, int *callers);
+
+static inline long posix_install(struct description *description, int flags)
+{
+    return posix_install_from(0, description, flags);
+}
+
+/* For a descriptor that is open. */
+bool posix_closes_on_exec(int descriptor);
+void posix_set_close_on_exec(int descriptor, bool closes);
 
 long posix_close_descriptor(int descriptor);
 
-/* Gives a new process descriptors 0 to 2, on the console. Returns 0 or -ENOMEM. */
-long posix_open_console(void);
+/* Gives the first process descriptors 0 to 2, on the console. */
+void posix_open_console(void);
 /* One more description of the console, or NULL. */
 struct description *posix_new_console(int flags);
 

@@ -60,6 +60,9 @@ void posix_notify(struct description *description, uint32_t events);
  */
 long posix_await(struct description *description, uint32_t events, uint64_t deadline);
 
+/* For posix_put. */
+void posix_pass_turn(struct description *description);
+
 /* For a call on it that has no timeout. */
 static inline uint64_t posix_patience(const struct description *description)
 {

@@ -29,6 +29,7 @@ struct message {
     struct transfer data;
     int flags;        /* the call's MSG_ bits */
     int result_flags; /* for recvmsg to give back */
+    bool has_ended;   /* a stream must not be read further by this call */
     /* To send: where to, or NULL. To receive: NULL, or room for the sender, with length 0 so far. */
     struct address *peer;
     /* To send: a checked copy in the layer's memory. To receive: room in the caller's. */

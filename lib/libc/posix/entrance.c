@@ -1,0 +1,72 @@
+/* The way from libc into lib/posix, for a program that makes one of its calls. */
+#include "entrance.h"
+
+#include "lib/libc/linux.h"
+#include "lib/libc/musl.h"
+#include "lib/libc/thread_state.h"
+#include "lib/posix/call_list.h"
+#include "lib/posix/core/calls.h"
+#include "lib/posix/core/process.h"
+#include "locking.h"
+
+enum {
+    CALL_NUMBERS = 448,
+};
+
+/* Those that the linker has kept. */
+extern hidden const struct posix_call janus_posix_calls[], janus_posix_calls_end[];
+
+static struct posix_process process;
+static uint8_t places[CALL_NUMBERS]; /* in that table, plus 1 */
+
+struct posix_process *posix_current(void)
+{
+    return &process;
+}
+
+static void begin(void)
+{
+#define LINK_BASIC(name) LINK_IN(posix_call_##name);
+    POSIX_BASIC_CALLS(LINK_BASIC)
+
+    for (const struct posix_call *each = janus_posix_calls; each < janus_posix_calls_end; each++)
+        places[each->number] = each - janus_posix_calls + 1;
+    process.descriptor_limit = POSIX_MAX_DESCRIPTORS;
+    process.umask = 022;
+    process.id = getpid();
+    process.user = process.group = NOBODY;
+    posix_open_console();
+}
+
+static long serve(const struct posix_call *call, long a, long b, long c, long d, long e, long f)
+{
+    for (;;) {
+        janus_lock_posix();
+        long result = call->serve(a, b, c, d, e, f);
+
+        janus_unlock_posix();
+        if (result != POSIX_RESTART)
+            return result;
+        /* Without a signal, it was the death of a client whose thread this is. */
+        if (!own_state()->signals.claim.signal.number || !may_restart())
+            return -EINTR;
+        let_signals_in();
+    }
+}
+
+static long enter(long number, long a, long b, long c, long d, long e, long f)
+{
+    if ((unsigned long)number >= CALL_NUMBERS || !places[number])
+        return janus_linux_other_call(number, a, b, c, d, e, f);
+    return serve(&janus_posix_calls[places[number] - 1], a, b, c, d, e, f);
+}
+
+static void end(void)
+{
+    janus_lock_posix();
+    posix_end_process();
+    janus_unlock_posix();
+}
+
+__attribute__((section(".janus.posix"))) const struct posix_entrance janus_posix_entrance = {
+    begin, enter, end, &process.descriptor_limit};

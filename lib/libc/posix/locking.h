@@ -1,0 +1,5 @@
+/* The one lock of lib/posix. Its holder must hold signals, and may take libc's other locks. */
+#pragma once
+
+void janus_lock_posix(void);
+void janus_unlock_posix(void);

@@ -1,0 +1,5 @@
+#pragma once
+
+enum {
+    POSIX_MAX_DESCRIPTORS = 1 << 20,
+};

@@ -1,0 +1,54 @@
+#include "timers.h"
+
+#include <errno.h>
+
+#include "lib/containers/heap_code.h"
+#include "waits.h"
+
+static struct heap timers;
+static struct sleeper keeper;
+static bool is_started;
+static uint64_t keeper_looks_at; /* 0 while it is awake */
+
+static void keep_time(void)
+{
+    keeper = posix_sleeper();
+    for (;;) {
+        uint64_t now = posix_now();
+
+        while (heap_least_key(&timers) <= now) {
+            struct posix_timer *due = CONTAINER_OF(timers.first, struct posix_timer, node);
+
+            heap_remove(&timers, &due->node);
+            due->expire(due);
+        }
+        keeper_looks_at = heap_least_key(&timers);
+        posix_pause(&keeper, keeper_looks_at);
+        keeper_looks_at = 0;
+    }
+}
+
+long posix_start_timers(void)
+{
+    if (!is_started)
+        is_started = posix_start_service(keep_time);
+    return is_started ? 0 : -ENOMEM;
+}
+
+void posix_set_timer(struct posix_timer *timer, uint64_t expiry)
+{
+    if (heap_holds(&timer->node))
+        heap_remove(&timers, &timer->node);
+    if (expiry == POSIX_FOREVER)
+        return;
+    heap_add(&timers, &timer->node, expiry);
+    if (expiry < keeper_looks_at) {
+        keeper_looks_at = 0;
+        posix_rouse(&keeper);
+    }
+}
+
+uintptr_t posix_timer_thread(void)
+{
+    return keeper.thread;
+}

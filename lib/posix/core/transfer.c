@@ -1,0 +1,101 @@
+#include "transfer.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+#include "platform.h"
+
+long posix_transfer_of_parts(struct transfer *transfer, const struct iovec *callers, size_t count)
+{
+    size_t total = 0;
+
+    if (count > POSIX_MAX_PARTS)
+        return -EINVAL;
+    for (size_t i = 0; i < count; i++) {
+        struct iovec part;
+
+        if (posix_copy_in(&part, &callers[i], sizeof part) < 0)
+            return -EFAULT;
+        if (part.iov_len > SSIZE_MAX)
+            return -EINVAL;
+        total = part.iov_len < POSIX_MAX_TRANSFER - total ? total + part.iov_len
+                                                          : POSIX_MAX_TRANSFER;
+    }
+    *transfer = (struct transfer){.left = total, .next = callers, .parts_after = (int)count};
+    return 0;
+}
+
+/* Moves on by up to `*bytes` within one part, and says where that piece is and how long. */
+static long next_piece(struct transfer *transfer, char **piece, size_t *bytes)
+{
+    /* Another thread may have changed the parts since they were counted. */
+    while (transfer->part.iov_len == 0) {
+        if (transfer->parts_after-- <= 0 ||
+            posix_copy_in(&transfer->part, transfer->next++, sizeof transfer->part) < 0)
+            return -EFAULT;
+    }
+    if (*bytes > transfer->part.iov_len)
+        *bytes = transfer->part.iov_len;
+    *piece = transfer->part.iov_base;
+    transfer->part.iov_base = (void *)((uintptr_t)*piece + *bytes);
+    transfer->part.iov_len -= *bytes;
+    transfer->left -= *bytes;
+    return 0;
+}
+
+long posix_take(struct transfer *transfer, void *to, size_t bytes)
+{
+    for (size_t done = 0, step; done < bytes; done += step) {
+        char *piece;
+
+        step = bytes - done;
+        if (next_piece(transfer, &piece, &step) < 0)
+            return -EFAULT;
+        if (transfer->is_own)
+            memcpy((char *)to + done, piece, step);
+        else if (posix_copy_in((char *)to + done, piece, step) < 0)
+            return -EFAULT;
+    }
+    return 0;
+}
+
+long posix_give(struct transfer *transfer, const void *from, size_t bytes)
+{
+    for (size_t done = 0, step; done < bytes; done += step) {
+        char *piece;
+
+        step = bytes - done;
+        if (next_piece(transfer, &piece, &step) < 0)
+            return -EFAULT;
+        if (transfer->is_own)
+            memcpy(piece, (const char *)from + done, step);
+        else if (posix_copy_out(piece, (const char *)from + done, step) < 0)
+            return -EFAULT;
+    }
+    return 0;
+}
+
+long posix_give_zeros(struct transfer *transfer, size_t bytes)
+{
+    static const char ZEROS[512];
+
+    for (size_t step; bytes > 0; bytes -= step) {
+        step = bytes < sizeof ZEROS ? bytes : sizeof ZEROS;
+        if (posix_give(transfer, ZEROS, step) < 0)
+            return -EFAULT;
+    }
+    return 0;
+}
+
+long posix_skip(struct transfer *transfer, size_t bytes)
+{
+    for (size_t step; bytes > 0; bytes -= step) {
+        char *piece;
+
+        step = bytes;
+        if (next_piece(transfer, &piece, &step) < 0)
+            return -EFAULT;
+    }
+    return 0;
+}

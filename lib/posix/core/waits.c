@@ -1,0 +1,148 @@
+#include "waits.h"
+
+#include "calls.h"
+
+const struct outside *posix_outside;
+
+/* A thread's place in a queue. Rousing takes it out. */
+struct turn {
+    struct list_node node;
+    struct sleeper sleeper;
+    uint32_t interest;
+    bool has_rank;
+    uint64_t rank;
+};
+
+static struct turn *turn_at(struct list_node *node)
+{
+    return CONTAINER_OF(node, struct turn, node);
+}
+
+void posix_rouse(struct sleeper *sleeper)
+{
+    if (sleeper->is_woken)
+        return;
+    sleeper->is_woken = true;
+    if (sleeper->thread != posix_thread())
+        posix_wake(sleeper->thread);
+}
+
+long posix_pause(struct sleeper *self, uint64_t deadline)
+{
+    long status = 0;
+
+    while (status == 0 && !self->is_woken)
+        status = posix_outside ? posix_outside->sleep(self, deadline) : posix_sleep(deadline, 0);
+    if (self->is_woken)
+        status = 0;
+    self->is_woken = false;
+    return status;
+}
+
+/* Asking costs a call, which a thread that waits alone is spared. */
+static uint64_t rank_of(struct turn *turn)
+{
+    if (!turn->has_rank)
+        turn->rank = posix_rank(turn->sleeper.thread);
+    turn->has_rank = true;
+    return turn->rank;
+}
+
+static void enqueue(struct list *queue, struct turn *turn)
+{
+    struct list_node *behind = NULL;
+
+    for (struct list_node *each = queue->last; each && rank_of(turn_at(each)) > rank_of(turn);
+         each = each->previous)
+        behind = each;
+    if (!behind) {
+        list_append(queue, &turn->node);
+        return;
+    }
+    turn->node = (struct list_node){behind, behind->previous, queue};
+    *(behind->previous ? &behind->previous->next : &queue->first) = &turn->node;
+    behind->previous = &turn->node;
+}
+
+/* Returns 1 if the turn was given, and otherwise as posix_await does. */
+static long wait_for_turn(struct list *queue, uint32_t interest, uint64_t deadline)
+{
+    struct turn turn = {.sleeper = posix_sleeper(), .interest = interest};
+
+    enqueue(queue, &turn);
+    long status = posix_pause(&turn.sleeper, deadline);
+
+    if (!turn.node.list)
+        return 1;
+    list_remove(&turn.node);
+    if (status == -EINTR && deadline == POSIX_FOREVER)
+        return POSIX_RESTART;
+    return status == -ETIMEDOUT ? -EAGAIN : status;
+}
+
+static void give_turn(struct turn *turn)
+{
+    list_remove(&turn->node);
+    posix_rouse(&turn->sleeper);
+}
+
+long posix_await(struct description *description, uint32_t events, uint64_t deadline)
+{
+    if (deadline == 0)
+        return -EAGAIN;
+    long status = wait_for_turn(&description->turns, events | POLLERR | POLLHUP, deadline);
+
+    if (status <= 0)
+        return status;
+    description->turns_given--;
+    return 0;
+}
+
+/* Input goes to one thread. Room may suit one writer and not the next, so all of those look. */
+static void give_turns(struct description *description, uint32_t events)
+{
+    for (struct list_node *each = description->turns.first, *next; each && events; each = next) {
+        uint32_t wanted = turn_at(each)->interest & events;
+
+        next = each->next;
+        if (!wanted)
+            continue;
+        give_turn(turn_at(each));
+        description->turns_given++;
+        if (wanted & POLLIN)
+            events &= ~POLLIN;
+    }
+}
+
+void posix_notify(struct description *description, uint32_t events)
+{
+    uint32_t all = posix_with_synonyms(events);
+
+    for (struct list_node *each = description->watchers.first, *next; each; each = next) {
+        struct watcher *watcher = CONTAINER_OF(each, struct watcher, node);
+
+        next = each->next;
+        if (all & (watcher->interest | POLLERR | POLLHUP))
+            watcher->notify(watcher, all);
+    }
+    give_turns(description, events);
+}
+
+void posix_pass_turn(struct description *description)
+{
+    if (description->turns_given == 0)
+        give_turns(description, posix_readiness(description) & POLLIN);
+}
+
+long posix_wait_in(struct list *queue, uint64_t deadline)
+{
+    long status = deadline == 0 ? -EAGAIN : wait_for_turn(queue, 0, deadline);
+
+    return status < 0 ? status : 0;
+}
+
+void posix_wake_all(struct list *queue)
+{
+    while (queue->first)
+        give_turn(turn_at(queue->first));
+}
