@@ -1,6 +1,8 @@
 /* The way from libc into lib/posix, for a program that makes one of its calls. */
 #include "entrance.h"
 
+#include <unistd.h>
+
 #include "lib/libc/linux.h"
 #include "lib/libc/musl.h"
 #include "lib/libc/thread_state.h"
