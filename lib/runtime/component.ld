@@ -57,7 +57,6 @@ SECTIONS {
         HIDDEN(janus_posix_calls = .);
         *(.posix_calls.*)
         HIDDEN(janus_posix_calls_end = .);
-        QUAD(0)
     } :data
     .data : { *(.data.rel.ro .data.rel.ro.* .got .got.* .data .data.*) } :data
     .init_array : {
