@@ -17,6 +17,7 @@
 #include "constructor/platform/console/output.h"
 #include "constructor/platform/console/screen.h"
 #include "constructor/platform/device/device.h"
+#include "constructor/platform/entropy.h"
 #include "constructor/platform/iommu/faults.h"
 #include "constructor/platform/options.h"
 #include "constructor/platform/pci.h"
@@ -62,6 +63,9 @@ void janus_libc_start(void)
     require(journal_open(), "the console's journal");
     greeting_say();
     options_check();
+    if (!entropy_gather())
+        console_say("this machine has no rdrand and its timing never varies, so its random numbers "
+                    "can be foreseen");
     power_prepare();
     supervisors_assign();
     require(loader_adopt_constructor(supervisors_pages()), self->name);

@@ -27,9 +27,8 @@ uint32_t random_number(void)
 {
     uint32_t number = 0;
 
-    if (getrandom(&number, sizeof number, 0) == sizeof number)
-        return number;
-    return __builtin_ia32_rdtsc() * 0x9e3779b97f4a7c15 >> 32;
+    (void)getrandom(&number, sizeof number, 0);
+    return number;
 }
 
 void presence_introduce(const char *driver, const char *address)

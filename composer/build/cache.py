@@ -11,9 +11,12 @@ from pathlib import Path
 KEPT_DAYS = 30
 
 _DAY = 24 * 3600
-_PER_PROJECT = ("objects/*", "libraries/*", "programs/*", "images/*", "generated/project-*")
+_PER_PROJECT = (
+    *("objects/*", "libraries/*", "programs/*", "archives/*", "images/*"),
+    "generated/project-*",
+)
 # A checkout's build/ may hold a user's files too: only names that builds give go.
-_OUR_NAME = re.compile(r".+-[0-9a-f]{10}(\.(a|elf[.a-z]*|flat|json|img|iso))?")
+_OUR_NAME = re.compile(r".+-[0-9a-f]{10}(\.(a|archive|elf[.a-z]*|flat|json|img|iso))?")
 
 
 def tidy(cache: Path, image: Path) -> None:

@@ -23,7 +23,6 @@ REPLACED = {
     "misc/syscall",
     "process/system",
     *(f"sched/sched_{how}{what}" for how in ("get", "set") for what in ("param", "scheduler")),
-    "signal/killpg",
     "signal/restore",
     "signal/sigtimedwait",
     *(f"stdio/{name}" for name in ("fgetc", "fputc", "getc", "getchar", "putc", "putchar")),

@@ -25,9 +25,7 @@ def _layout() -> Layout:
 
 def pack_source(source: Path) -> bytes:
     """The archive of a host file or folder, in memory."""
-    file = io.BytesIO()
-    Archive(list_tree(source)).write(file)
-    return file.getvalue()
+    return Archive(list_tree(source)).pack()
 
 
 def pack_mounts(mounts: Sequence[tuple[bytes, int]]) -> bytes:
@@ -89,6 +87,15 @@ class Archive:
         """Differs whenever the archive may, and takes no reading of contents."""
         versions = ascii([(node.version, node.content) for node in self._files])
         return hashlib.sha256(self._tables + versions.encode()).hexdigest()
+
+    def last_change(self) -> int:
+        """Of any file, by the host's clock."""
+        return max((node.version[1] for node in self._files), default=0)
+
+    def pack(self) -> bytes:
+        file = io.BytesIO()
+        self.write(file)
+        return file.getvalue()
 
     def write(self, output: BinaryIO) -> None:
         output.write(self._tables)

@@ -17,11 +17,14 @@ from composer.build.program import Program, description_file, flat_file, read_pr
 from composer.build.progress import StepFailed
 from composer.build.traced import Legend, make_legend, with_tracing
 from composer.errors import JanusError
-from composer.files import check_output, locked, unique_name, write_atomically, write_if_changed
+from composer.files import check_output, locked, unique_name
 from composer.host import toolchain
+from composer.image.file_areas import FileAreas
 from composer.image.memory import memory_mib
 from composer.image.payload import pack_payload
+from composer.image.pieces import holds_pieces, size_of, write_pieces
 from composer.paths import cache_dir
+from composer.plan.mounts import check_outside_sources
 from composer.plan.system import System, read_system
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER
 
@@ -38,12 +41,19 @@ class BuiltSystem:
     legend: Legend | None  # if it is traced
 
 
-def build_image(spec: Path, output: Path | None = None, *, traced: bool = False) -> BuiltSystem:
-    """Builds what changed, and writes the image to `output` or into the cache."""
+def build_image(
+    spec: Path, output: Path | None = None, *, traced: bool = False, medium: Path | None = None
+) -> BuiltSystem:
+    """Builds what changed, and writes the image to `output` or into the cache.
+
+    `medium` is a file that the caller will make of the image.
+    """
     with _explained():
         system = with_tracing(_read(spec)) if traced else _read(spec)
         if output:
             check_output(output, spec)
+        if written := output or medium:
+            check_outside_sources(written, system.mounts)
         with locked(cache_dir()):
             compiler = Compiler()
             files = _add_programs(compiler, system, system.components)
@@ -51,19 +61,22 @@ def build_image(spec: Path, output: Path | None = None, *, traced: bool = False)
             compile_database.refresh(spec, compiler.commands)
             programs = _run(compiler, system, files)
             links = resolve_links(system, programs)
-            payload = pack_payload(system, files, programs)
+            areas = FileAreas(system, programs)
             head = flat_kernel.read_bytes()
-            image = head + bytes(-len(head) % system.layout["PAGE_BYTES"]) + payload
+            head += bytes(-len(head) % system.layout["PAGE_BYTES"])
+            image = [head, *pack_payload(system, files, programs, areas)]
             if output:
-                write_atomically(output.resolve(), image)
+                write_pieces(output.resolve(), image)
             else:
                 name = unique_name(spec.stem, spec.resolve(), *system.runtime.variant)
                 output = cache_dir() / "images" / f"{name}.img"
-                write_if_changed(output, image)
+                output.parent.mkdir(exist_ok=True)
+                if not holds_pieces(output, image):
+                    write_pieces(output, image)
             cache.tidy(cache_dir(), output)
     return BuiltSystem(
         image=output,
-        memory_mib=memory_mib(system, programs, len(image)),
+        memory_mib=memory_mib(system, programs, areas, sum(map(size_of, image))),
         cores=system.cores,
         has_nic=system.has_nic,
         publish=system.publish,

@@ -53,7 +53,7 @@ def build_iso(spec: Path, output: Path | None = None) -> Path:
     require_tools()
     if output:
         check_output(output, spec)
-    image = build_image(spec).image
+    image = build_image(spec, medium=output).image
     output = output or image.with_suffix(".iso")
     ways = {
         "": "",

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from composer.build.links import tls_limit
 from composer.build.program import Program, flat_file, pack_shape
+from composer.image.file_areas import FILES_CALL, FileAreas
 from composer.image.lists import pack_lists
+from composer.image.pieces import Piece
 from composer.plan.calls import Link, permitted_links, served_functions
 from composer.plan.keyspaces import keyspace_params
 from composer.plan.quotas import count_ids
@@ -15,14 +17,18 @@ from composer.spec.linux import PAGER_INTERFACE, is_flat
 
 
 def pack_payload(
-    system: System, files: Mapping[str, Path], programs: Mapping[str, Program]
-) -> bytes:
-    return _Packer(system, files, programs).pack()
+    system: System, files: Mapping[str, Path], programs: Mapping[str, Program], areas: FileAreas
+) -> list[Piece]:
+    return _Packer(system, files, programs, areas).pack()
 
 
 class _Packer:
     def __init__(
-        self, system: System, files: Mapping[str, Path], programs: Mapping[str, Program]
+        self,
+        system: System,
+        files: Mapping[str, Path],
+        programs: Mapping[str, Program],
+        areas: FileAreas,
     ) -> None:
         self._system = system
         self._layout = system.layout
@@ -32,10 +38,10 @@ class _Packer:
         self._ids = system.ids()
         self._keyspaces = keyspace_params(system.components, self._ids)
         self._id_counts = count_ids(system.components, self._layout["ID_COUNT_UNIT"])
-        self._bytes = bytearray(self._layout.sizes["payload"])
+        self._areas = areas
+        self._bytes = bytearray()  # they follow the header's page and the file areas
         self._offsets: dict[bytes, int] = {}
         self._shapes: dict[Path, bytes] = {}
-        self._linux_files: dict[Path, tuple[int, int]] = {}
         self._templates: dict[str, int] = {}
         self._places: dict[str, list[int]] = {}
         for name, each in system.components.items():
@@ -47,7 +53,7 @@ class _Packer:
         }
         self._links: dict[object, tuple[list[Link], dict[str, int]]] = {}
 
-    def pack(self) -> bytes:
+    def pack(self) -> list[Piece]:
         layout, unit = self._layout, self._layout["ID_COUNT_UNIT"]
         for name, file in self._files.items():
             if file not in self._shapes:
@@ -64,6 +70,7 @@ class _Packer:
             for space in self._system.placement.spaces
         ]
         components = [self._component(each) for each in self._system.components.values()]
+        self._append(self._areas.digests())
         lists, stacks = pack_lists(self._system, self._append)
         plan = {
             "spaces": self._append(b"".join(spaces)),
@@ -80,8 +87,8 @@ class _Packer:
             "ids": layout.pack("id_counts", self._id_counts | {"stacks": stacks + -stacks % unit}),
             "constructor": self._shapes[self._files[CONSTRUCTOR]],
         }
-        self._bytes[: layout.sizes["payload"]] = layout.pack("payload", header)
-        return bytes(self._bytes)
+        first_page = layout.pack("payload", header).ljust(self._page, b"\0")
+        return [first_page, *self._areas.pieces, bytes(self._bytes)]
 
     def _component(self, component: Component) -> bytes:
         if component.entry not in self._templates:
@@ -123,7 +130,6 @@ class _Packer:
             self._links[kind] = self._pack_links(component)
         links, link_fields = self._links[kind]
         children = [id for template in component.creates for id in self._places[template]]
-        file, file_bytes = self._linux_file(component)
         return self._layout.pack(
             "plan_template",
             {
@@ -151,8 +157,7 @@ class _Packer:
                 "creator": self._creators.get(component.entry, 0),
                 "children": self._shared(_words(children)),
                 "child_count": len(children),
-                "file": file,
-                "file_pages": -(-file_bytes // self._page),
+                **self._file_area(component, links),
             },
         )
 
@@ -160,15 +165,20 @@ class _Packer:
         """The scheduler holds a capability to every thread."""
         return self._id_counts["threads"] * self._layout["CAPABILITY_BYTES"] * (name == SCHEDULER)
 
-    def _linux_file(self, component: Component) -> tuple[int, int]:
-        """Its offset and its size. It has its pages to itself, since instances see all of them."""
-        if component.linux is None:
-            return 0, 0
-        if (file := component.linux.file) not in self._linux_files:
-            content = file.read_bytes()
-            self._linux_files[file] = self._append(content, self._page), len(content)
-            self._append(b"", self._page)
-        return self._linux_files[file]
+    def _file_area(self, component: Component, links: list[Link]) -> dict[str, int]:
+        area = self._areas.by_entry[component.entry]
+        pages = [-(-extent.size // self._page) for extent in area]
+        extents = b"".join(
+            self._layout.pack("plan_extent", {"offset": extent.offset, "pages": count})
+            for extent, count in zip(area, pages, strict=True)
+        )
+        symbols = (link.symbol for link in links)
+        return {
+            "extents": self._shared(extents),
+            "extent_count": len(area),
+            "file_pages": sum(pages),
+            "files_link": next((i for i, each in enumerate(symbols) if each == FILES_CALL), 0),
+        }
 
     def _tls_limit(self, component: Component) -> int:
         own = 0 if component.is_template else self._programs[component.name].tls_bytes
@@ -234,7 +244,7 @@ class _Packer:
         if component.name in self._keyspaces:
             params.append(("janus.keyspaces", self._keyspaces[component.name]))
         if component.linux:
-            params += component.linux.params(self._linux_file(component)[1])
+            params += component.linux.params(self._areas.by_entry[component.entry][0].size)
         return params
 
     def _flags(self, flags: Mapping[str, bool]) -> int:
@@ -250,7 +260,7 @@ class _Packer:
 
     def _append(self, content: bytes, alignment: int = 8) -> int:
         self._bytes += bytes(-len(self._bytes) % alignment)
-        offset = len(self._bytes)
+        offset = self._areas.end + len(self._bytes)
         self._bytes += content
         return offset
 

@@ -10,6 +10,7 @@ from composer.host.layout import Layout, system_layout
 from composer.paths import SOURCE_ROOT
 from composer.plan.checks import check_entry, check_network, check_sole_grants, servers_first
 from composer.plan.keyspaces import note_empty_keyspaces
+from composer.plan.mounts import read_all_mounts
 from composer.plan.placement import Placement, place_as_listed, place_automatically, place_unscanned
 from composer.plan.quotas import with_quotas
 from composer.plan.templates import check_templates
@@ -24,6 +25,7 @@ from composer.spec.entries import (
 )
 from composer.spec.forwards import read_publish
 from composer.spec.linux import PAGER, SHIPPED_PAGER, is_flat
+from composer.spec.mounts import Mount
 from composer.spec.problems import Problems
 from composer.spec.recipe import Recipe, Recipes
 from composer.spec.scheduling import SCHEDULING_KEYS, SHIPPED_SCHEDULER, with_policy
@@ -36,6 +38,7 @@ _NOT_FOR_SCHEDULER = {
     "count",
     "creates",
     "deps",
+    "files",
     "on_fault",
     "start",
     "scan",
@@ -49,6 +52,7 @@ _NOT_FOR_SCHEDULER = {
 class System:
     components: dict[str, Component]  # in the plan's order
     placement: Placement
+    mounts: dict[str, list[Mount]]  # by entry, as the spec gives them
     publish: list[tuple[int, int]]
     dispatch: str
     cores: int
@@ -136,6 +140,7 @@ def inspect_system(path: Path, problems: Problems) -> System:
     return System(
         components,
         placement,
+        read_all_mounts(components),
         publish,
         dispatch,
         cores,

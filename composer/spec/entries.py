@@ -52,7 +52,7 @@ MAX_NAME_BYTES = 32
 _COMPOSITE_KEYS = ("constructor", "baseaddr")
 COMPONENT_KEYS = (
     *("name", "img", "deps", "params", "ports", "grants", "count", "on_fault", "start", "scan"),
-    *("connect", "keyspace", "creates"),
+    *("connect", "keyspace", "creates", "files"),
     *LINUX_KEYS,
     *SETTING_KEYS,
     *SCHEDULING_KEYS,

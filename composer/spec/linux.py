@@ -8,10 +8,11 @@ from pathlib import Path
 from composer.paths import SOURCE_ROOT
 from composer.spec.document.table import Table, kind_of
 from composer.spec.executable import executable_flaw
-from composer.spec.problems import near_path, quoted
+from composer.spec.mounts import complain_of, normal, read_names
+from composer.spec.problems import quoted
 from composer.spec.recipe import Recipe
 
-LINUX_KEYS = ("files", "command")
+LINUX_KEYS = ("command",)
 PAGER = "pager"
 PAGER_INTERFACE = "flat_pager"
 SHIPPED_PAGER = SOURCE_ROOT / "components" / PAGER
@@ -21,7 +22,6 @@ MAX_COMMAND_BYTES = 128 << 10
 _INSTANCE = SOURCE_ROOT / "components/linux"
 _LIBRARY_OS = SOURCE_ROOT / "lib/linux"
 _DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-_MAX_PATH_BYTES = 4095
 _NO_SERVERS = "it can reach no other component yet"
 _ONE_THREAD = "its program has one thread, with a stack of 8M"
 _REFUSED = {
@@ -80,7 +80,7 @@ def read_linux(table: Table, recipe: Recipe | None, params: dict[str, str]) -> L
         return None
     name = command[0]
     folders = [""] if "/" in name else params.get("PATH", _DEFAULT_PATH).split(":")
-    places = (_normal(posixpath.join("/", folder, name)) for folder in folders)
+    places = (normal(posixpath.join("/", folder, name)) for folder in folders)
     path = next((place for place in places if place in files), None)
     if path is None:
         where = "" if "/" in name else " on the PATH"
@@ -97,10 +97,6 @@ def read_linux(table: Table, recipe: Recipe | None, params: dict[str, str]) -> L
     if flaw:
         table.complain("files", f"cannot run {quoted(path)}: {flaw}")
     return LinuxProgram(path, files[path], command)
-
-
-def _normal(path: str) -> str:
-    return posixpath.normpath("/" + path.lstrip("/"))
 
 
 def _command(table: Table) -> tuple[str, ...]:
@@ -122,33 +118,21 @@ def _command(table: Table) -> tuple[str, ...]:
 
 
 def _files(table: Table) -> dict[str, Path] | None:
-    given = table.require("files", dict)
-    files: dict[str, Path] = {}
-    for path, name in (given or {}).items():
-        if not path.startswith("/") or "\0" in path or len(path.encode()) > _MAX_PATH_BYTES:
-            problem = f'{quoted(path)} in "files" must be a whole path, such as "/bin/hello"'
-        elif not isinstance(name, str):
-            problem = f'each of "files" must be a string, not {kind_of(name)}'
-        elif _normal(path) in files:
-            problem = f'"files" has {quoted(_normal(path))} twice'
-        elif not (problem := _flaw(name, table.path.parent)):
-            files[_normal(path)] = (table.path.parent / name).resolve()
-            continue
-        table.complain("files", problem)
+    if (given := table.require("files", dict)) is None:
         return None
-    return None if given is None else files
+    files: dict[str, Path] = {}
+    for path, name in read_names(table).items():
+        if problem := _flaw(name, table.path.parent):
+            complain_of(table, path, problem)
+        else:
+            files[normal(path)] = (table.path.parent / name).resolve()
+    return files if len(files) == len(given) else None
 
 
 def _flaw(name: str, beside: Path) -> str:
-    if "\0" in name:
-        return '"files" holds a NUL'
-    try:
-        status = (beside / name).stat()
-    except OSError as error:
-        hint = near_path(name, beside)
-        return f"cannot read {quoted(name)} (paths count from the spec): {error.strerror}{hint}"
+    status = (beside / name).stat()
     if stat.S_ISDIR(status.st_mode):
-        return f'{quoted(name)} is a folder, and "files" cannot take those yet'
+        return f"{quoted(name)} is a folder, and a Linux instance cannot take those yet"
     if not stat.S_ISREG(status.st_mode):
         return f"{quoted(name)} is not a regular file"
     if status.st_size > MAX_PROGRAM_BYTES:

@@ -33,6 +33,7 @@ class Node:
     content: bytes = b""  # a symbolic link's text, or a file that the composer made
     version: tuple[int, int] = (0, 0)  # differs after a write, even if the time was set back
     entries: dict[bytes, "Node"] = field(default_factory=dict)  # sorted
+    tree_bytes: int = 0  # of a root: the sizes of all its files
 
     @property
     def is_folder(self) -> bool:
@@ -80,6 +81,7 @@ class _Lister:
                 break
         if self._bytes > MAX_TREE_BYTES:
             raise TreeError(source, f"is larger than the limit of {MAX_TREE_BYTES >> 20}M")
+        root.tree_bytes = self._bytes
         return root
 
     def _node(self, path: bytes, status: os.stat_result) -> Node:

@@ -5,17 +5,13 @@
 
 #include "constructor/memory/mappings.h"
 #include "constructor/state/image.h"
-#include "constructor/state/try.h"
 #include "kernel/abi/flat.h"
 
 long flat_load(const struct component *component)
 {
-    const struct pages file = {component, FILE_AREA, component->template->file_pages};
-
-    if (component_has(component, PLAN_IS_PAGER))
-        TRY(kernel_call(SYS_CAPABILITY_COPY, BOOT_SLOT_PAGER, table_slot(component), SLOT_PAGER));
-    return memory_share(file, &components[CONSTRUCTOR_ID],
-                        own_offset(image_at(component->template->file)), 0, component);
+    if (!component_has(component, PLAN_IS_PAGER))
+        return 0;
+    return kernel_call(SYS_CAPABILITY_COPY, BOOT_SLOT_PAGER, table_slot(component), SLOT_PAGER);
 }
 
 /* Fails only while a pager is at work in the space, on another core. */

@@ -3,12 +3,14 @@
 #include <janus/call.h>
 #include <string.h>
 
+#include "constructor/build/files.h"
 #include "constructor/build/flat.h"
 #include "constructor/build/links.h"
 #include "constructor/build/scheduling.h"
 #include "constructor/memory/mappings.h"
 #include "constructor/memory/pool.h"
 #include "constructor/platform/date.h"
+#include "constructor/platform/entropy.h"
 #include "constructor/platform/options.h"
 #include "constructor/platform/shared_date.h"
 #include "constructor/programs/programs.h"
@@ -138,6 +140,7 @@ static long load_program(struct component *component)
     struct boot_params given = options_params(component);
     struct janus_self self = describe(component);
 
+    entropy_seed(&self);
     TRY(memory_share((struct pages){component, 0, program->text_pages}, constructor, text,
                      MAP_EXECUTABLE, component));
     TRY(memory_share((struct pages){component, rodata, program->rodata_pages}, constructor,
@@ -222,7 +225,8 @@ static uint64_t pool_pages(const struct component *component)
 {
     const struct plan_template *template = component->template;
 
-    return template->memory_pages + (template->creator ? 0 : writable_pages(component));
+    return template->memory_pages + files_node_pages(component) +
+           (template->creator ? 0 : writable_pages(component));
 }
 
 static uint32_t table_slots(const struct component *component, uint32_t imports)
@@ -273,6 +277,7 @@ static long build(struct component *component)
     if (component_has(component, PLAN_GRANTS_COUNTERS))
         TRY(loader_grant(component, SLOT_COUNTERS, BOOT_SLOT_COUNTERS));
     TRY(flat_load(component));
+    TRY(files_load(component));
     return configure(component);
 }
 

@@ -4,6 +4,7 @@
 
 #include "constructor/memory/mappings.h"
 #include "constructor/memory/pool.h"
+#include "constructor/state/image.h"
 #include "constructor/state/try.h"
 
 static bool lies_between(struct pages pages, uint64_t start, uint64_t end)
@@ -70,15 +71,53 @@ long serve_system_unmap(uint64_t address, uint64_t pages)
     return range.component ? unlock_pool_with(unmap(range)) : -ESRCH;
 }
 
+static bool is_access(uint32_t access)
+{
+    return !access || access == SYSTEM_ACCESS_READ || access == SYSTEM_ACCESS_READ_AND_WRITE;
+}
+
+static unsigned flags_for(uint32_t access)
+{
+    return (access ? 0 : MAP_NO_ACCESS) |
+           (access == SYSTEM_ACCESS_READ_AND_WRITE ? MAP_WRITABLE : 0);
+}
+
+/* Whether all can be read, and none is a page of the image, which others share. */
+static bool are_own(struct pages pages)
+{
+    const struct payload *payload = image_at(0);
+    const uint64_t image =
+        memory_physical_address(&components[CONSTRUCTOR_ID], own_offset(payload));
+
+    for (uint64_t i = 0; i < pages.count; i++) {
+        lock_pause();
+        const long frame = memory_physical_address(pages.component, pages.offset + i * PAGE_BYTES);
+
+        if (frame < 0 || (frame - image) / PAGE_BYTES < payload->pages)
+            return false;
+    }
+    return true;
+}
+
+static bool must_check(struct pages pages, uint32_t access)
+{
+    return access == SYSTEM_ACCESS_READ_AND_WRITE && pages.component->instance.has_image_in_heap;
+}
+
 static long protect(struct pages pages, uint32_t access)
 {
-    if (pages.offset % PAGE_BYTES ||
-        (access && access != SYSTEM_ACCESS_READ && access != SYSTEM_ACCESS_READ_AND_WRITE))
+    if (pages.offset % PAGE_BYTES || !is_access(access))
         return -EINVAL;
     if (!is_heap(pages) && !is_data(pages))
         return -EPERM;
-    memory_protect(pages, (access ? 0 : MAP_NO_ACCESS) |
-                              (access == SYSTEM_ACCESS_READ_AND_WRITE ? MAP_WRITABLE : 0));
+    if (must_check(pages, access)) {
+        /* The kernel names only the frames that can be read. */
+        if (!are_own(pages))
+            memory_protect(pages, 0);
+        if (!are_own(pages))
+            return -EACCES;
+    }
+    memory_protect(pages, flags_for(access));
     return 0;
 }
 
@@ -89,13 +128,17 @@ long serve_system_protect(uint64_t address, uint64_t pages, uint32_t access)
     return range.component ? unlock_pool_with(protect(range, access)) : -ESRCH;
 }
 
+static bool overlap(struct pages a, struct pages b)
+{
+    return (a.offset < b.offset ? b.offset - a.offset : a.offset - b.offset) / PAGE_BYTES < a.count;
+}
+
 static long move(struct pages from, uint64_t offset)
 {
     const struct component *owner = from.component;
     const struct pages to = {owner, offset, from.count};
-    const uint64_t distance = offset < from.offset ? from.offset - offset : offset - from.offset;
 
-    if (!is_heap(from) || !is_heap(to) || distance / PAGE_BYTES < from.count)
+    if (!is_heap(from) || !is_heap(to) || overlap(from, to))
         return -EINVAL;
     TRY(as_errno(memory_share(to, owner, from.offset, MAP_SAME_ACCESS, owner)));
     memory_unmap(from);
@@ -107,6 +150,28 @@ long serve_system_move(uint64_t address, uint64_t new_address, uint64_t pages)
     const struct pages range = lock_pages(address, pages);
 
     return range.component ? unlock_pool_with(move(range, new_address - range.component->base))
+                           : -ESRCH;
+}
+
+static long alias(struct pages to, uint64_t source, uint32_t access)
+{
+    const struct component *owner = to.component;
+    const struct pages from = {owner, source, to.count};
+    const bool is_file = lies_between(from, FILE_AREA, FILE_AREA_END);
+
+    if (!is_access(access) || !is_heap(to) || !(is_file || is_heap(from)) || overlap(from, to))
+        return -EINVAL;
+    components[component_id(owner)].instance.has_image_in_heap |= is_file;
+    if (must_check(from, access) && !are_own(from))
+        return -EACCES;
+    return as_errno(memory_share(to, owner, source, flags_for(access) | MAP_REPLACE, owner));
+}
+
+long serve_system_alias(uint64_t address, uint64_t source, uint64_t pages, uint32_t access)
+{
+    const struct pages range = lock_pages(address, pages);
+
+    return range.component ? unlock_pool_with(alias(range, source - range.component->base, access))
                            : -ESRCH;
 }
 

@@ -31,12 +31,13 @@ enum component_state {
 struct instance {
     uint64_t identity;
     uint64_t loaded_at;
-    uint64_t device_bytes; /* used of its device area */
-    uint64_t cores_used;   /* a bit for each that it has had a thread on */
-    uint32_t thread_count; /* with those that it has destroyed */
-    uint16_t free_thread;  /* the last of those, or 0 */
-    uint32_t region_count; /* with those that it has given back */
-    uint32_t free_region;  /* the last of those, or 0 */
+    uint64_t device_bytes;  /* used of its device area */
+    uint64_t cores_used;    /* a bit for each that it has had a thread on */
+    uint32_t thread_count;  /* with those that it has destroyed */
+    uint16_t free_thread;   /* the last of those, or 0 */
+    uint32_t region_count;  /* with those that it has given back */
+    uint32_t free_region;   /* the last of those, or 0 */
+    bool has_image_in_heap; /* or has had: an alias of its file area */
     bool was_ready;
     bool was_reconnected; /* after that: its clients' calls lead to it */
 

@@ -57,6 +57,12 @@ struct plan_server {
     uint32_t link_count;
 };
 
+/* Whole pages of the payload, which hold nothing else. */
+struct plan_extent {
+    uint32_t offset;
+    uint32_t pages;
+};
+
 /* What one entry of the spec may call and use, whichever program it runs. Replicas share it. */
 struct plan_template {
     uint64_t cores;  /* a bit for each that its threads may run on */
@@ -85,8 +91,10 @@ struct plan_template {
     uint32_t creator;  /* the id of the component that fills its places at run time, or 0 */
     uint32_t children; /* offset of an array of the ids that it creates, template by template */
     uint32_t child_count;
-    uint32_t file; /* offset of whole pages that it sees in its file area */
-    uint32_t file_pages;
+    uint32_t extents; /* offset of an array of struct plan_extent: what fills its file area */
+    uint32_t extent_count;
+    uint32_t file_pages; /* of all those */
+    uint32_t files_link; /* to system_mounts */
 };
 
 struct bound_import {

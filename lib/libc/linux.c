@@ -69,7 +69,7 @@ static long about_the_caller(long number, long a, long b, long c, long d)
         return janus_linux_get_policy((int)a);
 
     case SYS_getpid:
-        return PROCESS_ID;
+        return janus_process_id();
     case SYS_getppid:
         return 0;
     case SYS_getuid:

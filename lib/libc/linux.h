@@ -7,7 +7,6 @@
 #include <stdint.h>
 
 enum {
-    PROCESS_ID = 1,
     /* Not root, which many servers refuse to run as. */
     NOBODY = 65534,
 };
@@ -65,7 +64,7 @@ long janus_linux_get_priority(int tid, int *priority);
 /* process.c: the PROCESS_CALLS. */
 long janus_linux_process_call(long number, long a, long b, long c, long d);
 
-/* random.c */
+/* random.c. It never fails. */
 long janus_linux_getrandom(void *buffer, size_t length);
 
 /* signals/ */
@@ -83,6 +82,9 @@ void janus_restore_signal_mask(uint64_t before);
 /* The SIGNAL_CALLS and the TIMER_CALLS. */
 long janus_linux_signal_call(long number, long a, long b, long c);
 long janus_linux_timer_call(long number, long a, long b, long c, long d);
+
+/* workers.c: as on Linux, the id of the first thread. */
+int janus_process_id(void);
 
 /* threads.c */
 _Noreturn void janus_linux_exit_thread(void);

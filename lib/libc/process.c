@@ -67,7 +67,7 @@ static long limit_descriptors(const struct rlimit *wanted, struct rlimit *old)
 /* The spec sets the other limits, and nothing changes them. */
 static long limits(int process, unsigned resource, const struct rlimit *wanted, struct rlimit *old)
 {
-    if (process != 0 && process != PROCESS_ID)
+    if (process != 0 && process != janus_process_id())
         return -ESRCH;
     if (resource >= RLIMIT_NLIMITS || (wanted && wanted->rlim_cur > wanted->rlim_max))
         return -EINVAL;
@@ -123,7 +123,7 @@ static long names(struct utsname *system)
 
 static long cores(int tid, size_t bytes, uint64_t *set)
 {
-    if (tid != 0 && tid != PROCESS_ID && tid != own_tid() && !janus_own_thread(tid))
+    if (tid != 0 && tid != janus_process_id() && tid != own_tid() && !janus_own_thread(tid))
         return -ESRCH;
     if (bytes == 0 || bytes % sizeof(*set))
         return -EINVAL;
@@ -151,7 +151,7 @@ static long identity(long number, long a, long b, long c)
     switch (number) {
     case SYS_getpgid:
     case SYS_getsid:
-        return (int)a == 0 || (int)a == PROCESS_ID ? PROCESS_ID : -ESRCH;
+        return (int)a == 0 || (int)a == janus_process_id() ? janus_process_id() : -ESRCH;
     case SYS_getresuid:
     case SYS_getresgid:
         *(uid_t *)a = *(uid_t *)b = *(uid_t *)c = NOBODY;

@@ -1,60 +1,37 @@
-/* Random bytes from the CPU. Without rdrand there is no source worth the name. */
-#include <cpuid.h>
-#include <errno.h>
-#include <stdatomic.h>
-#include <stdbool.h>
+/* A component's generator. Each request replaces its key, so the key tells nothing of the past. */
+#define _GNU_SOURCE
 #include <string.h>
 
+#include "lib/random/chacha.h"
 #include "linux.h"
+#include "services.h"
 
-enum {
-    /* rdrand may be briefly out of numbers; this many failures in a row mean that it is broken. */
-    ATTEMPTS = 100,
-};
-
-/* Remembered, because cpuid is very slow in a virtual machine. */
-static bool has_rdrand(void)
-{
-    static _Atomic enum {
-        UNKNOWN,
-        ABSENT,
-        PRESENT,
-    } rdrand;
-
-    if (rdrand == UNKNOWN) {
-        unsigned eax, ebx, ecx, edx;
-
-        __cpuid(1, eax, ebx, ecx, edx);
-        rdrand = ecx & bit_RDRND ? PRESENT : ABSENT;
-    }
-    return rdrand == PRESENT;
-}
-
-static __attribute__((target("rdrnd"))) bool random_word(unsigned long long *word)
-{
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        if (__builtin_ia32_rdrand64_step(word))
-            return true;
-    }
-    return false;
-}
+_Static_assert(sizeof janus_self.random_key == sizeof(struct chacha_key), "it is the key");
 
 long janus_linux_getrandom(void *buffer, size_t length)
 {
-    unsigned long long word;
+    static struct janus_lock lock;
+    struct chacha_key *key = (struct chacha_key *)janus_self.random_key;
+    struct {
+        struct chacha_block keys; /* the next one, and this request's */
+        struct chacha_block bytes;
+    } own;
 
-    if (!has_rdrand())
-        return -ENOSYS;
-    /* Some CPUs report success with a constant, so each word must differ from the one before. */
-    if (!random_word(&word))
-        return -EIO;
-    for (size_t done = 0; done < length; done += sizeof(word)) {
-        unsigned long long previous = word;
+    janus_lock(&lock);
+    own.keys = chacha_block(key, 0);
+    *key = own.keys.first;
+    janus_unlock(&lock);
+    if (length <= sizeof own.keys.second) {
+        memcpy(buffer, &own.keys.second, length);
+    } else {
+        for (size_t done = 0; done < length; done += sizeof own.bytes) {
+            const size_t left = length - done;
 
-        if (!random_word(&word) || word == previous)
-            return -EIO;
-        memcpy((char *)buffer + done, &word,
-               length - done < sizeof(word) ? length - done : sizeof(word));
+            own.bytes = chacha_block(&own.keys.second, done / sizeof own.bytes);
+            memcpy((char *)buffer + done, &own.bytes,
+                   left < sizeof own.bytes ? left : sizeof own.bytes);
+        }
     }
+    explicit_bzero(&own, sizeof own);
     return (long)length;
 }

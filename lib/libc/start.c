@@ -49,16 +49,14 @@ static size_t list_params(char **list)
 
 static void prepare_musl(void)
 {
-    static uint64_t seed[2]; /* for the stack protector and malloc's checks */
-    static size_t auxiliary[] = {AT_PAGESZ, PAGESIZE, AT_RANDOM, (size_t)seed, AT_NULL, 0};
+    static size_t auxiliary[] = {AT_PAGESZ, PAGESIZE, AT_RANDOM, (size_t)janus_self.random_bytes,
+                                 AT_NULL,   0};
 
-    if (janus_linux_getrandom(seed, sizeof(seed)) != sizeof(seed))
-        seed[0] = seed[1] = __builtin_ia32_rdtsc() * 0x9e3779b97f4a7c15;
     libc.auxv = auxiliary;
     libc.page_size = PAGESIZE;
     __progname = __progname_full = (char *)janus_self.name;
     janus_adopt_first_thread();
-    __init_ssp(seed);
+    __init_ssp(janus_self.random_bytes);
     /* These start out as "needs no lock", which pthread_create would be too late to change. */
     stdout->lock = stderr->lock = 0;
     if (&__stdin_used && __stdin_used)

@@ -29,14 +29,6 @@ weak int membarrier(int command, int flags)
     return (int)syscall(SYS_membarrier, command, flags);
 }
 
-/* musl passes the negated id to kill, where -1 has another meaning. */
-weak int killpg(pid_t group, int signal)
-{
-    if (group < 0)
-        return (int)__syscall_ret(-EINVAL);
-    return kill(group == PROCESS_ID ? 0 : -group, signal);
-}
-
 /* On Linux each thread has its own ids. Here the component has. */
 void __synccall(void (*function)(void *), void *argument)
 {

@@ -4,8 +4,10 @@ import hashlib
 
 from composer.build.objects import OUR_INCLUDE
 from composer.host.layout import read_layout
+from composer.image.archive import Archive
 from composer.plan.system import System
 from composer.spec.idl.interface import Interface
+from composer.spec.problems import quoted
 
 _INTERFACE = "the interface "
 _ABI_HEADERS = ("janus/self.h", "janus/call.h", "janus/description.h", "kernel/abi/syscall.h")
@@ -26,6 +28,9 @@ def fingerprint(system: System) -> dict[str, str]:
         # Its folder's component.toml has a say in the settings.
         for key, value in (component.table.values | vars(component.settings)).items():
             facts[f'"{key}" of "{entry}"'] = value
+        for mount in system.mounts[entry]:
+            name = f'{quoted(mount.path)} among the "files" of "{entry}"'
+            facts[name] = Archive(mount.root).fingerprint()
     facts["the order of the spec's entries"] = list(entries)
     for name in {name for each in entries.values() for name in each.settings.implements}:
         facts[f'{_INTERFACE}"{name}"'] = _declarations(system.catalog.interfaces[name])

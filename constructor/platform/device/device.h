@@ -9,5 +9,8 @@
  */
 void device_release(const struct component *component);
 
+/* Whether the component has the NIC's registers in the page at that address. */
+bool device_has_registers_in(const struct component *component, uint64_t page);
+
 /* At boot: stops the DMA of every Ethernet controller. */
 void device_silence_all(void);

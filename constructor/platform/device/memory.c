@@ -5,6 +5,7 @@
 #include "constructor/memory/mappings.h"
 #include "constructor/memory/pool.h"
 #include "constructor/platform/device/access.h"
+#include "constructor/platform/device/device.h"
 #include "constructor/platform/iommu/iommu.h"
 #include "constructor/platform/pci.h"
 
@@ -14,6 +15,15 @@ void device_memory_release(void)
 {
     for (int bar = 0; bar < PCI_BAR_COUNT; bar++)
         mapped_bars[bar].bytes = 0;
+}
+
+bool device_has_registers_in(const struct component *component, uint64_t page)
+{
+    for (const struct pci_bar *bar = mapped_bars; bar < mapped_bars + PCI_BAR_COUNT; bar++) {
+        if (bar->bytes && page + PAGE_BYTES > bar->address && page < bar->address + bar->bytes)
+            return component_has(component, PLAN_GRANTS_NIC);
+    }
+    return false;
 }
 
 /* So many pages next in the caller's device area, after a guard page. None, if it is full. */

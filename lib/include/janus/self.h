@@ -30,6 +30,9 @@ struct janus_self {
     uint32_t thread_limit;
     uint64_t cores;       /* a bit for each that its threads may run on */
     struct id_counts ids; /* every id in the system is below its kind's */
+    /* Both are new for each instance. */
+    uint32_t random_key[8];
+    uint8_t random_bytes[16]; /* for the stack protector and malloc's checks */
 };
 
 extern struct janus_self janus_self __attribute__((visibility("hidden")));

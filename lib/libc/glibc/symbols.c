@@ -21,11 +21,9 @@ weak int fcntl64(int descriptor, int command, long argument)
     return fcntl(descriptor, command, argument);
 }
 
-/* It cannot report a failure, and its callers make keys of the bytes. */
 weak void arc4random_buf(void *buffer, size_t bytes)
 {
-    if (janus_linux_getrandom(buffer, bytes) < 0)
-        janus_fail("arc4random needs a CPU whose rdrand works");
+    janus_linux_getrandom(buffer, bytes);
 }
 
 weak uint32_t arc4random(void)

@@ -128,7 +128,7 @@ static long follow_advice(struct span span, unsigned kind, int advice)
 
 static bool counts_as_mapped(struct span span)
 {
-    return is_mapped(span) || is_beyond_area(span) || is_in_program(span);
+    return is_mapped(span) || is_whole_and_sealed(span);
 }
 
 /* As on Linux, holes are an error that does not keep the advice from the rest. */

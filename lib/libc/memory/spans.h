@@ -1,9 +1,9 @@
 /* What the memory calls ask about the addresses that they are given. */
 #pragma once
 
-#include <janus/self.h>
 #include <string.h>
 
+#include "lib/libc/services.h"
 #include "mappings.h"
 
 /* Rounds the length up to pages. False if the start is not aligned, or the span wraps around. */
@@ -37,11 +37,12 @@ static inline bool is_in_program(struct span span)
            span.end - PAGE_BYTES <= (uintptr_t)janus_self.name + strlen(janus_self.name);
 }
 
-/* Whether it starts among the devices, stacks and regions, whose holes only the constructor knows.
- */
-static inline bool is_beyond_area(struct span span)
+/* Only the constructor knows the holes among the devices, files, stacks and regions. */
+static inline bool is_whole_and_sealed(struct span span)
 {
-    return is_sealed(span) && span.start >= janus_mappings_area().end;
+    return span.start < janus_mappings_area().end
+               ? is_in_program(span)
+               : system_is_mapped(span.start, length_of(span) / PAGE_BYTES) > 0;
 }
 
 static inline bool is_free(struct span span)

@@ -64,14 +64,14 @@ long janus_linux_tkill(int tid, int number)
 /* The component is alone in its process group. As on Linux, -1 means all processes but itself. */
 static long kill_process(int process, int number)
 {
-    if (process != PROCESS_ID && process != 0)
+    if (process != janus_process_id() && process != -janus_process_id() && process != 0)
         return -ESRCH;
     return send(0, (struct signal_facts){.number = number, .code = SI_USER});
 }
 
 static long queue(int process, int number, const siginfo_t *information)
 {
-    if (process != PROCESS_ID)
+    if (process != janus_process_id())
         return -ESRCH;
     return send(0, (struct signal_facts){.number = number,
                                          .code = information->si_code,

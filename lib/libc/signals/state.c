@@ -123,7 +123,7 @@ siginfo_t janus_describe_signal(const struct signal_facts *signal)
         information.si_timerid = signal->timer_id;
         information.si_overrun = signal->overruns;
     } else if (signal->code != SI_KERNEL) {
-        information.si_pid = PROCESS_ID;
+        information.si_pid = janus_process_id();
         information.si_uid = NOBODY;
     }
     return information;

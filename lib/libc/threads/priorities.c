@@ -40,11 +40,9 @@ static bool is_known(int policy)
     return policy == SCHED_OTHER || policy == SCHED_FIFO || policy == SCHED_RR;
 }
 
-/* To Linux, thread 0 is the caller, and the process's id is that of its first thread. */
+/* To Linux, thread 0 is the caller. */
 static uint32_t thread_of(int tid)
 {
-    if (tid == PROCESS_ID)
-        return janus_first_thread()->thread;
     return tid ? (uint32_t)tid : janus_active_thread();
 }
 

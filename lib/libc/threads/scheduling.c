@@ -13,7 +13,7 @@ static int call_for(pid_t id, long number, long a, long b)
 {
     if (id < 0)
         return (int)__syscall_ret(-EINVAL);
-    if (id != 0 && id != PROCESS_ID && id != own_tid() && !janus_own_thread(id))
+    if (id != 0 && id != janus_process_id() && id != own_tid() && !janus_own_thread(id))
         return (int)__syscall_ret(-ESRCH);
     return (int)syscall(number, id, a, b);
 }

@@ -6,6 +6,7 @@
 #include "workers.h"
 
 #include "lib/libc/life.h"
+#include "lib/libc/linux.h"
 #include "lib/libc/memory/trim.h"
 #include "lib/libc/services.h"
 #include "lib/libc/signals/state.h"
@@ -24,6 +25,11 @@ void janus_note_first_thread(void)
     first_thread = self->thread = janus_active_thread();
     self->signals.takes_shared = true;
     self->is_alive = true;
+}
+
+int janus_process_id(void)
+{
+    return (int)first_thread;
 }
 
 struct thread_state *janus_first_thread(void)

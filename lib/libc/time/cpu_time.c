@@ -28,7 +28,8 @@ long janus_cpu_time(int clock, uint64_t *time)
         return -EINVAL;
     if (tid >= 0)
         return thread_time(tid ? tid : own_tid(), time);
-    return process == 0 || process == PROCESS_ID ? sched_wait_component_time(time) : -EINVAL;
+    return process == 0 || process == janus_process_id() ? sched_wait_component_time(time)
+                                                         : -EINVAL;
 }
 
 void janus_restart_cpu_clock(void)

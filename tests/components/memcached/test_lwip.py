@@ -19,7 +19,7 @@ def test_the_checksum_matches_its_definition():
     assert run_host_c(sources) == "12000 agree\n"
 
 
-@pytest.mark.parametrize("cpu", ["max", "max,-rdrand"])
+@pytest.mark.parametrize("cpu", ["max", "max,-rdrand,-rdseed"])
 def test_initial_sequence_numbers_follow_no_counter_and_no_fixed_seed(cpu):
     def from_a_fresh_system():
         with peer_of(SPEC, cpu=cpu) as peer:

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from binscan import program_features
-from tests.support import ROOT, build, run_system
+from tests.support import ROOT, booted, build, run_system
 
 SPEC = "tests/lib/libc/programs.toml"
 CHECKS = [
@@ -71,16 +71,23 @@ def test_signals_cross_cores(tmp_path, mpk):
     assert run_system(spec, mpk=mpk).status == 0
 
 
-def test_random_bytes_need_rdrand(tmp_path):
-    spec = tmp_path / "basics.toml"
-    spec.write_text(
-        f'[[components]]\nname = "basics"\nimg = "{ROOT}/tests/lib/libc/basics"\n'
-        'params = {colour = "dark red", empty = "", sum = "1+1=2"}\n'
-    )
-    having, lacking = (run_system(spec, cpu=cpu) for cpu in ("max", "max,-rdrand"))
-    assert (having.status, lacking.status) == (0, 0)
-    assert "no random bytes" not in having.console
-    assert "no random bytes: Function not implemented" in lacking.console
+@pytest.mark.parametrize("cpu", ["max", "max,-rdrand,-rdseed"])
+def test_each_boot_replica_and_restart_draws_its_own_bytes(cpu):
+    words, pids = [], set()
+    for _ in range(2):
+        with booted("tests/lib/libc/dice.toml", cpu=cpu) as system:
+            for replica, life in [(0, 1), (1, 1), (0, 2), (1, 2)]:
+                line = system.wait_for(rf"\[dice-{replica}\] pid (\d+) draws (.*)", count=life)
+                pids.add((replica, line[1]))
+                words += line[2].split()
+            assert "can be foreseen" not in system.console
+    assert len(set(words)) == len(words) == 40
+    assert len({pid for _, pid in pids}) == len(pids) == 2
+
+
+def test_a_machine_without_any_randomness_says_so():
+    result = run_system("composer-specs/hello.toml", cpu="max,-rdrand,-rdseed", icount=True)
+    assert "random numbers can be foreseen" in result.console
 
 
 def test_only_thread_locals_make_a_program_use_fs():

@@ -56,7 +56,7 @@ def test_they_print_the_same_as_on_the_host(tmp_path, machine, cores):
         assert printed == on_host(file, arguments[name])
         # Nothing that the C library does by itself is missing.
         missing = set(re.findall(r"call of (\w+) is not supported", "\n".join(lines)))
-        assert missing <= ({"readlink", "getrandom"} if "cpu" in machine else {"readlink"})
+        assert missing <= {"readlink"}
     assert result.status == 0
 
 

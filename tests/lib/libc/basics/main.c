@@ -133,10 +133,7 @@ static void random_bytes(void)
 {
     unsigned char first[22] = {0}, second[21] = {0};
 
-    if (getrandom(first, 21, 0) < 0) {
-        printf("no random bytes: %s\n", strerror(errno));
-        return;
-    }
+    CHECK(getrandom(first, 21, 0) == 21);
     CHECK(getentropy(second, sizeof(second)) == 0);
     CHECK(memcmp(first + 16, second + 16, 5) != 0 && first[21] == 0);
 }

@@ -113,20 +113,25 @@ static void residence(void)
     CHECK_FAILS(mincore(start + 1, PAGE, pages), EINVAL);
     CHECK_FAILS(mincore(start, SIZE_MAX, pages), ENOMEM);
     CHECK_FAILS(mincore(NULL, PAGE, pages), ENOMEM);
-    CHECK_FAILS(mincore((char *)page_of(pages) - POOL, PAGE, pages), EPERM);
+    CHECK_FAILS(mincore((char *)page_of(pages) - POOL, PAGE, pages), ENOMEM);
     CHECK(munmap(start + PAGE, PAGE) == 0);
     CHECK_FAILS(mincore(start, 4 * PAGE, pages), ENOMEM);
     CHECK(munmap(start, 4 * PAGE) == 0);
 }
 
-static void nothing_is_mapped_between_the_program_and_the_mappings(void)
+static void holes_in_the_sealed_parts_are_errors(void)
 {
     static char data[3 * 4096];
-    char *const holes[] = {(char *)page_of(data) + POOL, page_of(sbrk(0))};
     unsigned char page;
+    char *const base = (char *)janus_self.base;
+    char *const holes[] = {
+        (char *)page_of(data) + POOL,  page_of(sbrk(0)),  base + DEVICE_AREA, base + FILE_AREA,
+        (char *)page_of(&page) - POOL, base + REGION_AREA};
 
     CHECK(mlock(data, sizeof data) == 0 && mlock(&page, 1) == 0 && mlock(janus_self.name, 1) == 0);
-    for (int i = 0; i < 2; i++) {
+    CHECK(msync(page_of(&page), 1, MS_SYNC) == 0 && madvise(page_of(&page), 1, MADV_NORMAL) == 0);
+    CHECK_FAILS(mlock(&page, POOL), ENOMEM);
+    for (size_t i = 0; i < sizeof holes / sizeof *holes; i++) {
         CHECK_FAILS(mlock(holes[i], PAGE), ENOMEM);
         CHECK_FAILS(msync(holes[i], PAGE, MS_SYNC), ENOMEM);
         CHECK_FAILS(madvise(holes[i], PAGE, MADV_WILLNEED), ENOMEM);
@@ -178,6 +183,6 @@ void run_mapping_checks(void)
     RUN(a_refusal_changes_nothing);
     RUN(a_second_try_at_a_move_destroys_no_new_mapping);
     RUN(residence);
-    RUN(nothing_is_mapped_between_the_program_and_the_mappings);
+    RUN(holes_in_the_sealed_parts_are_errors);
     RUN(holes_can_be_made_in_a_full_pool);
 }

@@ -1,0 +1,37 @@
+"""Each entry's read-only tree."""
+
+from pathlib import Path
+
+from composer.errors import JanusError
+from composer.files import real_path
+from composer.spec.entries import Component
+from composer.spec.linux import is_flat
+from composer.spec.mounts import Mount, read_mounts
+from composer.spec.tree import MAX_TREE_BYTES, Node
+
+
+def read_all_mounts(components: dict[str, Component]) -> dict[str, list[Mount]]:
+    """By entry. A source is listed once, however many name it."""
+    trees: dict[Path, Node] = {}
+    mounts = {}
+    counted: set[Node] = set()
+    total = 0
+    for entry, component in {each.entry: each for each in components.values()}.items():
+        is_read = not is_flat(component.recipe) and not component.is_unreadable
+        mounts[entry] = read_mounts(component.table, trees) if is_read else []
+        new = {mount.root for mount in mounts[entry]} - counted
+        counted |= new
+        total += sum(root.tree_bytes for root in new)
+        if new and total > MAX_TREE_BYTES:
+            problem = f'all "files" together are larger than the limit of {MAX_TREE_BYTES >> 20}M'
+            component.table.complain("files", problem)
+            component.table.problems.raise_if_any()
+    return mounts
+
+
+def check_outside_sources(output: Path, mounts: dict[str, list[Mount]]) -> None:
+    """Or else each image would hold the one before."""
+    written = real_path(output)
+    for entry, own in mounts.items():
+        if any(mount.source and written.is_relative_to(mount.source) for mount in own):
+            raise JanusError(f'cannot write {output}: it would be among the "files" of "{entry}"')
