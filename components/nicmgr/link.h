@@ -32,6 +32,9 @@ struct link_state {
  */
 struct link_state link_watch(uint64_t now);
 
+/* Has the NIC take multicast frames too. For the same thread. */
+void link_hear_groups(void);
+
 struct link_burst {
     uint32_t frames;
     uint32_t wanted; /* for which `take` returned true */

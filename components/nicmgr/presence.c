@@ -5,12 +5,16 @@
 #include <stdio.h>
 #include <sys/random.h>
 
+#include "link.h"
 #include "net/arp/arp.h"
 #include "net/dhcp/dhcp.h"
-#include "net/state/host.h"
+#include "net/discovery.h"
+#include "net/state/routes.h"
 
 static char name[48];
 static const char *static_address;
+static _Atomic bool wants_ipv6;
+static bool hears_groups;
 
 void report(const char *format, ...)
 {
@@ -40,7 +44,35 @@ void presence_introduce(const char *driver, const char *address)
     static_address = address;
 }
 
-void presence_update(bool link_is_up)
+void presence_want_ipv6(void)
+{
+    if (!wants_ipv6 && !host6.is_off) {
+        wants_ipv6 = true;
+        timers_request(janus_now());
+    }
+}
+
+void presence_prepare(bool link_is_up)
+{
+    if (link_is_up && wants_ipv6 && !hears_groups) {
+        link_hear_groups();
+        hears_groups = true;
+    }
+}
+
+static void update_ipv6(bool link_is_up)
+{
+    static bool was_up;
+
+    if (link_is_up && hears_groups && !was_up)
+        discovery_start(janus_now());
+    was_up = link_is_up && hears_groups;
+    /* The wish may have come since presence_prepare. */
+    if (link_is_up && wants_ipv6 && !hears_groups)
+        timers_request(janus_now());
+}
+
+static void update_ipv4(bool link_is_up)
 {
     static bool is_known;
     static bool was_up;
@@ -58,4 +90,10 @@ void presence_update(bool link_is_up)
     }
     is_known = true;
     was_up = link_is_up;
+}
+
+void presence_update(bool link_is_up)
+{
+    update_ipv4(link_is_up);
+    update_ipv6(link_is_up);
 }

@@ -11,6 +11,12 @@ enum {
     ROOM_ATTEMPTS = 25000
 };
 
+/* About what a turn's worth of the smallest frames takes of the wire, so that size gains nothing.
+ */
+enum {
+    CONTESTED_TURN_BYTES = 4 * ETHERNET_MTU
+};
+
 #define ROOM_RETRY_TIME (MILLISECOND / 5)
 
 /* It is in the line while its batch has bytes. */
@@ -24,17 +30,48 @@ struct sender {
 
 struct senders waiting_senders = TAILQ_HEAD_INITIALIZER(waiting_senders);
 
+/* So a tenant has one turn in each round, however many of its threads wait. */
+static void send_to_back(const struct tenant *tenant)
+{
+    struct sender *sender = TAILQ_FIRST(&waiting_senders);
+
+    for (uint32_t left = tenant->senders; left > 0;) {
+        struct sender *next = TAILQ_NEXT(sender, link);
+
+        if (sender->tenant == tenant) {
+            TAILQ_REMOVE(&waiting_senders, sender, link);
+            TAILQ_INSERT_TAIL(&waiting_senders, sender, link);
+            left--;
+        }
+        sender = next;
+    }
+}
+
+static void join(struct sender *sender)
+{
+    TAILQ_INSERT_TAIL(&waiting_senders, sender, link);
+    sender->tenant->senders++;
+}
+
+static void leave(struct sender *sender)
+{
+    TAILQ_REMOVE(&waiting_senders, sender, link);
+    sender->tenant->senders--;
+}
+
 /* Whoever finds room sends for the first, so one that gets no CPU time holds nobody up. */
 static void serve_first(void)
 {
     struct sender *first = TAILQ_FIRST(&waiting_senders);
+    uint32_t enough = TAILQ_NEXT(first, link) ? CONTESTED_TURN_BYTES : UINT32_MAX;
 
-    first->accepted += batch_send(first->tenant, &first->batch, janus_now());
+    first->accepted += batch_send(first->tenant, &first->batch, enough, janus_now());
     first->attempts = 0;
     link_flush();
-    TAILQ_REMOVE(&waiting_senders, first, link);
+    leave(first);
+    send_to_back(first->tenant);
     if (first->batch.bytes)
-        TAILQ_INSERT_TAIL(&waiting_senders, first, link);
+        join(first);
 }
 
 static bool has_room(void)
@@ -70,10 +107,10 @@ long senders_wait(struct tenant *tenant, struct batch batch)
 {
     struct sender self = {.tenant = tenant, .batch = batch};
 
-    TAILQ_INSERT_TAIL(&waiting_senders, &self, link);
+    join(&self);
     long status = await_turns(&self);
     if (self.batch.bytes)
-        TAILQ_REMOVE(&waiting_senders, &self, link);
+        leave(&self);
     if (status == -EINTR)
         return status;
     while (self.batch.bytes) {

@@ -1,25 +1,14 @@
 /* The nic interface. These functions run on the tenants' threads. */
 #include <errno.h>
 #include <interfaces/nic.h>
-#include <interfaces/sched.h>
-#include <janus/self.h>
 
-#include "link.h"
-#include "lock.h"
-#include "net/batch.h"
+#include "calls.h"
 #include "net/state/host.h"
-#include "senders.h"
 
 _Static_assert((int)NIC_MTU == ETHERNET_MTU, "a packet fills at most one frame");
 _Static_assert((int)NIC_RECORD_HEADER == RECORD_HEADER && (int)NIC_RECORD_ALIGN == RECORD_ALIGN,
                "batches are as the interface says");
 _Static_assert((int)PACKETS_PER_TURN < LINK_BACKLOG, "senders leave room for ARP and replies");
-
-/* NULL if the caller has no port. */
-static struct tenant *calling_tenant(void)
-{
-    return tenant_by_component[janus_component_id(janus_context()->caller)];
-}
 
 long serve_nic_address(uint32_t *address)
 {
@@ -27,8 +16,7 @@ long serve_nic_address(uint32_t *address)
 
     if (!tenant)
         return -EPERM;
-    manager_lock();
-    tenant_meet(tenant, janus_context()->caller);
+    lock_for(tenant);
     *address = tenant->known_address = host.address;
     manager_unlock();
     return 0;
@@ -40,8 +28,13 @@ long serve_nic_port(uint32_t index, uint16_t *port)
 
     if (!tenant || index >= tenant->port_count)
         return -ENOENT;
-    *port = tenant->ports[index];
+    *port = swap16(machine_ports[tenant->ports[index]].inner);
     return 0;
+}
+
+long serve_nic_may_send(uint8_t protocol, uint16_t port, uint32_t peer, uint16_t peer_port)
+{
+    return lease_for_caller(protocol, port, address_of_ipv4(peer), peer_port, false);
 }
 
 long serve_nic_dropped(uint64_t *inbound, uint64_t *outbound)
@@ -65,11 +58,10 @@ static __attribute__((noinline)) void yield_unlocked(void)
     manager_lock();
 }
 
-/* With the lock, as is the next. */
+/* With the lock. */
 static inline long receive(struct tenant *tenant, uint8_t *records, uint32_t room,
                            uint64_t deadline)
 {
-    tenant_meet(tenant, janus_context()->caller);
     if (!tenant->inbox.first && deadline != 0) {
         struct waiter waiter = {.thread = janus_active_thread()};
 
@@ -81,25 +73,7 @@ static inline long receive(struct tenant *tenant, uint8_t *records, uint32_t roo
     } else if (deadline != 0) {
         yield_unlocked();
     }
-    return batch_fill(tenant, records, room);
-}
-
-static inline long send(struct tenant *tenant, struct batch batch)
-{
-    long accepted = 0;
-
-    while (batch.bytes) {
-        if (senders_must_wait()) {
-            long status = senders_wait(tenant, batch);
-
-            return status < 0 ? status : accepted + status;
-        }
-        accepted += batch_send(tenant, &batch, janus_now());
-        link_flush();
-        if (batch.bytes)
-            manager_pause();
-    }
-    return accepted;
+    return batch_fill(tenant, records, room, janus_now());
 }
 
 long serve_nic_receive(uint32_t region, uint32_t offset, uint32_t length, uint64_t deadline)
@@ -115,7 +89,7 @@ long serve_nic_receive(uint32_t region, uint32_t offset, uint32_t length, uint64
     if (length < record_bytes(NIC_MTU))
         return -EINVAL;
 
-    manager_lock();
+    lock_for(tenant);
     long status = receive(tenant, records, length, deadline);
     manager_unlock();
     return status;
@@ -132,8 +106,8 @@ long serve_nic_send(uint32_t region, uint32_t offset, uint32_t length)
     if (!records)
         return -EFAULT;
 
-    manager_lock();
-    long status = send(tenant, (struct batch){records, length});
+    lock_for(tenant);
+    long status = send_batch(tenant, (struct batch){records, length});
     manager_unlock();
     return status;
 }
@@ -152,8 +126,8 @@ __attribute__((flatten)) long serve_nic_exchange(uint32_t region, uint32_t room,
     if (room < record_bytes(NIC_MTU))
         return -EINVAL;
 
-    manager_lock();
-    long status = send(tenant, (struct batch){records + room, length});
+    lock_for(tenant);
+    long status = send_batch(tenant, (struct batch){records + room, length});
     if (status >= 0) {
         status =
             receive(tenant, records, room, tenant->known_address == host.address ? deadline : 0);

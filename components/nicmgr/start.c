@@ -9,7 +9,8 @@
 #include "link.h"
 #include "net/dhcp/message.h"
 #include "net/fragments.h"
-#include "net/state/host.h"
+#include "net/state/configure.h"
+#include "net/state/routes.h"
 #include "net/state/tenants.h"
 #include "poller.h"
 #include "presence.h"
@@ -74,7 +75,7 @@ static void start_thread(void *(*run)(void *))
 
     /* The spec's `threads` could be the cause too, but far more seldom is. */
     if (pthread_create(&thread, NULL, run, NULL) != 0) {
-        (void)fputs("cannot start a thread: `threads` must be 4 or more, or else\n", stderr);
+        (void)fputs("cannot start a thread: `threads` must be 5 or more, or else\n", stderr);
         fail_for_memory();
     }
 }
@@ -104,9 +105,13 @@ void janus_init(void)
 {
     address = configure("address", "10.0.2.15/24", host_set_address);
     configure("gateway", host.uses_dhcp ? "" : "10.0.2.2", host_set_gateway);
+    configure("address6", "auto", host6_set_address);
+    configure("gateway6", "", host6_set_gateway);
+    configure("dns", host.uses_dhcp ? "dhcp" : "10.0.2.3", host_set_dns);
     configure("poll", "adaptive", poller_configure);
-    configure("janus.ports", "", tenants_configure);
-    if (host.uses_dhcp && tenant_of_port(swap16(DHCP_CLIENT_PORT)))
+    configure("janus.connect", "", configure_connect);
+    configure("janus.ports", "", configure_ports);
+    if (host.uses_dhcp && machine_ports[swap16(DHCP_CLIENT_PORT)].component)
         FAIL("port %d is granted to a tenant, but `address = \"dhcp\"` needs it", DHCP_CLIENT_PORT);
 
     lengthen_queues();

@@ -16,7 +16,8 @@ long serve_nic_status_frames(uint64_t *received, uint64_t *sent)
 
 long serve_nic_status_tenant(uint32_t component, uint32_t index, uint64_t *count)
 {
-    if (component >= janus_self.ids.components || !tenant_by_component[component])
+    if (component >= janus_self.ids.components ||
+        !(tenant_by_component[component] || tenant_counters[component].refused))
         return -ESRCH;
     if (index >= sizeof *tenant_counters / sizeof *count)
         return -ENOENT;

@@ -6,6 +6,7 @@
 #include "lock.h"
 #include "net/arp/arp.h"
 #include "net/dhcp/dhcp.h"
+#include "net/discovery.h"
 #include "poller.h"
 #include "presence.h"
 
@@ -37,12 +38,14 @@ uint64_t timers_run(void)
         poller_nudge();
     }
 
+    presence_prepare(link.is_up);
     manager_lock();
+    next_run = link.watch_at;
     presence_update(link.is_up);
 
     uint64_t now = janus_now();
     uint64_t dhcp_due_at = dhcp_run_timer(now);
-    next_run = link.watch_at;
+    timers_request(discovery_run_timer(now));
     timers_request(dhcp_due_at);
     timers_request(arp_retry(now));
     link_flush();

@@ -11,6 +11,7 @@ from composer.debug.kernel import Kernel
 from composer.debug.ram import PAGE_BYTES, Unmapped
 from composer.debug.sampler import Usage
 from composer.debug.structures import POINTER_BYTES, Declarations, Structure
+from composer.plan.network_rules import tenants
 from composer.plan.system import System
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER
 
@@ -25,7 +26,7 @@ _COMPONENT_STATES = {
 }
 _THREAD_STATES = ("ended", "ready", "blocked", "withheld")
 _FRAME_COUNTERS = ("received", "sent")
-_PACKET_COUNTERS = (*_FRAME_COUNTERS, "dropped_inbound", "dropped_outbound", "buffers")
+_PACKET_COUNTERS = (*_FRAME_COUNTERS, "dropped_inbound", "dropped_outbound", "buffers", "refused")
 _GENERATION_SHIFT = 32
 
 Row = dict[str, Any]
@@ -88,7 +89,7 @@ class Observer:
         self._kernel = kernel
         ids = system.ids()
         self._names = {id: name for name, id in ids.items()}
-        self._tenants = {ids[name] for name, each in system.components.items() if each.ports}
+        self._tenants = {ids[name] for name in tenants(system)}
         declared = Declarations(programs[CONSTRUCTOR], ["constructor/state/slots.h"])
         self._members = Table(ids[CONSTRUCTOR], declared, "components", "component", True)
         self._component_states = declared.names("COMPONENT_", list(_COMPONENT_STATES))
@@ -141,7 +142,10 @@ class Observer:
                 generation = member.inner("instance", "instance")["identity"] >> _GENERATION_SHIFT
                 row["restarts"] = max(generation - member["others_generations"] - 1, 0)
                 row |= self._pool(id)
-            if packets and id in self._tenants:
+            # One that the spec gives no part in the network can still be refused.
+            if packets and (
+                id in self._tenants or _counted(packets.element(id), ("refused",))["refused"]
+            ):
                 row["packets"] = _counted(packets.element(id), _PACKET_COUNTERS)
             rows.append(row)
         return rows

@@ -10,6 +10,7 @@ _PACKET_COLUMNS = {
     "TX": "sent",
     "RX-DROP": "dropped_inbound",
     "TX-DROP": "dropped_outbound",
+    "REFUSED": "refused",
 }
 _TEXT_COLUMNS = {"COMPONENT", "STATE", "CALLS"}
 

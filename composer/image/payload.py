@@ -10,6 +10,7 @@ from composer.image.lists import pack_lists
 from composer.image.pieces import Piece
 from composer.plan.calls import Link, permitted_links, served_functions
 from composer.plan.keyspaces import keyspace_params
+from composer.plan.network_rules import manager_params
 from composer.plan.quotas import count_ids
 from composer.plan.system import System
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER, Component
@@ -234,13 +235,7 @@ class _Packer:
     def _params(self, component: Component) -> list[tuple[str, str]]:
         params = list(component.params.items())
         if "nic" in component.grants:
-            tenants = self._system.components.values()
-            ports = (
-                f"{port.machine}:{self._ids[each.name]}{'*' * each.is_template}"
-                for each in tenants
-                for port in each.ports
-            )
-            params.append(("janus.ports", ",".join(ports)))
+            params += manager_params(self._system)
         if component.name in self._keyspaces:
             params.append(("janus.keyspaces", self._keyspaces[component.name]))
         if component.linux:

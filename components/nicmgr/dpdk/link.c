@@ -51,6 +51,15 @@ const char *link_start(uint32_t buffers, struct mac *mac)
     return nic_model->driver;
 }
 
+void link_hear_groups(void)
+{
+    int status = rte_eth_allmulticast_enable(PORT);
+
+    /* A virtio device that cannot be told has no filter. */
+    if (status != -ENOTSUP)
+        require(status, "have the NIC take multicast frames");
+}
+
 /*
  * All interrupts share one line, and asking the NIC for each one's cause would slow every packet.
  * So the driver's handler runs by the clock. It finds the causes all the same.

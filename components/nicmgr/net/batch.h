@@ -14,7 +14,7 @@ static inline uint64_t record_bytes(uint64_t packet_bytes)
 }
 
 /* Moves packets from the tenant's inbox into `room` bytes. Returns how many bytes they took. */
-uint32_t batch_fill(struct tenant *tenant, uint8_t *records, uint32_t room);
+uint32_t batch_fill(struct tenant *tenant, uint8_t *records, uint32_t room, uint64_t now);
 
 /* What is left to send. */
 struct batch {
@@ -22,8 +22,9 @@ struct batch {
     uint32_t bytes;
 };
 
-/* Sends some packets from the batch, and returns how many were accepted. */
-uint32_t batch_send(struct tenant *tenant, struct batch *batch, uint64_t now);
+/* Sends a turn's packets, or fewer that make up those bytes. Returns how many were accepted. */
+uint32_t batch_send(struct tenant *tenant, struct batch *batch, uint32_t enough_bytes,
+                    uint64_t now);
 
 /* Counts some packets from the batch as dropped. */
 void batch_drop(struct tenant *tenant, struct batch *batch);

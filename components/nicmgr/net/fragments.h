@@ -4,12 +4,12 @@
 #include "wire/platform.h"
 
 enum {
-    FRAGMENT_ROUTES = 64,
+    FRAGMENT_ROUTES = 128,
     /* Fragments that came before their first, and wait for it. */
     EARLY_FRAGMENTS = 64,
 };
 
 #define FRAGMENT_LIFETIME (2 * SECOND)
 
-/* Takes a fragment whose IPv4 header has been checked. Returns whether a tenant got it. */
+/* Takes a fragment whose IP header has been checked. Returns whether a tenant got it. */
 bool fragments_receive(struct frame *frame, uint64_t now);

@@ -2,49 +2,53 @@
 
 #include <string.h>
 
+#include "errors.h"
 #include "state/host.h"
-#include "wire/checksum.h"
 
-static struct frame *start_reply(const struct ipv4 *request, uint32_t payload_bytes)
+static struct frame *start_reply(const struct packet *request, uint32_t payload_bytes)
 {
-    return host_start_packet(host.address, request->source, request->protocol, payload_bytes);
+    return host_start_packet(request->destination, request->source, request->protocol,
+                             payload_bytes);
+}
+
+static void send_back(struct frame *reply, const struct frame *request)
+{
+    host_transmit(reply, &request->ethernet->source, ethernet_type_of(reply));
 }
 
 void reply_to_ping(const struct frame *request)
 {
-    const struct ipv4 *ip = frame_payload(request);
-    const struct icmp *ping = ipv4_payload(ip);
-    uint32_t bytes = ipv4_payload_bytes(ip);
+    const struct packet packet = packet_of(frame_payload(request));
+    const struct icmp *ping = packet.payload;
 
-    if (bytes < sizeof *ping || ping->type != ICMP_ECHO_REQUEST || ping->code != 0 ||
-        checksum(ping, bytes) != 0)
+    if (ping->type != (packet.is_ipv6 ? ICMPV6_ECHO_REQUEST : ICMP_ECHO_REQUEST) ||
+        ping->code != 0 || packet_checksum(&packet) != 0)
         return;
 
-    struct frame *reply = start_reply(ip, bytes);
+    struct frame *reply = start_reply(&packet, packet.payload_bytes);
     if (!reply)
         return;
 
-    struct icmp *echo = ipv4_payload(frame_payload(reply));
-    memcpy(echo, ping, bytes);
-    echo->type = ICMP_ECHO_REPLY;
-    echo->checksum = 0;
-    echo->checksum = checksum(echo, bytes);
-    host_transmit(reply, &request->ethernet->source, ETHERNET_IPV4);
+    struct icmp *echo = packet_of(frame_payload(reply)).payload;
+    memcpy(echo, ping, packet.payload_bytes);
+    echo->type = packet.is_ipv6 ? ICMPV6_ECHO_REPLY : ICMP_ECHO_REPLY;
+    icmp_set_checksum(frame_payload(reply));
+    send_back(reply, request);
 }
 
-void reply_with_reset(const struct frame *request)
+static struct frame *reset_for(const struct packet *request)
 {
-    const struct ipv4 *ip = frame_payload(request);
-    const struct tcp *segment = ipv4_payload(ip);
+    const struct tcp *segment = request->payload;
 
-    if (segment->flags & TCP_RST || transport_checksum(ip) != 0)
-        return;
+    if (segment->flags & TCP_RST || packet_checksum(request) != 0)
+        return NULL;
 
-    struct frame *reply = start_reply(ip, sizeof(struct tcp));
+    struct frame *reply = start_reply(request, sizeof(struct tcp));
     if (!reply)
-        return;
+        return NULL;
 
-    struct tcp *reset = ipv4_payload(frame_payload(reply));
+    const struct packet packet = packet_of(frame_payload(reply));
+    struct tcp *reset = packet.payload;
     *reset = (struct tcp){
         .ports = {.source = segment->ports.destination, .destination = segment->ports.source},
         .words = sizeof *reset / 4 << 4,
@@ -54,12 +58,35 @@ void reply_with_reset(const struct frame *request)
     if (segment->flags & TCP_ACK) {
         reset->sequence = segment->acknowledgement;
     } else {
-        uint32_t length = ipv4_payload_bytes(ip) - tcp_header_bytes(segment) +
+        uint32_t length = request->payload_bytes - tcp_header_bytes(segment) +
                           !!(segment->flags & TCP_SYN) + !!(segment->flags & TCP_FIN);
 
         reset->flags |= TCP_ACK;
         reset->acknowledgement = swap32(swap32(segment->sequence) + length);
     }
-    reset->checksum = transport_checksum(frame_payload(reply));
-    host_transmit(reply, &request->ethernet->source, ETHERNET_IPV4);
+    reset->checksum = packet_checksum(&packet);
+    return reply;
+}
+
+static struct frame *error_for(const struct packet *request, uint64_t now)
+{
+    static uint64_t paid_until;
+    const struct udp *udp = request->payload;
+    const struct icmp_error error = error_for_closed_port(request);
+
+    if (paid_until >= now + REFUSAL_BURST * REFUSAL_INTERVAL ||
+        (udp->checksum && packet_checksum(request) != 0))
+        return NULL;
+    paid_until = (paid_until > now ? paid_until : now) + REFUSAL_INTERVAL;
+    return error_write(&error, request->destination);
+}
+
+void reply_with_refusal(const struct frame *request, uint64_t now)
+{
+    const struct packet packet = packet_of(frame_payload(request));
+    struct frame *reply =
+        packet.protocol == PROTOCOL_TCP ? reset_for(&packet) : error_for(&packet, now);
+
+    if (reply)
+        send_back(reply, request);
 }

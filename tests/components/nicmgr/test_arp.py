@@ -181,6 +181,7 @@ def test_a_full_table_keeps_the_newest_and_never_gives_a_wrong_address():
     template = arp("is-at")
     with unconfigured() as manager:
         manager.command("address", f"{ADDRESS}/8")
+        manager.command("connect", f"{ALICE}-{ALICE}=10.0.0.0-10.255.255.255/0")
         manager.command("grants", f"7000:{ALICE}")
         for number in range(3000):
             sender = b"\2\0\0\0" + number.to_bytes(2) + b"\x0a\1" + number.to_bytes(2)

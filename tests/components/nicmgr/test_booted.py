@@ -92,8 +92,8 @@ def test_each_tenant_echoes_on_its_own_ports(system):
             payload = random.Random(size).randbytes(size)
             (reply,) = exchange(system, frame(udp_to(port, payload)))
             assert is_sent_copy(reply, udp_from(port, payload))
-        (reply,) = exchange(system, frame(tcp_to(port, b"data")))
-        assert is_sent_copy(reply, tcp_from(port, b"data"))
+        (reply,) = exchange(system, frame(tcp_to(port, b"data", flags="A")))
+        assert is_sent_copy(reply, tcp_from(port, b"data", flags="A"))
 
 
 def test_no_wake_up_is_lost_whatever_the_burst(system):
@@ -149,12 +149,12 @@ def test_an_idle_manager_repeats_its_arp_request_and_then_sends(system):
 
 
 def test_packets_wait_for_a_tenant_that_has_not_read_yet_and_hold_up_nobody(system):
-    syn = frame(tcp_to(LATE))
+    segment = frame(tcp_to(LATE, flags="A"))
     for _ in range(QUEUE_LIMIT // 40):
-        exchange(system, *[syn] * 40, replies=0)
+        exchange(system, *[segment] * 40, replies=0)
         assert_quiet(system)
-    replies = exchange(system, syn, replies=QUEUE_LIMIT)
-    assert {each[34:] for each in replies} == {tcp_from(LATE)[20:] + bytes(6)}
+    replies = exchange(system, segment, replies=QUEUE_LIMIT)
+    assert {each[34:] for each in replies} == {tcp_from(LATE, flags="A")[20:] + bytes(6)}
     assert command(system, LATE, b"!dropped", "dropped") == [1, 0]
 
 

@@ -101,7 +101,7 @@ def test_damaged_replies_never_give_it_an_unsound_address(seed):
             hosts.add(client.command("host"))
             client.set_time(step * SECOND)
             for sent in client.sent():
-                if sent[12:14] == b"\x08\x00":
+                if sent[12:14] == b"\x08\x00" and sent[23] == 17:  # not a refusal by ICMP
                     transaction = sent[MESSAGE + 4 : MESSAGE + 8]
                     kinds = [OFFER] if sent[MESSAGE + 242] == DISCOVER else [ACK, ACK, ACK, NAK]
                     last = sent

@@ -11,6 +11,7 @@ from tests.components.nicmgr.support.cases import IGNORED, NOBODYS, REFUSED
 from tests.components.nicmgr.support.damage import SEEDS, damage, mend_header_checksum
 from tests.components.nicmgr.support.packets import (
     ALWAYS_FITS,
+    PEER_PORT,
     arp,
     batch,
     fragments,
@@ -67,11 +68,14 @@ def test_a_tenant_gets_only_sound_packets_for_its_own_ports(manager, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_tenant_sends_only_from_its_own_ports(manager, seed):
-    chance = random.Random(seed)
+def test_a_tenant_sends_only_from_its_own_ports_to_those_who_reached_them(answering, seed):
+    manager, chance = answering, random.Random(seed)
+    manager.arrive(frame(tcp_to(7000)), frame(tcp_to(8000)))
+    assert manager.receive(ALICE) and manager.receive(BOB)
     good = []
     for port in [7000, 8000]:
-        good += [[udp_from(port)], [tcp_from(port)], fragments(udp_from(port, bytes(40)), 16)]
+        good += [[udp_from(port)], [tcp_from(port, flags="A")]]
+        good += [fragments(udp_from(port, bytes(40)), 16)]
     corpus = good * 8 + [[each] for each in REFUSED.values()]
     owners, accepted = {}, 0
     for step in range(ROUNDS):
@@ -85,10 +89,10 @@ def test_a_tenant_sends_only_from_its_own_ports(manager, seed):
             if sent[12:14] == b"\x08\x06":
                 continue
             datagram, ports = parse(sent[14:])
-            assert sent[26:30] == OUR_ADDRESS
+            assert sent[26:34] == OUR_ADDRESS + bytes([10, 0, 2, 9])
             assert len(sent) == max(60, 14 + int.from_bytes(sent[16:18]))
             if ports:
-                assert ports[0] in PORTS[tenant]
+                assert ports == (min(PORTS[tenant]), PEER_PORT)
                 is_never_split = sent[20] & 0x60 == 0x40 and len(sent) <= 14 + ALWAYS_FITS
                 assert is_never_split or owners.setdefault(datagram, tenant) == tenant
             else:

@@ -33,7 +33,8 @@ def test_packets_go_out_as_given_and_padded_with_zeros(manager):
         assert is_sent_copy(sent, packet)
 
 
-def test_a_refused_packet_is_counted_and_does_not_stop_its_batch(manager):
+def test_a_refused_packet_is_counted_and_does_not_stop_its_batch(answering):
+    manager = answering
     good = udp_from(7000, b"good")
     refused = {**REFUSED, "above the MTU": udp_from(7000, bytes(1473))}
     for name, bad in refused.items():

@@ -110,11 +110,13 @@ def test_packets_are_counted_for_their_tenant(tmp_path):
         snapshot = run.snapshot_when(lambda now: True)
         text = run.status().stdout
     packets = {name: row["packets"] for name, row in snapshot["by_name"].items()}
-    none = dict.fromkeys(["received", "sent", "dropped_inbound", "dropped_outbound", "buffers"], 0)
+    none = dict.fromkeys(
+        ["received", "sent", "dropped_inbound", "dropped_outbound", "buffers", "refused"], 0
+    )
     assert packets["alice"] == none | {"received": 2, "sent": 5}
     assert (packets["bob"], packets["sched"]) == (none, None)
     assert 2 <= snapshot["nic"]["received"] < snapshot["nic"]["sent"]
-    assert re.search(r"(?m)^alice .* 2 +5 +0 +0$", text)
+    assert re.search(r"(?m)^alice .* 2 +5 +0 +0 +0$", text)
 
 
 @pytest.mark.long

@@ -86,7 +86,7 @@ def test_the_plan_says_what_the_spec_says(image):
     assert components["sched"]["flags"] == usual | layout["PLAN_SERVES"]
     assert server["memory_pages"] == 1221
     params = image.payload[server["params"] :][: server["params_bytes"]]
-    assert params == b"a=b c\0janus.ports=80:4,81:5\0"
+    assert params == b"a=b c\0janus.ports=80:4,81:5=80\0"
     assert (image.built.has_nic, image.built.publish) == (True, [(8080, 80)])
     pools = sum(each["memory_pages"] for each in components.values()) >> 8
     assert pools + 48 < image.built.memory_mib < pools + 64

@@ -1,8 +1,9 @@
 #include "arp.h"
 
-#include "../state/host.h"
+#include "../state/routes.h"
 #include "neighbours.h"
 #include "questions.h"
+#include "solicit.h"
 
 #define FULL_RING_RETRY_TIME MILLISECOND
 
@@ -29,19 +30,22 @@ static void transmit(uint16_t operation, struct mac destination, uint32_t target
     host_transmit(frame, &destination, ETHERNET_ARP);
 }
 
-static void request(uint32_t address)
+static void request(struct address address)
 {
-    transmit(ARP_REQUEST, BROADCAST_MAC, address);
+    if (address_is_ipv4(address))
+        transmit(ARP_REQUEST, BROADCAST_MAC, address_ipv4(address));
+    else
+        solicit_neighbour(address);
 }
 
 void arp_announce(void)
 {
-    request(host.address);
+    request(address_of_ipv4(host.address));
 }
 
 static bool send_for(struct tenant *tenant, struct frame *frame, const struct mac *destination)
 {
-    bool is_sent = host_transmit(frame, destination, ETHERNET_IPV4);
+    bool is_sent = host_transmit(frame, destination, ethernet_type_of(frame));
 
     tenant->counters->sent += is_sent;
     return is_sent;
@@ -84,9 +88,9 @@ static void release(void)
         struct question *question = question_in(arp_ended.first);
         struct frame *frame = frame_queue_pop(&question->frames);
         struct tenant *tenant = let_go(frame);
-        const struct ipv4 *ip = frame_payload(frame);
+        struct address source = packet_of(frame_payload(frame)).source;
         /* The machine may have lost its address meanwhile. */
-        bool may_go = question->is_answered && ip->source == host.address;
+        bool may_go = question->is_answered && address_equal(source, own_address_like(source));
 
         if (!may_go)
             link_free(frame);
@@ -112,17 +116,17 @@ static void take_answer(struct question *question, struct mac answer, uint64_t n
 }
 
 /* Only machines that talk to us, or we to them, get an entry. */
-static void learn(const struct arp *arp, uint64_t now)
+void arp_learn(struct address address, struct mac mac, bool is_to_us, uint64_t now)
 {
-    struct question *question = question_find(arp->sender);
-    struct neighbour *neighbour = neighbour_find(arp->sender);
+    struct question *question = question_find(address);
+    struct neighbour *neighbour = neighbour_find(address);
 
     if (question)
-        take_answer(question, arp->sender_mac, now);
-    if (!neighbour && (question || arp->target == host.address))
-        neighbour = neighbour_make_room(arp->sender);
+        take_answer(question, mac, now);
+    if (!neighbour && (question || is_to_us))
+        neighbour = neighbour_make_room(address);
     if (neighbour)
-        *neighbour = (struct neighbour){now + ARP_TRUST_TIME, arp->sender, arp->sender_mac, 0};
+        *neighbour = (struct neighbour){now + ARP_TRUST_TIME, address, mac, 0};
 }
 
 bool arp_receive(const struct frame *frame, uint64_t now)
@@ -137,7 +141,7 @@ bool arp_receive(const struct frame *frame, uint64_t now)
     if (arp->operation == swap16(ARP_REQUEST) && arp->target == host.address)
         transmit(ARP_REPLY, arp->sender_mac, arp->sender);
     if (host_is_on_link(arp->sender) && host_is_peer(arp->sender))
-        learn(arp, now);
+        arp_learn(address_of_ipv4(arp->sender), arp->sender_mac, arp->target == host.address, now);
     return arp->sender == host.address && !mac_equal(&arp->sender_mac, &host.mac);
 }
 
@@ -151,7 +155,7 @@ static void ask(struct question *question, uint64_t now)
 }
 
 /* NULL if the tenant has no room for one. */
-static struct question *start_question(struct tenant *tenant, uint32_t address, uint64_t now)
+static struct question *start_question(struct tenant *tenant, struct address address, uint64_t now)
 {
     struct frame *buffer = tenant->questions < ARP_QUESTIONS ? link_allocate() : NULL;
 
@@ -166,7 +170,7 @@ static struct question *start_question(struct tenant *tenant, uint32_t address, 
 }
 
 static __attribute__((cold, noinline)) bool
-wait_for_reply(struct tenant *tenant, struct frame *frame, uint32_t address, uint64_t now)
+wait_for_reply(struct tenant *tenant, struct frame *frame, struct address address, uint64_t now)
 {
     if (!hold(tenant, frame))
         return false;
@@ -194,7 +198,7 @@ static __attribute__((cold, noinline)) bool recheck(struct neighbour *neighbour,
     return true;
 }
 
-bool arp_send(struct tenant *tenant, struct frame *frame, uint32_t address, uint64_t now)
+bool arp_send(struct tenant *tenant, struct frame *frame, struct address address, uint64_t now)
 {
     struct neighbour *neighbour = neighbour_find(address);
 

@@ -1,4 +1,4 @@
-/* Answers ARP requests, and finds the MAC addresses for tenants' packets. */
+/* Answers ARP requests, and finds the MAC addresses for tenants' packets of either IP version. */
 #pragma once
 
 #include "../state/tenants.h"
@@ -20,8 +20,11 @@ void arp_announce(void);
  */
 bool arp_receive(const struct frame *frame, uint64_t now);
 
-/* Takes an IPv4 frame, to send it to a neighbour now or once it answers. False if it is dropped. */
-bool arp_send(struct tenant *tenant, struct frame *frame, uint32_t address, uint64_t now);
+/* A neighbour has told us its MAC address; `is_to_us` if it means to talk to this machine. */
+void arp_learn(struct address address, struct mac mac, bool is_to_us, uint64_t now);
+
+/* Takes an IP frame, to send it to a neighbour now or once it answers. False if it is dropped. */
+bool arp_send(struct tenant *tenant, struct frame *frame, struct address address, uint64_t now);
 
 /*
  * Questions that have ended, and whose packets have yet to go. While there are any, a new packet

@@ -11,11 +11,11 @@ static struct question *oldest;
 static struct question *newest;
 
 /* Where the address's question is linked, or would be. */
-static struct question **place_of(uint32_t address)
+static struct question **place_of(struct address address)
 {
     struct question **link = &by_hash[address_hash(address, HASH_BITS)];
 
-    while (*link && (*link)->address != address)
+    while (*link && !address_equal((*link)->address, address))
         link = &(*link)->same_hash;
     return link;
 }
@@ -36,7 +36,7 @@ void question_close(struct question *question)
     *(question->newer ? &question->newer->older : &newest) = question->older;
 }
 
-struct question *question_find(uint32_t address)
+struct question *question_find(struct address address)
 {
     return *place_of(address);
 }

@@ -1,13 +1,14 @@
 /* The neighbours that ARP is asking about, by address and by age. Each operation is O(1). */
 #pragma once
 
+#include "../wire/address.h"
 #include "../wire/platform.h"
 
 /* It lies in a packet buffer of the tenant that asked, so dead peers hold up no other tenant. */
 struct question {
     struct frame *buffer;
     struct frame_queue frames; /* of any tenants, which wait for the answer */
-    uint32_t address;
+    struct address address;
     uint32_t requests;
     uint64_t retry_at;
     struct question *same_hash;
@@ -24,5 +25,5 @@ void question_open(struct question *question);
 void question_close(struct question *question);
 
 /* Both give NULL if there is none. */
-struct question *question_find(uint32_t address);
+struct question *question_find(struct address address);
 struct question *question_oldest(void);

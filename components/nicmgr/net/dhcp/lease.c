@@ -17,6 +17,8 @@ static struct host host_from(const struct dhcp_reply *reply)
     offered.address = reply->address;
     offered.netmask = reply->netmask ? reply->netmask : swap32(UINT32_MAX << (32 - class_prefix));
     offered.gateway = host_may_route_by(&offered, reply->router) ? reply->router : 0;
+    if (!host.dns_is_fixed)
+        offered.dns = reply->name_server;
     return offered;
 }
 

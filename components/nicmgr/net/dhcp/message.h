@@ -37,6 +37,7 @@ struct dhcp_reply {
     uint32_t server;
     uint32_t netmask;
     uint32_t router;
+    uint32_t name_server;
     uint32_t lease_time;
     uint32_t renewal_time;
     uint32_t rebinding_time;

@@ -1,17 +1,18 @@
 #include <string.h>
 
 #include "../state/host.h"
-#include "../wire/checksum.h"
 #include "layout.h"
 #include "message.h"
 
-/* A list of routers counts by its first, even if it comes in several options. */
+/* A list of routers or name servers counts by its first, even if it comes in several options. */
 static void read_word(uint8_t code, uint32_t word, struct dhcp_reply *reply)
 {
     if (code == OPTION_NETMASK)
         reply->netmask = word;
     else if (code == OPTION_ROUTERS && !reply->router)
         reply->router = word;
+    else if (code == OPTION_NAME_SERVERS && !reply->name_server)
+        reply->name_server = word;
     else if (code == OPTION_SERVER)
         reply->server = word;
     else if (code == OPTION_LEASE_TIME)
@@ -38,11 +39,12 @@ static int read_options(const uint8_t *next, size_t length, struct dhcp_reply *r
 
         uint8_t bytes = *next++;
         uint32_t word = 0;
+        bool is_list = code == OPTION_ROUTERS || code == OPTION_NAME_SERVERS;
         if (code == OPTION_TYPE && bytes == 1) {
             reply->type = *next;
         } else if (code == OPTION_OVERLOAD && bytes == 1) {
             overload = *next;
-        } else if (bytes == sizeof word || (code == OPTION_ROUTERS && bytes > sizeof word)) {
+        } else if (bytes == sizeof word || (is_list && bytes > sizeof word)) {
             memcpy(&word, next, sizeof word);
             read_word(code, word, reply);
         }
@@ -53,14 +55,14 @@ static int read_options(const uint8_t *next, size_t length, struct dhcp_reply *r
 
 bool dhcp_parse(const struct frame *frame, struct dhcp_reply *reply)
 {
-    const struct ipv4 *ip = frame_payload(frame);
-    const struct udp *udp = ipv4_payload(ip);
+    const struct packet packet = packet_of_ipv4(frame_payload(frame));
+    const struct udp *udp = packet.payload;
     const struct message *message = (const struct message *)(udp + 1);
-    uint32_t bytes = ipv4_payload_bytes(ip);
+    uint32_t bytes = packet.payload_bytes;
 
     if (bytes < sizeof *udp + sizeof *message || swap16(udp->length) != bytes ||
         udp->ports.source != swap16(DHCP_SERVER_PORT) ||
-        (udp->checksum && transport_checksum(ip) != 0) || message->operation != BOOT_REPLY ||
+        (udp->checksum && packet_checksum(&packet) != 0) || message->operation != BOOT_REPLY ||
         message->hardware != ARP_HARDWARE_ETHERNET ||
         message->hardware_bytes != sizeof(struct mac) || !mac_equal(&message->mac, &host.mac) ||
         message->cookie != swap32(MAGIC_COOKIE))

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "../state/host.h"
-#include "../wire/checksum.h"
 #include "layout.h"
 #include "message.h"
 
@@ -15,8 +14,8 @@ static uint8_t *put_option(uint8_t *next, uint8_t code, const void *value, uint8
 
 static void put_options(uint8_t *next, const struct dhcp_request *request)
 {
-    static const uint8_t wishes[] = {OPTION_NETMASK, OPTION_ROUTERS, OPTION_LEASE_TIME,
-                                     OPTION_RENEWAL_TIME, OPTION_REBINDING_TIME};
+    static const uint8_t wishes[] = {OPTION_NETMASK,    OPTION_ROUTERS,      OPTION_NAME_SERVERS,
+                                     OPTION_LEASE_TIME, OPTION_RENEWAL_TIME, OPTION_REBINDING_TIME};
 
     next = put_option(next, OPTION_TYPE, &(uint8_t){request->type}, 1);
     if (request->wanted_address)
@@ -32,7 +31,8 @@ void dhcp_send(const struct dhcp_request *request)
 {
     const uint16_t udp_bytes = sizeof(struct udp) + REQUEST_BYTES;
     struct frame *frame =
-        host_start_packet(request->own_address, request->destination, PROTOCOL_UDP, udp_bytes);
+        host_start_packet(address_of_ipv4(request->own_address),
+                          address_of_ipv4(request->destination), PROTOCOL_UDP, udp_bytes);
 
     if (!frame)
         return;
@@ -51,7 +51,8 @@ void dhcp_send(const struct dhcp_request *request)
     message->cookie = swap32(MAGIC_COOKIE);
     put_options(message->options, request);
 
-    uint16_t sum = transport_checksum(frame_payload(frame));
+    const struct packet packet = packet_of_ipv4(frame_payload(frame));
+    uint16_t sum = packet_checksum(&packet);
     udp->checksum = sum ? sum : 0xffff;
     host_transmit(frame, &request->next_hop, ETHERNET_IPV4);
 }

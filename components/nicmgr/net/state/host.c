@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "../wire/checksum.h"
 #include "number.h"
 
 enum {
@@ -12,14 +11,28 @@ enum {
 
 struct host host;
 
-static bool parse_address(const char *text, size_t length, uint32_t *address)
+bool host_parse_address(const char *text, size_t length, struct address *address)
 {
-    char copy[INET_ADDRSTRLEN] = "";
+    char copy[INET6_ADDRSTRLEN] = "";
+    uint32_t ipv4 = 0;
 
     if (length >= sizeof copy)
         return false;
     memcpy(copy, text, length);
-    return inet_pton(AF_INET, copy, address) == 1;
+    if (inet_pton(AF_INET, copy, &ipv4) != 1)
+        return inet_pton(AF_INET6, copy, address) == 1 && !address_is_ipv4(*address);
+    *address = address_of_ipv4(ipv4);
+    return true;
+}
+
+static bool parse_address(const char *text, size_t length, uint32_t *ipv4)
+{
+    struct address address;
+
+    if (!host_parse_address(text, length, &address) || !address_is_ipv4(address))
+        return false;
+    *ipv4 = address_ipv4(address);
+    return true;
 }
 
 void host_clear_address(void)
@@ -75,27 +88,36 @@ const char *host_set_gateway(const char *text)
     return NULL;
 }
 
-struct frame *host_start_packet(uint32_t source, uint32_t destination, uint8_t protocol,
+const char *host_set_dns(const char *text)
+{
+    const char *rest = text + strcspn(text, ":");
+    size_t length = rest - text;
+    uint16_t port = DNS_PORT;
+
+    host.dns = 0;
+    host.dns_port = swap16(port);
+    host.dns_is_fixed = !host.uses_dhcp || strcmp(text, "dhcp") != 0;
+    if (!host.dns_is_fixed || !*text)
+        return NULL;
+    if (*rest) {
+        rest++;
+        port = take_number(&rest, UINT16_MAX);
+    }
+    if (*rest || port == 0 || !parse_address(text, length, &host.dns))
+        return "it must be an IPv4 address, like 10.0.2.3 or 10.0.2.2:5353, or \"\" for none";
+    host.dns_port = swap16(port);
+    return NULL;
+}
+
+struct frame *host_start_packet(struct address source, struct address destination, uint8_t protocol,
                                 uint32_t payload_bytes)
 {
     struct frame *frame = link_allocate();
 
-    if (!frame)
-        return NULL;
-
-    struct ipv4 *ip = frame_payload(frame);
-    frame->payload_bytes = sizeof *ip + payload_bytes;
-    *ip = (struct ipv4){
-        .version_and_words = IPV4_WITHOUT_OPTIONS,
-        .length = swap16(frame->payload_bytes),
-        /* Never fragmented, it needs no identification. */
-        .fragment = swap16(IPV4_DONT_FRAGMENT),
-        .hops = IPV4_DEFAULT_HOPS,
-        .protocol = protocol,
-        .source = source,
-        .destination = destination,
-    };
-    ipv4_set_checksum(ip);
+    if (frame)
+        frame->payload_bytes = packet_write_header(frame_payload(frame), source, destination,
+                                                   protocol, payload_bytes) +
+                               payload_bytes;
     return frame;
 }
 

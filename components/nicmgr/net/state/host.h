@@ -1,6 +1,7 @@
 /* This machine's addresses, and what they say about other addresses. */
 #pragma once
 
+#include "../wire/packet.h"
 #include "../wire/platform.h"
 
 struct host {
@@ -9,6 +10,9 @@ struct host {
     uint32_t address; /* 0 while there is no lease */
     uint32_t netmask;
     uint32_t gateway; /* 0 if there is none */
+    uint32_t dns;     /* likewise */
+    uint16_t dns_port;
+    bool dns_is_fixed; /* whatever DHCP says */
 };
 
 extern struct host host;
@@ -18,6 +22,12 @@ const char *host_set_address(const char *text);
 
 /* The same, after the address. An empty text means no gateway. */
 const char *host_set_gateway(const char *text);
+
+/* "ADDRESS" or "ADDRESS:PORT"; "" for none; or, with DHCP, "dhcp". */
+const char *host_set_dns(const char *text);
+
+/* Of either IP version. */
+bool host_parse_address(const char *text, size_t length, struct address *address);
 
 /* Then no other machine is on the link, and there is no way to one. */
 void host_clear_address(void);
@@ -49,9 +59,19 @@ static inline bool host_is_peer(uint32_t address)
     return address != host.address && host_takes_for_unicast(&host, address);
 }
 
-/* A frame for a packet of the manager's own, with its IPv4 header complete; or NULL. */
-struct frame *host_start_packet(uint32_t source, uint32_t destination, uint8_t protocol,
+static inline bool host_is_dns(struct address address, uint16_t port)
+{
+    return port == host.dns_port && address_equal(address, address_of_ipv4(host.dns));
+}
+
+/* A frame for a packet of the manager's own, with its IP header complete; or NULL. */
+struct frame *host_start_packet(struct address source, struct address destination, uint8_t protocol,
                                 uint32_t payload_bytes);
+
+static inline uint16_t ethernet_type_of(const struct frame *frame)
+{
+    return is_ipv6(frame_payload(frame)) ? ETHERNET_IPV6 : ETHERNET_IPV4;
+}
 
 /* Fills in the Ethernet header and takes the frame to send it. False if it was dropped. */
 bool host_transmit(struct frame *frame, const struct mac *destination, uint16_t type);

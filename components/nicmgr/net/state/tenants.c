@@ -4,72 +4,49 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "number.h"
+enum {
+    PAIR_BITS = 12
+};
 
 struct tenant_counters *JANUS_BY_COMPONENT(tenant_counters);
 uint32_t tenant_count;
 struct tenant **JANUS_BY_COMPONENT(tenant_by_component);
-uint16_t component_by_port[UINT16_MAX + 1];
+uint32_t address_changes = 1;
 
 static struct tenant *all_tenants;
 static uint32_t reserved_buffers; /* for each */
 static uint32_t shared_buffers = LEAST_SHARED_BUFFERS;
 static uint32_t free_shared_buffers = LEAST_SHARED_BUFFERS;
 
-const char TENANTS_NEED_MEMORY[] = "there is no memory for so many tenants";
+/* One tenant's packets in another's inbox. A few pairs may share a count. */
+static uint16_t queued_by_pair[1 << PAIR_BITS];
 
-static bool grant(uint16_t port, uint16_t component, bool changes_hands)
+struct tenant *tenant_enrol(uint16_t component, bool changes_hands)
 {
     static bool *JANUS_BY_COMPONENT(is_counted);
-    struct tenant *tenant = tenant_by_component[component];
 
-    component_by_port[swap16(port)] = component;
-    if (!is_counted[component]) {
-        is_counted[component] = true;
-        tenant_count++;
-        tenant = tenant_by_component[component] = calloc(1, sizeof *tenant);
-        if (tenant) {
-            tenant->changes_hands = changes_hands;
-            tenant->next = all_tenants;
-            all_tenants = tenant;
-            tenant->index = tenant_count - 1;
-            tenant->counters = &tenant_counters[component];
-        }
-    }
+    if (is_counted[component])
+        return tenant_by_component[component];
+    is_counted[component] = true;
+    tenant_count++;
+
+    struct tenant *tenant = malloc(sizeof *tenant);
     if (!tenant)
-        return false;
-
-    uint16_t *ports = realloc(tenant->ports, (tenant->port_count + 1) * sizeof *ports);
-    if (!ports)
-        return false;
-    tenant->ports = ports;
-    tenant->ports[tenant->port_count++] = port;
-    return true;
+        return NULL;
+    *tenant = (struct tenant){
+        .next = all_tenants,
+        .index = tenant_count - 1,
+        .component = component,
+        .changes_hands = changes_hands,
+        .counters = &tenant_counters[component],
+    };
+    return all_tenants = tenant_by_component[component] = tenant;
 }
 
-const char *tenants_configure(const char *grants)
+void tenants_divide_buffers(void)
 {
-    static const char malformed[] = "it must be a list of PORT:COMPONENT";
-    const char *problem = NULL;
-
-    while (*grants) {
-        uint16_t port = take_number(&grants, UINT16_MAX);
-        if (port == 0 || *grants++ != ':')
-            return malformed;
-
-        uint16_t component = take_number(&grants, janus_self.ids.components - 1);
-        const bool changes_hands = *grants == '*';
-        grants += changes_hands;
-        if (component == 0 || (*grants && *grants++ != ','))
-            return malformed;
-        if (tenant_of_port(swap16(port)))
-            return "a port is granted twice";
-        if (!grant(port, component, changes_hands))
-            problem = TENANTS_NEED_MEMORY;
-    }
     reserved_buffers = MAX(MIN(ALL_RESERVED_BUFFERS / MAX(tenant_count, 1), MOST_RESERVED_BUFFERS),
                            LEAST_RESERVED_BUFFERS);
-    return problem || identifications_divide(tenant_count) ? problem : TENANTS_NEED_MEMORY;
 }
 
 void tenants_offer_buffers(size_t count)
@@ -112,13 +89,26 @@ static void wake_one(struct tenant *tenant)
     wake_thread(waiter->thread);
 }
 
-bool tenant_deliver(struct tenant *tenant, struct frame *frame)
+static uint16_t *queued_from(const struct tenant *sender, const struct tenant *receiver)
 {
-    if (!tenant_charge(tenant, tenant->inbox.length)) {
+    uint32_t pair = (uint32_t)sender->component << 16 | receiver->component;
+
+    return &queued_by_pair[pair * 0x9e3779b9U >> (32 - PAIR_BITS)];
+}
+
+/* A sender's own packets count twice, so that it leaves room in the inbox for others. */
+bool tenant_deliver(struct tenant *tenant, struct frame *frame, struct tenant *sender)
+{
+    uint32_t held = tenant->inbox.length + (sender ? *queued_from(sender, tenant) : 0);
+
+    if (!tenant_charge(tenant, held)) {
         tenant->counters->dropped_inbound++;
         link_free(frame);
         return false;
     }
+    frame->sender = sender;
+    if (sender)
+        ++*queued_from(sender, tenant);
     frame_queue_push(&tenant->inbox, frame);
     tenant->counters->received++;
     if (tenant->waiters)
@@ -128,12 +118,17 @@ bool tenant_deliver(struct tenant *tenant, struct frame *frame)
 
 struct frame *tenant_take(struct tenant *tenant)
 {
+    struct frame *frame = frame_queue_pop(&tenant->inbox);
+
     tenant_refund(tenant);
-    return frame_queue_pop(&tenant->inbox);
+    if (frame->sender)
+        --*queued_from(frame->sender, tenant);
+    return frame;
 }
 
 void tenants_wake_all(void)
 {
+    address_changes++;
     for (struct tenant *tenant = all_tenants; tenant; tenant = tenant->next) {
         while (tenant->waiters)
             wake_one(tenant);

@@ -1,9 +1,11 @@
-/* The components that have ports: who has which, and the buffers that each may hold. */
+/* The components that use the network: their inboxes, and the buffers that each may hold. */
 #pragma once
 
 #include "../wire/platform.h"
 #include "gates/convention.h"
 #include "identifications.h"
+#include "ports.h"
+#include "rules.h"
 
 enum {
     /* Buffers that a tenant can always get, and further ones for which tenants compete. */
@@ -27,15 +29,16 @@ struct tenant_counters {
     uint64_t dropped_inbound;
     uint64_t dropped_outbound;
     uint64_t buffers; /* that it holds now: in its inbox, and for ARP */
+    uint64_t refused; /* packets and leases that its `connect` does not allow */
 };
 
 /* The datagram of which a tenant has sent the first fragment but not the last. */
 struct open_datagram {
     uint64_t closes_at;
+    struct address destination;
     uint32_t next_offset; /* 0 if there is none */
-    uint32_t destination;
-    uint16_t tenant_id; /* the identification as the tenant wrote it */
-    uint16_t wire_id;
+    uint32_t tenant_id;   /* the identification as the tenant wrote it */
+    uint32_t wire_id;
     uint8_t protocol;
 };
 
@@ -47,11 +50,20 @@ struct tenant {
     uint32_t questions;
     uint32_t index; /* from 0, below tenant_count */
     uint32_t port_count;
-    uint16_t *ports;
+    uint16_t *ports; /* the machine's, that the spec gives it */
+    const struct rules *rules;
+    uint16_t component;
+    uint16_t fragment_routes; /* datagrams that are arriving for it */
+    uint16_t last_ipv6_id;
+    bool wants_errors;
+    bool wants_ipv6;
+    uint32_t known_changes; /* address_changes, as the tenant was last told */
+    uint32_t senders;       /* its threads that wait for the NIC */
+    struct waiter armed;    /* which waits in the tenant's own component */
     uint32_t known_address; /* the machine's, as the tenant was last told */
     uint32_t stale_packets; /* so many, at the inbox's front, were for an earlier component */
     bool changes_hands;     /* it is a template's place, where each instance may be a stranger */
-    uint64_t last_caller;
+    uint64_t instance;      /* the janus_caller value of the one that it serves; 0 for none */
     struct tenant_counters *counters;
     struct identifications ids;
     struct open_datagram datagram;
@@ -65,23 +77,18 @@ extern struct link_counters {
     uint64_t sent;
 } link_counters;
 
-/* None of these changes after tenants_configure, so reading them takes no lock. */
+/* Neither changes after the start, so reading them takes no lock. */
 extern uint32_t tenant_count;
 extern struct tenant **tenant_by_component;
-extern uint16_t component_by_port[UINT16_MAX + 1]; /* ports in network order; 0 for nobody */
 
-/*
- * Takes "PORT:COMPONENT,PORT:COMPONENT*", where a star marks a template's place. Returns NULL, or
- * what is wrong. It counts the tenants even if the answer is TENANTS_NEED_MEMORY.
- */
-extern const char TENANTS_NEED_MEMORY[];
-const char *tenants_configure(const char *grants);
+/* Counts the changes of the machine's addresses, from 1. */
+extern uint32_t address_changes;
 
-/* NULL if nobody has the port, which is in network order. */
-static inline struct tenant *tenant_of_port(uint16_t port)
-{
-    return tenant_by_component[component_by_port[port]];
-}
+/* Makes the component a tenant, unless it is one. NULL without memory, but it counts even so. */
+struct tenant *tenant_enrol(uint16_t component, bool changes_hands);
+
+/* After the last of those. */
+void tenants_divide_buffers(void);
 
 /* Before any packet: offers the tenants so many more shared buffers. */
 void tenants_offer_buffers(size_t count);
@@ -93,17 +100,11 @@ uint32_t tenants_buffer_limit(void);
 bool tenant_charge(struct tenant *tenant, uint32_t held);
 void tenant_refund(struct tenant *tenant);
 
-/* Takes the frame, whose payload is one IPv4 packet. False if the tenant had no room for it. */
-bool tenant_deliver(struct tenant *tenant, struct frame *frame);
-
-/* Before any instance, known by its janus_caller value, gets a packet. */
-static inline void tenant_meet(struct tenant *tenant, uint64_t caller)
-{
-    if (tenant->changes_hands && tenant->last_caller != caller) {
-        tenant->last_caller = caller;
-        tenant->stale_packets = tenant->inbox.length;
-    }
-}
+/*
+ * Takes the frame, whose payload is one packet, from another tenant or from the wire (NULL). False
+ * if there was no room for it.
+ */
+bool tenant_deliver(struct tenant *tenant, struct frame *frame, struct tenant *sender);
 
 /* Removes the first frame from an inbox that is not empty. */
 struct frame *tenant_take(struct tenant *tenant);
@@ -125,5 +126,5 @@ static inline void tenant_remove_waiter(struct tenant *tenant, const struct wait
     }
 }
 
-/* For news that concerns them all. */
+/* An address of the machine has changed. */
 void tenants_wake_all(void);

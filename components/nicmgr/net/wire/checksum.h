@@ -39,13 +39,3 @@ static inline void ipv4_set_checksum(struct ipv4 *ip)
     ip->checksum = 0;
     ip->checksum = checksum(ip, sizeof *ip);
 }
-
-/* Of a whole TCP segment or UDP datagram. */
-static inline uint16_t transport_checksum(const struct ipv4 *ip)
-{
-    uint32_t bytes = ipv4_payload_bytes(ip);
-    uint64_t pseudo_header =
-        (uint64_t)ip->source + ip->destination + swap16(ip->protocol) + swap16((uint16_t)bytes);
-
-    return checksum_finish(checksum_add(pseudo_header, ipv4_payload(ip), bytes));
-}

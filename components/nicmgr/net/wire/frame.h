@@ -7,7 +7,8 @@ struct frame {
     struct frame *next;
     struct ethernet *ethernet; /* with room for a payload of ETHERNET_MTU */
     uint32_t payload_bytes;    /* after the Ethernet header */
-    struct tenant *sender;     /* while it waits for ARP */
+    bool may_be_answered;      /* in an inbox: whether its peer is to be remembered */
+    struct tenant *sender;     /* while it waits for ARP; in an inbox, if a tenant sent it */
 };
 
 static inline void *frame_payload(const struct frame *frame)

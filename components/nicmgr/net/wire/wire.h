@@ -124,25 +124,20 @@ static inline bool ipv4_is_fragment(const struct ipv4 *ip)
     return ip->fragment & swap16(IPV4_MORE_FRAGMENTS | IPV4_OFFSET_MASK);
 }
 
-/* A fragment must fit in a datagram, and end where another can start unless it is the last. */
-static inline bool ipv4_fragment_fits(const struct ipv4 *ip)
-{
-    uint32_t bytes = ipv4_payload_bytes(ip);
-
-    return bytes > 0 && ipv4_offset(ip) + swap16(ip->length) <= IPV4_MAX_BYTES &&
-           (!ipv4_has_more(ip) || bytes % IPV4_OFFSET_UNIT == 0);
-}
-
 enum {
     ICMP_ECHO_REPLY = 0,
+    ICMP_UNREACHABLE = 3,
     ICMP_ECHO_REQUEST = 8,
+    ICMP_TIME_EXCEEDED = 11,
+
+    ICMP_CODE_NO_PORT = 3,
 };
 
 struct icmp {
     uint8_t type;
     uint8_t code;
     uint16_t checksum;
-    uint32_t id_and_sequence;
+    uint32_t detail;
 } WIRE;
 
 /* How both a TCP and a UDP header start. */
@@ -178,19 +173,4 @@ struct tcp {
 static inline uint32_t tcp_header_bytes(const struct tcp *tcp)
 {
     return (tcp->words >> 4) * 4U;
-}
-
-/* The ports of a packet at offset 0, or NULL unless it holds a whole TCP or UDP header. */
-static inline const struct ports *ipv4_ports(const struct ipv4 *ip)
-{
-    uint32_t bytes = ipv4_payload_bytes(ip);
-
-    if (ip->protocol == PROTOCOL_UDP)
-        return bytes >= sizeof(struct udp) ? ipv4_payload(ip) : NULL;
-    if (ip->protocol != PROTOCOL_TCP || bytes < sizeof(struct tcp))
-        return NULL;
-
-    const struct tcp *tcp = ipv4_payload(ip);
-    uint32_t header = tcp_header_bytes(tcp);
-    return header >= sizeof *tcp && header <= bytes ? &tcp->ports : NULL;
 }

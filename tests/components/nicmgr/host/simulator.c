@@ -1,13 +1,16 @@
 /*
  * Runs the manager's net/ folder on the host, one command a line:
- *   address TEXT | gateway TEXT | grants TEXT | in HEX | time NANOSECONDS | frames
+ *   address TEXT | gateway TEXT | address6 TEXT | gateway6 TEXT | dns TEXT | connect TEXT
+ *   grants TEXT | in HEX | time NANOSECONDS | frames | link | link6 | host | host6
  *   throttle FRAMES DELIVERED | send COMPONENT HEX | receive COMPONENT ROOM | state COMPONENT
- *   wait COMPONENT THREAD | leave COMPONENT THREAD | traffic COMPONENT | link | host
- *   meet COMPONENT CALLER
+ *   wait COMPONENT THREAD | leave COMPONENT THREAD | traffic COMPONENT | refused COMPONENT
+ *   meet COMPONENT CALLER | attach COMPONENT WANTS_IPV6 | release COMPONENT PROTOCOL PORT
+ *   lease COMPONENT PROTOCOL FIRST_PORT COUNT PEER_PORT PEER
  * It prints "out HEX" for each frame sent, "wake THREAD" for each wake, "say TEXT" for each report,
  * and then "= RESULT".
  * Received frames and batches are allocated at their exact size, so that ASan sees any overrun.
  */
+#include <arpa/inet.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,9 +19,13 @@
 #include "components/nicmgr/net/arp/arp.h"
 #include "components/nicmgr/net/batch.h"
 #include "components/nicmgr/net/dhcp/dhcp.h"
+#include "components/nicmgr/net/discovery.h"
 #include "components/nicmgr/net/inbound.h"
-#include "components/nicmgr/net/state/host.h"
+#include "components/nicmgr/net/state/configure.h"
+#include "components/nicmgr/net/state/routes.h"
+#include "components/nicmgr/net/succession.h"
 #include "components/nicmgr/net/throttle.h"
+#include "components/nicmgr/net/translation.h"
 #include "platform.h"
 
 enum {
@@ -58,9 +65,28 @@ static void send_batch(struct tenant *tenant, const char *hex)
     uint32_t accepted = 0;
 
     while (batch.bytes)
-        accepted += batch_send(tenant, &batch, now);
+        accepted += batch_send(tenant, &batch, UINT32_MAX, now);
     free(records);
     printf("= %u\n", accepted);
+}
+
+/* Prints how many it got before the first refusal, and the last status. */
+static void lease_ports(const struct tenant *tenant, char *rest)
+{
+    struct conversation with = {.protocol = take(&rest)};
+    uint32_t first = take(&rest);
+    uint32_t count = take(&rest);
+    uint32_t leased = 0;
+    long status = 0;
+
+    with.peer_port = swap16(take(&rest));
+    if (!host_parse_address(rest, strlen(rest), &with.peer))
+        abort();
+    for (; leased < count && status == 0; leased += status == 0) {
+        with.port = swap16(first + leased);
+        status = tenant_lease(tenant, with, true, now);
+    }
+    printf("= %u %ld\n", leased, status);
 }
 
 static void run_for_tenant(const char *command, struct tenant *tenant, char *rest)
@@ -74,11 +100,25 @@ static void run_for_tenant(const char *command, struct tenant *tenant, char *res
         uint8_t *records = calloc(room, 1);
 
         printf("= ");
-        print_hex(records, batch_fill(tenant, records, room));
+        print_hex(records, batch_fill(tenant, records, room, now));
         free(records);
     } else if (strcmp(command, "meet") == 0) {
-        tenant_meet(tenant, take(&rest));
+        for (uint64_t caller = take(&rest); tenant->instance != caller;)
+            succession_step(tenant, caller, now);
         puts("= ");
+    } else if (strcmp(command, "attach") == 0) {
+        tenant->wants_errors = true;
+        tenant->wants_ipv6 = take(&rest);
+        puts("= ");
+    } else if (strcmp(command, "lease") == 0) {
+        lease_ports(tenant, rest);
+    } else if (strcmp(command, "release") == 0) {
+        uint8_t protocol = take(&rest);
+
+        tenant_release(tenant, protocol, swap16(take(&rest)), now);
+        puts("= ");
+    } else if (strcmp(command, "refused") == 0) {
+        printf("= %" PRIu64 "\n", tenant->counters->refused);
     } else if (strcmp(command, "state") == 0) {
         printf("= %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", tenant->counters->buffers,
                tenant->counters->dropped_inbound, tenant->counters->dropped_outbound);
@@ -102,6 +142,7 @@ static void run_timers(void)
 
     timers_deadline = arp_retry(now);
     timers_request(dhcp_due_at);
+    timers_request(discovery_run_timer(now));
 }
 
 static void print_problem(const char *problem)
@@ -117,8 +158,24 @@ static void run(const char *command, char *rest)
         print_problem(host_set_address(rest));
     } else if (strcmp(command, "gateway") == 0) {
         print_problem(host_set_gateway(rest));
+    } else if (strcmp(command, "address6") == 0) {
+        print_problem(host6_set_address(rest));
+    } else if (strcmp(command, "gateway6") == 0) {
+        print_problem(host6_set_gateway(rest));
+    } else if (strcmp(command, "dns") == 0) {
+        print_problem(host_set_dns(rest));
+    } else if (strcmp(command, "connect") == 0) {
+        print_problem(configure_connect(rest));
     } else if (strcmp(command, "grants") == 0) {
-        print_problem(tenants_configure(rest));
+        print_problem(configure_ports(rest));
+    } else if (strcmp(command, "link6") == 0) {
+        discovery_start(now);
+        puts("= ");
+    } else if (strcmp(command, "host6") == 0) {
+        char text[INET6_ADDRSTRLEN];
+
+        printf("= %s", inet_ntop(AF_INET6, &host6.address, text, sizeof text));
+        printf(" %s\n", inet_ntop(AF_INET6, &host6.gateway, text, sizeof text));
     } else if (strcmp(command, "in") == 0) {
         size_t length = 0;
         uint8_t *bytes = from_hex(rest, &length);

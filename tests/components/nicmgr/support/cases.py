@@ -50,7 +50,7 @@ IGNORED = {
     "cut TCP header": frame(altered(tcp_to(OWN)[:39], len=39)),
     "short TCP header length": frame(tcp_to(OWN, dataofs=4)),
     "TCP header beyond the packet": frame(tcp_to(OWN, dataofs=6)),
-    "UDP to nobody": frame(udp_to(NOBODYS)),
+    "damaged UDP to nobody": frame(udp_to(NOBODYS, b"a")[:-1] + b"b"),
     "reset to nobody": frame(tcp_to(NOBODYS, flags="R")),
     "damaged TCP to nobody": frame(tcp_to(NOBODYS, chksum=1)),
     "damaged ping": frame(inward() / ICMP(chksum=1)),
@@ -79,13 +79,17 @@ IGNORED_ON_A_WIRE = [each for name, each in IGNORED.items() if name != "cut ARP"
 
 _out = udp_from(OWN, b"12345678")
 
-# The tenant with the port OWN may not send these.
+# The tenant with the port OWN, which the peer has reached by UDP, may not send these.
 REFUSED = {
     "another's UDP port": udp_from(OTHERS),
     "another's TCP port": tcp_from(OTHERS),
     "nobody's port": udp_from(NOBODYS),
     "another's port in a first fragment": fragments(udp_from(OTHERS, bytes(64)), 32)[0],
     "fragment without its first": fragments(udp_from(OWN, bytes(64)), 32)[1],
+    "a connection to the peer": tcp_from(OWN, flags="S"),
+    "to another port of the peer": bytes(outward() / UDP(sport=OWN, dport=PEER_PORT + 1)),
+    "to another machine": udp_from(OWN, dst="10.0.2.2"),
+    "to another tenant": udp_from(OWN, dst="240.0.0.5"),
     "other source address": udp_from(OWN, src="10.0.2.16"),
     **{
         f"to {destination}": udp_from(OWN, dst=destination)

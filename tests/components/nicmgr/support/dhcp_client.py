@@ -4,15 +4,17 @@ from contextlib import contextmanager
 
 from tests.components.nicmgr.support.dhcp_server import ACK, OFFER, Message, reply
 from tests.components.nicmgr.support.packets import ADDRESS, GATEWAY
-from tests.components.nicmgr.support.simulator import GRANTS, SECOND, unconfigured
+from tests.components.nicmgr.support.simulator import GRANTS, SECOND, anywhere, unconfigured
 
 BOUND, UNBOUND = f"{ADDRESS}/24 {GATEWAY}", "0.0.0.0/32 0.0.0.0"
 
 
 @contextmanager
-def asking():
+def asking(connect=None):
     with unconfigured() as manager:
-        assert manager.command("address", "dhcp") == manager.command("grants", GRANTS) == ""
+        assert manager.command("address", "dhcp") == manager.command("dns", "dhcp") == ""
+        assert manager.command("connect", connect or anywhere(GRANTS)) == ""
+        assert manager.command("grants", GRANTS) == ""
         manager.command("link")
         yield manager
 

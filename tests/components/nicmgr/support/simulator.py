@@ -1,5 +1,6 @@
 """Drives ../host/simulator.c: the manager's logic under sanitizers, with a clock that tests set."""
 
+import re
 import subprocess
 from collections import namedtuple
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from tests.support import ROOT, compile_host_c
 
 ALICE, BOB = 3, 4
 GRANTS = f"7000:{ALICE},8000:{BOB},7001:{ALICE}"
+DNS, DNS_PORT = "10.0.2.3", 5353
 SECOND = 10**9
 NEVER = 2**64 - 1
 
@@ -71,8 +73,21 @@ class Simulator:
     def state(self, component):
         return State(*map(int, self.command("state", component).split()))
 
+    def refused(self, component):
+        return int(self.command("refused", component))
+
+    def lease(self, component, port, peer, peer_port, protocol=6, count=1):
+        """How many ports from `port` on it got, and the errno that ended that, or 0."""
+        answer = self.command("lease", component, protocol, port, count, peer_port, peer).split()
+        return int(answer[0]), -int(answer[1])
+
     def live_frames(self):
         return int(self.command("frames"))
+
+
+def anywhere(grants):
+    places = dict(re.findall(r":(\d+)(?:=\d+)?(\*?)", grants))
+    return ";".join(f"{id}-{id}{star}=1.0.0.0-223.255.255.255/0" for id, star in places.items())
 
 
 @contextmanager
@@ -88,11 +103,15 @@ def unconfigured():
 
 
 @contextmanager
-def simulated(grants=GRANTS, gateway=GATEWAY):
-    """A manager that knows the peer's MAC address."""
+def simulated(grants=GRANTS, gateway=GATEWAY, connect=None):
+    """A manager that knows the peer's MAC address. By default its tenants may call anybody."""
+    if connect is None:
+        connect = anywhere(grants)
     with unconfigured() as manager:
         assert manager.command("address", f"{ADDRESS}/24") == ""
         assert manager.command("gateway", gateway) == ""
+        assert manager.command("dns", f"{DNS}:{DNS_PORT}") == ""
+        assert manager.command("connect", connect) == ""
         assert manager.command("grants", grants) == ""
         manager.arrive(arp("is-at"))
         yield manager
