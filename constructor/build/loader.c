@@ -150,7 +150,8 @@ static long load_program(struct component *component)
     TRY(memory_map_zeros(
         (struct pages){component, bss, writable_pages(component) - program->data_pages},
         component));
-    TRY(shared_date_map(component, date_offset(component)));
+    if (shared_date_is_open())
+        TRY(shared_date_map(component, date_offset(component)));
     TRY(write_data(component, params, given.text, given.bytes));
     TRY(write_data(component, params + given.bytes, image_at(entry->params), entry->params_bytes));
     TRY(write_data(component, params + params_bytes(component), component->name,

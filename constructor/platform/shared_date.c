@@ -33,8 +33,8 @@ bool shared_date_is_open(void)
 
 long shared_date_map(const struct component *component, uint64_t offset)
 {
-    return memory_share((struct pages){component, offset, date_at_boot ? 1 : 0},
-                        &components[CONSTRUCTOR_ID], DATE_OFFSET, 0, component);
+    return memory_share((struct pages){component, offset, 1}, &components[CONSTRUCTOR_ID],
+                        DATE_OFFSET, 0, component);
 }
 
 /* Our wake ends only the blocks that ask for it, and no lock is held meanwhile. */

@@ -22,6 +22,11 @@ uint64_t posix_date(void)
     return to_nanoseconds(&date);
 }
 
+uint64_t posix_settable_date(void)
+{
+    return janus_self.settable_date ? *janus_self.settable_date : 0;
+}
+
 /* musl's own allocator, even if the program has another: that one might open a file. */
 void *posix_allocate(size_t bytes)
 {

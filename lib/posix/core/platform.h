@@ -24,6 +24,9 @@ struct posix_process *posix_current(void);
 uint64_t posix_now(void);
 uint64_t posix_date(void);
 
+/* What the date was at boot, if it can be set; or else 0. */
+uint64_t posix_settable_date(void);
+
 /* Zeroed, or NULL. Both count against the component's memory. Freeing NULL does nothing. */
 void *posix_allocate(size_t bytes);
 void posix_free(void *block);

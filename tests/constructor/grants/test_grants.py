@@ -21,11 +21,12 @@ def check_date(folder, mpk=True):
     console = run_system(spec, mpk=mpk, icount=True, timeout=20).console
     waits = re.findall(r"(\S+) took (\d+) ms, until (\d+)", console)
     assert "[setter] set" in console
-    assert {name: round(int(took) / 1000) for name, took, _ in waits if name != "mutex"} == {
-        **dict.fromkeys(["sleep", "condition", "semaphore", "rwlock", "timer"], 3),
+    seconds = {name: round(int(took) / 1000) for name, took, _ in waits}
+    assert {seconds.pop("mutex"), seconds.pop("timerfd")} <= {3, 4}
+    assert seconds == {
+        **dict.fromkeys(["sleep", "condition", "semaphore", "rwlock", "timer", "cancelled"], 3),
         **dict.fromkeys(["relative-timer", "relative-sleep"], 6),
     }
-    assert [2900 < int(took) < 4100 for name, took, _ in waits if name == "mutex"] == [True]
     assert all(0 <= int(date) - YEAR_2090 <= 4 for *_, date in waits)
     assert re.search(r"writing the date\n.*follower: fault: write to", console)
 

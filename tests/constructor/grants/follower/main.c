@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/timerfd.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -66,6 +67,28 @@ static void by_timer(void)
     await_timer(SIGUSR1, TIMER_ABSTIME, date);
 }
 
+static ssize_t read_timerfd(int flags, struct timespec time)
+{
+    const int timer = timerfd_create(CLOCK_REALTIME, 0);
+    uint64_t count;
+
+    CHECK(timerfd_settime(timer, flags, &(struct itimerspec){.it_value = time}, NULL) == 0);
+    return read(timer, &count, sizeof count);
+}
+
+static void by_timerfd(void)
+{
+    CHECK(read_timerfd(TFD_TIMER_ABSTIME, date) == sizeof(uint64_t));
+}
+
+/* It hears of the first setting, and then waits as the others do. */
+static void by_cancelled_timerfd(void)
+{
+    CHECK_FAILS(read_timerfd(TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, date), ECANCELED);
+    CHECK(time(NULL) < date.tv_sec);
+    by_sleep();
+}
+
 static void by_relative_timer(void)
 {
     await_timer(SIGUSR2, 0, (struct timespec){.tv_sec = 6});
@@ -87,6 +110,8 @@ static struct way {
     {"mutex", by_mutex, 0},
     {"rwlock", by_rwlock, 0},
     {"timer", by_timer, 0},
+    {"timerfd", by_timerfd, 0},
+    {"cancelled", by_cancelled_timerfd, 0},
     {"relative-timer", by_relative_timer, 0},
     {"relative-sleep", by_relative_sleep, 0},
 };

@@ -63,6 +63,11 @@ uint64_t posix_date(void)
     return read_clock(CLOCK_REALTIME);
 }
 
+uint64_t posix_settable_date(void)
+{
+    return 0;
+}
+
 void *posix_allocate(size_t bytes)
 {
     if (host_allocations_left == 0)
