@@ -174,8 +174,6 @@ static long identity(long number, long a, long b, long c)
 
 long janus_linux_process_call(long number, long a, long b, long c, long d)
 {
-    static _Atomic unsigned mode_mask = 022;
-
     switch (number) {
     case SYS_prlimit64:
         return limits((int)a, b, (struct rlimit *)c, (struct rlimit *)d);
@@ -189,8 +187,6 @@ long janus_linux_process_call(long number, long a, long b, long c, long d)
         return cores((int)a, b, (uint64_t *)c);
     case SYS_getcpu:
         return current_core((unsigned *)a, (unsigned *)b);
-    case SYS_umask:
-        return atomic_exchange(&mode_mask, a & 0777);
     default:
         return identity(number, a, b, c);
     }

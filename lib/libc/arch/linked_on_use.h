@@ -42,7 +42,6 @@ JANUS_INLINE enum call_group group_of_call(long number)
     case SYS_setreuid:
     case SYS_setuid:
     case SYS_times:
-    case SYS_umask:
     case SYS_uname:
         return PROCESS_CALLS;
     case SYS_kill:

@@ -22,7 +22,7 @@ struct descriptor_table {
 struct posix_process {
     struct descriptor_table descriptors;
     uint32_t descriptor_limit;
-    struct node *folder; /* the working one; NULL is the root */
+    struct inode *folder; /* the working one; NULL is the root */
     mode_t umask;
     pid_t id;
     uid_t user;

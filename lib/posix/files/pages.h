@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "lib/containers/list.h"
+
 struct inode;
 
 /* The file system provides these. */
@@ -19,6 +21,9 @@ long posix_pages_open(int descriptor, struct inode **file, bool *may_write);
 
 void posix_pages_hold(struct inode *file);
 void posix_pages_release(struct inode *file);
+
+/* The mapper's own list. The file system only looks whether it is empty. */
+struct list *posix_pages_mappings(struct inode *file);
 
 /*
  * Gives the aligned page that holds that part of the file, with zeros after the file's end. It lies

@@ -17,3 +17,6 @@ extern long host_blocks;           /* how many the layer has allocated and not f
 extern long host_allocations_left; /* at 0 they fail; below 0, as at first, none does */
 extern long host_broken_pipes;     /* how often it has raised SIGPIPE */
 extern bool host_interrupts;       /* a signal ends every wait of a caller's at once */
+
+extern long host_pages, host_page_limit;         /* of files; each is also one of the blocks */
+extern const struct archive_mounts *host_mounts; /* none at first */

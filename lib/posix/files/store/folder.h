@@ -1,0 +1,49 @@
+/* The names in a folder. A change is first prepared, which may fail, and then made, which cannot.
+ */
+#pragma once
+
+#include "inode.h"
+
+struct name {
+    const char *bytes; /* with no final zero */
+    size_t length;
+};
+
+/* A name in a folder, and what it leads to. It has references to both. */
+struct slot {
+    struct inode *folder;
+    struct name name;
+    struct inode *inode; /* NULL if the name is free */
+    struct entry *entry; /* the folder's own, if it has one of that name */
+    struct entry *spare; /* prepared for it */
+    uint32_t index;      /* with an inode and no entry: among the archive's entries */
+};
+
+/* Fills in the rest from the folder and the name. Returns 0, -ENOENT, -ENAMETOOLONG or -ENOMEM. */
+long posix_look_up(struct slot *slot);
+
+/* Gives up all that it holds. */
+void posix_leave_slot(struct slot *slot);
+
+/* These return 0 or -ENOSPC. */
+long posix_prepare_to_clear(struct slot *slot);
+long posix_prepare_to_fill(struct slot *slot);
+
+/* Each ends the slot's use. They count links, and set no times. The new inode must be a kept one.
+ */
+void posix_clear_slot(struct slot *slot);
+void posix_fill_slot(struct slot *slot, struct inode *inode);
+
+struct listed {
+    const char *name;
+    uint64_t position, number;
+    mode_t mode;
+};
+
+/*
+ * The first name at that position or a later one, if there is any. A name keeps its position, and
+ * new ones come first, so that a listing ends even if its reader makes names. All are above 1.
+ */
+bool posix_list_from(const struct inode *folder, uint64_t position, struct listed *listed);
+
+void posix_free_entries(struct inode *folder);

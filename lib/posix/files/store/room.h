@@ -1,0 +1,35 @@
+/*
+ * The memory that files take. They leave the last of it to the program, which can then still report
+ * ENOSPC and clean up. Names may go further into that reserve than contents.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct room {
+    uint64_t total, left; /* bytes */
+};
+
+static inline uint64_t posix_reserve_of(struct room room)
+{
+    const uint64_t most = 128 << 10;
+
+    return room.total / 8 < most ? room.total / 8 : most;
+}
+
+/* The platform provides these. */
+
+struct room posix_room(void);
+/* Aligned and zeroed. NULL if it would come out of the reserve. */
+void *posix_allocate_page(void);
+void posix_free_page(void *page);
+
+/* For an inode or a name that is to stay: whether there is room, and that one has gone. */
+bool posix_claim_record(void);
+void posix_return_record(void);
+
+/* The same, with the record's memory. */
+void *posix_allocate_record(size_t bytes);
+void posix_free_record(void *record);

@@ -1,0 +1,232 @@
+#include "walk.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/posix/core/process.h"
+#include "open_file.h"
+#include "store/root.h"
+
+enum {
+    MAX_LINKS = 40,
+};
+
+long posix_load_path(struct place *place, const char *callers, int flags)
+{
+    long length = posix_copy_string_in(place->short_path, callers, sizeof(place->short_path));
+
+    place->path = place->short_path;
+    if (length == -ENAMETOOLONG) {
+        place->path = place->long_path = posix_allocate(POSIX_MAX_PATH);
+        length = place->long_path ? posix_copy_string_in(place->long_path, callers, POSIX_MAX_PATH)
+                                  : -ENOMEM;
+    }
+    return length < 0 ? length : length || flags & AT_EMPTY_PATH ? 0 : -ENOENT;
+}
+
+void posix_leave(struct place *place)
+{
+    posix_leave_slot(&place->slot);
+    posix_free(place->long_path);
+}
+
+static long hold_inode_of(struct description *description, struct inode **found)
+{
+    struct inode *inode = posix_inode_of(description);
+
+    *found = inode ? posix_hold_inode(inode) : posix_foreign_inode(description);
+    return *found ? 0 : -ENOMEM;
+}
+
+long posix_find_open(int descriptor, bool takes_paths, struct inode **found)
+{
+    return POSIX_WITH(takes_paths ? posix_get_any(descriptor) : posix_get(descriptor),
+                      hold_inode_of(it, found));
+}
+
+static long find_start(int at, struct inode **found)
+{
+    if (at != AT_FDCWD)
+        return posix_find_open(at, true, found);
+    struct inode *folder = posix_current()->folder ? posix_current()->folder : posix_root();
+
+    *found = folder ? posix_hold_inode(folder) : NULL;
+    return folder ? 0 : -ENOMEM;
+}
+
+static long look_up_descriptor(struct slot *slot)
+{
+    const struct name name = slot->name;
+    int descriptor = 0;
+
+    for (size_t i = 0; i < name.length; i++) {
+        if (name.bytes[i] < '0' || name.bytes[i] > '9' || (i && !descriptor) ||
+            descriptor >= POSIX_MAX_DESCRIPTORS)
+            return 0;
+        descriptor = descriptor * 10 + name.bytes[i] - '0';
+    }
+    const long status = posix_find_open(descriptor, true, &slot->inode);
+
+    return status == -EBADF ? 0 : status;
+}
+
+long posix_look_at_end(struct place *place)
+{
+    struct slot *slot = &place->slot;
+    const struct folder *folder = &slot->folder->folder;
+
+    if (place->ending == ENDS_IN_NAME)
+        return folder->lists_descriptors ? look_up_descriptor(slot) : posix_look_up(slot);
+    slot->inode = posix_hold_inode(
+        place->ending == ENDS_IN_DOT_DOT && folder->parent ? folder->parent : slot->folder);
+    return 0;
+}
+
+static void move_to(struct place *place, struct inode *folder)
+{
+    posix_hold_inode(folder);
+    posix_leave_slot(&place->slot);
+    place->slot.folder = folder;
+}
+
+/* The text stays, since nothing is removed during a walk and an archive is never unmapped. */
+static long enter_link(struct place *place, const char **text)
+{
+    struct inode *link = place->slot.inode;
+
+    if (place->links_followed++ == MAX_LINKS)
+        return -ELOOP;
+    posix_note_access(link);
+    *text = link->target;
+    move_to(place, **text == '/' ? posix_root() : place->slot.folder);
+    return 0;
+}
+
+static const char *take_name(struct place *place, const char *text)
+{
+    const size_t length = strcspn(text, "/");
+
+    place->slot.name = (struct name){text, length};
+    place->ending = length > 2 || text[0] != '.' || text[length - 1] != '.' ? ENDS_IN_NAME
+                    : length == 1                                           ? ENDS_IN_DOT
+                                                                            : ENDS_IN_DOT_DOT;
+    return text + length;
+}
+
+static const char *skip_slashes(const char *text)
+{
+    while (*text == '/')
+        text++;
+    return text;
+}
+
+/* From the slot's folder. */
+static long walk_text(struct place *place, const char *text)
+{
+    const char *put_aside[MAX_LINKS]; /* what follows each link that is being followed */
+    int depth = 0;
+
+    for (;;) {
+        text = skip_slashes(text);
+        while (!*text && depth)
+            text = put_aside[--depth];
+        if (!S_ISDIR(place->slot.folder->mode))
+            return -ENOTDIR;
+        if (!*text) {
+            place->ending = ENDS_AT_ROOT;
+            return 0;
+        }
+        if (posix_may(place->slot.folder, X_OK) < 0)
+            return -EACCES;
+        const char *end = take_name(place, text);
+
+        text = skip_slashes(end);
+        if (!*text && !depth) {
+            place->has_last_slash |= *end == '/';
+            return 0;
+        }
+        long status = posix_look_at_end(place);
+
+        if (status < 0 || !place->slot.inode)
+            return status < 0 ? status : -ENOENT;
+        if (!S_ISLNK(place->slot.inode->mode)) {
+            move_to(place, place->slot.inode);
+            continue;
+        }
+        const char *rest = text;
+
+        status = enter_link(place, &text);
+        if (status < 0)
+            return status;
+        put_aside[depth++] = rest;
+    }
+}
+
+long posix_walk(struct place *place, int at)
+{
+    /* So that the tree is whole before a link leads to its root. */
+    struct inode *root = posix_root();
+    long status = root ? 0 : -ENOMEM;
+
+    if (root && place->path[0] == '/')
+        move_to(place, root);
+    else if (root)
+        status = find_start(at, &place->slot.folder);
+    return status < 0 ? status : walk_text(place, place->path);
+}
+
+long posix_reach_folder(struct place *place, int at, const char *callers)
+{
+    const long status = posix_load_path(place, callers, 0);
+
+    return status < 0 ? status : posix_walk(place, at);
+}
+
+long posix_follow(struct place *place)
+{
+    const char *text = NULL;
+    const long status = enter_link(place, &text);
+
+    return status < 0 ? status : walk_text(place, text);
+}
+
+long posix_arrive(struct place *place, bool follows)
+{
+    for (;;) {
+        long status = posix_look_at_end(place);
+        const struct inode *inode = place->slot.inode;
+
+        if (status < 0 || !inode)
+            return status < 0 ? status : -ENOENT;
+        if (!S_ISLNK(inode->mode) || !(follows || place->has_last_slash))
+            return place->has_last_slash && !S_ISDIR(inode->mode) ? -ENOTDIR : 0;
+        status = posix_follow(place);
+        if (status < 0)
+            return status;
+    }
+}
+
+static long find_loaded(struct place *place, int at, int flags, struct inode **found)
+{
+    if (!place->path[0])
+        return find_start(at, found);
+    long status = posix_walk(place, at);
+
+    if (status == 0)
+        status = posix_arrive(place, !(flags & AT_SYMLINK_NOFOLLOW));
+    if (status == 0)
+        *found = posix_hold_inode(place->slot.inode);
+    return status;
+}
+
+long posix_find(int at, const char *callers, int flags, struct inode **found)
+{
+    struct place place = {0};
+    long status = posix_load_path(&place, callers, flags);
+
+    if (status == 0)
+        status = find_loaded(&place, at, flags, found);
+    posix_leave(&place);
+    return status;
+}

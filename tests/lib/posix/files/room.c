@@ -1,0 +1,71 @@
+/* What happens when files have used up the component's memory. */
+#include <sys/statvfs.h>
+
+#include "tests.h"
+
+static long free_pages(void)
+{
+    struct statvfs system;
+
+    CHECK(statvfs("/", &system) == 0);
+    return (long)system.f_bavail;
+}
+
+static long fill(int file)
+{
+    long page[PAGE / sizeof(long)] = {0};
+
+    while (write(file, page, PAGE) == PAGE)
+        page[0]++;
+    CHECK(errno == ENOSPC && free_pages() == 0);
+    return page[0];
+}
+
+static void contents_run_out_and_come_back(void)
+{
+    const long promised = free_pages();
+    int file = open("large", O_CREAT | O_RDWR, 0600);
+
+    CHECK_FAILS(fallocate(file, 0, 0, (promised + 1) * PAGE), ENOSPC);
+    CHECK(status_of("large").st_blocks == 0);
+    const long pages = fill(file);
+
+    CHECK(pages > promised * 95 / 100 && status_of("large").st_size == pages * PAGE);
+    for (long i = 0, found = -1; i < pages; i++)
+        CHECK(pread(file, &found, sizeof(found), i * PAGE) == sizeof(found) && found == i);
+    /* It can still allocate, list, and write over what it has. */
+    void *volatile block = malloc(16000);
+
+    CHECK(block && count_names("/etc") > 0 && pwrite(file, "x", 1, 0) == 1);
+    free(block);
+    CHECK(ftruncate(file, (pages - 1) * PAGE) == 0 && pwrite(file, "x", 1, pages * PAGE) == 1);
+    CHECK(unlink("large") == 0 && free_pages() < 16 && close(file) == 0);
+    CHECK(free_pages() > promised - 16);
+    block = malloc(promised * PAGE / 2);
+    CHECK(block);
+    free(block);
+}
+
+static void names_run_out_and_come_back(void)
+{
+    const long promised = free_pages();
+    int file = open("large", O_CREAT | O_RDWR, 0600);
+    long count = 0;
+
+    CHECK(ftruncate(file, (fill(file) - 100) * PAGE) == 0);
+    while (mkdir(numbered("full", count), 0700) == 0)
+        count++;
+    CHECK(errno == ENOSPC && count > 1000);
+    CHECK_FAILS(open("more", O_CREAT | O_WRONLY, 0600), ENOSPC);
+    CHECK(count_names(".") > count && rename("full0", "full1") == 0 && mkdir("full0", 0700) == 0);
+    CHECK(unlink("/etc/many/7") == 0);
+    while (count--)
+        CHECK(rmdir(numbered("full", count)) == 0);
+    CHECK(unlink("large") == 0 && close(file) == 0 && free_pages() > promised - 32);
+}
+
+void test_room(void)
+{
+    RUN(contents_run_out_and_come_back);
+    RUN(names_run_out_and_come_back);
+}
