@@ -5,7 +5,6 @@
 #include <sys/syscall.h>
 
 #include "lib/libc/linux.h"
-#include "lib/libc/memory/trim.h"
 #include "lib/libc/services.h"
 #include "lib/posix/files/pages.h"
 #include "lib/posix/files/store/room.h"
@@ -48,9 +47,8 @@ static void take_batch(void)
 {
     uint64_t count = pages_above_reserve();
 
-    /* Not janus_trim, which waits for threads to end while the layer is locked. */
-    if (!count && janus_empty_malloc_cache) {
-        janus_empty_malloc_cache();
+    if (!count) {
+        janus_trim();
         count = pages_above_reserve();
     }
     count = count < BATCH_PAGES ? count : BATCH_PAGES;

@@ -1,7 +1,6 @@
 /* What the file system keeps for a process: its working folder and its umask. */
 #include "lib/posix/core/process.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "lib/posix/core/calls.h"
@@ -20,32 +19,17 @@ static long enter(struct inode *folder)
     return 0;
 }
 
-/* It writes from the end backwards, so that it needs no buffer. */
 static long give_working_folder(char *callers, size_t room)
 {
-    const struct inode *start = posix_current()->folder;
-    size_t length = 0;
+    const struct inode *folder = posix_current()->folder;
 
-    if (start && !posix_has_name(start))
+    if (folder && !posix_has_name(folder))
         return -ENOENT;
-    for (const struct inode *each = start; each && each->folder.parent; each = each->folder.parent)
-        length += 1 + strlen(each->folder.name);
-    const size_t bytes = (length ? length : 1) + 1;
+    const size_t bytes = posix_path_bytes(folder);
 
     if (bytes > POSIX_MAX_PATH || bytes > room)
         return bytes > POSIX_MAX_PATH ? -ENAMETOOLONG : -ERANGE;
-    if (posix_copy_out(callers, "/", 1) < 0 || posix_copy_out(callers + bytes - 1, "", 1) < 0)
-        return -EFAULT;
-    for (const struct inode *each = start; each && each->folder.parent;
-         each = each->folder.parent) {
-        const size_t name_bytes = strlen(each->folder.name);
-
-        length -= 1 + name_bytes;
-        if (posix_copy_out(callers + length, "/", 1) < 0 ||
-            posix_copy_out(callers + length + 1, each->folder.name, name_bytes) < 0)
-            return -EFAULT;
-    }
-    return (long)bytes;
+    return posix_write_path(folder, callers, posix_copy_out) < 0 ? -EFAULT : (long)bytes;
 }
 
 static long swap_umask(mode_t mask)

@@ -30,8 +30,6 @@ static void note_write(struct inode *file)
 
 static long read_file(struct description *self, struct transfer *into, int64_t *position)
 {
-    if (overflows(*position, into->left))
-        return -EINVAL;
     const long done = posix_read_content(posix_opened(self), *position, into);
 
     if (done > 0)
@@ -46,8 +44,6 @@ static long write_file(struct description *self, struct transfer *from, int64_t 
     struct inode *file = posix_opened(self);
     const int64_t start = self->flags & O_APPEND ? file->size : *position;
 
-    if (overflows(*position, from->left))
-        return -EINVAL;
     if (!from->left)
         return 0;
     if (start == INT64_MAX)

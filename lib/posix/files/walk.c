@@ -191,6 +191,27 @@ long posix_follow(struct place *place)
     return status < 0 ? status : walk_text(place, text);
 }
 
+static long copy_own(void *to, const void *from, size_t bytes)
+{
+    memcpy(to, from, bytes);
+    return 0;
+}
+
+/* In /dev/fd a folder shows as a link to its path, or a walk of the whole tree would never end. */
+static long show_as_link(struct slot *slot)
+{
+    if (!posix_has_name(slot->inode))
+        return -ENOENT;
+    char *path = posix_allocate(posix_path_bytes(slot->inode));
+
+    if (path)
+        posix_write_path(slot->inode, path, copy_own);
+    posix_put_inode(slot->inode);
+    slot->inode = path ? posix_new_inode(S_IFLNK | S_IRWXU, path) : NULL;
+    posix_free(path);
+    return slot->inode ? 0 : -ENOMEM;
+}
+
 long posix_arrive(struct place *place, bool follows)
 {
     for (;;) {
@@ -199,7 +220,11 @@ long posix_arrive(struct place *place, bool follows)
 
         if (status < 0 || !inode)
             return status < 0 ? status : -ENOENT;
-        if (!S_ISLNK(inode->mode) || !(follows || place->has_last_slash))
+        follows |= place->has_last_slash;
+        if (!follows && S_ISDIR(inode->mode) && place->ending == ENDS_IN_NAME &&
+            place->slot.folder->folder.lists_descriptors)
+            return show_as_link(&place->slot);
+        if (!follows || !S_ISLNK(inode->mode))
             return place->has_last_slash && !S_ISDIR(inode->mode) ? -ENOTDIR : 0;
         status = posix_follow(place);
         if (status < 0)

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -33,7 +34,7 @@ def on_linux(tmp_path_factory):
     flags = [f"-I{ROOT}", "-D_GNU_SOURCE", "-pthread"]
     subprocess.run(["gcc", *flags, *SOURCES, "-o", program], check=True)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-        subprocess.run(["chmod", "777", folder], check=True)
+        Path(folder).chmod(0o777)
         lines = subprocess.check_output([program, folder], text=True, timeout=120).splitlines()
     assert lines[-1] == "all passed that Linux does"
     return lines

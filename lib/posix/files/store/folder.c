@@ -205,6 +205,32 @@ bool posix_list_from(const struct inode *folder, uint64_t position, struct liste
     return true;
 }
 
+size_t posix_path_bytes(const struct inode *folder)
+{
+    size_t length = 0;
+
+    for (; folder && folder->folder.parent; folder = folder->folder.parent)
+        length += 1 + strlen(folder->folder.name);
+    return (length ? length : 1) + 1;
+}
+
+long posix_write_path(const struct inode *folder, char *to,
+                      long (*copy)(void *to, const void *from, size_t bytes))
+{
+    size_t at = posix_path_bytes(folder) - 1;
+
+    if (copy(to, "/", 1) < 0 || copy(to + at, "", 1) < 0)
+        return -EFAULT;
+    for (; folder && folder->folder.parent; folder = folder->folder.parent) {
+        const size_t length = strlen(folder->folder.name);
+
+        at -= 1 + length;
+        if (copy(to + at, "/", 1) < 0 || copy(to + at + 1, folder->folder.name, length) < 0)
+            return -EFAULT;
+    }
+    return 0;
+}
+
 void posix_free_entries(struct inode *folder)
 {
     struct tree_node **entries = &folder->folder.by_position;

@@ -202,6 +202,17 @@ static void devices_are_there(void)
     CHECK(!close(zero) && !close(noise) && !close(full) && !close(ends[0]) && !close(ends[1]));
 }
 
+static void a_descriptor_links_to_its_folder(void)
+{
+    char link[PATH_MAX] = {0}, path[PATH_MAX];
+    int folder = open("empty", O_RDONLY);
+
+    CHECK(S_ISLNK(status_of(numbered("/dev/fd/", folder)).st_mode) && realpath("empty", path));
+    CHECK(readlink(numbered("/proc/self/fd/", folder), link, sizeof(link)) > 0);
+    CHECK(!strcmp(link, path) && count_names(numbered("/dev/fd/", folder)) == 1);
+    CHECK(close(folder) == 0);
+}
+
 void test_names(void)
 {
     RUN(paths_fail_as_on_linux);
@@ -212,4 +223,5 @@ void test_names(void)
     RUN(a_deep_tree_needs_little_stack);
     RUN(pipes_and_sockets_have_names);
     RUN(devices_are_there);
+    RUN(a_descriptor_links_to_its_folder);
 }
