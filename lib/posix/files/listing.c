@@ -53,7 +53,8 @@ static bool list_descriptor(uint64_t position, struct listed *listed, char *room
         *name = '\0';
         for (uint64_t rest = each; rest || !*name; rest /= 10)
             *--name = (char)('0' + rest % 10);
-        *listed = (struct listed){name, each + FIRST_NAME, status.st_ino, S_ISDIR(status.st_mode) ? S_IFLNK : status.st_mode};
+        *listed = (struct listed){name, each + FIRST_NAME, status.st_ino,
+                                  S_ISDIR(status.st_mode) ? S_IFLNK : status.st_mode};
         return true;
     }
     return false;

@@ -15,7 +15,14 @@
 #include "tests/lib/libc/check.h"
 #include "tests/lib/posix/host/host.h"
 
-enum { ROUNDS = 150, STEPS = 60, OPEN_FILES = 3, MAX_BYTES = 40000, CHOICES = 16, PAGE = 4096 };
+enum {
+    ROUNDS = 150,
+    STEPS = 60,
+    OPEN_FILES = 3,
+    MAX_BYTES = 40000,
+    CHOICES = 16,
+    PAGE = 4096
+};
 
 static struct side {
     long top, files[OPEN_FILES];
@@ -28,8 +35,7 @@ static long below(long bound)
     return random() % bound;
 }
 
-#define FOR_EACH_NAME(entry, folder)                                                               \
-    for (struct dirent64 entry; next_name(folder, &(entry));)
+#define FOR_EACH_NAME(entry, folder) for (struct dirent64 entry; next_name(folder, &(entry));)
 
 static bool next_name(long folder, struct dirent64 *entry)
 {
@@ -284,7 +290,8 @@ static void play_round(void)
         take_step();
     remove_all(image.top);
     remove_all(copy.top);
-    CHECK(CALL(close_range, 3, ~0U) == 0 && CALL(rmdir, "/image") == 0 && CALL(rmdir, "/copy") == 0);
+    CHECK(CALL(close_range, 3, ~0U) == 0 && CALL(rmdir, "/image") == 0 &&
+          CALL(rmdir, "/copy") == 0);
     CHECK(host_pages == 0 && (!blocks_at_rest || host_blocks == blocks_at_rest));
     blocks_at_rest = host_blocks;
     posix_forget_files();
@@ -293,7 +300,9 @@ static void play_round(void)
 
 static void use_a_large_folder(void)
 {
-    enum { COUNT = 100000 };
+    enum {
+        COUNT = 100000
+    };
     struct dirent64 entry;
     char name[8];
 
@@ -306,7 +315,8 @@ static void use_a_large_folder(void)
     CHECK(CALL(lseek, folder, 2, SEEK_SET) == 2);
     for (int i = 0; i < COUNT; i++) {
         CHECK(CALL(getdents64, folder, &entry, 32) == 32 && entry.d_name[0] != 'x');
-        CHECK(snprintf(name, sizeof(name), "x%05d", i) == 6 && CALL(rename, entry.d_name, name) == 0);
+        CHECK(snprintf(name, sizeof(name), "x%05d", i) == 6 &&
+              CALL(rename, entry.d_name, name) == 0);
     }
     CHECK(CALL(getdents64, folder, &entry, 32) == 0 && host_blocks == blocks);
     CHECK(CALL(close, folder) == 0);
