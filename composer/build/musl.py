@@ -21,6 +21,7 @@ REPLACED = {
     "malloc/mallocng/free",
     "malloc/mallocng/malloc",
     "misc/syscall",
+    "misc/syslog",
     "process/system",
     *(f"sched/sched_{how}{what}" for how in ("get", "set") for what in ("param", "scheduler")),
     "signal/restore",

@@ -42,17 +42,12 @@ weak long sysconf(int name)
     case _SC_THREAD_PRIO_INHERIT:
     case _SC_THREAD_PRIO_PROTECT:
         return _POSIX_VERSION;
-    case _SC_ADVISORY_INFO:
     case _SC_ASYNCHRONOUS_IO:
-    case _SC_FSYNC:
-    case _SC_IPV6:
     case _SC_JOB_CONTROL:
-    case _SC_MAPPED_FILES:
     case _SC_MEMORY_PROTECTION:
     case _SC_MESSAGE_PASSING:
     case _SC_MQ_PRIO_MAX:
     case _SC_RAW_SOCKETS:
-    case _SC_SHARED_MEMORY_OBJECTS:
     case _SC_SHELL:
     case _SC_SPAWN:
     case _SC_THREAD_PROCESS_SHARED:

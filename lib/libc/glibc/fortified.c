@@ -6,12 +6,14 @@
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/select.h>
+#include <sys/socket.h>
 #include <syslog.h>
 #include <unistd.h>
 
@@ -92,6 +94,38 @@ weak int __open_2(const char *path, int flags)
     return open(path, flags, 0);
 }
 weak_alias(__open_2, __open64_2);
+
+weak int __openat_2(int folder, const char *path, int flags)
+{
+    return openat(folder, path, flags, 0);
+}
+weak_alias(__openat_2, __openat64_2);
+
+weak ssize_t __readlink_chk(const char *path, char *to, size_t bytes, size_t room)
+{
+    return readlink(path, to, within(room, bytes));
+}
+
+weak char *__getcwd_chk(char *to, size_t bytes, size_t room)
+{
+    return getcwd(to, within(room, bytes));
+}
+
+weak ssize_t __recv_chk(int socket, void *to, size_t bytes, size_t room, int flags)
+{
+    return recv(socket, to, within(room, bytes), flags);
+}
+
+weak ssize_t __recvfrom_chk(int socket, void *to, size_t bytes, size_t room, int flags,
+                            struct sockaddr *sender, socklen_t *sender_bytes)
+{
+    return recvfrom(socket, to, within(room, bytes), flags, sender, sender_bytes);
+}
+
+weak int __poll_chk(struct pollfd *entries, nfds_t count, int timeout, size_t room)
+{
+    return poll(entries, within(room / sizeof *entries, count), timeout);
+}
 
 weak size_t __fread_chk(void *to, size_t room, size_t size, size_t count, FILE *file)
 {

@@ -29,19 +29,15 @@ SERVED = {
     "urgency": "sched_get_priority_max sched_get_priority_min sched_getparam sched_getscheduler"
     " sched_setparam sched_setscheduler",
 }
-SERVED_CALLS = {name for names in SERVED.values() for name in names.split()}
-NO_FILE = "access chdir faccessat lstat mkdir newfstatat open openat readlink rename rmdir stat"
-ERRORS = {
-    **dict.fromkeys([*NO_FILE.split(), "unlink"], errno.ENOENT),
-    **dict.fromkeys(["wait4", "waitid"], errno.ECHILD),
-}
+# tests/lib/posix checks these.
+LAYER = re.findall(r"\bX\((\w+)\)", (ROOT / "lib/posix/call_list.h").read_text())
+SERVED_CALLS = {*LAYER, *(name for names in SERVED.values() for name in names.split())}
+ERRORS = dict.fromkeys(["wait4", "waitid"], errno.ECHILD)
 
 # Calls that always fail, and why it does no harm where musl does not look at the result.
 UNCHECKED = {
-    "only on a descriptor, child or file that it could not have got": "connect dup2 dup3 fcntl"
-    " sendto setsid setsockopt unlink unlinkat wait4",
+    "only in or for a child, which it could not have got": "setsid wait4",
     "it fails in any case, and looks at errno": "execve",
-    "nothing is ever unwritten": "sync",
     "only once the newer call has failed with ENOSYS": "getrlimit gettimeofday",
     "only in the start-up code that the port replaces": "set_thread_area",
 }
@@ -73,7 +69,7 @@ def console(numbers, tmp_path_factory, mpk):
 
 
 def test_every_other_call_fails_and_writes_nothing(numbers, console):
-    assert len(numbers) > 250 and set(numbers) >= SERVED_CALLS
+    assert len(numbers) > 250 and set(numbers) >= SERVED_CALLS - set(LAYER)
     answers = dict(re.findall(r"call (\d+) gives (.*)", console))
     refused = [name for name in numbers if name not in SERVED_CALLS]
     assert {name: answers.get(str(numbers[name])) for name in refused} == {
@@ -107,7 +103,7 @@ def test_no_wrapper_hides_a_failure(source, numbers, tmp_path):
 
 def test_programs_link_only_what_they_use():
     optional = {f"janus_linux_{group}_call" for group in ("process", "signal", "timer")}
-    optional |= {"janus_cpu_time", "janus_post_signal", "janus_upcall_entry"}
+    optional |= {"janus_cpu_time", "janus_post_signal", "janus_upcall_entry", "posix_call_read"}
 
     def linked(program):
         with program.open("rb") as file:
@@ -116,3 +112,22 @@ def test_programs_link_only_what_they_use():
 
     assert linked(build(SPEC).programs["calls"]) == optional
     assert linked(build("composer-specs/hello.toml").programs["hello"]) == set()
+
+
+@pytest.mark.parametrize(
+    ("body", "kept", "dropped"),
+    [
+        ("pipe((int[2]){0})", "pipe", "open socket poll epoll_ctl"),
+        ("poll(0, 0, 0)", "poll", "pipe open socket"),
+        ('!fopen("x", "r")', "open", "socket poll mkdir rename"),
+    ],
+)
+def test_a_program_links_only_its_calls_on_descriptors(tmp_path, body, kept, dropped):
+    (tmp_path / "app").mkdir()
+    headers = "".join(f"#include <{name}.h>\n" for name in ("poll", "stdio", "unistd"))
+    (tmp_path / "app/main.c").write_text(f"{headers}int main(void) {{ return {body}; }}\n")
+    (tmp_path / "system.toml").write_text('[[components]]\nname = "app"\nimg = "./app"\n')
+    with build(tmp_path / "system.toml").programs["app"].open("rb") as file:
+        names = {each.name for each in ELFFile(file).get_section_by_name(".symtab").iter_symbols()}
+    assert f"posix_call_{kept}" in names and "posix_inet_create" not in names
+    assert not names & {f"posix_call_{name}" for name in dropped.split()}

@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <syslog.h>
 #include <unistd.h>
 
 #include "suites.h"
@@ -75,12 +76,21 @@ static void console(void)
 static void missing_services(void)
 {
     CHECK(fopen("/etc/passwd", "r") == NULL && errno == ENOENT);
-    CHECK_FAILS(open("new", O_CREAT | O_WRONLY, 0600), ENOENT);
-    CHECK_FAILS(socket(AF_INET, SOCK_STREAM, 0), ENOSYS);
+    CHECK_FAILS(socket(AF_PACKET, SOCK_RAW, 0), EAFNOSUPPORT);
     CHECK_FAILS(fork(), ENOSYS);
     CHECK_FAILS(syscall(100000), ENOSYS);
     CHECK(dlopen("libm.so", RTLD_NOW) == NULL);
     CHECK(sysconf(_SC_PAGESIZE) == 4096 && sysconf(_SC_NPROCESSORS_ONLN) == 1);
+}
+
+static void system_log(void)
+{
+    openlog("daemon", LOG_PID, LOG_DAEMON);
+    CHECK(setlogmask(LOG_UPTO(LOG_INFO)) == 0xff);
+    syslog(LOG_DEBUG, "not wanted");
+    errno = EPIPE;
+    syslog(LOG_ERR, "%d went wrong: %m", 3);
+    closelog();
 }
 
 static void system_call_instruction(void)
@@ -145,6 +155,7 @@ int main(int count, char **arguments)
     RUN(environment);
     RUN(console);
     RUN(missing_services);
+    RUN(system_log);
     RUN(system_call_instruction);
     RUN(memory_streams);
     RUN(long_jumps);

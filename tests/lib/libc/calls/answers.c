@@ -56,7 +56,7 @@ static void limits(void)
 
     CHECK(limit(RLIMIT_DATA) == 4L * MEGABYTE && limit(RLIMIT_STACK) == 256L * 1024);
     CHECK(limit(RLIMIT_NPROC) == 5 && limit(RLIMIT_RTPRIO) == 30 && limit(RLIMIT_CORE) == 0);
-    ANSWERS(sysconf(_SC_OPEN_MAX) == 3 && getdtablesize() == 3);
+    ANSWERS(sysconf(_SC_OPEN_MAX) == 1 << 20 && getdtablesize() == 1 << 20);
     ANSWERS(sysconf(_SC_CHILD_MAX) == 0 && sysconf(_SC_THREAD_THREADS_MAX) == 5);
     ANSWERS(ulimit(UL_GETFSIZE) == (long)(RLIM_INFINITY / 512));
     CHECK(setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0);
@@ -155,12 +155,10 @@ static void identity(void)
 static void what_is_missing_is_not_promised(void)
 {
     const int options[] = {_SC_ASYNCHRONOUS_IO,
-                           _SC_MAPPED_FILES,
                            _SC_MEMORY_PROTECTION,
                            _SC_MESSAGE_PASSING,
                            _SC_SHELL,
                            _SC_SPAWN,
-                           _SC_IPV6,
                            _SC_THREAD_PROCESS_SHARED};
     double load;
 
