@@ -70,5 +70,5 @@ static void end(void)
     janus_unlock_posix();
 }
 
-__attribute__((section(".janus.posix"))) const struct posix_entrance janus_posix_entrance = {
-    begin, enter, end, &process.descriptor_limit};
+__attribute__((section(".janus.posix")))
+const struct posix_entrance janus_posix_entrance = {begin, enter, end, &process.descriptor_limit};

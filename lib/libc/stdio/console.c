@@ -1,4 +1,5 @@
-/* The console, and the descriptors of a program without lib/posix: 0 is at its end, 1 and 2 print. */
+/* The console, and the descriptors of a program without lib/posix: 0 is at its end, 1 and 2 print.
+ */
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -74,7 +75,8 @@ long janus_write_console(const struct iovec *parts, int count)
 
 long janus_linux_writev(int descriptor, const struct iovec *parts, int count)
 {
-    return descriptor != STDIN_FILENO && is_open(descriptor) ? janus_write_console(parts, count) : -EBADF;
+    return descriptor != STDIN_FILENO && is_open(descriptor) ? janus_write_console(parts, count)
+                                                             : -EBADF;
 }
 
 long janus_linux_close(int descriptor)

@@ -27,5 +27,5 @@ struct posix_call {
     {                                                                                              \
         return (expression);                                                                       \
     }                                                                                              \
-    __attribute__((section(".posix_calls." #name), aligned(8)))                                                \
+    __attribute__((section(".posix_calls." #name), aligned(8)))                                    \
     const struct posix_call posix_call_##name = {SYS_##name, serve_##name}

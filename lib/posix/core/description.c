@@ -36,7 +36,9 @@ void posix_describe(struct description *description, struct stat *status)
 
 void posix_describe_nameless(struct stat *status, mode_t mode, uint64_t identity)
 {
-    enum { DEVICE = 8 };
+    enum {
+        DEVICE = 8
+    };
 
     status->st_dev = DEVICE;
     status->st_ino = identity;

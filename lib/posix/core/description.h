@@ -40,7 +40,7 @@ struct description {
     uint32_t references;
     uint32_t descriptors; /* how many of those are in tables */
     uint32_t turns_given; /* to threads that have yet to run */
-    int flags; /* as F_GETFL gives them */
+    int flags;            /* as F_GETFL gives them */
     int64_t position;
     struct list watchers;
     struct list turns; /* the threads in posix_await */

@@ -3,9 +3,9 @@
 
 #include <sys/types.h>
 
+#include "bounds.h"
 #include "description.h"
 #include "platform.h"
-#include "bounds.h"
 
 enum {
     POSIX_FIRST_DESCRIPTORS = 64,
@@ -38,7 +38,7 @@ struct description *posix_get_any(int descriptor);
 #define POSIX_WITH(got, expression)                                                                \
     ({                                                                                             \
         struct description *it = (got);                                                            \
-        long result_ = it ? (long)(expression) : -EBADF;                                                 \
+        long result_ = it ? (long)(expression) : -EBADF;                                           \
         if (it)                                                                                    \
             posix_put(it);                                                                         \
         result_;                                                                                   \

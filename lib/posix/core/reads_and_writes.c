@@ -12,7 +12,10 @@ enum {
     SENDFILE_STEP = 16384,
 };
 
-enum direction { READING, WRITING };
+enum direction {
+    READING,
+    WRITING
+};
 
 static long check(const struct description *description, enum direction direction, int64_t position)
 {
@@ -22,7 +25,8 @@ static long check(const struct description *description, enum direction directio
         return -ESPIPE;
     if (mode != O_RDWR && mode != (direction == READING ? O_RDONLY : O_WRONLY))
         return -EBADF;
-    return (direction == READING ? description->kind->read : description->kind->write) ? 0 : -EINVAL;
+    return (direction == READING ? description->kind->read : description->kind->write) ? 0
+                                                                                       : -EINVAL;
 }
 
 static long move(struct description *description, enum direction direction,
@@ -78,7 +82,8 @@ static long pour(struct description *to, struct description *from, int64_t *posi
     long status = room && !buffer ? -ENOMEM : 0;
 
     while (buffer && done < bytes) {
-        struct transfer step = posix_own_transfer(buffer, bytes - done < room ? bytes - done : room);
+        struct transfer step =
+            posix_own_transfer(buffer, bytes - done < room ? bytes - done : room);
         long length = status = move(from, READING, &step, *position);
 
         if (length <= 0)

@@ -19,8 +19,8 @@ long posix_transfer_of_parts(struct transfer *transfer, const struct iovec *call
             return -EFAULT;
         if (part.iov_len > SSIZE_MAX)
             return -EINVAL;
-        total = part.iov_len < POSIX_MAX_TRANSFER - total ? total + part.iov_len
-                                                          : POSIX_MAX_TRANSFER;
+        total =
+            part.iov_len < POSIX_MAX_TRANSFER - total ? total + part.iov_len : POSIX_MAX_TRANSFER;
     }
     *transfer = (struct transfer){.left = total, .next = callers, .parts_after = (int)count};
     return 0;

@@ -47,8 +47,8 @@ struct watcher {
 };
 
 /*
- * These POLL bits have become true, or true again: each call is an edge for epoll. POLLIN stands for
- * POLLRDNORM too, and POLLOUT for POLLWRNORM. POLLERR and POLLHUP reach everyone.
+ * These POLL bits have become true, or true again: each call is an edge for epoll. POLLIN stands
+ * for POLLRDNORM too, and POLLOUT for POLLWRNORM. POLLERR and POLLHUP reach everyone.
  */
 void posix_notify(struct description *description, uint32_t events);
 

@@ -35,7 +35,8 @@ struct questions {
 static long make_room(struct questions *questions, size_t count)
 {
     questions->count = count;
-    questions->all = count <= FEW ? questions->few : posix_allocate(count * sizeof(struct question));
+    questions->all =
+        count <= FEW ? questions->few : posix_allocate(count * sizeof(struct question));
     return questions->all ? 0 : -ENOMEM;
 }
 
@@ -278,7 +279,9 @@ static long select_masked(int count, uint64_t *const sets[SETS], struct timespec
 
 static long select_for(int count, uint64_t *const sets[SETS], struct timeval *timeout)
 {
-    enum { MICROSECONDS = POSIX_SECOND / POSIX_MICROSECOND };
+    enum {
+        MICROSECONDS = POSIX_SECOND / POSIX_MICROSECOND
+    };
     struct timeval time;
 
     if (!timeout)

@@ -34,7 +34,8 @@ static size_t padded(size_t bytes)
 const struct control_header *posix_next_control(const struct message *message,
                                                 const struct control_header *previous)
 {
-    size_t at = previous ? (const uint8_t *)previous - message->control + padded(previous->length) : 0;
+    size_t at =
+        previous ? (const uint8_t *)previous - message->control + padded(previous->length) : 0;
 
     return at + sizeof *previous <= message->control_bytes ? (void *)(message->control + at) : NULL;
 }
@@ -110,8 +111,8 @@ long posix_receive(struct socket *socket, struct message *message)
     return done ? (long)done : status;
 }
 
-static long send_to(struct socket *socket, struct transfer data, int flags, const void *callers_name,
-                    int name_length)
+static long send_to(struct socket *socket, struct transfer data, int flags,
+                    const void *callers_name, int name_length)
 {
     struct address peer;
     struct message message = {.data = data, .flags = flags, .peer = callers_name ? &peer : NULL};
@@ -243,7 +244,8 @@ static long receive_many(struct socket *socket, struct counted_header *callers, 
     uint64_t deadline = posix_deadline_after(posix_nanoseconds(&span));
 
     while (received < count && (!received || !callers_timeout || posix_now() < deadline)) {
-        int own = (flags & ~MSG_WAITFORONE) | (received && flags & MSG_WAITFORONE ? MSG_DONTWAIT : 0);
+        int own =
+            (flags & ~MSG_WAITFORONE) | (received && flags & MSG_WAITFORONE ? MSG_DONTWAIT : 0);
 
         status = note_length(&callers[received],
                              receive_message(socket, &callers[received].header, own));

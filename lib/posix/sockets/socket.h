@@ -30,7 +30,8 @@ struct message {
     int flags;        /* the call's MSG_ bits */
     int result_flags; /* for recvmsg to give back */
     bool has_ended;   /* a stream must not be read further by this call */
-    /* To send: where to, or NULL. To receive: NULL, or room for the sender, with length 0 so far. */
+    /* To send: where to, or NULL. To receive: NULL, or room for the sender, with length 0 so far.
+     */
     struct address *peer;
     /* To send: a checked copy in the layer's memory. To receive: room in the caller's. */
     uint8_t *control;
@@ -63,8 +64,8 @@ struct socket;
 /* Where Linux would wait, these return -EAGAIN, and posix_notify says when to try again. */
 struct socket_kind {
     long (*bind)(struct socket *self, const struct address *address);
-    long (*listen)(struct socket *self, int backlog);                 /* NULL gives -EOPNOTSUPP */
-    long (*accept)(struct socket *self, struct socket **accepted);    /* the same */
+    long (*listen)(struct socket *self, int backlog);              /* NULL gives -EOPNOTSUPP */
+    long (*accept)(struct socket *self, struct socket **accepted); /* the same */
     /*
      * As a call that does not block: -EINPROGRESS, then -EALREADY, and once the outcome. A caller
      * that blocks waits for POLLOUT and calls again, after -EAGAIN too.

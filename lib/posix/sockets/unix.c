@@ -23,8 +23,8 @@ long posix_unix_create(int type, int protocol, struct socket **created)
 
     if (!self)
         return -ENOMEM;
-    posix_init_socket(&self->socket, &posix_unix_kind, AF_UNIX, type == SOCK_RAW ? SOCK_DGRAM : type,
-                      0);
+    posix_init_socket(&self->socket, &posix_unix_kind, AF_UNIX,
+                      type == SOCK_RAW ? SOCK_DGRAM : type, 0);
     self->holds = 1;
     self->peer_credentials = NO_CREDENTIALS;
     *created = &self->socket;
@@ -176,7 +176,8 @@ static uint32_t poll_unix(struct socket *socket)
     const struct unix_socket *self = unix_of(socket);
     bool is_unconnected = socket->type != SOCK_DGRAM && !self->peer && !socket->is_listening;
 
-    return (socket->error ? POLLERR : 0) | (self->shut == SHUT_BOTH || is_unconnected ? POLLHUP : 0) |
+    return (socket->error ? POLLERR : 0) |
+           (self->shut == SHUT_BOTH || is_unconnected ? POLLHUP : 0) |
            (self->shut & SHUT_RECEIVING ? POLLIN | POLLRDHUP : 0) |
            (self->packets.first || self->arrivals.first ? POLLIN : 0) |
            (!socket->is_listening && posix_unix_has_room(self) ? POLLOUT | POLLWRBAND : 0);

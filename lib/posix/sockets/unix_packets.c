@@ -215,7 +215,8 @@ long posix_unix_receive(struct socket *socket, struct message *message)
 {
     if (message->flags & MSG_OOB)
         return socket->type == SOCK_STREAM ? -EINVAL : -EOPNOTSUPP;
-    return (socket->type == SOCK_STREAM ? receive_stream : receive_record)(unix_of(socket), message);
+    return (socket->type == SOCK_STREAM ? receive_stream : receive_record)(unix_of(socket),
+                                                                           message);
 }
 
 long posix_unix_count(struct socket *socket, unsigned request, void *callers)

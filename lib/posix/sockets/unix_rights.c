@@ -94,7 +94,8 @@ long posix_take_rights(const struct message *message, struct rights **rights)
 
 void posix_give_rights(struct message *message, const struct rights *rights)
 {
-    size_t room = message->control_bytes - message->control_used, header = sizeof(struct control_header);
+    size_t room = message->control_bytes - message->control_used,
+           header = sizeof(struct control_header);
     size_t most = room > header ? (room - header) / sizeof(int) : 0, count = 0;
     int descriptors[MAX_RIGHTS];
 

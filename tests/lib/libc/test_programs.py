@@ -59,6 +59,11 @@ def test_date_is_the_hosts(result):
     assert abs(date - time.time()) < 3600
 
 
+def test_syslog_prints_what_its_mask_lets_through(result):
+    assert "daemon: 3 went wrong: Broken pipe" in output_of("basics", result.console)
+    assert "not wanted" not in result.console
+
+
 def test_thread_limit_counts_main(result):
     assert "at most 7 more threads" in output_of("threads", result.console)
 

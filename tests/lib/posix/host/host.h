@@ -8,7 +8,10 @@
 long host_call(long number, const long arguments[6]);
 
 #define HOST_WORDS(a, b, c, d, e, f, ...)                                                          \
-    (const long[6]){(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)}
+    (const long[6])                                                                                \
+    {                                                                                              \
+        (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)                           \
+    }
 
 /* CALL(read, descriptor, buffer, bytes) gives the result, or a negated errno value. */
 #define CALL(name, ...) host_call(SYS_##name, HOST_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0, 0))

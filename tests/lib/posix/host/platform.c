@@ -23,8 +23,11 @@ bool host_interrupts;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local pthread_cond_t wakes = PTHREAD_COND_INITIALIZER;
-static struct posix_process process = {
-    .descriptor_limit = POSIX_MAX_DESCRIPTORS, .umask = 022, .id = 7, .user = 65534, .group = 65534};
+static struct posix_process process = {.descriptor_limit = POSIX_MAX_DESCRIPTORS,
+                                       .umask = 022,
+                                       .id = 7,
+                                       .user = 65534,
+                                       .group = 65534};
 
 long host_call(long number, const long arguments[6])
 {

@@ -10,7 +10,11 @@
 
 #include "tests.h"
 
-enum { MILLISECOND = 1000000, ROUNDS = 200, WORKERS = 4 };
+enum {
+    MILLISECOND = 1000000,
+    ROUNDS = 200,
+    WORKERS = 4
+};
 
 static int64_t now(void)
 {

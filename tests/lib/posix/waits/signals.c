@@ -75,7 +75,8 @@ static void a_wait_can_have_a_mask_of_its_own(void)
     int set = epoll_create1(0);
     sigset_t blocked, none, after;
 
-    CHECK(sigemptyset(&none) == 0 && sigemptyset(&blocked) == 0 && sigaddset(&blocked, SIGUSR1) == 0);
+    CHECK(sigemptyset(&none) == 0 && sigemptyset(&blocked) == 0 &&
+          sigaddset(&blocked, SIGUSR1) == 0);
     CHECK(sigprocmask(SIG_BLOCK, &blocked, NULL) == 0);
     handle(SIGUSR1, count, SA_RESTART);
     CHECK(raise(SIGUSR1) == 0);

@@ -11,7 +11,12 @@
 
 #include "tests.h"
 
-enum { THREADS = 4, RECORDS = 100, RECORD_BYTES = 3000, STREAM_BYTES = 1 << 20 };
+enum {
+    THREADS = 4,
+    RECORDS = 100,
+    RECORD_BYTES = 3000,
+    STREAM_BYTES = 1 << 20
+};
 
 static int ends[2];
 
@@ -151,7 +156,9 @@ static void a_short_backlog_makes_clients_wait(void)
 
 static void descriptors_are_the_lowest_under_the_limit(void)
 {
-    enum { LIMIT = 1000 };
+    enum {
+        LIMIT = 1000
+    };
     struct rlimit before;
 
     CHECK(getrlimit(RLIMIT_NOFILE, &before) == 0);
