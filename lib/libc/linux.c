@@ -84,7 +84,6 @@ static long about_the_caller(long number, long a, long b, long c, long d)
 
 long janus_linux_other_call(long number, long a, long b, long c, long d, long e, long f)
 {
-    (void)f;
     switch (number) {
     case SYS_madvise:
     case SYS_mlock:
@@ -94,7 +93,7 @@ long janus_linux_other_call(long number, long a, long b, long c, long d, long e,
     case SYS_msync:
     case SYS_munlock:
     case SYS_munmap:
-        return janus_linux_memory_call(number, a, b, c, d, e);
+        return janus_linux_memory_call(number, a, b, c, d, e, f);
     case SYS_brk:
         /* The break never moves, so allocators turn to mmap, whose pages all of them can reuse. */
         return (long)(janus_self.base + HEAP_AREA);

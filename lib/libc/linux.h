@@ -46,7 +46,15 @@ long janus_cpu_time(int clock, uint64_t *time);
 long janus_linux_futex(volatile int *word, int operation, int value, long timeout_or_count);
 
 /* memory/calls.c: mmap, munmap, mprotect, mremap, madvise, msync, mlock and munlock. */
-long janus_linux_memory_call(long number, long a, long b, long c, long d, long e);
+long janus_linux_memory_call(long number, long a, long b, long c, long d, long e, long f);
+
+/* memory/calls.c: for a page that the CPU did not find. */
+enum absence {
+    NOT_MAPPED,
+    CLOSED,
+    PAST_A_FILES_END,
+};
+enum absence janus_why_absent(uintptr_t address);
 
 /* memory/mincore.c */
 long janus_linux_mincore(uintptr_t address, size_t length, unsigned char *pages);

@@ -31,6 +31,7 @@ struct thread_signals {
     uint64_t awaited; /* during sigwait */
     struct pending_signals pending;
     struct signal_claim claim;
+    bool gives_up;            /* its fault has no handler after all, and is to stop the component */
     atomic_bool takes_shared; /* signals for the component may come here */
     uintptr_t other_stack;    /* sigaltstack's */
     size_t other_stack_bytes;

@@ -57,6 +57,9 @@ SECTIONS {
         HIDDEN(janus_posix_calls = .);
         *(.posix_calls.*)
         HIDDEN(janus_posix_calls_end = .);
+        HIDDEN(janus_view_calls = .);
+        *(.janus.views)
+        HIDDEN(janus_view_calls_end = .);
     } :data
     .data : { *(.data.rel.ro .data.rel.ro.* .got .got.* .data .data.*) } :data
     .init_array : {

@@ -13,20 +13,7 @@
 #include "lib/libc/services.h"
 #include "spans.h"
 
-/* Linux has them, and musl's headers may not. */
-enum {
-    POPULATE_FOR_READING = 22,
-    POPULATE_FOR_WRITING,
-    DONTNEED_EVEN_IF_LOCKED,
-};
-
 struct janus_lock janus_memory_lock;
-
-/* On x86-64, what can be written can be read. */
-static unsigned access_of(int protection)
-{
-    return protection & PROT_WRITE ? ACCESS : protection & PROT_READ ? CAN_READ : 0;
-}
 
 static long map(uintptr_t address, size_t length, int protection, int flags)
 {
@@ -201,7 +188,7 @@ static long serve_locked(long number, long a, long b, long c, long d, long e)
     return result;
 }
 
-long janus_linux_memory_call(long number, long a, long b, long c, long d, long e)
+long janus_anonymous_call(long number, long a, long b, long c, long d, long e)
 {
     const bool takes_pages = number == SYS_mmap || number == SYS_mprotect || number == SYS_mremap;
     long result = serve_locked(number, a, b, c, d, e);
@@ -210,6 +197,24 @@ long janus_linux_memory_call(long number, long a, long b, long c, long d, long e
         return result;
     janus_trim();
     return serve_locked(number, a, b, c, d, e);
+}
+
+long janus_linux_memory_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    if ((uintptr_t)janus_view_calls_end - (uintptr_t)janus_view_calls)
+        return janus_view_calls[0](number, a, b, c, d, e, f);
+    return janus_anonymous_call(number, a, b, c, d, e);
+}
+
+enum absence janus_why_absent(uintptr_t address)
+{
+    struct span page = {address & -PAGE_BYTES, (address & -PAGE_BYTES) + PAGE_BYTES};
+
+    janus_lock(&janus_memory_lock);
+    const unsigned kind = is_in_area(page) ? janus_mappings_kind(&page) : 0;
+
+    janus_unlock(&janus_memory_lock);
+    return kind & IS_OPEN ? PAST_A_FILES_END : kind ? CLOSED : NOT_MAPPED;
 }
 
 long janus_map_page(void)

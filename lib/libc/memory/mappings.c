@@ -8,9 +8,9 @@
 
 enum {
     /* With a kind, this makes a page's state. Pages may lie behind a mapping that has no access. */
-    HAS_PAGES = 1 << 4,
+    HAS_PAGES = 1 << 6,
     /* It kept its pages only because it could be read. It may have been written since. */
-    WAS_DISCARDED = 1 << 5,
+    WAS_DISCARDED = 1 << 7,
     KIND = HAS_PAGES - 1,
     FIRST_NODES = 24,
     /* Further nodes grow down from a guard page below the mappings, so that the first of both

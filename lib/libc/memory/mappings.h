@@ -14,6 +14,8 @@ enum {
     ACCESS = CAN_READ | CAN_WRITE,
     IS_SHARED = 1 << 2,
     IS_MAPPED = 1 << 3,
+    IS_VIEW = 1 << 4, /* of a file: see views.h */
+    IS_OPEN = 1 << 5, /* a view that has some access */
 };
 
 /* Whole pages, at least one. */

@@ -6,11 +6,6 @@
 #include "calls.h"
 #include "spans.h"
 
-/* Linux has it, and musl's headers may not. */
-enum {
-    REMAP_AND_KEEP = 4,
-};
-
 /* `to` is free, and no shorter than `from`. */
 static long move(struct span from, struct span to, unsigned kind, bool keeps_old)
 {
@@ -113,16 +108,24 @@ static long resize_or_move(struct span from, struct span to, int flags)
                      : grow(from, to, kind, flags & MREMAP_MAYMOVE);
 }
 
-long janus_remap(uintptr_t address, size_t length, size_t new_length, int flags, uintptr_t target)
+long janus_check_remap(uintptr_t address, size_t length, size_t new_length, int flags,
+                       uintptr_t target, struct span *from, struct span *to)
 {
     const bool is_fixed = flags & MREMAP_FIXED;
-    struct span from, to;
 
-    if (!are_sound(flags, length, new_length) || !to_span(address, length, &from) ||
-        !to_span(is_fixed ? target : address, new_length, &to) ||
-        (is_fixed && to.start < from.end && from.start < to.end))
+    if (!are_sound(flags, length, new_length) || !to_span(address, length, from) ||
+        !to_span(is_fixed ? target : address, new_length, to) ||
+        (is_fixed && to->start < from->end && from->start < to->end))
         return -EINVAL;
-    if (is_sealed(from) || (is_fixed && is_sealed(to)))
+    if (is_sealed(*from) || (is_fixed && is_sealed(*to)))
         return -EPERM;
-    return is_in_area(from) ? resize_or_move(from, to, flags) : -EFAULT;
+    return is_in_area(*from) ? 0 : -EFAULT;
+}
+
+long janus_remap(uintptr_t address, size_t length, size_t new_length, int flags, uintptr_t target)
+{
+    struct span from, to;
+    const long status = janus_check_remap(address, length, new_length, flags, target, &from, &to);
+
+    return status < 0 ? status : resize_or_move(from, to, flags);
 }

@@ -4,9 +4,8 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "lib/libc/linux.h"
+#include "lib/libc/memory/calls.h"
 #include "lib/libc/services.h"
-#include "lib/posix/files/pages.h"
 #include "lib/posix/files/store/room.h"
 
 enum {
@@ -52,8 +51,8 @@ static void take_batch(void)
         count = pages_above_reserve();
     }
     count = count < BATCH_PAGES ? count : BATCH_PAGES;
-    const long start = count ? janus_linux_memory_call(SYS_mmap, 0, (long)count * PAGE_BYTES,
-                                                       PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, 0)
+    const long start = count ? janus_anonymous_call(SYS_mmap, 0, (long)count * PAGE_BYTES,
+                                                    PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, 0)
                              : -1;
 
     while (start > 0 && count--)
@@ -78,13 +77,6 @@ void *posix_allocate_page(void)
 void posix_free_page(void *page)
 {
     if (spare_count < BATCH_PAGES ||
-        janus_linux_memory_call(SYS_munmap, (long)page, PAGE_BYTES, 0, 0, 0) < 0)
+        janus_anonymous_call(SYS_munmap, (long)page, PAGE_BYTES, 0, 0, 0) < 0)
         add_spare(memset(page, 0, PAGE_BYTES));
-}
-
-/* Until files can be mapped, no file has a mapping to tell. */
-long posix_pages_changed(struct inode *file, uint64_t first, uint64_t count)
-{
-    (void)file, (void)first, (void)count;
-    return 0;
 }

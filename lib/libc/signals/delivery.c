@@ -133,10 +133,16 @@ static void handle(struct janus_interrupted *interrupted)
     struct k_sigaction action;
     siginfo_t information;
 
-    if (interrupted->upcall.state.vector != UPCALL_INTERRUPTION)
+    if (interrupted->upcall.state.vector != UPCALL_INTERRUPTION) {
         information = janus_describe_fault(interrupted);
-    else if (!take_claimed(interrupted, &information, &mask_after))
+        /* The instruction faults again, and that is reported. */
+        own->gives_up = interrupted->upcall.state.vector == FAULT_PAGE &&
+                        !(janus_signals.handled & ~own->blocked & signal_bit(information.si_signo));
+        if (own->gives_up)
+            return;
+    } else if (!take_claimed(interrupted, &information, &mask_after)) {
         return;
+    }
     janus_lock_signals();
     bool has_handler = janus_use_action(information.si_signo, &action);
     janus_unlock_signals();

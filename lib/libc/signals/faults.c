@@ -1,8 +1,6 @@
 #define _GNU_SOURCE
 #include "faults.h"
 
-#include <sys/syscall.h>
-
 #include "lib/libc/linux.h"
 
 /* The bits of both floating-point units' exceptions. */
@@ -27,15 +25,21 @@ static int arithmetic_code(unsigned raised)
     return raised & (DENORMAL | UNDERFLOW) ? FPE_FLTUND : FPE_FLTRES;
 }
 
-/* A page with PROT_NONE is absent for the CPU, but mapped for the program. */
-static bool is_mapped(const struct upcall *fault)
+static void describe_page_fault(const struct upcall *fault, siginfo_t *information)
 {
-    uint64_t offset = fault->address - janus_self.base;
+    information->si_addr = (void *)fault->address;
+    if (fault->state.error & PAGE_FAULT_PRESENT) {
+        information->si_code =
+            fault->address - janus_self.base < key_base(1) ? SEGV_ACCERR : SEGV_MAPERR;
+        return;
+    }
+    const enum absence why = janus_why_absent(fault->address);
 
-    if (fault->state.error & PAGE_FAULT_PRESENT)
-        return offset < key_base(1);
-    return offset >= HEAP_AREA && offset < HEAP_AREA_END &&
-           janus_linux_memory_call(SYS_mlock, (long)fault->address, 1, 0, 0, 0) == 0;
+    information->si_code = why == NOT_MAPPED ? SEGV_MAPERR : SEGV_ACCERR;
+    if (why == PAST_A_FILES_END) {
+        information->si_signo = SIGBUS;
+        information->si_code = BUS_ADRERR;
+    }
 }
 
 siginfo_t janus_describe_fault(const struct janus_interrupted *interrupted)
@@ -62,8 +66,7 @@ siginfo_t janus_describe_fault(const struct janus_interrupted *interrupted)
         information.si_code = ILL_ILLOPN;
         break;
     case FAULT_PAGE:
-        information.si_code = is_mapped(&interrupted->upcall) ? SEGV_ACCERR : SEGV_MAPERR;
-        information.si_addr = (void *)interrupted->upcall.address;
+        describe_page_fault(&interrupted->upcall, &information);
         break;
     default:
         information.si_code = SI_KERNEL;

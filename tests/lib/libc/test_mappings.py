@@ -2,6 +2,7 @@
 
 import platform
 import re
+import signal
 import subprocess
 
 import pytest
@@ -20,6 +21,27 @@ def test_random_calls_do_what_they_do_on_linux(tmp_path, mpk):
     result = run_system(spec, mpk=mpk)
     assert re.findall(r"(?m)^\[app\] (.*)$", result.console) == on_linux.splitlines()
     assert result.status == 0
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it assumes x86-64's pages")
+def test_files_are_mapped_as_on_linux(tmp_path, mpk):
+    views, folder = FOLDER.parent / "views", tmp_path / "data"
+    folder.mkdir()
+    (folder / "pages").write_bytes(b"".join(bytes([letter]) * 4096 for letter in b"abcd"))
+    (folder / "small").write_text("small")
+    (folder / "large").write_bytes(b"!".rjust(16 << 20, b"\0"))
+    program, spec = tmp_path / "on-linux", tmp_path / "system.toml"
+    spec.write_text(
+        f'[[components]]\nname = "app"\nimg = "{views}"\nmemory = "4M"\n'
+        'files = {"/data" = "data"}\nparams = {folder = "/data"}\n'
+    )
+    console = run_system(spec, mpk=mpk).console
+    command = ["gcc", "-O2", "-DON_LINUX", f"-I{ROOT}", *views.glob("*.c"), "-o", program]
+    subprocess.run(command, check=True)
+    on_linux = subprocess.run([program], env={"folder": folder}, capture_output=True, text=True)
+    assert on_linux.returncode == -signal.SIGBUS, on_linux.stderr
+    assert re.findall(r"(?m)^\[app\] (.*)$", console) == on_linux.stdout.splitlines()
+    assert re.search(r"app: fault: read of 0x\w+: not mapped", console)
 
 
 def test_a_block_costs_about_the_same_among_many_holes(tmp_path):
