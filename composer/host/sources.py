@@ -18,6 +18,8 @@ _PORTED = {
     "dpdk": {"bookworm": "22.11"},
     "memcached": {"bookworm": "1.6.18", "trixie": "1.6.38"},
     "lwip": {"bookworm": "2.1", "trixie": "2.2"},
+    "lua5.4": {"bookworm": "5.4", "trixie": "5.4"},
+    "sqlite3": {"bookworm": "3.40", "trixie": "3.46"},
     "posixtestsuite": {"bookworm": "1.5", "trixie": "1.5"},
 }
 _RELEASES = {
@@ -56,4 +58,17 @@ def _fetch(package: str, scratch: Path) -> Path:
     unpack = toolchain.run(["dpkg-source", "-x", description.name, "unpacked"], scratch)
     if unpack.returncode:
         raise JanusError(f"cannot unpack {description.name}: {unpack.stderr.strip()}")
+    if package == "sqlite3":
+        _amalgamate(scratch / "unpacked")
     return scratch / "unpacked"
+
+
+def _amalgamate(source: Path) -> None:
+    """SQLite's own build generates its parser and headers, and joins all into one file."""
+    toolchain.require("make", "tclsh")
+    folder = source / "amalgamation"
+    folder.mkdir()
+    # Unlike its configure script, this makefile can do with relative paths, which need no quotes.
+    made = toolchain.run(["make", "-f", "../Makefile.linux-gcc", "TOP=..", "sqlite3.c"], folder)
+    if made.returncode:
+        raise JanusError(f"cannot generate SQLite's sqlite3.c: {made.stderr.strip()}")

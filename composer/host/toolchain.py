@@ -33,6 +33,8 @@ _DEBIAN_PACKAGES = {
     NINJA: "ninja-build",
     "apt-get": "apt",
     "dpkg-source": "dpkg-dev",
+    "make": "make",
+    "tclsh": "tcl",
 }
 
 

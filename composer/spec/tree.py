@@ -10,6 +10,7 @@ MAX_TREE_NAMES = 1_000_000
 MAX_PATH_BYTES = 4095
 MAX_NAME_BYTES = 255
 
+_PAGE_BYTES = 4096
 _REFUSED_KINDS = {
     stat.S_IFCHR: "a device",
     stat.S_IFBLK: "a device",
@@ -33,7 +34,7 @@ class Node:
     content: bytes = b""  # a symbolic link's text, or a file that the composer made
     version: tuple[int, int] = (0, 0)  # differs after a write, even if the time was set back
     entries: dict[bytes, "Node"] = field(default_factory=dict)  # sorted
-    tree_bytes: int = 0  # of a root: the sizes of all its files
+    tree_bytes: int = 0  # of a root: what all its files take in an archive
 
     @property
     def is_folder(self) -> bool:
@@ -98,7 +99,7 @@ class _Lister:
             if not os.access(path, os.R_OK, effective_ids=True):
                 raise TreeError(path, "cannot be read: Permission denied")
             node.size, node.version = status.st_size, version_of(status)
-            self._bytes += node.size
+            self._bytes += node.size + (node.size > _PAGE_BYTES) * (-node.size % _PAGE_BYTES)
         if status.st_nlink > 1 and not node.is_folder:
             self._linked[identity] = node
         return node

@@ -1,11 +1,14 @@
 """Each example's README, and the tutorial, do what they show."""
 
+import re
+
 import pytest
 
 from tests.examples.transcripts import assert_shows, perform, read_steps
-from tests.support import ROOT, booted
+from tests.support import ROOT, booted, run_system
 
 SERVING = ROOT / "examples/network-tenant"
+PORTED = (ROOT / "examples/lua", ROOT / "examples/sqlite")
 
 
 def steps_of(example):
@@ -13,10 +16,25 @@ def steps_of(example):
 
 
 @pytest.mark.parametrize(
-    "example", sorted(set(ROOT.glob("examples/*")) - {SERVING}), ids=lambda path: path.name
+    "example", sorted(set(ROOT.glob("examples/*")) - {SERVING, *PORTED}), ids=lambda path: path.name
 )
 def test_example(example):
     perform(steps_of(example), example)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("example", PORTED, ids=lambda path: path.name)
+def test_example_that_compiles_a_package(example, mpk):
+    (step,) = steps_of(example)
+    step.command += "" if mpk else " --no-mpk"
+    perform([step], example)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("cpu", ["max", "max,-rdrand,-rdseed"])
+def test_replicas_of_sqlite_draw_different_bytes(cpu):
+    console = run_system("examples/sqlite/system.toml", cpu=cpu).console
+    assert len(set(re.findall(r"token = ([0-9A-F]{32})", console))) == 2
 
 
 def test_the_network_tenant(tmp_path):
