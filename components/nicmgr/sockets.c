@@ -108,6 +108,10 @@ static long receive(struct tenant *tenant, uint8_t *records, uint32_t room, uint
         manager_pause();
     if (!received && flags & NIC_SOCKETS_ARM)
         arm(tenant);
+    else if (!received && flags & NIC_SOCKETS_STAND_BY)
+        tenant->standby = janus_active_thread();
+    else if (tenant->inbox.first)
+        tenant_wake_standby(tenant);
     return received;
 }
 
@@ -127,6 +131,8 @@ long serve_nic_sockets_exchange(uint32_t region, uint32_t room, uint32_t length,
     }
 
     lock_for(tenant);
+    if (flags & NIC_SOCKETS_DISARM)
+        tenant_remove_waiter(tenant, &tenant->armed);
     long status = send_batch(tenant, (struct batch){records + room, length});
     if (status >= 0)
         status = flags & NIC_SOCKETS_SEND_ONLY ? 0 : receive(tenant, records, room, flags);

@@ -33,7 +33,7 @@ def resolve_links(system: System, programs: Mapping[str, Program]) -> dict[str, 
         for symbol in program.imports:
             if isinstance(link := try_link(system, client, symbol), Link):
                 links[name].append(link)
-            else:
+            elif not _may_stay_unbound(system, client, symbol):
                 problems.add(client.table.where("deps"), link)
     problems.raise_if_any()
     return links
@@ -46,6 +46,12 @@ def try_link(system: System, client: Component, symbol: str) -> Link | str:
     if interface and len(servers) == 1:
         return link_to(client, servers[0], interface, symbol)
     return f'"{client.entry}" calls {symbol}, {_why_unlinked(system, client, interface, servers)}'
+
+
+def _may_stay_unbound(system: System, client: Component, symbol: str) -> bool:
+    """Without a NIC manager, sockets have their loopback. constructor/programs/binding.c agrees."""
+    interface = system.catalog.owners.get(symbol)
+    return interface == "nic_sockets" and not servers_of(system, client, interface)
 
 
 def _why_unlinked(

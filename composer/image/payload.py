@@ -210,12 +210,11 @@ class _Packer:
     def _bind(self, component: Component, links: list[Link]) -> bytes:
         program, layout = self._programs[component.name], self._layout
         numbers = {link.symbol: number for number, link in enumerate(links)}
-        slot_of = {
-            each: slot for slot, each in enumerate(program.imports, layout["SLOT_FIRST_IMPORT"])
-        }
+        bound = {each: offset for each, offset in program.imports.items() if each in numbers}
+        slot_of = {each: slot for slot, each in enumerate(bound, layout["SLOT_FIRST_IMPORT"])}
         imports = b"".join(
             layout.pack("bound_import", {"link": numbers[symbol], "offset": offset})
-            for symbol, offset in program.imports.items()
+            for symbol, offset in bound.items()
         )
         slots = _words(slot_of.get(link.symbol, 0) for link in links)
         exports = _words(
@@ -226,7 +225,7 @@ class _Packer:
             "shape": self._shapes[self._files[component.name]],
             "has_main": program.has_main and component.name not in (CONSTRUCTOR, SCHEDULER),
             "imports": start,
-            "import_count": len(program.imports),
+            "import_count": len(bound),
             "slots": start + len(imports),
             "exports": start + len(imports) + len(slots),
         }

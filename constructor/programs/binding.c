@@ -87,6 +87,16 @@ static long bind_import(const struct binding *binding, uint32_t link,
     return 0;
 }
 
+/* Without a NIC manager, sockets have their loopback. */
+static bool may_stay_unbound(const char *name)
+{
+    const char *prefix = "nic_sockets_";
+
+    while (*prefix && *prefix == *name++)
+        prefix++;
+    return !*prefix;
+}
+
 long binding_add_import(const struct binding *binding, const struct described_function *import)
 {
     const struct plan_link *links = image_at(binding->template->links);
@@ -101,6 +111,8 @@ long binding_add_import(const struct binding *binding, const struct described_fu
             return bind_import(binding, link, import);
         }
     }
+    if (may_stay_unbound(import->name))
+        return 0;
     return refuse(binding->refusal, -ENOLINK, "it calls %s, which the spec does not let %s call",
                   import->name, (const char *)image_at(binding->template->name));
 }

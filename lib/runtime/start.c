@@ -51,6 +51,8 @@ static void guard_imports(void)
         uint64_t path = __atomic_load_n(&import->path, __ATOMIC_RELAXED);
         bool is_gate = path == CALLGATE_ADDRESS || path == (uint64_t)janus_call_gate_with_care;
 
+        if (!path) /* it is optional, and unbound */
+            continue;
         path = (uint64_t)(is_gate ? janus_call_gate_with_care : janus_call_kernel_with_care);
         __atomic_store_n(&import->path, path, __ATOMIC_RELAXED);
     }

@@ -14,7 +14,7 @@ from lint.host_flags import host_flags
 _SANITIZED = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-no-pie"]
 
 
-def compile_host_c(sources, include=(), cflags=()):
+def compile_host_c(sources, include=(), cflags=(), with_tables=True):
     """Returns the executable. Paths may be relative to the repository's root."""
     sources = [SOURCE_ROOT / source for source in sources]
     test_folders = [each.parent for each in sources if each.is_relative_to(SOURCE_ROOT / "tests")]
@@ -22,7 +22,7 @@ def compile_host_c(sources, include=(), cflags=()):
         *(f"-I{SOURCE_ROOT / folder}" for folder in include),
         *host_flags(list(dict.fromkeys(test_folders))),
         *map(str, sources),
-        str(SOURCE_ROOT / "tests/support/tables.c"),
+        *([str(SOURCE_ROOT / "tests/support/tables.c")] if with_tables else []),
         *cflags,
     )
 

@@ -182,6 +182,8 @@ static long connect_to(struct socket *socket, const void *callers, int length)
 
     if (socket->description.flags & O_NONBLOCK && status != -EALREADY)
         return status;
+    if (status == -EINPROGRESS) /* on loopback it may be done already */
+        status = socket->kind->connect(socket, &address);
     while (status == -EINPROGRESS || status == -EALREADY || status == -EAGAIN) {
         long waited = posix_await_socket(socket, POLLOUT, &patience);
 

@@ -89,6 +89,21 @@ static void wake_one(struct tenant *tenant)
     wake_thread(waiter->thread);
 }
 
+void tenant_wake_standby(struct tenant *tenant)
+{
+    if (tenant->standby)
+        wake_thread(tenant->standby);
+    tenant->standby = 0;
+}
+
+/* The first few packets behind another are left to the thread that was woken for that one. */
+static bool needs_standby(const struct tenant *tenant)
+{
+    const uint32_t untaken = 4;
+
+    return tenant->standby && (tenant->inbox.length == 1 || tenant->inbox.length >= untaken);
+}
+
 static uint16_t *queued_from(const struct tenant *sender, const struct tenant *receiver)
 {
     uint32_t pair = (uint32_t)sender->component << 16 | receiver->component;
@@ -113,6 +128,8 @@ bool tenant_deliver(struct tenant *tenant, struct frame *frame, struct tenant *s
     tenant->counters->received++;
     if (tenant->waiters)
         wake_one(tenant);
+    else if (needs_standby(tenant))
+        tenant_wake_standby(tenant);
     return true;
 }
 
@@ -132,5 +149,6 @@ void tenants_wake_all(void)
     for (struct tenant *tenant = all_tenants; tenant; tenant = tenant->next) {
         while (tenant->waiters)
             wake_one(tenant);
+        tenant_wake_standby(tenant);
     }
 }

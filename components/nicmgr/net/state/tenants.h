@@ -60,6 +60,7 @@ struct tenant {
     uint32_t known_changes; /* address_changes, as the tenant was last told */
     uint32_t senders;       /* its threads that wait for the NIC */
     struct waiter armed;    /* which waits in the tenant's own component */
+    uint32_t standby;       /* a thread that waits there too, for when none is armed; or 0 */
     uint32_t known_address; /* the machine's, as the tenant was last told */
     uint32_t stale_packets; /* so many, at the inbox's front, were for an earlier component */
     bool changes_hands;     /* it is a template's place, where each instance may be a stranger */
@@ -108,6 +109,9 @@ bool tenant_deliver(struct tenant *tenant, struct frame *frame, struct tenant *s
 
 /* Removes the first frame from an inbox that is not empty. */
 struct frame *tenant_take(struct tenant *tenant);
+
+/* Harmless if none stands by. */
+void tenant_wake_standby(struct tenant *tenant);
 
 /* Each delivery wakes and removes one waiter. Removing one that has gone already is harmless. */
 static inline void tenant_add_waiter(struct tenant *tenant, struct waiter *waiter)

@@ -1,0 +1,64 @@
+/* lib/posix's link to other machines, in a native component: the NIC manager. */
+#include "lib/posix/inet/link.h"
+
+#include <errno.h>
+
+#undef weak /* musl's macro; the stubs use the word as an attribute */
+#include <interfaces/nic.h>
+#include <interfaces/nic_sockets.h>
+
+_Static_assert((int)LINK_MTU == NIC_MTU && (int)LINK_RECORD_HEADER == NIC_RECORD_HEADER &&
+                   (int)LINK_RECORD_HEADER == NIC_RECORD_ALIGN,
+               "batches are as the interface says");
+_Static_assert((int)LINK_ARM == NIC_SOCKETS_ARM && (int)LINK_SEND_ONLY == NIC_SOCKETS_SEND_ONLY &&
+                   (int)LINK_STAND_BY == NIC_SOCKETS_STAND_BY &&
+                   (int)LINK_DISARM == NIC_SOCKETS_DISARM &&
+                   (int)LINK_LONGEST_SLEEP_SECONDS == NIC_SOCKETS_LONGEST_SLEEP,
+               "so are the rules of an exchange");
+
+static struct janus_region region;
+
+static long checked(long status)
+{
+    return status == JANUS_SERVER_DIED ? -ENETDOWN : status;
+}
+
+long posix_link_attach(struct link *link, bool wants_ipv6)
+{
+    /* These imports alone may stay unbound, when the spec gives the component no NIC manager. */
+    if (!janus_import_nic_sockets_attach.path)
+        return -ENODEV;
+
+    long status = region.base ? 0 : nic_sockets_share(2 * LINK_BATCH_BYTES, &region);
+    if (status >= 0)
+        status =
+            nic_sockets_attach(wants_ipv6 ? NIC_SOCKETS_WANTS_IPV6 : 0, &link->waker, &link->own);
+    link->batches = region.base;
+    return status < 0 ? checked(status) : 0;
+}
+
+long posix_link_address(int version, struct ip *address)
+{
+    return checked(nic_sockets_address(version, &address->first, &address->second));
+}
+
+long posix_link_is_reachable(uint16_t port)
+{
+    return checked(nic_sockets_is_reachable(port));
+}
+
+long posix_link_lease(int protocol, uint16_t port, struct ip to, uint16_t to_port)
+{
+    return checked(
+        nic_sockets_lease(protocol, (uint32_t)port << 16 | to_port, to.first, to.second));
+}
+
+void posix_link_release(int protocol, uint16_t port)
+{
+    nic_sockets_release(protocol, port);
+}
+
+long posix_link_exchange(uint32_t bytes, uint32_t flags, uint32_t *changes)
+{
+    return checked(nic_sockets_exchange(region.id, LINK_BATCH_BYTES, bytes, flags, changes));
+}

@@ -1,0 +1,173 @@
+#include "inet.h"
+
+#include <errno.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "attendance.h"
+#include "ip/headers.h"
+#include "ip/host.h"
+#include "lib/posix/core/platform.h"
+#include "lib/posix/core/timers.h"
+
+enum {
+    MAX_REMARKS = 16,
+};
+
+long posix_inet_create(int domain, int type, int protocol, struct socket **created)
+{
+    bool is_stream = type == SOCK_STREAM;
+
+    if (protocol < 0 || protocol > IPPROTO_MPTCP)
+        return -EINVAL;
+    if (type == SOCK_RAW)
+        return protocol ? -EPERM : -EPROTONOSUPPORT;
+    if (!is_stream && type != SOCK_DGRAM)
+        return -ESOCKTNOSUPPORT;
+    if (protocol != 0 && protocol != (is_stream ? IPPROTO_TCP : IPPROTO_UDP))
+        return -EPROTONOSUPPORT;
+    if (posix_start_timers() < 0 || posix_host_start(domain == AF_INET6) < 0)
+        return -ENOBUFS;
+
+    struct inet_socket *self = is_stream ? posix_tcp_create(domain) : posix_udp_create(domain);
+    if (!self)
+        return -ENOBUFS;
+    self->ip = posix_inet_default_options;
+    self->endpoint.protocol = self->socket.protocol;
+    self->endpoint.ends.local = inet_wildcard(self);
+    *created = &self->socket;
+    return 0;
+}
+
+long posix_inet_read_address(const struct address *address, int family, struct ip *ip,
+                             uint16_t *port)
+{
+    if (address->length <
+        (family == AF_INET ? sizeof address->v4 : offsetof(struct sockaddr_in6, sin6_scope_id)))
+        return -EINVAL;
+    if (family == AF_INET)
+        *ip = ip_from_v4(address->v4.sin_addr.s_addr);
+    else
+        memcpy(ip, &address->v6.sin6_addr, sizeof *ip);
+    *port = swap16(address->v4.sin_port);
+    return 0;
+}
+
+void posix_inet_write_address(const struct inet_socket *self, struct ip ip, uint16_t port,
+                              struct address *address)
+{
+    if (self->socket.domain == AF_INET) {
+        address->v4 = (struct sockaddr_in){
+            .sin_family = AF_INET, .sin_port = swap16(port), .sin_addr = {ip_to_v4(ip)}};
+        address->length = sizeof address->v4;
+    } else {
+        address->v6 = (struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_port = swap16(port)};
+        memcpy(&address->v6.sin6_addr, &ip, sizeof ip);
+        address->length = sizeof address->v6;
+    }
+}
+
+struct envelope posix_inet_envelope(const struct inet_socket *self, struct ip to)
+{
+    bool is_v6 = !ip_is_v4(to);
+
+    return (struct envelope){.from = self->endpoint.ends.local,
+                             .to = to,
+                             .protocol = self->endpoint.protocol,
+                             .hops = self->ip.hops[is_v6],
+                             .service = self->ip.service[is_v6]};
+}
+
+void posix_inet_forget_peer(struct inet_socket *self)
+{
+    struct ends *ends = &self->endpoint.ends;
+
+    ends->remote = (struct ip){0};
+    ends->remote_port = 0;
+    if (!self->keeps_address)
+        ends->local = inet_wildcard(self);
+    if (!self->keeps_port)
+        posix_port_leave(&self->endpoint);
+}
+
+/* Says so once for each of the first few ports. It may give up the lock. */
+static void remark_if_private(uint16_t port)
+{
+    static uint16_t remarked[MAX_REMARKS];
+    static const char start[] = "port ";
+    static const char rest[] = " works on loopback, but nobody outside can reach it: the spec does "
+                               "not give it to this component under `ports`\n";
+    int place = 0;
+
+    while (place < MAX_REMARKS && remarked[place] && remarked[place] != port)
+        place++;
+    if (place == MAX_REMARKS || remarked[place] ||
+        (posix_host.has_link && posix_link_is_reachable(port) != 0))
+        return;
+    remarked[place] = port;
+
+    char digits[5], *first = digits + sizeof digits;
+    for (; port; port /= 10)
+        *--first = '0' + port % 10;
+    struct iovec parts[] = {{(void *)start, sizeof start - 1},
+                            {first, digits + sizeof digits - first},
+                            {(void *)rest, sizeof rest - 1}};
+    posix_write_console(parts, 3);
+}
+
+static long check_own(const struct inet_socket *self, struct ip ip)
+{
+    bool is_group = ip_is_multicast(ip) || ip_is_broadcast(ip);
+
+    if (self->socket.domain == AF_INET6) {
+        bool is_stream = self->socket.type == SOCK_STREAM;
+
+        if (self->endpoint.port ||
+            (ip_is_v4(ip) ? self->endpoint.is_v6_only : is_group && is_stream))
+            return -EINVAL;
+    }
+    if (!ip_is_any(ip) && !is_group && !self->ip.binds_freely && !posix_host_owns(ip))
+        return -EADDRNOTAVAIL;
+    return self->endpoint.port ? -EINVAL : 0;
+}
+
+long posix_inet_bind(struct socket *socket, const struct address *address)
+{
+    struct inet_socket *self = inet_socket_of(socket);
+    struct endpoint *endpoint = &self->endpoint;
+    int family = address->any.sa_family;
+    struct ip ip;
+    uint16_t port;
+
+    if (posix_inet_read_address(address, socket->domain, &ip, &port) < 0)
+        return -EINVAL;
+    if (family != socket->domain &&
+        !(family == AF_UNSPEC && socket->domain == AF_INET && ip_is_any(ip)))
+        return -EAFNOSUPPORT;
+    long status = check_own(self, ip);
+    if (status < 0)
+        return status;
+
+    endpoint->ends = (struct ends){.local = ip};
+    status = port || !self->ip.binds_no_port ? posix_port_bind(endpoint, port) : 0;
+    if (status < 0) {
+        endpoint->ends.local = inet_wildcard(self);
+        return status;
+    }
+    self->keeps_address = !ip_is_any(ip);
+    self->keeps_port = port != 0;
+    endpoint->is_v6_only |= self->keeps_address && !ip_is_v4(ip);
+    if (socket->type == SOCK_DGRAM)
+        posix_inet_attend();
+    if (port)
+        remark_if_private(port);
+    return 0;
+}
+
+void posix_inet_options_changed(struct socket *socket)
+{
+    struct endpoint *endpoint = &inet_socket_of(socket)->endpoint;
+
+    endpoint->reuses_address = socket->options.reuses_address;
+    endpoint->reuses_port = socket->options.reuses_port;
+}

@@ -1,0 +1,113 @@
+#include "host.h"
+
+#include <errno.h>
+
+struct host posix_host;
+
+static void ask_addresses(void)
+{
+    posix_host.v4 = posix_host.v6 = (struct ip){0};
+    posix_link_address(4, &posix_host.v4);
+    if (posix_host.wants_ipv6)
+        posix_link_address(6, &posix_host.v6);
+}
+
+static long attach(void)
+{
+    long status = posix_link_attach(&posix_host.link, posix_host.wants_ipv6);
+
+    if (status == 0) {
+        posix_host.attachment += !posix_host.is_attached;
+        ask_addresses();
+    }
+    posix_host.is_attached = status == 0;
+    posix_host.has_link |= status == 0 || status == -ENETDOWN;
+    return status;
+}
+
+long posix_host_start(bool wants_ipv6)
+{
+    bool is_news = wants_ipv6 && !posix_host.wants_ipv6;
+
+    posix_host.wants_ipv6 |= wants_ipv6;
+    return (is_news || !posix_host.has_link) && attach() == -ENOMEM ? -ENOMEM : 0;
+}
+
+static bool is_up(void)
+{
+    return posix_host.is_attached || (posix_host.has_link && attach() == 0);
+}
+
+uint32_t posix_host_exchange(uint32_t flags)
+{
+    uint32_t bytes = posix_host.outgoing_bytes, changes = 0;
+
+    posix_host.outgoing_bytes = 0;
+    if (!is_up())
+        return 0;
+    long status = posix_link_exchange(bytes, flags, &changes);
+
+    if (status == -ENETDOWN) {
+        posix_host.is_attached = false;
+        status = is_up() ? posix_link_exchange(bytes, flags, &changes) : status;
+    }
+    if (status < 0)
+        return 0;
+    if (changes != posix_host.changes) {
+        posix_host.changes = changes;
+        ask_addresses();
+    }
+    return status;
+}
+
+bool posix_host_owns(struct ip address)
+{
+    if (ip_is_any(address))
+        return false;
+    return ip_is_loopback(address) || ip_equal(address, posix_host.v4) ||
+           ip_equal(address, posix_host.v6) || ip_equal(address, ip_from_v4(posix_host.link.own));
+}
+
+static long route_outside(struct envelope *envelope)
+{
+    bool is_v4 = ip_is_v4(envelope->to);
+    const struct ip *machine = is_v4 ? &posix_host.v4 : &posix_host.v6;
+
+    if (ip_is_any(*machine) && is_up())
+        ask_addresses();
+    if (ip_is_any(*machine) || ip_is_multicast(envelope->to) || ip_is_broadcast(envelope->to))
+        return -ENETUNREACH;
+    if (ip_is_loopback(envelope->from))
+        return is_v4 ? -EINVAL : -ENETUNREACH;
+    if (!ip_is_any(envelope->from) && !ip_equal(posix_host_on_link(envelope->from), *machine))
+        return -ENETUNREACH;
+    envelope->from = *machine;
+    return 0;
+}
+
+long posix_host_route(struct envelope *envelope)
+{
+    bool is_v4 = ip_is_v4(envelope->to), has_source = !ip_is_any(envelope->from);
+
+    if (has_source && ip_is_v4(envelope->from) != is_v4)
+        return -ENETUNREACH;
+    if (ip_is_any(envelope->to))
+        envelope->to = has_source && is_v4 ? envelope->from : ip_loopback(is_v4);
+    envelope->is_local = posix_host_owns(envelope->to);
+    if (!envelope->is_local)
+        return route_outside(envelope);
+    if (!has_source)
+        envelope->from = ip_is_loopback(envelope->to) ? ip_loopback(is_v4) : envelope->to;
+    return 0;
+}
+
+long posix_host_lease(int protocol, const struct ends *ends)
+{
+    long status = -ENETDOWN;
+
+    for (int tries = 0; tries < 2 && status == -ENETDOWN && is_up(); tries++) {
+        status = posix_link_lease(protocol, ends->local_port, ends->remote, ends->remote_port);
+        posix_host.is_attached = status != -ENETDOWN;
+    }
+    return status == -ENETDOWN ? -ENETUNREACH : status;
+}

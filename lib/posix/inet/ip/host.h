@@ -1,0 +1,39 @@
+/* The component as a host: its link, its addresses, and which way a packet goes. */
+#pragma once
+
+#include "lib/posix/inet/link.h"
+
+struct host {
+    struct link link;
+    bool has_link;    /* it may be down */
+    bool is_attached; /* it is up */
+    bool wants_ipv6;
+    uint32_t attachment; /* counts the attachments, since leases last for one */
+    uint32_t changes;
+    struct ip v4, v6; /* the machine's, or zeros */
+    uint32_t outgoing_bytes;
+};
+
+extern struct host posix_host;
+
+/* For each new socket. Returns 0 or -ENOMEM. */
+long posix_host_start(bool wants_ipv6);
+
+/* Sends the outgoing batch, and returns the bytes of the received one. */
+uint32_t posix_host_exchange(uint32_t flags);
+
+bool posix_host_owns(struct ip address);
+
+/* Other tenants know it by a private address, but their packets come to the machine's. */
+static inline struct ip posix_host_on_link(struct ip address)
+{
+    bool is_private = posix_host.link.own && ip_equal(address, ip_from_v4(posix_host.link.own));
+
+    return is_private ? posix_host.v4 : address;
+}
+
+/* Settles `is_local`, and either address that is a wildcard. Returns 0 or an error. */
+long posix_host_route(struct envelope *envelope);
+
+/* Asks whether packets between these ends may pass the link. */
+long posix_host_lease(int protocol, const struct ends *ends);

@@ -1,0 +1,21 @@
+/* Memory for packets, and how the stack goes on when the component has no more. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Not zeroed, or NULL. */
+void *posix_inet_allocate(size_t bytes);
+void posix_inet_free(void *block);
+
+/* How many bytes the block really has. */
+size_t posix_inet_block_bytes(const void *block);
+
+/*
+ * Data that waits to be sent could take all memory, and leave none to deliver or acknowledge it. So
+ * a sender that queues more must first set a reserve aside, which this does if it can.
+ */
+bool posix_inet_keep_reserve(void);
+
+/* For what moves data on. It draws on the reserve if it must. */
+void *posix_inet_allocate_urgently(size_t bytes);

@@ -1,0 +1,36 @@
+"""TCP and UDP on loopback: one program on Linux, on the layer under sanitizers, and on Janus."""
+
+import re
+import subprocess
+
+import pytest
+
+from tests.lib.posix.host_build import HOST, run_with_layer
+from tests.support import ROOT, run_system
+
+SOURCES = sorted((ROOT / "tests/lib/posix/inet/loopback").glob("*.c"))
+
+
+def verdicts(text, prefix=""):
+    return re.findall(rf"^{re.escape(prefix)}(passed .*|all passed)$", text, re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def on_linux(tmp_path_factory):
+    program = tmp_path_factory.mktemp("linux") / "loopback"
+    command = ["gcc", f"-I{ROOT}", "-D_GNU_SOURCE", "-pthread", *SOURCES, "-o", program]
+    subprocess.run(command, check=True)
+    lines = verdicts(subprocess.check_output([program], text=True, timeout=120))
+    assert lines[-1] == "all passed"
+    return lines
+
+
+def test_it_passes_under_sanitizers(on_linux):
+    assert verdicts(run_with_layer(*SOURCES, cflags=[f"-include{HOST}/as_libc.h"])) == on_linux
+
+
+@pytest.mark.parametrize("mpk", [True, pytest.param(False, marks=pytest.mark.long)])
+def test_it_passes_on_two_cores(on_linux, mpk):
+    result = run_system("tests/lib/posix/inet/loopback.toml", mpk=mpk)
+    assert verdicts(result.console, "[loopback] ") == on_linux
+    assert result.status == 0
