@@ -205,7 +205,7 @@ static long open_at(int at, const char *callers, int flags, mode_t mode)
         return -EINVAL;
     long result = posix_load_path(&place, callers, 0);
 
-    if (result == 0)
+    if (result >= 0)
         result = begin(&opening, flags);
     if (result >= 0)
         result = finish(&opening, (int)result,

@@ -32,14 +32,15 @@ static void lift_child(struct tree_node **link, bool side)
 
 static void balance(struct tree_node **link)
 {
-    const int lean = lean_of(*link);
-    const bool side = lean > 0;
+    const bool side = lean_of(*link) > 0;
+    const struct tree_node *higher = (*link)->children[side];
 
-    if (lean >= -1 && lean <= 1) {
+    if (!higher || higher->height <= height_of((*link)->children[!side]) + 1) {
         measure(*link);
         return;
     }
-    if (lean * lean_of((*link)->children[side]) < 0)
+    if (higher->children[!side] &&
+        higher->children[!side]->height > height_of(higher->children[side]))
         lift_child(&(*link)->children[side], !side);
     lift_child(link, side);
 }
