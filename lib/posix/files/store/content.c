@@ -145,13 +145,47 @@ static struct page *back(struct inode *file, uint64_t index, struct page **list)
     return page;
 }
 
+/* Pages that have just left a file, and that its mappings may have again. See `retire`. */
+static struct page *retired;
+
+static struct page *reuse_or_make_page(void)
+{
+    while (retired) {
+        struct page *page = retired;
+
+        retired = page->next;
+        page->next = NULL;
+        if (page->bytes) {
+            memset(page->bytes, 0, PAGE);
+            return page;
+        }
+        free_pages(page);
+    }
+    return new_pages(1, true);
+}
+
+/*
+ * Frees the pages that have left that range. A writable mapping needs others in their place. If
+ * there is no room for those, no mapping shows the old ones any more, and they serve.
+ */
+static void retire(struct inode *file, uint64_t first, uint64_t end, struct page *gone)
+{
+    const long status = tell_mappings(file, first, end, file->size);
+
+    retired = gone;
+    if (status < 0)
+        tell_mappings(file, first, end, file->size);
+    free_pages(retired);
+    retired = NULL;
+}
+
 /* NULL without room. */
 static char *own_bytes(struct inode *file, uint64_t index)
 {
     struct page *page = page_at(file, index);
 
     if (!page || !page->bytes) {
-        struct page *fresh = new_pages(1, true);
+        struct page *fresh = reuse_or_make_page();
 
         if (!fresh)
             return NULL;
@@ -316,8 +350,7 @@ long posix_punch_hole(struct inode *file, int64_t start, int64_t end)
     clear_part(file, start, least(end, first * PAGE));
     if (first <= last)
         clear_part(file, last * PAGE, end);
-    tell_mappings(file, first, last, file->size);
-    free_pages(gone);
+    retire(file, first, last, gone);
     return 0;
 }
 

@@ -1,4 +1,5 @@
 /* What happens when files have used up the component's memory. */
+#include <sys/mman.h>
 #include <sys/statvfs.h>
 
 #include "tests.h"
@@ -64,8 +65,28 @@ static void names_run_out_and_come_back(void)
     CHECK(unlink("large") == 0 && close(file) == 0 && free_pages() > promised - 32);
 }
 
+static void a_mapping_outlasts_the_room(void)
+{
+    const long size = 32 * PAGE;
+    int mapped = open("mapped", O_CREAT | O_RDWR, 0600),
+        file = open("large", O_CREAT | O_RDWR, 0600);
+    volatile char *bytes = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_SHARED, mapped, 0);
+
+    CHECK(bytes != MAP_FAILED && ftruncate(mapped, size) == 0);
+    bytes[0] = bytes[size - 1] = 'm';
+    fill(file);
+    CHECK_FAILS(ftruncate(mapped, 2 * size), ENOSPC);
+    CHECK(status_of("mapped").st_size == size && bytes[size - 1] == 'm');
+    /* The mapping needs pages again, and the only ones are those that the hole frees. */
+    CHECK(fallocate(mapped, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, PAGE, size) == 0);
+    CHECK(bytes[0] == 'm' && bytes[size - 1] == 0);
+    CHECK(!close(mapped) && !unlink("mapped") && !close(file) && !unlink("large"));
+    CHECK(bytes[0] == 'm' && munmap((void *)bytes, 2 * size) == 0);
+}
+
 void test_room(void)
 {
+    RUN(a_mapping_outlasts_the_room);
     RUN(contents_run_out_and_come_back);
     RUN(names_run_out_and_come_back);
 }
