@@ -124,9 +124,12 @@ static void holes_in_the_sealed_parts_are_errors(void)
     static char data[3 * 4096];
     unsigned char page;
     char *const base = (char *)janus_self.base;
-    char *const holes[] = {
-        (char *)page_of(data) + POOL,  page_of(sbrk(0)),  base + DEVICE_AREA, base + FILE_AREA,
-        (char *)page_of(&page) - POOL, base + REGION_AREA};
+    char *const holes[] = {(char *)page_of(data) + POOL,
+                           page_of(sbrk(0)),
+                           base + DEVICE_AREA,
+                           base + FILE_AREA_END - PAGE,
+                           (char *)page_of(&page) - POOL,
+                           base + REGION_AREA};
 
     CHECK(mlock(data, sizeof data) == 0 && mlock(&page, 1) == 0 && mlock(janus_self.name, 1) == 0);
     CHECK(msync(page_of(&page), 1, MS_SYNC) == 0 && madvise(page_of(&page), 1, MADV_NORMAL) == 0);
