@@ -25,6 +25,7 @@ from composer.spec.scheduling import (
     Scheduling,
     read_scheduling,
 )
+from composer.spec.services import service_params
 from composer.spec.settings import SETTING_KEYS, Limits, Settings, read_settings
 
 CONSTRUCTOR = "constructor"
@@ -157,6 +158,8 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
         check_scheduler_params(table, component.params)
     elif recipe:
         check_shipped_params(table, recipe.folder, component.params)
+        given = (component.params, component.grants, component.ports, component.connect)
+        component = replace(component, params=service_params(table, recipe.folder, *given))
     count = table.number("count", 1, limits.components)
     if name is None:
         return []

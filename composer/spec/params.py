@@ -17,6 +17,9 @@ _SHIPPED_PARAMS = {
         "chanmgr": ("ends_per_client",),
         "memcached": ("options", "connections", "admin"),
         "memcached-tenant": (),
+        "metrics": (),
+        "sntp": ("server", "interval"),
+        "syslog": ("server", "protocol", "hostname"),
         "nicmgr": ("address", "gateway", "address6", "gateway6", "dns", "poll"),
     }.items()
 }
