@@ -21,6 +21,7 @@ _PORTED = {
     "lua5.4": {"bookworm": "5.4", "trixie": "5.4"},
     "sqlite3": {"bookworm": "3.40", "trixie": "3.46"},
     "posixtestsuite": {"bookworm": "1.5", "trixie": "1.5"},
+    "mbedtls": {"bookworm": "2.28", "trixie": "3.6"},
 }
 _RELEASES = {
     name: RELEASE if RELEASE in each else next(iter(each)) for name, each in _PORTED.items()

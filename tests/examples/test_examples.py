@@ -9,6 +9,8 @@ from tests.support import ROOT, booted, run_system
 
 SERVING = ROOT / "examples/network-tenant"
 PORTED = (ROOT / "examples/lua", ROOT / "examples/sqlite")
+# test_network.py has these.
+ON_SOCKETS = [ROOT / "examples" / name for name in ("echo-server", "http-client", "https-server")]
 
 
 def steps_of(example):
@@ -16,7 +18,9 @@ def steps_of(example):
 
 
 @pytest.mark.parametrize(
-    "example", sorted(set(ROOT.glob("examples/*")) - {SERVING, *PORTED}), ids=lambda path: path.name
+    "example",
+    sorted(set(ROOT.glob("examples/*")) - {SERVING, *PORTED, *ON_SOCKETS}),
+    ids=lambda path: path.name,
 )
 def test_example(example):
     perform(steps_of(example), example)
