@@ -2,13 +2,17 @@
 
 import os
 import socket
+from pathlib import Path
 
 import pytest
 
+from composer.debug.update.fingerprint import fingerprint, first_change
 from composer.errors import JanusError
 from composer.plan.system import read_system
 from composer.spec import tree
 from composer.spec.mounts import has_room_for
+
+NOBODY = 65534
 
 
 def read(folder, files, more=""):
@@ -74,13 +78,27 @@ def test_one_error_says_what_is_wrong(folder, files, message):
     assert len(str(error.value).splitlines()) == 1
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can read everything")
 @pytest.mark.parametrize("name", ["site/a", "site/sub"])
 def test_what_cannot_be_read_is_named(folder, name):
+    user = os.geteuid()
+    os.chmod(folder, 0o755)
     os.chmod(name, 0)
-    with pytest.raises(JanusError, match=f':6: "{name[5:]}" in "site" cannot be read: Permission'):
-        read(folder, '"/x" = "site"')
-    os.chmod(name, 0o700)
+    os.seteuid(user or NOBODY)  # root can read everything
+    try:
+        with pytest.raises(tree.TreeError, match="cannot be read: Permission denied") as error:
+            tree.list_tree(Path("site"))
+    finally:
+        os.seteuid(user)
+        os.chmod(name, 0o700)
+    assert error.value.path == name
+
+
+def test_an_update_is_refused_by_the_name_of_what_has_changed(folder):
+    before = fingerprint(read(folder, '"/x" = "site/sub"'))
+    assert first_change(before, fingerprint(read(folder, '"/x" = "site/sub"'))) is None
+    (folder / "site/sub/new").touch()
+    after = fingerprint(read(folder, '"/x" = "site/sub"'))
+    assert first_change(before, after) == '"/x" among the "files" of "app"'
 
 
 def test_too_many_names_are_refused(folder, monkeypatch):
