@@ -16,6 +16,18 @@ void tenant_pass_to_caller(struct tenant *tenant)
     }
 }
 
+bool caller_is_reachable(uint16_t port)
+{
+    const uint16_t component = calling_component();
+
+    manager_lock();
+    uint16_t machine = ports_find(component, swap16(port));
+    bool is_given = machine && !machine_ports[machine].is_leased;
+    manager_unlock();
+    return is_given ||
+           rules_of_anyone_allow(address_of_ipv4(address_of_component(component)), swap16(port));
+}
+
 long lease_for_caller(uint32_t protocol, uint16_t port, struct address peer, uint16_t peer_port,
                       bool holds)
 {

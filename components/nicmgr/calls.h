@@ -31,6 +31,9 @@ static inline void lock_for(struct tenant *tenant)
         tenant_pass_to_caller(tenant);
 }
 
+/* As nic_is_reachable. Without the lock. */
+bool caller_is_reachable(uint16_t port);
+
 /* As nic_sockets_lease, with ports in host order. Without the lock. */
 long lease_for_caller(uint32_t protocol, uint16_t port, struct address peer, uint16_t peer_port,
                       bool holds);

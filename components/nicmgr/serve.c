@@ -32,6 +32,11 @@ long serve_nic_port(uint32_t index, uint16_t *port)
     return 0;
 }
 
+long serve_nic_is_reachable(uint16_t port)
+{
+    return caller_is_reachable(port);
+}
+
 long serve_nic_may_send(uint8_t protocol, uint16_t port, uint32_t peer, uint16_t peer_port)
 {
     return lease_for_caller(protocol, port, address_of_ipv4(peer), peer_port, false);

@@ -59,14 +59,7 @@ long serve_nic_sockets_port(uint32_t index, uint16_t *inner, uint16_t *machine)
 
 long serve_nic_sockets_is_reachable(uint16_t port)
 {
-    const uint16_t component = calling_component();
-
-    manager_lock();
-    uint16_t machine = ports_find(component, swap16(port));
-    bool is_given = machine && !machine_ports[machine].is_leased;
-    manager_unlock();
-    return is_given ||
-           rules_of_anyone_allow(address_of_ipv4(address_of_component(component)), swap16(port));
+    return caller_is_reachable(port);
 }
 
 long serve_nic_sockets_lease(uint32_t protocol, uint32_t ports, uint64_t first, uint64_t second)

@@ -10,6 +10,7 @@
 #include "net/dhcp/message.h"
 #include "net/fragments.h"
 #include "net/state/configure.h"
+#include "net/state/flows.h"
 #include "net/state/routes.h"
 #include "net/state/tenants.h"
 #include "poller.h"
@@ -48,7 +49,8 @@ static void lengthen_queues(void)
 void fail_for_memory(void)
 {
     size_t bytes = OWN_BYTES + tenant_count * (sizeof(struct tenant) + TENANT_EXTRA_BYTES) +
-                   identifications_bytes(tenant_count) + link_memory(buffers_needed());
+                   flows_bytes(tenant_count) + identifications_bytes(tenant_count) +
+                   link_memory(buffers_needed());
 
     FAIL("`memory` is too small: with %u tenant%s it must be %zuM", tenant_count,
          tenant_count == 1 ? "" : "s", (bytes + MIB - 1) / MIB);

@@ -109,7 +109,8 @@ def _machine(
     _remark(f"accelerator: {_ACCELERATOR_TITLES[accelerator.name]}, because {accelerator.reason}")
     for line in describe_forwards(forwards):
         _remark(line)
-    network = user_network(forwards if fit_in_qemu(forwards) else []) if built.has_nic else None
+    lasting = forwards if fit_in_qemu(forwards) else []
+    network = user_network(lasting, built.calls_by_ipv6) if built.has_nic else None
     machine = qemu.Machine(built.image, built.memory_mib, accelerator, cores, mpk, network, nic=nic)
     return replace(machine, has_aliases=needs_aliases(forwards))
 

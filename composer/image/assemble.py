@@ -35,6 +35,7 @@ class BuiltSystem:
     memory_mib: int  # the RAM that the machine needs
     cores: int
     has_nic: bool
+    calls_by_ipv6: bool
     publish: list[tuple[int, int]]  # (host port, guest port)
     programs: dict[str, Path]  # component -> linked ELF file
     kernel: Path  # ELF file
@@ -79,6 +80,7 @@ def build_image(
         memory_mib=memory_mib(system, programs, areas, sum(map(size_of, image))),
         cores=system.cores,
         has_nic=system.has_nic,
+        calls_by_ipv6=system.calls_by_ipv6,
         publish=system.publish,
         programs=files,
         kernel=kernel,

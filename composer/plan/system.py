@@ -70,6 +70,11 @@ class System:
         return any("nic" in each.grants for each in self.components.values())
 
     @property
+    def calls_by_ipv6(self) -> bool:
+        lists = {each.entry: each.connect for each in self.components.values()}.values()
+        return any(each.network and each.network.version == 6 for each in chain(*lists))
+
+    @property
     def has_shipped_scheduler(self) -> bool:
         recipe = self.components[SCHEDULER].recipe
         return recipe is not None and recipe.folder == SHIPPED_SCHEDULER

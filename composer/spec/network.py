@@ -14,8 +14,9 @@ Network = IPv4Network | IPv6Network
 DNS = "dns"
 MAX_DESTINATIONS = 256
 
-# QEMU's user network passes these on to the host's loopback and its resolver.
-HOST_ALIASES = (ip_network("10.0.2.0/24"), ip_network("fec0::/64"))
+# QEMU's user network passes these on to the host's loopback and its resolver. The last are those of
+# composer/run/qemu/preload/replies.c.
+HOST_ALIASES = (ip_network("10.0.2.0/24"), ip_network("fec0::/64"), ip_network("198.18.0.0/15"))
 NO_MACHINES = {
     ip_network("127.0.0.0/8"): "a component's loopback is its own, and the host's is 10.0.2.2",
     ip_network("0.0.0.0/8"): 'no machine has such an address, and all of IPv4 is "0.0.0.0/0"',
@@ -72,7 +73,7 @@ def _port(item: object) -> Port:
         return Port(item, item)
     if not isinstance(item, str):
         raise JanusError(
-            f'each of "ports" must be a whole number, or a string like "8080:80", not {kind_of(item)}'
+            f'each of "ports" must be a whole number or like "8080:80", not {kind_of(item)}'
         )
     match = re.fullmatch(r"([0-9]{1,5})(?::([0-9]{1,5}))?", item)
     if not match or not all(1 <= int(each) <= MAX_PORT for each in match.groups() if each):

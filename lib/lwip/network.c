@@ -132,7 +132,7 @@ static uint64_t next_deadline(void)
     return deadline == UINT64_MAX ? JANUS_FOREVER : deadline * NANOSECONDS_PER_MILLISECOND;
 }
 
-/* The manager keeps nothing of a connection, so its restart costs only the packets in flight. */
+/* A connection outlasts the manager's restart, and goes on with its peer's next packet. */
 static long await_nic_manager(void)
 {
     uint32_t address;

@@ -1,4 +1,5 @@
 #include <err.h>
+#include <errno.h>
 #include <interfaces/nic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,6 +26,7 @@ enum {
     /* Both regions at their full sizes, their page tables, and the least room for connections. */
     LEAST_BYTES_FOR_FULL_BUFFERS = 176 << 10,
     MOST_ROOM = 16 << 10,
+    USUAL_PORT = 11211,
 };
 
 char *exchange_buffer;
@@ -52,13 +54,23 @@ uint32_t tenant_buffer_bytes(void)
                                                               : TENANT_BUFFER_BYTES;
 }
 
+/* Without `ports`, it serves other tenants on memcached's usual port. */
+static bool find_port(uint32_t index, uint16_t *port)
+{
+    if (nic_port(index, port) >= 0)
+        return true;
+    *port = USUAL_PORT;
+    return index == 0;
+}
+
 void tenant_serve(char *buffer, uint32_t buffer_bytes, const char *service, size_t backend_bytes)
 {
     uint16_t port = 0;
-    uint32_t count;
+    uint32_t count, address;
 
-    if (nic_port(0, &port) < 0)
-        errx(EXIT_FAILURE, "no port to serve: give this component `ports` in the spec");
+    if (nic_address(&address) == -EPERM)
+        errx(EXIT_FAILURE,
+             "no port to serve: give this component `ports`, or name it in a `connect`");
     check(
         lwip_port_start(buffer_bytes < TENANT_BUFFER_BYTES ? LEAST_BATCH_BYTES : USUAL_BATCH_BYTES),
         "cannot start the network");
@@ -71,7 +83,7 @@ void tenant_serve(char *buffer, uint32_t buffer_bytes, const char *service, size
     if (opened < 0)
         warnx("no connection for datagrams yet: %s", janus_strerror(opened));
 
-    for (count = 0; nic_port(count, &port) >= 0; count++)
+    for (count = 0; find_port(count, &port); count++)
         if (!tcp_service_listen(port) || !udp_service_listen(port))
             errx(EXIT_FAILURE, "no memory to listen on port %u", port);
     lwip_port_release_pages();
@@ -82,7 +94,7 @@ void tenant_serve(char *buffer, uint32_t buffer_bytes, const char *service, size
              missing >> 10);
 
     printf("serving %s on TCP and UDP port%s", service, count > 1 ? "s" : "");
-    for (uint32_t i = 0; nic_port(i, &port) >= 0; i++)
+    for (uint32_t i = 0; find_port(i, &port); i++)
         printf("%s %u", i > 0 ? "," : "", port);
     printf("\n");
     fflush(stdout);

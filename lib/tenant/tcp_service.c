@@ -4,6 +4,8 @@
  * reading holds no buffers and stops only its own requests. Short of memory, connections take
  * turns. So do long replies, when there are too many for each to have segments in flight.
  */
+#include <unchecked.h> /* it binds only the ports that the spec gives */
+
 #include "tcp_service.h"
 
 #include <errno.h>

@@ -1,4 +1,6 @@
 /* Passes each datagram to memcached, and sends the datagrams of its reply at once. */
+#include <unchecked.h> /* it binds only the ports that the spec gives */
+
 #include "udp_service.h"
 
 #include <errno.h>

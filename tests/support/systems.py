@@ -122,7 +122,7 @@ def booted(
         frames = stack.enter_context(closing(FrameLink())) if raw_frames else None
         forwards = [(host_port, guest_port) for guest_port, host_port in ports.items()]
         allow_descriptors(forwards)
-        network = frames.netdev if frames else user_network(forwards)
+        network = frames.netdev if frames else user_network(forwards, built.calls_by_ipv6)
         emulated = icount or cpu
         machine = qemu.Machine(
             image=built.image,

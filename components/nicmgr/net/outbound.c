@@ -216,13 +216,13 @@ bool outbound_packet(struct tenant *tenant, const void *bytes, uint32_t length, 
     if (swap16(ip->length) != length || ip->source != host.address || !host.address)
         return drop(frame);
 
-    const struct packet packet = packet_of_ipv4(ip);
-    struct address next_hop;
-    if (packet.is_fragment || packet.protocol == PROTOCOL_ICMP ||
-        !route_to(packet.destination, &next_hop))
+    uint32_t next_hop = route_to_ipv4(ip->destination);
+    if (!next_hop || ipv4_is_fragment(ip) || ip->protocol == PROTOCOL_ICMP)
         return send_unusual(tenant, frame, now);
+
+    const struct packet packet = packet_of_ipv4(ip);
     if (!admit_whole(tenant, frame, &packet, now))
         return drop(frame);
     ipv4_set_checksum(ip);
-    return arp_send(tenant, frame, next_hop, now);
+    return arp_send(tenant, frame, address_of_ipv4(next_hop), now);
 }

@@ -34,14 +34,14 @@ def nic_device(model: str, iommu: bool = False) -> str:
     return f"{NIC_MODELS[model]}{platform},netdev=net,mac=52:54:00:12:34:56,romfile="
 
 
-def user_network(forwards: Sequence[Forward]) -> str:
+def user_network(forwards: Sequence[Forward], ipv6: bool = False) -> str:
     """The -netdev back end. Not restrict=on, which drops the replies to forwarded UDP."""
     rules = [
         f"hostfwd={protocol}:{LOOPBACK}:{host}-{GUEST_ADDRESS}:{guest}"
         for host, guest in forwards
         for protocol in _PROTOCOLS
     ]
-    return ",".join(["user", "ipv6=off", *rules])
+    return ",".join(["user", *([] if ipv6 else ["ipv6=off"]), *rules])
 
 
 def forwards_ports(back_end: str) -> bool:

@@ -82,6 +82,7 @@ def test_a_prefix_covers_all_but_the_hosts_loopback_and_what_is_reserved(tmp_pat
     rules = dict(manager_params(planned(tmp_path, calling(prefix))))["janus.connect"]
     spans = [[*map(ip_address, rule[:-2].split("-"))] for rule in rules[4:].split(",")]
     holes = "10.0.2.0/24 0.0.0.0/8 127.0.0.0/8 224.0.0.0/3 ::/64 fec0::/64 fe80::/10 ff00::/8"
+    holes += " 198.18.0.0/15"
     network, holes = ip_network(prefix), [*map(ip_network, holes.split())]
     edges = [int(each[end]) + step for each in holes for end in (0, -1) for step in (-1, 0, 1)]
     drawn = random.Random(1)

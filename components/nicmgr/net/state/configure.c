@@ -128,7 +128,8 @@ const char *configure_ports(const char *text)
             problem = TENANTS_NEED_MEMORY;
     }
     tenants_divide_buffers();
-    flows_divide(tenant_count);
     port_leases_divide(borrowers);
-    return problem || identifications_divide(tenant_count) ? problem : TENANTS_NEED_MEMORY;
+    if (!problem && !(flows_divide(tenant_count) && identifications_divide(tenant_count)))
+        return TENANTS_NEED_MEMORY;
+    return problem;
 }

@@ -1,6 +1,7 @@
 #include "flows.h"
 
 #include <janus/tables.h>
+#include <stdlib.h>
 #include <sys/queue.h>
 
 #include "share.h"
@@ -41,6 +42,7 @@ enum kind {
 struct flows {
     TAILQ_HEAD(, flow) by_use[KINDS]; /* with the longest unused first */
     uint32_t count[KINDS];
+    struct flow *latest; /* that was looked for; it may since be anybody's, or unused */
 };
 
 static struct flows *JANUS_BY_COMPONENT(flows_by_component);
@@ -52,16 +54,38 @@ static struct share shares[KINDS];
 /* Peers choose the keys, and must not be able to make them collide. */
 static uint64_t secrets[3];
 
-void flows_divide(uint32_t tenants)
+/* Each tenant must be sure of one, so very many tenants need more than the pool. */
+static uint32_t extra_flows(uint32_t tenants)
 {
-    shares[KIND_LOOSE] = share_divide(LOOSE_FLOWS, tenants, MOST_RESERVED_FLOWS);
+    return tenants > LOOSE_FLOWS / 2 ? tenants - LOOSE_FLOWS / 2 : 0;
+}
+
+size_t flows_bytes(uint32_t tenants)
+{
+    return extra_flows(tenants) * sizeof(struct flow);
+}
+
+bool flows_divide(uint32_t tenants)
+{
+    static struct flow *extra;
+
+    if (extra_flows(tenants) && !(extra = calloc(1, flows_bytes(tenants))))
+        return false;
+    for (uint32_t i = 0; i < extra_flows(tenants); i++) {
+        extra[i].same_hash = returned;
+        returned = &extra[i];
+    }
+    shares[KIND_LOOSE] =
+        share_divide(LOOSE_FLOWS + extra_flows(tenants), tenants, MOST_RESERVED_FLOWS);
     shares[KIND_OPEN] = share_divide(OPEN_FLOWS, tenants, MOST_RESERVED_FLOWS);
     for (size_t i = 0; i < sizeof secrets / sizeof *secrets; i++)
         secrets[i] = (uint64_t)random_number() << 32 | random_number();
     for (uint32_t i = 0; i < janus_self.ids.components; i++) {
         TAILQ_INIT(&flows_by_component[i].by_use[KIND_LOOSE]);
         TAILQ_INIT(&flows_by_component[i].by_use[KIND_OPEN]);
+        flows_by_component[i].latest = pool;
     }
+    return true;
 }
 
 static uint64_t name_of(uint16_t component, struct conversation with)
@@ -77,15 +101,39 @@ static uint64_t mix(uint64_t a, uint64_t b)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+static inline bool is_for(const struct flow *flow, struct address peer, uint64_t name)
+{
+    return flow->name == name && address_equal(flow->peer, peer);
+}
+
 /* Where the flow is linked, or would be. */
 static inline struct flow **place_of(struct address peer, uint64_t name)
 {
     uint64_t hash = mix(mix(peer.first ^ secrets[0], peer.second ^ secrets[1]), name ^ secrets[2]);
     struct flow **link = &by_hash[hash % HASH_CHAINS];
 
-    while (*link && !((*link)->name == name && address_equal((*link)->peer, peer)))
+    while (*link && !is_for(*link, peer, name))
         link = &(*link)->same_hash;
     return link;
+}
+
+static __attribute__((noinline)) struct flow *search(struct flows *own, struct address peer,
+                                                     uint64_t name)
+{
+    struct flow *flow = *place_of(peer, name);
+
+    if (flow)
+        own->latest = flow;
+    return flow;
+}
+
+/* NULL if there is none. */
+static inline struct flow *find(uint16_t component, struct conversation with)
+{
+    struct flows *own = &flows_by_component[component];
+    uint64_t name = name_of(component, with);
+
+    return is_for(own->latest, with.peer, name) ? own->latest : search(own, with.peer, name);
 }
 
 static struct flows *owner_of(const struct flow *flow)
@@ -143,10 +191,11 @@ static bool finds_room(const struct flows *own, enum kind kind, uint64_t now)
 {
     static uint32_t hands[KINDS];
 
-    if (!may_grow(own, kind))
-        forget_if_idle(TAILQ_FIRST(&own->by_use[kind]), kind, now);
-    for (int i = 0; i < SWEPT_AT_ONCE && !may_grow(own, kind); i++)
-        forget_if_idle(&pool[hands[kind]++ % ever_used], kind, now);
+    if (may_grow(own, kind))
+        return true;
+    forget_if_idle(TAILQ_FIRST(&own->by_use[kind]), kind, now);
+    for (int i = 0; i < SWEPT_AT_ONCE; i++)
+        forget_if_idle(&pool[hands[kind]++ % MAX(ever_used, 1)], kind, now);
     return may_grow(own, kind);
 }
 
@@ -216,26 +265,25 @@ uint32_t flows_note(uint16_t component, struct conversation with, const struct t
                     uint64_t now)
 {
     struct flows *own = &flows_by_component[component];
-    uint64_t name = name_of(component, with);
-    struct flow *flow = *place_of(with.peer, name);
+    struct flow *flow = find(component, with);
 
     if (flow) {
         use(flow, segment ? after_hearing(flow, segment) : HEARD, now);
         return ALL_FLOWS;
     }
-    add(own, with.peer, name, now);
+    add(own, with.peer, name_of(component, with), now);
     return may_grow(own, KIND_LOOSE) ? ALL_FLOWS : own->count[KIND_LOOSE];
 }
 
 bool flows_include(uint16_t component, struct conversation with)
 {
-    return *place_of(with.peer, name_of(component, with));
+    return find(component, with);
 }
 
 bool flows_answer(uint16_t component, struct conversation with, const struct tcp *segment,
                   uint64_t now)
 {
-    struct flow *flow = *place_of(with.peer, name_of(component, with));
+    struct flow *flow = find(component, with);
 
     if (!flow || segment_opens(segment))
         return false;

@@ -18,8 +18,11 @@ enum {
 #define LOOSE_SAFE_TIME (120 * SECOND)
 #define OPEN_SAFE_TIME (SECOND * 60 * 60 * 24 * 5)
 
-/* Before any other call. */
-void flows_divide(uint32_t tenants);
+/* Before any other call. False if there is no memory. */
+bool flows_divide(uint32_t tenants);
+
+/* How much memory that takes. */
+size_t flows_bytes(uint32_t tenants);
 
 /*
  * The tenant is being handed a packet; `segment` is NULL for UDP. Returns how many peers it is sure

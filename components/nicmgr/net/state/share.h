@@ -13,11 +13,12 @@ struct share {
     uint32_t free;     /* of those that are reserved for nobody */
 };
 
-/* Reserves up to half of the pool. */
+/* Reserves up to half of the pool, or more if only that gives each tenant one. */
 static inline struct share share_divide(uint32_t items, uint32_t tenants, uint32_t most_reserved)
 {
     uint32_t reserved = MIN(items / 2 / MAX(tenants, 1), most_reserved);
 
+    reserved += reserved == 0 && tenants > 0 && items >= tenants;
     return (struct share){reserved, items - reserved * tenants};
 }
 

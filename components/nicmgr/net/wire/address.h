@@ -6,7 +6,7 @@
 struct address {
     uint64_t first;
     uint64_t second;
-} WIRE;
+};
 
 /* As in composer/plan/names.py: 240.0.x.y is the tenant of id x.y, and 240.1.0.53 is DNS. */
 enum {
