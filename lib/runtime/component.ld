@@ -77,7 +77,7 @@ SECTIONS {
     .dynamic : { *(.dynamic) } :data :dynamic
     .tdata : { *(.tdata .tdata.*) } :data :tls
     .tbss : { *(.tbss .tbss.* .tcommon) } :data :tls
-    .bss : { *(.bss .bss.* COMMON) } :data
+    .bss : { *(.bss .bss.* COMMON) *(.lbss) } :data
     HIDDEN(janus_table_memory = ALIGN(4096));
 
     .janus.exports 0 : { KEEP(*(.janus.exports)) }

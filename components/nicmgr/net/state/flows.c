@@ -46,8 +46,8 @@ struct flows {
 };
 
 static struct flows *JANUS_BY_COMPONENT(flows_by_component);
-static struct flow pool[ALL_FLOWS];
-static struct flow *by_hash[HASH_CHAINS];
+static struct flow pool[ALL_FLOWS] LARGE;
+static struct flow *by_hash[HASH_CHAINS] LARGE;
 static struct flow *returned; /* linked by same_hash */
 static uint32_t ever_used;
 static struct share shares[KINDS];

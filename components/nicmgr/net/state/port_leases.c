@@ -38,7 +38,7 @@ enum {
 };
 
 static struct borrower *JANUS_BY_COMPONENT(borrowers_by_component);
-static struct port_lease leases[LEASES];
+static struct port_lease leases[LEASES] LARGE;
 static struct list all_unheld;
 static uint16_t free_ports[LEASES];
 static uint32_t free_count;

@@ -36,6 +36,12 @@ __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
 #define DOTTED "%u.%u.%u.%u"
 #define DOTS(address) (address) & 255, (address) >> 8 & 255, (address) >> 16 & 255, (address) >> 24
 
+/*
+ * Puts a table after all other data. Some distances of a few MiB, as bytes in an instruction, spell
+ * what the scan refuses, so few instructions should reach that far.
+ */
+#define LARGE __attribute__((section(".lbss")))
+
 /* Times are nanoseconds. */
 uint64_t clock_now(void);
 
