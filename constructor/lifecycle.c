@@ -43,9 +43,8 @@ static uint8_t system_status;
 void lifecycle_halt(uint8_t status)
 {
     iommu_faults_report_at_end();
-    if (journal_lines_unread())
-        console_report("%lu of the console's lines have not been passed on",
-                       journal_lines_unread());
+    if (journal_lines_left())
+        console_report("%lu of the console's lines have not been passed on", journal_lines_left());
     console_report("the system has ended with status %u", status);
     power_halt(status);
 }

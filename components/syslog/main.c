@@ -19,7 +19,7 @@ static uint64_t lines_lost, losses_said;
 static bool take_piece(uint64_t deadline)
 {
     struct console_piece piece = {0};
-    const long status = system_console_next((uintptr_t)&piece, deadline);
+    const long status = system_console_next((uintptr_t)&piece, deadline, outbox_count());
 
     if (status == -ETIMEDOUT)
         return false;

@@ -163,3 +163,8 @@ void outbox_add(const struct message *message)
     memcpy(bytes + end, text, length);
     starts[++count] = end + length;
 }
+
+size_t outbox_count(void)
+{
+    return count;
+}

@@ -35,6 +35,7 @@ static struct entry *entries;
 static uint64_t added, taken;
 static uint64_t lines_unread; /* the lost ones too */
 static uint64_t lines_lost;   /* since the last piece was taken */
+static uint64_t lines_held;   /* by the reader */
 
 static _Atomic uint32_t sleeper; /* the reader's thread, while it waits */
 static _Atomic bool reader_has_finished;
@@ -121,9 +122,9 @@ void journal_close(void)
     sleeper = 0;
 }
 
-uint64_t journal_lines_unread(void)
+uint64_t journal_lines_left(void)
 {
-    return lines_unread;
+    return lines_unread + lines_held;
 }
 
 /* Needs the output's lock. */
@@ -142,15 +143,17 @@ static void take(struct console_piece *piece)
     memcpy(piece->text, entry->text, entry->length);
     lines_unread -= lines_lost + entry->ends_line;
     lines_lost = 0;
+    lines_held += entry->ends_line;
 }
 
 /* If there is none, the next writer wakes this thread. */
-static bool take_or_await(struct console_piece *piece, bool has_finished)
+static bool take_or_await(struct console_piece *piece, uint32_t held, bool has_finished)
 {
     guard_enter();
     output_lock();
     const bool has_one = taken < added;
 
+    lines_held = held;
     if (has_one)
         take(piece);
     sleeper = has_one ? 0 : janus_thread();
@@ -160,14 +163,14 @@ static bool take_or_await(struct console_piece *piece, bool has_finished)
     return has_one;
 }
 
-long serve_system_console_next(uint64_t address, uint64_t deadline)
+long serve_system_console_next(uint64_t address, uint64_t deadline, uint32_t held)
 {
     struct console_piece piece;
 
     if (calling_component() != reader)
         return -EPERM;
     memset(&piece, 0, sizeof piece);
-    while (!take_or_await(&piece, deadline == JANUS_FOREVER))
+    while (!take_or_await(&piece, held, deadline == JANUS_FOREVER))
         TRY(sched_block(deadline));
     return memory_give_to_caller(address, &piece, sizeof piece);
 }

@@ -23,5 +23,5 @@ void journal_linger(void);
 /* With the console: nothing is added from now on, and nobody is woken. */
 void journal_close(void);
 
-/* The lines that the reader has never been given. */
-uint64_t journal_lines_unread(void);
+/* The lines that the reader has not passed on. */
+uint64_t journal_lines_left(void);

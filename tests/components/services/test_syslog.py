@@ -5,6 +5,7 @@ import re
 import socket
 import time
 import unicodedata
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from tests.support import booted, run_host_c, variant
 
 HERE = Path(__file__).parent
 MARK = "\ufeff"
+ENDING = {"3000": "100", ", stays = true": "", '"./sink"': '"./sink"\nstart = false'}
 MESSAGE = re.compile(
     r'<(14|29)>1 \d{4}-\d\d-\d\dT[\d:]{8}\.\d{6}Z \S+ (\S+) - - \[meta sequenceId="(\d+)"\] (.*)'
 )
@@ -69,8 +71,8 @@ def sending_to(folder, port, changes):
 
 @pytest.mark.parametrize("protocol", ["udp", "tcp"])
 def test_rsyslog_gets_every_line_from_boot_to_the_last_fault(protocol, tmp_path):
-    changes = {'"tcp"': f'"{protocol}"', "3000": "100", ", stays = true": ""}
-    changes |= {'img = "./sink"': 'img = "./sink"\nstart = false'}
+    changes = {'"tcp"': f'"{protocol}"', **ENDING}
+    changes['["nic"]'] = '["nic"]\nparams = {address = "dhcp"}'
     log, before = tmp_path / "log", time.time()
     with stock.rsyslogd(tmp_path, protocol) as port, sending_to(tmp_path, port, changes) as system:
         result = system.wait()
@@ -123,3 +125,35 @@ def test_a_server_that_reads_nothing_holds_up_no_writer():
         system.wait_for(r"\[sink\] accepted")
         system.wait_for(r"\[talker\] done")
         system.wait_for("cannot pass lines on to sink: it is slow")
+
+
+@pytest.mark.long
+def test_a_system_that_ends_says_how_many_lines_never_left(tmp_path):
+    with socket.socket() as refuser:
+        refuser.bind(("127.0.0.1", 0))
+        with sending_to(tmp_path, refuser.getsockname()[1], ENDING) as system:
+            *lines, count, _ = system.wait().console.splitlines()
+    assert count == f"janus: {len(lines)} of the console's lines have not been passed on"
+
+
+@pytest.mark.long
+def test_lines_wait_for_a_udp_server_that_starts_late(tmp_path):
+    changes = {'"tcp"': '"udp"', "3000": "1", '"./sink"': '"./sink"\nports = [514]'}
+    with booted(variant(HERE / "syslog.toml", tmp_path, changes), publish=[514]) as system:
+        system.wait_for("cannot pass lines on to sink: Connection refused")
+        with socket.create_connection(("127.0.0.1", system.ports[514]), 60):
+            system.wait_for(r'\[sink\] <29>1 .* janus - - \[meta sequenceId="1"\]')
+            system.wait_for("sink takes lines now")
+
+
+@pytest.mark.long
+def test_it_connects_again_when_the_server_closes(tmp_path):
+    numbers = []
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
+        with sending_to(tmp_path, listener.getsockname()[1], {"3000": "1000000"}):
+            for _ in range(3):
+                with listener.accept()[0] as connection, connection.makefile("rb") as stream:
+                    connection.settimeout(60)
+                    numbers += [int(each[2]) for each in islice(counted_messages(stream), 50)]
+    assert len(set(numbers)) > 50

@@ -34,7 +34,7 @@ def check_date(folder, mpk=True):
 def check_reader(folder):
     result = run_system(variant(HERE / "reader.toml", folder, {}), icount=True, timeout=20)
     assert result.status == 0
-    assert "[reader] done\njanus: 1026 of the console's lines have not been" in result.console
+    assert "[reader] done\njanus: 1027 of the console's lines have not been" in result.console
 
 
 def check_stranger(folder):

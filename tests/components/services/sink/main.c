@@ -1,4 +1,4 @@
-/* A syslog server that takes a connection, and reads nothing. */
+/* A syslog server that takes a connection, and reads nothing. Only then does it serve UDP. */
 #include <netinet/in.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -16,5 +16,12 @@ int main(void)
     CHECK(listen(listener, 1) == 0);
     CHECK(accept(listener, NULL, NULL) >= 0);
     puts("accepted");
+
+    const int datagrams = socket(AF_INET, SOCK_DGRAM, 0);
+    char first[200] = "";
+
+    CHECK(bind(datagrams, (const struct sockaddr *)&address, sizeof address) == 0);
+    CHECK(recv(datagrams, first, sizeof first - 1, 0) > 0);
+    puts(first);
     pause();
 }

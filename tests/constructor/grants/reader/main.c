@@ -15,7 +15,7 @@ static struct component_report report;
 
 static long next(void)
 {
-    return system_console_next((uintptr_t)&piece, 0);
+    return system_console_next((uintptr_t)&piece, 0, 0);
 }
 
 static bool holds(const char *text)
