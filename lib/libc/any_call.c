@@ -9,6 +9,7 @@ long(syscall)(long number, ...)
     va_list rest;
 
     link_in_call(SYS_mincore);
+    link_in_call(SYS_mremap);
     link_in_call(SYS_uname);
     link_in_call(SYS_kill);
     link_in_call(SYS_timer_create);

@@ -49,7 +49,7 @@ SECTIONS {
         HIDDEN(janus_table_pointers_end = .);
         QUAD(0) /* or else these symbols could name the first variable in .data */
     } :data
-    /* Without KEEP: only the calls of lib/posix that the program makes. */
+    /* Without KEEP: only the entries of the calls that the program makes. */
     .janus.posix : ALIGN(8) {
         HIDDEN(janus_posix = .);
         *(.janus.posix)
@@ -60,6 +60,9 @@ SECTIONS {
         HIDDEN(janus_view_calls = .);
         *(.janus.views)
         HIDDEN(janus_view_calls_end = .);
+        HIDDEN(janus_remaps = .);
+        *(.janus.remap)
+        HIDDEN(janus_remaps_end = .);
     } :data
     .data : { *(.data.rel.ro .data.rel.ro.* .got .got.* .data .data.*) } :data
     .init_array : {

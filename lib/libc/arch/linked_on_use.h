@@ -78,6 +78,8 @@ JANUS_INLINE void link_in_call(long number)
         LINK_IN(janus_set_date);
     if (number == SYS_mincore)
         LINK_IN(janus_linux_mincore);
+    if (number == SYS_mremap)
+        LINK_IN(janus_remap_entry);
     if (group_of_call(number) == PROCESS_CALLS)
         LINK_IN(janus_linux_process_call);
     if (group_of_call(number) == SIGNAL_CALLS)

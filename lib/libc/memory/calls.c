@@ -167,7 +167,9 @@ static long serve(long number, uintptr_t address, size_t length, long c, long d,
     case SYS_mprotect:
         return protect(address, length, (int)c);
     case SYS_mremap:
-        return janus_remap(address, length, c, (int)d, e);
+        return (uintptr_t)janus_remaps_end - (uintptr_t)janus_remaps
+                   ? janus_remaps[0](address, length, c, (int)d, e)
+                   : -ENOSYS;
     case SYS_madvise:
         return advise(address, length, (int)c);
     case SYS_msync:

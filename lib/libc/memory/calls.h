@@ -31,8 +31,11 @@ static inline unsigned access_of(int protection)
 /* calls.c: any memory call that touches no view. */
 long janus_anonymous_call(long number, long a, long b, long c, long d, long e);
 
-/* remap.c. It needs the lock. */
-long janus_remap(uintptr_t address, size_t length, size_t new_length, int flags, uintptr_t target);
+/* The linker puts remap.c's entry between these, if the program uses mremap. It needs the lock. */
+typedef long remaps(uintptr_t address, size_t length, size_t new_length, int flags,
+                    uintptr_t target);
+extern __attribute__((visibility("hidden"))) remaps *const janus_remaps[],
+    *const janus_remaps_end[];
 
 /* remap.c: 0 or an error. Without MREMAP_FIXED, `to` starts where `from` does. */
 long janus_check_remap(uintptr_t address, size_t length, size_t new_length, int flags,

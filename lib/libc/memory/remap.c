@@ -122,10 +122,12 @@ long janus_check_remap(uintptr_t address, size_t length, size_t new_length, int 
     return is_in_area(*from) ? 0 : -EFAULT;
 }
 
-long janus_remap(uintptr_t address, size_t length, size_t new_length, int flags, uintptr_t target)
+static long remap(uintptr_t address, size_t length, size_t new_length, int flags, uintptr_t target)
 {
     struct span from, to;
     const long status = janus_check_remap(address, length, new_length, flags, target, &from, &to);
 
     return status < 0 ? status : resize_or_move(from, to, flags);
 }
+
+__attribute__((section(".janus.remap"))) remaps *const janus_remap_entry = remap;

@@ -20,10 +20,11 @@ _NOT_LIBCS = ("janus_", "__init_array_", "__fini_array_", "_DYNAMIC", "_GLOBAL_O
 
 @pytest.fixture(scope="module")
 def whole_library(tmp_path_factory):
-    """Every member of libc in one file, with what they need of libgcc."""
+    """Every member of libc and of the POSIX layer in one file, with what they need of libgcc."""
     build("tests/lib/libc/programs.toml")
     linked = tmp_path_factory.mktemp("libc") / "libc.o"
     archives = [cache_dir() / f"libraries/{name}.a" for name in ("libc", "libc-wide")]
+    archives.append(max(cache_dir().glob("libraries/posix-*.a"), key=os.path.getmtime))
     archive = ["-Wl,--whole-archive", *archives, "-Wl,--no-whole-archive"]
     subprocess.run([GCC, "-r", "-nostdlib", *archive, "-lgcc", "-o", linked], check=True)
     return linked
