@@ -1,6 +1,7 @@
 /* The nic_sockets interface. These functions run on the tenants' threads. */
 #include <errno.h>
 #include <interfaces/nic_sockets.h>
+#include <interfaces/sched_wait.h>
 #include <interfaces/system.h>
 
 #include "calls.h"
@@ -10,6 +11,8 @@
 
 _Static_assert((int)NIC_SOCKETS_TCP == PROTOCOL_TCP && (int)NIC_SOCKETS_UDP == PROTOCOL_UDP,
                "protocols have IP's numbers");
+
+static _Atomic uint64_t identity; /* 0 until a tenant has asked for it */
 
 long serve_nic_sockets_attach(uint32_t flags, uint64_t *manager, uint32_t *own)
 {
@@ -26,7 +29,11 @@ long serve_nic_sockets_attach(uint32_t flags, uint64_t *manager, uint32_t *own)
         }
         manager_unlock();
     }
-    return system_identity(manager);
+    long status = system_identity(manager);
+
+    if (status >= 0)
+        identity = *manager;
+    return status;
 }
 
 long serve_nic_sockets_address(uint32_t version, uint64_t *first, uint64_t *second)
@@ -132,4 +139,11 @@ long serve_nic_sockets_exchange(uint32_t region, uint32_t room, uint32_t length,
     *changes = tenant->known_changes = address_changes;
     manager_unlock();
     return status;
+}
+
+long serve_nic_sockets_doze(uint64_t manager, uint64_t deadline)
+{
+    if (manager != identity)
+        return JANUS_SERVER_DIED;
+    return sched_wait_block_for(janus_context()->caller, 0, deadline);
 }

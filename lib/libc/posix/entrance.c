@@ -5,6 +5,7 @@
 
 #include "lib/libc/linux.h"
 #include "lib/libc/musl.h"
+#include "lib/libc/services.h"
 #include "lib/libc/thread_state.h"
 #include "lib/posix/call_list.h"
 #include "lib/posix/core/calls.h"
@@ -20,6 +21,7 @@ extern hidden const struct posix_call janus_posix_calls[], janus_posix_calls_end
 
 static struct posix_process process;
 static uint8_t places[CALL_NUMBERS]; /* in that table, plus 1 */
+static uintptr_t exiting_thread;
 
 struct posix_process *posix_current(void)
 {
@@ -40,12 +42,23 @@ static void begin(void)
     posix_open_console();
 }
 
+/* While sockets drain, no other thread may find its descriptors closed, or exit in another way. */
+static void stay_if_exiting(void)
+{
+    while (exiting_thread && exiting_thread != posix_thread()) {
+        janus_unlock_posix();
+        sched_block(JANUS_FOREVER);
+        janus_lock_posix();
+    }
+}
+
 static long serve(const struct posix_call *call, long a, long b, long c, long d, long e, long f)
 {
     for (;;) {
         janus_lock_posix();
         long result = call->serve(a, b, c, d, e, f);
 
+        stay_if_exiting();
         janus_unlock_posix();
         if (result != POSIX_RESTART)
             return result;
@@ -66,6 +79,8 @@ static long enter(long number, long a, long b, long c, long d, long e, long f)
 static void end(void)
 {
     janus_lock_posix();
+    stay_if_exiting();
+    exiting_thread = posix_thread();
     posix_end_process();
     janus_unlock_posix();
 }

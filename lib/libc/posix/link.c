@@ -7,13 +7,14 @@
 #include <interfaces/nic.h>
 #include <interfaces/nic_sockets.h>
 
+#include "locking.h"
+
 _Static_assert((int)LINK_MTU == NIC_MTU && (int)LINK_RECORD_HEADER == NIC_RECORD_HEADER &&
                    (int)LINK_RECORD_HEADER == NIC_RECORD_ALIGN,
                "batches are as the interface says");
 _Static_assert((int)LINK_ARM == NIC_SOCKETS_ARM && (int)LINK_SEND_ONLY == NIC_SOCKETS_SEND_ONLY &&
                    (int)LINK_STAND_BY == NIC_SOCKETS_STAND_BY &&
-                   (int)LINK_DISARM == NIC_SOCKETS_DISARM &&
-                   (int)LINK_LONGEST_SLEEP_SECONDS == NIC_SOCKETS_LONGEST_SLEEP,
+                   (int)LINK_DISARM == NIC_SOCKETS_DISARM,
                "so are the rules of an exchange");
 
 static struct janus_region region;
@@ -61,4 +62,15 @@ void posix_link_release(int protocol, uint16_t port)
 long posix_link_exchange(uint32_t bytes, uint32_t flags, uint32_t *changes)
 {
     return checked(nic_sockets_exchange(region.id, LINK_BATCH_BYTES, bytes, flags, changes));
+}
+
+long posix_link_doze(const struct link *link, uint64_t deadline)
+{
+    uint64_t manager = link->waker;
+
+    janus_unlock_posix();
+    long status = nic_sockets_doze(manager, deadline);
+
+    janus_lock_posix();
+    return checked(status);
 }

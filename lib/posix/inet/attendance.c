@@ -10,7 +10,7 @@
 #include "tcp/tcp.h"
 
 #define MILLISECOND 1000000ULL
-#define LONGEST_SLEEP (LINK_LONGEST_SLEEP_SECONDS * 1000 * MILLISECOND)
+#define LONGEST_RETRY (1000 * MILLISECOND)
 #define REST MILLISECOND
 
 enum {
@@ -49,20 +49,27 @@ static void look(void)
 }
 
 /* Sleeps no longer than `limit`, which is no timeout to the caller. */
-static long doze(uint64_t deadline, uint64_t limit)
+static long nap(uint64_t deadline, uint64_t limit)
 {
-    long status = posix_sleep(MIN(deadline, limit), posix_host.link.waker);
+    long status = posix_sleep(MIN(deadline, limit), 0);
 
     return status == -ETIMEDOUT && limit < deadline ? 0 : status;
 }
 
 /* A link that is down wakes nobody, so it is tried again, ever more seldom. */
-static uint64_t patience(void)
+static long doze(uint64_t deadline)
 {
-    static uint64_t while_down;
+    static uint64_t retry;
+    uint32_t attachment = posix_host.attachment;
 
-    while_down = posix_host.is_attached ? 0 : MIN(2 * while_down + REST, LONGEST_SLEEP);
-    return posix_host.is_attached ? LONGEST_SLEEP : while_down;
+    retry = posix_host.is_attached ? 0 : MIN(2 * retry + REST, LONGEST_RETRY);
+    if (retry)
+        return nap(deadline, posix_now() + retry);
+
+    long status = posix_link_doze(&posix_host.link, deadline);
+    if (status == -ENETDOWN && attachment == posix_host.attachment)
+        posix_host.is_attached = false;
+    return status == -ETIMEDOUT ? status : 0;
 }
 
 /*
@@ -71,9 +78,7 @@ static uint64_t patience(void)
  */
 static long stand_by(struct sleeper *self, uint64_t deadline)
 {
-    uint64_t now = posix_now();
-
-    if (now >= rests_until) {
+    if (!rests_until || posix_now() >= rests_until) {
         int batches = 0;
 
         rests_until = 0;
@@ -85,7 +90,7 @@ static long stand_by(struct sleeper *self, uint64_t deadline)
     }
     if (self->is_woken)
         return 0;
-    return doze(deadline, rests_until ? rests_until : now + patience());
+    return rests_until ? nap(deadline, rests_until) : doze(deadline);
 }
 
 static long attend(struct sleeper *self, uint64_t deadline)
@@ -95,7 +100,7 @@ static long attend(struct sleeper *self, uint64_t deadline)
         if (self->is_woken)
             return 0;
         if (batches == BATCHES_IN_A_TURN)
-            return doze(deadline, posix_now());
+            return nap(deadline, posix_now());
     }
     attendant = self;
 

@@ -27,7 +27,7 @@ long posix_inet_create(int domain, int type, int protocol, struct socket **creat
     if (protocol != 0 && protocol != (is_stream ? IPPROTO_TCP : IPPROTO_UDP))
         return -EPROTONOSUPPORT;
     if (posix_start_timers() < 0 || posix_host_start(domain == AF_INET6) < 0)
-        return -ENOBUFS;
+        return -ENOMEM;
 
     struct inet_socket *self = is_stream ? posix_tcp_create(domain) : posix_udp_create(domain);
     if (!self)

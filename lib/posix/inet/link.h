@@ -10,7 +10,6 @@ enum {
     LINK_MTU = 1500,
     LINK_RECORD_HEADER = 4, /* the packet's length; records are aligned to it too */
     LINK_BATCH_BYTES = 32 << 10,
-    LINK_LONGEST_SLEEP_SECONDS = 5,
 };
 
 /* For posix_link_exchange. */
@@ -37,3 +36,6 @@ void posix_link_release(int protocol, uint16_t port);
 
 /* Sends that many bytes of records, and returns how many it has received. */
 long posix_link_exchange(uint32_t bytes, uint32_t flags, uint32_t *changes);
+
+/* As posix_sleep with the link's waker, but it also ends when the other end stops. */
+long posix_link_doze(const struct link *link, uint64_t deadline);

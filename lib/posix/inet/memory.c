@@ -3,8 +3,8 @@
 #include "lib/posix/core/platform.h"
 
 enum {
-    SIZES = 4,
-    RESERVE_BYTES = 40 << 10,
+    SMALL_SIZES = 4,
+    SIZES = 5,
 #ifdef __SANITIZE_ADDRESS__
     SPARE_BLOCKS = 0, /* they would hide a use after free */
 #else
@@ -18,47 +18,53 @@ struct block {
     struct block *next_spare[];
 };
 
-/* A segment's record, a short packet, a middling one and a full one. */
-static const uint32_t sizes[SIZES] = {56, 248, 632, 1656};
+/* A segment's record, a short packet, a middling one, a full one, and loopback's longest. */
+static const uint32_t sizes[SIZES] = {56, 248, 632, 1656, 16600};
+static const int reserve[SIZES] = {8, 8, 0, 8, 1};
 
-/* A few blocks of each size are kept, so that a request needs no malloc. */
+/* Beyond the reserve, a few small blocks are kept so that a request needs no malloc. */
 static struct block *spares[SIZES];
-static unsigned spare_counts[SIZES];
+static int surplus[SIZES];
+static bool has_reserve, owes_reserve;
 
-static void *reserve;
-
-void *posix_inet_allocate(size_t bytes)
+static void *take_spare(uint32_t size)
 {
-    uint32_t size = 0;
-    struct block *block;
+    struct block *block = spares[size];
 
-    while (size < SIZES && bytes > sizes[size])
-        size++;
-    if (size < SIZES && spares[size]) {
-        block = spares[size];
-        spares[size] = block->next_spare[0];
-        spare_counts[size]--;
-        return block + 1;
-    }
-    bytes = size < SIZES ? sizes[size] : bytes;
-    block = posix_allocate(sizeof *block + bytes);
+    spares[size] = block->next_spare[0];
+    surplus[size]--;
+    return block + 1;
+}
+
+static void *new_block(size_t bytes, uint32_t size)
+{
+    struct block *block = posix_allocate(sizeof *block + bytes);
+
     if (!block)
         return NULL;
     *block = (struct block){.bytes = bytes, .size = size};
     return block + 1;
 }
 
+void *posix_inet_allocate(size_t bytes)
+{
+    for (uint32_t size = 0; size < SMALL_SIZES; size++)
+        if (bytes <= sizes[size])
+            return surplus[size] > 0 ? take_spare(size) : new_block(sizes[size], size);
+    return new_block(bytes, SIZES);
+}
+
 void posix_inet_free(void *bytes)
 {
     struct block *block = (struct block *)bytes - 1;
 
-    if (block->size == SIZES || spare_counts[block->size] == SPARE_BLOCKS) {
+    if (block->size == SIZES || surplus[block->size] >= SPARE_BLOCKS) {
         posix_free(block);
         return;
     }
     block->next_spare[0] = spares[block->size];
     spares[block->size] = block;
-    spare_counts[block->size]++;
+    surplus[block->size]++;
 }
 
 size_t posix_inet_block_bytes(const void *block)
@@ -68,18 +74,29 @@ size_t posix_inet_block_bytes(const void *block)
 
 bool posix_inet_keep_reserve(void)
 {
-    if (!reserve)
-        reserve = posix_allocate(RESERVE_BYTES);
-    return reserve;
+    if (has_reserve && !owes_reserve)
+        return true;
+    for (uint32_t size = 0; size < SIZES && !has_reserve; size++)
+        surplus[size] -= reserve[size];
+    has_reserve = true;
+    owes_reserve = false;
+    for (uint32_t size = 0; size < SIZES; size++) {
+        for (void *block; surplus[size] < 0 && (block = new_block(sizes[size], size));)
+            posix_inet_free(block);
+        owes_reserve |= surplus[size] < 0;
+    }
+    return !owes_reserve;
 }
 
 void *posix_inet_allocate_urgently(size_t bytes)
 {
     void *block = posix_inet_allocate(bytes);
 
-    if (block || !reserve)
-        return block;
-    posix_free(reserve);
-    reserve = NULL;
-    return posix_inet_allocate(bytes);
+    for (uint32_t size = 0; !block && size < SIZES; size++) {
+        if (bytes <= sizes[size] && spares[size]) {
+            block = take_spare(size);
+            owes_reserve = true;
+        }
+    }
+    return block;
 }

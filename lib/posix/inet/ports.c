@@ -249,3 +249,11 @@ struct endpoint *posix_port_find_connection(const struct ends *ends)
     }
     return NULL;
 }
+
+void posix_port_visit_connections(void (*visit)(struct endpoint *endpoint))
+{
+    for (uint32_t i = 0; i <= connections.mask; i++)
+        for (struct table_node *each = *posix_table_bucket(&connections, i); each;
+             each = each->next)
+            visit(CONTAINER_OF(each, struct endpoint, node));
+}

@@ -38,3 +38,6 @@ long posix_port_lease(struct endpoint *endpoint, struct ip remote, uint16_t remo
 void posix_port_connect(struct endpoint *endpoint);
 void posix_port_disconnect(struct endpoint *endpoint);
 struct endpoint *posix_port_find_connection(const struct ends *ends);
+
+/* The function may not connect or disconnect any. */
+void posix_port_visit_connections(void (*visit)(struct endpoint *endpoint));

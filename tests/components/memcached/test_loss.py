@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.components.memcached.support.client import PORT, Stream, get_reply, set_request
-from tests.components.memcached.support.lossy_link import lossy_link
 from tests.components.memcached.support.peer import GUEST_IP
 from tests.support import booted
+from tests.support.lossy_link import lossy_link
 
 
 def converse(stream, name, sizes):

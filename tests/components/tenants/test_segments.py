@@ -8,11 +8,11 @@ import pytest
 from scapy.layers.inet import IP, TCP, UDP
 
 from tests.components.memcached.support.client import FRAME, PORT, Stream, get_reply, set_request
-from tests.components.memcached.support.lossy_link import lossy_link
 from tests.components.memcached.support.peer import ETHERNET, GUEST_IP, PEER_IP, Connection, peer_of
 from tests.components.tenants.crowd import REFUSAL, at_once
 from tests.components.tenants.specs import one_dense_tenant, one_lean_tenant, with_shortest_queues
 from tests.support import booted
+from tests.support.lossy_link import lossy_link
 
 VALUE = random.Random(1).randbytes(1400)
 REPLY = get_reply(b"k", VALUE)

@@ -204,6 +204,10 @@ def test_each_flaw_is_refused_by_its_cause():
     check_cases()
 
 
+def test_the_imports_of_sockets_may_stay_unbound():
+    assert ask([f"load {Aims().rename('desk_get', 'nic_sockets_attach')}"])[0].startswith("0")
+
+
 def test_the_scan_refuses_what_the_builds_does_at_every_offset():
     check_scan()
 

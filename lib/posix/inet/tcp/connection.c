@@ -57,6 +57,8 @@ void posix_tcp_announce(struct tcp_socket *self)
 
 static void stop_leaving(struct tcp_socket *self)
 {
+    if (self->in_queue.list != &leaving)
+        return;
     list_remove(&self->in_queue);
     if (!leaving.first)
         posix_wake_all(&drainers);
@@ -66,7 +68,6 @@ static void destroy(struct tcp_socket *self)
 {
     if (self->parent)
         posix_tcp_leave_parent(self);
-    stop_leaving(self);
     posix_tcp_drop_input(self);
     posix_port_leave(&self->inet.endpoint);
     posix_free(self);
@@ -77,6 +78,7 @@ static bool finish(struct tcp_socket *self)
 {
     posix_tcp_hide();
     posix_tcp_unwatch(self);
+    stop_leaving(self);
     posix_port_disconnect(&self->inet.endpoint);
     if (self->is_orphan || (self->parent && self->phase != TCP_CONNECTED)) {
         destroy(self);
@@ -113,7 +115,7 @@ static void note_progress(struct tcp_socket *self, struct tcp_pcb *pcb)
         self->progress_at = self->waits_since = posix_tcp_now;
         self->backoff = 0;
     }
-    if (has_advanced && self->is_orphan)
+    if (has_advanced && self->in_queue.list == &leaving)
         leaving_progress_at = posix_tcp_now;
     /* lwIP clears it to start the wait anew. */
     if (pcb->rtime == 0) {
@@ -146,7 +148,7 @@ bool posix_tcp_put(struct tcp_socket *self)
         posix_tcp_watch(self);
     else if (!socket->options.keeps_alive)
         posix_tcp_unwatch(self);
-    if (self->is_orphan && !is_sending)
+    if (!is_sending)
         stop_leaving(self);
     if ((self->wants_room && posix_tcp_is_writable(self)) ||
         (socket->options.lingers && !is_sending && socket->description.descriptors == 0)) {
@@ -186,8 +188,24 @@ void posix_tcp_orphan(struct tcp_socket *self, bool resets)
     posix_tcp_put(self);
 }
 
+/* A thread that still waits on a socket keeps it from being closed. */
+static void see_off(struct endpoint *endpoint)
+{
+    struct tcp_socket *self = endpoint->is_time_wait ? NULL : tcp_socket_at(endpoint);
+
+    if (!self || self->is_orphan || self->is_local || self->parent || tcp_is_opening(self))
+        return;
+    posix_tcp_take(self);
+    list_append(&leaving, &self->in_queue);
+    posix_tcp_end_output(self);
+    posix_tcp_put(self);
+}
+
 void posix_tcp_drain(void)
 {
+    posix_port_visit_connections(see_off);
+    posix_inet_flush();
+
     uint64_t end = (leaving_progress_at = posix_now()) + LONGEST_DRAIN;
 
     for (uint64_t deadline;

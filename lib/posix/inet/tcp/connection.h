@@ -52,6 +52,7 @@ struct tcp_socket {
 
     struct pbuf *first, *last; /* what has yet to be read */
     uint32_t unread_bytes;
+    uint32_t window_limit; /* since memory last ran short, or 0 */
 
     struct posix_timer timer;
     struct list_node restless;

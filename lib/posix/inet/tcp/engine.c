@@ -214,12 +214,13 @@ void tcp_timer_needed(void)
 {
 }
 
-/* Only new data is so long that it is not urgent. */
+/* Only data that would wait behind other data is not urgent. */
 void *mem_malloc(mem_size_t bytes)
 {
     const size_t longest_control = 160;
+    bool is_urgent = bytes <= longest_control || !tcp_has_output(in_hand->pcb);
 
-    return (bytes > longest_control ? posix_inet_allocate : posix_inet_allocate_urgently)(bytes);
+    return (is_urgent ? posix_inet_allocate_urgently : posix_inet_allocate)(bytes);
 }
 
 void *mem_trim(void *block, mem_size_t bytes)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "connection.h"
+#include "lib/posix/inet/memory.h"
 
 enum {
     INITIAL_SEGMENTS = 10, /* RFC 6928 */
@@ -35,24 +36,49 @@ static struct pbuf borrow(const struct segment *segment)
                          .ref = 2};
 }
 
-/* Without memory, only its header counts: an acknowledgement is what frees some. */
-static void give_to_lwip(struct tcp_pcb *pcb, struct segment *segment)
+/*
+ * The peer would take its data for lost and back off, so the window shuts until the program reads.
+ * It opens to half of what there was memory for, and grows again slowly.
+ */
+static void shut_window(struct tcp_socket *self, struct tcp_pcb *pcb)
 {
-    size_t length = segment->header_bytes + segment->data_bytes;
-    bool may_be_kept = segment->data_bytes || segment->flags & TCP_FIN;
-    struct packet *packet = may_be_kept ? segment->owner : NULL;
+    self->window_limit = MAX(self->unread_bytes / 2, 2U * pcb->mss);
+    pcb->rcv_wnd = pcb->rcv_ann_wnd = 0;
+    pcb->snd_wl1 = pcb->rcv_nxt - 1; /* or lwIP would ignore the peer's window as it goes back */
+    tcp_set_flags(pcb, TF_ACK_NOW);
+}
 
-    if (may_be_kept && !packet) {
-        packet = posix_tcp_new_packet(length);
-        if (!packet && pcb->ooseq && segment->sequence == pcb->rcv_nxt) {
-            tcp_free_ooseq(pcb);
-            packet = posix_tcp_new_packet(length);
-        }
-        if (packet)
+/* A packet that lwIP may keep. Without one only the header counts, which is what frees memory. */
+static struct packet *keep(struct tcp_socket *self, struct segment *segment)
+{
+    struct tcp_pcb *pcb = self->pcb;
+    size_t length = segment->header_bytes + segment->data_bytes;
+    bool is_next = TCP_SEQ_LEQ(segment->sequence, pcb->rcv_nxt);
+    bool would_wait = !is_next || (segment->data_bytes && self->unread_bytes);
+
+    if (!would_wait || posix_inet_keep_reserve()) {
+        struct packet *packet = segment->owner ? segment->owner : posix_tcp_new_packet(length);
+
+        if (packet && !segment->owner)
             segment->header = memcpy(packet->bytes, segment->header, length);
-        else
-            cut(segment, 0);
+        if (packet)
+            return packet;
     }
+    cut(segment, 0);
+    if (is_next)
+        tcp_free_ooseq(pcb);
+    if (is_next && self->unread_bytes)
+        shut_window(self, pcb);
+    return NULL;
+}
+
+static void give_to_lwip(struct tcp_socket *self, struct segment *segment)
+{
+    struct tcp_pcb *pcb = self->pcb;
+    size_t length = segment->header_bytes + segment->data_bytes;
+    struct packet *packet =
+        segment->data_bytes || segment->flags & TCP_FIN ? keep(self, segment) : NULL;
+
     ip_data.current_iphdr_src = pcb->remote_ip;
     ip_data.current_iphdr_dest = pcb->local_ip;
     if (packet) {
@@ -76,7 +102,7 @@ static bool fits(struct tcp_socket *self, const struct segment *segment)
     struct tcp_pcb *pcb = self->pcb;
 
     if (TCP_SEQ_GEQ(segment->sequence + segment->data_bytes, pcb->rcv_nxt) &&
-        TCP_SEQ_LEQ(segment->sequence, pcb->rcv_nxt + pcb->rcv_wnd) &&
+        TCP_SEQ_LEQ(segment->sequence, pcb->rcv_nxt + MAX(pcb->rcv_wnd, TCP_WND)) &&
         (TCP_SEQ_LEQ(segment->acknowledged, pcb->snd_nxt) || pcb->state == SYN_RCVD))
         return true;
     if (segment->data_bytes || segment->flags & TCP_FIN ||
@@ -95,6 +121,13 @@ static uint32_t fit_to_window(struct tcp_pcb *pcb, struct segment *segment)
 {
     uint32_t room = pcb->rcv_nxt + pcb->rcv_wnd - segment->sequence;
 
+    if ((int32_t)room < 0) { /* the window has shrunk */
+        tcp_set_flags(pcb, segment->data_bytes ? TF_ACK_NOW : 0);
+        cut(segment, 0);
+        segment->sequence += room;
+        segment->header->seqno = lwip_htonl(segment->sequence);
+        room = 0;
+    }
     if (segment->data_bytes < room)
         return 0;
     if (segment->data_bytes > room) {
@@ -153,7 +186,7 @@ static void run_lwip(struct tcp_socket *self, struct segment *segment, uint32_t 
     self->unanswered = self->soft_error = 0;
     if (pcb->snd_wnd == 0 && segment->header->wnd != 0 && before >= ESTABLISHED)
         self->backoff = 0;
-    give_to_lwip(pcb, segment);
+    give_to_lwip(self, segment);
     if (!self->pcb || pcb->state == TIME_WAIT)
         return;
     pcb->rcv_wnd -= widening;

@@ -8,6 +8,7 @@ enum {
     /* A buffer holds a piece of memory for each so many of its bytes, however short the writes. */
     BYTES_PER_PIECE = 512,
     SPARE_PIECES = 32,
+    REGROWTH = 32, /* a window that was cut gains a byte for so many that are read */
     SHORT_WRITE_BYTES = 1536,
 };
 
@@ -204,6 +205,9 @@ void posix_tcp_open_window(struct tcp_socket *self)
     struct tcp_pcb *pcb = self->pcb;
     uint32_t whole = TCP_WND_MAX(pcb), known = pcb->rcv_ann_right_edge - pcb->rcv_nxt;
 
+    if (self->window_limit >= whole)
+        self->window_limit = 0;
+    whole = self->window_limit ? self->window_limit : whole;
     if (tcp_is_opening(self) || self->has_peers_end || self->unread_bytes + pcb->rcv_wnd >= whole)
         return;
     known = (int32_t)known < 0 ? 0 : known;
@@ -249,6 +253,7 @@ long posix_tcp_receive(struct socket *socket, struct message *message)
     if (!(message->flags & MSG_PEEK))
         consume(self, done);
     if (self->pcb && !(message->flags & MSG_PEEK)) {
+        self->window_limit += self->window_limit ? done / REGROWTH : 0;
         posix_tcp_take(self);
         posix_tcp_open_window(self);
         posix_tcp_put(self);

@@ -21,5 +21,7 @@ extern long host_allocations_left; /* at 0 they fail; below 0, as at first, none
 extern long host_broken_pipes;     /* how often it has raised SIGPIPE */
 extern bool host_interrupts;       /* a signal ends every wait of a caller's at once */
 
+extern size_t host_bytes, host_byte_limit; /* in those blocks */
+
 extern long host_pages, host_page_limit;         /* of files; each is also one of the blocks */
 extern const struct archive_mounts *host_mounts; /* none at first */

@@ -36,3 +36,8 @@ REPLACEABLE long posix_link_exchange(uint32_t bytes, uint32_t flags, uint32_t *c
 {
     abort();
 }
+
+REPLACEABLE long posix_link_doze(const struct link *link, uint64_t deadline)
+{
+    abort();
+}

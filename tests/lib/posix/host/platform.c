@@ -1,6 +1,7 @@
 /* lib/posix's platform on the host: real threads and real time. */
 #include "lib/posix/core/platform.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ POSIX_LINKED_CALLS(DECLARE)
 static const struct posix_call *const CALLS[] = {POSIX_BASIC_CALLS(LIST) POSIX_LINKED_CALLS(LIST)};
 
 long host_blocks, host_allocations_left = -1, host_broken_pipes;
+size_t host_bytes, host_byte_limit = SIZE_MAX;
 bool host_interrupts;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -73,16 +75,20 @@ uint64_t posix_settable_date(void)
 
 void *posix_allocate(size_t bytes)
 {
-    if (host_allocations_left == 0)
+    if (host_allocations_left == 0 || host_bytes + bytes > host_byte_limit)
         return NULL;
     host_allocations_left -= host_allocations_left > 0;
     host_blocks++;
-    return calloc(1, bytes);
+    void *block = calloc(1, bytes);
+
+    host_bytes += malloc_usable_size(block);
+    return block;
 }
 
 void posix_free(void *block)
 {
     host_blocks -= block != NULL;
+    host_bytes -= malloc_usable_size(block);
     free(block);
 }
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.lib.posix.host_build import HOST, run_with_layer
+from tests.lib.posix.host_build import HOST, layer_object, run_with_layer
 from tests.support import ROOT, run_system
 
 SOURCES = sorted((ROOT / "tests/lib/posix/inet/loopback").glob("*.c"))
@@ -34,3 +34,17 @@ def test_it_passes_on_two_cores(on_linux, mpk):
     result = run_system("tests/lib/posix/inet/loopback.toml", mpk=mpk)
     assert verdicts(result.console, "[loopback] ") == on_linux
     assert result.status == 0
+
+
+def test_every_name_has_the_prefix():
+    """So a program may link lwIP itself, or use any of its names."""
+    listing = subprocess.check_output(["nm", "-g", "--defined-only", layer_object()], text=True)
+    names = {line.split()[-1] for line in listing.splitlines()}
+    assert "posix_lwip_tcp_connect" in names
+    assert not {name for name in names if not name.startswith(("posix_", "host_", "janus_", "__"))}
+
+
+def test_without_a_nic_manager_nothing_else_is_reachable():
+    console = run_system("tests/lib/posix/inet/alone.toml").console
+    assert console.count("[alone] port 80 works on loopback, but nobody outside can reach it") == 1
+    assert "[alone] all passed" in console

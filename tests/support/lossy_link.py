@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
-from tests.components.memcached.support.peer import PEER_IP
+PEER_IP = "10.0.2.2"
 
 # From Linux's <sched.h>, <linux/if_tun.h>, <linux/if.h> and <linux/sockios.h>.
 _CLONE_NEWNET = 0x40000000
@@ -22,7 +22,7 @@ _TUNSETIFF, _IFF_TAP, _IFF_NO_PI = 0x400454CA, 0x2, 0x1000
 _SIOCSIFFLAGS, _SIOCSIFADDR, _IFF_UP = 0x8914, 0x8916, 0x1
 
 _NAME = b"janus"
-_IPV4 = b"\x08\x00"
+_IPV4, _IPV6 = b"\x08\x00", b"\x86\xdd"
 _HOLD_SECONDS = 0.05  # the longest that a frame waits for another to overtake it
 _MISHAPS = {"none": 88, "lost": 3, "overtaken": 5, "doubled": 2, "damaged": 2}
 
@@ -40,12 +40,13 @@ def _enter_namespace_with_tap():
     return tap
 
 
-def _relay(receive, send, generator, tally, stop):
+def _relay(receive, send, mishaps, generator, tally, stop):
     held = []
     while not stop.is_set():
         if frame := receive():
-            (mishap,) = generator.choices(list(_MISHAPS), list(_MISHAPS.values()))
-            mishap = mishap if frame[12:14] == _IPV4 else "none"
+            (mishap,) = generator.choices(list(mishaps), list(mishaps.values()))
+            is_tcp_by_ipv6 = frame[12:14] == _IPV6 and frame[20] == socket.IPPROTO_TCP
+            mishap = mishap if frame[12:14] == _IPV4 or is_tcp_by_ipv6 else "none"
             tally[mishap] += 1
             if mishap == "overtaken":
                 held.append(frame)
@@ -58,7 +59,7 @@ def _relay(receive, send, generator, tally, stop):
 
 
 @contextmanager
-def lossy_link(frames, seed):
+def lossy_link(frames, seed, mishaps=_MISHAPS):
     """Yields a function that runs another in the namespace, and the tallies of each direction."""
 
     def from_tap():
@@ -80,5 +81,6 @@ def lossy_link(frames, seed):
         stack.callback(stop.set)
         directions = [(from_tap, frames.send), (from_guest, lambda frame: os.write(tap, frame))]
         for i, (receive, send) in enumerate(directions):
-            relays.submit(_relay, receive, send, random.Random(f"{seed} {i}"), tallies[i], stop)
+            generator = random.Random(f"{seed} {i}")
+            relays.submit(_relay, receive, send, mishaps, generator, tallies[i], stop)
         yield lambda function, *arguments: inside.submit(function, *arguments).result(), tallies

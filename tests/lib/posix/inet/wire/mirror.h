@@ -1,0 +1,24 @@
+/* A link that sends every packet back as if from where it was going, with mishaps. */
+#pragma once
+
+#include <stdatomic.h>
+
+#define OWN_V4 "10.0.0.1"
+#define FAR_V4 "10.0.0.2"
+#define FAR_V6 "2001:db8::2"
+
+enum {
+    FORBIDDEN_PORT = 9,
+};
+
+/* Of a thousand packets. A forged one is changed in its header, and has a right checksum. */
+struct mishaps {
+    atomic_uint lost, overtaken, doubled, damaged, forged;
+};
+
+extern struct mishaps mishaps;
+extern atomic_uint packets, leases, releases;
+extern atomic_bool restarts; /* the next call finds the other end stopped, and clears this */
+extern atomic_bool is_idle;  /* no timer is set */
+
+unsigned next_random(void);
