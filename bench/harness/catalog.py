@@ -10,6 +10,7 @@ from composer.spec.problems import near_miss, quoted
 FOLDER = SOURCE_ROOT / "bench"
 ISO_SPEC = FOLDER / "iso/iso.toml"
 TENANTS_SPEC = FOLDER / "memcached/tenants.toml"
+SOCKETS_SPEC = FOLDER / "sockets/sockets.toml"
 LOOKUPS = range(1, 6)
 
 _RENDEZVOUS = ("l4-c1", "l4-c2", "l4-c3", "l4-c4")
@@ -19,6 +20,7 @@ AGGREGATES = tuple(f"aggregate-{lookups}" for lookups in LOOKUPS)
 LOOKUPS_IN_MEMCACHED = (*AGGREGATES, "multiget-5")
 UDP_AGGREGATES = tuple(f"udp-aggregate-{lookups}" for lookups in LOOKUPS)
 MEMCACHED = ("memcached-udp", "memcached-tcp")
+SOCKETS = {f"sockets-{connections}": connections for connections in (1, 1000)}
 QUIET = ("quiet-flooded", "quiet-flooded-higher")
 FIGURES = ("figure-5", "figure-6")
 TENANTS = (100, 500, 1000)
@@ -54,6 +56,7 @@ TABLES = {
     "Table II: L4-style rendezvous": _RENDEZVOUS,
     "Table III: Patina": (*_CHANNELS, "channel-2-cores", *_LOCKS),
     "memcached": (*MEMCACHED, *LOOKUPS_IN_MEMCACHED, *UDP_AGGREGATES, *QUIET),
+    "Sockets": tuple(SOCKETS),
     "Many tenants": DENSE,
     "Other operations": (
         "call-kernel-sync",

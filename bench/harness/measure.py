@@ -10,7 +10,7 @@ from bench.harness.findings import Findings
 from bench.harness.guests import booted
 from bench.harness.linux import image as linux_image
 from bench.harness.native import cycles as native
-from bench.harness.network import dense
+from bench.harness.network import dense, sockets
 from bench.harness.network import systems as network
 from bench.harness.results import CYCLES, FLOOR, INSTRUCTIONS, JANUS, LINUX, NO_MPK
 from composer.run.qemu.accelerator import Accelerator, choose_accelerator
@@ -28,6 +28,7 @@ _SERVERS = (
     ("memcached", network.MEMCACHED_NAMES, network.memcached_on_janus),
     ("the aggregating tenant", network.AGGREGATE_NAMES, network.aggregates_on_janus),
     ("a flood", set(catalog.QUIET), network.flood_on_janus),
+    ("the echo server", set(catalog.SOCKETS), sockets.measure),
 )
 
 
@@ -63,6 +64,8 @@ class Plan:
                 yield f"{tenants} tenants", partial(dense.measure, findings, names, tenants)
         if LINUX in self.systems and _ON_LINUX.intersection(names):
             yield "the Linux guest", self._linux_guest
+        if LINUX in self.systems and set(catalog.SOCKETS).intersection(names):
+            yield "the echo server on Linux", self._echo_on_linux
 
     def _cycles(self) -> Iterator[Task]:
         if reason := native.unavailable():
@@ -94,13 +97,22 @@ class Plan:
                 in_cycles = each.unit == CYCLES
                 (self.findings.under_kvm if in_cycles else self.findings.results).append(each)
 
-    def _linux_guest(self) -> None:
+    def _describe_linux(self) -> None:
         release = linux_image.kernel().name.removeprefix("vmlinuz-")
-        self.findings.machines.append(
+        line = (
             f"The Linux guest: Debian's {release}, `mitigations=off`. "
             "Its memcached and its benchmarks are built from Janus's sources with Janus's flags."
         )
+        if line not in self.findings.machines:
+            self.findings.machines.append(line)
+
+    def _linux_guest(self) -> None:
+        self._describe_linux()
         network.all_on_linux(self.findings, self.names)
+
+    def _echo_on_linux(self) -> None:
+        self._describe_linux()
+        sockets.measure(self.findings, self.names, LINUX)
 
     def _native(self) -> None:
         if results := native.measure(self.names):

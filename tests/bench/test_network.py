@@ -8,7 +8,7 @@ import pytest
 
 from bench.harness import catalog, workload
 from bench.harness.guests.server import machine_for, serving
-from bench.harness.network import flood, requests
+from bench.harness.network import flood, requests, sockets
 from composer.errors import JanusError
 from tests.support import run_janus
 
@@ -91,3 +91,11 @@ def test_a_quiet_tenant_is_timed_beside_a_flood(tmp_path):
     assert done.returncode == 0, done.stderr
     (record,) = json.loads((tmp_path / "out.json").read_text())
     assert 0 < record["median"] <= record["p99"] <= record["max"]
+
+
+@pytest.mark.long
+def test_a_sockets_request_costs_the_same_among_many_connections():
+    with serving("the echo server", machine_for(catalog.SOCKETS_SPEC), [sockets.PORT]) as echo:
+        echo.console.wait_for("echoing")
+        few, many = (median(sockets.count_requests(echo, each, 50)) for each in (1, 500))
+    assert many < 1.3 * few

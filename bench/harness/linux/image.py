@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from bench.harness.catalog import FOLDER
-from bench.harness.linux.program import linux_memcached, linux_program
+from bench.harness.linux.program import linux_echo, linux_memcached, linux_program
 from composer.errors import JanusError
 from composer.files import write_if_changed
 from composer.host.packages import unpacked_packages
@@ -35,7 +35,12 @@ def kernel() -> Path:
 
 
 def linux_machine() -> Machine:
-    return _machine(_files(), cache_dir() / "bench")
+    programs = {"bin/linux-bench": linux_program(), "bin/memcached": linux_memcached()}
+    return _machine(_files() | programs, cache_dir() / "bench")
+
+
+def echo_machine() -> Machine:
+    return _machine(_files() | {"bin/echo-server": linux_echo()}, cache_dir() / "bench/sockets")
 
 
 def counting_machine(program: Path, folder: Path) -> Machine:
@@ -63,12 +68,7 @@ def _kernel_root() -> Path:
 
 
 def _files() -> dict[str, Path]:
-    files = {
-        "init": FOLDER / "harness/linux/init.sh",
-        "bin/linux-bench": linux_program(),
-        "bin/busybox": busybox(),
-        "bin/memcached": linux_memcached(),
-    }
+    files = {"init": FOLDER / "harness/linux/init.sh", "bin/busybox": busybox()}
     for index, name in enumerate(_MODULES):
         files[f"modules/{index}-{name}.ko"] = _only(_kernel_root(), f"**/{name}.ko")
     return files

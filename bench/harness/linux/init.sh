@@ -1,5 +1,6 @@
 #!/bin/busybox sh
-# The Linux guest's first process. It serves memcached, and then runs the benchmarks that it is sent.
+# The Linux guest's first process. It becomes the echo server, if the guest has that. Otherwise it
+# serves memcached, and then runs the benchmarks that it is sent.
 set -e
 /bin/busybox --install -s /bin
 mount -t proc proc /proc
@@ -10,6 +11,10 @@ for module in /modules/*; do
 done
 ip address add 10.0.2.15/24 dev eth0
 ip link set eth0 up
+if [ -x /bin/echo-server ]; then
+    ulimit -n 4096
+    exec echo-server
+fi
 memcached="memcached -u root -t 1 -m 64 -o hash_algorithm=xxh3"
 $memcached -p 11211 -U 11211 -l 10.0.2.15 &
 

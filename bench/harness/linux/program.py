@@ -1,13 +1,13 @@
 """Builds Linux's side of the benchmarks, with the flags that Janus's side is really built with.
 
-Both programs are static, and run in the Linux guest and on the host.
+The programs are static, and run in the Linux guest and on the host.
 """
 
 import functools
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench.harness.catalog import FOLDER, TENANTS_SPEC
+from bench.harness.catalog import FOLDER, SOCKETS_SPEC, TENANTS_SPEC
 from composer.build.objects import WARNINGS, Compiler
 from composer.files import locked
 from composer.host import toolchain
@@ -48,17 +48,25 @@ def linux_memcached() -> Path:
     return _build("linux-memcached", "memcached", sources, flags, [archive])
 
 
+@functools.cache
+def linux_echo() -> Path:
+    return _build(
+        "linux-echo", "echo", [FOLDER / "sockets/echo/echo.c"], WARNINGS, spec=SOCKETS_SPEC
+    )
+
+
 def _build(
     name: str,
     twin: str,
     sources: Sequence[Path],
     flags: Sequence[str],
     archives: Sequence[Path] = (),
+    spec: Path = TENANTS_SPEC,
 ) -> Path:
-    """`twin` is the component of `TENANTS_SPEC` whose flags it gets."""
-    recipe = read_system(TENANTS_SPEC).components[twin].recipe
+    """`twin` is the component of the spec whose flags it gets."""
+    recipe = read_system(spec).components[twin].recipe
     assert recipe
-    command = dict(compile_commands([TENANTS_SPEC]))[recipe.sources[0]]
+    command = dict(compile_commands([spec]))[recipe.sources[0]]
     cflags = _shaping([*command, *(recipe.upstream.cflags if recipe.upstream else ())])
     toolchain.require(toolchain.GCC, toolchain.NINJA)
     with locked(cache_dir()):

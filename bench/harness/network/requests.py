@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
+from typing import Protocol
 
 from bench.harness import workload
 from bench.harness.guests.console import PATIENCE_SECONDS
@@ -22,6 +23,12 @@ _ATTEMPTS_PER_SAMPLE = 20
 _INSTRUCTIONS_PER_TIMER = 400_000
 _REPLY_SECONDS = 30
 _RETRY_SECONDS = 0.05
+
+
+class Asker(Protocol):
+    def send(self, exchange: Exchange) -> None: ...
+
+    def await_replies(self) -> None: ...
 
 
 class Client:
@@ -103,7 +110,7 @@ def count_requests(server: Server, port: int, protocol: str, count: int = REQUES
 
 
 def count_bursts(
-    server: Server, asker: Client, exchanges: Iterator[Exchange], size: int, count: int
+    server: Server, asker: Asker, exchanges: Iterator[Exchange], size: int, count: int
 ) -> list[int]:
     """From halted to halted again, for each burst of `size` requests that arrive together.
 
@@ -111,7 +118,9 @@ def count_bursts(
     says only how slow the host is. A burst that one fell into does not count, unless it is so
     long that timers belong to it.
     """
-    asker.ask(islice(exchanges, _WARM_UP if size == 1 else 0))
+    for exchange in islice(exchanges, _WARM_UP if size == 1 else 0):
+        asker.send(exchange)
+        asker.await_replies()
     samples: list[int] = []
     before = server.pause_when_halted()
     server.timers_fired()

@@ -19,6 +19,8 @@ WORK = {
     "malloc": "Allocating and freeing 128 bytes; Linux has glibc's allocator",
     "memcached-udp": "A memcached request by UDP, from NIC to NIC",
     "memcached-tcp": "A memcached request by TCP, from NIC to NIC",
+    "sockets-1": "An epoll echo server's request, from NIC to NIC; the same program on both",
+    "sockets-1000": "As `sockets-1`, on the next of 1,000 open connections",
     "multiget-5": "One `get` of five keys in memcached's text protocol; Linux uses a Unix socket",
     **{
         name: f"Joining the values of {lookups} key{'s' * (lookups > 1)}; {_LOOKUPS}"

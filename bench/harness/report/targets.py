@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from bench.harness.catalog import BESIDE_NOISE, DENSE_BOOTS, DENSE_REQUESTS, TENANTS
+from bench.harness.catalog import BESIDE_NOISE, DENSE_BOOTS, DENSE_REQUESTS, SOCKETS, TENANTS
 from bench.harness.results import INSTRUCTIONS, JANUS, LINUX, Result
 
 _MOST_INSTRUCTIONS = {
@@ -24,6 +24,7 @@ _MOST_INSTRUCTIONS = {
 _MOST_TIMES_THE_FLOOR = {"call": 1.7, "yield": 5.5, "channel": 6, "mutex": 9.5, "aggregate-5": 15}
 _MOST_BESIDE_NOISE = 5000
 _MOST_GROWTH = 1.1
+_MOST_GROWTH_OF_SOCKETS = 1.3
 _LEAST_TIMES_FEWER_THAN_LINUX = {"memcached-udp": 6, "memcached-tcp": 5}
 
 
@@ -47,6 +48,15 @@ def verdicts(results: Sequence[Result]) -> Iterator[tuple[str, str, str, bool]]:
         if each.to_floor and (times := _MOST_TIMES_THE_FLOOR.get(each.name)):
             target = f"at most {times} times the cycles of four bare `wrpkru`"
             yield each.name, target, f"{each.to_floor:.2f} times", each.to_floor <= times
+    few, many = SOCKETS
+    if few in counted and many in counted:
+        growth, most_growth = counted[many] / counted[few], _MOST_GROWTH_OF_SOCKETS
+        yield (
+            many,
+            f"at most {most_growth} times {few}",
+            f"{growth:.2f} times",
+            growth <= most_growth,
+        )
     for name, target, growth in _growths(counted):
         yield (
             name,
