@@ -21,8 +21,10 @@ void posix_put(struct description *description)
 
 uint32_t posix_readiness(struct description *description)
 {
-    return posix_with_synonyms(description->kind->poll ? description->kind->poll(description)
-                                                       : POLLIN | POLLOUT);
+    const struct description_kind *kind = description->kind;
+    uint32_t events = kind->poll ? kind->poll(description) : POLLIN | POLLOUT;
+
+    return kind->is_anonymous ? events : posix_with_synonyms(events);
 }
 
 void posix_describe(struct description *description, struct stat *status)

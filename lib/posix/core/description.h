@@ -32,7 +32,7 @@ struct description_kind {
     void (*closed)(struct description *self);
     /* The last reference is gone, so it frees itself. It must not wait. */
     void (*release)(struct description *self);
-    bool is_anonymous; /* as eventfd is: lseek does nothing, and succeeds */
+    bool is_anonymous; /* as eventfd is: lseek does nothing, and POLLIN has no synonym */
 };
 
 struct description {

@@ -77,7 +77,7 @@ static uint32_t poll_set(struct description *self)
 
     while (ready->first && !events_of(CONTAINER_OF(ready->first, struct item, in_ready)))
         list_remove(ready->first);
-    return ready->first ? POLLIN : 0;
+    return ready->first ? POLLIN | POLLRDNORM : 0;
 }
 
 static void release_set(struct description *self)

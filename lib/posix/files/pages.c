@@ -17,6 +17,7 @@ static long open_pages(struct description *description, struct inode **file, boo
     if (description->kind != &posix_regular_kind)
         return -ENODEV;
     *file = posix_hold_inode(posix_opened(description));
+    posix_note_access(*file);
     *may_write &= !((*file)->content.seals & (F_SEAL_WRITE | F_SEAL_FUTURE_WRITE));
     return 0;
 }

@@ -82,7 +82,8 @@ long posix_inet_get_option(struct socket *socket, struct option *option)
     struct ip remote = self->endpoint.ends.remote;
 
     if (!has_level(socket, option->level))
-        return socket->domain == AF_INET ? -EOPNOTSUPP : -ENOPROTOOPT;
+        return socket->domain == AF_INET && option->level != SOL_SOCKET ? -EOPNOTSUPP
+                                                                        : -ENOPROTOOPT;
     if (is(option, IPPROTO_IP, IP_OPTIONS)) {
         option->length = 0;
         return 0;

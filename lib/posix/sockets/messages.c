@@ -224,7 +224,7 @@ static long send_many(struct socket *socket, struct counted_header *callers, uns
 
     for (bool is_whole = true; is_whole && status == 0 && sent < count && sent < MAX_MESSAGES;) {
         status = note_length(&callers[sent],
-                             send_message(socket, &callers[sent].header, flags, &is_whole));
+                             send_message(socket, (void *)&callers[sent], flags, &is_whole));
         sent += status == 0;
     }
     return sent ? sent : status;
@@ -241,6 +241,8 @@ static long receive_many(struct socket *socket, struct counted_header *callers, 
         return -EFAULT;
     if (!posix_is_valid_time(&span))
         return -EINVAL;
+    if (socket->error)
+        return posix_take_error(socket);
     uint64_t deadline = posix_deadline_after(posix_nanoseconds(&span));
 
     while (received < count && (!received || !callers_timeout || posix_now() < deadline)) {
@@ -248,7 +250,7 @@ static long receive_many(struct socket *socket, struct counted_header *callers, 
             (flags & ~MSG_WAITFORONE) | (received && flags & MSG_WAITFORONE ? MSG_DONTWAIT : 0);
 
         status = note_length(&callers[received],
-                             receive_message(socket, &callers[received].header, own));
+                             receive_message(socket, (void *)&callers[received], own));
         if (status < 0)
             break;
         received++;

@@ -112,6 +112,8 @@ static long connect_unix(struct socket *socket, const struct address *address)
                    address->any.sa_family == AF_UNSPEC;
     long status = lets_go ? 0 : posix_unix_find(address, socket->type, &other);
 
+    if (!lets_go && status != -EINVAL && posix_unix_name_if_credited(socket) < 0)
+        return -ENOMEM;
     if (status < 0)
         return status;
     if (other && socket->type != SOCK_DGRAM)

@@ -75,6 +75,8 @@ static inline struct ucred own_credentials(void)
 
 /* unix_names.c */
 long posix_unix_bind(struct socket *socket, const struct address *address);
+/* A socket with SO_PASSCRED gets a name before it connects or sends a record. */
+long posix_unix_name_if_credited(struct socket *socket);
 long posix_unix_find(const struct address *address, int type, struct unix_socket **found);
 void posix_unix_tell_name(const struct unix_socket *self, struct address *address);
 

@@ -94,6 +94,13 @@ long posix_unix_bind(struct socket *socket, const struct address *address)
     return 0;
 }
 
+long posix_unix_name_if_credited(struct socket *socket)
+{
+    if (!socket->options.passes_credentials || unix_of(socket)->name.length)
+        return 0;
+    return posix_unix_bind(socket, &(struct address){PATH_START, .storage.ss_family = AF_UNIX});
+}
+
 long posix_unix_find(const struct address *address, int type, struct unix_socket **found)
 {
     struct unix_name name;

@@ -60,20 +60,20 @@ void posix_unix_change_peer(struct unix_socket *self, struct unix_socket *peer)
 }
 
 static long deliver(struct unix_socket *self, struct unix_socket *to, struct message *message,
-                    size_t bytes)
+                    size_t bytes, struct rights **rights)
 {
     if (self->charged >= (size_t)self->socket.options.send_buffer)
         return -EAGAIN;
     struct packet *packet = posix_allocate(sizeof *packet + bytes);
-    long status = packet ? posix_take_rights(message, &packet->rights) : -ENOBUFS;
+    long status = packet ? posix_take(&message->data, packet->bytes, bytes) : -ENOBUFS;
 
-    if (status == 0 && (status = posix_take(&message->data, packet->bytes, bytes)) < 0)
-        posix_drop_rights(packet->rights);
     if (status < 0) {
         posix_free(packet);
         /* Reading frees memory, and says so. */
         return status == -ENOBUFS && self->charged ? -EAGAIN : status;
     }
+    packet->rights = *rights;
+    *rights = NULL;
     packet->sender = self;
     packet->credentials = own_credentials();
     packet->end = bytes;
@@ -84,7 +84,7 @@ static long deliver(struct unix_socket *self, struct unix_socket *to, struct mes
     return (long)bytes;
 }
 
-static long send_stream(struct unix_socket *self, struct message *message)
+static long send_stream(struct unix_socket *self, struct message *message, struct rights **rights)
 {
     size_t most = self->socket.options.send_buffer / 2;
 
@@ -96,16 +96,18 @@ static long send_stream(struct unix_socket *self, struct message *message)
         return -EPIPE;
     most = most < LONGEST_PIECE ? most : LONGEST_PIECE;
     most = most < message->data.left ? most : message->data.left;
-    return most ? deliver(self, self->peer, message, most) : 0;
+    return most ? deliver(self, self->peer, message, most, rights) : 0;
 }
 
-static long send_record(struct unix_socket *self, struct message *message)
+static long send_record(struct unix_socket *self, struct message *message, struct rights **rights)
 {
     bool is_addressed = self->socket.type == SOCK_DGRAM && message->peer && message->peer->length;
     struct unix_socket *to = self->peer;
 
     if (!to && !is_addressed && !(self->socket.type == SOCK_SEQPACKET && self->socket.error))
         return -ENOTCONN;
+    if (posix_unix_name_if_credited(&self->socket) < 0)
+        return -ENOMEM;
     if (self->socket.error)
         return posix_take_error(&self->socket);
     if (message->data.left > (size_t)self->socket.options.send_buffer - DATAGRAM_MARGIN)
@@ -122,14 +124,23 @@ static long send_record(struct unix_socket *self, struct message *message)
     }
     if (to->peer && to->peer != self)
         return -EPERM;
-    return to->shut & SHUT_RECEIVING ? -EPIPE : deliver(self, to, message, message->data.left);
+    return to->shut & SHUT_RECEIVING ? -EPIPE
+                                     : deliver(self, to, message, message->data.left, rights);
 }
 
 long posix_unix_send(struct socket *socket, struct message *message)
 {
-    if (message->flags & MSG_OOB)
-        return -EOPNOTSUPP;
-    return (socket->type == SOCK_STREAM ? send_stream : send_record)(unix_of(socket), message);
+    struct rights *rights;
+    long status = posix_take_rights(message, &rights);
+
+    if (status == 0 && message->flags & MSG_OOB)
+        status = -EOPNOTSUPP;
+    if (status == 0 && socket->type == SOCK_STREAM)
+        status = send_stream(unix_of(socket), message, &rights);
+    else if (status == 0)
+        status = send_record(unix_of(socket), message, &rights);
+    posix_drop_rights(rights);
+    return status;
 }
 
 static void tell_origin(const struct unix_socket *self, struct message *message,

@@ -115,6 +115,7 @@ static long connect_tcp(struct socket *socket, const struct address *address)
         return -EINVAL;
     if (address->any.sa_family == AF_UNSPEC) {
         disconnect(self);
+        posix_tcp_announce(self);
         return 0;
     }
     if (self->phase == TCP_CONNECTED || self->listener)
