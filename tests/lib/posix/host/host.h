@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 
 long host_call(long number, const long arguments[6]);
@@ -22,6 +23,11 @@ extern long host_broken_pipes;     /* how often it has raised SIGPIPE */
 extern bool host_interrupts;       /* a signal ends every wait of a caller's at once */
 
 extern size_t host_bytes, host_byte_limit; /* in those blocks */
+
+/* If set, it makes every copy from the caller's memory or to it. */
+extern long (*host_copy)(void *to, const void *from, size_t bytes, bool is_inward);
+
+void host_skip_time(uint64_t nanoseconds);
 
 extern long host_pages, host_page_limit;         /* of files; each is also one of the blocks */
 extern const struct archive_mounts *host_mounts; /* none at first */

@@ -22,6 +22,10 @@ static const struct posix_call *const CALLS[] = {POSIX_BASIC_CALLS(LIST) POSIX_L
 long host_blocks, host_allocations_left = -1, host_broken_pipes;
 size_t host_bytes, host_byte_limit = SIZE_MAX;
 bool host_interrupts;
+long (*host_copy)(void *to, const void *from, size_t bytes, bool is_inward);
+
+static uint64_t skipped;
+static pthread_cond_t *service_wakes;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local pthread_cond_t wakes = PTHREAD_COND_INITIALIZER;
@@ -60,7 +64,16 @@ static uint64_t read_clock(clockid_t clock)
 
 uint64_t posix_now(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    return read_clock(CLOCK_MONOTONIC) + skipped;
+}
+
+void host_skip_time(uint64_t nanoseconds)
+{
+    pthread_mutex_lock(&lock);
+    skipped += nanoseconds;
+    if (service_wakes)
+        pthread_cond_signal(service_wakes);
+    pthread_mutex_unlock(&lock);
 }
 
 uint64_t posix_date(void)
@@ -98,6 +111,8 @@ static long copy(void *to, const void *from, const void *callers, size_t bytes)
         return 0;
     if ((uintptr_t)callers < POSIX_PAGE_BYTES)
         return -EFAULT;
+    if (host_copy)
+        return host_copy(to, from, bytes, callers == from);
     memcpy(to, from, bytes);
     return 0;
 }
@@ -114,14 +129,13 @@ long posix_copy_out(void *to_caller, const void *from, size_t bytes)
 
 long posix_copy_string_in(char *to, const char *from_caller, size_t room)
 {
-    if ((uintptr_t)from_caller < POSIX_PAGE_BYTES)
-        return -EFAULT;
-    size_t length = strnlen(from_caller, room);
-
-    if (length == room)
-        return -ENAMETOOLONG;
-    memcpy(to, from_caller, length + 1);
-    return (long)length;
+    for (size_t length = 0; length < room; length++) {
+        if (posix_copy_in(to + length, (char *)((uintptr_t)from_caller + length), 1) < 0)
+            return -EFAULT;
+        if (!to[length])
+            return (long)length;
+    }
+    return -ENAMETOOLONG;
 }
 
 /* The same in every run, so that a failure can be repeated. */
@@ -177,7 +191,7 @@ static _Thread_local bool is_service;
 
 long posix_sleep(uint64_t deadline, uint64_t waker)
 {
-    struct timespec time = posix_timespec(deadline);
+    struct timespec time = posix_timespec(deadline > skipped ? deadline - skipped : 0);
 
     (void)waker;
     if (host_interrupts && !is_service)
@@ -194,6 +208,7 @@ static void *run_service(void *function)
 {
     is_service = true;
     pthread_mutex_lock(&lock);
+    service_wakes = &wakes;
     ((void (*)(void))function)();
     return NULL;
 }

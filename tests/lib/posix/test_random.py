@@ -1,0 +1,77 @@
+"""Seeded random calls on files, pipes and sockets: compared with Linux, and fuzzed."""
+
+import re
+from functools import partial
+
+import pytest
+
+from tests.lib.posix.host_build import LAYER, compile_as_layer
+from tests.lib.posix.random import systems
+
+TOPICS = ["events", "names", "files", "unix", "tcp", "udp", "mixed"]
+WITH_MAPPINGS = [*TOPICS, "mappings"]
+
+# A topic, a file of the layer, and a change to it that the comparison must notice.
+MUTANTS = {
+    "lost edge": (
+        "events",
+        "events/eventfd.c",
+        "    counter->value += added;\n    posix_notify(self, POLLIN);",
+        "    counter->value += added;\n    if (counter->value == added)\n"
+        "        posix_notify(self, POLLIN);",
+    ),
+    "edges as levels": ("unix", "events/epoll.c", "if (!(item->modes & EPOLLET))", ""),
+    "no reset": ("unix", "sockets/unix.c", "is_abrupt || self->packets.first", "is_abrupt"),
+    "unread bytes": ("tcp", "inet/tcp/socket.c", "return self->unread_bytes || ", "return "),
+    "rename": ("names", "files/rename.c", "flags == NO_REPLACING && target", "false"),
+}
+
+
+def assert_as_on_linux(system, topics, count, linux=systems.on_linux):
+    if differing := next(systems.differing_seeds(system, topics, 0, count, linux), None):
+        is_quick = (system, linux) == (systems.on_layer, systems.on_linux)
+        pytest.fail(systems.explain(system, *differing, linux, shortens=is_quick), pytrace=False)
+
+
+def long(*values):
+    return pytest.param(*values, marks=pytest.mark.long)
+
+
+@pytest.mark.parametrize("count", [150, long(3000)])
+def test_layer_answers_as_linux_does(count):
+    assert_as_on_linux(systems.on_layer, TOPICS, count)
+
+
+@pytest.mark.parametrize(("mpk", "count"), [(True, 16), long(True, 400), long(False, 400)])
+def test_component_answers_as_linux_does(mpk, count):
+    assert_as_on_linux(partial(systems.on_janus, mpk), WITH_MAPPINGS, count)
+
+
+@pytest.mark.long
+def test_steps_do_not_depend_on_the_version_of_linux():
+    assert_as_on_linux(systems.on_linux, WITH_MAPPINGS, 400, linux=systems.on_guest)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("topic", "name", "old", "new"), MUTANTS.values(), ids=MUTANTS)
+def test_mutant_is_noticed(tmp_path, topic, name, old, new):
+    original, mutant = LAYER / name, tmp_path / "mutant.c"
+    assert original.read_text().count(old) == 1
+    mutant.write_text(original.read_text().replace(old, new))
+    compiled = compile_as_layer([mutant], [f"-iquote{original.parent}", "-fno-sanitize=all"])
+    program = systems.layer_program(first=["-Wl,-z,muldefs", str(compiled)])
+
+    def on_mutant(**settings):
+        return systems.run_program(program, settings)
+
+    seed = next(systems.differing_seeds(on_mutant, [topic], 0, 150))
+    assert re.search(r"\nLinux: .*\nJanus: ", systems.explain(on_mutant, *seed), re.DOTALL)
+
+
+@pytest.mark.parametrize("count", [150, long(10000)])
+def test_fuzzing_finds_no_fault_or_leak(count):
+    program = systems.layer_program(("fuzz.c", "fuzz_wire.c"))
+    output = systems.run_program(program, {"topics": ",".join(TOPICS), "first": 0, "count": count})
+    totals = re.search(r"wild calls (\d+), packets (\d+)\n$", output)
+    assert totals, output[-8000:]
+    assert int(totals[1]) > 100 * count and int(totals[2]) > 10 * count
