@@ -35,7 +35,8 @@ static __attribute__((noinline)) struct tenant *take_answer(struct frame *frame,
     }
     if (address_is_dns_alias(with.peer))
         packet_set_addresses(&packet, DNS_ALIAS, host.address);
-    packet_set_ports(&packet, with.peer_port, with.port);
+    packet_set_source_port(&packet, with.peer_port);
+    packet_set_destination_port(&packet, with.port);
     frame->may_be_answered = !port->is_leased;
     return tenant;
 }
@@ -50,7 +51,7 @@ struct tenant *translate_inward(struct frame *frame, const struct packet *packet
         return NULL;
     if (port->is_leased | port->asks_by_alias)
         return take_answer(frame, tenant);
-    packet_set_ports(packet, ports->source, port->inner);
+    packet_set_destination_port(packet, port->inner);
     frame->may_be_answered = true;
     return tenant;
 }
@@ -103,7 +104,7 @@ static __attribute__((noinline)) void address_name_server(void *ip)
 
     machine_ports[ports->source].asks_by_alias = is_by_alias;
     if (is_by_alias) {
-        packet_set_ports(&packet, ports->source, host.dns_port);
+        packet_set_destination_port(&packet, host.dns_port);
         packet_set_addresses(&packet, host.address, host.dns);
     }
 }
@@ -117,7 +118,7 @@ bool translate_outward(const struct tenant *tenant, const struct packet *packet,
         machine = use_lease(tenant->component, ports->source, machine, packet_segment(packet), now);
     if (!machine)
         return false;
-    packet_set_ports(packet, machine, ports->destination);
+    packet_set_source_port(packet, machine);
     if (address_is_dns_alias(packet->destination) ||
         host_is_dns(packet->destination, ports->destination))
         address_name_server(packet->ip);

@@ -187,32 +187,45 @@ static inline void icmp_set_checksum(void *ip)
     icmp->checksum = packet_checksum(&packet);
 }
 
+/* In ones' complement, where only zeros add up to 0. */
+static inline uint16_t add_with_carry(uint16_t a, uint16_t b)
+{
+    uint16_t sum;
+    bool carry = __builtin_add_overflow(a, b, &sum);
+
+    return sum + carry;
+}
+
 /* After RFC 1624, for a packet that has ports. A UDP checksum of 0 means that there is none. */
-static inline void packet_note_change(const struct packet *packet, uint32_t from, uint32_t to)
+static inline void packet_note_change(const struct packet *packet, uint16_t from, uint16_t to)
 {
     struct tcp *tcp = packet->payload;
     struct udp *udp = packet->payload;
-    uint64_t change = (uint64_t)~from + to;
+    uint16_t growth = add_with_carry(to, ~from);
 
-    if (packet->protocol == PROTOCOL_TCP) {
-        tcp->checksum = checksum_finish(change + (uint16_t)~tcp->checksum);
-    } else if (udp->checksum != 0) {
-        uint16_t sum = checksum_finish(change + (uint16_t)~udp->checksum);
+    if (packet->protocol == PROTOCOL_TCP)
+        tcp->checksum = ~add_with_carry(~tcp->checksum, growth);
+    else if (udp->checksum != 0)
+        udp->checksum = add_with_carry(udp->checksum, ~growth);
+}
 
-        udp->checksum = sum ? sum : UINT16_MAX;
+static inline void packet_set_source_port(const struct packet *packet, uint16_t port)
+{
+    struct ports *ports = packet->payload;
+
+    if (ports->source != port) {
+        packet_note_change(packet, ports->source, port);
+        ports->source = port;
     }
 }
 
-static inline void packet_set_ports(const struct packet *packet, uint16_t source,
-                                    uint16_t destination)
+static inline void packet_set_destination_port(const struct packet *packet, uint16_t port)
 {
     struct ports *ports = packet->payload;
-    uint32_t from = (uint32_t)ports->source << 16 | ports->destination;
-    uint32_t to = (uint32_t)source << 16 | destination;
 
-    if (from != to) {
-        *ports = (struct ports){source, destination};
-        packet_note_change(packet, from, to);
+    if (ports->destination != port) {
+        packet_note_change(packet, ports->destination, port);
+        ports->destination = port;
     }
 }
 
@@ -222,9 +235,9 @@ static inline void packet_set_addresses(struct packet *packet, uint32_t source,
 {
     struct ipv4 *ip = packet->ip;
 
-    if (packet->offset == 0) {
-        packet_note_change(packet, ip->source, source);
-        packet_note_change(packet, ip->destination, destination);
+    for (int shift = 0; packet->offset == 0 && shift <= 16; shift += 16) {
+        packet_note_change(packet, ip->source >> shift, source >> shift);
+        packet_note_change(packet, ip->destination >> shift, destination >> shift);
     }
     ip->source = source;
     ip->destination = destination;
