@@ -70,13 +70,14 @@ def test_room_that_others_left_idle_is_taken_only_after_two_minutes():
         for tenant in tenants[:14]:
             flood(manager, tenant, tenant, (8500 >> (tenant - 1)) + 10)
         request, reply = packet(peer(1), own(4000)), packet(own(4000), peer(1))
-        for seconds, kept in [(119, range(4, 7)), (122, range(10, 31))]:
+        for seconds, kept in [(119, range(4, 7)), (122, range(30, 31))]:
             manager.set_time(seconds * SECOND)
             manager.arrive(*(HEADER + with_source_port(request, each) for each in range(1, 31)))
             batch = manager.receive_once(4000, 8192)
             ports = [int.from_bytes(each[20:22]) for each in batch]
-            assert len(ports) in kept and answered(manager, 4000, reply, ports) == len(ports)
+            assert answered(manager, 4000, reply, ports) == len(ports) >= 4
             manager.receive(4000)
+            assert answered(manager, 4000, reply, range(1, 31)) in kept
 
 
 def test_a_restarted_tenant_keeps_its_peers_and_a_stranger_gets_none():
