@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "arp/arp.h"
+#include "replies.h"
 #include "state/flows.h"
 #include "state/routes.h"
+#include "succession.h"
 #include "translation.h"
 
 static uint16_t take_id(struct tenant *tenant, uint64_t now)
@@ -63,6 +65,7 @@ static bool open_datagram(struct tenant *tenant, struct frame *frame, const stru
         .tenant_id = packet->id,
         .wire_id = wire_id,
         .protocol = packet->protocol,
+        .is_call = frame->may_be_answered,
     };
     return true;
 }
@@ -121,6 +124,29 @@ static bool hand_over(struct tenant *sender, struct tenant *receiver, struct fra
     return is_taken;
 }
 
+/* Takes a packet whose receiver has ended, and ends its connection. */
+static bool refuse(struct tenant *sender, struct frame *frame, const struct packet *packet)
+{
+    struct frame *reset =
+        !packet->is_fragment && packet_segment(packet) ? reply_make_reset(packet) : NULL;
+
+    if (reset) {
+        /* It closes the flow of an answer, and makes none for a call. */
+        reset->may_be_answered = !frame->may_be_answered;
+        tenant_deliver(sender, reset, NULL);
+    }
+    return drop(frame);
+}
+
+static bool is_withheld(const struct tenant *receiver, const struct packet *packet, uint32_t source)
+{
+    const struct ports *ports = packet->payload;
+    struct conversation with = {address_of_ipv4(source), ports->source, ports->destination,
+                                packet->protocol};
+
+    return succession_withholds(receiver, with, packet_segment(packet));
+}
+
 static bool send_to_tenant(struct tenant *tenant, struct frame *frame, struct packet *packet,
                            uint64_t now)
 {
@@ -128,9 +154,14 @@ static bool send_to_tenant(struct tenant *tenant, struct frame *frame, struct pa
                             : !may_start_datagram(tenant, frame, packet, now))
         return drop(frame);
 
-    /* A rule or a flow has vouched for the id. */
-    struct tenant *receiver = tenant_by_component[address_component(packet->destination)];
-    packet_set_addresses(packet, address_of_component(tenant->component), host.address);
+    struct tenant *receiver = succession_tenant_at(packet->destination);
+    bool is_call = packet->is_fragment ? tenant->datagram.is_call : frame->may_be_answered;
+    uint32_t source =
+        is_call ? succession_calling_address(tenant) : address_of_component(tenant->component);
+
+    if (!receiver || (frame->may_be_answered && is_withheld(receiver, packet, source)))
+        return refuse(tenant, frame, packet);
+    packet_set_addresses(packet, source, host.address);
     return hand_over(tenant, receiver, frame);
 }
 
@@ -150,11 +181,12 @@ static bool send_error(struct tenant *tenant, const struct packet *packet, uint6
         return false;
     error.head.detail = 0;
     if (address_component(with.peer)) {
-        struct tenant *receiver = tenant_by_component[address_component(with.peer)];
+        struct tenant *receiver = succession_tenant_at(with.peer);
 
         error.source = packet->source;
         error.destination = address_of_ipv4(address_of_component(tenant->component));
-        return receiver->wants_errors && (frame = error_write(&error, error.destination)) &&
+        return receiver && receiver->wants_errors &&
+               (frame = error_write(&error, error.destination)) &&
                hand_over(tenant, receiver, frame);
     }
     error.destination = packet->source;

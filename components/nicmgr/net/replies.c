@@ -36,7 +36,7 @@ void reply_to_ping(const struct frame *request)
     send_back(reply, request);
 }
 
-static struct frame *reset_for(const struct packet *request)
+struct frame *reply_make_reset(const struct packet *request)
 {
     const struct tcp *segment = request->payload;
 
@@ -85,7 +85,7 @@ void reply_with_refusal(const struct frame *request, uint64_t now)
 {
     const struct packet packet = packet_of(frame_payload(request));
     struct frame *reply =
-        packet.protocol == PROTOCOL_TCP ? reset_for(&packet) : error_for(&packet, now);
+        packet.protocol == PROTOCOL_TCP ? reply_make_reset(&packet) : error_for(&packet, now);
 
     if (reply)
         send_back(reply, request);

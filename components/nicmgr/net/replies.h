@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "wire/packet.h"
 #include "wire/platform.h"
 
 /* Datagrams are refused no more often than this, but for a burst. */
@@ -12,6 +13,9 @@
 
 /* For ICMP. */
 void reply_to_ping(const struct frame *request);
+
+/* A frame with the reset that answers a TCP segment; or NULL. */
+struct frame *reply_make_reset(const struct packet *request);
 
 /* For TCP or UDP, with a whole header, to a port that is closed to its sender. */
 void reply_with_refusal(const struct frame *request, uint64_t now);

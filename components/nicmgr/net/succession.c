@@ -18,3 +18,25 @@ void succession_step(struct tenant *tenant, uint64_t instance, uint64_t now)
     tenant->wants_errors = tenant->wants_ipv6 = false;
     tenant->instance = instance;
 }
+
+uint32_t succession_calling_address(const struct tenant *tenant)
+{
+    return tenant->changes_hands ? address_of_instance(tenant->component, tenant->instance >> 32)
+                                 : address_of_component(tenant->component);
+}
+
+struct tenant *succession_tenant_at(struct address address)
+{
+    struct tenant *tenant = tenant_by_component[address_component(address)];
+    bool is_there = address_ipv4(address) == address_of_component(tenant->component) ||
+                    address_ipv4(address) == succession_calling_address(tenant);
+
+    return is_there ? tenant : NULL;
+}
+
+bool succession_withholds(const struct tenant *tenant, struct conversation with,
+                          const struct tcp *segment)
+{
+    return tenant->changes_hands && segment && !(segment->flags & TCP_SYN) &&
+           !flows_include(tenant->component, with);
+}

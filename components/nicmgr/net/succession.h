@@ -2,9 +2,20 @@
 #pragma once
 
 #include "state/tenants.h"
+#include "wire/packet.h"
 
 /*
  * Does a turn's worth of making the tenant serve that instance, a janus_caller value, or 0 for
  * none. Call it until tenant->instance is that.
  */
 void succession_step(struct tenant *tenant, uint64_t instance, uint64_t now);
+
+/* The source of what it starts with other tenants. Strangers in one place each have their own. */
+uint32_t succession_calling_address(const struct tenant *tenant);
+
+/* For an address that a rule or a flow vouches for. NULL if it was an earlier instance's. */
+struct tenant *succession_tenant_at(struct address address);
+
+/* Whether a peer's segment may belong to a connection with a stranger who had the place before. */
+bool succession_withholds(const struct tenant *tenant, struct conversation with,
+                          const struct tcp *segment);

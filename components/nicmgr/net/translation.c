@@ -5,6 +5,7 @@
 #include "state/flows.h"
 #include "state/port_leases.h"
 #include "state/routes.h"
+#include "succession.h"
 
 /* The tenant's view of a conversation with a machine's port. */
 static struct conversation seen_at(const struct machine_port *port, struct address peer,
@@ -32,6 +33,8 @@ static __attribute__((noinline)) struct tenant *take_answer(struct frame *frame,
         if (segment && segment->flags & (TCP_SYN | TCP_RST))
             port_lease_update(ports.destination, HELD_BY_CONNECTION,
                               segment->flags & TCP_RST ? HELD_BY_CONNECTION : 0, clock_now());
+    } else if (succession_withholds(tenant, with, segment)) {
+        return NULL;
     }
     if (address_is_dns_alias(with.peer))
         packet_set_addresses(&packet, DNS_ALIAS, host.address);
@@ -49,7 +52,7 @@ struct tenant *translate_inward(struct frame *frame, const struct packet *packet
 
     if (!tenant || (packet->is_ipv6 && !tenant->wants_ipv6))
         return NULL;
-    if (port->is_leased | port->asks_by_alias)
+    if (port->is_leased | port->asks_by_alias | tenant->changes_hands)
         return take_answer(frame, tenant);
     packet_set_destination_port(packet, port->inner);
     frame->may_be_answered = true;

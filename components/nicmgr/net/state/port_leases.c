@@ -30,6 +30,7 @@ struct port_lease {
 struct borrower {
     struct list held, resting, ended;
     uint32_t count;
+    uint32_t ended_count; /* of those */
     bool changes_hands;
 };
 
@@ -97,8 +98,22 @@ static bool has_rested(uint16_t port, uint64_t now)
 static void take_back(uint16_t port)
 {
     in_lists(take_out, port);
-    if (!lease_of(port)->has_ended)
+    if (lease_of(port)->has_ended)
+        borrowers_by_component[lease_of(port)->component].ended_count--;
+    else
         ports_part(port);
+}
+
+/*
+ * A stranger cannot use the ports that its place still holds for those before it. So that it has
+ * what it was promised, the place may then hold twice as many as it leaves free.
+ */
+static bool may_take_free(const struct borrower *own)
+{
+    bool is_owed = own->changes_hands && own->count - own->ended_count < share.reserved;
+
+    return share_allows(&share, own->count) ||
+           (is_owed && own->count < share.reserved + 2 * share.free);
 }
 
 static void reclaim_rested(const struct borrower *needy, uint64_t now)
@@ -142,7 +157,7 @@ uint16_t port_lease_take(uint16_t component, uint16_t inner, uint64_t now)
 
     reclaim_rested(own, now);
 
-    uint16_t port = share_allows(&share, own->count) ? take_free(own) : reuse_own(own, now);
+    uint16_t port = may_take_free(own) ? take_free(own) : reuse_own(own, now);
     if (port) {
         *lease_of(port) = (struct port_lease){.used_at = now, .component = component};
         in_lists(append, port);
@@ -179,6 +194,7 @@ bool port_leases_end_some(uint16_t component, bool next_is_stranger, uint64_t no
         take_back(port);
         *lease_of(port) =
             (struct port_lease){.used_at = now, .component = component, .has_ended = true};
+        own->ended_count++;
         in_lists(append, port);
     }
     return false;

@@ -40,6 +40,7 @@ struct open_datagram {
     uint32_t tenant_id;   /* the identification as the tenant wrote it */
     uint32_t wire_id;
     uint8_t protocol;
+    bool is_call; /* and no answer */
 };
 
 struct tenant {

@@ -13,6 +13,9 @@ enum {
     TENANTS_PREFIX = 0x00f0,
     DNS_ALIAS = 0x350001f0,
     DNS_PORT = 53,
+    /* The first bytes of the addresses from which the instances in a template's place call. */
+    FIRST_INSTANCES_BYTE = 241,
+    INSTANCES_BYTES = 14,
 };
 
 #define MAPPED_IPV4 0xffff0000U
@@ -59,12 +62,20 @@ static inline uint32_t address_of_component(uint16_t component)
     return (uint32_t)swap16(component) << 16 | TENANTS_PREFIX;
 }
 
-/* 0 unless the address is a tenant's. */
+static inline uint32_t address_of_instance(uint16_t component, uint32_t generation)
+{
+    return (uint32_t)swap16(component) << 16 | (generation & UINT8_MAX) << 8 |
+           (FIRST_INSTANCES_BYTE + (generation >> 8) % INSTANCES_BYTES);
+}
+
+/* 0 unless the address is a tenant's, or an instance's. */
 static inline uint16_t address_component(struct address address)
 {
     uint32_t ipv4 = address_ipv4(address);
+    bool is_private = (uint16_t)ipv4 == TENANTS_PREFIX ||
+                      (uint8_t)(ipv4 - FIRST_INSTANCES_BYTE) < INSTANCES_BYTES;
 
-    return (uint16_t)ipv4 == TENANTS_PREFIX && address_is_ipv4(address) ? swap16(ipv4 >> 16) : 0;
+    return is_private && address_is_ipv4(address) ? swap16(ipv4 >> 16) : 0;
 }
 
 static inline bool address_is_dns_alias(struct address address)
