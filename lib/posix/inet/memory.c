@@ -91,8 +91,9 @@ bool posix_inet_keep_reserve(void)
 void *posix_inet_allocate_urgently(size_t bytes)
 {
     void *block = posix_inet_allocate(bytes);
+    uint32_t end = bytes <= sizes[SMALL_SIZES - 1] ? SMALL_SIZES : SIZES;
 
-    for (uint32_t size = 0; !block && size < SIZES; size++) {
+    for (uint32_t size = 0; !block && size < end; size++) {
         if (bytes <= sizes[size] && spares[size]) {
             block = take_spare(size);
             owes_reserve = true;

@@ -12,8 +12,8 @@ void posix_inet_free(void *block);
 size_t posix_inet_block_bytes(const void *block);
 
 /*
- * Data that waits could take all memory, and leave none to move any of it. So a queue may grow
- * beyond its first segment only while a reserve is whole. This makes it so, if it can.
+ * Data that waits could take all memory, and leave none to move any of it. So only a queue's first
+ * segment may draw on a reserve, which this makes whole before a queue grows. False if it cannot.
  */
 bool posix_inet_keep_reserve(void);
 

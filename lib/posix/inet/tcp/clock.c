@@ -85,8 +85,10 @@ static bool has_tried_enough(const struct tcp_socket *self)
     return self->unanswered >= (self->pcb->state == SYN_SENT ? options->syn_count : RETRIES);
 }
 
-static void send_again(struct tcp_socket *self, struct tcp_pcb *pcb)
+void posix_tcp_send_again(struct tcp_socket *self)
 {
+    struct tcp_pcb *pcb = self->pcb;
+
     if (tcp_rexmit_rto_prepare(pcb) != ERR_OK)
         return;
     if (self->backoff == 0 && !tcp_is_opening(self))
@@ -128,7 +130,7 @@ static void act_on_deadline(struct tcp_socket *self, struct tcp_pcb *pcb)
     renew_lease(self);
     self->waits_since = posix_tcp_now;
     if (pcb->unacked) {
-        send_again(self, pcb);
+        posix_tcp_send_again(self);
     } else {
         posix_tcp_push(self);
         if (pcb->unacked)

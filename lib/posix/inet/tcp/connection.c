@@ -94,11 +94,31 @@ static bool finish(struct tcp_socket *self)
     return true;
 }
 
+static uint32_t start_of(const struct tcp_seg *segment)
+{
+    return lwip_ntohl(segment->tcphdr->seqno);
+}
+
+/*
+ * A repeat that could not go at once is left among the unsent segments. There lwIP would add new
+ * bytes to it, or put it behind the later ones and never come to it.
+ */
+static void take_back_repeat(struct tcp_pcb *pcb)
+{
+    struct tcp_seg *repeat = pcb->unsent;
+
+    if (TCP_SEQ_LT(start_of(repeat), start_of(pcb->unacked))) {
+        pcb->unsent = repeat->next;
+        repeat->next = pcb->unacked;
+        pcb->unacked = repeat;
+    }
+}
+
 /* lwIP would wait for its timer before it cut a segment to fit the peer's window. */
 static void fill_window(struct tcp_pcb *pcb)
 {
     struct tcp_seg *next = pcb->unsent;
-    uint32_t fitting = pcb->lastack + pcb->snd_wnd - lwip_ntohl(next->tcphdr->seqno);
+    uint32_t fitting = pcb->lastack + pcb->snd_wnd - start_of(next);
 
     if (pcb->snd_wnd == 0 || next->len <= fitting || tcp_split_unsent_seg(pcb, fitting) != ERR_OK)
         return;
@@ -137,8 +157,8 @@ bool posix_tcp_put(struct tcp_socket *self)
     }
     if (!self->pcb)
         return finish(self);
-    if (pcb->unsent && !pcb->unacked)
-        fill_window(pcb);
+    if (pcb->unsent)
+        (pcb->unacked ? take_back_repeat : fill_window)(pcb);
     posix_tcp_hide();
     if (self->is_waiting || tcp_has_output(pcb))
         note_progress(self, pcb);

@@ -28,6 +28,7 @@ struct packet {
 struct tcp_options {
     int has_no_delay, is_corked, acks_quickly, max_segment;
     int keep_idle, keep_interval, keep_count, syn_count, user_timeout;
+    int accept_delay; /* for a connection without data */
 };
 
 struct listener {
@@ -96,14 +97,15 @@ static inline bool tcp_has_output(const struct tcp_pcb *pcb)
 /* Since the latest posix_tcp_take. */
 extern uint64_t posix_tcp_now;
 
-/* Shows lwIP this connection and no other. Every use of lwIP lies between this and a put. */
+/* Shows lwIP this connection and no other. Every use of lwIP lies between this and a hide,
+ * which a put includes. */
 void posix_tcp_take(struct tcp_socket *self);
 void posix_tcp_hide(void);
 
 ip_addr_t posix_tcp_lwip_address(struct ip address);
 
 /* NULL without memory. */
-struct packet *posix_tcp_new_packet(size_t bytes);
+struct packet *posix_tcp_new_packet(size_t bytes, bool is_urgent);
 
 /* Sends a bare header, for no connection of lwIP's. */
 void posix_tcp_answer(const struct envelope *received, const struct tcp_hdr *header,
@@ -160,8 +162,8 @@ uint32_t posix_tcp_poll(struct socket *socket);
 err_t posix_tcp_keep_input(void *socket, struct tcp_pcb *pcb, struct pbuf *chain, err_t error);
 void posix_tcp_drop_input(struct tcp_socket *self);
 
-/* For one that is taken: offers the peer the room that its buffer has. */
-void posix_tcp_open_window(struct tcp_socket *self);
+/* For one that is taken: offers the room that its buffer has. True if that took a segment. */
+bool posix_tcp_open_window(struct tcp_socket *self);
 
 /* clock.c */
 
@@ -170,6 +172,9 @@ void posix_tcp_watch(struct tcp_socket *self);
 void posix_tcp_unwatch(struct tcp_socket *self);
 void posix_tcp_expire(struct posix_timer *timer);
 uint64_t posix_tcp_timeout(const struct tcp_socket *self);
+
+/* For one that is taken: starts again from the first byte that is not acknowledged. */
+void posix_tcp_send_again(struct tcp_socket *self);
 
 /* time_wait.c */
 

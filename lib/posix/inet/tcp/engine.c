@@ -59,9 +59,10 @@ static void free_packet(struct pbuf *packet)
     posix_inet_free(packet);
 }
 
-struct packet *posix_tcp_new_packet(size_t bytes)
+struct packet *posix_tcp_new_packet(size_t bytes, bool is_urgent)
 {
-    struct packet *packet = posix_inet_allocate_urgently(sizeof *packet + bytes);
+    struct packet *packet =
+        (is_urgent ? posix_inet_allocate_urgently : posix_inet_allocate)(sizeof *packet + bytes);
 
     if (packet)
         packet->buffer = (struct pbuf_custom){{.payload = packet->bytes,
@@ -77,7 +78,7 @@ struct packet *posix_tcp_new_packet(size_t bytes)
 /* Returns where the segment goes, or NULL. */
 static uint8_t *add_local(const struct envelope *envelope, size_t length)
 {
-    struct packet *packet = posix_tcp_new_packet(sizeof *envelope + length);
+    struct packet *packet = posix_tcp_new_packet(sizeof *envelope + length, true);
 
     if (!packet)
         return NULL;
@@ -145,7 +146,7 @@ void posix_tcp_answer(const struct envelope *received, const struct tcp_hdr *hea
                  &(struct pbuf){.payload = &answer, .tot_len = TCP_HLEN, .len = TCP_HLEN});
 }
 
-static err_t send_for_connection(const struct pbuf *segment)
+static __attribute__((flatten)) err_t send_for_connection(const struct pbuf *segment)
 {
     struct envelope envelope =
         posix_inet_envelope(&in_hand->inet, in_hand->inet.endpoint.ends.remote);

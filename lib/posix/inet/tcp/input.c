@@ -55,14 +55,14 @@ static struct packet *keep(struct tcp_socket *self, struct segment *segment)
     size_t length = segment->header_bytes + segment->data_bytes;
     bool is_next = TCP_SEQ_LEQ(segment->sequence, pcb->rcv_nxt);
     bool would_wait = !is_next || (segment->data_bytes && self->unread_bytes);
+    bool is_affordable = !would_wait || posix_inet_keep_reserve();
+    struct packet *packet = segment->owner;
 
-    if (!would_wait || posix_inet_keep_reserve()) {
-        struct packet *packet = segment->owner ? segment->owner : posix_tcp_new_packet(length);
-
-        if (packet && !segment->owner)
-            segment->header = memcpy(packet->bytes, segment->header, length);
-        if (packet)
-            return packet;
+    if (packet && is_affordable)
+        return packet;
+    if (!packet && (packet = posix_tcp_new_packet(length, !would_wait))) {
+        segment->header = memcpy(packet->bytes, segment->header, length);
+        return packet;
     }
     cut(segment, 0);
     if (is_next)
@@ -175,16 +175,28 @@ static void go_on_recovering(struct tcp_socket *self, struct tcp_pcb *pcb, bool 
     }
 }
 
+/* A small window needs new segments, or too few duplicates come to show a loss (RFC 3042). */
+static void send_on_duplicate(struct tcp_pcb *pcb)
+{
+    uint32_t allowance = MIN(pcb->dupacks, 2) * pcb->mss;
+
+    pcb->cwnd += allowance;
+    tcp_output(pcb);
+    pcb->cwnd -= allowance;
+}
+
 static void run_lwip(struct tcp_socket *self, struct segment *segment, uint32_t widening)
 {
     struct tcp_pcb *pcb = self->pcb;
     enum tcp_state before = pcb->state;
     uint32_t unread = self->unread_bytes;
     bool was_recovering = pcb->flags & TF_INFR, had_gap = pcb->ooseq, had_end = self->has_peers_end;
+    bool was_outstanding = pcb->unacked;
+    bool reopens = pcb->snd_wnd == 0 && segment->header->wnd != 0 && before >= ESTABLISHED;
 
     self->heard_at = posix_tcp_now;
     self->unanswered = self->soft_error = 0;
-    if (pcb->snd_wnd == 0 && segment->header->wnd != 0 && before >= ESTABLISHED)
+    if (reopens)
         self->backoff = 0;
     give_to_lwip(self, segment);
     if (!self->pcb || pcb->state == TIME_WAIT)
@@ -194,9 +206,13 @@ static void run_lwip(struct tcp_socket *self, struct segment *segment, uint32_t 
         return;
     if (before < ESTABLISHED)
         establish(self, pcb);
-    pcb->mss = self->segment_bytes; /* lwIP would take it from any segment */
-    if (was_recovering || pcb->flags & TF_INFR)
+    pcb->mss = self->segment_bytes;                 /* lwIP would take it from any segment */
+    if (reopens && was_outstanding && pcb->unacked) /* the peer has dropped what did not fit */
+        posix_tcp_send_again(self);
+    else if (was_recovering || pcb->flags & TF_INFR)
         go_on_recovering(self, pcb, was_recovering);
+    else if (pcb->dupacks && pcb->unsent)
+        send_on_duplicate(pcb);
     if (pcb->flags & TF_ACK_DELAY &&
         (self->is_local || had_gap ||
          (self->options.acks_quickly && segment->data_bytes < self->segment_bytes)))
@@ -214,6 +230,18 @@ static bool is_unwanted(const struct tcp_socket *self, const struct segment *seg
            TCP_SEQ_GT(segment->sequence + segment->data_bytes, self->pcb->rcv_nxt);
 }
 
+/* If not, the peer ends it again when it sends data, or gets the SYN-ACK once more. */
+static bool may_end_handshake(struct tcp_socket *self, const struct segment *segment)
+{
+    bool is_early = posix_tcp_now < self->progress_at + self->options.accept_delay * TCP_SECOND;
+
+    if (is_early && !segment->data_bytes && !(segment->flags & TCP_FIN)) {
+        self->unanswered = 0;
+        return false;
+    }
+    return posix_tcp_has_room_to_accept(self->parent);
+}
+
 static void take_for_connection(struct tcp_socket *self, struct segment *segment)
 {
     struct tcp_pcb *pcb = self->pcb;
@@ -228,7 +256,7 @@ static void take_for_connection(struct tcp_socket *self, struct segment *segment
     } else if (segment->flags & TCP_ACK && fits(self, segment)) {
         if (is_unwanted(self, segment))
             posix_tcp_abort(self, ECONNRESET, true);
-        else if (pcb->state != SYN_RCVD || posix_tcp_has_room_to_accept(self->parent))
+        else if (pcb->state != SYN_RCVD || may_end_handshake(self, segment))
             run_lwip(self, segment, fit_to_window(pcb, segment));
     }
     posix_tcp_put(self);

@@ -32,6 +32,7 @@ static const struct rule rules[] = {
     RULE(TCP_KEEPINTVL, keep_interval, 1, INT16_MAX),
     RULE(TCP_KEEPCNT, keep_count, 1, INT8_MAX),
     RULE(TCP_SYNCNT, syn_count, 1, INT8_MAX),
+    RULE(TCP_DEFER_ACCEPT, accept_delay, INT_MIN, INT_MAX),
     RULE(TCP_USER_TIMEOUT, user_timeout, 0, INT_MAX),
 };
 
@@ -142,7 +143,7 @@ long posix_tcp_set_option(struct socket *socket, const struct option *option)
     if (value < rule->least || value > rule->most ||
         (option->name == TCP_MAXSEG && value && value < TCP_LEAST_SEGMENT))
         return -EINVAL;
-    *field(self, rule) = value;
+    *field(self, rule) = MAX(value, 0);
     if (self->pcb)
         apply(self, option->name, value);
     return 0;

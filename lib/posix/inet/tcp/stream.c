@@ -33,10 +33,16 @@ bool posix_tcp_is_writable(const struct tcp_socket *self)
     return !tcp_is_opening(self) && room_to_send(self) > queued_bytes(self->pcb) / 2;
 }
 
+/* SO_RCVLOWAT cannot ask for more than the window lets come. */
+static bool is_readable(const struct tcp_socket *self)
+{
+    return self->unread_bytes >= (uint32_t)self->inet.socket.options.receive_low_water ||
+           (self->unread_bytes && self->pcb && self->pcb->rcv_wnd < self->pcb->mss);
+}
+
 uint32_t posix_tcp_poll(struct socket *socket)
 {
     struct tcp_socket *self = tcp_socket_of(socket);
-    uint32_t low_water = MIN(socket->options.receive_low_water, socket->options.receive_buffer / 2);
     uint32_t events = socket->error ? POLLERR : 0;
 
     if (self->listener)
@@ -45,7 +51,7 @@ uint32_t posix_tcp_poll(struct socket *socket)
         events |= POLLHUP;
     if (self->inet.shut & SHUT_INPUT)
         events |= POLLIN | POLLRDHUP;
-    if (self->unread_bytes >= low_water)
+    if (is_readable(self))
         events |= POLLIN;
     if (!self->pcb || self->inet.shut & SHUT_OUTPUT || posix_tcp_is_writable(self))
         return events | POLLOUT;
@@ -200,7 +206,7 @@ void posix_tcp_drop_input(struct tcp_socket *self)
 }
 
 /* As on Linux, the peer hears of it at once only if that doubles a window that is half shut. */
-void posix_tcp_open_window(struct tcp_socket *self)
+bool posix_tcp_open_window(struct tcp_socket *self)
 {
     struct tcp_pcb *pcb = self->pcb;
     uint32_t whole = TCP_WND_MAX(pcb), known = pcb->rcv_ann_right_edge - pcb->rcv_nxt;
@@ -209,11 +215,13 @@ void posix_tcp_open_window(struct tcp_socket *self)
         self->window_limit = 0;
     whole = self->window_limit ? self->window_limit : whole;
     if (tcp_is_opening(self) || self->has_peers_end || self->unread_bytes + pcb->rcv_wnd >= whole)
-        return;
+        return false;
     known = (int32_t)known < 0 ? 0 : known;
     pcb->rcv_wnd = whole - self->unread_bytes;
-    if (tcp_update_rcv_ann_wnd(pcb) > 0 && 2 * known <= whole && pcb->rcv_ann_wnd >= 2 * known)
-        tcp_send_empty_ack(pcb);
+    if (tcp_update_rcv_ann_wnd(pcb) == 0 || 2 * known > whole || pcb->rcv_ann_wnd < 2 * known)
+        return false;
+    tcp_send_empty_ack(pcb);
+    return true;
 }
 
 static long say_why_empty(struct tcp_socket *self)
@@ -255,9 +263,11 @@ long posix_tcp_receive(struct socket *socket, struct message *message)
     if (self->pcb && !(message->flags & MSG_PEEK)) {
         self->window_limit += self->window_limit ? done / REGROWTH : 0;
         posix_tcp_take(self);
-        posix_tcp_open_window(self);
-        posix_tcp_put(self);
-        posix_inet_flush();
+        if (posix_tcp_open_window(self)) {
+            posix_tcp_put(self);
+            posix_inet_flush();
+        }
+        posix_tcp_hide();
     }
     return done ? (long)done : status;
 }

@@ -225,6 +225,18 @@ static void four_threads(void)
     close_pair();
 }
 
+static void deferred_accept(void)
+{
+    int patient = bound_at(here, SOCK_STREAM, 0);
+
+    set(patient, IPPROTO_TCP, TCP_DEFER_ACCEPT, 100);
+    client = open_for(here, SOCK_STREAM);
+    CHECK(connect_to(client, here, port_of(patient)) == 0 && events_of(patient, 0) == 0);
+    CHECK(send(client, "x", 1, 0) == 1 && (server = accept(patient, NULL, NULL)) >= 0);
+    CHECK(count_of(server, FIONREAD) == 1 && close(patient) == 0);
+    close_pair();
+}
+
 static void inherited_options(void)
 {
     int value = 0;
@@ -256,6 +268,7 @@ void test_tcp(const char *address)
     RUN(full_both_ways);
     RUN(corking);
     RUN(four_threads);
+    RUN(deferred_accept);
     RUN(inherited_options);
     CHECK(close(listener) == 0);
 }

@@ -58,6 +58,26 @@ static void streams_outlast_mishaps(void)
     mishaps = (struct mishaps){0};
 }
 
+/* lwIP by itself would add later bytes to the segment that waits to be repeated. */
+static void a_window_shuts_on_a_lost_segment(void)
+{
+    connect_pair(FAR_V4);
+    set(client, IPPROTO_TCP, TCP_NODELAY, 1);
+    is_held = true;
+    for (int i = 0; i < 8; i++) {
+        mishaps.lost = i == 0 ? 1000 : 0;
+        CHECK(send(client, &"abcdefgh"[i], 1, 0) == 1);
+    }
+    mishaps.shuts_windows = true;
+    is_held = false;
+    for (int looks = 0; looks < 3; looks++)
+        count_of(client, TIOCOUTQ);
+    CHECK(send(client, "ij", 2, 0) == 2 && shutdown(client, SHUT_WR) == 0);
+    mishaps.shuts_windows = false;
+    CHECK(recv(server, bytes, 99, MSG_WAITALL) == 10 && memcmp(bytes, "abcdefghij", 10) == 0);
+    CHECK(close(client) == 0 && close(server) == 0);
+}
+
 static void small_windows(void)
 {
     connect_pair(FAR_V4);
@@ -216,6 +236,7 @@ int main(void)
     RUN(refusals);
     RUN(idle_connections_need_no_timer);
     RUN(fragments);
+    RUN(a_window_shuts_on_a_lost_segment);
     RUN(silent_peers);
     RUN(streams_outlast_mishaps);
     RUN(small_windows);

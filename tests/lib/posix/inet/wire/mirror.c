@@ -7,6 +7,8 @@
 
 enum {
     SLOTS = 4096,
+    WINDOW_AT = 14, /* in TCP's header */
+    CHECKSUM_AT = 16,
 };
 
 struct packet {
@@ -16,7 +18,7 @@ struct packet {
 
 struct mishaps mishaps;
 atomic_uint packets, leases, releases;
-atomic_bool restarts, is_idle;
+atomic_bool restarts, is_idle, is_held;
 
 static _Alignas(8) uint8_t batches[2 * LINK_BATCH_BYTES];
 static struct packet queue[SLOTS];
@@ -88,21 +90,27 @@ static size_t turn_round(uint8_t *bytes)
     return start + 2 * size;
 }
 
-static void forge(struct packet *packet)
+/* For TCP by IPv4. */
+static void mend_checksum(struct packet *packet)
 {
     struct ipv4_header *header = (struct ipv4_header *)packet->bytes;
-    uint8_t *payload = (uint8_t *)(header + 1);
-    size_t length = packet->length - sizeof *header;
+    uint8_t *segment = (uint8_t *)(header + 1);
     struct envelope envelope = {
         .from = ip_from_v4(header->from), .to = ip_from_v4(header->to), .protocol = IPPROTO_TCP};
 
-    if (header->protocol != IPPROTO_TCP) {
-        packet->bytes[next_random() % MIN(packet->length, 60)] ^= 1 << next_random() % 8;
-        return;
-    }
-    payload[4 + next_random() % MIN(length - 4, 28)] ^= 1 << next_random() % 8;
-    memset(payload + 16, 0, 2);
-    memcpy(payload + 16, &(uint16_t){posix_ip_checksum(&envelope, payload, length)}, 2);
+    memset(segment + CHECKSUM_AT, 0, 2);
+    uint16_t sum = posix_ip_checksum(&envelope, segment, packet->length - sizeof *header);
+    memcpy(segment + CHECKSUM_AT, &sum, sizeof sum);
+}
+
+static void forge(struct packet *packet, int protocol)
+{
+    size_t start = protocol == IPPROTO_TCP ? sizeof(struct ipv4_header) + 4 : 0;
+
+    packet->bytes[start + next_random() % MIN(packet->length - start, 36)] ^= 1
+                                                                              << next_random() % 8;
+    if (protocol == IPPROTO_TCP)
+        mend_checksum(packet);
 }
 
 static void reflect(struct packet packet)
@@ -118,7 +126,11 @@ static void reflect(struct packet packet)
     if (happens(mishaps.damaged))
         packet.bytes[packet.length - 1] ^= 1;
     if (header == 20 && happens(mishaps.forged))
-        forge(&packet);
+        forge(&packet, protocol);
+    if (mishaps.shuts_windows) {
+        memset(packet.bytes + header + WINDOW_AT, 0, 2);
+        mend_checksum(&packet);
+    }
     for (int copies = 1 + happens(mishaps.doubled); copies > 0; copies--)
         queue[end++ % SLOTS] = packet;
     if (happens(mishaps.overtaken)) {
@@ -138,6 +150,8 @@ long posix_link_exchange(uint32_t bytes, uint32_t flags, uint32_t *changes)
 {
     uint32_t received = 0;
 
+    if (is_held)
+        flags |= LINK_SEND_ONLY;
     if (atomic_exchange(&restarts, false))
         return -ENETDOWN;
     *changes = 1;
@@ -163,7 +177,7 @@ long posix_link_exchange(uint32_t bytes, uint32_t flags, uint32_t *changes)
         *(flags & LINK_ARM ? &armed : &standby) = posix_thread();
 
     uintptr_t *thread = armed ? &armed : &standby;
-    if (first != end && *thread) {
+    if (first != end && *thread && !is_held) {
         posix_wake(*thread);
         *thread = 0;
     }

@@ -14,11 +14,13 @@ enum {
 /* Of a thousand packets. A forged one is changed in its header, and has a right checksum. */
 struct mishaps {
     atomic_uint lost, overtaken, doubled, damaged, forged;
+    atomic_bool shuts_windows;
 };
 
 extern struct mishaps mishaps;
 extern atomic_uint packets, leases, releases;
 extern atomic_bool restarts; /* the next call finds the other end stopped, and clears this */
 extern atomic_bool is_idle;  /* no timer is set */
+extern atomic_bool is_held;  /* packets wait on the wire */
 
 unsigned next_random(void);
