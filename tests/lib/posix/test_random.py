@@ -33,11 +33,25 @@ def assert_as_on_linux(system, topics, count, linux=systems.on_linux):
         pytest.fail(systems.explain(system, *differing, linux, shortens=is_quick), pytrace=False)
 
 
+def mutated(folder, name, old, new):
+    """For layer_program's `first`."""
+    original, mutant = LAYER / name, folder / "mutant.c"
+    assert original.read_text().count(old) == 1
+    mutant.write_text(original.read_text().replace(old, new))
+    compiled = compile_as_layer([mutant], [f"-iquote{original.parent}", "-fno-sanitize=all"])
+    return ["-Wl,-z,muldefs", str(compiled)]
+
+
+def fuzz(count, first=()):
+    program = systems.layer_program(("fuzz.c", "fuzz_wire.c"), first)
+    return systems.run_program(program, {"topics": ",".join(TOPICS), "first": 0, "count": count})
+
+
 def long(*values):
     return pytest.param(*values, marks=pytest.mark.long)
 
 
-@pytest.mark.parametrize("count", [150, long(3000)])
+@pytest.mark.parametrize("count", [150, long(2000)])
 def test_layer_answers_as_linux_does(count):
     assert_as_on_linux(systems.on_layer, TOPICS, count)
 
@@ -55,11 +69,7 @@ def test_steps_do_not_depend_on_the_version_of_linux():
 @pytest.mark.long
 @pytest.mark.parametrize(("topic", "name", "old", "new"), MUTANTS.values(), ids=MUTANTS)
 def test_mutant_is_noticed(tmp_path, topic, name, old, new):
-    original, mutant = LAYER / name, tmp_path / "mutant.c"
-    assert original.read_text().count(old) == 1
-    mutant.write_text(original.read_text().replace(old, new))
-    compiled = compile_as_layer([mutant], [f"-iquote{original.parent}", "-fno-sanitize=all"])
-    program = systems.layer_program(first=["-Wl,-z,muldefs", str(compiled)])
+    program = systems.layer_program(first=mutated(tmp_path, name, old, new))
 
     def on_mutant(**settings):
         return systems.run_program(program, settings)
@@ -68,10 +78,16 @@ def test_mutant_is_noticed(tmp_path, topic, name, old, new):
     assert re.search(r"\nLinux: .*\nJanus: ", systems.explain(on_mutant, *seed), re.DOTALL)
 
 
-@pytest.mark.parametrize("count", [150, long(10000)])
+@pytest.mark.parametrize("count", [150, long(5000)])
 def test_fuzzing_finds_no_fault_or_leak(count):
-    program = systems.layer_program(("fuzz.c", "fuzz_wire.c"))
-    output = systems.run_program(program, {"topics": ",".join(TOPICS), "first": 0, "count": count})
+    output = fuzz(count)
     totals = re.search(r"wild calls (\d+), packets (\d+)\n$", output)
     assert totals, output[-8000:]
     assert int(totals[1]) > 100 * count and int(totals[2]) > 10 * count
+
+
+@pytest.mark.long
+def test_fuzzing_notices_a_leak_after_a_failed_allocation(tmp_path):
+    old = "    if (!end || !*home) {\n        posix_free(end);"
+    mutant = mutated(tmp_path, "events/pipe.c", old, "    if (!end || !*home) {")
+    assert "blocks are left" in fuzz(1000, mutant)

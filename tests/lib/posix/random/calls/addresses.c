@@ -20,12 +20,13 @@ int socket_option(int socket, int name)
     return value;
 }
 
-static struct name unix_name(void)
+static struct name unix_name(bool may_be_path)
 {
     struct name name = {PATH_START + 2 + one_in(6), .local = {AF_UNIX, {0, 'a' + below(3)}}};
+    const char *path = may_be_path && topic_kinds & FILES && one_in(2) ? some_path() : "";
 
-    if (topic_kinds & FILES && one_in(2)) {
-        strncpy(name.local.sun_path, some_path(), sizeof name.local.sun_path - 1);
+    if (*path) {
+        strncpy(name.local.sun_path, path, sizeof name.local.sun_path - 1);
         name.length = PICK(PATH_START + strlen(name.local.sun_path), sizeof name.local);
     }
     note_bytes("name", name.local.sun_path, name.length - PATH_START);
@@ -65,8 +66,21 @@ static struct name inet_name(int family, in_port_t port, bool is_wildcard)
     return name;
 }
 
-static struct name spoiled(struct name name)
+struct name loopback_name(int family)
 {
+    return inet_name(family, 0, false);
+}
+
+in_port_t spare_port(void)
+{
+    return htons(FIRST_PORT - 1);
+}
+
+/* Which of two errors a call gives is free, so the descriptor must be sound. */
+struct name maybe_spoiled(int socket, struct name name)
+{
+    if (!(kind_of(socket) & SOCKETS) || !one_in(30))
+        return name;
     if (one_in(2))
         name.length = PICK(-1, 0, 1, sizeof name.storage + 1);
     else
@@ -77,20 +91,27 @@ static struct name spoiled(struct name name)
 
 static struct name noted(struct name name)
 {
-    if (name.any.sa_family != AF_UNIX)
-        note_name(&name, name.length);
-    return RARELY(spoiled(name), name);
+    note_name(&name, name.length);
+    return name;
 }
 
 struct name name_to_bind(int socket)
 {
     int family = socket_option(socket, SO_DOMAIN);
+    /* Which gets a datagram is free when sockets of both families have its address. */
+    bool has_rivals =
+        family == AF_INET && uses_mapped_addresses() && kind_of(socket) == UDP_SOCKETS;
     /* On Linux, IPv6's wildcard goes on blocking IPv4's after a connection has narrowed it. */
     bool is_wildcard = one_in(3) && family == (seed % 2 ? AF_INET6 : AF_INET);
 
     if (family == AF_INET || family == AF_INET6)
-        return noted(inet_name(family, one_in(4) ? 0 : some_port(), is_wildcard));
-    return one_in(6) ? (struct name){PATH_START, .any.sa_family = AF_UNIX} : noted(unix_name());
+        return noted(inet_name(family, one_in(4) || has_rivals ? 0 : some_port(), is_wildcard));
+    int length = 0;
+
+    /* Linux makes the file before it sees that the socket has a name. */
+    QUIETLY(getsockname, socket, room, &length);
+    return one_in(6) ? (struct name){PATH_START, .any.sa_family = AF_UNIX}
+                     : unix_name(length <= PATH_START);
 }
 
 static int likely_peer(int socket)
@@ -115,7 +136,7 @@ struct name name_of(int socket, int peer)
                                one_in(12) && !uses_mapped_addresses()));
     if (name.any.sa_family == AF_UNIX && name.length > PATH_START)
         return name;
-    return socket_option(socket, SO_TYPE) == SOCK_DGRAM ? unix_name() : noted(unix_name());
+    return unix_name(true);
 }
 
 struct name name_to_reach(int socket)

@@ -19,11 +19,18 @@ struct name {
 /* -1 if it is no socket, or has no such option. */
 int socket_option(int socket, int name);
 
+/* With no port. */
+struct name loopback_name(int family);
+/* One that no other function here gives. */
+in_port_t spare_port(void);
+
 struct name name_to_bind(int socket);
 /* That by which it reaches the peer, if that has one. */
 struct name name_of(int socket, int peer);
 /* Often that of another socket. */
 struct name name_to_reach(int socket);
+
+struct name maybe_spoiled(int socket, struct name name);
 
 /* With room for a name, or for part of one. */
 struct name blank_name(void);

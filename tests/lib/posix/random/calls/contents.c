@@ -1,9 +1,12 @@
 /* What a file holds: its length, holes, copies and locks. */
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
+#include "addresses.h"
 #include "steps.h"
 
 void open_file(void)
@@ -30,16 +33,20 @@ static void unlink_file(void)
 static void seal(void)
 {
     int file = only(FILES);
+    long seal = PICK(F_SEAL_SEAL, F_SEAL_SHRINK, F_SEAL_GROW, F_SEAL_WRITE, 0x100);
+    struct stat status = {0};
 
-    CALL(fcntl, file, F_ADD_SEALS,
-         PICK(F_SEAL_SEAL, F_SEAL_SHRINK, F_SEAL_GROW, F_SEAL_WRITE, 0x100));
+    /* Whether a write that would grow it is cut short or refused depends on Linux's version. */
+    if (seal == F_SEAL_GROW && QUIETLY(fstat, file, &status) == 0 && status.st_size > 0)
+        return;
+    CALL(fcntl, file, F_ADD_SEALS, seal);
     CALL(fcntl, file, F_GET_SEALS);
 }
 
 static void age_file(void)
 {
-    /* When a store to a mapping counts as a change is free. */
-    if (topic_kinds & FOLDERS || topic_kinds == FILES)
+    /* It is free when a store to a mapping counts as a change, and whether a sealed write does. */
+    if (topic_kinds & FOLDERS || (topic_kinds == FILES && seed % 5 != 0))
         CALL(utimensat, only(FILES), NULL, ((struct timespec[]){{1, 0}, {2, 0}}));
 }
 
@@ -90,6 +97,31 @@ static void send_file(void)
     note("position", position);
 }
 
+static void send_unchanging_file(void)
+{
+    int to = only(SOCKETS);
+    long file = QUIETLY(memfd_create, "sent");
+
+    if (to >= 0 && socket_option(to, SO_TYPE) == SOCK_STREAM &&
+        QUIETLY(poll, (&(struct pollfd){to, 0, 0}), 1, 0) == 0) {
+        QUIETLY(write, file, some_bytes(), 300);
+        CALL(sendfile, to, file, &(int64_t){below(400)}, 1 + below(200));
+    }
+    QUIETLY(close, file);
+}
+
+static void describe_file_system(void)
+{
+    struct statfs system = {0};
+
+    if (one_in(2) ? CALL(statfs, some_path(), &system)
+                  : CALL(fstatfs, only(FILES | FOLDERS), &system))
+        return;
+    note("type", system.f_type);
+    note("block", system.f_bsize);
+    note("longest name", system.f_namelen);
+}
+
 static void copy_range(void)
 {
     int64_t from = some_offset(), to = some_offset();
@@ -117,6 +149,8 @@ static struct flock some_range(void)
         .l_len = PICK(0, 1, 2, 5, -2),
     };
 
+    if (range.l_type > F_UNLCK) /* which of two errors a call gives is free */
+        range.l_start = 0;
     note("type", range.l_type);
     note("whence", range.l_whence);
     note("start", range.l_start);
@@ -153,9 +187,20 @@ static void find_lock(void)
 }
 
 const struct action content_steps[] = {
-    {open_file, 10}, {unlink_file, 1}, {age_file, 2},  {change_length, 5},
-    {allocate, 4},   {synchronize, 1}, {send_file, 3}, {copy_range, 3},
-    {lock_file, 4},  {lock_range, 8},  {find_lock, 6}, {0},
+    {open_file, 10},
+    {unlink_file, 1},
+    {age_file, 2},
+    {change_length, 5},
+    {allocate, 4},
+    {synchronize, 1},
+    {send_file, 3},
+    {copy_range, 3},
+    {lock_file, 4},
+    {lock_range, 8},
+    {find_lock, 6},
+    {send_unchanging_file, 2},
+    {describe_file_system, 1},
+    {0},
 };
 
 const struct action seal_steps[] = {{seal, 2}, {0}};

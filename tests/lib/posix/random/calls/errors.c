@@ -33,11 +33,5 @@ long one_of_two_errors(long number, const long arguments[6], long result)
     /* For "file/" that would also be moved onto a folder above it. */
     if ((result == -EINVAL || result == -ENOTEMPTY) && renames_with_slash(number, arguments))
         return -ENOTDIR;
-    /* For a socket that has a name, and a path that it could not have anyway. */
-    int length = 0;
-
-    if (number == SYS_bind && result < 0 && kind_of(arguments[0]) == UNIX_SOCKETS &&
-        QUIETLY(getsockname, arguments[0], room, &length) == 0 && length > (int)sizeof(sa_family_t))
-        return -EINVAL;
     return result;
 }

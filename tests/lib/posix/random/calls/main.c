@@ -15,13 +15,14 @@ enum {
 
 #define EVENT_KINDS (PIPES | COUNTERS | TIMERS | SETS)
 #define BASIC_STEPS descriptor_steps, transfer_steps
-#define SOCKET_STEPS BASIC_STEPS, readiness_steps, socket_steps, message_steps, option_steps
+#define SOCKET_STEPS                                                                               \
+    BASIC_STEPS, readiness_steps, socket_steps, message_steps, option_steps, flood_steps
 
 static const struct topic {
     const char *name;
     unsigned kinds;
     void (*provide)(void);
-    const struct action *tables[10];
+    const struct action *tables[12];
 } TOPICS[] = {
     {"events", EVENT_KINDS, make_event_source, {BASIC_STEPS, event_steps, readiness_steps}},
     {"names", FILES | FOLDERS, NULL, {name_steps}},

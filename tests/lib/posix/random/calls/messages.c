@@ -45,10 +45,14 @@ static long sending_flags(void)
     return MAYBE(2, MSG_NOSIGNAL) | MAYBE(4, MSG_DONTWAIT);
 }
 
-static long receiving_flags(void)
+static long receiving_flags(int socket)
 {
+    /* Linux forgets a Unix socket's error if it meets it while waiting for all. */
+    bool has_error =
+        kind_of(socket) == UNIX_SOCKETS && QUIETLY(poll, (&(struct pollfd){socket, 0, 0}), 1, 0);
+
     return MAYBE(4, MSG_PEEK) | MAYBE(8, MSG_TRUNC) | MAYBE(4, MSG_DONTWAIT) |
-           MAYBE(8, MSG_WAITALL);
+           MAYBE(8, has_error ? 0 : MSG_WAITALL);
 }
 
 static bool wants_name(int socket)
@@ -84,7 +88,7 @@ static void receive_from(void)
     int socket = some(SOCKETS);
     struct name name = blank_name();
     int room_before = name.length;
-    long length = some_length(socket), flags = receiving_flags();
+    long length = some_length(socket), flags = receiving_flags(socket);
     long received = CALL(recvfrom, socket, room, length, flags, &name.storage, &name.length);
 
     note_data(socket, flags, received, length);
@@ -136,6 +140,18 @@ static bool can_send(int socket)
            (QUIETLY(poll, &polled, 1, 0) == 0 && socket_option(socket, SO_ACCEPTCONN) == 0);
 }
 
+static size_t add_ip_control(struct control *control, int socket)
+{
+    bool is_v6 = socket_option(socket, SO_DOMAIN) == AF_INET6;
+
+    *control = (struct control){sizeof *control + sizeof(int), is_v6 ? IPPROTO_IPV6 : IPPROTO_IP,
+                                is_v6 ? PICK(IPV6_HOPLIMIT, IPV6_TCLASS) : PICK(IP_TTL, IP_TOS)};
+    control->data[0] = 4 + below(250);
+    note("control", control->type);
+    note("value", control->data[0]);
+    return control->length;
+}
+
 static void send_message(void)
 {
     int socket = some(SOCKETS);
@@ -154,6 +170,10 @@ static void send_message(void)
     if (kind_of(socket) == UNIX_SOCKETS && can_send(socket) && !one_in(4)) {
         header.control = &control;
         header.control_bytes = add_rights(&control.first);
+    }
+    if (kind_of(socket) == UDP_SOCKETS && one_in(3)) {
+        header.control = &control;
+        header.control_bytes = add_ip_control(&control.first, socket);
     }
     note("parts", (long)header.part_count);
     note("first", (long)parts[0].iov_len);
@@ -199,7 +219,7 @@ static void receive_message(void)
     int socket = some(SOCKETS);
     struct name name = blank_name();
     int room_before = name.length;
-    long flags = receiving_flags() | MAYBE(3, MSG_CMSG_CLOEXEC);
+    long flags = receiving_flags(socket) | MAYBE(3, MSG_CMSG_CLOEXEC);
     bool is_unix_stream =
         kind_of(socket) == UNIX_SOCKETS && socket_option(socket, SO_TYPE) == SOCK_STREAM;
     /* Linux's peek gives the descriptors of bytes that it had no room for. */
@@ -253,7 +273,7 @@ static void move_batch(void)
 
     for (long i = 0; i < moved; i++) {
         note_bytes("data", parts[i].iov_base, headers[i].bytes);
-        note("flags", headers[i].header.flags);
+        note("flags", headers[i].header.flags & MSG_TRUNC);
     }
 }
 

@@ -76,7 +76,7 @@ static void use_number(void)
     if (option->level == SOL_SOCKET && option->name == SO_PASSCRED && !may_pass_credentials(socket))
         return;
     /* Linux notes a datagram's interface only if that is wanted when it arrives. */
-    if (option->level == IPPROTO_IP && option->name == IP_PKTINFO &&
+    if (option->name == (option->level == IPPROTO_IP ? IP_PKTINFO : IPV6_RECVPKTINFO) &&
         QUIETLY(poll, (&(struct pollfd){socket, POLLIN, 0}), 1, 0) != 0)
         return;
     if (kind_of(socket) & option->settable && !one_in(4)) {
@@ -84,6 +84,18 @@ static void use_number(void)
         CALL(setsockopt, socket, option->level, option->name, &value, RARELY(PICK(-1, 2), 4));
     }
     read_option(socket, option->level, option->name, RARELY(PICK(2, 8), 4));
+}
+
+static void use_sizes(void)
+{
+    int socket = only(SOCKETS), name = PICK(SO_RCVBUF, SO_SNDBUF, SO_PRIORITY, SO_RCVLOWAT);
+    int value = name == SO_PRIORITY ? PICK(0, 6, 7) : name == SO_RCVLOWAT ? PICK(0, 1, 9) : 100000;
+
+    if (name == SO_RCVLOWAT && kind_of(socket) != TCP_SOCKETS)
+        return;
+    note("value", value);
+    if (CALL(setsockopt, socket, SOL_SOCKET, name, &value, sizeof value) == 0)
+        read_option(socket, SOL_SOCKET, name, sizeof value);
 }
 
 static void take_error(void)
@@ -124,5 +136,11 @@ static void ask_credentials(void)
 }
 
 const struct action option_steps[] = {
-    {use_number, 8}, {take_error, 2}, {set_linger, 2}, {set_timeout, 1}, {ask_credentials, 1}, {0},
+    {use_number, 8},
+    {use_sizes, 1},
+    {take_error, 2},
+    {set_linger, 2},
+    {set_timeout, 1},
+    {ask_credentials, 1},
+    {0},
 };

@@ -44,7 +44,7 @@ static void poll_all(void)
             (struct pollfd){is_free(FIRST_DESCRIPTOR + i) || one_in(40) ? -1 : FIRST_DESCRIPTOR + i,
                             wants_all ? POLLIN | POLLOUT | POLLRDHUP : some_events(), -1};
     if (one_in(2))
-        ready = QUIETLY(poll, RARELY(NULL, polled), count, 0);
+        ready = QUIETLY(poll, RARELY(NULL, polled), count, one_in(50));
     else
         ready = QUIETLY(ppoll, polled, count, (&(struct timespec){0, RARELY(-1, 0)}),
                         one_in(2) ? &(uint64_t){0} : NULL, RARELY(4, MASK_BYTES));

@@ -123,7 +123,7 @@ static void listen_anywhere(void)
 static void bind_socket(void)
 {
     int socket = old_or_new_socket();
-    struct name name = name_to_bind(socket);
+    struct name name = maybe_spoiled(socket, name_to_bind(socket));
 
     if (CALL(bind, socket, &name.storage, name.length) == 0 &&
         socket_option(socket, SO_TYPE) != SOCK_DGRAM && !one_in(4))
@@ -164,7 +164,7 @@ static void connect_socket(void)
 {
     int socket = old_or_new_socket();
     bool blocks = kind_of(socket) == TCP_SOCKETS && adopted_in_step[socket] == step && one_in(2);
-    struct name name = name_to_reach(socket);
+    struct name name = maybe_spoiled(socket, name_to_reach(socket));
 
     if (one_in(15)) {
         name.any.sa_family = AF_UNSPEC;

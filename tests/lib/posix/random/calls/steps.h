@@ -12,7 +12,7 @@ struct action {
 
 extern const struct action descriptor_steps[], transfer_steps[], event_steps[], readiness_steps[],
     name_steps[], content_steps[], seal_steps[], mapping_steps[], socket_steps[], message_steps[],
-    option_steps[];
+    option_steps[], flood_steps[];
 
 /* What the present seed's topic is about. */
 extern unsigned topic_kinds;

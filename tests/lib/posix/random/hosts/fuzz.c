@@ -9,6 +9,7 @@
 #include "fuzz.h"
 #include "lib/posix/core/process.h"
 #include "lib/posix/files/store/root.h"
+#include "lib/posix/inet/memory.h"
 #include "tests/lib/libc/check.h"
 #include "tests/lib/posix/host/host.h"
 #undef CALL
@@ -18,21 +19,21 @@ enum {
     HIGHEST_CALL = 450,
     MOST_DESCRIPTORS = 5000,
     SEEDS_BETWEEN_COUNTS = 16,
-    /* The tables of descriptors, of Unix names and of ports, and TCP's reserve. */
-    LASTING_BLOCKS = 5,
+    LASTING_TABLES = 4, /* of descriptors, Unix names, ports and connections */
     MOST_HOURS = 5000,
 };
 
 #define HOUR (3600 * 1000000000ULL)
 #define DIRECTLY(name, ...) host_call(SYS_##name, HOST_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0, 0))
 
+void __sanitizer_print_memory_profile(size_t percent, size_t places);
 extern char __executable_start[], end[], *__libc_stack_end;
 
 const bool system_is_fuzzed = true;
 
 static _Thread_local uint64_t state = 1;
 static bool is_stepping, is_wild;
-static long present_call, wild_calls;
+static long present_call, wild_calls, lasting_blocks;
 
 uint64_t noise(uint64_t bound)
 {
@@ -166,13 +167,16 @@ long system_broken_pipes(void)
 static void check_for_leaks(void)
 {
     host_interrupts = false;
-    for (int hours = 0; host_blocks > LASTING_BLOCKS && hours < MOST_HOURS; hours++) {
+    for (int hours = 0; host_blocks > lasting_blocks && hours < MOST_HOURS; hours++) {
         host_skip_time(HOUR);
         DIRECTLY(ppoll, NULL, 0, (&(struct timespec){0, 100000}));
     }
-    if (host_blocks > LASTING_BLOCKS)
-        printf("%ld blocks are left before seed %ld\n", host_blocks, seed);
-    CHECK(host_blocks <= LASTING_BLOCKS && host_pages == 0);
+    if (host_blocks <= lasting_blocks && host_pages == 0)
+        return;
+    printf("%ld blocks are left before seed %ld\n", host_blocks, seed);
+    (void)fflush(stdout);
+    __sanitizer_print_memory_profile(100, host_blocks);
+    _Exit(1);
 }
 
 static void clear_up(bool counts)
@@ -193,8 +197,10 @@ static void finish(void)
 
 void system_begin(void)
 {
-    if (!host_copy)
-        CHECK(atexit(finish) == 0);
+    if (!host_copy) {
+        CHECK(atexit(finish) == 0 && posix_inet_keep_reserve());
+        lasting_blocks = host_blocks + LASTING_TABLES;
+    }
     clear_up(seed % SEEDS_BETWEEN_COUNTS == 0);
     for (int each = 0; each < FIRST_DESCRIPTOR; each++)
         CHECK(DIRECTLY(eventfd, 0) == each);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "fuzz.h"
+#include "lib/posix/core/platform.h"
 #include "lib/posix/inet/link.h"
 
 enum {
@@ -241,6 +242,11 @@ long posix_link_exchange(uint32_t bytes, uint32_t flags, uint32_t *changes)
     memcpy(batches, waiting, received);
     waiting_bytes = 0;
     return received;
+}
+
+long posix_link_doze(const struct link *link, uint64_t deadline)
+{
+    return posix_sleep(deadline, link->waker);
 }
 
 long posix_link_attach(struct link *link, bool wants_ipv6)

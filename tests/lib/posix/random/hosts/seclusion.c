@@ -57,6 +57,16 @@ static void start_loopback(void)
     CHECK(ioctl(any, SIOCSIFFLAGS, &request) == 0 && close(any) == 0);
 }
 
+/* Janus has no such limit. Linux 6.1 lets only root raise it, and about one seed in 3,000 meets it.
+ */
+static void let_datagrams_queue(void)
+{
+    int file = open("/proc/sys/net/unix/max_dgram_qlen", O_WRONLY);
+
+    if (file >= 0)
+        CHECK(dprintf(file, "512") > 0 && close(file) == 0);
+}
+
 static void lend_device(const char *path)
 {
     CHECK(mknod(path + 1, S_IFREG, 0) == 0 && mount(path, path + 1, NULL, MS_BIND, NULL) == 0);
@@ -64,8 +74,6 @@ static void lend_device(const char *path)
 
 static void change_root(void)
 {
-    if (getpid() == 1 && mkdir("/tmp", 0755) == 0) /* in a guest that has nothing yet */
-        CHECK(mount("", "/dev", "devtmpfs", 0, NULL) == 0);
     CHECK(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0);
     CHECK(mount("", "/tmp", "tmpfs", 0, "") == 0);
     umask(0);
@@ -75,14 +83,23 @@ static void change_root(void)
     CHECK(chroot(".") == 0);
 }
 
+static void furnish_guest(void)
+{
+    CHECK(mount("", "/dev", "devtmpfs", 0, NULL) == 0 && mkdir("/proc", 0755) == 0);
+    CHECK(mount("", "/proc", "proc", 0, NULL) == 0);
+}
+
 __attribute__((constructor)) static void seclude(void)
 {
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
     struct __user_cap_data_struct none[2] = {0};
     cpu_set_t one_core = {0};
 
+    if (getpid() == 1 && mkdir("/tmp", 0755) == 0)
+        furnish_guest();
     enter_namespaces();
     start_loopback();
+    let_datagrams_queue();
     change_root();
     if (geteuid() == 0)
         CHECK(setgroups(0, NULL) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
