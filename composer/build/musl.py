@@ -9,8 +9,8 @@ from composer.paths import SOURCE_ROOT
 
 PORT = SOURCE_ROOT / "lib" / "libc"
 
-# Asynchronous I/O and POSIX message queues have nothing to work on.
-OMITTED_FOLDERS = {"aio", "mq"}
+# POSIX message queues have nothing to work on.
+OMITTED_FOLDERS = {"mq"}
 
 # What lib/libc does in its own way, by path below musl's src/ without the suffix.
 REPLACED = {

@@ -42,7 +42,6 @@ weak long sysconf(int name)
     case _SC_THREAD_PRIO_INHERIT:
     case _SC_THREAD_PRIO_PROTECT:
         return _POSIX_VERSION;
-    case _SC_ASYNCHRONOUS_IO:
     case _SC_JOB_CONTROL:
     case _SC_MEMORY_PROTECTION:
     case _SC_MESSAGE_PASSING:

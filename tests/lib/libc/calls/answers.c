@@ -154,11 +154,7 @@ static void identity(void)
 
 static void what_is_missing_is_not_promised(void)
 {
-    const int options[] = {_SC_ASYNCHRONOUS_IO,
-                           _SC_MEMORY_PROTECTION,
-                           _SC_MESSAGE_PASSING,
-                           _SC_SHELL,
-                           _SC_SPAWN,
+    const int options[] = {_SC_MEMORY_PROTECTION, _SC_MESSAGE_PASSING, _SC_SHELL, _SC_SPAWN,
                            _SC_THREAD_PROCESS_SHARED};
     double load;
 

@@ -24,6 +24,9 @@ HERE = Path(__file__).parent
 RECORD = HERE / "linux.txt"
 
 _AREAS = ("pthread_*", "sched_*", "sem_*", "clock*", "nanosleep", "time*", "sig*", "kill*", "raise")
+_AREAS += ("aio_*", "lio_listio", "fsync", "getpid", "mlock*", "mmap", "mun*", "shm_*")
+# It uses attributes that it never set, so its result depends on what lay on the stack.
+_BY_CHANCE = "pthread_create/10-1.c"
 # Without optimisation, since many cases spin on variables that are not volatile.
 _FLAGS = ("-std=gnu99", "-O0", "-w", "-fPIE", "-D_POSIX_C_SOURCE=200112L", "-D_GNU_SOURCE")
 # Guest time counts instructions, so sleeps cost nothing and the host's load decides no result.
@@ -52,7 +55,7 @@ def sources():
         f"{path.parent.name}/{path.stem}": path
         for area in _AREAS
         for path in sorted(root.glob(f"{area}/*.c"))
-        if re.fullmatch(r"\d+-\d+", path.stem)
+        if re.fullmatch(r"\d+-\d+", path.stem) and path != root / _BY_CHANCE
     }
 
 
@@ -109,6 +112,8 @@ def _objects(names):
         if not done.exists():
             raw, include = done.with_suffix(".raw"), f"-I{source.parents[3]}/include"
             command = [GCC, *flags, include, "-c", source, "-o", raw]
+            if name.startswith(("aio_", "lio_")):
+                command += ["-include", HERE / "asynchronous.h"]
             if subprocess.run(command, capture_output=True).returncode:
                 return None
             rename = [f"--redefine-sym=main={done.stem}", f"--keep-global-symbol={done.stem}"]
