@@ -15,18 +15,24 @@ static long on_span(long number, struct span span, long argument)
     return janus_anonymous_call(number, (long)span.start, (long)length_of(span), argument, 0, 0);
 }
 
-/* Of `protection`, only what is always refused counts. A fixed one takes the place of views too. */
-static long reserve(uintptr_t address, size_t length, int protection, int flags)
+/* Of `protection`, only what is always refused counts. The views in a fixed one are cut, and stay.
+ */
+static long reserve_with_views(uintptr_t address, size_t length, int protection, int flags)
 {
     struct span span;
-    const bool replaces = flags & MAP_FIXED && to_span(address, length, &span);
 
-    if (replaces && janus_views_cut(span) < 0)
+    if (flags & MAP_FIXED && to_span(address, length, &span) && janus_views_cut(span) < 0)
         return -ENOMEM;
-    const long start = janus_anonymous_call(SYS_mmap, (long)address, (long)length,
-                                            protection & PROT_EXEC, flags | MAP_ANONYMOUS, 0);
+    return janus_anonymous_call(SYS_mmap, (long)address, (long)length, protection & PROT_EXEC,
+                                flags | MAP_ANONYMOUS, 0);
+}
 
-    if (replaces && start >= 0)
+static long reserve(uintptr_t address, size_t length, int protection, int flags)
+{
+    const long start = reserve_with_views(address, length, protection, flags);
+    struct span span;
+
+    if (start >= 0 && to_span(start, length, &span))
         janus_views_drop(span);
     return start;
 }
@@ -42,11 +48,11 @@ static long map_zeros(uintptr_t address, size_t length, int protection, int flag
 
 static long map_view(struct view *view, uintptr_t address, size_t length, int protection, int flags)
 {
-    const long start = reserve(address, length, protection, flags);
+    const long start = reserve_with_views(address, length, protection, flags);
 
     if (start < 0 || !to_span(start, length, &view->span))
         return start;
-    if (janus_view_add(view) >= 0 || (janus_trim(), janus_view_add(view) >= 0))
+    if (janus_view_replace(view) >= 0 || (janus_trim(), janus_view_add(view) >= 0))
         return start;
     if (!(flags & MAP_FIXED))
         on_span(SYS_munmap, view->span, 0);

@@ -78,12 +78,17 @@ static struct view *new_view(const struct view *like)
     return view;
 }
 
-static void delete_view(struct view *view)
+static void free_view(struct view *view)
 {
-    take_out(view);
     list_remove(&view->node);
     posix_pages_release(view->file);
     posix_free(view);
+}
+
+static void delete_view(struct view *view)
+{
+    take_out(view);
+    free_view(view);
 }
 
 static long mark(struct span span, unsigned access)
@@ -108,6 +113,29 @@ long janus_view_add(const struct view *wanted)
         return 0;
     janus_views_drop(view->span);
     return -ENOMEM;
+}
+
+/* The old ones keep their files, and so their pages, until nothing shows those. */
+long janus_view_replace(const struct view *wanted)
+{
+    const struct span span = wanted->span;
+    struct list old = {0};
+    struct view *view;
+
+    while ((view = janus_first_view(span))) {
+        take_out(view);
+        list_append(&old, &view->node);
+    }
+    const long status = janus_view_add(wanted);
+
+    view = janus_first_view(span);
+    if (old.first && !view)
+        system_unmap(span.start, length_of(span) / PAGE_BYTES);
+    else if (old.first && view->is_copied)
+        janus_view_hide(view, view->copies_end);
+    while (old.first)
+        free_view(CONTAINER_OF(old.first, struct view, node));
+    return status;
 }
 
 static long cut_at(uintptr_t address)
@@ -205,8 +233,9 @@ long janus_view_discard(struct view *view)
 {
     if (!view->is_copied)
         return 0;
-    janus_view_hide(view, view->span.start);
-    return janus_view_show(view, view->span);
+    /* Another thread must find no hole. Only without room for both do the old copies go first. */
+    view->copies_end = view->span.start;
+    return janus_view_show(view, view->span) >= 0 ? 0 : janus_view_show(view, view->span);
 }
 
 long janus_view_move(struct view *view, struct span to)

@@ -33,6 +33,9 @@ long janus_view_add(const struct view *wanted);
 /* So that none reaches out of the span. The next ones need that. */
 long janus_views_cut(struct span span);
 
+/* As janus_view_add, in place of the views there. Another thread finds no hole meanwhile. */
+long janus_view_replace(const struct view *wanted);
+
 /* Makes one of neighbours that differ in nothing, in the span and at its ends. */
 void janus_views_join(struct span span);
 

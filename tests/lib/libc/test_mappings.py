@@ -51,3 +51,12 @@ def test_a_block_costs_about_the_same_among_many_holes(tmp_path):
     )
     few, many = re.findall(r"free (\d+), malloc (\d+)", run_system(spec, icount=True).console)
     assert all(int(later) < 1.5 * int(earlier) for earlier, later in zip(few, many, strict=True))
+
+
+def test_a_thread_finds_no_hole_in_a_mapping_that_another_changes(tmp_path):
+    spec = tmp_path / "system.toml"
+    spec.write_text(
+        f'[[components]]\nname = "app"\nimg = "{FOLDER.parent / "view_threads"}"\ncores = [0, 1]\n'
+    )
+    result = run_system(spec)
+    assert "[app] replaced" in result.console and result.status == 0
