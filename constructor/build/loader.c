@@ -71,10 +71,13 @@ static uint64_t writable_pages(const struct component *component)
     return program_pages(&component->program->shape) + params_pages(component);
 }
 
-/* The shared date follows those, after a guard. */
+/* The shared date follows those, after a guard; but in the heap area it could be made writable. */
 static uint64_t date_offset(const struct component *component)
 {
-    return data_offset(&component->program->shape) + (writable_pages(component) + 1) * PAGE_BYTES;
+    const uint64_t next =
+        data_offset(&component->program->shape) + (writable_pages(component) + 1) * PAGE_BYTES;
+
+    return next < HEAP_AREA ? next : DEVICE_AREA;
 }
 
 /* Writes at an offset from the component's base that lies in its writable pages. */

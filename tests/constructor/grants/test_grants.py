@@ -2,6 +2,7 @@
 
 import errno
 import re
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -56,6 +57,13 @@ CASES = {
 
 def test_waits_until_a_date_follow_it_and_only_the_grant_sets_it(mpk, tmp_path):
     check_date(tmp_path, mpk)
+
+
+@pytest.mark.long
+def test_no_program_is_so_large_that_the_date_lies_in_its_heap():
+    spec = HERE / "giant.toml"
+    built = replace(build(spec), memory_mib=8192)  # so that one bank holds its pool
+    assert "[giant] refused" in run_system(spec, built=built, timeout=300).console
 
 
 def test_a_reader_gets_the_lines_and_the_count_of_the_lost(tmp_path):
