@@ -9,11 +9,12 @@ import pytest
 from scapy.layers.inet6 import ICMPv6DestUnreach, ICMPv6EchoRequest, ICMPv6ND_NS, ICMPv6ND_RS, IPv6
 from scapy.layers.l2 import Ether
 
+from composer.image.loadable import link_for_template
 from composer.run.qemu.network import nic_device
 from tests.components.nicmgr.support.ipv6 import NEAR, OWN, advertisement, frame6, neighbour_is
 from tests.components.nicmgr.support.talk import ends, packet
 from tests.composer.debug.runs import running
-from tests.support import booted, free_port, variant
+from tests.support import ROOT, booted, free_port, variant
 
 SYSTEMS = "tests/components/nicmgr/systems"
 ERR_RTE, ERR_VAL = -4, -6
@@ -100,3 +101,13 @@ def test_a_tenant_calls_by_ipv6_and_its_port_closes_when_it_ends(model):
                 break
         else:
             pytest.fail("the port is still open")
+
+
+@pytest.mark.long
+def test_the_next_job_in_a_place_has_no_part_in_the_last_ones_connection(tmp_path):
+    (tmp_path / "job.elf").touch()
+    spec = variant(f"{SYSTEMS}/jobs.toml", tmp_path, {"./job/job.c": "job.elf"})
+    link_for_template(spec, "job", ROOT / SYSTEMS / "job", tmp_path / "job.elf")
+    with booted(spec) as system:
+        system.wait_for(r"\[employer\] done")
+        assert len(set(re.findall(r"called from (.*)", system.console))) == 2
