@@ -6,6 +6,7 @@
 
 #include "calls.h"
 #include "lib/libc/posix/locking.h"
+#include "lib/posix/core/calls.h"
 #include "lib/posix/files/pages.h"
 #include "spans.h"
 #include "views.h"
@@ -267,6 +268,7 @@ static long serve(long number, long a, long b, long c, long d, long e, long f)
     janus_lock_posix();
     const long result = serve_locked(number, a, b, c, d, e, f);
 
+    posix_end_call();
     janus_unlock_posix();
     return result;
 }

@@ -58,6 +58,7 @@ static long serve(const struct posix_call *call, long a, long b, long c, long d,
         janus_lock_posix();
         long result = call->serve(a, b, c, d, e, f);
 
+        posix_end_call();
         stay_if_exiting();
         janus_unlock_posix();
         if (result != POSIX_RESTART)

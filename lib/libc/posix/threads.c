@@ -64,6 +64,28 @@ long posix_sleep(uint64_t deadline, uint64_t waker)
     return status;
 }
 
+void posix_give_way(void)
+{
+    janus_unlock_posix();
+    janus_lock_posix();
+}
+
+_Static_assert(sizeof(struct posix_latch) == sizeof(struct janus_lock), "a latch is a lock");
+
+void posix_take_latch(struct posix_latch *latch)
+{
+    if (janus_try_lock((struct janus_lock *)latch))
+        return;
+    janus_unlock_posix();
+    janus_lock((struct janus_lock *)latch);
+    janus_lock_posix();
+}
+
+void posix_release_latch(struct posix_latch *latch)
+{
+    janus_unlock((struct janus_lock *)latch);
+}
+
 static void (*service)(void);
 
 static int run_service(void *unused)

@@ -15,6 +15,16 @@ struct posix_call {
     long (*serve)(long a, long b, long c, long d, long e, long f);
 };
 
+/* Set by a call that leaves long work for its end, where giving way can upset nothing. */
+extern void (*posix_leftover)(void);
+
+/* The platform ends each call with this, under the lock. */
+static inline void posix_end_call(void)
+{
+    if (posix_leftover)
+        posix_leftover();
+}
+
 #define POSIX_UNUSED __attribute__((unused))
 
 /*

@@ -1,6 +1,6 @@
 /*
  * What the layer needs from whoever links it: libc for a native component, or a test on the host.
- * One lock covers the whole layer. Every call holds it, and gives it up only to sleep.
+ * One lock covers the whole layer. Every call holds it, and gives it up only to sleep or give way.
  */
 #pragma once
 
@@ -65,6 +65,20 @@ long posix_sleep(uint64_t deadline, uint64_t waker);
 bool posix_is_interrupted(void);
 /* For a thread that is in posix_sleep. It takes effect by the time that the lock is given up. */
 void posix_wake(uintptr_t thread);
+
+/* Lets those who wait for the lock have it, between two steps of a call that may be long. */
+void posix_give_way(void);
+
+/*
+ * Keeps others from what a call works on while it gives way. All zeros is unlocked. Whoever waits
+ * for it gives up the layer's lock meanwhile, lends its priority, and takes no signal.
+ */
+struct posix_latch {
+    _Atomic uint32_t word;
+};
+
+void posix_take_latch(struct posix_latch *latch);
+void posix_release_latch(struct posix_latch *latch);
 
 /* Starts an urgent thread that takes the lock and runs this for ever. It gets no signals. */
 bool posix_start_service(void (*function)(void));

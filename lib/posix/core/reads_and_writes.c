@@ -96,6 +96,7 @@ static long pour(struct description *to, struct description *from, int64_t *posi
         }
         if (status < length)
             break;
+        posix_give_way();
     }
     posix_free(buffer);
     return done ? (long)done : status;

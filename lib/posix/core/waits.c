@@ -3,6 +3,7 @@
 #include "calls.h"
 
 const struct outside *posix_outside;
+void (*posix_leftover)(void);
 
 /* A thread's place in a queue. Rousing takes it out. */
 struct turn {

@@ -14,6 +14,11 @@ static long give_random(struct transfer *into)
     return posix_give(into, bytes, step);
 }
 
+static long give_zeros(struct transfer *into)
+{
+    return posix_give_zeros(into, into->left < POSIX_PAGE_BYTES ? into->left : POSIX_PAGE_BYTES);
+}
+
 static long read_device(struct description *self, struct transfer *into, int64_t *position)
 {
     const dev_t device = posix_opened(self)->device;
@@ -22,13 +27,12 @@ static long read_device(struct description *self, struct transfer *into, int64_t
     (void)position;
     if (device == DEVICE_NULL)
         return 0;
-    if (device == DEVICE_ZERO || device == DEVICE_FULL)
-        return posix_give_zeros(into, wanted) < 0 ? -EFAULT : wanted;
     while (into->left) {
         const long done = wanted - (long)into->left;
 
-        if (give_random(into) < 0)
+        if ((device == DEVICE_ZERO || device == DEVICE_FULL ? give_zeros : give_random)(into) < 0)
             return done ? done : -EFAULT;
+        posix_give_way();
     }
     return wanted;
 }

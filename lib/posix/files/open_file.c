@@ -24,20 +24,25 @@ void posix_describe_file(struct description *self, struct stat *status)
     posix_describe_inode(posix_opened(self), status);
 }
 
-static long add_seals(struct description *self, unsigned seals)
+static long seal(struct content *content, unsigned seals)
 {
-    struct content *content = &posix_opened(self)->content;
-
-    if (!posix_is_for_writing(self))
-        return -EPERM;
-    if (seals & ~ALL_SEALS || !S_ISREG(posix_opened(self)->mode))
-        return -EINVAL;
     if (content->seals & F_SEAL_SEAL)
         return -EPERM;
     if (seals & ~content->seals & F_SEAL_WRITE && content->mappings.first)
         return -EBUSY;
     content->seals |= seals;
     return 0;
+}
+
+static long add_seals(struct description *self, unsigned seals)
+{
+    struct inode *file = posix_opened(self);
+
+    if (!posix_is_for_writing(self))
+        return -EPERM;
+    if (seals & ~ALL_SEALS || !S_ISREG(file->mode))
+        return -EINVAL;
+    return POSIX_LATCHED(file, seal(&file->content, seals));
 }
 
 long posix_control_file(struct description *self, int command, long argument)

@@ -46,3 +46,15 @@ long posix_move_position(struct description *self, int64_t base, int64_t offset)
 
 /* Truncates or extends a regular file, as its seals allow, and sets its times. */
 long posix_truncate(struct inode *file, int64_t size);
+
+/* So a call on a regular file is one step to any other on that file, although it gives way. */
+#define POSIX_LATCHED(file, expression)                                                            \
+    ({                                                                                             \
+        struct posix_latch *latch = &(file)->content.latch;                                        \
+                                                                                                   \
+        posix_take_latch(latch);                                                                   \
+        const long latched_result = (expression);                                                  \
+                                                                                                   \
+        posix_release_latch(latch);                                                                \
+        latched_result;                                                                            \
+    })

@@ -28,7 +28,7 @@ static void note_write(struct inode *file)
     posix_drop_privileges(file);
 }
 
-static long read_file(struct description *self, struct transfer *into, int64_t *position)
+static long read_latched(struct description *self, struct transfer *into, int64_t *position)
 {
     const long done = posix_read_content(posix_opened(self), *position, into);
 
@@ -39,7 +39,7 @@ static long read_file(struct description *self, struct transfer *into, int64_t *
     return done;
 }
 
-static long write_file(struct description *self, struct transfer *from, int64_t *position)
+static long write_latched(struct description *self, struct transfer *from, int64_t *position)
 {
     struct inode *file = posix_opened(self);
     const int64_t start = self->flags & O_APPEND ? file->size : *position;
@@ -60,7 +60,7 @@ static long write_file(struct description *self, struct transfer *from, int64_t 
     return done;
 }
 
-static long seek_file(struct description *self, int64_t offset, int whence)
+static long seek_latched(struct description *self, int64_t offset, int whence)
 {
     const struct inode *file = posix_opened(self);
 
@@ -83,6 +83,21 @@ static long seek_file(struct description *self, int64_t offset, int whence)
     }
 }
 
+static long read_file(struct description *self, struct transfer *into, int64_t *position)
+{
+    return POSIX_LATCHED(posix_opened(self), read_latched(self, into, position));
+}
+
+static long write_file(struct description *self, struct transfer *from, int64_t *position)
+{
+    return POSIX_LATCHED(posix_opened(self), write_latched(self, from, position));
+}
+
+static long seek_file(struct description *self, int64_t offset, int whence)
+{
+    return POSIX_LATCHED(posix_opened(self), seek_latched(self, offset, whence));
+}
+
 static long ask_file(struct description *self, unsigned request, void *callers)
 {
     const int ahead = (int)(posix_opened(self)->size - self->position);
@@ -95,7 +110,7 @@ const struct description_kind posix_regular_kind = {
     .seek = seek_file,    .ioctl = ask_file,
 };
 
-long posix_truncate(struct inode *file, int64_t size)
+static long truncate_latched(struct inode *file, int64_t size)
 {
     if (size != file->size &&
         file->content.seals & (size < file->size ? F_SEAL_SHRINK : F_SEAL_GROW))
@@ -104,6 +119,11 @@ long posix_truncate(struct inode *file, int64_t size)
         return -ENOSPC;
     note_write(file);
     return 0;
+}
+
+long posix_truncate(struct inode *file, int64_t size)
+{
+    return POSIX_LATCHED(file, truncate_latched(file, size));
 }
 
 static long truncate_named(struct inode *file, int64_t size)
@@ -165,9 +185,10 @@ static long allocate(struct description *description, int mode, int64_t offset, 
         return -EBADF;
     if (type != S_IFREG)
         return type == S_IFIFO ? -ESPIPE : -ENODEV;
-    return overflows(offset, length)
-               ? -EFBIG
-               : allocate_in(posix_opened(description), mode, offset, offset + length);
+    return overflows(offset, length) ? -EFBIG
+                                     : POSIX_LATCHED(posix_opened(description),
+                                                     allocate_in(posix_opened(description), mode,
+                                                                 offset, offset + length));
 }
 
 /* One side of copy_file_range. */
@@ -184,15 +205,16 @@ static long copy_bytes(struct side *from, struct side *to, uint64_t bytes)
 
     while (done < bytes) {
         const size_t step = bytes - done < sizeof(buffer) ? bytes - done : sizeof(buffer);
-        struct transfer in = posix_own_transfer(buffer, step), out = in;
-
-        read_file(from->description, &in, &(int64_t){from->offset});
+        struct transfer in = posix_own_transfer(buffer, step);
+        const long length = read_file(from->description, &in, &(int64_t){from->offset});
+        struct transfer out = posix_own_transfer(buffer, length);
         const long written = write_file(to->description, &out, &to->offset);
 
-        if (written < 0)
+        if (written <= 0)
             return done ? (long)done : written;
         from->offset += written;
         done += written;
+        posix_give_way();
     }
     return (long)done;
 }

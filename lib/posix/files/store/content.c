@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "lib/posix/core/calls.h"
 #include "lib/posix/core/platform.h"
 #include "lib/posix/files/pages.h"
 #include "room.h"
@@ -68,7 +69,18 @@ static void free_pages(struct page *first)
     }
 }
 
-/* A list of so many, or NULL. */
+static void free_pages_gently(struct page *first)
+{
+    for (struct page *next; first; first = next) {
+        next = first->next;
+        first->next = NULL;
+        free_pages(first);
+        if (next)
+            posix_give_way();
+    }
+}
+
+/* A list of so many, or NULL. It gives way between them. */
 static struct page *new_pages(uint64_t count, bool with_bytes)
 {
     struct page *first = NULL;
@@ -83,9 +95,11 @@ static struct page *new_pages(uint64_t count, bool with_bytes)
             page->bytes = with_bytes ? posix_allocate_page() : NULL;
         }
         if (!page || (with_bytes && !page->bytes)) {
-            free_pages(first);
+            free_pages_gently(first);
             return NULL;
         }
+        if (count)
+            posix_give_way();
     }
     return first;
 }
@@ -120,6 +134,16 @@ static struct page *detach(struct inode *file, uint64_t first, uint64_t end)
         list = page;
     }
     return list;
+}
+
+/* Frees the pages of that range one at a time, for as long as no mapping can show them. */
+static void drop_gently(struct inode *file, uint64_t first, uint64_t end)
+{
+    for (struct page *page; (!file->content.mappings.first || first >= pages_for(file->size)) &&
+                            (page = page_from(file, first)) && page->index.number < end;) {
+        free_pages(detach(file, first, page->index.number + 1));
+        posix_give_way();
+    }
 }
 
 /* For the part of the range that lies within `size`. */
@@ -218,6 +242,8 @@ long posix_read_content(struct inode *file, int64_t offset, struct transfer *int
         if (status < 0)
             return done ? done : status;
         done += step;
+        if (into->left)
+            posix_give_way();
     }
     return done;
 }
@@ -264,6 +290,11 @@ long posix_resize(struct inode *file, int64_t size)
         clear_tail(file);
         return grow(file, size);
     }
+    const uint64_t before = file->size;
+
+    file->size = size;
+    tell_mappings(file, pages_for(size), NO_INDEX, before);
+    drop_gently(file, pages_for(size), NO_INDEX);
     shrink(file, size);
     return 0;
 }
@@ -287,6 +318,8 @@ long posix_write_content(struct inode *file, int64_t offset, struct transfer *fr
         if (status < 0)
             return done ? done : status;
         done += step;
+        if (from->left)
+            posix_give_way();
     }
     return done;
 }
@@ -299,18 +332,23 @@ long posix_allocate_range(struct inode *file, int64_t start, int64_t end)
 
     if (last - first > room.total / PAGE)
         return -ENOSPC;
-    for (uint64_t index = first; index < last; index++)
+    for (uint64_t index = first; index < last; index++) {
         missing += !has_own_bytes(file, index);
+        posix_give_way();
+    }
     if (!missing)
         return 0;
     struct page *fresh = missing <= room.left / PAGE ? new_pages(missing, true) : NULL;
 
     if (!fresh)
         return -ENOSPC;
-    for (uint64_t index = first; fresh; index++) {
+    for (uint64_t index = first; index < last; index++) {
         if (!has_own_bytes(file, index))
             back(file, index, &fresh);
+        if (!file->content.mappings.first)
+            posix_give_way();
     }
+    free_pages(fresh); /* a mapping has made those meanwhile */
     return tell_mappings(file, first, last, file->size);
 }
 
@@ -343,6 +381,7 @@ long posix_punch_hole(struct inode *file, int64_t start, int64_t end)
     if (!own_edge(file, start) || !own_edge(file, end) ||
         (first < image_end && !(holes = new_pages(image_end - first, false))))
         return -ENOSPC;
+    drop_gently(file, first < image_end ? image_end : first, last);
     struct page *gone = detach(file, first, last);
 
     for (uint64_t index = first; holes; index++)
@@ -373,9 +412,43 @@ int64_t posix_count_pages(const struct inode *file)
     return file->content.extra_pages + pages_for(file->content.image_bytes);
 }
 
+static struct tree_node *abandoned;
+
+/* Returns whether there are more. */
+static bool free_one_of(struct tree_node **heap)
+{
+    struct tree_node *node = posix_tree_take_any(heap);
+
+    if (node) {
+        struct page *page = CONTAINER_OF(node, struct page, index.node);
+
+        page->next = NULL;
+        free_pages(page);
+    }
+    return *heap;
+}
+
+/* It takes them all for itself, so that no other call has to help. */
+static void free_abandoned_gently(void)
+{
+    struct tree_node *own = abandoned;
+
+    abandoned = NULL;
+    posix_leftover = NULL;
+    while (free_one_of(&own))
+        posix_give_way();
+}
+
+void posix_free_abandoned_pages(void)
+{
+    while (free_one_of(&abandoned))
+        continue;
+}
+
 void posix_free_content(struct inode *file)
 {
-    free_pages(detach(file, 0, NO_INDEX));
+    posix_tree_heap_up(&abandoned, file->content.pages);
+    posix_leftover = free_abandoned_gently;
 }
 
 long posix_pages_find(struct inode *file, uint64_t index, bool to_write, const void **found)

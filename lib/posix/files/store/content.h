@@ -1,4 +1,7 @@
-/* The bytes of a regular file. Whoever changes them has kept the inode, and sets its times. */
+/*
+ * The bytes of a regular file. Whoever changes them has kept the inode, and sets its times. Whoever
+ * moves or changes them holds the file's latch, since that gives way between pages.
+ */
 #pragma once
 
 #include "inode.h"
@@ -18,4 +21,7 @@ int64_t posix_seek_content(const struct inode *file, int64_t offset, bool wants_
 
 int64_t posix_count_pages(const struct inode *file);
 
+/* Its pages are freed at the end of the call. */
 void posix_free_content(struct inode *file);
+/* Frees those now, without giving way. */
+void posix_free_abandoned_pages(void);

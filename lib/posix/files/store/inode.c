@@ -133,6 +133,7 @@ void posix_free_inodes(void)
 {
     while (inodes)
         destroy(CONTAINER_OF(inodes, struct inode, identity.node));
+    posix_free_abandoned_pages();
 }
 
 long posix_keep(struct inode *inode)

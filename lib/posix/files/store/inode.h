@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "lib/posix/core/platform.h"
 #include "lib/posix/events/pipe.h"
 #include "lib/posix/files/archive.h"
 #include "tree.h"
@@ -25,6 +26,7 @@ struct content {
     struct tree_node *pages;
     int64_t extra_pages;  /* how many more it takes than the image does */
     struct list mappings; /* the mapper's */
+    struct posix_latch latch;
     uint8_t seals;
     bool image_is_padded; /* with zeros, to the end of a page */
 };

@@ -96,6 +96,27 @@ void posix_tree_remove(struct tree_node **root, tree_order *order, const void *k
     balance(root);
 }
 
+void posix_tree_heap_up(struct tree_node **heap, struct tree_node *root)
+{
+    struct tree_node **last = &root;
+
+    while (*last)
+        last = &(*last)->children[1];
+    *last = *heap;
+    *heap = root;
+}
+
+struct tree_node *posix_tree_take_any(struct tree_node **heap)
+{
+    while (*heap && (*heap)->children[0])
+        lift_child(heap, false);
+    struct tree_node *node = *heap;
+
+    if (node)
+        *heap = node->children[1];
+    return node;
+}
+
 static int by_number(const void *key, const struct tree_node *node)
 {
     const uint64_t wanted = *(const uint64_t *)key;

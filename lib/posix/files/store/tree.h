@@ -20,6 +20,10 @@ void posix_tree_add(struct tree_node **root, tree_order *order, const void *key,
 /* The key must be in the tree. */
 void posix_tree_remove(struct tree_node **root, tree_order *order, const void *key);
 
+/* For trees that are only to be taken apart. These keep neither order nor balance. */
+void posix_tree_heap_up(struct tree_node **heap, struct tree_node *root);
+struct tree_node *posix_tree_take_any(struct tree_node **heap);
+
 /* A member of a tree that is sorted by numbers. */
 struct numbered {
     struct tree_node node;

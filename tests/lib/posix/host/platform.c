@@ -45,6 +45,7 @@ long host_call(long number, const long arguments[6])
     long result = CALLS[number]->serve(arguments[0], arguments[1], arguments[2], arguments[3],
                                        arguments[4], arguments[5]);
 
+    posix_end_call();
     pthread_mutex_unlock(&lock);
     return result == POSIX_RESTART ? -EINTR : result;
 }
@@ -202,6 +203,27 @@ long posix_sleep(uint64_t deadline, uint64_t waker)
 void posix_wake(uintptr_t thread)
 {
     pthread_cond_signal((pthread_cond_t *)thread);
+}
+
+void posix_give_way(void)
+{
+    pthread_mutex_unlock(&lock);
+    pthread_mutex_lock(&lock);
+}
+
+static pthread_cond_t latches = PTHREAD_COND_INITIALIZER;
+
+void posix_take_latch(struct posix_latch *latch)
+{
+    while (latch->word)
+        pthread_cond_wait(&latches, &lock);
+    latch->word = 1;
+}
+
+void posix_release_latch(struct posix_latch *latch)
+{
+    latch->word = 0;
+    pthread_cond_broadcast(&latches);
 }
 
 static void *run_service(void *function)

@@ -1,0 +1,16 @@
+"""A long call on a file holds up no thread that uses something else."""
+
+import re
+
+from tests.support import run_system
+
+# Each of the calls takes from 800,000 to 13,000,000 instructions.
+MOST_INSTRUCTIONS = 100_000
+
+
+def test_an_urgent_thread_waits_for_one_step_and_sees_no_half_write():
+    result = run_system("tests/lib/posix/long_calls.toml", icount=True)
+    assert "[calls] all passed" in result.console
+    delays = dict(re.findall(r"(\w+) delays by (\d+)", result.console))
+    assert len(delays) == 10
+    assert all(0 < int(delay) < MOST_INSTRUCTIONS for delay in delays.values()), delays
