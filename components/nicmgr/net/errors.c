@@ -92,6 +92,6 @@ struct frame *error_write(const struct icmp_error *error, struct address from)
                         error->payload_bytes);
     *(struct quoted_transport *)(quoted + header) = error->transport;
     icmp_set_checksum(frame_payload(frame));
-    frame->may_be_answered = false;
+    frame->may_be_answered = frame->is_call = false;
     return frame;
 }

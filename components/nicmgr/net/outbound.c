@@ -162,6 +162,7 @@ static bool send_to_tenant(struct tenant *tenant, struct frame *frame, struct pa
     if (!receiver || (frame->may_be_answered && is_withheld(receiver, packet, source)))
         return refuse(tenant, frame, packet);
     packet_set_addresses(packet, source, host.address);
+    frame->is_call = is_call;
     return hand_over(tenant, receiver, frame);
 }
 

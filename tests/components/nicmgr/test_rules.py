@@ -347,3 +347,24 @@ def test_damaged_packets_get_nowhere_that_the_rules_forbid(manager, seed):
             assert int.from_bytes(each[6:8]) & 0x1FFF or int.from_bytes(each[22:24]) == 6379
         assert manager.receive(BOB) == []
     assert count > 100
+
+
+def test_a_tenant_cannot_spread_more_than_its_share_of_buffers_over_many_others():
+    others = range(10, 40)
+    rule = f"{address_of(others[0])}-{address_of(others[-1])}/0"
+    with simulated(f"8081:{BOB}", connect=f"{ALICE}-{ALICE}={rule};10-39=") as manager:
+        for _ in range(2):
+            for each in others:
+                flood = [packet(own(5000), (address_of(each), 80))] * 400
+                assert manager.send(ALICE, *flood) >= 8
+            assert manager.arrive(*[frame(packet(peer(9), own(8081)))] * 300) > 256
+            assert sum(len(manager.receive(each)) for each in [BOB, *others]) > 1000
+
+
+@pytest.mark.parametrize(("instance", "kept"), [(1 << 32 | ALICE, 100), (0, 8)])
+def test_answers_to_a_tenant_that_has_ended_take_no_shared_buffer(manager, instance, kept):
+    manager.command("meet", ALICE, 1 << 32 | ALICE)
+    manager.send(ALICE, packet(own(5000), (address_of(CACHE), 6379)))
+    manager.receive(CACHE)
+    manager.command("meet", ALICE, instance)
+    assert manager.send(CACHE, *[packet(own(6379), (address_of(ALICE), 5000))] * 100) == kept

@@ -111,10 +111,23 @@ static uint16_t *queued_from(const struct tenant *sender, const struct tenant *r
     return &queued_by_pair[pair * 0x9e3779b9U >> (32 - PAIR_BITS)];
 }
 
-/* A sender's own packets count twice, so that it leaves room in the inbox for others. */
+/*
+ * A sender's own packets count twice, so that it leaves room in the inbox for others. Nor can it
+ * spread more than its share over many inboxes. Answers are their receiver's affair, while it runs.
+ */
+static __attribute__((noinline)) uint32_t held_against(const struct tenant *sender,
+                                                       const struct tenant *receiver, bool is_call)
+{
+    uint32_t held = receiver->inbox.length + *queued_from(sender, receiver);
+
+    if (is_call)
+        return MAX(held, sender->queued_calls);
+    return receiver->instance ? held : UINT32_MAX;
+}
+
 bool tenant_deliver(struct tenant *tenant, struct frame *frame, struct tenant *sender)
 {
-    uint32_t held = tenant->inbox.length + (sender ? *queued_from(sender, tenant) : 0);
+    uint32_t held = sender ? held_against(sender, tenant, frame->is_call) : tenant->inbox.length;
 
     if (!tenant_charge(tenant, held)) {
         tenant->counters->dropped_inbound++;
@@ -122,8 +135,10 @@ bool tenant_deliver(struct tenant *tenant, struct frame *frame, struct tenant *s
         return false;
     }
     frame->sender = sender;
-    if (sender)
+    if (sender) {
         ++*queued_from(sender, tenant);
+        sender->queued_calls += frame->is_call;
+    }
     frame_queue_push(&tenant->inbox, frame);
     tenant->counters->received++;
     if (tenant->waiters)
@@ -138,8 +153,10 @@ struct frame *tenant_take(struct tenant *tenant)
     struct frame *frame = frame_queue_pop(&tenant->inbox);
 
     tenant_refund(tenant);
-    if (frame->sender)
+    if (frame->sender) {
         --*queued_from(frame->sender, tenant);
+        frame->sender->queued_calls -= frame->is_call;
+    }
     return frame;
 }
 

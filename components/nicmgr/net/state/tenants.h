@@ -49,7 +49,8 @@ struct tenant {
     struct waiter *waiters;
     uint32_t arp_buffers; /* its questions, and its packets that wait for answers */
     uint32_t questions;
-    uint32_t index; /* from 0, below tenant_count */
+    uint32_t queued_calls; /* its packets in others' inboxes, but for its answers */
+    uint32_t index;        /* from 0, below tenant_count */
     uint32_t port_count;
     uint16_t *ports; /* the machine's, that the spec gives it */
     const struct rules *rules;

@@ -8,6 +8,7 @@ struct frame {
     struct ethernet *ethernet; /* with room for a payload of ETHERNET_MTU */
     uint32_t payload_bytes;    /* after the Ethernet header */
     bool may_be_answered;      /* in an inbox: whether its peer is to be remembered */
+    bool is_call;              /* if a tenant sent it there: it is no answer */
     struct tenant *sender;     /* while it waits for ARP; in an inbox, if a tenant sent it */
 };
 
