@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include "lib/libc/life.h"
 #include "lib/libc/linux.h"
@@ -19,6 +20,18 @@ weak char __libc_single_threaded;
 weak int fcntl64(int descriptor, int command, long argument)
 {
     return fcntl(descriptor, command, argument);
+}
+
+/* What glibc's PTHREAD_STACK_MIN and CLK_TCK call. */
+weak long __sysconf(int name)
+{
+    return sysconf(name);
+}
+
+/* Archives ask so as to work round the faults of older versions. This is Debian 12's. */
+weak const char *gnu_get_libc_version(void)
+{
+    return "2.36";
 }
 
 weak void arc4random_buf(void *buffer, size_t bytes)

@@ -87,6 +87,8 @@ GLIBCS_NAMES = """
 long __isoc23_strtol(const char *, char **, int);
 unsigned long __isoc23_strtoull(const char *, char **, int);
 int __isoc23_sscanf(const char *, const char *, ...);
+long __sysconf(int);
+const char *gnu_get_libc_version(void);
 int by_symbol(int, void *) __asm__("fstat64");
 int main(void) {
     struct stat64 status;
@@ -102,6 +104,7 @@ int main(void) {
     errno = 0;
     assert(__isoc23_strtoull("-0b1" TOP, NULL, 0) == ULONG_MAX && errno == ERANGE);
     assert(__isoc23_sscanf("42", "%ld", &number) == 1 && number == 42);
+    assert(__sysconf(75) == PTHREAD_STACK_MIN && strverscmp(gnu_get_libc_version(), "2.21") > 0);
 }"""
 
 
