@@ -6,7 +6,7 @@ from composer.spec.catalog import Catalog
 from composer.spec.document.table import Table
 from composer.spec.entries import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component, Dependency
 from composer.spec.linux import PAGER_INTERFACE
-from composer.spec.network import DNS
+from composer.spec.network import DNS, OWN_LOOPBACK
 from composer.spec.problems import near_miss, quoted
 
 
@@ -88,6 +88,11 @@ def check_network(components: dict[str, Component], system: Table, is_published:
             owners.setdefault(port, component)
     entries = {each.entry: each for each in components.values()}
     known = entries | components
+    for component in entries.values() if holders else ():
+        key = "ports" if component.ports else "connect" if component.connect else None
+        if key and not component.is_unreadable and not _calls(component, holders[0].name):
+            problem = f'"{key}" needs the network: give it deps = ["{holders[0].name}"]'
+            component.table.complain(key, problem)
     for component in (each for each in entries.values() if each.connect):
         if holders:
             _check_connect(component, known, holders[0].name)
@@ -95,17 +100,25 @@ def check_network(components: dict[str, Component], system: Table, is_published:
             component.table.complain("connect", '"connect" needs a component with grants = ["nic"]')
 
 
+def _calls(component: Component, server: str) -> bool:
+    return component.name == server or any(dep.server == server for dep in component.deps)
+
+
 def _check_connect(component: Component, known: dict[str, Component], manager: str) -> None:
     for destination in component.connect:
         if (name := destination.name) is None:
             continue
-        if name not in known and ("." in name or name == "localhost"):
+        if name not in known and name == "localhost":
+            problem = OWN_LOOPBACK
+        elif name not in known and "." in name:
             problem = (
                 "a host name cannot be checked when a packet is sent: list the host's address or "
                 'a prefix, and "dns" if the program looks the name up'
             )
         elif name not in known:
             problem = f"there is no component {quoted(name)}{near_miss(name, [*known, DNS])}"
+        elif "memcached" in known[name].settings.implements and not _calls(known[name], manager):
+            problem = f'"{name}" has no sockets: name a memcached-tenant that has it in its "deps"'
         elif not any(dep.server == manager for dep in known[name].deps):
             problem = f'"{name}" is not on the network: give it deps = ["{manager}"]'
         elif inner := _meant_port(known[name], destination.port):

@@ -17,8 +17,9 @@ MAX_DESTINATIONS = 256
 # QEMU's user network passes these on to the host's loopback and its resolver. The last are those of
 # composer/run/qemu/preload/replies.c.
 HOST_ALIASES = (ip_network("10.0.2.0/24"), ip_network("fec0::/64"), ip_network("198.18.0.0/15"))
+OWN_LOOPBACK = "a component's loopback is its own, and the host's is 10.0.2.2"
 NO_MACHINES = {
-    ip_network("127.0.0.0/8"): "a component's loopback is its own, and the host's is 10.0.2.2",
+    ip_network("127.0.0.0/8"): OWN_LOOPBACK,
     ip_network("0.0.0.0/8"): 'no machine has such an address, and all of IPv4 is "0.0.0.0/0"',
     ip_network("224.0.0.0/4"): "there is no multicast",
     ip_network("240.0.0.0/4"): 'such addresses are reserved: write a component\'s name, or "dns"',

@@ -23,7 +23,10 @@ def calling(*destinations):
 
 BAD = {
     "host name": (calling("example.org:443"), ':9: cannot connect to "example.org:443": a host n'),
-    "localhost": (calling("localhost:80"), "a host name cannot be checked"),
+    "localhost": (calling("localhost:80"), "the host's is 10.0.2.2"),
+    "ports without deps": (entry("app", "./app", "ports = [80]"), ':8: "ports" needs the network'),
+    "connect without deps": (entry("app", "./app", 'connect = ["dns"]'), 'give it deps = ["nicm'),
+    "memcached itself": (calling("m") + entry("m", "memcached"), "name a memcached-tenant"),
     "misspelled": (calling("cahce") + tenant("cache"), 'did you mean "cache"?'),
     "off the network": (calling("plain") + entry("plain"), '"plain" is not on the network'),
     "machine's port": (calling("w:8080") + tenant("w", 'ports = ["8080:80"]'), 'write "w:80"'),

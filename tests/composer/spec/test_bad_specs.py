@@ -150,8 +150,10 @@ BAD_SPECS = {
     "port range": (NIC + app("ports = [65536]"), ':8: each of "ports" must be from 1 to 65535'),
     "replicas' ports": (NIC + app("ports = [65535]", "count = 2"), ":8: 2 replicas need ports"),
     "port clash": (
-        NIC + app("ports = [80]", "count = 3") + entry("b", "./app", "ports = [82]"),
-        ':13: port 82 is already granted to "app-2"',
+        entry("nic", "nicmgr", 'grants = ["nic"]')
+        + app("ports = [80]", "count = 3", 'deps = ["nic"]')
+        + entry("b", "./app", "ports = [82]", 'deps = ["nic"]'),
+        ':14: port 82 is already granted to "app-2"',
     ),
     "publish": ('[system]\npublish = ["80"]\n' + APP, ':2: cannot publish "80"'),
     "publish twice": ('[system]\npublish = ["1:2", "1:3"]\n' + NIC, "port 1 is published twice"),

@@ -85,8 +85,8 @@ def test_the_spec_overrides_the_folder_which_overrides_the_defaults(tmp_path):
 
 
 def test_replicas_count_names_and_ports(tmp_path):
-    spec = entry("nic", "./app", 'grants = ["nic"]') + entry(
-        "tenant", "./app", "count = 2", "ports = [100, 200]"
+    spec = entry("nic", "nicmgr", 'grants = ["nic"]') + entry(
+        "tenant", "./app", 'deps = ["nic"]', "count = 2", "ports = [100, 200]"
     )
     replicas = [(name, ports) for name, *_, ports in meaning(write_project(tmp_path, spec))[3:]]
     assert replicas == [
