@@ -30,9 +30,19 @@ static void keep_time(void)
 
 long posix_start_timers(void)
 {
+    static const char remark[] = "there is no room for the thread that sockets and timers need: "
+                                 "raise `threads` or `memory` in the spec\n";
+    static bool has_remarked;
+
     if (!is_started)
         is_started = posix_start_service(keep_time);
-    return is_started ? 0 : -ENOMEM;
+    if (is_started)
+        return 0;
+    if (!has_remarked) {
+        has_remarked = true;
+        posix_write_console(&(struct iovec){(void *)remark, sizeof remark - 1}, 1);
+    }
+    return -ENOMEM;
 }
 
 void posix_set_timer(struct posix_timer *timer, uint64_t expiry)

@@ -7,12 +7,8 @@
 #include "attendance.h"
 #include "ip/headers.h"
 #include "ip/host.h"
-#include "lib/posix/core/platform.h"
 #include "lib/posix/core/timers.h"
-
-enum {
-    MAX_REMARKS = 16,
-};
+#include "remarks.h"
 
 long posix_inet_create(int domain, int type, int protocol, struct socket **created)
 {
@@ -90,31 +86,6 @@ void posix_inet_forget_peer(struct inet_socket *self)
         posix_port_leave(&self->endpoint);
 }
 
-/* Says so once for each of the first few ports. It may give up the lock. */
-static void remark_if_private(uint16_t port)
-{
-    static uint16_t remarked[MAX_REMARKS];
-    static const char start[] = "port ";
-    static const char rest[] = " works on loopback, but nobody outside can reach it: the spec does "
-                               "not give it to this component under `ports`\n";
-    int place = 0;
-
-    while (place < MAX_REMARKS && remarked[place] && remarked[place] != port)
-        place++;
-    if (place == MAX_REMARKS || remarked[place] ||
-        (posix_host.has_link && posix_link_is_reachable(port) != 0))
-        return;
-    remarked[place] = port;
-
-    char digits[5], *first = digits + sizeof digits;
-    for (; port; port /= 10)
-        *--first = '0' + port % 10;
-    struct iovec parts[] = {{(void *)start, sizeof start - 1},
-                            {first, digits + sizeof digits - first},
-                            {(void *)rest, sizeof rest - 1}};
-    posix_write_console(parts, 3);
-}
-
 static long check_own(const struct inet_socket *self, struct ip ip)
 {
     bool is_group = ip_is_multicast(ip) || ip_is_broadcast(ip);
@@ -160,7 +131,7 @@ long posix_inet_bind(struct socket *socket, const struct address *address)
     if (socket->type == SOCK_DGRAM)
         posix_inet_attend();
     if (port)
-        remark_if_private(port);
+        posix_remark_if_private(port);
     return 0;
 }
 

@@ -11,6 +11,7 @@
 #include "ip/output.h"
 #include "lib/posix/core/waits.h"
 #include "memory.h"
+#include "remarks.h"
 #include "udp_controls.h"
 
 enum {
@@ -214,7 +215,7 @@ static long connect_udp(struct socket *socket, const struct address *address)
         status = ask_leave(self, envelope.to, port);
     if (status == 0)
         *ends = (struct ends){envelope.from, envelope.to, ends->local_port, port};
-    return status;
+    return port == PROBED_PORT ? status : posix_remark_if_refused(status, to, port);
 }
 
 static long read_destination(const struct inet_socket *self, const struct address *peer,
@@ -265,14 +266,15 @@ static long prepare(struct udp_socket *self, const struct message *message,
     *envelope = posix_inet_envelope(&self->inet, to);
     if ((status = posix_udp_read_controls(message, envelope)) < 0 ||
         (status = route(self, envelope)) < 0)
-        return status;
+        return posix_remark_if_refused(status, to, *port);
     if (message->data.left > longest_payload(&self->inet, envelope))
         return -EMSGSIZE;
     if (self->inet.socket.error)
         return posix_take_error(&self->inet.socket);
     if (self->inet.shut & SHUT_OUTPUT)
         return -EPIPE;
-    return envelope->is_local ? 0 : ask_leave(self, envelope->to, *port);
+    status = envelope->is_local ? 0 : ask_leave(self, envelope->to, *port);
+    return status < 0 ? posix_remark_if_refused(status, to, *port) : 0;
 }
 
 static long send_udp(struct socket *socket, struct message *message)

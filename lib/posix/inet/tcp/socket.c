@@ -3,6 +3,7 @@
 
 #include "connection.h"
 #include "lib/posix/inet/ip/host.h"
+#include "lib/posix/inet/remarks.h"
 
 enum {
     DEFAULT_BUFFER_BYTES = 256 << 10,
@@ -100,7 +101,7 @@ static long start_connecting(struct tcp_socket *self, const struct address *addr
     }
     if (status < 0) {
         posix_inet_forget_peer(inet);
-        return status;
+        return posix_remark_if_refused(status, to, port);
     }
     self->phase = TCP_CONNECTING;
     posix_inet_flush();

@@ -47,4 +47,8 @@ def test_every_name_has_the_prefix():
 def test_without_a_nic_manager_nothing_else_is_reachable():
     console = run_system("tests/lib/posix/inet/alone.toml").console
     assert console.count("[alone] port 80 works on loopback, but nobody outside can reach it") == 1
+    for address in ("192.0.2.1", "2001:db8::1"):
+        remark = f"[alone] port 80 of {address} is out of reach: the spec does not give this"
+        assert console.count(remark) == 1
     assert "[alone] all passed" in console
+    assert console.count("[cramped] there is no room for the thread that sockets") == 1

@@ -151,6 +151,7 @@ def test_it_calls_out_only_where_the_spec_allows(wire, address):
     for kind in ("tcp", "udp"):
         assert wire.call(kind, address, CALLED + 1) == errno.EACCES
         assert wire.call(kind, address, CALLED) == errno.ECONNREFUSED
+    wire.system.wait_for(f"port {CALLED + 1} of {address} is out of reach: .* `connect`")
     with wire.open(address) as listener:
         listener.bind((address, CALLED))
         listener.listen()
@@ -177,7 +178,7 @@ def test_what_was_written_before_the_exit_arrives(wire):
 
 
 def test_a_port_that_nobody_can_reach_is_named_once(wire):
-    lines = [line for line in wire.system.console.splitlines() if line.startswith("[threads] port")]
+    lines = [line for line in wire.system.console.splitlines() if "[threads] port 7999" in line]
     assert len(lines) == 1
     assert "port 7999 works on loopback, but nobody outside can reach it" in lines[0]
 

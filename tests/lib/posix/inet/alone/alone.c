@@ -19,6 +19,7 @@ int main(void)
     bound_at("::", SOCK_DGRAM, 80);
     CHECK(tcp_connect("localhost", "80") == 0);
     CHECK_FAILS(tcp_connect("192.0.2.1", "80"), ENETUNREACH);
+    CHECK_FAILS(tcp_connect("192.0.2.1", "80"), ENETUNREACH);
     CHECK_FAILS(tcp_connect("2001:db8::1", "80"), ENETUNREACH);
     puts("all passed");
 }
