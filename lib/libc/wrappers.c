@@ -28,9 +28,3 @@ weak int membarrier(int command, int flags)
 {
     return (int)syscall(SYS_membarrier, command, flags);
 }
-
-/* On Linux each thread has its own ids. Here the component has. */
-void __synccall(void (*function)(void *), void *argument)
-{
-    function(argument);
-}
