@@ -18,6 +18,12 @@ from composer.spec.tree import Node, made_file
 
 FILES_CALL = "system_mounts"  # a native program gets its area only if it imports this
 
+# Servers look their user up, and give up if it has no name. The ids are those of getuid and getgid.
+_ACCOUNTS = {
+    "/etc/passwd": "root:x:0:0:root:/:/bin/false\nnobody:x:65534:65534:nobody:/:/bin/false\n",
+    "/etc/group": "root:x:0:\nnogroup:x:65534:\n",
+}
+
 
 @dataclass(frozen=True)
 class Extent:
@@ -79,7 +85,7 @@ def _mounts(system: System, component: Component, programs: Mapping[str, Program
     if not component.is_template and FILES_CALL not in programs[component.name].imports:
         # Only a later program can read them. Without its own name, it shares the others' files.
         component = replace(component, entry="")
-    defaults = name_files(system, component).items()
+    defaults = (name_files(system, component) | _ACCOUNTS).items()
     return own + [Mount(path, _made(text)) for path, text in defaults if has_room_for(path, own)]
 
 

@@ -4,6 +4,7 @@ from composer.build.program import Program
 from composer.image.file_areas import FILES_CALL, FileAreas
 from composer.plan.quotas import count_ids
 from composer.plan.system import System
+from composer.spec.command import command_params
 from composer.spec.entries import Component
 
 # The kernel's and the constructor's own needs, and room for programs that come at run time.
@@ -57,7 +58,8 @@ def _file_nodes(areas: FileAreas, component: Component, page: int) -> int:
 
 
 def _params_pages(component: Component, program: Program, page: int) -> int:
-    texts = [component.name, *(f"{key}={value}" for key, value in component.params.items())]
+    params = [*component.params.items(), *command_params(component.command)]
+    texts = [component.name, *(f"{key}={value}" for key, value in params)]
     size = sum(len(text.encode()) + 1 for text in texts)
     return 0 if size <= program.spare_bytes else -(-size // page)
 

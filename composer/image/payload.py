@@ -13,6 +13,7 @@ from composer.plan.keyspaces import keyspace_params
 from composer.plan.network_rules import manager_params
 from composer.plan.quotas import count_ids
 from composer.plan.system import System
+from composer.spec.command import command_params
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER, Component
 from composer.spec.linux import PAGER_INTERFACE, is_flat
 
@@ -232,7 +233,7 @@ class _Packer:
         return layout.pack("bound_program", head) + imports + slots + exports
 
     def _params(self, component: Component) -> list[tuple[str, str]]:
-        params = list(component.params.items())
+        params = [*component.params.items(), *command_params(component.command)]
         if "nic" in component.grants:
             params += manager_params(self._system)
         if component.name in self._keyspaces:

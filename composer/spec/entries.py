@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from composer.spec.command import read_native_command
 from composer.spec.document.table import Table
 from composer.spec.forwards import MAX_PORT
 from composer.spec.img import find_recipe
 from composer.spec.linux import (
-    LINUX_KEYS,
     PAGER,
     PAGER_INTERFACE,
     LinuxProgram,
@@ -53,16 +53,13 @@ MAX_NAME_BYTES = 32
 _COMPOSITE_KEYS = ("constructor", "baseaddr")
 COMPONENT_KEYS = (
     *("name", "img", "deps", "params", "ports", "grants", "count", "on_fault", "start", "scan"),
-    *("connect", "keyspace", "creates", "files"),
-    *LINUX_KEYS,
+    *("connect", "keyspace", "creates", "files", "command"),
     *SETTING_KEYS,
     *SCHEDULING_KEYS,
     *_COMPOSITE_KEYS,
 )
 TEMPLATE_KEYS = tuple(
-    key
-    for key in COMPONENT_KEYS
-    if key not in ("img", "start", "creates", *LINUX_KEYS, *_COMPOSITE_KEYS)
+    key for key in COMPONENT_KEYS if key not in ("img", "start", "creates", *_COMPOSITE_KEYS)
 )
 
 
@@ -90,6 +87,7 @@ class Component:
     scheduling: Scheduling = field(default_factory=Scheduling)
     keyspace: str | None = None  # None: one of its own, in each memcached that it calls
     linux: LinuxProgram | None = None
+    command: tuple[str, ...] = ()  # a native component's; empty: only its name
     connect: tuple[Destination, ...] = ()
     creates: tuple[str, ...] = ()  # templates
     is_template: bool = False  # a place for a component that its creator makes at run time
@@ -154,6 +152,8 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
             is_scanned=False,
             linux=read_linux(table, recipe, component.params),
         )
+    else:
+        component = replace(component, command=read_native_command(table, recipe))
     if recipe and recipe.folder == SHIPPED_SCHEDULER:
         check_scheduler_params(table, component.params)
     elif recipe:

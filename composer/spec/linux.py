@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from composer.paths import SOURCE_ROOT
-from composer.spec.document.table import Table, kind_of
+from composer.spec.command import read_command
+from composer.spec.document.table import Table
 from composer.spec.executable import executable_flaw
 from composer.spec.mounts import complain_of, normal, read_names
 from composer.spec.problems import quoted
 from composer.spec.recipe import Recipe
 
-LINUX_KEYS = ("command",)
 PAGER = "pager"
 PAGER_INTERFACE = "flat_pager"
 SHIPPED_PAGER = SOURCE_ROOT / "components" / PAGER
 MAX_PROGRAM_BYTES = 512 << 20
-MAX_COMMAND_BYTES = 128 << 10
 
 _INSTANCE = SOURCE_ROOT / "components/linux"
 _LIBRARY_OS = SOURCE_ROOT / "lib/linux"
@@ -59,15 +58,11 @@ def is_flat(recipe: Recipe | None) -> bool:
 
 def refuse_keys(table: Table, recipe: Recipe | None) -> list[str]:
     """Reports the keys that this kind of entry cannot have, and returns them."""
-    if recipe is None:
+    if recipe is None or recipe.folder != _INSTANCE:
         return []
-    if recipe.folder == _INSTANCE:
-        why = {key: f'a Linux instance cannot have "{key}": {_REFUSED[key]}' for key in _REFUSED}
-    else:
-        why = {key: f'"{key}" needs img = "linux"' for key in LINUX_KEYS}
-    refused = [key for key in table.values if key in why]
+    refused = [key for key in table.values if key in _REFUSED]
     for key in refused:
-        table.complain(key, why[key])
+        table.complain(key, f'a Linux instance cannot have "{key}": {_REFUSED[key]}')
     return refused
 
 
@@ -75,7 +70,7 @@ def read_linux(table: Table, recipe: Recipe | None, params: dict[str, str]) -> L
     """None for any other kind of entry, and beside a reported problem."""
     if recipe is None or recipe.folder != _INSTANCE:
         return None
-    command, files = _command(table), _files(table)
+    command, files = read_command(table), _files(table)
     if not command or files is None:
         return None
     name = command[0]
@@ -97,24 +92,6 @@ def read_linux(table: Table, recipe: Recipe | None, params: dict[str, str]) -> L
     if flaw:
         table.complain("files", f"cannot run {quoted(path)}: {flaw}")
     return LinuxProgram(path, files[path], command)
-
-
-def _command(table: Table) -> tuple[str, ...]:
-    words = table.require("command", list)
-    if words is None:
-        return ()
-    if wrong := [word for word in words if not isinstance(word, str)]:
-        problem = f'each of "command" must be a string, not {kind_of(wrong[0])}'
-    elif not words or not words[0]:
-        problem = '"command" must start with a program, as in ["/bin/hello", "world"]'
-    elif any("\0" in word for word in words):
-        problem = '"command" holds a NUL'
-    elif sum(len(word.encode()) + 1 for word in words) > MAX_COMMAND_BYTES:
-        problem = f'"command" is larger than the limit of {MAX_COMMAND_BYTES >> 10}K'
-    else:
-        return tuple(words)
-    table.complain("command", problem)
-    return ()
 
 
 def _files(table: Table) -> dict[str, Path] | None:

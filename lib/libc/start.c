@@ -34,14 +34,22 @@ static int serve_only(int count, char **arguments, char **environment)
 }
 weak_alias(serve_only, main);
 
-/* Returns how many params there are, and stores their addresses if `list` is not NULL. */
-static size_t list_params(char **list)
+/* A param without a name is a word of the spec's command. */
+enum param_kind {
+    VARIABLE,
+    ARGUMENT
+};
+
+/* Returns how many params are of a kind, and stores their addresses if `list` is not NULL. */
+static size_t list_params(enum param_kind kind, char **list)
 {
     size_t count = 0;
 
     for (size_t at = 0; at < janus_self.params_bytes; at += strlen(janus_self.params + at) + 1) {
+        if ((janus_self.params[at] == '=') != (kind == ARGUMENT))
+            continue;
         if (list)
-            list[count] = janus_self.params + at;
+            list[count] = janus_self.params + at + (kind == ARGUMENT);
         count++;
     }
     return count;
@@ -66,10 +74,14 @@ static void prepare_musl(void)
 _Noreturn void janus_libc_start(void)
 {
     /* This frame lasts as long as the component. */
-    char *arguments[] = {(char *)janus_self.name, NULL};
-    char *environment[list_params(NULL) + 1];
+    const int count = (int)list_params(ARGUMENT, NULL) ?: 1;
+    char *arguments[count + 1];
+    char *environment[list_params(VARIABLE, NULL) + 1];
 
-    environment[list_params(environment)] = NULL;
+    arguments[0] = (char *)janus_self.name;
+    arguments[count] = NULL;
+    list_params(ARGUMENT, arguments);
+    environment[list_params(VARIABLE, environment)] = NULL;
     __environ = environment;
     janus_note_first_thread();
     janus_note_priority();
@@ -78,11 +90,11 @@ _Noreturn void janus_libc_start(void)
         janus_posix->begin();
 
     for (constructor *const *next = __init_array_start; next != __init_array_end; next++)
-        (*next)(1, arguments, __environ);
+        (*next)(count, arguments, __environ);
     janus_init();
     system_ready(janus_watch_clients());
 
-    int status = main(1, arguments, __environ);
+    int status = main(count, arguments, __environ);
     if (status != 0 || !janus_self.serves)
         exit(status);
     (void)fflush(NULL);

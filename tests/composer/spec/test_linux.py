@@ -69,7 +69,7 @@ def test_the_program_is_found(tmp_path, path, command, params):
         ({"packages": '["nginx"]'}, ':6: .*"packages": installing packages is not built yet'),
         ({"ports": "[80]"}, "it has no sockets yet"),
         ({"deps": '["x"]'}, "it can reach no other component yet"),
-        ({"img": '"hello"', "files": ""}, '"command" needs img = "linux"'),
+        ({"img": '"hello"', "files": ""}, 'hello is shipped, and takes no "command"'),
         ({"more": '[[components]]\nname = "pager"\nimg = "hello"'}, 'needs the name "pager"'),
         (
             {"more": '[[address_spaces]]\nname = "all"\ncomponents = ["app", "pager"]'},

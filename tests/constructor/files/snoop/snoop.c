@@ -11,7 +11,7 @@
 enum {
     READ = SYSTEM_ACCESS_READ,
     WRITE = SYSTEM_ACCESS_READ_AND_WRITE,
-    OWN_PAGES = 4, /* the list of mounts, its folder and the two default files */
+    OWN_PAGES = 6, /* the list of mounts, its folder and the four default files */
 };
 
 static uintptr_t files, spare;

@@ -75,7 +75,7 @@ static void console(void)
 
 static void missing_services(void)
 {
-    CHECK(fopen("/etc/passwd", "r") == NULL && errno == ENOENT);
+    CHECK(fopen("/etc/shadow", "r") == NULL && errno == ENOENT);
     CHECK_FAILS(socket(AF_PACKET, SOCK_RAW, 0), EAFNOSUPPORT);
     CHECK_FAILS(fork(), ENOSYS);
     CHECK_FAILS(syscall(100000), ENOSYS);
