@@ -95,7 +95,6 @@ def test_a_quiet_tenant_is_timed_beside_a_flood(tmp_path):
 
 @pytest.mark.long
 def test_a_sockets_request_costs_the_same_among_many_connections():
-    with serving("the echo server", machine_for(catalog.SOCKETS_SPEC), [sockets.PORT]) as echo:
-        echo.console.wait_for("echoing")
+    with sockets.echoing("janus") as echo:
         few, many = (median(sockets.count_requests(echo, each, 50)) for each in (1, 500))
     assert many < 1.3 * few
