@@ -2,18 +2,32 @@
 
 #include <errno.h>
 
+#include "net/farewell.h"
 #include "net/succession.h"
 #include "net/translation.h"
+
+/* For the NIC, and for other tenants, to take a turn's resets. */
+#define FAREWELL_PAUSE (MILLISECOND / 5)
+
+/* A turn's worth, after which others may have had the lock. */
+static void pass_on(struct tenant *tenant, uint64_t instance)
+{
+    if (farewell_step(tenant, janus_now())) {
+        link_flush();
+        manager_block(janus_now() + FAREWELL_PAUSE);
+        return;
+    }
+    succession_step(tenant, instance, janus_now());
+    if (tenant->instance != instance)
+        manager_pause();
+}
 
 void tenant_pass_to_caller(struct tenant *tenant)
 {
     const uint64_t caller = janus_context()->caller;
 
-    while (tenant->instance != caller) {
-        succession_step(tenant, caller, janus_now());
-        if (tenant->instance != caller)
-            manager_pause();
-    }
+    while (tenant->instance != caller)
+        pass_on(tenant, caller);
 }
 
 bool caller_is_reachable(uint16_t port)
@@ -53,9 +67,7 @@ void janus_client_gone(uint64_t client)
     struct tenant *tenant = tenant_by_component[janus_component_id(client)];
 
     manager_lock();
-    while (tenant && tenant->instance == client) {
-        succession_step(tenant, 0, janus_now());
-        manager_pause();
-    }
+    while (tenant && tenant->instance == client)
+        pass_on(tenant, 0);
     manager_unlock();
 }

@@ -33,7 +33,8 @@ static inline bool may_start_datagram(const struct tenant *tenant, struct frame 
         if (is_to_dhcp_server(with) && !address_component(with.peer))
             return false;
     }
-    frame->may_be_answered = !flows_answer(tenant->component, with, packet_segment(packet), now);
+    frame->may_be_answered =
+        !flows_answer(tenant->component, with, packet_segment(packet), packet->payload_bytes, now);
     return !frame->may_be_answered || tenant_may_call(tenant, with);
 }
 

@@ -96,6 +96,14 @@ def test_a_crashed_tenants_connections_are_freed(system, stream):
     stream.expect(b"get half\r\n", b"END\r\n")
 
 
+def test_a_peer_that_only_waits_learns_that_its_tenant_has_stopped(system):
+    with Stream(system.ports[FRAGILE_PORT]) as waiting:
+        waiting.expect(b"mn\r\n", b"MN\r\n")
+        crash(system)
+        with suppress(ConnectionResetError):
+            assert waiting.read() == b""
+
+
 def test_a_restarted_tenant_resets_old_peers_and_serves_new_ones(system):
     with Stream(system.ports[FRAGILE_PORT]) as old:
         old.set(b"kept", b"over a crash")

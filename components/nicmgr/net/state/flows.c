@@ -27,7 +27,7 @@ struct flow {
     uint64_t name; /* the component, the protocol and the ports */
     struct flow *same_hash;
     TAILQ_ENTRY(flow) by_use;
-    uint32_t awaited; /* while ACCEPTING: the acknowledgement, which a forger cannot know */
+    uint32_t awaited; /* the acknowledgement of all that was sent, which a forger cannot know */
     uint32_t stage : 3;
     uint32_t used_at : 29;
 };
@@ -251,14 +251,19 @@ static enum stage after_hearing(const struct flow *flow, const struct tcp *segme
 }
 
 /* After its FIN a tenant only acknowledges, and what it acknowledges has just reached it. */
-static enum stage after_sending(struct flow *flow, const struct tcp *segment)
+static enum stage after_sending(struct flow *flow, const struct tcp *segment, uint32_t bytes)
 {
+    uint32_t end = swap32(segment->sequence) + bytes - tcp_header_bytes(segment);
+
     if (segment->flags & (TCP_FIN | TCP_RST))
         return CLOSING;
-    if (!(segment->flags & TCP_SYN))
-        return flow->stage == HEARD ? OPEN : flow->stage;
-    flow->awaited = swap32(segment->sequence) + 1;
-    return ACCEPTING;
+    if (segment->flags & TCP_SYN) {
+        flow->awaited = swap32(segment->sequence) + 1;
+        return ACCEPTING;
+    }
+    if (flow->stage == HEARD || (flow->stage == OPEN && (int32_t)(end - flow->awaited) > 0))
+        flow->awaited = end;
+    return flow->stage == HEARD ? OPEN : flow->stage;
 }
 
 uint32_t flows_note(uint16_t component, struct conversation with, const struct tcp *segment,
@@ -281,13 +286,26 @@ bool flows_include(uint16_t component, struct conversation with)
 }
 
 bool flows_answer(uint16_t component, struct conversation with, const struct tcp *segment,
-                  uint64_t now)
+                  uint32_t segment_bytes, uint64_t now)
 {
     struct flow *flow = find(component, with);
 
     if (!flow || segment_opens(segment))
         return false;
-    use(flow, segment ? after_sending(flow, segment) : HEARD, now);
+    use(flow, segment ? after_sending(flow, segment, segment_bytes) : HEARD, now);
+    return true;
+}
+
+bool flows_close_one(uint16_t component, struct conversation *with, uint32_t *sequence,
+                     uint64_t now)
+{
+    struct flow *flow = TAILQ_FIRST(&flows_by_component[component].by_use[KIND_OPEN]);
+
+    if (!flow)
+        return false;
+    *with = (struct conversation){flow->peer, flow->name, flow->name >> 16, PROTOCOL_TCP};
+    *sequence = flow->awaited;
+    relist(flow, CLOSING, now);
     return true;
 }
 

@@ -35,7 +35,12 @@ bool flows_include(uint16_t component, struct conversation with);
 
 /* Whether the tenant may send that as an answer. If so, it counts as sent. */
 bool flows_answer(uint16_t component, struct conversation with, const struct tcp *segment,
-                  uint64_t now);
+                  uint32_t segment_bytes, uint64_t now);
+
+/* Takes one open connection for closing, and gives the tenant's next number. False if it has none.
+ */
+bool flows_close_one(uint16_t component, struct conversation *with, uint32_t *sequence,
+                     uint64_t now);
 
 /* Forgets a turn's worth of them. Returns whether none is left. */
 bool flows_forget_some(uint16_t component);

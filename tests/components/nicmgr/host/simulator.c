@@ -20,6 +20,7 @@
 #include "components/nicmgr/net/batch.h"
 #include "components/nicmgr/net/dhcp/dhcp.h"
 #include "components/nicmgr/net/discovery.h"
+#include "components/nicmgr/net/farewell.h"
 #include "components/nicmgr/net/inbound.h"
 #include "components/nicmgr/net/state/configure.h"
 #include "components/nicmgr/net/state/routes.h"
@@ -103,8 +104,10 @@ static void run_for_tenant(const char *command, struct tenant *tenant, char *res
         print_hex(records, batch_fill(tenant, records, room, now));
         free(records);
     } else if (strcmp(command, "meet") == 0) {
-        for (uint64_t caller = take(&rest); tenant->instance != caller;)
-            succession_step(tenant, caller, now);
+        for (uint64_t caller = take(&rest); tenant->instance != caller;) {
+            if (!farewell_step(tenant, now))
+                succession_step(tenant, caller, now);
+        }
         puts("= ");
     } else if (strcmp(command, "attach") == 0) {
         tenant->wants_errors = true;
