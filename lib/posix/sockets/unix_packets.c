@@ -104,8 +104,10 @@ static long send_record(struct unix_socket *self, struct message *message, struc
     bool is_addressed = self->socket.type == SOCK_DGRAM && message->peer && message->peer->length;
     struct unix_socket *to = self->peer;
 
-    if (!to && !is_addressed && !(self->socket.type == SOCK_SEQPACKET && self->socket.error))
-        return -ENOTCONN;
+    if (!to && !is_addressed)
+        return self->socket.type == SOCK_SEQPACKET && self->socket.error
+                   ? posix_take_error(&self->socket)
+                   : -ENOTCONN;
     if (posix_unix_name_if_credited(&self->socket) < 0)
         return -ENOMEM;
     if (self->socket.error)

@@ -100,9 +100,9 @@ def digests(output):
 
 def differing_seeds(system, topics, first, count, linux=on_linux):
     settings = {"topics": ",".join(topics), "first": first, "count": count}
-    expected, output = digests(linux(**settings)), system(**settings)
-    found = digests(output)
-    assert len(expected) == len(topics) * count
+    reference, output = linux(**settings), system(**settings)
+    expected, found = digests(reference), digests(output)
+    assert len(expected) == len(topics) * count, reference[-2000:]
     assert list(found) == list(expected) and "\nstatus " not in output, output[-6000:]
     for (topic, seed), digest in found.items():
         # A busy Linux may put off the loopback's work, or choose the same port twice.

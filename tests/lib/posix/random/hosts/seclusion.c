@@ -15,6 +15,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "tests/lib/libc/check.h"
@@ -83,9 +84,17 @@ static void change_root(void)
     CHECK(chroot(".") == 0);
 }
 
+/* The guest stops as soon as its first program ends. */
+static void drain_console(void)
+{
+    (void)fflush(stdout);
+    tcdrain(STDOUT_FILENO);
+}
+
 static void furnish_guest(void)
 {
-    CHECK(mount("", "/dev", "devtmpfs", 0, NULL) == 0 && mkdir("/proc", 0755) == 0);
+    CHECK(atexit(drain_console) == 0);
+    CHECK(mount("", "/dev", "devtmpfs", 0, NULL) == 0);
     CHECK(mount("", "/proc", "proc", 0, NULL) == 0);
 }
 
