@@ -31,6 +31,13 @@ uint64_t posix_settable_date(void);
 void *posix_allocate(size_t bytes);
 void posix_free(void *block);
 
+struct room {
+    uint64_t total, left; /* bytes */
+};
+
+/* The component's memory. What its allocator keeps for later does not count as left. */
+struct room posix_room(void);
+
 /* Between the layer's memory and the caller's. They return 0 or -EFAULT. */
 long posix_copy_in(void *to, const void *from_caller, size_t bytes);
 long posix_copy_out(void *to_caller, const void *from, size_t bytes);

@@ -5,6 +5,8 @@
 enum {
     SMALL_SIZES = 4,
     SIZES = 5,
+    PARTS = 8, /* of the component's memory. Queues leave the last one to the program. */
+    LOOKS_IN_A_PART = 8,
 #ifdef __SANITIZE_ADDRESS__
     SPARE_BLOCKS = 0, /* they would hide a use after free */
 #else
@@ -27,6 +29,21 @@ static struct block *spares[SIZES];
 static int surplus[SIZES];
 static bool has_reserve, owes_reserve;
 
+static uint64_t held_bytes;
+static int64_t credit; /* bytes that may be taken before the next look at what is left */
+
+/* They may always try for one part, since the allocator may have it although none seems left. */
+static bool may_grow(void)
+{
+    if (credit <= 0) {
+        const struct room room = posix_room();
+        const uint64_t part = room.total / PARTS;
+
+        credit = room.left > part || held_bytes < part ? (int64_t)(part / LOOKS_IN_A_PART) : 0;
+    }
+    return credit > 0;
+}
+
 static void *take_spare(uint32_t size)
 {
     struct block *block = spares[size];
@@ -42,11 +59,13 @@ static void *new_block(size_t bytes, uint32_t size)
 
     if (!block)
         return NULL;
+    held_bytes += bytes;
+    credit -= (int64_t)bytes;
     *block = (struct block){.bytes = bytes, .size = size};
     return block + 1;
 }
 
-void *posix_inet_allocate(size_t bytes)
+static void *allocate(size_t bytes)
 {
     for (uint32_t size = 0; size < SMALL_SIZES; size++)
         if (bytes <= sizes[size])
@@ -54,11 +73,17 @@ void *posix_inet_allocate(size_t bytes)
     return new_block(bytes, SIZES);
 }
 
+void *posix_inet_allocate(size_t bytes)
+{
+    return may_grow() ? allocate(bytes) : NULL;
+}
+
 void posix_inet_free(void *bytes)
 {
     struct block *block = (struct block *)bytes - 1;
 
     if (block->size == SIZES || surplus[block->size] >= SPARE_BLOCKS) {
+        held_bytes -= block->bytes;
         posix_free(block);
         return;
     }
@@ -75,7 +100,7 @@ size_t posix_inet_block_bytes(const void *block)
 bool posix_inet_keep_reserve(void)
 {
     if (has_reserve && !owes_reserve)
-        return true;
+        return may_grow();
     for (uint32_t size = 0; size < SIZES && !has_reserve; size++)
         surplus[size] -= reserve[size];
     has_reserve = true;
@@ -85,12 +110,12 @@ bool posix_inet_keep_reserve(void)
             posix_inet_free(block);
         owes_reserve |= surplus[size] < 0;
     }
-    return !owes_reserve;
+    return !owes_reserve && may_grow();
 }
 
 void *posix_inet_allocate_urgently(size_t bytes)
 {
-    void *block = posix_inet_allocate(bytes);
+    void *block = allocate(bytes);
     uint32_t end = bytes <= sizes[SMALL_SIZES - 1] ? SMALL_SIZES : SIZES;
 
     for (uint32_t size = 0; !block && size < end; size++) {

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Not zeroed, or NULL. */
+/* Not zeroed. NULL also if it would come out of what is left to the program. */
 void *posix_inet_allocate(size_t bytes);
 void posix_inet_free(void *block);
 
@@ -13,7 +13,8 @@ size_t posix_inet_block_bytes(const void *block);
 
 /*
  * Data that waits could take all memory, and leave none to move any of it. So only a queue's first
- * segment may draw on a reserve, which this makes whole before a queue grows. False if it cannot.
+ * segment may draw on a reserve, which this makes whole before a queue grows. False if it cannot,
+ * or if the rest of the memory is the program's.
  */
 bool posix_inet_keep_reserve(void);
 

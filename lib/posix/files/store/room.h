@@ -8,9 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct room {
-    uint64_t total, left; /* bytes */
-};
+#include "lib/posix/core/platform.h"
 
 static inline uint64_t posix_reserve_of(struct room room)
 {
@@ -21,7 +19,6 @@ static inline uint64_t posix_reserve_of(struct room room)
 
 /* The platform provides these. */
 
-struct room posix_room(void);
 /* Aligned and zeroed. NULL if it would come out of the reserve. */
 void *posix_allocate_page(void);
 void posix_free_page(void *page);

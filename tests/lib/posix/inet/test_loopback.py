@@ -36,6 +36,10 @@ def test_it_passes_on_two_cores(on_linux, mpk):
     assert result.status == 0
 
 
+def test_full_buffers_leave_memory_to_the_program_and_lose_nothing():
+    assert "[crowded] all passed" in run_system("tests/lib/posix/inet/crowded.toml").console
+
+
 def test_every_name_has_the_prefix():
     """So a program may link lwIP itself, or use any of its names."""
     listing = subprocess.check_output(["nm", "-g", "--defined-only", layer_object()], text=True)
