@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "blocks.h"
+#include "segments.h"
 
 bool (*lwip_link_shortcut)(const void *packet, uint32_t length);
 bool lwip_link_delivers_again;
@@ -77,6 +78,7 @@ static void deliver_copy(const void *bytes, uint32_t length)
     if (packet) {
         memcpy(packet->payload, bytes, length);
         ip4_input(packet, &interface);
+        lwip_port_take_back_repeat();
     }
 }
 

@@ -53,6 +53,24 @@ bool lwip_port_takes_segment(struct tcp_pcb *connection, const struct tcp_hdr *h
 }
 
 /*
+ * A fast retransmission that the peer's window holds back is left among the unsent segments, where
+ * lwIP would add new bytes to it. The connection of the latest segment is the first in its list.
+ */
+void lwip_port_take_back_repeat(void)
+{
+    struct tcp_pcb *connection = tcp_active_pcbs;
+    struct tcp_seg *repeat = connection ? connection->unsent : NULL;
+
+    if (repeat && connection->unacked &&
+        TCP_SEQ_LT(lwip_ntohl(repeat->tcphdr->seqno),
+                   lwip_ntohl(connection->unacked->tcphdr->seqno))) {
+        connection->unsent = repeat->next;
+        repeat->next = connection->unacked;
+        connection->unacked = repeat;
+    }
+}
+
+/*
  * QEMU's user network empties a connection's buffers whenever a SYN has the MSS option, and so
  * would lose part of a request to a repeated SYN-ACK. A peer that missed the first uses 536 bytes.
  */

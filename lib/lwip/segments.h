@@ -9,3 +9,6 @@
  */
 extern bool (*lwip_segment_watcher)(struct tcp_pcb *connection, const struct tcp_hdr *header,
                                     uint16_t data_bytes);
+
+/* After each packet that lwIP has handled. */
+void lwip_port_take_back_repeat(void);

@@ -44,6 +44,21 @@ def test_reordered_segments_and_a_lost_reply(mpk):
         assert connection.read(8) == lost.data == b"STORED\r\n"
 
 
+def test_a_repeat_that_the_window_holds_back_gets_no_new_bytes():
+    with peer_of(SPEC) as peer:
+        connection = peer.connect()
+        for _ in range(2):
+            connection.send(b"mn\r\n")
+            while not connection.receive().data:
+                pass
+        connection.set_window(2)
+        for _ in range(4):
+            connection.send()
+        connection.set_window(65535)
+        connection.send(b"get none\r\n")
+        assert connection.read(13) == b"MN\r\nMN\r\nEND\r\n"
+
+
 def test_replies_precede_the_close_when_quit_and_fin_share_a_segment(mpk):
     with peer_of(SPEC, mpk=mpk) as peer:
         connection = peer.connect()

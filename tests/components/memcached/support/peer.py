@@ -67,6 +67,10 @@ class Connection:
         self._peer.send(header / data)
         self.sent += len(data)
 
+    def set_window(self, window):
+        """For the next segments."""
+        self._window = window
+
     def open_window(self):
         self._window = 65535
         self.send()
