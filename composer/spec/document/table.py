@@ -15,6 +15,11 @@ from composer.spec.problems import Problems, near_miss, quoted
 
 T = TypeVar("T")
 
+# By their spelling alone, these would get no hint or a wrong one.
+_KNOWN_ELSEWHERE_AS = {
+    **dict.fromkeys(("args", "arguments", "argv", "cmd"), "command"),
+    **dict.fromkeys(("env", "environment"), "params"),
+}
 _KINDS: dict[type, str] = {
     str: "a string",
     int: "a whole number",
@@ -59,7 +64,8 @@ class Table:
     def allow(self, keys: Collection[str]) -> None:
         for key in self.values:
             if key not in keys:
-                self.complain(key, f"unknown key {quoted(key)}{near_miss(key, keys)}")
+                meant = _KNOWN_ELSEWHERE_AS[key] if _KNOWN_ELSEWHERE_AS.get(key) in keys else key
+                self.complain(key, f"unknown key {quoted(key)}{near_miss(meant, keys)}")
 
     def get(self, key: str, kind: type[T]) -> T | None:
         value = self.values.get(key)

@@ -37,6 +37,7 @@ BAD_SPECS = {
     "nesting": ("a = " + "[" * 5000, "s.toml:1: lists or tables are nested too deeply"),
     "digits": (app("count = " + "9" * 5000), "s.toml:4: a number has too many digits"),
     "unknown table": (APP + "[sytem]", ':4: unknown key "sytem"; did you mean "system"?'),
+    "another's key": (app('args = ["-v"]'), ':4: unknown key "args"; did you mean "command"?'),
     "unknown key": (app("prority = 3"), ':4: unknown key "prority"; did you mean "priority"?'),
     "unknown system key": ("[system]\npublsh = []\n" + APP, ':2: unknown key "publsh"; did'),
     "single brackets": ('[components]\nname = "a"', ":1: " + '"components" must be a list of'),
