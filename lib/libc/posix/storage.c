@@ -73,10 +73,12 @@ void *posix_allocate_page(void)
     return page;
 }
 
-/* An unmapping can fail in a pool that is full, so the page may have to stay. */
-void posix_free_page(void *page)
+/* An unmapping can fail in a pool that is full, so the pages may have to stay. */
+void posix_free_pages(char *first, uint64_t count)
 {
-    if (spare_count < BATCH_PAGES ||
-        janus_anonymous_call(SYS_munmap, (long)page, PAGE_BYTES, 0, 0, 0) < 0)
-        add_spare(memset(page, 0, PAGE_BYTES));
+    if (spare_count + count > BATCH_PAGES &&
+        janus_anonymous_call(SYS_munmap, (long)first, (long)count * PAGE_BYTES, 0, 0, 0) >= 0)
+        return;
+    while (count--)
+        add_spare(memset(first + count * PAGE_BYTES, 0, PAGE_BYTES));
 }

@@ -4,7 +4,7 @@ import re
 
 from tests.support import run_system
 
-# Each of the calls takes from 800,000 to 13,000,000 instructions.
+# Each of the calls takes many times as long.
 MOST_INSTRUCTIONS = 100_000
 
 
@@ -14,3 +14,8 @@ def test_an_urgent_thread_waits_for_one_step_and_sees_no_half_write():
     delays = dict(re.findall(r"(\w+) delays by (\d+)", result.console))
     assert len(delays) == 10
     assert all(0 < int(delay) < MOST_INSTRUCTIONS for delay in delays.values()), delays
+    # Pages go back in runs, as they came. One at a time, that would cost more than writing them.
+    costs = {
+        name: int(cost) for name, cost in re.findall(r"(\w+) del.*takes (\d+)", result.console)
+    }
+    assert max(costs["truncate"], costs["punch"]) < costs["write"] / 2, costs

@@ -11,6 +11,10 @@
 #define PAGE ((uint64_t)POSIX_PAGE_BYTES)
 #define NO_INDEX UINT64_MAX
 
+enum {
+    FREED_IN_A_STEP = 16, /* pages */
+};
+
 struct page {
     struct numbered index;
     union {
@@ -59,25 +63,39 @@ static uint64_t in_image(const struct inode *file, uint64_t index)
     return index * PAGE < bytes ? least(bytes - index * PAGE, PAGE) : 0;
 }
 
+/* Neighbours go together, since each unmapping interrupts other cores. Returns the list's rest. */
+static struct page *free_some(struct page *first, uint64_t most)
+{
+    char *run = NULL;
+    uint64_t count = 0;
+
+    for (struct page *next; first && most--; first = next) {
+        char *bytes = first->bytes;
+
+        next = first->next;
+        posix_free(first);
+        if (!bytes)
+            continue;
+        if (count && bytes + PAGE != run && bytes != run + count * PAGE) {
+            posix_free_pages(run, count);
+            count = 0;
+        }
+        run = !count++ || bytes < run ? bytes : run;
+    }
+    if (count)
+        posix_free_pages(run, count);
+    return first;
+}
+
 static void free_pages(struct page *first)
 {
-    for (struct page *next; first; first = next) {
-        next = first->next;
-        if (first->bytes)
-            posix_free_page(first->bytes);
-        posix_free(first);
-    }
+    free_some(first, UINT64_MAX);
 }
 
 static void free_pages_gently(struct page *first)
 {
-    for (struct page *next; first; first = next) {
-        next = first->next;
-        first->next = NULL;
-        free_pages(first);
-        if (next)
-            posix_give_way();
-    }
+    while ((first = free_some(first, FREED_IN_A_STEP)))
+        posix_give_way();
 }
 
 /* A list of so many, or NULL. It gives way between them. */
@@ -136,12 +154,12 @@ static struct page *detach(struct inode *file, uint64_t first, uint64_t end)
     return list;
 }
 
-/* Frees the pages of that range one at a time, for as long as no mapping can show them. */
+/* Frees the pages of that range a few at a time, for as long as no mapping can show them. */
 static void drop_gently(struct inode *file, uint64_t first, uint64_t end)
 {
     for (struct page *page; (!file->content.mappings.first || first >= pages_for(file->size)) &&
                             (page = page_from(file, first)) && page->index.number < end;) {
-        free_pages(detach(file, first, page->index.number + 1));
+        free_pages(detach(file, first, least(page->index.number + FREED_IN_A_STEP, end)));
         posix_give_way();
     }
 }
@@ -415,16 +433,17 @@ int64_t posix_count_pages(const struct inode *file)
 static struct tree_node *abandoned;
 
 /* Returns whether there are more. */
-static bool free_one_of(struct tree_node **heap)
+static bool free_some_of(struct tree_node **heap)
 {
-    struct tree_node *node = posix_tree_take_any(heap);
+    struct page *list = NULL;
 
-    if (node) {
-        struct page *page = CONTAINER_OF(node, struct page, index.node);
+    for (int i = 0; i < FREED_IN_A_STEP && *heap; i++) {
+        struct page *page = CONTAINER_OF(posix_tree_take_any(heap), struct page, index.node);
 
-        page->next = NULL;
-        free_pages(page);
+        page->next = list;
+        list = page;
     }
+    free_pages(list);
     return *heap;
 }
 
@@ -435,13 +454,13 @@ static void free_abandoned_gently(void)
 
     abandoned = NULL;
     posix_leftover = NULL;
-    while (free_one_of(&own))
+    while (free_some_of(&own))
         posix_give_way();
 }
 
 void posix_free_abandoned_pages(void)
 {
-    while (free_one_of(&abandoned))
+    while (free_some_of(&abandoned))
         continue;
 }
 

@@ -21,7 +21,8 @@ static inline uint64_t posix_reserve_of(struct room room)
 
 /* Aligned and zeroed. NULL if it would come out of the reserve. */
 void *posix_allocate_page(void);
-void posix_free_page(void *page);
+/* Pages that follow each other. */
+void posix_free_pages(char *first, uint64_t count);
 
 /* For an inode or a name that is to stay: whether there is room, and that one has gone. */
 bool posix_claim_record(void);

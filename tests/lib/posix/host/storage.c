@@ -32,10 +32,11 @@ void *posix_allocate_page(void)
     return page;
 }
 
-void posix_free_page(void *page)
+void posix_free_pages(char *first, uint64_t count)
 {
-    host_pages--;
-    posix_free(page);
+    host_pages -= (long)count;
+    while (count--)
+        posix_free(first + count * POSIX_PAGE_BYTES);
 }
 
 long posix_pages_changed(struct inode *file, uint64_t first, uint64_t count)

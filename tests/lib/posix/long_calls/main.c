@@ -56,9 +56,11 @@ static void use_a_pipe_and_another_file(void)
 
 #define MEASURE(name, condition)                                                                   \
     do {                                                                                           \
+        const long start = now();                                                                  \
+                                                                                                   \
         worst_delay = 0;                                                                           \
         CHECK(condition);                                                                          \
-        printf("%s delays by %ld\n", name, worst_delay);                                           \
+        printf("%s delays by %ld, and takes %ld\n", name, worst_delay, now() - start);             \
     } while (0)
 
 static long free_pages(void)
