@@ -101,6 +101,9 @@ int main(void)
     (void)signal(SIGPIPE, SIG_IGN);
     configure();
     require(mbedtls_net_bind(&listener, "0.0.0.0", "443", MBEDTLS_NET_PROTO_TCP), "listen");
+    /* Mbed TLS lets only ten clients wait, and the rest would have to try again and again. */
+    if (listen(listener.fd, SOMAXCONN) < 0)
+        err(1, "cannot listen");
     for (int i = 1; i < THREADS; i++) {
         pthread_t thread;
 
