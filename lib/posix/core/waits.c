@@ -4,6 +4,7 @@
 
 const struct outside *posix_outside;
 void (*posix_leftover)(void);
+bool posix_has_roused;
 
 /* A thread's place in a queue. Rousing takes it out. */
 struct turn {
@@ -24,8 +25,10 @@ void posix_rouse(struct sleeper *sleeper)
     if (sleeper->is_woken)
         return;
     sleeper->is_woken = true;
-    if (sleeper->thread != posix_thread())
-        posix_wake(sleeper->thread);
+    if (sleeper->thread == posix_thread())
+        return;
+    posix_has_roused = true;
+    posix_wake(sleeper->thread);
 }
 
 long posix_pause(struct sleeper *self, uint64_t deadline)

@@ -16,6 +16,8 @@ static inline struct sleeper posix_sleeper(void)
 }
 
 void posix_rouse(struct sleeper *sleeper);
+/* Set whenever that wakes another thread, for whoever cares to clear it first. */
+extern bool posix_has_roused;
 
 /* Returns 0 once it has been roused, and takes that back; or -ETIMEDOUT, or -EINTR. */
 long posix_pause(struct sleeper *self, uint64_t deadline);

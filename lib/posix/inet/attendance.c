@@ -12,9 +12,10 @@
 #define MILLISECOND 1000000ULL
 #define LONGEST_RETRY (1000 * MILLISECOND)
 #define REST MILLISECOND
+#define LONGEST_RUN (10 * MILLISECOND)
 
 enum {
-    /* A thread takes this many in a row, and then lets others have the lock and the core. */
+    /* A thread takes this many in a row, and then lets others have the lock. */
     BATCHES_IN_A_TURN = 4,
 };
 
@@ -93,14 +94,34 @@ static long stand_by(struct sleeper *self, uint64_t deadline)
     return rests_until ? nap(deadline, rests_until) : doze(deadline);
 }
 
+/*
+ * Threads that have got something should run now. But whoever gives up the core may lose it for a
+ * quantum, perhaps to the sender of a flood, so packets that wake nobody are taken in longer runs.
+ */
+static long end_turn(uint64_t deadline)
+{
+    static uint64_t run_ends_at;
+    uint64_t now = posix_now();
+
+    if (!posix_has_roused && now < MIN(deadline, run_ends_at) && !posix_is_interrupted()) {
+        posix_give_way();
+        return 0;
+    }
+    long status = nap(deadline, now);
+
+    run_ends_at = posix_now() + LONGEST_RUN;
+    return status;
+}
+
 static long attend(struct sleeper *self, uint64_t deadline)
 {
     program_has_looked = true;
+    posix_has_roused = false;
     for (int batches = 1; take_batch(LINK_ARM); batches++) {
         if (self->is_woken)
             return 0;
         if (batches == BATCHES_IN_A_TURN)
-            return nap(deadline, posix_now());
+            return end_turn(deadline);
     }
     attendant = self;
 
