@@ -127,7 +127,11 @@ def test_a_stream_arrives_whole_each_way(wire, address, total):
 
 
 def test_a_tenant_short_of_memory_only_slows_down(wire):
-    check_echo(wire.connect(GUEST, TIGHT), 2_000_000)
+    link = wire.connect(GUEST, TIGHT)
+    # Its threads must have their stacks before buffers fill the pool.
+    link.sendall(b"x")
+    assert link.recv(1) == b"x"
+    check_echo(link, 2_000_000)
 
 
 @pytest.mark.parametrize("address", [GUEST, GUEST6])
