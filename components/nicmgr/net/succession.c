@@ -3,6 +3,9 @@
 #include "state/flows.h"
 #include "state/port_leases.h"
 
+/* For so long, what comes for a tenant that has ended waits for its restart. */
+#define RESTART_GRACE (10 * SECOND)
+
 /* A restarted tenant keeps its peers, so that it can reset their connections. A stranger does not.
  */
 void succession_step(struct tenant *tenant, uint64_t instance, uint64_t now)
@@ -17,6 +20,13 @@ void succession_step(struct tenant *tenant, uint64_t instance, uint64_t now)
     tenant->datagram = (struct open_datagram){0};
     tenant->wants_errors = tenant->wants_ipv6 = false;
     tenant->instance = instance;
+    tenant->has_ended = !instance;
+    tenant->ended_at = now;
+}
+
+bool succession_has_given_up(const struct tenant *tenant)
+{
+    return tenant->has_ended && clock_now() >= tenant->ended_at + RESTART_GRACE;
 }
 
 uint32_t succession_calling_address(const struct tenant *tenant)
@@ -31,7 +41,7 @@ struct tenant *succession_tenant_at(struct address address)
     bool is_there = address_ipv4(address) == address_of_component(tenant->component) ||
                     address_ipv4(address) == succession_calling_address(tenant);
 
-    return is_there ? tenant : NULL;
+    return is_there && !succession_has_given_up(tenant) ? tenant : NULL;
 }
 
 bool succession_withholds(const struct tenant *tenant, struct conversation with,

@@ -10,10 +10,13 @@
  */
 void succession_step(struct tenant *tenant, uint64_t instance, uint64_t now);
 
+/* Whether it ended so long ago that its ports count as closed. */
+bool succession_has_given_up(const struct tenant *tenant);
+
 /* The source of what it starts with other tenants. Strangers in one place each have their own. */
 uint32_t succession_calling_address(const struct tenant *tenant);
 
-/* For an address that a rule or a flow vouches for. NULL if it was an earlier instance's. */
+/* For an address that a rule or a flow vouches for. NULL if nobody has it any more. */
 struct tenant *succession_tenant_at(struct address address);
 
 /* Whether a peer's segment may belong to a connection with a stranger who had the place before. */

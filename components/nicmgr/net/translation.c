@@ -27,6 +27,8 @@ static __attribute__((noinline)) struct tenant *take_answer(struct frame *frame,
     const struct conversation with = seen_at(port, packet.source, ports.source, packet.protocol);
     const struct tcp *segment = packet_segment(&packet);
 
+    if (succession_has_given_up(tenant))
+        return NULL;
     if (port->is_leased) {
         if (segment_opens(segment) || !rules_allow(tenant->rules, with.peer, with.peer_port))
             return NULL;
@@ -52,7 +54,7 @@ struct tenant *translate_inward(struct frame *frame, const struct packet *packet
 
     if (!tenant || (packet->is_ipv6 && !tenant->wants_ipv6))
         return NULL;
-    if (port->is_leased | port->asks_by_alias | tenant->changes_hands)
+    if (port->is_leased | port->asks_by_alias | tenant->changes_hands | tenant->has_ended)
         return take_answer(frame, tenant);
     packet_set_destination_port(packet, port->inner);
     frame->may_be_answered = true;

@@ -2,7 +2,7 @@
 
 from scapy.layers.inet import IP, TCP
 
-from tests.components.nicmgr.support.packets import ADDRESS
+from tests.components.nicmgr.support.packets import ADDRESS, frame
 from tests.components.nicmgr.support.simulator import ALICE, BOB, simulated
 from tests.components.nicmgr.support.talk import address_of, ends, on_wire, own, packet, peer, reach
 
@@ -37,3 +37,22 @@ def test_each_open_connection_gets_one_reset_with_the_number_that_its_peer_await
         manager.command("meet", ALICE, 2 << 32 | ALICE)
         assert resets(on_wire(manager)) == [((own(8080), peer(n)), "R", 3) for n in range(1, 70)]
         assert resets(manager.receive(BOB)) == [((SERVER, own(5000)), "R", 3)]
+
+
+def test_new_connections_wait_for_a_restart_and_are_refused_if_none_comes():
+    rule = f"{BOB}-{BOB}={SERVER[0]}-{SERVER[0]}/80"
+    with simulated(f"8080:{ALICE}=80", connect=rule) as manager:
+
+        def knock():
+            manager.arrive(frame(packet(peer(1), (ADDRESS, 8080), flags="S")))
+            manager.send(BOB, packet(own(5000), SERVER, flags="S"))
+            answers = [*on_wire(manager), *manager.receive(BOB)]
+            return len(manager.receive(ALICE)), [str(IP(each)[TCP].flags) for each in answers]
+
+        manager.command("meet", ALICE, 1 << 32 | ALICE)
+        manager.command("meet", ALICE, 0)
+        assert knock() == (2, [])
+        manager.set_time(11 * 10**9)
+        assert knock() == (0, ["RA", "RA"])
+        manager.command("meet", ALICE, 2 << 32 | ALICE)
+        assert knock() == (2, [])

@@ -66,6 +66,8 @@ struct tenant {
     uint32_t known_address; /* the machine's, as the tenant was last told */
     uint32_t stale_packets; /* so many, at the inbox's front, were for an earlier component */
     bool changes_hands;     /* it is a template's place, where each instance may be a stranger */
+    bool has_ended;         /* and no other instance has called since */
+    uint64_t ended_at;
     uint64_t instance;      /* the janus_caller value of the one that it serves; 0 for none */
     struct tenant_counters *counters;
     struct identifications ids;
