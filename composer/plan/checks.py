@@ -89,10 +89,13 @@ def check_network(components: dict[str, Component], system: Table, is_published:
     entries = {each.entry: each for each in components.values()}
     known = entries | components
     for component in entries.values() if holders else ():
-        key = "ports" if component.ports else "connect" if component.connect else None
+        key = "connect" if component.connect else "ports" if component.ports else None
         if key and not component.is_unreadable and not _calls(component, holders[0].name):
             problem = f'"{key}" needs the network: give it deps = ["{holders[0].name}"]'
-            component.table.complain(key, problem)
+            if key == "connect":
+                component.table.complain(key, problem)
+            else:  # version 1 of the format allows it
+                component.table.problems.note(component.table.where(key), problem)
     for component in (each for each in entries.values() if each.connect):
         if holders:
             _check_connect(component, known, holders[0].name)

@@ -24,7 +24,6 @@ def calling(*destinations):
 BAD = {
     "host name": (calling("example.org:443"), ':9: cannot connect to "example.org:443": a host n'),
     "localhost": (calling("localhost:80"), "the host's is 10.0.2.2"),
-    "ports without deps": (entry("app", "./app", "ports = [80]"), ':8: "ports" needs the network'),
     "connect without deps": (entry("app", "./app", 'connect = ["dns"]'), 'give it deps = ["nicm'),
     "memcached itself": (calling("m") + entry("m", "memcached"), "name a memcached-tenant"),
     "misspelled": (calling("cahce") + tenant("cache"), 'did you mean "cache"?'),
@@ -109,3 +108,9 @@ def test_a_component_knows_only_the_names_that_it_may_call(tmp_path):
             "/etc/hosts": "127.0.0.1 localhost\n::1 localhost\n",
             "/etc/resolv.conf": "nameserver 240.1.0.53\noptions timeout:0\n",
         }
+
+
+def test_ports_without_the_manager_in_deps_open_with_a_note(tmp_path):
+    spec = write_project(tmp_path, NIC + entry("app", "./app", "ports = [80]"))
+    (note,) = read_system(spec).notes
+    assert ':8: note: "ports" needs the network: give it deps = ["nicmgr"]' in note
