@@ -10,6 +10,7 @@
 enum {
     FIRST_EPHEMERAL = 32768,
     EPHEMERALS = 28232,
+    LONGEST_STEP = 64,
 };
 
 struct port {
@@ -21,7 +22,7 @@ struct port {
 
 static struct table ports, connections;
 
-uint32_t posix_inet_random(void)
+static uint32_t random_number(void)
 {
     uint32_t number;
 
@@ -77,10 +78,24 @@ static bool clashes(const struct endpoint *endpoint, const struct port *port)
            clashes_with_any(endpoint, &port->others, true);
 }
 
+/*
+ * TCP's go round in random steps (RFC 6056, algorithm 5). A peer may refuse a connection between
+ * ends that it has only just put in TIME-WAIT, as QEMU's user network does.
+ */
+static uint32_t first_choice(int protocol)
+{
+    static int64_t last = -1;
+
+    if (protocol != IPPROTO_TCP)
+        return random_number() % EPHEMERALS;
+    last = (last < 0 ? random_number() : last + 1 + random_number() % LONGEST_STEP) % EPHEMERALS;
+    return last;
+}
+
 /* Returns 0 if there is none. */
 static uint16_t free_number(const struct endpoint *endpoint)
 {
-    uint32_t start = posix_inet_random() % EPHEMERALS;
+    uint32_t start = first_choice(endpoint->protocol);
     const uint32_t stride = 7919; /* a prime, so it comes to each port and makes no runs */
 
     for (uint32_t i = 0; i < EPHEMERALS; i++) {

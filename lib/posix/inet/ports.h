@@ -16,8 +16,6 @@ struct endpoint {
     bool is_connected, is_time_wait;
 };
 
-uint32_t posix_inet_random(void);
-
 /* Number 0 takes any that is free. Returns 0, -EADDRINUSE or -ENOMEM. */
 long posix_port_bind(struct endpoint *endpoint, uint16_t number);
 

@@ -46,4 +46,4 @@
 #define LWIP_TCP_SACK_OUT 1
 #define LWIP_TCP_MAX_SACK_NUM 3
 
-#define LWIP_HOOK_TCP_ISN(local_ip, local_port, remote_ip, remote_port) posix_inet_random()
+#define LWIP_HOOK_TCP_ISN(local_ip, local_port, remote_ip, remote_port) posix_tcp_first_sequence()

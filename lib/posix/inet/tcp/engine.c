@@ -11,6 +11,7 @@
 #include "lib/posix/inet/ip/output.h"
 #include "lib/posix/inet/link.h"
 #include "lib/posix/inet/memory.h"
+#include "lib/random/chacha.h"
 #include "tcp.h"
 
 enum {
@@ -41,6 +42,30 @@ void posix_tcp_hide(void)
 {
     in_hand = NULL;
     tcp_active_pcbs = tcp_tw_pcbs = NULL;
+}
+
+/*
+ * A secret hash of the ends, plus a clock (RFC 6528). A peer that still has these ends in TIME-WAIT
+ * takes a new connection only if its numbers lie beyond the old one's.
+ */
+uint32_t posix_tcp_first_sequence(void)
+{
+    static struct chacha_key secret;
+    static bool has_secret;
+    const int tick_shift = 6; /* 64 ns, as on Linux */
+    const struct ends *ends = &in_hand->inet.endpoint.ends;
+    struct chacha_key key;
+
+    if (!has_secret)
+        posix_random(&secret, sizeof secret);
+    has_secret = true;
+    memcpy(&key.rows[0], &ends->local, sizeof key.rows[0]);
+    memcpy(&key.rows[1], &ends->remote, sizeof key.rows[1]);
+    key.rows[0] ^= secret.rows[0];
+    key.rows[1] ^= secret.rows[1];
+    return chacha_block(&key, (uint32_t)ends->local_port << 16 | ends->remote_port)
+               .first.rows[0][0] +
+           (uint32_t)(posix_tcp_now >> tick_shift);
 }
 
 ip_addr_t posix_tcp_lwip_address(struct ip address)

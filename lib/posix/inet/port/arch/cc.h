@@ -8,7 +8,8 @@
 /* The receive window of the connection in hand. */
 extern uint32_t posix_lwip_window;
 
-uint32_t posix_inet_random(void);
+/* Also for the connection in hand. */
+uint32_t posix_tcp_first_sequence(void);
 
 #define LWIP_DONT_PROVIDE_BYTEORDER_FUNCTIONS 1
 #define lwip_htons(value) __builtin_bswap16(value)

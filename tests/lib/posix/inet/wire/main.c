@@ -195,6 +195,45 @@ static void silent_peers(void)
     CHECK(close(client) == 0 && close(server) == 0 && close(opening) == 0);
 }
 
+static uint32_t first_sequence_from(int port)
+{
+    client = open_for(OWN_V4, SOCK_STREAM);
+    CHECK(bind_to(client, OWN_V4, port) == 0);
+    CHECK(connect_to(client, FAR_V4, port_of(listener)) == 0);
+    CHECK((server = accept(listener, NULL, NULL)) >= 0);
+    reset(client);
+    CHECK(events_of(server, POLLIN) && close(server) == 0);
+    return opening_sequence;
+}
+
+/* Or a peer in TIME-WAIT would turn every other one away. Other ends must tell nothing of them. */
+static void sequences_rise_between_the_same_ends(void)
+{
+    int falls = 0;
+
+    for (int port = 2000; port < 2030; port++) {
+        const uint32_t first = first_sequence_from(port);
+
+        CHECK((int32_t)(first_sequence_from(port) - first) > 0);
+        falls += (int32_t)(first_sequence_from(port + 100) - first) < 0;
+    }
+    CHECK(falls > 0);
+}
+
+static void a_port_is_not_chosen_again_soon(void)
+{
+    static int chosen_at[UINT16_MAX + 1];
+
+    for (int round = 1; round <= 5000; round++) {
+        const int one = open_for(OWN_V4, SOCK_STREAM);
+
+        CHECK(bind_to(one, OWN_V4, 0) == 0);
+        CHECK(!chosen_at[port_of(one)] || round - chosen_at[port_of(one)] > 50);
+        chosen_at[port_of(one)] = round;
+        CHECK(close(one) == 0);
+    }
+}
+
 /* Connections may end by it. Nothing may be overrun, or stay behind. */
 static void forged_segments(void)
 {
@@ -236,7 +275,9 @@ int main(void)
     RUN(refusals);
     RUN(idle_connections_need_no_timer);
     RUN(fragments);
+    RUN(sequences_rise_between_the_same_ends);
     RUN(a_window_shuts_on_a_lost_segment);
+    RUN(a_port_is_not_chosen_again_soon);
     RUN(silent_peers);
     RUN(streams_outlast_mishaps);
     RUN(small_windows);

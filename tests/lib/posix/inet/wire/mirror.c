@@ -7,7 +7,10 @@
 
 enum {
     SLOTS = 4096,
-    WINDOW_AT = 14, /* in TCP's header */
+    BARE_SYN = 2,
+    SEQUENCE_AT = 4, /* in TCP's header */
+    FLAGS_AT = 13,
+    WINDOW_AT = 14,
     CHECKSUM_AT = 16,
 };
 
@@ -17,7 +20,7 @@ struct packet {
 };
 
 struct mishaps mishaps;
-atomic_uint packets, leases, releases;
+atomic_uint packets, leases, releases, opening_sequence;
 atomic_bool restarts, is_idle, is_held;
 
 static _Alignas(8) uint8_t batches[2 * LINK_BATCH_BYTES];
@@ -120,6 +123,12 @@ static void reflect(struct packet packet)
 
     if (protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6)
         turn_round(packet.bytes + header + sizeof(struct icmp_header));
+    if (protocol == IPPROTO_TCP && packet.bytes[header + FLAGS_AT] == BARE_SYN) {
+        uint32_t sequence;
+
+        memcpy(&sequence, packet.bytes + header + SEQUENCE_AT, sizeof sequence);
+        opening_sequence = ntohl(sequence);
+    }
     packets++;
     if (happens(mishaps.lost) || end - first > SLOTS - 2)
         return;
