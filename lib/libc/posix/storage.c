@@ -27,6 +27,11 @@ struct room posix_room(void)
     return room;
 }
 
+void posix_tidy_room(void)
+{
+    janus_trim();
+}
+
 static void add_spare(struct spare *page)
 {
     page->next = spares;

@@ -5,12 +5,20 @@
 /* The allocator has the memory of these to give out again, although posix_room may not show it. */
 static uint64_t returned_records;
 
+static bool has_room_for_records(struct room room)
+{
+    return room.left >= posix_reserve_of(room) / (returned_records ? 4 : 2);
+}
+
 bool posix_claim_record(void)
 {
-    const struct room room = posix_room();
+    struct room room = posix_room();
 
-    if (room.left < posix_reserve_of(room) / (returned_records ? 4 : 2))
-        return false;
+    if (!has_room_for_records(room)) {
+        posix_tidy_room();
+        if (!has_room_for_records(room = posix_room()))
+            return false;
+    }
     if (room.left >= posix_reserve_of(room))
         returned_records = 0;
     else if (returned_records)

@@ -19,6 +19,8 @@ static inline uint64_t posix_reserve_of(struct room room)
 
 /* The platform provides these. */
 
+/* Has the allocator give back what it keeps for later. */
+void posix_tidy_room(void);
 /* Aligned and zeroed. NULL if it would come out of the reserve. */
 void *posix_allocate_page(void);
 /* Pages that follow each other. */

@@ -24,6 +24,10 @@ struct room posix_room(void)
                          (host_page_limit - host_pages) * POSIX_PAGE_BYTES + reserve};
 }
 
+void posix_tidy_room(void)
+{
+}
+
 void *posix_allocate_page(void)
 {
     void *page = host_pages < host_page_limit ? posix_allocate(POSIX_PAGE_BYTES) : NULL;
