@@ -63,7 +63,7 @@ def newcomer(home):
 
 def test_the_wheel_has_every_source_and_no_test(checkout, wheel):
     names = set(zipfile.ZipFile(wheel).namelist())
-    tracked = run("git", "ls-files", "*/*", cwd=checkout).splitlines()
+    tracked = run("git", "ls-files", "-z", "*/*", cwd=checkout).split("\0")[:-1]
     wanted = {f"composer/tree/{name}" for name in tracked if name.split("/")[0] not in UNSHIPPED}
     assert wanted == {name for name in names if name.startswith("composer/tree/")}
     assert {"binscan/scan.py", "composer/needs.txt", "composer/spec.schema.json"} < names

@@ -65,7 +65,8 @@ def test_the_kernel_and_a_bystander_outlast_the_fuzzer(tmp_path, placement, core
         assert text.count(old) == 1
         text = text.replace(old, new)
     spec = tmp_path / "fuzz.toml"
-    for key, value in {"seed": seed, "calls": calls, **(TWO_CORES if cores == 2 else {})}.items():
+    params = {"seed": seed, "calls": calls, "returns": int(placement != "gates")}
+    for key, value in {**params, **(TWO_CORES if cores == 2 else {})}.items():
         text, count = re.subn(rf"\b{key} = [\[\]\d]+", f"{key} = {value}", text)
         assert count == 1
     spec.write_text(text + spaces)

@@ -53,6 +53,7 @@ static void watch_one_life(uint32_t fuzzer)
 int main(void)
 {
     const uint64_t wanted = strtoull(getenv("calls"), NULL, 0);
+    const uint64_t wanted_returns = strtoull(getenv("returns"), NULL, 0);
     uint64_t lives = 0;
     uint64_t free_before = 0;
     uint64_t free_after = 0;
@@ -64,7 +65,8 @@ int main(void)
     sem_init(&fuzzer_has_died, 0, 0);
     CHECK(pthread_create(&thread, NULL, lend_thread, NULL) == 0);
     CHECK(control_free_memory(&free_before) == 0);
-    for (; calls_so_far() < wanted; lives++)
+    /* Returns are rare, so it may take longer to see one. */
+    for (; calls_so_far() < (early_returns < wanted_returns ? 10 * wanted : wanted); lives++)
         watch_one_life(janus_find("fuzzer"));
     CHECK(control_free_memory(&free_after) == 0 && free_after == free_before);
     printf("calls=%lu lives=%lu returns=%lu\n", calls_so_far(), lives, early_returns);
