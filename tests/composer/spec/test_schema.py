@@ -29,8 +29,8 @@ VALUES += [
 VALUES += ["{a = 1}", "{a = [1]}", '[{key = "a", value = 1}]', '[{key = "a"}]']
 # What depends on other entries or on files is beyond a schema.
 ELSEWHERE = re.compile(
-    "there is no|cannot connect|no component|is taken|already granted|implements no|form a cycle|add up to"
-    "|too many components|needs a (component|memcached)|only the component"
+    "there is no|cannot connect|no component|is taken|already granted|implements no|form a cycle"
+    "|add up to|too many components|needs a (component|memcached)|only the component"
     '|"(memory|stack)" must be from 4K|takes no "command"'
 )
 
