@@ -68,7 +68,7 @@ struct tenant {
     bool changes_hands;     /* it is a template's place, where each instance may be a stranger */
     bool has_ended;         /* and no other instance has called since */
     uint64_t ended_at;
-    uint64_t instance;      /* the janus_caller value of the one that it serves; 0 for none */
+    uint64_t instance; /* the janus_caller value of the one that it serves; 0 for none */
     struct tenant_counters *counters;
     struct identifications ids;
     struct open_datagram datagram;

@@ -144,7 +144,8 @@ int main(void)
     large = open("/tmp/large", O_RDWR | O_CREAT, 0600);
     small = open("/tmp/small", O_RDWR | O_CREAT, 0600);
     CHECK(pipe(channel) == 0);
-    (chore = use_a_pipe_and_another_file)();
+    chore = use_a_pipe_and_another_file;
+    use_a_pipe_and_another_file();
     CHECK(pthread_create(&urgent, NULL, be_urgent, NULL) == 0);
     CHECK(pthread_setschedparam(pthread_self(), SCHED_FIFO,
                                 &(struct sched_param){.sched_priority = 1}) == 0);

@@ -51,7 +51,8 @@ static void a_read_stops_at_the_descriptor_that_it_gets(void)
     CHECK(parcel.message.msg_controllen == sizeof parcel.control);
     memcpy(&got, CMSG_DATA((struct cmsghdr *)parcel.control), sizeof got);
     CHECK(fcntl(got, F_GETFD) == FD_CLOEXEC && write(got, "x", 1) == 1 && close(got) == 0);
-    CHECK(read(pipe_ends[0], &byte, 1) == 1 && read(pipe_ends[0], &byte, 1) == 0);
+    CHECK(read(pipe_ends[0], &byte, 1) == 1);
+    CHECK(read(pipe_ends[0], &byte, 1) == 0);
     CHECK(close(pipe_ends[0]) == 0 && close(ends[0]) == 0 && close(ends[1]) == 0);
 }
 
