@@ -27,10 +27,10 @@ MUTANTS = {
 }
 
 
-def assert_as_on_linux(system, topics, count, linux=systems.on_linux):
-    if differing := next(systems.differing_seeds(system, topics, 0, count, linux), None):
-        is_quick = (system, linux) == (systems.on_layer, systems.on_linux)
-        pytest.fail(systems.explain(system, *differing, linux, shortens=is_quick), pytrace=False)
+def assert_as_on_linux(system, topics, count):
+    if differing := next(systems.differing_seeds(system, topics, 0, count), None):
+        is_quick = system == systems.on_layer
+        pytest.fail(systems.explain(system, *differing, shortens=is_quick), pytrace=False)
 
 
 def mutated(folder, name, old, new):
@@ -63,7 +63,10 @@ def test_component_answers_as_linux_does(mpk, count):
 
 @pytest.mark.long
 def test_steps_do_not_depend_on_the_version_of_linux():
-    assert_as_on_linux(systems.on_linux, WITH_MAPPINGS, 400, linux=systems.on_guest)
+    """Either Linux may put off the loopback's work, so a seed counts if it differs alone too."""
+    differing = partial(systems.differing_seeds, systems.on_linux, linux=systems.on_guest)
+    for topic, seed in differing(WITH_MAPPINGS, 0, 400):
+        assert not list(differing([topic], seed, 1))
 
 
 @pytest.mark.long

@@ -4,11 +4,16 @@ import re
 
 import pytest
 
-from tests.support import run_system
+from tests.support import run_system, variant
 
 
 @pytest.mark.long
-def test_a_flooding_neighbour_delays_a_server_little_more_than_a_busy_one():
-    console = run_system("tests/lib/posix/inet/flooded.toml", icount=True).console
-    costs = {name: int(cost) for name, cost in re.findall(r"beside a (\w+): (\d+)", console)}
-    assert costs["flood"] < 2 * costs["loop"], costs
+def test_a_flooding_neighbour_delays_a_server_little_more_than_a_busy_one(tmp_path):
+    def instructions(floods):
+        changes = {"floods = 1": f"floods = {floods}"}
+        result = run_system(
+            variant("tests/lib/posix/inet/flooded.toml", tmp_path, changes), icount=True
+        )
+        return int(re.search(r"they took (\d+)", result.console)[1])
+
+    assert instructions(floods=1) < 2 * instructions(floods=0)

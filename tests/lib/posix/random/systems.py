@@ -121,8 +121,8 @@ def _compare(systems, topic, seed, steps):
     return traces[0], None
 
 
-def explain(system, topic, seed, linux=on_linux, shortens=True):
-    systems, steps = (linux, system), list(range(_STEP_COUNT))
+def explain(system, topic, seed, shortens=True):
+    systems, steps = (on_linux, system), list(range(_STEP_COUNT))
     agreed, pair = _compare(systems, topic, seed, steps)
     if pair is None:
         return f"{topic} {seed} differs only after the seeds before it"

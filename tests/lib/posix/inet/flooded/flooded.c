@@ -1,18 +1,19 @@
 /* Under icount, where a nanosecond is an instruction. */
 #include <netdb.h>
 #include <pthread.h>
+#include <string.h>
 #include <time.h>
 
 #include "../sockets.h"
 
 enum {
     PORT = 7,
+    NEIGHBOURS_PORT = 8,
     CLOSED_PORT = 9,
-    REQUESTS = 3,
+    REQUESTS = 10,
 };
 
 static char server[INET_ADDRSTRLEN];
-static _Atomic bool floods;
 
 static long now(void)
 {
@@ -25,8 +26,9 @@ static long now(void)
 static void serve(void)
 {
     const int listener = bound_at("0.0.0.0", SOCK_STREAM, PORT);
+    const int door = bound_at("0.0.0.0", SOCK_STREAM, NEIGHBOURS_PORT);
 
-    CHECK(listen(listener, 1) == 0);
+    CHECK(listen(listener, 1) == 0 && listen(door, 1) == 0 && accept(door, NULL, NULL) >= 0);
 
     const int client = accept(listener, NULL, NULL);
     for (char byte; read(client, &byte, 1) == 1;)
@@ -36,6 +38,7 @@ static void serve(void)
 static void *keep_busy(void *unused)
 {
     static const char junk[1400];
+    const bool floods = *getenv("floods") == '1';
 
     for (const int flood = open_for(server, SOCK_DGRAM);;) {
         if (floods)
@@ -44,34 +47,47 @@ static void *keep_busy(void *unused)
     return unused;
 }
 
-static long time_requests(int connection)
-{
-    const long start = now();
-    char byte = 0;
-
-    for (int i = 0; i < REQUESTS; i++)
-        CHECK(write(connection, &byte, 1) == 1 && read(connection, &byte, 1) == 1);
-    return now() - start;
-}
-
-static void call(void)
+static int call(int port)
 {
     struct addrinfo *found;
-    pthread_t thread;
 
-    CHECK(getaddrinfo(getenv("server"), NULL, NULL, &found) == 0);
+    CHECK(getaddrinfo("server", NULL, NULL, &found) == 0);
     CHECK(!getnameinfo(found->ai_addr, found->ai_addrlen, server, sizeof server, NULL, 0,
                        NI_NUMERICHOST));
 
     const int connection = open_for(server, SOCK_STREAM);
-    CHECK(connect_to(connection, server, PORT) == 0);
-    CHECK(pthread_create(&thread, NULL, keep_busy, NULL) == 0);
-    printf("beside a loop: %ld\n", time_requests(connection));
-    floods = true;
-    printf("beside a flood: %ld\n", time_requests(connection));
+    CHECK(connect_to(connection, server, port) == 0);
+    return connection;
 }
 
-int main(void)
+static void disturb_until_the_server_ends(void)
 {
-    (getenv("server") ? call : serve)();
+    const int connection = call(NEIGHBOURS_PORT);
+    pthread_t thread;
+    char byte;
+
+    CHECK(pthread_create(&thread, NULL, keep_busy, NULL) == 0 && read(connection, &byte, 1) == 0);
+}
+
+/* The first answer shows that the neighbour is at work. */
+static void time_requests(void)
+{
+    const int connection = call(PORT);
+    long start = 0;
+    char byte = 0;
+
+    for (int i = 0; i <= REQUESTS; i++) {
+        CHECK(write(connection, &byte, 1) == 1 && read(connection, &byte, 1) == 1);
+        start = start ? start : now();
+    }
+    printf("they took %ld\n", now() - start);
+}
+
+int main(int count, char **arguments)
+{
+    (void)count;
+    if (strcmp(arguments[0], "server") == 0)
+        serve();
+    else
+        (getenv("floods") ? disturb_until_the_server_ends : time_requests)();
 }
