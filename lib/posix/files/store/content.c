@@ -6,23 +6,11 @@
 #include "lib/posix/core/calls.h"
 #include "lib/posix/core/platform.h"
 #include "lib/posix/files/pages.h"
+#include "page_list.h"
 #include "room.h"
 
 #define PAGE ((uint64_t)POSIX_PAGE_BYTES)
 #define NO_INDEX UINT64_MAX
-
-enum {
-    FREED_IN_A_STEP = 16, /* pages */
-};
-
-struct page {
-    struct numbered index;
-    union {
-        struct page *next; /* while it is in no file */
-        bool is_unwritten; /* from fallocate: it still counts as a hole */
-    };
-    char *bytes; /* NULL for a hole in the image */
-};
 
 static uint64_t least(uint64_t a, uint64_t b)
 {
@@ -63,65 +51,6 @@ static uint64_t in_image(const struct inode *file, uint64_t index)
     return index * PAGE < bytes ? least(bytes - index * PAGE, PAGE) : 0;
 }
 
-/* Neighbours go together, since each unmapping interrupts other cores. Returns the list's rest. */
-static struct page *free_some(struct page *first, uint64_t most)
-{
-    char *run = NULL;
-    uint64_t count = 0;
-
-    for (struct page *next; first && most--; first = next) {
-        char *bytes = first->bytes;
-
-        next = first->next;
-        posix_free(first);
-        if (!bytes)
-            continue;
-        if (count && bytes + PAGE != run && bytes != run + count * PAGE) {
-            posix_free_pages(run, count);
-            count = 0;
-        }
-        run = !count++ || bytes < run ? bytes : run;
-    }
-    if (count)
-        posix_free_pages(run, count);
-    return first;
-}
-
-static void free_pages(struct page *first)
-{
-    free_some(first, UINT64_MAX);
-}
-
-static void free_pages_gently(struct page *first)
-{
-    while ((first = free_some(first, FREED_IN_A_STEP)))
-        posix_give_way();
-}
-
-/* A list of so many, or NULL. It gives way between them. */
-static struct page *new_pages(uint64_t count, bool with_bytes)
-{
-    struct page *first = NULL;
-
-    while (count--) {
-        struct page *page =
-            with_bytes || posix_claim_record() ? posix_allocate(sizeof(*page)) : NULL;
-
-        if (page) {
-            page->next = first;
-            first = page;
-            page->bytes = with_bytes ? posix_allocate_page() : NULL;
-        }
-        if (!page || (with_bytes && !page->bytes)) {
-            free_pages_gently(first);
-            return NULL;
-        }
-        if (count)
-            posix_give_way();
-    }
-    return first;
-}
-
 static int weight_of(const struct inode *file, const struct page *page)
 {
     return (page->bytes != NULL) - (in_image(file, page->index.number) != 0);
@@ -159,7 +88,7 @@ static void drop_gently(struct inode *file, uint64_t first, uint64_t end)
 {
     for (struct page *page; (!file->content.mappings.first || first >= pages_for(file->size)) &&
                             (page = page_from(file, first)) && page->index.number < end;) {
-        free_pages(detach(file, first, least(page->index.number + FREED_IN_A_STEP, end)));
+        posix_free_page_list(detach(file, first, least(page->index.number + FREED_IN_A_STEP, end)));
         posix_give_way();
     }
 }
@@ -183,7 +112,7 @@ static struct page *back(struct inode *file, uint64_t index, struct page **list)
         memcpy(page->bytes, file->content.image + index * PAGE, in_image(file, index));
     else
         page->is_unwritten = true;
-    free_pages(hole);
+    posix_free_page_list(hole);
     return page;
 }
 
@@ -201,9 +130,9 @@ static struct page *reuse_or_make_page(void)
             memset(page->bytes, 0, PAGE);
             return page;
         }
-        free_pages(page);
+        posix_free_page_list(page);
     }
-    return new_pages(1, true);
+    return posix_new_page_list(1, true);
 }
 
 /*
@@ -217,7 +146,7 @@ static void retire(struct inode *file, uint64_t first, uint64_t end, struct page
     retired = gone;
     if (status < 0)
         tell_mappings(file, first, end, file->size);
-    free_pages(retired);
+    posix_free_page_list(retired);
     retired = NULL;
 }
 
@@ -288,7 +217,7 @@ static void shrink(struct inode *file, uint64_t size)
     file->size = size;
     clear_tail(file);
     tell_mappings(file, size / PAGE, NO_INDEX, before);
-    free_pages(gone);
+    posix_free_page_list(gone);
 }
 
 static long grow(struct inode *file, int64_t size)
@@ -332,7 +261,7 @@ long posix_write_content(struct inode *file, int64_t offset, struct transfer *fr
         if (status == 0 && at + step > (uint64_t)file->size)
             status = grow(file, at + step);
         else if (status == -EFAULT && at / PAGE >= pages_for(file->size))
-            free_pages(detach(file, at / PAGE, at / PAGE + 1));
+            posix_free_page_list(detach(file, at / PAGE, at / PAGE + 1));
         if (status < 0)
             return done ? done : status;
         done += step;
@@ -356,7 +285,7 @@ long posix_allocate_range(struct inode *file, int64_t start, int64_t end)
     }
     if (!missing)
         return 0;
-    struct page *fresh = missing <= room.left / PAGE ? new_pages(missing, true) : NULL;
+    struct page *fresh = missing <= room.left / PAGE ? posix_new_page_list(missing, true) : NULL;
 
     if (!fresh)
         return -ENOSPC;
@@ -366,7 +295,7 @@ long posix_allocate_range(struct inode *file, int64_t start, int64_t end)
         if (!file->content.mappings.first)
             posix_give_way();
     }
-    free_pages(fresh); /* a mapping has made those meanwhile */
+    posix_free_page_list(fresh); /* a mapping has made those meanwhile */
     return tell_mappings(file, first, last, file->size);
 }
 
@@ -397,7 +326,7 @@ long posix_punch_hole(struct inode *file, int64_t start, int64_t end)
     struct page *holes = NULL;
 
     if (!own_edge(file, start) || !own_edge(file, end) ||
-        (first < image_end && !(holes = new_pages(image_end - first, false))))
+        (first < image_end && !(holes = posix_new_page_list(image_end - first, false))))
         return -ENOSPC;
     drop_gently(file, first < image_end ? image_end : first, last);
     struct page *gone = detach(file, first, last);
@@ -430,44 +359,9 @@ int64_t posix_count_pages(const struct inode *file)
     return file->content.extra_pages + pages_for(file->content.image_bytes);
 }
 
-static struct tree_node *abandoned;
-
-/* Returns whether there are more. */
-static bool free_some_of(struct tree_node **heap)
-{
-    struct page *list = NULL;
-
-    for (int i = 0; i < FREED_IN_A_STEP && *heap; i++) {
-        struct page *page = CONTAINER_OF(posix_tree_take_any(heap), struct page, index.node);
-
-        page->next = list;
-        list = page;
-    }
-    free_pages(list);
-    return *heap;
-}
-
-/* It takes them all for itself, so that no other call has to help. */
-static void free_abandoned_gently(void)
-{
-    struct tree_node *own = abandoned;
-
-    abandoned = NULL;
-    posix_leftover = NULL;
-    while (free_some_of(&own))
-        posix_give_way();
-}
-
-void posix_free_abandoned_pages(void)
-{
-    while (free_some_of(&abandoned))
-        continue;
-}
-
 void posix_free_content(struct inode *file)
 {
-    posix_tree_heap_up(&abandoned, file->content.pages);
-    posix_leftover = free_abandoned_gently;
+    posix_abandon_pages(file->content.pages);
 }
 
 long posix_pages_find(struct inode *file, uint64_t index, bool to_write, const void **found)

@@ -23,5 +23,3 @@ int64_t posix_count_pages(const struct inode *file);
 
 /* Its pages are freed at the end of the call. */
 void posix_free_content(struct inode *file);
-/* Frees those now, without giving way. */
-void posix_free_abandoned_pages(void);

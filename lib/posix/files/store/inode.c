@@ -7,6 +7,7 @@
 #include "folder.h"
 #include "lib/posix/core/platform.h"
 #include "lib/posix/core/process.h"
+#include "page_list.h"
 #include "room.h"
 
 enum {
