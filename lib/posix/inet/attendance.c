@@ -6,13 +6,13 @@
 #include "ip/host.h"
 #include "ip/input.h"
 #include "lib/posix/core/timers.h"
+#include "lib/posix/core/times.h"
 #include "lib/posix/core/waits.h"
 #include "tcp/tcp.h"
 
-#define MILLISECOND 1000000ULL
-#define LONGEST_RETRY (1000 * MILLISECOND)
-#define REST MILLISECOND
-#define LONGEST_RUN (10 * MILLISECOND)
+#define LONGEST_RETRY ((uint64_t)POSIX_SECOND)
+#define REST ((uint64_t)POSIX_MILLISECOND)
+#define LONGEST_RUN (10 * (uint64_t)POSIX_MILLISECOND)
 
 enum {
     /* A thread takes this many in a row, and then lets others have the lock. */

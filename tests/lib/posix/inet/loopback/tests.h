@@ -2,9 +2,7 @@
 #pragma once
 
 #include "tests/lib/posix/inet/sockets.h"
-
-/* On the next of the component's cores. */
-pthread_t start(void *(*function)(void *), intptr_t argument);
+#include "tests/lib/posix/threads.h"
 
 void test_tcp(const char *address);
 void test_udp(const char *address);
