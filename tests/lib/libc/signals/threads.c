@@ -110,6 +110,8 @@ static void handler_runs_during_a_condition_wait(void)
 
     CHECK(pthread_kill(thread, SIGUSR1) == 0);
     AWAIT(handled);
+    /* The handler may have run between the thread's look and its wait. */
+    CHECK(pthread_mutex_lock(&mutex) == 0 && pthread_mutex_unlock(&mutex) == 0);
     CHECK(pthread_cond_signal(&changed) == 0);
     join(thread);
 }
