@@ -1,17 +1,22 @@
-/* Where a program's system calls arrive. */
+/* What a system call of the library OS needs. It is defined by POSIX_CALL, and named in call_list.h. */
 #pragma once
 
-#include <stdint.h>
+#include "lib/posix/core/calls.h"
+#include "lib/posix/core/platform.h"
 
-/* The program's registers, in the order of entry.asm. All but `number` go back as they are. */
-struct linux_call {
-    long arguments[6];
-    long number;
-    uint64_t ip, flags, sp;
-};
+/*
+ * posix_copy_in and its kin take any address, the library OS's own too, and give -EFAULT where the
+ * program would get a signal. Nothing else may touch a program's memory. So do these two.
+ */
+long linux_load_word(uint64_t address, uint32_t *value);
+/* Stores `wanted` if the word is `*expected`, in one step; else -EAGAIN, with what it is in there. */
+long linux_exchange_word(uint64_t address, uint32_t *expected, uint32_t wanted);
 
-/* What /proc/self/exe names. */
-extern const char *linux_program_path;
+/* Makes a call for the running task. */
+long linux_call(long number, long a, long b, long c, long d, long e, long f);
+#define LINUX_CALL_PADDED(number, a, b, c, d, e, f, ...)                                           \
+    linux_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define LINUX_CALL(...) LINUX_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
-/* Returns a result or a negated errno value. */
-long linux_serve(const struct linux_call *call);
+/* NULL for a number that Linux does not have. */
+const char *linux_call_name(long number);

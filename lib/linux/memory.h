@@ -1,26 +1,103 @@
-/* Linux's system calls on the flat space. Each returns a result or a negated errno value. */
+/*
+ * A space is a process's addresses, with a page table of its own. lib/linux/memory keeps them, and
+ * the library OS's own memory, which it gives out by posix_allocate and posix_allocate_page too.
+ */
 #pragma once
 
-#include "paging.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-enum {
-    STACK_BYTES = 8 << 20,
-    STACK_START = FLAT_END - STACK_BYTES,
+#include "kernel/abi/flat.h"
+
+struct inode;
+struct space;
+
+static inline uint64_t page_floor(uint64_t address)
+{
+    return address & -(uint64_t)PAGE_BYTES;
+}
+
+/* 0 within a page of the end of all addresses. */
+static inline uint64_t page_ceiling(uint64_t address)
+{
+    return page_floor(address + PAGE_BYTES - 1);
+}
+
+/* Before anything else here. */
+void memory_begin(void);
+
+/* Adjacent pages above one that faults, with any contents; or NULL. */
+void *memory_take_stack(void);
+void memory_give_stack(void *stack);
+
+/* Before a call that makes the constructor take from the instance's pool: a thread, or a region. */
+void memory_spare_for_constructor(void);
+
+/* These give a reference, or NULL without memory. The second copies on write. */
+struct space *space_create(void);
+struct space *space_fork(struct space *original);
+
+struct space *space_hold(struct space *space);
+void space_put(struct space *space);
+
+/*
+ * This core runs in it from now on. The scheduler calls it at each switch to a task, and execve for
+ * its new space. A core stays where it is while it has no task, even if that space is put.
+ */
+void space_enter(struct space *space);
+
+/* The rest is about the running task's space, unless it names one. */
+
+/* Why an access cannot be made. With a `signal` of 0 it can be tried again. */
+struct refusal {
+    int signal, code;
 };
 
-/* Whether these whole pages are the program's to map. The library OS's own addresses are not. */
-bool memory_is_programs(uint64_t start, uint64_t bytes);
+/*
+ * It keeps the lock throughout, since any copy in a call may lead here. Short of memory it ends the
+ * process that has the most, in words, and gives SIGKILL if that is the running one.
+ */
+struct refusal space_fault(uint64_t address, enum flat_access access);
 
-/* Maps the range in place of what was there. False if there are too many, or no memory. */
-bool memory_map(struct range range);
+/* As mmap, with a regular file in place of a descriptor, or NULL. It takes its own reference. */
+long space_map(uint64_t address, uint64_t bytes, int protection, int flags, struct inode *file,
+               uint64_t offset);
+long space_unmap(uint64_t address, uint64_t bytes);
+/* The same for whole pages of the library OS's own constants or data, privately, anywhere. */
+long space_map_own(const void *pages, uint64_t bytes, int protection, const char *name);
 
-/* Where the heap that brk moves the end of starts. */
-void memory_start_heap(uint64_t address);
+/* For a new program: a stack that can grow to that size, below which mmap then works. Gives its top. */
+long space_make_stack(uint64_t most_bytes, int protection);
+void space_start_heap(uint64_t address);
 
-long memory_brk(uint64_t address);
-long memory_mmap(uint64_t address, uint64_t length, int protection, int flags);
-long memory_munmap(uint64_t address, uint64_t length);
-long memory_mprotect(uint64_t address, uint64_t length, int protection);
-long memory_mremap(uint64_t address, uint64_t length, uint64_t new_length, int flags,
-                   uint64_t new_address);
-long memory_madvise(uint64_t address, uint64_t length, int advice);
+/* What a futex word is, whichever address shows it. */
+struct word_key {
+    const void *object; /* a space, or a file that is mapped shared */
+    uint64_t offset;
+};
+
+/* 0 or -EFAULT. */
+long space_key_of(uint64_t address, struct word_key *key);
+
+struct mapping_facts {
+    uint64_t start, end;
+    int protection;
+    bool is_shared;
+    struct inode *file; /* or NULL */
+    uint64_t offset;
+    const char *name; /* such as "[stack]", or NULL */
+};
+
+/* The first mapping that ends above the address. False if there is none. */
+bool space_mapping_from(struct space *space, uint64_t address, struct mapping_facts *facts);
+
+struct space_usage {
+    uint64_t mapped, resident, own; /* bytes; `own` leaves out the pages of files */
+    uint64_t faults;
+};
+
+struct space_usage space_usage(struct space *space);
+
+/* From any space. Returns how many bytes could be read. */
+size_t space_read(struct space *space, void *to, uint64_t address, size_t bytes);

@@ -1,10 +1,13 @@
-/* What the library OS says on the console. The program cannot close or redirect it. */
+/* What the library OS has to say in its own name. */
 #pragma once
 
-void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#include <stdbool.h>
 
-/* Ends the instance with a fault, so that `on_fault` applies. */
-_Noreturn void report_fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* One line, on the console. It keeps the lock. */
+__attribute__((format(printf, 1, 2))) void report(const char *format, ...);
 
-/* Names a system call that has given ENOSYS, unless it has been named before. */
+/* The same, and then the instance stops with a fault. */
+__attribute__((format(printf, 1, 2))) _Noreturn void report_fatal(const char *format, ...);
+
+/* For a call that has given ENOSYS. Each is named once. */
 void report_missing(long number);

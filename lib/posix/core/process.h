@@ -25,8 +25,12 @@ struct posix_process {
     struct inode *folder; /* the working one; NULL is the root */
     mode_t umask;
     pid_t id;
-    uid_t user;
+    uid_t user; /* the effective ones, which count for files too */
     gid_t group;
+    uid_t real_user, saved_user;
+    gid_t real_group, saved_group;
+    uint32_t other_group_count;
+    gid_t *other_groups; /* from posix_allocate, or NULL */
 };
 
 /* With a reference for the caller to put. NULL if it is not open, or is open with O_PATH. */
@@ -73,5 +77,12 @@ void posix_open_console(void);
 /* One more description of the console, or NULL. */
 struct description *posix_new_console(int flags);
 
-/* For a process that ends: closes everything, and sees off what its sockets have yet to send. */
+/* For fork: fills in a zeroed one from the running process, but for its id. 0 or -ENOMEM. */
+long posix_copy_process(struct posix_process *copy);
+/* For execve. It may wait. */
+void posix_close_marked_descriptors(void);
+/* Closes and frees all that the running process has here. It may wait. */
+void posix_leave_process(void);
+
+/* For the only process, as it ends: closes everything, and sees off what its sockets have yet to send. */
 void posix_end_process(void);

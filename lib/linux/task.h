@@ -1,0 +1,109 @@
+/*
+ * A task is a Linux thread. The instance's cores, which are Janus threads, take turns to run it.
+ *
+ * The POSIX layer's one lock covers the library OS too. All C code runs with it, on the running
+ * task's own stack, and gives it up only to sleep or give way. So no wake is lost between a look at
+ * a condition and a sleep, and no task is preempted in the middle of a call.
+ */
+#pragma once
+
+#include <janus/self.h>
+
+#include "clocks.h"
+#include "futexes.h"
+#include "lib/posix/core/timers.h"
+#include "process.h"
+#include "signals.h"
+#include "state.h"
+
+enum {
+    /* Its stack has what `struct task` leaves of these. Keep large buffers off it. */
+    TASK_PAGES = 6,
+    NO_CALL = -1,
+};
+
+enum activity {
+    TASK_NEW,
+    TASK_READY,
+    TASK_RUNNING,
+    TASK_SLEEPING, /* until a wake or a signal */
+    TASK_WAITING,  /* until a wake */
+};
+
+/* The scheduler's own. Others may read it. */
+struct task_schedule {
+    enum activity activity;
+    uint32_t core; /* an index: where it runs, waits to run, or last ran */
+    uint64_t stack_pointer;
+    struct list_node in_queue;
+    struct posix_timer timeout;
+    bool has_timed_out;
+    uint64_t affinity;  /* a bit for each index */
+    uint64_t cpu_ticks; /* up to its last switch */
+    uint64_t sleeps, preemptions;
+};
+
+struct task {
+    struct program_state state;
+    /* It has to pass through signals_deliver, or give up its core, before the program goes on. */
+    volatile bool is_alerted;
+    long call; /* the number of the call that it is in, or NO_CALL */
+    struct task_schedule schedule;
+    struct space *space;
+    struct process *process; /* NULL for a task of the library OS's own */
+    pid_t id;
+    struct task_family family;
+    struct task_signals signals;
+    struct task_futexes futexes;
+    struct task_clocks clocks;
+};
+
+static inline struct task *current_task(void)
+{
+    return janus_context()->linux_task;
+}
+
+static inline struct process *current_process(void)
+{
+    return current_task()->process;
+}
+
+/* All zeros but for `schedule` and `call`, with the running task's affinity. NULL without memory. */
+struct task *task_create(void);
+/* For one that has not been started. */
+void task_free(struct task *task);
+
+/* It runs `first`, unless that is NULL, and then goes to its program with what `state` holds. */
+void task_start(struct task *task, void (*first)(void));
+
+/* Ends the running task, and frees it. Nothing may refer to it any more. */
+_Noreturn void task_end(void);
+
+/*
+ * Both give up the lock until a wake (0) or the deadline by posix_now (-ETIMEDOUT), and may return
+ * 0 for no reason. A sleep also ends with -EINTR, if signals_interrupt says so.
+ */
+long task_sleep(uint64_t deadline);
+long task_wait(uint64_t deadline);
+
+/* Does nothing unless it sleeps or waits. */
+void task_wake(struct task *task);
+
+/* Makes it look at its signals soon: wakes it from a sleep, or interrupts its program. */
+void task_alert(struct task *task);
+
+/* Lets the other ready tasks run first. */
+void task_yield(void);
+
+/* `affinity` must name one of the instance's cores. */
+void task_set_affinity(struct task *task, uint64_t affinity);
+
+/* Nanoseconds on a core, until now. */
+uint64_t task_cpu_time(const struct task *task);
+
+/* Programs know the instance's cores by their indexes, from 0. */
+uint32_t linux_core_count(void);
+/* The nanoseconds for which that core has had no task. */
+uint64_t linux_idle_time(uint32_t core);
+/* How many tasks run or are ready to. */
+uint32_t linux_busy_tasks(void);
