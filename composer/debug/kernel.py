@@ -52,7 +52,7 @@ class Kernel:
     def component(self, id: int) -> Structure:
         return self._entry("component", self._components, id, self.id_count("components"))
 
-    def pagers_pool(self, id: int) -> Structure | None:
+    def flat_pool(self, id: int) -> Structure | None:
         """What a flat component has set aside for its program's pages."""
         try:
             root = self.component(id)["page_table"]

@@ -157,7 +157,7 @@ class Observer:
         capability = table.inner("slots", "capability", constructor["SLOTS_BY_ID"] + row + id)
         if capability["type"] != kernel.layout["CAPABILITY_MEMORY"]:
             return {}
-        pools = [capability.inner("memory", "memory"), *filter(None, [kernel.pagers_pool(id)])]
+        pools = [capability.inner("memory", "memory"), *filter(None, [kernel.flat_pool(id)])]
         return {
             "memory_used": sum(pool["used"] for pool in pools) * PAGE_BYTES,
             "memory_limit": sum(pool["quota"] for pool in pools) * PAGE_BYTES,

@@ -15,7 +15,7 @@ from composer.plan.quotas import count_ids
 from composer.plan.system import System
 from composer.spec.command import command_params
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER, Component
-from composer.spec.linux import PAGER_INTERFACE, is_flat
+from composer.spec.linux import is_flat
 
 
 def pack_payload(
@@ -119,7 +119,6 @@ class _Packer:
             "PLAN_ON_FAULT_HALT": component.on_fault == "halt",
             "PLAN_DISPATCHES_DIRECTLY": name == SCHEDULER and self._system.dispatch == "direct",
             "PLAN_IS_FLAT": is_flat(component.recipe),
-            "PLAN_IS_PAGER": PAGER_INTERFACE in settings.implements,
             **{f"PLAN_GRANTS_{grant.upper()}": True for grant in component.grants},
         }
         functions = [

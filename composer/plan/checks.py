@@ -5,7 +5,6 @@ from composer.plan.keyspaces import check_keyspace
 from composer.spec.catalog import Catalog
 from composer.spec.document.table import Table
 from composer.spec.entries import CONSTRUCTOR, IMPLIED_SERVERS, SCHEDULER, Component, Dependency
-from composer.spec.linux import PAGER_INTERFACE
 from composer.spec.network import DNS, OWN_LOOPBACK
 from composer.spec.problems import near_miss, quoted
 
@@ -50,11 +49,6 @@ def dep_flaw(dep: Dependency, components: dict[str, Component]) -> str | None:
     name = quoted(dep.server)
     if dep.server not in components:
         return _why_unknown(dep.server, components)
-    if (
-        dep.interface == PAGER_INTERFACE
-        and dep.interface not in components[dep.server].settings.implements
-    ):
-        return f"a Linux instance needs the name {name} for its pager: give yours another name"
     if not (offered := components[dep.server].settings.implements):
         return f'{name} implements no interface: give it "implements"'
     if dep.interface is not None and dep.interface not in offered:

@@ -24,7 +24,6 @@ from composer.spec.entries import (
     read_components,
 )
 from composer.spec.forwards import read_publish
-from composer.spec.linux import PAGER, SHIPPED_PAGER, is_flat
 from composer.spec.mounts import Mount
 from composer.spec.problems import Problems
 from composer.spec.recipe import Recipe, Recipes
@@ -178,7 +177,6 @@ def _collect(document: Table, recipes: Recipes, limits: Limits) -> dict[str, Com
     }
     taken: dict[str, Table] = {}
     tables = [_limited_tables(document, key, limits) for key in ("components", "templates")]
-    has_pager = any(table.values.get("name") == PAGER for table in chain.from_iterable(tables))
     for table in chain.from_iterable(tables):
         for component in read_components(table, recipes, limits):
             for name in (component.entry, component.name):
@@ -198,9 +196,6 @@ def _collect(document: Table, recipes: Recipes, limits: Limits) -> dict[str, Com
                 components[SCHEDULER] = _with_implied_interfaces(scheduler)
             else:
                 components.setdefault(component.name, component)
-            if is_flat(component.recipe) and not has_pager:
-                pager = _implied(PAGER, recipes.component(SHIPPED_PAGER), document)
-                components[PAGER], has_pager = pager, True
         if len(components) > limits.components:
             table.complain(
                 "count",

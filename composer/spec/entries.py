@@ -7,14 +7,7 @@ from composer.spec.command import read_native_command
 from composer.spec.document.table import Table
 from composer.spec.forwards import MAX_PORT
 from composer.spec.img import find_recipe
-from composer.spec.linux import (
-    PAGER,
-    PAGER_INTERFACE,
-    LinuxProgram,
-    is_flat,
-    read_linux,
-    refuse_keys,
-)
+from composer.spec.linux import LinuxProgram, is_flat, read_linux, refuse_keys
 from composer.spec.network import Destination, Port, read_connect, read_ports
 from composer.spec.params import check_scheduler_params, check_shipped_params, read_params
 from composer.spec.problems import near_miss, quoted
@@ -148,7 +141,6 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
     if is_flat(recipe):
         component = replace(
             component,
-            deps=(*component.deps, Dependency(PAGER, PAGER_INTERFACE)),
             is_scanned=False,
             linux=read_linux(table, recipe, component.params),
         )

@@ -13,9 +13,6 @@ from composer.spec.mounts import complain_of, normal, read_names
 from composer.spec.problems import quoted
 from composer.spec.recipe import Recipe
 
-PAGER = "pager"
-PAGER_INTERFACE = "flat_pager"
-SHIPPED_PAGER = SOURCE_ROOT / "components" / PAGER
 MAX_PROGRAM_BYTES = 512 << 20
 
 _INSTANCE = SOURCE_ROOT / "components/linux"

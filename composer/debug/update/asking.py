@@ -13,7 +13,6 @@ from composer.errors import JanusError
 from composer.image.assemble import build_program
 from composer.plan.system import System, read_system
 from composer.spec.entries import CONSTRUCTOR, SCHEDULER
-from composer.spec.linux import PAGER_INTERFACE
 from composer.spec.problems import near_miss, quoted
 
 _LOADING_SECONDS = 60
@@ -59,8 +58,6 @@ def _replicas(system: System, wanted: str) -> list[str]:
         raise JanusError(
             f'"{wanted}" is a Linux instance, which cannot be updated yet: start again'
         )
-    if PAGER_INTERFACE in meant[0].settings.implements:
-        raise JanusError(f'"{wanted}" cannot be replaced: its Linux instances would end with it')
     if meant[0].is_template:
         raise JanusError(f'"{meant[0].entry}" is a template: its creator chooses its programs')
     return [each.name for each in meant]

@@ -22,11 +22,11 @@ def read(folder, more="", **keys):
     return read_system(spec)
 
 
-def test_replicas_have_spaces_of_their_own_and_one_implied_pager(tmp_path):
+def test_replicas_have_spaces_of_their_own(tmp_path):
     system = read(tmp_path, count="2")
-    assert list(system.components) == ["constructor", "sched", "pager", "app-0", "app-1"]
+    assert list(system.components) == ["constructor", "sched", "app-0", "app-1"]
     spaces = system.placement.space_of
-    assert len({spaces[name] for name in ("pager", "app-0", "app-1")}) == 3
+    assert len({spaces[name] for name in ("sched", "app-0", "app-1")}) == 3
     assert system.components["app-1"].linux.file == tmp_path / "my program"
 
 
@@ -70,9 +70,8 @@ def test_the_program_is_found(tmp_path, path, command, params):
         ({"ports": "[80]"}, "it has no sockets yet"),
         ({"deps": '["x"]'}, "it can reach no other component yet"),
         ({"img": '"hello"', "files": ""}, 'hello is shipped, and takes no "command"'),
-        ({"more": '[[components]]\nname = "pager"\nimg = "hello"'}, 'needs the name "pager"'),
         (
-            {"more": '[[address_spaces]]\nname = "all"\ncomponents = ["app", "pager"]'},
+            {"more": '[[address_spaces]]\nname = "all"\ncomponents = ["app", "sched"]'},
             'as a Linux instance, "app" needs an address space for itself alone',
         ),
     ],
