@@ -35,6 +35,7 @@ _LINK_FLAGS = (
     *("-Wl,-z,text,-z,max-page-size=4096,-z,noexecstack,-z,norelro", "-u", "janus_libc_start"),
 )
 _SCRIPT = SOURCE_ROOT / "lib/runtime/component.ld"
+_LIBRARY_OS = SOURCE_ROOT / "lib/linux"
 _POSTLINK_FILES = (PACKAGE / "build/postlink.py", PACKAGE / "build/program.py")
 _PREBUILT_FILES = [
     PACKAGE / f"{name}.py"
@@ -70,7 +71,11 @@ class ComponentSteps:
         graph = self._compiler.graph
         exports = [path for name in implements for path in self._exports(name, recipe)]
         objects = [*self._folder(self._system.runtime), *self._folder(recipe), *exports]
-        libraries = [*map(self._library, recipe.libraries), *recipe.archives]
+        # As an archive, the library OS would lose to libc wherever both define a function.
+        whole = [each for each in recipe.libraries if each.folder == _LIBRARY_OS]
+        objects += [path for each in whole for path in self._folder(each)]
+        libraries = [self._library(each) for each in recipe.libraries if each not in whole]
+        libraries += recipe.archives
         if recipe.libc:
             always = map(self._library, (self._system.patina, self._system.posix))
             archives = [*libraries, *always, *self._libc_archives]

@@ -22,6 +22,14 @@ static inline void list_remove(struct list_node *node)
     node->list = NULL;
 }
 
+/* For one that is in no list. Without a `next` it goes last. */
+static inline void list_insert(struct list *list, struct list_node *node, struct list_node *next)
+{
+    *node = (struct list_node){next, next ? next->previous : list->last, list};
+    *(node->previous ? &node->previous->next : &list->first) = node;
+    *(next ? &next->previous : &list->last) = node;
+}
+
 /* It leaves any other list, and keeps its place if it is in this one. */
 static inline void list_append(struct list *list, struct list_node *node)
 {

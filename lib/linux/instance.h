@@ -4,6 +4,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+_Noreturn void linux_start(void);
+
+/* For uname, and for /proc/sys/kernel. */
+struct utsname *linux_names(void);
+
 /* The value of the composer's param "janus.NAME", or NULL. */
 const char *linux_setting(const char *name);
 

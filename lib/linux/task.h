@@ -20,6 +20,7 @@ enum {
     /* Its stack has what `struct task` leaves of these. Keep large buffers off it. */
     TASK_PAGES = 6,
     NO_CALL = -1,
+    MAX_TASK_PRIORITY = 99,
 };
 
 enum activity {
@@ -41,6 +42,13 @@ struct task_schedule {
     uint64_t affinity;  /* a bit for each index */
     uint64_t cpu_ticks; /* up to its last switch */
     uint64_t sleeps, preemptions;
+    uint64_t arrival; /* in its queue, by a count */
+    void (*first_step)(void);
+    uint8_t policy;
+    uint8_t priority; /* 0 unless that is SCHED_FIFO or SCHED_RR */
+    uint8_t inherited;
+    int8_t nice; /* sets the length of its slices; anyone may change it */
+    bool resets_on_fork;
 };
 
 struct task {
@@ -68,7 +76,8 @@ static inline struct process *current_process(void)
     return current_task()->process;
 }
 
-/* All zeros but for `schedule` and `call`, with the running task's affinity. NULL without memory. */
+/* All zeros but for `schedule` and `call`, which is like the running task's. NULL without memory.
+ */
 struct task *task_create(void);
 /* For one that has not been started. */
 void task_free(struct task *task);
@@ -97,6 +106,17 @@ void task_yield(void);
 
 /* `affinity` must name one of the instance's cores. */
 void task_set_affinity(struct task *task, uint64_t affinity);
+
+/* Higher is more urgent. */
+static inline int task_priority(const struct task *task)
+{
+    const struct task_schedule *schedule = &task->schedule;
+
+    return schedule->inherited > schedule->priority ? schedule->inherited : schedule->priority;
+}
+
+/* In place of what it inherited before, from the waiters for its futexes. */
+void task_inherit_priority(struct task *task, int priority);
 
 /* Nanoseconds on a core, until now. */
 uint64_t task_cpu_time(const struct task *task);

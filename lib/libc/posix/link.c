@@ -17,6 +17,8 @@ _Static_assert((int)LINK_ARM == NIC_SOCKETS_ARM && (int)LINK_SEND_ONLY == NIC_SO
                    (int)LINK_DISARM == NIC_SOCKETS_DISARM,
                "so are the rules of an exchange");
 
+#pragma weak janus_make_room_for_region
+
 static struct janus_region region;
 
 static long checked(long status)
@@ -30,6 +32,8 @@ long posix_link_attach(struct link *link, bool wants_ipv6)
     if (!janus_import_nic_sockets_attach.path)
         return -ENODEV;
 
+    if (!region.base && janus_make_room_for_region)
+        janus_make_room_for_region();
     long status = region.base ? 0 : nic_sockets_share(2 * LINK_BATCH_BYTES, &region);
     if (status >= 0)
         status =

@@ -48,6 +48,11 @@ void posix_wake(uintptr_t thread)
         to_wake = thread;
 }
 
+bool posix_may_block_core(void)
+{
+    return true;
+}
+
 bool posix_is_interrupted(void)
 {
     return is_interrupted();

@@ -1,29 +1,27 @@
-#include "reports.h"
+#include "lib/linux/reports.h"
 
 #include <janus/self.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
-#include <unistd.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "lib/linux/calls.h"
+#include "lib/linux/instance.h"
 
 enum {
     LINE_BYTES = 512,
-    NAMED_NUMBERS = 512,
+    LOW_NUMBERS = 512,
     /* Of higher ones, which no Linux has either. */
     MAX_STRANGE_NUMBERS = 16,
-};
-
-/* Not pointers, which each instance would have to relocate in a copy of its own. */
-static const char names[NAMED_NUMBERS][32] = {
-#include <bits/syscall_names.h>
 };
 
 static void say(const char *format, va_list arguments)
 {
     char text[LINE_BYTES];
+    const int length = vsnprintf(text, sizeof text, format, arguments);
 
-    (void)vsnprintf(text, sizeof text, format, arguments);
-    dprintf(STDERR_FILENO, "linux: %s\n", text);
+    host_report(text, MIN((size_t)length, sizeof text - 1));
 }
 
 void report(const char *format, ...)
@@ -47,10 +45,10 @@ void report_fatal(const char *format, ...)
 
 static bool is_new(uint64_t number)
 {
-    static uint64_t seen[NAMED_NUMBERS / 64];
+    static uint64_t seen[LOW_NUMBERS / 64];
     static uint64_t strange[MAX_STRANGE_NUMBERS];
 
-    if (number < NAMED_NUMBERS) {
+    if (number < LOW_NUMBERS) {
         uint64_t before = seen[number / 64];
 
         return (seen[number / 64] |= 1ULL << number % 64) != before;
@@ -66,10 +64,11 @@ static bool is_new(uint64_t number)
 
 void report_missing(long number)
 {
-    if (!is_new(number))
+    /* glibc asks for this in every program, and does without. */
+    if (number == SYS_rseq || !is_new(number))
         return;
-    if ((uint64_t)number < NAMED_NUMBERS && names[number][0])
-        report("the program's call of %s is not supported yet, and gets ENOSYS", names[number]);
+    if (linux_call_name(number))
+        report("the system call %s is not supported, and gets ENOSYS", linux_call_name(number));
     else
-        report("the program's system call %ld is unknown, and gets ENOSYS", number);
+        report("the system call %ld is unknown, and gets ENOSYS", number);
 }

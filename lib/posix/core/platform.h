@@ -68,6 +68,8 @@ uint64_t posix_rank(uintptr_t thread);
  * for no reason. A wake from the component `waker` ends it too, unless that is 0.
  */
 long posix_sleep(uint64_t deadline, uint64_t waker);
+/* Whether the running thread is one that such a waker can wake, and not one made in user mode. */
+bool posix_may_block_core(void);
 /* Whether a signal would end a sleep at once. */
 bool posix_is_interrupted(void);
 /* For a thread that is in posix_sleep. It takes effect by the time that the lock is given up. */

@@ -36,7 +36,8 @@ long posix_pause(struct sleeper *self, uint64_t deadline)
     long status = 0;
 
     while (status == 0 && !self->is_woken)
-        status = posix_outside ? posix_outside->sleep(self, deadline) : posix_sleep(deadline, 0);
+        status = posix_outside && posix_may_block_core() ? posix_outside->sleep(self, deadline)
+                                                         : posix_sleep(deadline, 0);
     if (self->is_woken)
         status = 0;
     self->is_woken = false;
@@ -59,13 +60,7 @@ static void enqueue(struct list *queue, struct turn *turn)
     for (struct list_node *each = queue->last; each && rank_of(turn_at(each)) > rank_of(turn);
          each = each->previous)
         behind = each;
-    if (!behind) {
-        list_append(queue, &turn->node);
-        return;
-    }
-    turn->node = (struct list_node){behind, behind->previous, queue};
-    *(behind->previous ? &behind->previous->next : &queue->first) = &turn->node;
-    behind->previous = &turn->node;
+    list_insert(queue, &turn->node, behind);
 }
 
 /* Returns 1 if the turn was given, and otherwise as posix_await does. */

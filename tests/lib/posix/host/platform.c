@@ -183,6 +183,11 @@ uint64_t posix_rank(uintptr_t thread)
     return 0;
 }
 
+bool posix_may_block_core(void)
+{
+    return true;
+}
+
 bool posix_is_interrupted(void)
 {
     return false;

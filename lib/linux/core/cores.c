@@ -1,0 +1,102 @@
+#include "cores.h"
+
+#include <interfaces/sched.h>
+#include <interfaces/sched_wait.h>
+#include <interfaces/system.h>
+
+#include "entry.h"
+#include "kernel/abi/syscall.h"
+#include "lib/linux/memory.h"
+#include "lib/linux/reports.h"
+#include "lock.h"
+#include "scheduler.h"
+
+struct core *cores;
+uint32_t core_count;
+
+static void (*service)(void);
+
+uint32_t linux_core_count(void)
+{
+    return core_count;
+}
+
+static void become(struct core *core, struct task *self)
+{
+    self->schedule.activity = TASK_RUNNING;
+    self->schedule.core = core - cores;
+    self->schedule.affinity = all_cores();
+    core->running = core->idle = self;
+    core->sleeper = (struct sleeper){.thread = (uintptr_t)self};
+    core->switched_at = __builtin_ia32_rdtsc();
+}
+
+/* Without a task it waits as any thread of the POSIX layer does, and so takes in the packets. */
+static _Noreturn void run_tasks(struct core *core)
+{
+    for (;;) {
+        scheduler_run_tasks(core);
+        core->sleeper.is_woken = false;
+        posix_pause(&core->sleeper, POSIX_FOREVER);
+    }
+}
+
+static void add_thread(struct core *core, uint32_t machine_core)
+{
+    memory_spare_for_constructor();
+    const long status = system_thread_create(machine_core, &core->thread);
+
+    if (status < 0)
+        report_fatal("cannot make a thread on core %u: %s", machine_core, janus_strerror(status));
+}
+
+bool posix_start_service(void (*function)(void))
+{
+    struct core *keeper = &cores[core_count];
+
+    service = function;
+    add_thread(keeper, janus_active_core());
+    sched_wait_set_policy(keeper->thread, sched_get_priority(janus_active_thread()),
+                          SCHED_POLICY_GOES_FIRST);
+    return true;
+}
+
+_Noreturn void janus_libc_start_thread(void)
+{
+    struct task self = {0};
+    struct core *core = cores;
+
+    janus_context()->linux_task = &self;
+    janus_lock_posix();
+    while (core->thread != janus_active_thread())
+        core++;
+    become(core, &self);
+    if (core == &cores[core_count])
+        service();
+    run_tasks(core);
+}
+
+void cores_start(void (*begin)(void))
+{
+    struct task self = {0};
+    const uint64_t others = janus_self.cores & ~(1ULL << janus_active_core());
+
+    janus_context()->linux_task = &self;
+    kernel_call(SYS_UPCALLS_SET, (uint64_t)linux_upcall_entry,
+                offsetof(struct janus_context, upcall));
+    janus_lock_posix();
+    memory_begin();
+    core_count = 1 + __builtin_popcountll(others);
+    cores = posix_allocate((core_count + 1) * sizeof *cores);
+    if (!cores)
+        report_fatal("out of memory: the instance needs more \"memory\" to start");
+    cores->thread = janus_active_thread();
+    become(cores, &self);
+
+    struct core *next = cores + 1;
+    for (uint64_t left = others; left; left &= left - 1)
+        add_thread(next++, __builtin_ctzll(left));
+    posix_start_timers();
+    begin();
+    run_tasks(cores);
+}

@@ -1,0 +1,41 @@
+/* The instance's Janus threads: one for each of its cores, and one more that runs the timers. */
+#pragma once
+
+#include "lib/linux/task.h"
+#include "lib/posix/core/waits.h"
+
+struct core {
+    uint32_t thread;
+    struct task *running;
+    struct task *idle; /* the thread itself, on its own stack */
+    struct sleeper sleeper;
+    struct list queue;    /* of ready tasks, by priority and then by arrival */
+    uint64_t switched_at; /* by the time stamp counter */
+    bool must_choose;     /* its task has used up its slice, or a more urgent one is ready */
+    bool slice_is_over;
+    bool is_to_wake, is_to_interrupt; /* once the lock is free */
+    struct core *next_to_tell;
+};
+
+/* The timers' thread has the entry after the last core's. */
+extern struct core *cores;
+extern uint32_t core_count;
+
+static inline struct core *core_of(const struct task *task)
+{
+    return &cores[task->schedule.core];
+}
+
+static inline uint64_t all_cores(void)
+{
+    return UINT64_MAX >> (64 - core_count);
+}
+
+/* Whether it stands for a Janus thread, and so blocks in Janus's scheduler. */
+static inline bool is_thread(const struct task *task)
+{
+    return task == core_of(task)->idle;
+}
+
+/* Makes the other threads, takes the lock, calls `begin`, and becomes the first core. */
+_Noreturn void cores_start(void (*begin)(void));

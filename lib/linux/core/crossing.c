@@ -1,0 +1,116 @@
+/* What the library OS does between a program's call, fault or preemption and its going on. */
+#include "cores.h"
+#include "entry.h"
+#include "kernel/abi/fault.h"
+#include "lib/linux/calls.h"
+#include "lib/linux/instance.h"
+#include "lib/linux/memory.h"
+#include "lib/linux/reports.h"
+#include "lock.h"
+#include "scheduler.h"
+
+enum {
+    DEFAULT_X87_CONTROL = 0x37f,
+};
+
+_Static_assert(offsetof(struct task, is_alerted) == TASK_IS_ALERTED, "entry.asm finds it");
+
+void linux_reset_vectors(struct saved_vectors *vectors)
+{
+    *vectors = (struct saved_vectors){.x87_control = DEFAULT_X87_CONTROL, .mxcsr = DEFAULT_MXCSR};
+}
+
+/* The kernel would stop the whole instance for a resume at such an address. */
+static void refuse_wild_address(struct registers *registers)
+{
+    registers->vector = FAULT_PAGE;
+    registers->error = PAGE_FAULT_FETCH;
+    signals_fault(registers->rip, SIGSEGV, SEGV_MAPERR);
+}
+
+static __attribute__((noinline)) void attend(struct task *task)
+{
+    while (task->is_alerted) {
+        task->is_alerted = false;
+        scheduler_preempt();
+        signals_deliver();
+        task->call = NO_CALL;
+        if (task->state.registers.rip > FLAT_END)
+            refuse_wild_address(&task->state.registers);
+    }
+}
+
+void linux_leave(struct task *task)
+{
+    struct registers *registers = &task->state.registers;
+
+    if (task->is_alerted || registers->rip > FLAT_END) {
+        task->is_alerted = true;
+        attend(task);
+    }
+    task->call = NO_CALL;
+    /* Only the kernel can set this flag and leave the library OS in one step. */
+    if (registers->rflags & FLAG_TRAP)
+        registers->vector = 0;
+    janus_unlock_posix();
+}
+
+void linux_serve_call(struct task *task)
+{
+    struct registers *r = &task->state.registers;
+    const long number = (int)r->rax;
+
+    janus_lock_posix();
+    task->call = number;
+    if (linux_is_traced)
+        trace_call();
+    const long result = linux_call(number, (long)r->rdi, (long)r->rsi, (long)r->rdx, (long)r->r10,
+                                   (long)r->r8, (long)r->r9);
+
+    posix_end_call();
+    if (linux_is_traced)
+        trace_result(result);
+    r->rax = result;
+    if (result == -ENOSYS && task->call == number)
+        report_missing(number);
+    if (result == POSIX_RESTART || result == -EINTR)
+        task->is_alerted = true;
+    linux_leave(task);
+}
+
+static struct refusal supply(uint64_t address, uint64_t error)
+{
+    if (error & PAGE_FAULT_KEY)
+        return (struct refusal){SIGSEGV, SEGV_PKUERR};
+    return space_fault(address, error & PAGE_FAULT_FETCH   ? FLAT_EXECUTE
+                                : error & PAGE_FAULT_WRITE ? FLAT_WRITE
+                                                           : FLAT_READ);
+}
+
+void linux_serve_upcall(struct task *task, uint64_t address)
+{
+    const struct registers *registers = &task->state.registers;
+
+    janus_lock_posix();
+    if (registers->vector == FAULT_PAGE) {
+        const struct refusal refusal = supply(address, registers->error);
+
+        if (refusal.signal)
+            signals_fault(address, refusal.signal, refusal.code);
+        posix_end_call();
+    } else if (registers->vector != UPCALL_INTERRUPTION) {
+        signals_fault(0, 0, 0);
+    }
+    linux_leave(task);
+}
+
+void linux_serve_alert(struct task *task)
+{
+    janus_lock_posix();
+    linux_leave(task);
+}
+
+bool linux_serve_copy_fault(uint64_t address, uint64_t error)
+{
+    return current_task()->space && !supply(address, error).signal;
+}

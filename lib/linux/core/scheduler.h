@@ -1,0 +1,22 @@
+/* Which task runs on which core. */
+#pragma once
+
+#include "cores.h"
+
+/* For a core's idle task: returns when no task is left that the core could run. */
+void scheduler_run_tasks(struct core *core);
+
+/* For a task that is new, or has slept or waited. */
+void scheduler_make_ready(struct task *task);
+
+/* Gives the core to another task. This one's `activity` says why. */
+void scheduler_block(void);
+
+/* Gives up the core, if the running task has been asked to. */
+void scheduler_preempt(void);
+
+/* After a change to a task's priority or affinity. */
+void scheduler_reconsider(struct task *task);
+
+/* Nanoseconds for which it may keep a core from its equals. */
+uint64_t scheduler_slice(const struct task *task);
