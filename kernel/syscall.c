@@ -46,6 +46,7 @@ const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
     [SYS_THREAD_DISMISS - SYS_FIRST] = {sys_thread_dismiss, CAPABILITY_CORE, 1},
     [SYS_THREAD_DESTROY - SYS_FIRST] = {sys_thread_destroy, CAPABILITY_THREAD, 0},
     [SYS_FLAT_SET_ASIDE - SYS_FIRST] = {sys_flat_set_aside, CAPABILITY_MEMORY, 1},
+    [SYS_FLAT_CLEAR - SYS_FIRST] = {sys_flat_clear, CAPABILITY_PAGE_TABLE, 0},
     [SYS_CORE_SET_FAULT_HANDLER - SYS_FIRST] = {sys_core_set_fault_handler, CAPABILITY_CORE, 0},
     [SYS_CORE_SET_SCHEDULER - SYS_FIRST] = {sys_core_set_scheduler, CAPABILITY_CORE, 0},
     [SYS_CORE_HALT - SYS_FIRST] = {.handle = sys_core_halt},
@@ -53,11 +54,8 @@ const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
     [SYS_TIMER_IDLE - SYS_FIRST] = {.handle = sys_timer_idle},
     [SYS_TIMER_NOTIFY - SYS_FIRST] = {.handle = sys_timer_notify},
     [SYS_COUNTER_READ - SYS_FIRST] = {.handle = sys_counter_read},
-    [SYS_FLAT_FILL - SYS_FIRST] = {.handle = sys_flat_fill},
-    [SYS_FLAT_BORROW - SYS_FIRST] = {.handle = sys_flat_borrow},
-    [SYS_FLAT_PROTECT - SYS_FIRST] = {.handle = sys_flat_protect},
-    [SYS_FLAT_UNMAP - SYS_FIRST] = {.handle = sys_flat_unmap},
-    [SYS_FLAT_MOVE - SYS_FIRST] = {.handle = sys_flat_move},
+    [SYS_FLAT_FREE - SYS_FIRST] = {.handle = sys_flat_free},
+    [SYS_FLAT_ADD_ROOT - SYS_FIRST... SYS_FLAT_LOOK - SYS_FIRST] = {.handle = sys_flat_page},
     [SYS_PORT_READ - SYS_FIRST] = {.handle = sys_port_read},
     [SYS_PORT_WRITE - SYS_FIRST] = {.handle = sys_port_write},
     [SYS_INTERRUPT_ADDRESS - SYS_FIRST] = {.handle = sys_interrupt_address},
@@ -76,7 +74,8 @@ static void run(struct core *core, struct registers *registers)
     bool needs_lock = call->admits_to_lock != CAPABILITY_EMPTY;
     struct request request = {core,
                               {registers->rdi, registers->rsi, registers->rdx, registers->r10,
-                               registers->r8, registers->r9}};
+                               registers->r8, registers->r9},
+                              registers->rax};
 
     if (needs_lock && !request_capability(&request, call->argument, call->admits_to_lock)) {
         registers->rax = KERNEL_BAD_CAPABILITY;

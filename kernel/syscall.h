@@ -6,6 +6,7 @@
 struct request {
     struct core *core;
     uint64_t arguments[6];
+    uint64_t number;
 };
 
 /* The caller's capability in the slot that an argument names; NULL unless it has that type. */
@@ -49,8 +50,7 @@ system_call sys_thread_create, sys_thread_calls_for, sys_thread_dismiss, sys_thr
 system_call sys_upcalls_set, sys_thread_interrupt;
 system_call sys_core_set_fault_handler, sys_core_set_scheduler, sys_core_halt;
 system_call sys_timer_set, sys_timer_idle, sys_timer_notify, sys_counter_read;
-system_call sys_flat_set_aside, sys_flat_fill, sys_flat_borrow, sys_flat_protect, sys_flat_unmap,
-    sys_flat_move;
+system_call sys_flat_set_aside, sys_flat_clear, sys_flat_free, sys_flat_page;
 system_call sys_port_read, sys_port_write, sys_interrupt_address, sys_interrupt_data;
 
 /* Called by the entry code, which resumes user mode with whatever the registers then hold. */

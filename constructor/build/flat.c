@@ -3,41 +3,31 @@
 #include <errno.h>
 #include <interfaces/system.h>
 
-#include "constructor/memory/mappings.h"
-#include "constructor/state/image.h"
-#include "kernel/abi/flat.h"
+#include "constructor/memory/pool.h"
+#include "kernel/abi/syscall.h"
 
-long flat_load(const struct component *component)
+uint64_t flat_free_pages(const struct component *component)
 {
-    if (!component_has(component, PLAN_IS_PAGER))
-        return 0;
-    return kernel_call(SYS_CAPABILITY_COPY, BOOT_SLOT_PAGER, table_slot(component), SLOT_PAGER);
+    const bool is_flat = component_has(component, PLAN_IS_FLAT);
+
+    return pool_free_pages(component) +
+           (is_flat ? kernel_call(SYS_FLAT_FREE, component->page_table) : 0);
 }
 
-/* Fails only while a pager is at work in the space, on another core. */
+/* Fails only while the component is paging, on another core. */
 static long set_aside(const struct component *component, uint64_t pages)
 {
     return kernel_call(SYS_FLAT_SET_ASIDE, component->page_table, pool_slot(component), pages);
-}
-
-static void unmap(const struct component *component, uint64_t start, uint64_t end)
-{
-    while (start < end) {
-        lock_pause();
-        const long pages = kernel_call(SYS_FLAT_UNMAP, component->page_table, start, end);
-
-        if (pages < 0)
-            janus_abort();
-        start += pages * PAGE_BYTES;
-    }
 }
 
 void flat_unload(const struct component *component)
 {
     if (!component_has(component, PLAN_IS_FLAT))
         return;
-    unmap(component, FLAT_START, component->base);
-    unmap(component, component->base + key_base(1), FLAT_END);
+    for (long status; (status = kernel_call(SYS_FLAT_CLEAR, component->page_table)); lock_pause()) {
+        if (status < 0)
+            janus_abort();
+    }
     set_aside(component, 0);
 }
 

@@ -1,10 +1,10 @@
-/* What the constructor does for flat components and their pager. All of these pause. */
+/* What the constructor does for flat components, which page themselves. */
 #pragma once
 
 #include "constructor/state/component.h"
 
-/* For any component: maps its file and gives it the pager's capability, if it is to have them. */
-long flat_load(const struct component *component);
+/* For any component: the free pages of its pool, with those that it has set aside. */
+uint64_t flat_free_pages(const struct component *component);
 
-/* For any component whose threads have left: takes back what its pager has mapped. */
+/* For any component whose threads have gone: takes back its roots and their pages. It pauses. */
 void flat_unload(const struct component *component);

@@ -280,7 +280,6 @@ static long build(struct component *component)
     component->instance.identity = identity;
     if (component_has(component, PLAN_GRANTS_COUNTERS))
         TRY(loader_grant(component, SLOT_COUNTERS, BOOT_SLOT_COUNTERS));
-    TRY(flat_load(component));
     TRY(files_load(component));
     return configure(component);
 }

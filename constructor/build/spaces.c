@@ -11,7 +11,8 @@ static uint32_t parent_of(uint32_t space)
     return ((const struct plan_space *)image_at(plan->spaces))[space].parent;
 }
 
-/* The nodes that split spaces link to, so that they see later mappings too. */
+/* The nodes that split spaces and a flat space's roots link to, so that they see later mappings
+ * too. */
 static long add_top_nodes(const struct component *component, uint64_t offset, uint64_t bytes)
 {
     for (uint64_t end = offset + bytes; offset < end;
@@ -34,13 +35,13 @@ static long place(struct component *component)
                         component_has(component, PLAN_IS_FLAT) ? component->plan->key : 0));
     exists[table] = true;
     TRY(add_top_nodes(component, 0, 1));
+#ifdef JANUS_TRACE
+    TRY(add_top_nodes(component, TRACE_AREA, 1));
+#endif
     if (!component_has(component, PLAN_SERVES))
         return 0;
     /* A server runs on its callers' page tables, which must see all that it will ever map. */
     TRY(add_top_nodes(component, STACK_AREA, (uint64_t)janus_self.ids.threads * STACK_STRIDE));
-#ifdef JANUS_TRACE
-    TRY(add_top_nodes(component, TRACE_AREA, 1));
-#endif
     return add_top_nodes(component, REGION_AREA, (uint64_t)janus_self.ids.regions * REGION_STRIDE);
 }
 

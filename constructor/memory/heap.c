@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <interfaces/system.h>
 
+#include "constructor/build/flat.h"
 #include "constructor/memory/mappings.h"
 #include "constructor/memory/pool.h"
 #include "constructor/state/image.h"
@@ -182,6 +183,6 @@ long serve_system_memory(uint64_t *total, uint64_t *left)
     if (!caller)
         return -ESRCH;
     *total = (uint64_t)caller->template->memory_pages * PAGE_BYTES;
-    *left = pool_free_pages(caller) * PAGE_BYTES;
+    *left = flat_free_pages(caller) * PAGE_BYTES;
     return unlock_with(0);
 }

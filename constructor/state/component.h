@@ -76,7 +76,7 @@ struct component {
     uint64_t base;
     uint32_t page_table;     /* slot */
     uint32_t adjacent_pages; /* its pool has them for good */
-    uint64_t pool_quota;     /* in pages, with those that its pager has */
+    uint64_t pool_quota;     /* in pages, with those that it has set aside */
     uint32_t living_threads;
     /* Each has ids of its own, so none can use up another's. */
     uint32_t first_thread;

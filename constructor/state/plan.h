@@ -26,7 +26,6 @@ enum plan_flag {
     PLAN_ON_FAULT_HALT = 1 << 8,
     PLAN_DISPATCHES_DIRECTLY = 1 << 9,
     PLAN_IS_FLAT = 1 << 14,
-    PLAN_IS_PAGER = 1 << 15,
     PLAN_GRANTS_CLOCK = 1 << 16,
     PLAN_GRANTS_CONSOLE = 1 << 17,
     PLAN_GRANTS_STATUS = 1 << 18,

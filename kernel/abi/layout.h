@@ -32,7 +32,6 @@ _Static_assert(REGION_AREA + 1ULL * MAX_REGIONS * REGION_STRIDE <= KEY_BYTES, "r
 /* Capability slots that a component may find filled. */
 enum {
     SLOT_TIMER = 1,
-    SLOT_PAGER = SLOT_TIMER, /* the scheduler is no pager */
     SLOT_COUNTERS,
     SLOT_FIRST_IMPORT,
 };

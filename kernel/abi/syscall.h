@@ -52,8 +52,9 @@ enum {
     SYS_THREAD_DESTROY,      /* ended thread that no scheduler holds: as for a component */
 
     /* flat page table, memory, pages: moves quota between the two until so many pages are free for
-       the pager, or as many as can be -> that number */
+       the space, or as many as can be -> that number */
     SYS_FLAT_SET_ASIDE,
+    SYS_FLAT_CLEAR, /* flat page table: a step in freeing all that it has paged -> 0 at the end */
 
     SYS_CORE_SET_FAULT_HANDLER, /* core, endpoint: for all cores, before any other has started */
     /* core, a thread of the scheduler's, page table, address of the events: for its core.
@@ -73,13 +74,18 @@ enum {
     SYS_THREAD_CALLS_FOR,
     SYS_THREAD_INTERRUPT, /* thread of this core: it takes an upcall once it is back at depth 0 */
 
-    /* These start "pager or flat page table, start, end", and take one short step -> the pages that
-       it has passed. A pager stands for the flat space that is calling its holder. */
-    SYS_FLAT_FILL,    /* ..., access: one page of zeros, or a copy in place of a borrowed one */
-    SYS_FLAT_BORROW,  /* ..., access, address in the file area: those pages, never writable */
+    /* flat page table -> its free pages. A flat caller names none, and its pool's count too. */
+    SYS_FLAT_FREE,
+    /* These act on the caller's own flat space, and start with the number of a root. */
+    SYS_FLAT_ADD_ROOT,
+    SYS_FLAT_DROP_ROOT, /* one without pages or threads */
+    SYS_FLAT_ENTER,     /* for the calling thread, at depth 0 */
+    /* These go on "start, end", and take one short step -> the pages that it has passed. */
+    SYS_FLAT_FILL,    /* ..., access: one page that is not borrowed; zeros if there was none */
+    SYS_FLAT_SHARE,   /* ..., access, the source's root and address */
     SYS_FLAT_PROTECT, /* ..., access */
     SYS_FLAT_UNMAP,
-    SYS_FLAT_MOVE, /* ..., new start */
+    SYS_FLAT_LOOK,
 
     SYS_PORT_READ,         /* ports, port, bytes -> value */
     SYS_PORT_WRITE,        /* ports, port, bytes, value */

@@ -52,7 +52,6 @@ static void grant_everything(struct component *component, struct thread *thread,
     slots[BOOT_SLOT_CORE].type = CAPABILITY_CORE;
     slots[BOOT_SLOT_TIMER].type = CAPABILITY_TIMER;
     slots[BOOT_SLOT_COUNTERS].type = CAPABILITY_COUNTERS;
-    slots[BOOT_SLOT_PAGER].type = CAPABILITY_PAGER;
     slots[BOOT_SLOT_DEAD_ENDPOINT].type = CAPABILITY_ENDPOINT;
     slots[BOOT_SLOT_PORTS].type = CAPABILITY_PORTS;
     slots[BOOT_SLOT_INTERRUPTS].type = CAPABILITY_INTERRUPTS;

@@ -6,12 +6,20 @@
 #include "kernel/abi/flat.h"
 #include "kernel/x86/paging.h"
 
-/* It takes a page, and lasts for good like its page table. */
+/* It takes a page, and lasts for good like its first root. */
 struct flat {
     uint32_t key;
-    /* For all below, and for the program's part of the page table. Nobody waits for it. */
+    uint64_t first_root;
+    /* For all below, and for all that its component may page. Nobody waits for it. */
     atomic_flag is_locked;
-    struct memory memory; /* of the program's pages and their nodes */
+    struct memory memory;        /* of those pages, their nodes, and the other roots */
+    const struct memory *source; /* the pool that last set some aside, or NULL */
+    uint64_t last_root;          /* none has a higher number */
+    uint64_t cleared;            /* how far SYS_FLAT_CLEAR has come in that one */
+};
+
+enum {
+    FLAT_PAGES = 3, /* itself, its first root, and the node above its own area */
 };
 
 /* NULL for a native space. */
@@ -36,5 +44,5 @@ static inline bool flat_admits(uint64_t page_table, uint64_t key)
     return !flat || flat->key == key;
 }
 
-/* Returns the physical address of the new page table. Takes two pages. */
+/* Returns the physical address of the first root. */
 uint64_t flat_make(struct memory *memory, uint32_t key);

@@ -1,6 +1,7 @@
 #include "kernel/memory/mapping.h"
 
 #include "kernel/cores.h"
+#include "kernel/memory/flat.h"
 
 enum {
     /* Empty entries that one step passes. */
@@ -106,12 +107,11 @@ static uint64_t new_entry(const struct source *source, uint64_t *originals, uint
     if (source->kind == SOURCE_SHARE) {
         const uint64_t original = originals[source->flags & MAP_REPEAT ? 0 : index] |=
             PAGE_ACCESSED;
-        const uint64_t kept =
-            PAGE_ADDRESS | PAGE_UNCACHED | PAGE_ACCESSED |
-            (source->flags & MAP_SAME_ACCESS ? PAGE_ACCESS | PAGE_IS_BORROWED : 0);
+        const uint64_t kept = PAGE_ADDRESS | PAGE_UNCACHED | PAGE_ACCESSED |
+                              (source->flags & MAP_SAME_ACCESS ? PAGE_ACCESS : 0);
 
         memory_hold(original & PAGE_ADDRESS);
-        return (original & kept) | (source->attributes & ~kept);
+        return (original & (kept | PAGE_IS_BORROWED)) | (source->attributes & ~kept);
     }
     void *frame = memory_take_unzeroed(memory, 1);
 
@@ -199,7 +199,15 @@ long mapping_remove(struct core *core, struct span span)
     }
 }
 
-long mapping_protect(struct core *core, struct span span, uint64_t attributes)
+long mapping_look(struct span span)
+{
+    struct path path;
+
+    walk(&path, span.page_table, span.address);
+    return (long)like_first(&path, span);
+}
+
+long mapping_protect(struct core *core, struct span span, uint64_t attributes, uint64_t changed)
 {
     struct path path;
 
@@ -209,7 +217,8 @@ long mapping_protect(struct core *core, struct span span, uint64_t attributes)
         return (long)pages;
 
     for (uint64_t *entry = path.entries[1]; entry < path.entries[1] + pages; entry++)
-        *entry = checked((*entry & ~PAGE_ACCESS) | (attributes & PAGE_ACCESS) | PAGE_ACCESSED);
+        *entry = checked((*entry & ~changed) | (attributes & (changed | PAGE_IS_BORROWED)) |
+                         PAGE_ACCESSED);
     note_change(core, &path, span, pages);
     return (long)pages;
 }
@@ -223,6 +232,8 @@ long mapping_extend(uint64_t page_table, uint64_t address, unsigned level, struc
         return KERNEL_OUT_OF_MEMORY;
     grow(&path, address, level, memory);
     *path.entries[level + 1] |= NODE_IS_LASTING;
+    if (flat_of(page_table))
+        *path.entries[ROOT_LEVEL] |= NODE_IS_LASTING | NODE_IS_SHARED;
     return 0;
 }
 

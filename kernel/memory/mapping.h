@@ -35,10 +35,13 @@ long mapping_add(struct core *core, struct span span, struct memory *memory,
                  const struct source *source);
 long mapping_remove(struct core *core, struct span span);
 
-/* Sets PAGE_ACCESS as in `attributes`. */
-long mapping_protect(struct core *core, struct span span, uint64_t attributes);
+/* Sets the `changed` bits as in `attributes`. It may make pages borrowed, but never the reverse. */
+long mapping_protect(struct core *core, struct span span, uint64_t attributes, uint64_t changed);
 
-/* Makes the nodes down to that level, and keeps them for good. */
+/* Changes nothing. The pages that it passes are all mapped, or all in a hole. */
+long mapping_look(struct span span);
+
+/* Makes the nodes down to that level, and keeps them for good. A flat space's roots share them. */
 long mapping_extend(uint64_t page_table, uint64_t address, unsigned level, struct memory *memory);
 
 /*

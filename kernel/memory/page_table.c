@@ -28,7 +28,7 @@ long sys_page_table_create(const struct request *request)
     bool with_gates = request->arguments[2];
     uint64_t flat_key = request->arguments[3];
     struct retype retype;
-    long error = retype_check(request, flat_key ? 2 : 1, &retype);
+    long error = retype_check(request, flat_key ? FLAT_PAGES : 1, &retype);
 
     if (error)
         return error;
@@ -161,9 +161,9 @@ long sys_page_table_protect(const struct request *request)
     struct span span;
     const long flags = find_span(request, &span);
 
-    return flags < 0
-               ? flags
-               : mapping_protect(request->core, span, page_table_attributes(span.address, flags));
+    return flags < 0 ? flags
+                     : mapping_protect(request->core, span,
+                                       page_table_attributes(span.address, flags), PAGE_ACCESS);
 }
 
 long page_table_find_ram(const struct request *request, int argument, uint64_t bits)

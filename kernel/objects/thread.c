@@ -160,6 +160,7 @@ long sys_thread_destroy(const struct request *request)
     cores_settle(request->core);
     *thread->dcb = (struct dcb){0};
     capability->type = CAPABILITY_EMPTY;
+    memory_release(thread->held_root);
     memory_release(kernel_to_physical(thread));
     return 0;
 }

@@ -30,6 +30,7 @@ struct thread {
     bool is_interrupted;                    /* an upcall waits for it to be back at depth 0 */
     _Atomic bool is_dismissed;              /* it ends in place of that upcall */
     uint64_t home;                          /* the identity of the component at that depth */
+    uint64_t held_root;                     /* the one that it has entered in a flat home, or 0 */
     struct kernel_frame calls[FRAME_COUNT]; /* by the depth of the server's frame */
     struct context context;                 /* while preempted */
 };
@@ -51,6 +52,14 @@ static inline void thread_set_floor(struct thread *thread, uint32_t floor, uint6
     thread->page_table = page_table;
     dcb->floor = floor * sizeof(struct frame);
     dcb->page_table = page_table;
+}
+
+/* In place of the one that it held. Such a root cannot be dropped. */
+static inline void thread_hold_root(struct thread *thread, uint64_t root)
+{
+    memory_hold(root);
+    memory_release(thread->held_root);
+    thread->held_root = root;
 }
 
 /* Saves all of the active thread's state, and leaves none of it in the CPU. */

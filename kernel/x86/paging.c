@@ -62,7 +62,7 @@ void paging_map_kernel(uint64_t address, uint64_t physical, uint64_t pages, uint
 
 uint64_t paging_make_root(struct memory *memory)
 {
-    static uint64_t serial;
+    static _Atomic uint64_t serial;
     uint64_t *root = memory_take_object(memory, 1);
 
     copy_bytes(root + NODE_ENTRIES / 2, paging_root(kernel_page_table) + NODE_ENTRIES / 2,

@@ -1,6 +1,8 @@
 /*
  * The kernel's paging calls. Addresses are those of whole pages, and `access` is made of enum
  * flat_access. Each gives 0 or -ENOMEM unless it says otherwise, and can then be made again.
+ * A span lies below the library OS's key, above it, or among its own pages; any other aborts.
+ * All but pages_enter need the lock.
  */
 #pragma once
 
@@ -20,14 +22,15 @@ uint64_t pages_own_start(void);
 uint64_t pages_own_end(void);
 
 long pages_make_root(root_id *root);
-/* It must have no page, and no core may be in it. */
+/* Not FIRST_ROOT. It must have no page, and no core may be in it. */
 void pages_drop_root(root_id root);
 /* For the running core. */
 void pages_enter(root_id root);
 
 /*
  * Gives that address a page with that access: zeros if it had none. A borrowed one is copied, or
- * taken over if nothing else maps it. Any other stays as it is.
+ * taken over if nothing else maps it. Any other keeps its contents. To take access away, protect
+ * it.
  */
 long pages_fill(root_id root, uint64_t address, uint32_t access);
 
@@ -43,16 +46,17 @@ long pages_share(root_id root, uint64_t address, uint64_t source, uint32_t acces
 
 /* The rest pass over pages that are not there. */
 
-/* Both roots then borrow these pages. After -ENOMEM, `to` has some of them. */
+/* Both roots then borrow these pages. `to` must have none of them, and after -ENOMEM still has
+ * none. */
 long pages_fork(root_id to, root_id from, uint64_t start, uint64_t end);
 void pages_protect(root_id root, uint64_t start, uint64_t end, uint32_t access);
 /* Returns how many were there. */
 uint64_t pages_discard(root_id root, uint64_t start, uint64_t end);
-/* To a place that has none. */
+/* To a place that has none. After -ENOMEM, nothing has moved. */
 long pages_move(root_id root, uint64_t start, uint64_t end, uint64_t to);
 uint64_t pages_count(root_id root, uint64_t start, uint64_t end);
 
-/* Of the instance's `memory`. It makes no call to another component. */
+/* Of the instance's `memory`. Only the first use calls another component. */
 uint64_t pages_total(void);
 uint64_t pages_left(void);
 

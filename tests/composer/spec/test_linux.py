@@ -71,7 +71,10 @@ def test_the_program_is_found(tmp_path, path, command, params):
         ({"deps": '["x"]'}, "it can reach no other component yet"),
         ({"img": '"hello"', "files": ""}, 'hello is shipped, and takes no "command"'),
         (
-            {"more": '[[address_spaces]]\nname = "all"\ncomponents = ["app", "sched"]'},
+            {
+                "more": '[[components]]\nname = "b"\nimg = "hello"\n'
+                '[[address_spaces]]\nname = "all"\ncomponents = ["app", "b"]'
+            },
             'as a Linux instance, "app" needs an address space for itself alone',
         ),
     ],
