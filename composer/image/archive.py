@@ -74,6 +74,8 @@ class Archive:
                 "modified": max(-_LATEST, min(node.modified, latest)) % (1 << 64),
                 "mode": node.mode,
                 "links": links[node] + node.is_folder,
+                "user": node.user,
+                "group": node.group,
             }
             parts.append(layout.pack("archive_node", fields))
         parts += (

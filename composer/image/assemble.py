@@ -20,6 +20,7 @@ from composer.errors import JanusError
 from composer.files import check_output, locked, unique_name
 from composer.host import toolchain
 from composer.image.file_areas import FileAreas
+from composer.image.instances import with_instances
 from composer.image.memory import memory_mib
 from composer.image.payload import pack_payload
 from composer.image.pieces import holds_pieces, size_of, write_pieces
@@ -55,6 +56,7 @@ def build_image(
             check_output(output, spec)
         if written := output or medium:
             check_outside_sources(written, system.mounts)
+        system = with_instances(system)
         with locked(cache_dir()):
             compiler = Compiler()
             files = _add_programs(compiler, system, system.components)

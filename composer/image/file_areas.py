@@ -4,7 +4,6 @@ import functools
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from composer.build.program import Program
 from composer.image.archive import Archive, pack_mounts
@@ -40,20 +39,15 @@ class FileAreas:
         self.end = self._page  # they follow the payload's header
         self._by_digest: dict[str, Extent] = {}
         self._by_root: dict[Node, Extent] = {}
-        self._programs: dict[Path, Extent] = {}
         self.by_entry = {
-            entry: self._area(component, _mounts(system, component, programs))
+            entry: self._area(_mounts(system, component, programs))
             for entry, component in {e.entry: e for e in system.components.values()}.items()
         }
 
     def digests(self) -> bytes:
         return hashlib.sha256("".join(self._by_digest).encode()).digest()
 
-    def _area(self, component: Component, mounts: list[Mount]) -> list[Extent]:
-        if component.linux:
-            if (file := component.linux.file) not in self._programs:
-                self._programs[file] = self._add(file.read_bytes())
-            return [self._programs[file]]
+    def _area(self, mounts: list[Mount]) -> list[Extent]:
         places: dict[Extent, int] = {}
         listed, size = [], 0
         for mount in mounts:

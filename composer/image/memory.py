@@ -37,7 +37,7 @@ def memory_mib(
         component = system.components[name]
         pages = program.pages["data"] + program.pages["bss"]
         pages += _params_pages(component, program, page) + _lasting_nodes(component, ids["threads"])
-        if component.linux or FILES_CALL in program.imports:
+        if FILES_CALL in program.imports:
             pages += _file_nodes(areas, component, page)
         regions = (component.settings.regions or 0) * (1 + len(component.deps))
         total += component.settings.memory + pages * page + regions * _NODE_BYTES_PER_REGION

@@ -237,8 +237,6 @@ class _Packer:
             params += manager_params(self._system)
         if component.name in self._keyspaces:
             params.append(("janus.keyspaces", self._keyspaces[component.name]))
-        if component.linux:
-            params += component.linux.params(self._areas.by_entry[component.entry][0].size)
         return params
 
     def _flags(self, flags: Mapping[str, bool]) -> int:

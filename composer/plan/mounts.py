@@ -5,7 +5,6 @@ from pathlib import Path
 from composer.errors import JanusError
 from composer.files import real_path
 from composer.spec.entries import Component
-from composer.spec.linux import is_flat
 from composer.spec.mounts import Mount, read_mounts
 from composer.spec.tree import MAX_TREE_BYTES, Node
 
@@ -17,8 +16,7 @@ def read_all_mounts(components: dict[str, Component]) -> dict[str, list[Mount]]:
     counted: set[Node] = set()
     total = 0
     for entry, component in {each.entry: each for each in components.values()}.items():
-        is_read = not is_flat(component.recipe) and not component.is_unreadable
-        mounts[entry] = read_mounts(component.table, trees) if is_read else []
+        mounts[entry] = [] if component.is_unreadable else read_mounts(component.table, trees)
         new = {mount.root for mount in mounts[entry]} - counted
         counted |= new
         total += sum(root.tree_bytes for root in new)

@@ -17,8 +17,8 @@ _OBJECT_PAGES = 6
 _PAGES_PER_NODE = 512
 
 
-def check_pools(system: System) -> None:
-    """A thread has a stack in every component that it can reach by deps."""
+def thread_bytes(system: System) -> dict[str, int]:
+    """By component, at most. A thread has a stack in every component that it can reach by deps."""
     page = system.layout["PAGE_BYTES"]
     ids = system.ids()
     pages = {ids[name]: _stack_pages(each, page) for name, each in system.components.items()}
@@ -30,9 +30,17 @@ def check_pools(system: System) -> None:
         for name, id in ids.items()
     }
     reach = find_reach(servers, (ids[CONSTRUCTOR], ids[SCHEDULER]))
-    for name, component in system.components.items():
-        stacks = sum(pages[each] for each in reach[ids[name]])
-        needed, settings = (_OBJECT_PAGES + stacks) * page, component.settings
+    return {
+        name: (_OBJECT_PAGES + sum(pages[each] for each in reach[id])) * page
+        for name, id in ids.items()
+    }
+
+
+def check_pools(system: System) -> None:
+    page = system.layout["PAGE_BYTES"]
+    for name, needed in thread_bytes(system).items():
+        component = system.components[name]
+        settings = component.settings
         if name != CONSTRUCTOR and settings.memory <= needed - page:
             component.table.complain(
                 "memory" if "memory" in component.table.values else "stack",

@@ -7,7 +7,7 @@ from composer.spec.command import read_native_command
 from composer.spec.document.table import Table
 from composer.spec.forwards import MAX_PORT
 from composer.spec.img import find_recipe
-from composer.spec.linux import LinuxProgram, is_flat, read_linux, refuse_keys
+from composer.spec.linux import Instance, is_flat, is_instance, read_instance, refuse_keys
 from composer.spec.network import Destination, Port, read_connect, read_ports
 from composer.spec.params import check_scheduler_params, check_shipped_params, read_params
 from composer.spec.problems import near_miss, quoted
@@ -79,8 +79,8 @@ class Component:
     is_scanned: bool = True
     scheduling: Scheduling = field(default_factory=Scheduling)
     keyspace: str | None = None  # None: one of its own, in each memcached that it calls
-    linux: LinuxProgram | None = None
-    command: tuple[str, ...] = ()  # a native component's; empty: only its name
+    linux: Instance | None = None
+    command: tuple[str, ...] = ()  # empty: only its name
     connect: tuple[Destination, ...] = ()
     creates: tuple[str, ...] = ()  # templates
     is_template: bool = False  # a place for a component that its creator makes at run time
@@ -132,18 +132,16 @@ def read_components(table: Table, recipes: Recipes, limits: Limits) -> list[Comp
         grants=_grants(table),
         on_fault=table.choice("on_fault", ("stop", "restart", "halt")),
         starts=not is_template and table.get("start", bool) is not False,
-        is_scanned=table.get("scan", bool) is not False,
+        is_scanned=table.get("scan", bool) is not False and not is_flat(recipe),
         scheduling=read_scheduling(table, limits.cores, limits.components),
         keyspace=_checked_name(table, "keyspace", table.get("keyspace", str)),
         creates=() if is_template else tuple(table.set_of("creates", str)),
         is_template=is_template,
     )
-    if is_flat(recipe):
-        component = replace(
-            component,
-            is_scanned=False,
-            linux=read_linux(table, recipe, component.params),
-        )
+    if is_instance(recipe):
+        # One runs programs on each core, and another runs the timers.
+        settings = replace(component.settings, threads=len(set(component.scheduling.cores)) + 1)
+        component = replace(component, settings=settings, linux=read_instance(table))
     else:
         component = replace(component, command=read_native_command(table, recipe))
     if recipe and recipe.folder == SHIPPED_SCHEDULER:

@@ -34,6 +34,8 @@ class Node:
     content: bytes = b""  # a symbolic link's text, or a file that the composer made
     version: tuple[int, int] = (0, 0)  # differs after a write, even if the time was set back
     entries: dict[bytes, "Node"] = field(default_factory=dict)  # sorted
+    user: int = 0  # the host's files are root's
+    group: int = 0
     tree_bytes: int = 0  # of a root: what all its files take in an archive
 
     @property

@@ -27,6 +27,8 @@ struct archive_node {
     int64_t modified; /* nanoseconds since 1970 */
     uint32_t mode;    /* as st_mode has it on Linux */
     uint32_t links;   /* as st_nlink: a folder has two, and one for each folder in it */
+    uint32_t user;
+    uint32_t group;
 };
 
 struct archive_entry {

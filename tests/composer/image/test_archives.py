@@ -18,7 +18,7 @@ MARK = b"a line that no program holds\n"
 
 def unpacked(packed, number=0, path=b"."):
     """Each path's node, as lib/posix/files/archive.h describes it."""
-    at, size, modified, mode, links = struct.unpack_from("<QQqII", packed, 16 + 32 * number)
+    at, size, modified, mode, links = struct.unpack_from("<QQqII", packed, 16 + 40 * number)
     if not stat.S_ISDIR(mode):
         if size >= PAGE:
             assert at % PAGE == 0 and not any(packed[at + size : at + size + -size % PAGE])
