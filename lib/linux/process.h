@@ -18,6 +18,7 @@ struct session {
     pid_t id;
     struct list groups;
     struct terminal *terminal; /* its controlling one, or NULL; lib/linux/terminals keeps this */
+    pid_t last_foreground;     /* when that hung up, or 0; and this */
 };
 
 struct group {
@@ -37,7 +38,8 @@ struct process {
     struct space *space; /* NULL for a zombie */
     bool is_ending;      /* its tasks must call process_end_task, and not go back to the program */
     int status;          /* as wait gives it, once it is ending */
-    struct inode *program; /* with a reference */
+    bool has_left_terminal; /* by TIOCNOTTY; fork copies it, and setsid clears it */
+    struct inode *program;  /* with a reference */
     uint64_t arguments_start, arguments_end, environment_start, environment_end;
     char name[TASK_NAME_BYTES]; /* of its first task */
     struct rlimit limits[RLIMIT_NLIMITS];

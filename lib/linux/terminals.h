@@ -27,8 +27,8 @@ struct terminal_modes {
 void terminals_end_process(struct process *process);
 
 /*
- * Makes a terminal that controls the running process's session, with that process in the foreground.
- * Gives a reference to each side, both O_RDWR, and 0 or -ENOMEM. `modes` may be NULL.
+ * Makes a terminal that controls the running process's session, with that process in the
+ * foreground. Gives a reference to each side, both O_RDWR, and 0 or -ENOMEM. `modes` may be NULL.
  *
  * The master's `read`, `write` and `poll` need no process, and with O_NONBLOCK they never wait. Its
  * watchers hear of changes, and must not read or write it before they return. Putting it hangs up.
