@@ -23,6 +23,8 @@ void host_begin(void);      /* descriptors 0 to 2 */
 
 /* The first process has ended with that status, as wait gives it. Sees off what is still to be sent. */
 _Noreturn void host_end(int status);
+/* Whoever ends the first process for lack of memory sets this, which makes the end a fault. */
+extern bool linux_first_is_starved;
 
 /* Takes a line of report's, without its end. */
 void host_report(const char *line, size_t bytes);

@@ -42,7 +42,8 @@ static void describe_console(struct description *self, struct stat *status)
 }
 
 /* musl buffers stdout by lines only if it has a window size. Zeros say that it is unknown. */
-static long control_console(struct description *self, unsigned request, void *callers)
+__attribute__((weak)) long posix_control_console(struct description *self, unsigned request,
+                                                 void *callers)
 {
     (void)self;
     return request == TIOCGWINSZ
@@ -61,7 +62,7 @@ static const struct description_kind CONSOLE = {
     .write = write_console,
     .poll = poll_console,
     .describe = describe_console,
-    .ioctl = control_console,
+    .ioctl = posix_control_console,
     .release = release_console,
 };
 

@@ -76,6 +76,8 @@ long posix_close_descriptor(int descriptor);
 void posix_open_console(void);
 /* One more description of the console, or NULL. */
 struct description *posix_new_console(int flags);
+/* Its ioctl. The platform may bring its own. */
+long posix_control_console(struct description *self, unsigned request, void *callers);
 
 /* For fork: fills in a zeroed one from the running process, but for its id. 0 or -ENOMEM. */
 long posix_copy_process(struct posix_process *copy);
