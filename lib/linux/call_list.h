@@ -22,7 +22,8 @@
 #define LINUX_EXCHANGE_CALLS(X)
 
 /* Files. */
-#define LINUX_FILE_CALLS(X)
+#define LINUX_FILE_CALLS(X) \
+    X(inotify_add_watch) X(inotify_init) X(inotify_init1) X(inotify_rm_watch)
 
 /* Pipes, sockets and terminals. */
 #define LINUX_STREAM_CALLS(X)

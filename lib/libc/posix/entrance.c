@@ -38,7 +38,7 @@ static void begin(void)
     process.descriptor_limit = POSIX_MAX_DESCRIPTORS;
     process.umask = 022;
     process.id = getpid();
-    process.user = process.group = NOBODY;
+    process.user = process.real_user = process.group = process.real_group = NOBODY;
     posix_open_console();
 }
 

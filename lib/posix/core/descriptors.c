@@ -32,7 +32,7 @@ static uint64_t bit_of(size_t index)
     return 1ULL << index % WORD_BITS;
 }
 
-static struct description *description_at(const struct descriptor_table *table, unsigned descriptor)
+struct description *posix_description_at(const struct descriptor_table *table, unsigned descriptor)
 {
     return descriptor < table->capacity
                ? (struct description *)(table->slots[descriptor] & ~(uintptr_t)CLOSES_ON_EXEC)
@@ -162,7 +162,7 @@ long posix_install_pair(struct description *pair[2], int flags, int *callers)
 
 struct description *posix_get_any(int descriptor)
 {
-    struct description *description = description_at(own_table(), descriptor);
+    struct description *description = posix_description_at(own_table(), descriptor);
 
     if (description)
         posix_hold(description);
@@ -171,7 +171,7 @@ struct description *posix_get_any(int descriptor)
 
 struct description *posix_get(int descriptor)
 {
-    struct description *description = description_at(own_table(), descriptor);
+    struct description *description = posix_description_at(own_table(), descriptor);
 
     if (!description || description->flags & O_PATH)
         return NULL;
@@ -189,7 +189,7 @@ void posix_set_close_on_exec(int descriptor, bool closes)
     struct descriptor_table *table = own_table();
 
     table->slots[descriptor] =
-        (uintptr_t)description_at(table, descriptor) | (closes ? CLOSES_ON_EXEC : 0);
+        (uintptr_t)posix_description_at(table, descriptor) | (closes ? CLOSES_ON_EXEC : 0);
 }
 
 /* Its descriptor is gone already, since this may wait. */
@@ -203,7 +203,7 @@ static void let_go(struct description *description)
 
 long posix_close_descriptor(int descriptor)
 {
-    struct description *description = description_at(own_table(), descriptor);
+    struct description *description = posix_description_at(own_table(), descriptor);
 
     if (!description)
         return -EBADF;
@@ -219,7 +219,7 @@ static long close_descriptors(unsigned first, unsigned last, unsigned flags)
     for (unsigned each = first; each <= last && each < own_table()->capacity; each++) {
         if (!(flags & CLOSE_RANGE_MARKS))
             posix_close_descriptor((int)each);
-        else if (description_at(own_table(), each))
+        else if (posix_description_at(own_table(), each))
             posix_set_close_on_exec((int)each, true);
     }
     return 0;
@@ -232,6 +232,25 @@ void posix_end_process(void)
         posix_outside->drain();
 }
 
+long posix_copy_descriptors(struct descriptor_table *copy)
+{
+    const struct descriptor_table *original = own_table();
+
+    /* From the highest down, so that only the first can need memory. */
+    for (uint32_t each = original->capacity; each--;) {
+        struct description *description = posix_description_at(original, each);
+
+        if (!description)
+            continue;
+        if (take(copy, each) < 0)
+            return -ENOMEM;
+        copy->slots[each] = original->slots[each];
+        description->descriptors++;
+        posix_hold(description);
+    }
+    return 0;
+}
+
 static long duplicate(int descriptor)
 {
     struct description *description = posix_get_any(descriptor);
@@ -242,8 +261,8 @@ static long duplicate(int descriptor)
 static long duplicate_onto(int from, unsigned to, int flags)
 {
     struct descriptor_table *table = own_table();
-    struct description *description = description_at(table, from);
-    struct description *replaced = description_at(table, to);
+    struct description *description = posix_description_at(table, from);
+    struct description *replaced = posix_description_at(table, to);
 
     if (flags & ~O_CLOEXEC || (unsigned)from == to)
         return -EINVAL;
@@ -262,7 +281,7 @@ static long duplicate_onto(int from, unsigned to, int flags)
 
 static long if_open(int descriptor)
 {
-    return description_at(own_table(), descriptor) ? descriptor : -EBADF;
+    return posix_description_at(own_table(), descriptor) ? descriptor : -EBADF;
 }
 
 POSIX_CALL(close, posix_close_descriptor((int)a));

@@ -23,6 +23,7 @@ struct posix_process {
     struct descriptor_table descriptors;
     uint32_t descriptor_limit;
     struct inode *folder; /* the working one; NULL is the root */
+    struct inode *root;   /* from chroot, or NULL */
     mode_t umask;
     pid_t id;
     uid_t user; /* the effective ones, which count for files too */
@@ -32,6 +33,16 @@ struct posix_process {
     uint32_t other_group_count;
     gid_t *other_groups; /* from posix_allocate, or NULL */
 };
+
+static inline bool posix_is_privileged(void)
+{
+    return posix_current()->user == 0;
+}
+
+bool posix_is_in_group(gid_t group);
+
+/* Of any process, and without a reference. NULL if it is not open. */
+struct description *posix_description_at(const struct descriptor_table *table, unsigned descriptor);
 
 /* With a reference for the caller to put. NULL if it is not open, or is open with O_PATH. */
 struct description *posix_get(int descriptor);
@@ -79,6 +90,9 @@ struct description *posix_new_console(int flags);
 /* Its ioctl. The platform may bring its own. */
 long posix_control_console(struct description *self, unsigned request, void *callers);
 
+/* Fills an empty table with the running process's descriptors. 0 or -ENOMEM. */
+long posix_copy_descriptors(struct descriptor_table *copy);
+
 /* For fork: fills in a zeroed one from the running process, but for its id. 0 or -ENOMEM. */
 long posix_copy_process(struct posix_process *copy);
 /* For execve. It may wait. */
@@ -86,5 +100,6 @@ void posix_close_marked_descriptors(void);
 /* Closes and frees all that the running process has here. It may wait. */
 void posix_leave_process(void);
 
-/* For the only process, as it ends: closes everything, and sees off what its sockets have yet to send. */
+/* For the only process, as it ends: closes everything, and sees off what its sockets have yet to
+ * send. */
 void posix_end_process(void);

@@ -50,9 +50,10 @@ struct archive_mount {
 };
 
 /*
- * A component's read-only tree: the root of each archive appears at its mount's path. A mount may
- * lie in the folders of an earlier one, but never where that has something already. Whatever lies
- * on the way to a mount is a folder, or is missing and counts as an empty one. Several mounts may
+ * A component's read-only tree: the root of each archive appears at its mount's path. A mount
+ * replaces what earlier ones have there, and its path goes through their symbolic links. A folder
+ * also goes through one at its last name. Missing folders on the way count as empty ones.
+ * Several mounts may
  * name the same archive.
  */
 struct archive_mounts {

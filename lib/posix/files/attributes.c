@@ -1,7 +1,9 @@
 /* The calls that change a file's mode, owner or times. */
 #include <sys/time.h>
+#include <unistd.h>
 #include <utime.h>
 
+#include "extension.h"
 #include "lib/posix/core/calls.h"
 #include "lib/posix/core/process.h"
 #include "lib/posix/core/times.h"
@@ -11,35 +13,55 @@ enum {
     PATH_FLAGS = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH,
 };
 
-static long begin_change(struct inode *file)
+static long begin_change(struct inode *file, bool is_allowed)
 {
-    if (posix_is_foreign(file) || (S_ISDIR(file->mode) && file->folder.lists_descriptors))
+    if (!is_allowed || posix_is_foreign(file) || file->generator)
         return -EPERM;
     if (posix_keep(file) < 0)
         return -ENOSPC;
     posix_note_change(file);
+    posix_notice(file, IN_ATTRIB);
     return 0;
 }
 
 static long set_mode(struct inode *file, mode_t mode)
 {
-    const long status = S_ISLNK(file->mode) ? -EOPNOTSUPP : begin_change(file);
+    const long status = S_ISLNK(file->mode) ? -EOPNOTSUPP : begin_change(file, posix_owns(file));
 
+    if (!posix_may_run_as_group(file))
+        mode &= ~S_ISGID;
     if (status == 0)
         file->mode = (file->mode & S_IFMT) | (mode & POSIX_PERMISSIONS);
     return status;
 }
 
+static bool may_give_away(const struct inode *file, uid_t user, gid_t group)
+{
+    if (posix_is_privileged())
+        return true;
+    if (!posix_owns(file))
+        return user == (uid_t)-1 && group == (gid_t)-1 &&
+               (S_ISDIR(file->mode) || !(file->mode & (S_ISUID | S_ISGID)));
+    return (user == (uid_t)-1 || user == file->user) &&
+           (group == (gid_t)-1 || group == file->group || posix_is_in_group(group));
+}
+
 static long set_owner(struct inode *file, uid_t user, gid_t group)
 {
-    if ((user != (uid_t)-1 && user != posix_current()->user) ||
-        (group != (gid_t)-1 && group != posix_current()->group))
-        return -EPERM;
-    const long status = posix_is_foreign(file) ? 0 : begin_change(file);
+    const bool is_allowed = may_give_away(file, user, group);
 
-    if (status == 0 && !S_ISDIR(file->mode))
+    /* A pipe or a socket belongs to whoever has it. */
+    if (posix_is_foreign(file))
+        return is_allowed ? 0 : -EPERM;
+    const long status = begin_change(file, is_allowed);
+
+    if (status < 0)
+        return status;
+    if (!S_ISDIR(file->mode))
         posix_drop_privileges(file);
-    return status;
+    file->user = user == (uid_t)-1 ? file->user : user;
+    file->group = group == (gid_t)-1 ? file->group : group;
+    return 0;
 }
 
 static bool is_valid(struct timespec time)
@@ -56,7 +78,13 @@ static void set_time(struct timespec *time, struct timespec wanted, struct times
 
 static long set_times(struct inode *file, const struct timespec times[2])
 {
-    const long status = is_valid(times[0]) && is_valid(times[1]) ? begin_change(file) : -EINVAL;
+    const bool touches = times[0].tv_nsec == UTIME_NOW && times[1].tv_nsec == UTIME_NOW;
+
+    if (!is_valid(times[0]) || !is_valid(times[1]))
+        return -EINVAL;
+    if (touches && !posix_owns(file) && posix_may(file, W_OK) < 0)
+        return -EACCES;
+    const long status = begin_change(file, touches || posix_owns(file));
 
     if (status == 0) {
         set_time(&file->accessed, times[0], file->changed);

@@ -2,15 +2,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "extension.h"
 #include "lib/posix/core/calls.h"
 #include "lib/posix/core/process.h"
 #include "open_file.h"
-#include "store/folder.h"
+#include "store/generated.h"
 
 enum {
-    FIRST_NAME = 2,
     TYPE_SHIFT = 12, /* from st_mode to d_type */
-    DESCRIPTOR_NAME_BYTES = 12,
 };
 
 /* Linux's struct linux_dirent64. */
@@ -41,32 +40,13 @@ const struct description_kind posix_folder_kind = {
     .seek = seek_folder,
 };
 
-static bool list_descriptor(uint64_t position, struct listed *listed, char *room)
-{
-    for (uint64_t each = position - FIRST_NAME; each < posix_current()->descriptors.capacity;
-         each++) {
-        struct stat status;
-        char *name = room + DESCRIPTOR_NAME_BYTES - 1;
-
-        if (POSIX_WITH(posix_get_any((int)each), (posix_describe(it, &status), 0)) < 0)
-            continue;
-        *name = '\0';
-        for (uint64_t rest = each; rest || !*name; rest /= 10)
-            *--name = (char)('0' + rest % 10);
-        *listed = (struct listed){name, each + FIRST_NAME, status.st_ino,
-                                  S_ISDIR(status.st_mode) ? S_IFLNK : status.st_mode};
-        return true;
-    }
-    return false;
-}
-
 static bool list(const struct inode *folder, uint64_t position, struct listed *listed, char *room)
 {
-    if (position >= FIRST_NAME)
-        return folder->folder.lists_descriptors ? list_descriptor(position, listed, room)
-                                                : posix_list_from(folder, position, listed);
-    if (position && folder->folder.parent)
-        folder = folder->folder.parent;
+    if (position >= POSIX_FIRST_POSITION)
+        return folder->generator ? folder->generator->list(folder, position, listed, room)
+                                 : posix_list_from(folder, position, listed);
+    if (position && folder->parent)
+        folder = folder->parent;
     *listed = (struct listed){position ? ".." : ".", position, folder->identity.number, S_IFDIR};
     return true;
 }
@@ -87,7 +67,7 @@ static long give_record(const struct listed *listed, char *callers, size_t room)
 
 static long give_names(struct description *self, char *callers, unsigned room)
 {
-    char name[DESCRIPTOR_NAME_BYTES];
+    char name[POSIX_GENERATED_NAME_BYTES];
     long done = 0;
 
     if (self->kind != &posix_folder_kind)
@@ -98,6 +78,7 @@ static long give_names(struct description *self, char *callers, unsigned room)
         return -ENOENT;
     if (!(self->flags & O_NOATIME))
         posix_note_access(folder);
+    posix_notice(folder, IN_ACCESS);
     for (struct listed listed; list(folder, self->position, &listed, name);) {
         const long bytes = give_record(&listed, callers + done, room - done);
 

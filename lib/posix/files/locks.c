@@ -22,6 +22,19 @@ struct locks {
     struct list waiters;
 };
 
+/* A process's wait for a record lock. It lives on the stack of the thread that waits. */
+struct lock_wait {
+    struct list_node node;
+    struct lock *const *list;
+    const struct lock *wanted;
+};
+
+enum {
+    LONGEST_CIRCLE = 10, /* that is noticed, as on Linux */
+};
+
+static struct list lock_waits;
+
 static bool overlap(const struct lock *a, const struct lock *b)
 {
     return a->first <= b->last && b->first <= a->last;
@@ -130,14 +143,55 @@ static struct locks *locks_of(struct inode *file)
     return file->locks;
 }
 
+/* The owner of the lock that `owner` waits for, or NULL. */
+static const void *awaited_by(const void *owner)
+{
+    for (const struct list_node *node = lock_waits.first; node; node = node->next) {
+        const struct lock_wait *wait = CONTAINER_OF(node, struct lock_wait, node);
+        const struct lock *obstacle =
+            wait->wanted->owner == owner ? find_conflict(*wait->list, wait->wanted) : NULL;
+
+        if (obstacle)
+            return obstacle->owner;
+    }
+    return NULL;
+}
+
+static bool would_deadlock(const void *waiter, const void *holder)
+{
+    for (int steps = 0; holder && holder != waiter && steps < LONGEST_CIRCLE; steps++)
+        holder = awaited_by(holder);
+    return holder == waiter;
+}
+
 static long await_way(struct locks *locks, struct lock **list, const struct lock *wanted,
                       bool waits)
 {
+    struct lock_wait wait = {.list = list, .wanted = wanted};
     long status = 0;
 
-    while (status == 0 && wanted->type != F_UNLCK && find_conflict(*list, wanted))
-        status = waits ? posix_wait_in(&locks->waiters, POSIX_FOREVER) : -EAGAIN;
+    for (const struct lock *obstacle;
+         status == 0 && wanted->type != F_UNLCK && (obstacle = find_conflict(*list, wanted));) {
+        if (wanted->process >= 0)
+            list_append(&lock_waits, &wait.node);
+        status = !waits ? -EAGAIN
+                 : wanted->process >= 0 && would_deadlock(wanted->owner, obstacle->owner)
+                     ? -EDEADLK
+                     : posix_wait_in(&locks->waiters, POSIX_FOREVER);
+    }
+    list_remove(&wait.node);
     return status;
+}
+
+static bool has_descriptor_for(const struct description *description)
+{
+    const struct descriptor_table *table = &posix_current()->descriptors;
+
+    for (uint32_t each = 0; each < table->capacity; each++) {
+        if (posix_description_at(table, each) == description)
+            return true;
+    }
+    return false;
 }
 
 static long read_range(const struct description *description, const struct flock *request,
@@ -187,12 +241,13 @@ static long set_record(struct description *description, const struct lock *wante
         return 0;
     if (!locks_of(file))
         return -ENOLCK;
+    const bool is_blocked = waits && find_conflict(file->locks->records, wanted);
     const long status = await_way(file->locks, &file->locks->records, wanted, waits);
 
     if (status < 0)
         return status;
     /* It was closed during the wait, so nothing would ever drop the process's lock. */
-    if (!description->descriptors && wanted->owner != description)
+    if (is_blocked && wanted->owner != description && !has_descriptor_for(description))
         return -EBADF;
     return apply(file->locks, &file->locks->records, *wanted);
 }

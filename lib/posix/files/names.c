@@ -2,15 +2,11 @@
 
 #include <unistd.h>
 
+#include "extension.h"
 #include "lib/posix/core/calls.h"
 #include "lib/posix/core/process.h"
 #include "socket_files.h"
 #include "walk.h"
-
-long posix_may_change_names(const struct inode *folder)
-{
-    return posix_has_name(folder) ? posix_may(folder, W_OK | X_OK) : -ENOENT;
-}
 
 long posix_create(struct slot *slot, mode_t mode, const char *target)
 {
@@ -20,16 +16,16 @@ long posix_create(struct slot *slot, mode_t mode, const char *target)
         return status;
     if (S_ISCHR(mode) || S_ISBLK(mode))
         return -EPERM;
-    if (S_ISDIR(mode))
-        mode |= slot->folder->mode & S_ISGID;
     if (posix_prepare_to_fill(slot) < 0)
         return -ENOSPC;
-    struct inode *inode = posix_new_inode(target ? mode : mode & ~posix_current()->umask, target);
+    struct inode *inode = posix_new_inode(mode, target);
 
     if (!inode)
         return -ENOSPC;
+    posix_inherit(inode, slot->folder);
     posix_fill_slot(slot, inode);
     posix_note_modification(slot->folder);
+    posix_notice_name(slot, inode, IN_CREATE);
     slot->inode = inode;
     return 0;
 }
@@ -89,7 +85,7 @@ static long make_symbolic_link(const char *callers_target, int at, const char *c
 
 static long link_into(struct slot *slot, struct inode *file)
 {
-    if (posix_is_foreign(file))
+    if (posix_is_foreign(file) || file->system != slot->folder->system)
         return -EXDEV;
     const long status = posix_may_change_names(slot->folder);
 
@@ -107,6 +103,7 @@ static long link_into(struct slot *slot, struct inode *file)
     file->is_linkable = false;
     posix_note_change(file);
     posix_note_modification(slot->folder);
+    posix_notice_name(slot, file, IN_CREATE);
     return 0;
 }
 
@@ -147,7 +144,7 @@ static long may_remove(struct place *place, bool wants_folder)
         return status < 0 ? status : -ENOENT;
     if (place->has_last_slash && !wants_folder)
         return S_ISDIR(inode->mode) ? -EISDIR : -ENOTDIR;
-    status = posix_may_change_names(place->slot.folder);
+    status = posix_may_take_name(place->slot.folder, inode);
     if (status < 0)
         return status;
     if (S_ISDIR(inode->mode) != wants_folder)
@@ -166,6 +163,7 @@ static long remove_name(int at, const char *callers, int flags)
         posix_clear_slot(&place.slot);
         posix_note_change(place.slot.inode);
         posix_note_modification(place.slot.folder);
+        posix_notice_name(&place.slot, place.slot.inode, IN_DELETE);
     }
     posix_leave(&place);
     return status;

@@ -1,24 +1,16 @@
 /* open and memfd_create. */
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "extension.h"
 #include "lib/posix/core/calls.h"
 #include "lib/posix/core/process.h"
 #include "names.h"
 #include "open_file.h"
+#include "store/generated.h"
 #include "store/root.h"
 #include "walk.h"
-
-/* The C libraries' own names for the first three differ from the kernel's. */
-enum {
-    ACCESS_MODE = 3,
-    LARGE_FILE = 0100000,
-    TEMPORARY = O_TMPFILE & ~O_DIRECTORY,
-    FLAGS_WITH_PATH = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
-    LASTING_FLAGS = ACCESS_MODE | FLAGS_WITH_PATH | O_APPEND | O_NONBLOCK | O_SYNC | O_ASYNC |
-                    O_DIRECT | LARGE_FILE | O_NOATIME | TEMPORARY,
-    MAX_MEMORY_FILE_NAME = 249,
-};
 
 /* What an open takes before it changes anything. */
 struct opening {
@@ -30,10 +22,12 @@ struct opening {
 static long open_as(struct opening *opening, const struct description_kind *kind,
                     struct inode *inode)
 {
-    *opening->file = (struct open_file){posix_description(kind, opening->flags & LASTING_FLAGS),
-                                        posix_hold_inode(inode)};
+    *opening->file = (struct open_file){
+        posix_description(kind, opening->flags & POSIX_LASTING_FLAGS), posix_hold_inode(inode)};
     opening->opened = &opening->file->description;
     opening->file = NULL;
+    if (kind != &posix_path_kind)
+        posix_notice(inode, IN_OPEN);
     return 0;
 }
 
@@ -51,13 +45,13 @@ static long open_fifo(struct opening *opening, struct inode *inode)
 {
     inode->fifo.describe = describe_fifo;
     inode->fifo.release = release_fifo;
-    return posix_open_fifo(&posix_hold_inode(inode)->fifo, opening->flags & LASTING_FLAGS,
+    return posix_open_fifo(&posix_hold_inode(inode)->fifo, opening->flags & POSIX_LASTING_FLAGS,
                            &opening->opened);
 }
 
 static long open_console(struct opening *opening)
 {
-    opening->opened = posix_new_console(opening->flags & LASTING_FLAGS);
+    opening->opened = posix_new_console(opening->flags & POSIX_LASTING_FLAGS);
     return opening->opened ? 0 : -ENOMEM;
 }
 
@@ -67,20 +61,33 @@ static long open_foreign(struct opening *opening, struct description *foreign)
     struct stat status;
 
     posix_describe(foreign, &status);
-    if (S_ISCHR(status.st_mode))
+    if (S_ISCHR(status.st_mode) && status.st_rdev == DEVICE_CONSOLE)
         return open_console(opening);
-    if (!S_ISFIFO(status.st_mode))
+    if (!S_ISFIFO(status.st_mode) && !S_ISCHR(status.st_mode))
         return -ENXIO;
-    if ((foreign->flags ^ opening->flags) & ACCESS_MODE)
+    if (!(foreign->flags & O_RDWR) && (foreign->flags ^ opening->flags) & POSIX_ACCESS_MODE)
         return -EACCES;
     posix_hold(foreign);
     opening->opened = foreign;
     return 0;
 }
 
+static long open_device(struct opening *opening, struct inode *node)
+{
+    const long status = posix_extension
+                            ? posix_extension->open_device(node, opening->flags, &opening->opened)
+                            : -ENODEV;
+
+    if (status != -ENODEV)
+        return status;
+    return node->device == DEVICE_TTY || node->device == DEVICE_CONSOLE
+               ? open_console(opening)
+               : open_as(opening, &posix_device_kind, node);
+}
+
 static long open_existing(struct opening *opening, struct inode *inode)
 {
-    const int flags = opening->flags, mode = flags & ACCESS_MODE;
+    const int flags = opening->flags, mode = flags & POSIX_ACCESS_MODE;
     const int access = (mode != O_WRONLY ? R_OK : 0) | (mode || flags & O_TRUNC ? W_OK : 0);
 
     if (flags & O_DIRECTORY && !S_ISDIR(inode->mode))
@@ -93,8 +100,12 @@ static long open_existing(struct opening *opening, struct inode *inode)
         return -EISDIR;
     if (posix_may(inode, access) < 0)
         return -EACCES;
+    if (flags & O_NOATIME && !posix_owns(inode))
+        return -EPERM;
     if (S_ISSOCK(inode->mode))
         return -ENXIO;
+    if (S_ISREG(inode->mode) && inode->generator)
+        return inode->generator->open(inode, flags & POSIX_LASTING_FLAGS, &opening->opened);
     if (S_ISREG(inode->mode)) {
         const long status = flags & O_TRUNC ? posix_truncate(inode, 0) : 0;
 
@@ -106,11 +117,8 @@ static long open_existing(struct opening *opening, struct inode *inode)
         return open_as(opening, &posix_folder_kind, inode);
     if (S_ISFIFO(inode->mode))
         return open_fifo(opening, inode);
-    if (posix_is_foreign(inode))
-        return open_foreign(opening, inode->foreign);
-    return inode->device == DEVICE_TTY || inode->device == DEVICE_CONSOLE
-               ? open_console(opening)
-               : open_as(opening, &posix_device_kind, inode);
+    return posix_is_foreign(inode) ? open_foreign(opening, inode->foreign)
+                                   : open_device(opening, inode);
 }
 
 static long open_or_create(struct opening *opening, struct place *place, mode_t mode)
@@ -132,21 +140,31 @@ static long open_or_create(struct opening *opening, struct place *place, mode_t 
             return -EEXIST;
         if (!S_ISLNK(slot->inode->mode) || opening->flags & O_NOFOLLOW)
             return open_existing(opening, slot->inode);
+        if (slot->inode->generator)
+            return (status = posix_jump(place)) < 0 ? status : open_existing(opening, slot->inode);
         status = posix_follow(place);
         if (status < 0)
             return status;
     }
 }
 
-static long open_nameless(struct opening *opening, mode_t mode, uint8_t seals, bool is_linkable)
+/* `folder` is NULL for memfd_create. /proc shows it as a removed file of that name. */
+static long open_nameless(struct opening *opening, struct inode *folder, const char *name,
+                          mode_t mode, uint8_t seals)
 {
     struct inode *file = posix_new_inode(mode, NULL);
 
     if (!file)
         return -ENOSPC;
+    if (folder)
+        posix_inherit(file, folder);
     file->content.seals = seals;
-    file->is_linkable = is_linkable;
+    file->is_linkable = folder && !(opening->flags & O_EXCL);
     open_as(opening, &posix_regular_kind, file);
+    if (posix_extension) {
+        posix_name_inode(file, folder ? folder : posix_root(), name);
+        posix_unname_inode(file);
+    }
     posix_put_inode(file);
     return 0;
 }
@@ -161,14 +179,15 @@ static long open_place(struct opening *opening, struct place *place, int at, mod
         status = posix_arrive(place, !(opening->flags & O_NOFOLLOW));
     if (status < 0)
         return status;
-    if (!(opening->flags & TEMPORARY))
+    if (!(opening->flags & POSIX_TEMPORARY))
         return open_existing(opening, place->slot.inode);
     if (!S_ISDIR(place->slot.inode->mode))
         return -ENOTDIR;
     if (posix_may(place->slot.inode, W_OK | X_OK) < 0)
         return -EACCES;
-    return open_nameless(opening, mode & ~posix_current()->umask, F_SEAL_SEAL,
-                         !(opening->flags & O_EXCL));
+    if (place->slot.inode->system != SYSTEM_FILES)
+        return -EOPNOTSUPP;
+    return open_nameless(opening, place->slot.inode, "#", mode, F_SEAL_SEAL);
 }
 
 /* Returns the descriptor, or an error. */
@@ -197,11 +216,11 @@ static long open_at(int at, const char *callers, int flags, mode_t mode)
     struct place place = {0};
     struct opening opening;
 
-    flags = flags & O_PATH ? flags & FLAGS_WITH_PATH : flags | LARGE_FILE;
+    flags = flags & O_PATH ? flags & POSIX_FLAGS_WITH_PATH : flags | POSIX_LARGE_FILE;
     if (flags & O_SYNC & ~O_DSYNC)
         flags |= O_DSYNC;
     if ((flags & O_CREAT && flags & O_DIRECTORY) ||
-        (flags & TEMPORARY && !(flags & O_DIRECTORY && flags & ACCESS_MODE)))
+        (flags & POSIX_TEMPORARY && !(flags & O_DIRECTORY && flags & POSIX_ACCESS_MODE)))
         return -EINVAL;
     long result = posix_load_path(&place, callers, 0);
 
@@ -216,21 +235,22 @@ static long open_at(int at, const char *callers, int flags, mode_t mode)
 
 static long open_memory_file(const char *callers, unsigned flags)
 {
-    char name[MAX_MEMORY_FILE_NAME + 1];
+    char name[POSIX_MAX_NAME + 1] = "memfd:";
+    const size_t prefix = strlen(name);
     struct opening opening;
 
     if (flags & ~(MFD_CLOEXEC | MFD_ALLOW_SEALING))
         return -EINVAL;
-    long result = posix_copy_string_in(name, callers, sizeof(name));
+    long result = posix_copy_string_in(name + prefix, callers, sizeof(name) - prefix);
 
     if (result < 0)
         return result == -ENAMETOOLONG ? -EINVAL : result;
-    result = begin(&opening, O_RDWR | LARGE_FILE | (flags & MFD_CLOEXEC ? O_CLOEXEC : 0));
+    result = begin(&opening, O_RDWR | POSIX_LARGE_FILE | (flags & MFD_CLOEXEC ? O_CLOEXEC : 0));
     if (result < 0)
         return result;
     return finish(&opening, (int)result,
-                  open_nameless(&opening, S_IFREG | 0777,
-                                flags & MFD_ALLOW_SEALING ? 0 : F_SEAL_SEAL, false));
+                  open_nameless(&opening, NULL, name, S_IFREG | 0777,
+                                flags & MFD_ALLOW_SEALING ? 0 : F_SEAL_SEAL));
 }
 
 POSIX_CALL(open, open_at(AT_FDCWD, (char *)a, (int)b, c));

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "extension.h"
 #include "lib/posix/core/platform.h"
 #include "locks.h"
 
@@ -16,7 +17,8 @@ struct inode *posix_inode_of(struct description *description)
     if (description->kind->release == posix_release_file)
         return posix_opened(description);
     posix_describe(description, &status);
-    return status.st_dev == POSIX_FILES_DEVICE ? posix_inode_numbered(status.st_ino) : NULL;
+    return status.st_dev - POSIX_FILES_DEVICE < SYSTEM_COUNT ? posix_inode_numbered(status.st_ino)
+                                                             : NULL;
 }
 
 void posix_describe_file(struct description *self, struct stat *status)
@@ -76,6 +78,9 @@ void posix_file_closed(struct description *self)
 void posix_release_file(struct description *self)
 {
     posix_drop_locks(posix_opened(self), self);
+    if (!(self->flags & O_PATH))
+        posix_notice(posix_opened(self),
+                     posix_is_for_writing(self) ? IN_CLOSE_WRITE : IN_CLOSE_NOWRITE);
     posix_put_inode(posix_opened(self));
     posix_free(CONTAINER_OF(self, struct open_file, description));
 }

@@ -3,6 +3,18 @@
 
 #include "store/inode.h"
 
+/* The C libraries' own names for the first three differ from the kernel's. */
+enum {
+    POSIX_ACCESS_MODE = 3,
+    POSIX_LARGE_FILE = 0100000,
+    POSIX_TEMPORARY = O_TMPFILE & ~O_DIRECTORY,
+    POSIX_FLAGS_WITH_PATH = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
+    /* Those of open's that a description keeps. */
+    POSIX_LASTING_FLAGS = POSIX_ACCESS_MODE | POSIX_FLAGS_WITH_PATH | O_APPEND | O_NONBLOCK |
+                          O_SYNC | O_ASYNC | O_DIRECT | POSIX_LARGE_FILE | O_NOATIME |
+                          POSIX_TEMPORARY,
+};
+
 struct open_file {
     struct description description;
     struct inode *inode; /* with a reference */

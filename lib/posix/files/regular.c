@@ -2,6 +2,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "extension.h"
 #include "lib/posix/core/calls.h"
 #include "lib/posix/core/process.h"
 #include "open_file.h"
@@ -25,15 +26,30 @@ static bool overflows(int64_t offset, uint64_t bytes)
 static void note_write(struct inode *file)
 {
     posix_note_modification(file);
-    posix_drop_privileges(file);
+    if (file->mode & (S_ISUID | S_ISGID) && !posix_is_privileged())
+        posix_drop_privileges(file);
+    posix_notice(file, IN_MODIFY);
+}
+
+static uint64_t size_limit(void)
+{
+    return posix_extension ? posix_extension->size_limit() : UINT64_MAX;
+}
+
+static long refuse_size(void)
+{
+    posix_extension->exceed_size_limit();
+    return -EFBIG;
 }
 
 static long read_latched(struct description *self, struct transfer *into, int64_t *position)
 {
     const long done = posix_read_content(posix_opened(self), *position, into);
 
-    if (done > 0)
+    if (done > 0) {
         *position += done;
+        posix_notice(posix_opened(self), IN_ACCESS);
+    }
     if (!(self->flags & O_NOATIME))
         posix_note_access(posix_opened(self));
     return done;
@@ -46,8 +62,14 @@ static long write_latched(struct description *self, struct transfer *from, int64
 
     if (!from->left)
         return 0;
+    const uint64_t limit = size_limit();
+
+    if ((uint64_t)start >= limit)
+        return refuse_size();
     if (start == INT64_MAX)
         return -EFBIG;
+    if (from->left > limit - start)
+        from->left = limit - start;
     if (file->content.seals & WRITE_SEALS ||
         (file->content.seals & F_SEAL_GROW && start + from->left > (uint64_t)file->size))
         return -EPERM;
@@ -115,6 +137,8 @@ static long truncate_latched(struct inode *file, int64_t size)
     if (size != file->size &&
         file->content.seals & (size < file->size ? F_SEAL_SHRINK : F_SEAL_GROW))
         return -EPERM;
+    if (size > file->size && (uint64_t)size > size_limit())
+        return refuse_size();
     if (posix_keep(file) < 0 || posix_resize(file, size) < 0)
         return -ENOSPC;
     note_write(file);
@@ -128,7 +152,7 @@ long posix_truncate(struct inode *file, int64_t size)
 
 static long truncate_named(struct inode *file, int64_t size)
 {
-    if (!S_ISREG(file->mode))
+    if (!S_ISREG(file->mode) || file->generator)
         return S_ISDIR(file->mode) ? -EISDIR : -EINVAL;
     return posix_may(file, W_OK) < 0 ? -EACCES : posix_truncate(file, size);
 }
@@ -165,6 +189,8 @@ static long allocate_in(struct inode *file, int mode, int64_t start, int64_t end
         return -EOPNOTSUPP;
     if (file->content.seals & (punches ? WRITE_SEALS : end > file->size ? F_SEAL_GROW : 0))
         return -EPERM;
+    if (!punches && end > file->size && (uint64_t)end > size_limit())
+        return refuse_size();
     if (posix_keep(file) < 0 ||
         (punches ? posix_punch_hole : posix_allocate_range)(file, start, end) < 0 ||
         (!mode && end > file->size && posix_resize(file, end) < 0))
@@ -183,7 +209,7 @@ static long allocate(struct description *description, int mode, int64_t offset, 
         return -EOPNOTSUPP;
     if (!posix_is_for_writing(description))
         return -EBADF;
-    if (type != S_IFREG)
+    if (description->kind != &posix_regular_kind)
         return type == S_IFIFO ? -ESPIPE : -ENODEV;
     return overflows(offset, length) ? -EFBIG
                                      : POSIX_LATCHED(posix_opened(description),
@@ -228,6 +254,9 @@ static long check_and_copy(struct side *from, struct side *to, uint64_t bytes)
     if (!posix_is_for_reading(from->description) || !posix_is_for_writing(to->description) ||
         to->description->flags & O_APPEND)
         return -EBADF;
+    if (from->description->kind != &posix_regular_kind ||
+        to->description->kind != &posix_regular_kind)
+        return -EXDEV;
     if (from->offset + bytes < (uint64_t)from->offset || to->offset + bytes < (uint64_t)to->offset)
         return -EOVERFLOW;
     if (from->offset < 0 || to->offset < 0)

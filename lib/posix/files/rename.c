@@ -1,8 +1,8 @@
 /* rename, which checks in Linux's order and then does all of its work or none. */
 #include <unistd.h>
 
+#include "extension.h"
 #include "lib/posix/core/calls.h"
-#include "names.h"
 #include "walk.h"
 
 enum {
@@ -15,12 +15,14 @@ static bool lies_in(const struct inode *folder, const struct inode *ancestor)
     if (!ancestor || !S_ISDIR(ancestor->mode))
         return false;
     while (folder && folder != ancestor)
-        folder = folder->folder.parent;
+        folder = folder->parent;
     return folder;
 }
 
 static long find_both(struct place *from, struct place *to, unsigned flags)
 {
+    if (from->slot.folder->system != to->slot.folder->system)
+        return -EXDEV;
     if (from->ending != ENDS_IN_NAME)
         return -EBUSY;
     if (to->ending != ENDS_IN_NAME)
@@ -59,10 +61,11 @@ static bool may_move(const struct slot *from, const struct slot *to)
 static long may_rename(const struct slot *from, const struct slot *to, bool exchanges)
 {
     const bool replaces = to->inode && !exchanges;
-    long status = posix_may_change_names(from->folder);
+    long status = posix_may_take_name(from->folder, from->inode);
 
     if (status == 0)
-        status = posix_may_change_names(to->folder);
+        status = to->inode ? posix_may_take_name(to->folder, to->inode)
+                           : posix_may_change_names(to->folder);
     if (status < 0)
         return status;
     if (replaces && S_ISDIR(from->inode->mode) != S_ISDIR(to->inode->mode))
@@ -72,12 +75,20 @@ static long may_rename(const struct slot *from, const struct slot *to, bool exch
     return replaces && S_ISDIR(to->inode->mode) && to->inode->size ? -ENOTEMPTY : 0;
 }
 
+static void announce(const struct slot *from, const struct slot *to)
+{
+    posix_notice_name(from, from->inode, IN_MOVED_FROM);
+    posix_notice_name(to, from->inode, IN_MOVED_TO);
+}
+
 static long move(struct slot *from, struct slot *to, bool exchanges)
 {
     if (posix_prepare_to_fill(to) < 0 || posix_keep(from->inode) < 0 ||
         (exchanges ? posix_prepare_to_fill(from) < 0 || posix_keep(to->inode) < 0
                    : posix_prepare_to_clear(from) < 0))
         return -ENOSPC;
+    if (exchanges && !S_ISDIR(to->inode->mode))
+        posix_name_inode(to->inode, NULL, NULL); /* so that it takes on the new one */
     if (exchanges)
         posix_fill_slot(from, to->inode);
     else
@@ -88,6 +99,11 @@ static long move(struct slot *from, struct slot *to, bool exchanges)
         posix_note_change(to->inode);
     posix_note_modification(from->folder);
     posix_note_modification(to->folder);
+    announce(from, to);
+    if (exchanges)
+        announce(to, from);
+    else if (to->inode)
+        posix_notice_name(to, to->inode, 0);
     return 0;
 }
 

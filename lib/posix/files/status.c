@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include "lib/posix/core/calls.h"
-#include "lib/posix/core/platform.h"
+#include "lib/posix/core/process.h"
+#include "store/generated.h"
 #include "store/room.h"
 #include "walk.h"
 
@@ -15,6 +16,9 @@ enum {
     ACCESS_TIMES_ARE_RELATIVE = 0x1000,
     /* As f_type has them. */
     TMPFS = 0x01021994,
+    PROCFS = 0x9fa0,
+    SYSFS = 0x62656572,
+    DEVPTS = 0x1cd1,
     PIPEFS = 0x50495045,
     SOCKFS = 0x534f434b,
     ANONYMOUS_INODES = 0x09041934,
@@ -105,6 +109,10 @@ static long give_system_status(const struct inode *file, struct statfs *callers)
         system.f_type = S_ISFIFO(status.st_mode)   ? PIPEFS
                         : S_ISSOCK(status.st_mode) ? SOCKFS
                                                    : ANONYMOUS_INODES;
+    } else if (file->system != SYSTEM_FILES) {
+        system.f_type = file->system == SYSTEM_PROC  ? PROCFS
+                        : file->system == SYSTEM_SYS ? SYSFS
+                                                     : DEVPTS;
     } else {
         system.f_type = TMPFS;
         system.f_blocks = room.total / POSIX_PAGE_BYTES;
@@ -119,15 +127,40 @@ static long check_access(int at, const char *path, int access, int flags)
     if (access & ~(R_OK | W_OK | X_OK) ||
         flags & ~(AT_EACCESS | AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
-    return POSIX_WITH_PATH(at, path, flags, posix_may(file, access));
+    struct posix_process *process = posix_current();
+    const uid_t user = process->user;
+    const gid_t group = process->group;
+
+    /* No other call sees this, since a walk keeps the lock. */
+    if (!(flags & AT_EACCESS)) {
+        process->user = process->real_user;
+        process->group = process->real_group;
+    }
+    const long status = POSIX_WITH_PATH(at, path, flags, posix_may(file, access));
+
+    process->user = user;
+    process->group = group;
+    return status;
+}
+
+static long give_text(const char *text, long length, char *callers, int room)
+{
+    const long bytes = length < room ? length : room;
+
+    return length >= 0 && posix_copy_out(callers, text, bytes) < 0 ? -EFAULT : bytes;
 }
 
 static long give_target(struct inode *link, char *callers, int room)
 {
-    const long bytes = link->size < room ? link->size : room;
-
     posix_note_access(link);
-    return posix_copy_out(callers, link->target, bytes) < 0 ? -EFAULT : bytes;
+    if (!link->generator)
+        return give_text(link->target, link->size, callers, room);
+    char *text = posix_allocate(POSIX_MAX_PATH);
+    const long result =
+        text ? give_text(text, link->generator->read_link(link, text), callers, room) : -ENOMEM;
+
+    posix_free(text);
+    return result;
 }
 
 static bool is_empty(const char *callers)

@@ -6,6 +6,7 @@
 
 #include "lib/posix/core/process.h"
 #include "open_file.h"
+#include "store/generated.h"
 #include "store/root.h"
 
 enum {
@@ -31,7 +32,7 @@ void posix_leave(struct place *place)
     posix_free(place->long_path);
 }
 
-static long hold_inode_of(struct description *description, struct inode **found)
+long posix_find_described(struct description *description, struct inode **found)
 {
     struct inode *inode = posix_inode_of(description);
 
@@ -42,7 +43,13 @@ static long hold_inode_of(struct description *description, struct inode **found)
 long posix_find_open(int descriptor, bool takes_paths, struct inode **found)
 {
     return POSIX_WITH(takes_paths ? posix_get_any(descriptor) : posix_get(descriptor),
-                      hold_inode_of(it, found));
+                      posix_find_described(it, found));
+}
+
+/* NULL if memory is short. */
+static struct inode *own_root(void)
+{
+    return posix_current()->root ? posix_current()->root : posix_root();
 }
 
 static long find_start(int at, struct inode **found)
@@ -55,32 +62,29 @@ static long find_start(int at, struct inode **found)
     return folder ? 0 : -ENOMEM;
 }
 
-static long look_up_descriptor(struct slot *slot)
-{
-    const struct name name = slot->name;
-    int descriptor = 0;
-
-    for (size_t i = 0; i < name.length; i++) {
-        if (name.bytes[i] < '0' || name.bytes[i] > '9' || (i && !descriptor) ||
-            descriptor >= POSIX_MAX_DESCRIPTORS)
-            return 0;
-        descriptor = descriptor * 10 + name.bytes[i] - '0';
-    }
-    const long status = posix_find_open(descriptor, true, &slot->inode);
-
-    return status == -EBADF ? 0 : status;
-}
-
 long posix_look_at_end(struct place *place)
 {
     struct slot *slot = &place->slot;
-    const struct folder *folder = &slot->folder->folder;
+    struct inode *folder = slot->folder;
 
     if (place->ending == ENDS_IN_NAME)
-        return folder->lists_descriptors ? look_up_descriptor(slot) : posix_look_up(slot);
-    slot->inode = posix_hold_inode(
-        place->ending == ENDS_IN_DOT_DOT && folder->parent ? folder->parent : slot->folder);
+        return posix_look_up(slot);
+    const bool goes_up =
+        place->ending == ENDS_IN_DOT_DOT && folder->parent && folder != posix_current()->root;
+
+    slot->inode = posix_hold_inode(goes_up ? folder->parent : folder);
     return 0;
+}
+
+long posix_jump(struct place *place)
+{
+    struct inode *link = place->slot.inode, *target = NULL;
+    const long status =
+        place->links_followed++ == MAX_LINKS ? -ELOOP : link->generator->follow(link, &target);
+
+    place->slot.inode = target;
+    posix_put_inode(link);
+    return status;
 }
 
 static void move_to(struct place *place, struct inode *folder)
@@ -99,7 +103,7 @@ static long enter_link(struct place *place, const char **text)
         return -ELOOP;
     posix_note_access(link);
     *text = link->target;
-    move_to(place, **text == '/' ? posix_root() : place->slot.folder);
+    move_to(place, **text == '/' ? own_root() : place->slot.folder);
     return 0;
 }
 
@@ -150,7 +154,11 @@ static long walk_text(struct place *place, const char *text)
 
         if (status < 0 || !place->slot.inode)
             return status < 0 ? status : -ENOENT;
-        if (!S_ISLNK(place->slot.inode->mode)) {
+        const bool is_link = S_ISLNK(place->slot.inode->mode);
+
+        if (!is_link || place->slot.inode->generator) {
+            if (is_link && (status = posix_jump(place)) < 0)
+                return status;
             move_to(place, place->slot.inode);
             continue;
         }
@@ -166,7 +174,7 @@ static long walk_text(struct place *place, const char *text)
 long posix_walk(struct place *place, int at)
 {
     /* So that the tree is whole before a link leads to its root. */
-    struct inode *root = posix_root();
+    struct inode *root = own_root();
     long status = root ? 0 : -ENOMEM;
 
     if (root && place->path[0] == '/')
@@ -191,12 +199,6 @@ long posix_follow(struct place *place)
     return status < 0 ? status : walk_text(place, text);
 }
 
-static long copy_own(void *to, const void *from, size_t bytes)
-{
-    memcpy(to, from, bytes);
-    return 0;
-}
-
 /* In /dev/fd a folder shows as a link to its path, or a walk of the whole tree would never end. */
 static long show_as_link(struct slot *slot)
 {
@@ -205,7 +207,7 @@ static long show_as_link(struct slot *slot)
     char *path = posix_allocate(posix_path_bytes(slot->inode));
 
     if (path)
-        posix_write_path(slot->inode, path, copy_own);
+        posix_write_path(slot->inode, path, posix_copy_own);
     posix_put_inode(slot->inode);
     slot->inode = path ? posix_new_inode(S_IFLNK | S_IRWXU, path) : NULL;
     posix_free(path);
@@ -222,10 +224,13 @@ long posix_arrive(struct place *place, bool follows)
             return status < 0 ? status : -ENOENT;
         follows |= place->has_last_slash;
         if (!follows && S_ISDIR(inode->mode) && place->ending == ENDS_IN_NAME &&
-            place->slot.folder->folder.lists_descriptors)
+            place->slot.folder->generator == &posix_descriptor_folder)
             return show_as_link(&place->slot);
-        if (!follows || !S_ISLNK(inode->mode))
-            return place->has_last_slash && !S_ISDIR(inode->mode) ? -ENOTDIR : 0;
+        if (!follows || !S_ISLNK(inode->mode) || inode->generator) {
+            if (follows && S_ISLNK(inode->mode) && (status = posix_jump(place)) < 0)
+                return status;
+            return place->has_last_slash && !S_ISDIR(place->slot.inode->mode) ? -ENOTDIR : 0;
+        }
         status = posix_follow(place);
         if (status < 0)
             return status;
@@ -242,6 +247,19 @@ static long find_loaded(struct place *place, int at, int flags, struct inode **f
         status = posix_arrive(place, !(flags & AT_SYMLINK_NOFOLLOW));
     if (status == 0)
         *found = posix_hold_inode(place->slot.inode);
+    return status;
+}
+
+long posix_find_below(struct inode *folder, const char *path, struct inode **found)
+{
+    struct place place = {.slot.folder = posix_hold_inode(folder)};
+    long status = walk_text(&place, path);
+
+    if (status == 0)
+        status = posix_arrive(&place, true);
+    if (status == 0)
+        *found = posix_hold_inode(place.slot.inode);
+    posix_leave(&place);
     return status;
 }
 

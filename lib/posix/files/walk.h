@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "permissions.h"
 #include "store/folder.h"
 
 enum ending {
@@ -39,6 +40,9 @@ long posix_look_at_end(struct place *place);
 /* Goes on from the symbolic link that is the slot's inode, as posix_walk does. */
 long posix_follow(struct place *place);
 
+/* A generated link is followed by this instead, which makes the slot's inode its target. */
+long posix_jump(struct place *place);
+
 /* Looks at the end, and follows links until it has a file. */
 long posix_arrive(struct place *place, bool follows);
 
@@ -50,6 +54,9 @@ void posix_leave(struct place *place);
  */
 long posix_find(int at, const char *callers, int flags, struct inode **found);
 long posix_find_open(int descriptor, bool takes_paths, struct inode **found);
+/* For a path in the layer's memory. */
+long posix_find_below(struct inode *folder, const char *path, struct inode **found);
+long posix_find_described(struct description *description, struct inode **found);
 
 /* The value of an expression about `file`, which one of those finds; or that one's error. */
 #define POSIX_WITH_FOUND(finding, expression)                                                      \

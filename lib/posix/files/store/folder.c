@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "lib/posix/core/platform.h"
+#include "generated.h"
+#include "lib/posix/core/process.h"
 #include "room.h"
 
 /* The archive's entries have the positions from here up, and the folder's own those below. */
@@ -53,13 +54,10 @@ static bool is_hidden(const struct inode *folder, uint64_t index)
     return folder->folder.hidden && folder->folder.hidden[index / 64] >> index % 64 & 1;
 }
 
-static void set_parent(struct inode *child, struct inode *parent, const char *name)
+static void note_place(const struct slot *slot, struct inode *inode, const char *name)
 {
-    struct inode *former = child->folder.parent;
-
-    child->folder.parent = posix_hold_inode(parent);
-    child->folder.name = name;
-    posix_put_inode(former);
+    if (S_ISDIR(inode->mode) || !inode->parent || inode->has_lost_name)
+        posix_name_inode(inode, slot->folder, name);
 }
 
 static long take_from_archive(struct slot *slot, uint64_t index)
@@ -70,8 +68,7 @@ static long take_from_archive(struct slot *slot, uint64_t index)
     slot->inode = posix_archived_inode(slot->folder->folder.archive, found.number);
     if (!slot->inode)
         return -ENOMEM;
-    if (S_ISDIR(found.mode))
-        set_parent(slot->inode, slot->folder, found.name);
+    note_place(slot, slot->inode, found.name);
     return 0;
 }
 
@@ -83,11 +80,14 @@ long posix_look_up(struct slot *slot)
         return -ENOENT;
     if (slot->name.length > POSIX_MAX_NAME)
         return -ENAMETOOLONG;
+    if (folder->generator)
+        return folder->generator->look_up(slot);
     struct tree_node *own = posix_tree_find(folder->folder.by_name, by_name, &slot->name);
 
     if (own) {
         slot->entry = CONTAINER_OF(own, struct entry, by_name);
         slot->inode = posix_hold_inode(slot->entry->inode);
+        note_place(slot, slot->inode, slot->entry->name);
         return 0;
     }
     for (uint64_t low = 0, high = archived_count(folder); low < high;) {
@@ -147,7 +147,12 @@ static void count_link(struct inode *folder, struct inode *inode, int step)
 
 static void vacate(struct slot *slot)
 {
-    count_link(slot->folder, slot->inode, -1);
+    struct inode *inode = slot->inode;
+
+    count_link(slot->folder, inode, -1);
+    if (inode->parent == slot->folder && !inode->has_lost_name &&
+        !compare(&slot->name, inode->name))
+        posix_unname_inode(inode);
     if (slot->entry)
         return;
     slot->folder->folder.hidden[slot->index / 64] |= 1ULL << slot->index % 64;
@@ -181,8 +186,7 @@ void posix_fill_slot(struct slot *slot, struct inode *inode)
     }
     slot->entry->inode = inode;
     count_link(slot->folder, inode, 1);
-    if (S_ISDIR(inode->mode))
-        set_parent(inode, slot->folder, slot->entry->name);
+    note_place(slot, inode, slot->entry->name);
 }
 
 bool posix_list_from(const struct inode *folder, uint64_t position, struct listed *listed)
@@ -205,27 +209,43 @@ bool posix_list_from(const struct inode *folder, uint64_t position, struct liste
     return true;
 }
 
-size_t posix_path_bytes(const struct inode *folder)
+static bool lies_below_root(const struct inode *inode)
+{
+    return inode && inode->parent && inode != posix_current()->root;
+}
+
+static const char *name_of(const struct inode *inode)
+{
+    return inode->name ? inode->name : "?";
+}
+
+size_t posix_path_bytes(const struct inode *inode)
 {
     size_t length = 0;
 
-    for (; folder && folder->folder.parent; folder = folder->folder.parent)
-        length += 1 + strlen(folder->folder.name);
+    for (; lies_below_root(inode); inode = inode->parent)
+        length += 1 + strlen(name_of(inode));
     return (length ? length : 1) + 1;
 }
 
-long posix_write_path(const struct inode *folder, char *to,
+long posix_copy_own(void *to, const void *from, size_t bytes)
+{
+    memcpy(to, from, bytes);
+    return 0;
+}
+
+long posix_write_path(const struct inode *inode, char *to,
                       long (*copy)(void *to, const void *from, size_t bytes))
 {
-    size_t at = posix_path_bytes(folder) - 1;
+    size_t at = posix_path_bytes(inode) - 1;
 
     if (copy(to, "/", 1) < 0 || copy(to + at, "", 1) < 0)
         return -EFAULT;
-    for (; folder && folder->folder.parent; folder = folder->folder.parent) {
-        const size_t length = strlen(folder->folder.name);
+    for (; lies_below_root(inode); inode = inode->parent) {
+        const size_t length = strlen(name_of(inode));
 
         at -= 1 + length;
-        if (copy(to + at, "/", 1) < 0 || copy(to + at + 1, folder->folder.name, length) < 0)
+        if (copy(to + at, "/", 1) < 0 || copy(to + at + 1, name_of(inode), length) < 0)
             return -EFAULT;
     }
     return 0;

@@ -46,11 +46,13 @@ struct listed {
  */
 bool posix_list_from(const struct inode *folder, uint64_t position, struct listed *listed);
 
-/* With its final zero, for a folder that has a name. NULL stands for the root. */
-size_t posix_path_bytes(const struct inode *folder);
+/* From the running process's root, with its final zero. NULL stands for the root. */
+size_t posix_path_bytes(const struct inode *inode);
 
 /* `copy` moves the pieces, so that the path can go straight to a caller. It fails as that does. */
-long posix_write_path(const struct inode *folder, char *to,
+long posix_write_path(const struct inode *inode, char *to,
                       long (*copy)(void *to, const void *from, size_t bytes));
+/* The `copy` for the layer's own memory. */
+long posix_copy_own(void *to, const void *from, size_t bytes);
 
 void posix_free_entries(struct inode *folder);

@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "content.h"
-#include "folder.h"
+#include "generated.h"
 #include "lib/posix/core/platform.h"
 #include "lib/posix/core/process.h"
+#include "lib/posix/files/extension.h"
 #include "page_list.h"
 #include "room.h"
 
@@ -19,6 +20,7 @@ enum {
 };
 
 static struct tree_node *inodes;
+const struct file_extension *posix_extension;
 
 static struct timespec time_of(int64_t nanoseconds)
 {
@@ -41,6 +43,8 @@ static struct inode *enter(struct inode *inode, uint64_t number, mode_t mode, in
     inode->identity.number = number;
     inode->references = 1;
     inode->mode = mode;
+    inode->user = posix_current()->user;
+    inode->group = posix_current()->group;
     inode->accessed = inode->modified = inode->changed = time_of(time);
     if (S_ISREG(mode))
         inode->content.seals = F_SEAL_SEAL;
@@ -91,7 +95,49 @@ struct inode *posix_archived_inode(const struct archive *archive, uint64_t numbe
         inode->content = (struct content){.image = archive_at(archive, node->content),
                                           .image_bytes = node->size,
                                           .image_is_padded = node->size >= ARCHIVE_PAGE_BYTES};
-    return enter(inode, number, node->mode, node->modified);
+    enter(inode, number, node->mode, node->modified);
+    if (posix_extension) {
+        inode->user = node->user;
+        inode->group = node->group;
+    }
+    return inode;
+}
+
+struct inode *posix_generated_top(enum file_system system, uint64_t key,
+                                  const struct generator *generator)
+{
+    struct inode *top = posix_allocate(sizeof(*top));
+
+    if (!top)
+        return NULL;
+    enter(top, posix_generated_number(system, key), S_IFDIR | 0555, posix_date());
+    top->user = top->group = 0;
+    top->links = 1;
+    top->system = system;
+    top->generator = generator;
+    return top;
+}
+
+long posix_generate(struct slot *slot, uint64_t key, mode_t mode)
+{
+    struct inode *folder = slot->folder;
+    const uint64_t number = posix_generated_number(folder->system, key);
+    struct inode *inode = posix_inode_numbered(number);
+
+    if (inode) {
+        slot->inode = posix_hold_inode(inode);
+        return 0;
+    }
+    inode = posix_allocate(sizeof(*inode) + slot->name.length + 1);
+    if (!inode)
+        return -ENOMEM;
+    slot->inode = enter(inode, number, mode, 0);
+    inode->accessed = inode->modified = inode->changed = folder->modified;
+    inode->links = 1 + S_ISDIR(mode);
+    inode->system = folder->system;
+    inode->generator = folder->generator;
+    posix_name_inode(inode, folder, memcpy(inode + 1, slot->name.bytes, slot->name.length));
+    return 0;
 }
 
 struct inode *posix_foreign_inode(struct description *description)
@@ -105,6 +151,33 @@ struct inode *posix_foreign_inode(struct description *description)
     return enter(inode, new_number(), 0, 0);
 }
 
+static void drop_name(struct inode *inode)
+{
+    if (inode->has_lost_name)
+        posix_free((char *)inode->name);
+    inode->has_lost_name = false;
+    inode->parent = NULL;
+    inode->name = NULL;
+}
+
+void posix_name_inode(struct inode *inode, struct inode *parent, const char *name)
+{
+    struct inode *former = inode->parent;
+
+    drop_name(inode);
+    inode->parent = parent ? posix_hold_inode(parent) : NULL;
+    inode->name = name;
+    posix_put_inode(former);
+}
+
+void posix_unname_inode(struct inode *inode)
+{
+    char *copy = inode->references > 1 ? posix_allocate(strlen(inode->name) + 1) : NULL;
+
+    inode->name = copy ? strcpy(copy, inode->name) : NULL;
+    inode->has_lost_name = true;
+}
+
 static void destroy(struct inode *inode)
 {
     posix_numbered_remove(&inodes, &inode->identity);
@@ -116,16 +189,22 @@ static void destroy(struct inode *inode)
         posix_put(inode->foreign);
     if (inode->is_kept)
         posix_return_record();
+    drop_name(inode);
     posix_free(inode->locks);
     posix_free(inode);
 }
 
 void posix_put_inode(struct inode *inode)
 {
-    while (inode && !--inode->references && !(inode->is_kept && posix_has_name(inode))) {
-        struct inode *parent = S_ISDIR(inode->mode) ? inode->folder.parent : NULL;
+    while (inode && !--inode->references) {
+        struct inode *parent = inode->parent;
 
-        destroy(inode);
+        if (!inode->is_kept || !posix_has_name(inode))
+            destroy(inode);
+        else if (S_ISDIR(inode->mode))
+            return;
+        else
+            drop_name(inode);
         inode = parent;
     }
 }
@@ -143,13 +222,6 @@ long posix_keep(struct inode *inode)
         return -ENOSPC;
     inode->is_kept = true;
     return 0;
-}
-
-long posix_may(const struct inode *inode, int access)
-{
-    const mode_t mode = posix_is_foreign(inode) ? S_IRUSR | S_IWUSR : inode->mode;
-
-    return access & ~(mode >> 6) ? -EACCES : 0;
 }
 
 static bool is_later(struct timespec a, struct timespec b)
@@ -179,11 +251,6 @@ void posix_note_modification(struct inode *inode)
     inode->modified = inode->changed;
 }
 
-void posix_drop_privileges(struct inode *inode)
-{
-    inode->mode &= ~(inode->mode & S_IXGRP ? S_ISUID | S_ISGID : S_ISUID);
-}
-
 void posix_describe_inode(const struct inode *inode, struct stat *status)
 {
     if (posix_is_foreign(inode)) {
@@ -191,13 +258,13 @@ void posix_describe_inode(const struct inode *inode, struct stat *status)
         return;
     }
     *status = (struct stat){
-        .st_dev = POSIX_FILES_DEVICE,
+        .st_dev = POSIX_FILES_DEVICE + inode->system,
         .st_ino = inode->identity.number,
         .st_mode = inode->mode,
         .st_nlink = posix_has_name(inode) ? inode->links : 0,
-        .st_uid = posix_current()->user,
-        .st_gid = posix_current()->group,
-        .st_rdev = S_ISCHR(inode->mode) ? inode->device : 0,
+        .st_uid = inode->user,
+        .st_gid = inode->group,
+        .st_rdev = S_ISCHR(inode->mode) || S_ISBLK(inode->mode) ? inode->device : 0,
         .st_size = S_ISDIR(inode->mode) ? (inode->size + 2) * BYTES_FOR_A_NAME : inode->size,
         .st_blksize = POSIX_PAGE_BYTES,
         .st_blocks = S_ISREG(inode->mode) ? posix_count_pages(inode) * BLOCKS_IN_A_PAGE : 0,

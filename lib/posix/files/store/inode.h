@@ -1,6 +1,6 @@
 /*
  * A file of any type. One from an archive exists only while it is in use, until it is first
- * changed. Every file belongs to the running process's user and group.
+ * changed.
  */
 #pragma once
 
@@ -13,10 +13,19 @@
 #include "tree.h"
 
 enum {
-    POSIX_FILES_DEVICE = 0x20, /* st_dev */
+    POSIX_FILES_DEVICE = 0x20, /* st_dev, to which a file's `system` is added */
     POSIX_MAX_NAME = 255,
     POSIX_MAX_PATH = 4096, /* with its final zero */
     POSIX_PERMISSIONS = 07777,
+};
+
+/* All lie in one tree. Programs can change names only in the first. */
+enum file_system {
+    SYSTEM_FILES,
+    SYSTEM_PROC,
+    SYSTEM_SYS,
+    SYSTEM_TERMINALS,
+    SYSTEM_COUNT,
 };
 
 /* A regular file's bytes: the archive's, wherever it has no page of its own. */
@@ -33,13 +42,10 @@ struct content {
 
 /* A folder's names: the archive's that are not hidden, and entries of its own. */
 struct folder {
-    struct inode *parent; /* with a reference; NULL for the root */
-    const char *name;     /* in its parent, until it is removed */
     const struct archive *archive;
     uint64_t *hidden; /* a bit for each of the archive's entries, or NULL */
     struct tree_node *by_name, *by_position;
     uint64_t entries_made;
-    bool lists_descriptors; /* /dev/fd */
 };
 
 struct inode {
@@ -49,9 +55,17 @@ struct inode {
     uint32_t references;
     uint32_t links; /* a folder that has no name is left with 1 */
     mode_t mode;
-    bool is_kept;     /* while it has a name, since no archive could give it again */
-    bool is_linkable; /* without a name, from O_TMPFILE */
-    int64_t size;     /* a folder's is the number of its names */
+    uid_t user;
+    gid_t group;
+    uint8_t system;
+    bool is_kept;       /* while it has a name, since no archive could give it again */
+    bool is_linkable;   /* without a name, from O_TMPFILE */
+    bool has_lost_name; /* `name` is then its own copy, or NULL */
+    /* A folder's place. Any other file has, while it is in use, the one where it was found. */
+    struct inode *parent; /* with a reference; NULL for the root */
+    const char *name;
+    const struct generator *generator; /* or NULL */
+    int64_t size;                      /* a folder's is the number of its names */
     struct timespec accessed, modified, changed;
     struct locks *locks;
     union {
@@ -74,10 +88,10 @@ static inline bool posix_has_name(const struct inode *inode)
     return inode->links > (S_ISDIR(inode->mode) ? 1 : 0);
 }
 
-/* `access` is made of R_OK, W_OK and X_OK. Returns 0 or -EACCES. */
-long posix_may(const struct inode *inode, int access);
-
-/* These give a reference, or NULL without memory. A new one has no name yet. */
+/*
+ * These give a reference, or NULL without memory. A new one has no name yet, and is the running
+ * process's.
+ */
 struct inode *posix_new_inode(mode_t mode, const char *target);
 struct inode *posix_archived_inode(const struct archive *archive, uint64_t number);
 struct inode *posix_foreign_inode(struct description *description);
@@ -94,6 +108,11 @@ static inline struct inode *posix_hold_inode(struct inode *inode)
 /* NULL does nothing. */
 void posix_put_inode(struct inode *inode);
 
+/* The text must last until the next of these two calls. */
+void posix_name_inode(struct inode *inode, struct inode *parent, const char *name);
+/* It keeps a copy, to tell where it was. */
+void posix_unname_inode(struct inode *inode);
+
 /* Frees them all, whoever holds them. */
 void posix_free_inodes(void);
 
@@ -104,8 +123,5 @@ long posix_keep(struct inode *inode);
 void posix_note_access(struct inode *inode);
 void posix_note_change(struct inode *inode);
 void posix_note_modification(struct inode *inode);
-
-/* A file that is written or given away no longer runs as its owner. */
-void posix_drop_privileges(struct inode *inode);
 
 void posix_describe_inode(const struct inode *inode, struct stat *status);

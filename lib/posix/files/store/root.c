@@ -3,8 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "folder.h"
+#include "generated.h"
 #include "lib/posix/core/process.h"
+#include "lib/posix/files/extension.h"
 
 /* Each gives way to whatever the archives have at its path. */
 static const struct standard_file {
@@ -21,22 +22,35 @@ static const struct standard_file {
     {"dev/urandom", "", S_IFCHR | 0666, DEVICE_URANDOM},
     {"dev/tty", "", S_IFCHR | 0666, DEVICE_TTY},
     {"dev/console", "", S_IFCHR | 0600, DEVICE_CONSOLE},
-    {"dev/fd", "", S_IFDIR | 0500, 0},
     {"dev/stdin", "fd/0", S_IFLNK | 0777, 0},
     {"dev/stdout", "fd/1", S_IFLNK | 0777, 0},
     {"dev/stderr", "fd/2", S_IFLNK | 0777, 0},
+    {"dev/fd", "", S_IFDIR | 0500, 0},
     /* musl goes this way for fchmodat and for descriptors with O_PATH. */
     {"proc/self/fd", "/dev/fd", S_IFLNK | 0777, 0},
 };
 
 enum {
     PLAIN_FOLDER = S_IFDIR | 0755,
+    STANDARD_FILES = sizeof(standard_files) / sizeof(*standard_files),
+    NATIVE_FILES = 2, /* the last, in whose place an instance has its /proc */
+    MAX_LINKS = 8,    /* on the way to a mount; a further one is replaced */
 };
 
 static struct inode *root;
 /* The mounts and then the standard files. After a lack of memory, the next call goes on from here.
  */
 static uint64_t planted;
+
+/* In an instance it is root's, whoever runs. */
+static struct inode *new_inode(mode_t mode, const char *target)
+{
+    struct inode *inode = posix_new_inode(mode, target);
+
+    if (inode && posix_extension)
+        inode->user = inode->group = 0;
+    return inode;
+}
 
 /* Takes over the reference to the inode, which may be NULL for want of memory. */
 static long fill(struct slot *slot, struct inode *inode)
@@ -46,28 +60,81 @@ static long fill(struct slot *slot, struct inode *inode)
         return -ENOMEM;
     }
     posix_fill_slot(slot, inode);
+    posix_put_inode(slot->inode);
     slot->inode = inode;
     return 0;
 }
 
-/* Takes over the reference too. It makes missing folders, and replaces nothing. */
-static long plant(const char *path, struct inode *inode)
+struct planting {
+    struct inode *at;    /* with a reference: how far it has come */
+    struct inode *inode; /* the one to plant */
+    bool replaces;
+    int links_followed;
+};
+
+static void step_to(struct planting *planting, struct inode *inode)
 {
-    struct inode *folder = posix_hold_inode(root);
-    long status = inode ? 0 : -ENOMEM;
+    struct inode *former = planting->at;
 
-    while (status == 0 && *path && S_ISDIR(folder->mode)) {
-        struct slot slot = {.folder = folder, .name = {path, strcspn(path, "/")}};
+    planting->at = posix_hold_inode(inode);
+    posix_put_inode(former);
+}
 
-        path += slot.name.length + (path[slot.name.length] == '/');
-        status = posix_look_up(&slot);
-        if (status == 0 && !slot.inode)
-            status =
-                fill(&slot, *path ? posix_new_inode(PLAIN_FOLDER, NULL) : posix_hold_inode(inode));
-        folder = status == 0 ? posix_hold_inode(slot.inode) : NULL;
+static long plant_from(struct planting *planting, const char *path, bool is_whole_rest);
+
+static long take_step(struct planting *planting, struct slot *slot, bool is_last)
+{
+    long status = posix_look_up(slot);
+    const struct inode *found = slot->inode;
+
+    if (status < 0)
+        return status;
+    if (found && S_ISLNK(found->mode) && planting->replaces &&
+        (!is_last || S_ISDIR(planting->inode->mode)) && planting->links_followed++ < MAX_LINKS) {
+        status = plant_from(planting, found->target, is_last);
+        if (status < 0 || !is_last || planting->at == planting->inode)
+            return status;
+    }
+    if (!found || (planting->replaces && (is_last || !S_ISDIR(found->mode))))
+        status =
+            fill(slot, is_last ? posix_hold_inode(planting->inode) : new_inode(PLAIN_FOLDER, NULL));
+    if (status == 0)
+        step_to(planting, slot->inode);
+    return status;
+}
+
+/* `path` may be the text of a link, which more names follow unless it `is_whole_rest`. */
+static long plant_from(struct planting *planting, const char *path, bool is_whole_rest)
+{
+    long status = 0;
+
+    if (*path == '/')
+        step_to(planting, root);
+    for (path += strspn(path, "/");
+         status == 0 && *path && S_ISDIR(planting->at->mode) && !planting->at->generator;) {
+        const struct name name = {path, strcspn(path, "/")};
+
+        path += name.length + strspn(path + name.length, "/");
+        if (name.length <= 2 && strspn(name.bytes, ".") == name.length) {
+            if (name.length == 2 && planting->at->parent)
+                step_to(planting, planting->at->parent);
+            continue;
+        }
+        struct slot slot = {.folder = posix_hold_inode(planting->at), .name = name};
+
+        status = take_step(planting, &slot, is_whole_rest && !*path);
         posix_leave_slot(&slot);
     }
-    posix_put_inode(folder);
+    return status;
+}
+
+/* Takes over the reference too. */
+static long plant(const char *path, struct inode *inode, bool replaces)
+{
+    struct planting planting = {posix_hold_inode(root), inode, replaces, 0};
+    const long status = inode ? plant_from(&planting, path, true) : -ENOMEM;
+
+    posix_put_inode(planting.at);
     posix_put_inode(inode);
     return status;
 }
@@ -91,12 +158,12 @@ static struct inode *top_of_mount(uint64_t index)
 
 static struct inode *make_standard(const struct standard_file *file)
 {
-    struct inode *inode = posix_new_inode(file->mode, *file->target ? file->target : NULL);
+    struct inode *inode = new_inode(file->mode, *file->target ? file->target : NULL);
 
     if (inode && file->device)
         inode->device = file->device;
     if (inode && !strcmp(file->path, "dev/fd"))
-        inode->folder.lists_descriptors = true;
+        inode->generator = &posix_descriptor_folder;
     return inode;
 }
 
@@ -107,7 +174,7 @@ static struct inode *make_root(void)
     while (index < janus_mounts()->count && *path_of_mount(index))
         index++;
     struct inode *top =
-        index < janus_mounts()->count ? top_of_mount(index) : posix_new_inode(PLAIN_FOLDER, NULL);
+        index < janus_mounts()->count ? top_of_mount(index) : new_inode(PLAIN_FOLDER, NULL);
 
     if (top)
         top->links++;
@@ -119,9 +186,9 @@ static long plant_next(uint64_t mounts)
     if (planted >= mounts) {
         const struct standard_file *file = &standard_files[planted - mounts];
 
-        return plant(file->path, make_standard(file));
+        return plant(file->path, make_standard(file), false);
     }
-    return *path_of_mount(planted) ? plant(path_of_mount(planted), top_of_mount(planted)) : 0;
+    return *path_of_mount(planted) ? plant(path_of_mount(planted), top_of_mount(planted), true) : 0;
 }
 
 struct inode *posix_root(void)
@@ -130,11 +197,31 @@ struct inode *posix_root(void)
 
     if (!root && !(root = make_root()))
         return NULL;
-    for (; planted < mounts + sizeof(standard_files) / sizeof(*standard_files); planted++) {
+    for (; planted < mounts + STANDARD_FILES - (posix_extension ? NATIVE_FILES : 0); planted++) {
         if (plant_next(mounts) < 0)
             return NULL;
     }
     return root;
+}
+
+long posix_plant(const char *path, struct inode *inode)
+{
+    if (posix_root())
+        return plant(path, inode, true);
+    posix_put_inode(inode);
+    return -ENOMEM;
+}
+
+void posix_uproot(struct inode *inode)
+{
+    if (!inode->parent || inode->has_lost_name)
+        return;
+    struct slot slot = {.folder = posix_hold_inode(inode->parent),
+                        .name = {inode->name, strlen(inode->name)}};
+
+    if (posix_look_up(&slot) == 0 && slot.entry)
+        posix_clear_slot(&slot);
+    posix_leave_slot(&slot);
 }
 
 void posix_forget_files(void)

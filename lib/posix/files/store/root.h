@@ -17,5 +17,13 @@ enum device {
 /* Without a reference. The first call makes the tree, and gives NULL if memory is short. */
 struct inode *posix_root(void);
 
+/*
+ * Puts a file without a name at an absolute path, in place of whatever is there, and makes missing
+ * folders. It takes over the reference, which may be NULL for want of memory. 0 or -ENOMEM.
+ */
+long posix_plant(const char *path, struct inode *inode);
+/* Takes away what that has put there. It needs no running process. */
+void posix_uproot(struct inode *inode);
+
 /* Frees all files, for the next call to start afresh. None may be open or mapped. */
 void posix_forget_files(void);

@@ -33,7 +33,9 @@ static struct posix_process process = {.descriptor_limit = POSIX_MAX_DESCRIPTORS
                                        .umask = 022,
                                        .id = 7,
                                        .user = 65534,
-                                       .group = 65534};
+                                       .group = 65534,
+                                       .real_user = 65534,
+                                       .real_group = 65534};
 
 long host_call(long number, const long arguments[6])
 {

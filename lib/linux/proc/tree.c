@@ -1,0 +1,257 @@
+/* Makes the inodes of /proc and /sys from their layout, as paths lead to them. */
+#include <errno.h>
+#include <string.h>
+
+#include "layout.h"
+#include "lib/linux/files.h"
+#include "lib/posix/files/walk.h"
+
+/* All that tells one inode from another. */
+union key {
+    struct {
+        uint64_t node : 10, is_task : 1, id : 23, number : 21;
+    };
+    uint64_t bits;
+};
+
+enum {
+    /* In a listing, after the names that are always there. */
+    FIRST_NUMBERED_POSITION = 1024,
+};
+
+static union key key_of(const struct inode *inode)
+{
+    return (union key){.bits = posix_key_of(inode)};
+}
+
+const struct node *proc_node_of(const struct inode *inode)
+{
+    return &proc_layout[key_of(inode).node];
+}
+
+static struct task *task_at(const struct list_node *node)
+{
+    return node ? CONTAINER_OF(node, struct task, family.in_process) : NULL;
+}
+
+static bool find_subject(union key key, struct subject *subject)
+{
+    *subject = (struct subject){.is_task = key.is_task, .number = key.number};
+    if (!key.id)
+        return true;
+    subject->task = process_find_task(key.id);
+    subject->process = subject->task ? subject->task->process : process_find(key.id);
+    if (subject->process && !subject->task)
+        subject->task = task_at(subject->process->tasks.first);
+    return subject->process;
+}
+
+bool proc_find_subject(const struct inode *inode, struct subject *subject)
+{
+    return find_subject(key_of(inode), subject);
+}
+
+/* The next in that folder after `node`, which may be the folder itself; or NULL. */
+static const struct node *next_in(const struct node *folder, const struct node *node, bool is_task)
+{
+    while ((++node)->depth > folder->depth) {
+        if (node->depth == folder->depth + 1 && !(is_task && node[1].multitude == EACH_TASK))
+            return node;
+    }
+    return NULL;
+}
+
+/* The lowest number from `least` on that such a node has, or -1. */
+static int64_t number_from(const struct node *node, const struct subject *subject, int64_t least)
+{
+    const struct process *process = subject->process;
+    int64_t best = INT64_MAX;
+
+    switch (node->multitude) {
+    case EACH_PROCESS:
+        if (least <= INT32_MAX && process_find((pid_t)least))
+            return least;
+        for (struct list_node *each = linux_processes.first; each; each = each->next) {
+            const pid_t id = CONTAINER_OF(each, struct process, in_instance)->posix.id;
+
+            best = id >= least && id < best ? id : best;
+        }
+        break;
+    case EACH_TASK:
+        best = process->posix.id >= least ? process->posix.id : best;
+        for (struct list_node *each = process->tasks.first; each; each = each->next)
+            best =
+                task_at(each)->id >= least && task_at(each)->id < best ? task_at(each)->id : best;
+        break;
+    case EACH_DESCRIPTOR:
+        for (; least < process->posix.descriptors.capacity; least++) {
+            if (posix_description_at(&process->posix.descriptors, least))
+                return least;
+        }
+        break;
+    default:
+        best = least < linux_core_count() ? least : best;
+    }
+    return best == INT64_MAX ? -1 : best;
+}
+
+static union key key_in(union key key, const struct node *node, int64_t number)
+{
+    if (node->multitude == EACH_PROCESS || node->multitude == EACH_TASK) {
+        key.id = number;
+        key.is_task = node->multitude == EACH_TASK;
+        while (node->multitude != EACH_PROCESS)
+            node--;
+    } else if (node->multitude) {
+        key.number = number;
+    }
+    key.node = node - proc_layout;
+    return key;
+}
+
+/* The number in the name, 0 if it needs none, or -1 if the node does not have that name. */
+static int64_t match(const struct node *node, const struct subject *subject, struct name name)
+{
+    const size_t length = strlen(node->name);
+
+    if (name.length < length || (name.length > length) != (node->multitude != JUST_ONE) ||
+        memcmp(name.bytes, node->name, length))
+        return -1;
+    const int number = posix_number_in((struct name){name.bytes + length, name.length - length});
+
+    if (number < 0 || !node->multitude)
+        return number;
+    /* As on Linux, a task has a folder beside the processes' that is not listed. */
+    if (node->multitude == EACH_PROCESS && process_find_task(number))
+        return number;
+    return number_from(node, subject, number) == number ? number : -1;
+}
+
+static long generate(struct slot *slot, const struct node *node, union key key)
+{
+    struct subject subject;
+
+    if (posix_generate(slot, key.bits, node->mode) < 0)
+        return -ENOMEM;
+    find_subject(key, &subject);
+    slot->inode->user = subject.process ? subject.process->posix.user : 0;
+    slot->inode->group = subject.process ? subject.process->posix.group : 0;
+    /* Some programs count a process's threads by the links of this folder. */
+    if (node[1].multitude == EACH_TASK) {
+        slot->inode->links = 2;
+        for (struct list_node *each = subject.process->tasks.first; each; each = each->next)
+            slot->inode->links++;
+    }
+    return 0;
+}
+
+static long look_up(struct slot *slot)
+{
+    const struct node *folder = proc_node_of(slot->folder);
+    struct subject subject;
+
+    if (!proc_find_subject(slot->folder, &subject))
+        return -ENOENT;
+    for (const struct node *node = folder; (node = next_in(folder, node, subject.is_task));) {
+        const int64_t number = match(node, &subject, slot->name);
+
+        if (number >= 0)
+            return generate(slot, node, key_in(key_of(slot->folder), node, number));
+    }
+    return 0;
+}
+
+static bool list(const struct inode *inode, uint64_t position, struct listed *listed, char *room)
+{
+    const struct node *folder = proc_node_of(inode), *node = folder;
+    struct subject subject;
+    int64_t number = 0;
+
+    if (!proc_find_subject(inode, &subject))
+        return false;
+    do
+        node = next_in(folder, node, subject.is_task);
+    while (node && !node->multitude && (uint64_t)(node - folder) + 1 < position);
+    if (!node)
+        return false;
+    *listed = (struct listed){node->name, node - folder + 1, .mode = node->mode};
+    if (node->multitude) {
+        const size_t length = strlen(node->name);
+
+        number = number_from(node, &subject,
+                             position > FIRST_NUMBERED_POSITION ? position - FIRST_NUMBERED_POSITION
+                                                                : 0);
+        if (number < 0)
+            return false;
+        listed->position = FIRST_NUMBERED_POSITION + number;
+        listed->name = memcpy((char *)posix_spell(number, room) - length, node->name, length);
+    }
+    listed->number =
+        posix_generated_number(inode->system, key_in(key_of(inode), node, number).bits);
+    return true;
+}
+
+long proc_write(const struct inode *inode, struct text *text)
+{
+    const struct node *node = proc_node_of(inode);
+    struct subject subject;
+
+    if (!proc_find_subject(inode, &subject))
+        return -ESRCH;
+    if (node->constant)
+        text_print(text, S_ISLNK(node->mode) || !*node->constant ? "%s" : "%s\n", node->constant);
+    else
+        node->write(text, &subject);
+    return text->lacks_memory ? -ENOMEM : 0;
+}
+
+static long follow_text(struct inode *link, struct inode **target)
+{
+    struct text text = {0};
+    long status = proc_write(link, &text);
+
+    if (status == 0)
+        status = posix_find_below(link->parent, text.bytes, target);
+    posix_free(text.bytes);
+    return status;
+}
+
+static long follow(struct inode *link, struct inode **target)
+{
+    const struct node *node = proc_node_of(link);
+    struct subject subject;
+
+    if (!node->follow)
+        return follow_text(link, target);
+    if (!proc_find_subject(link, &subject) || !subject.task)
+        return -ENOENT;
+    if (subject.process != current_process() && !posix_owns(link))
+        return -EACCES;
+    return node->follow(&subject, target);
+}
+
+static long read_link(struct inode *link, char *room)
+{
+    struct text text = {0};
+    struct inode *target = NULL;
+    long result = proc_node_of(link)->follow ? follow(link, &target) : proc_write(link, &text);
+
+    if (target)
+        text_add_path(&text, target);
+    if (result == 0)
+        result = text.lacks_memory               ? -ENOMEM
+                 : text.length >= POSIX_MAX_PATH ? -ENAMETOOLONG
+                                                 : (long)text.length;
+    if (result > 0)
+        memcpy(room, text.bytes, result);
+    posix_put_inode(target);
+    posix_free(text.bytes);
+    return result;
+}
+
+static const struct generator GENERATOR = {look_up, list, follow, read_link, proc_open};
+
+struct inode *proc_make_top(const struct node *node, int system)
+{
+    return posix_generated_top(system, (union key){.node = node - proc_layout}.bits, &GENERATOR);
+}
