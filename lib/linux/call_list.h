@@ -16,7 +16,13 @@
 #define LINUX_PROCESS_CALLS(X)
 
 /* Signals and time. */
-#define LINUX_SIGNAL_CALLS(X)
+#define LINUX_SIGNAL_CALLS(X) \
+    X(adjtimex) X(alarm) X(clock_adjtime) X(clock_getres) X(clock_gettime) X(clock_nanosleep) \
+    X(clock_settime) X(getitimer) X(gettimeofday) X(kill) X(nanosleep) X(pause) X(rt_sigaction) \
+    X(rt_sigpending) X(rt_sigprocmask) X(rt_sigqueueinfo) X(rt_sigreturn) X(rt_sigsuspend) \
+    X(rt_sigtimedwait) X(rt_tgsigqueueinfo) X(setitimer) X(settimeofday) X(sigaltstack) \
+    X(signalfd) X(signalfd4) X(tgkill) X(time) X(timer_create) X(timer_delete) \
+    X(timer_getoverrun) X(timer_gettime) X(timer_settime) X(tkill)
 
 /* Futexes, and System V's and POSIX's ways between processes. */
 #define LINUX_EXCHANGE_CALLS(X)

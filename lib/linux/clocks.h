@@ -7,14 +7,29 @@
 
 struct process;
 
+enum {
+    INTERVAL_TIMERS = 3,
+};
+
 /* All zeros is right for a new one. */
 struct task_clocks {
-    struct list timers; /* that count its CPU time, or signal it */
+    struct list countdowns; /* on its CPU time */
 };
 
 struct process_clocks {
-    struct list timers;
+    struct list countdowns;
+    struct list resting; /* those on its or its tasks' CPU time that wait for a task to wake */
+    struct countdown *cpu_limit;
+    struct alarm *interval_timers[INTERVAL_TIMERS];
+    struct alarm **timers; /* by id */
+    uint32_t timer_room, taken_below;
 };
+
+/* After a change of its RLIMIT_CPU, and for a new process once it has a task. 0 or -ENOMEM. */
+long clocks_follow_cpu_limit(struct process *process);
+
+/* For when one of its tasks becomes ready, and `resting` is not empty. */
+void clocks_end_rest(struct process *process);
 
 /* The first two are for the running task. */
 void clocks_exec(void);

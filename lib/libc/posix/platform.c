@@ -14,6 +14,11 @@ uint64_t posix_now(void)
     return janus_now();
 }
 
+uint64_t posix_timeout_ends(uint64_t span)
+{
+    return add_saturating(janus_now(), span);
+}
+
 uint64_t posix_date(void)
 {
     struct timespec date;

@@ -169,6 +169,8 @@ static void place(struct task *task, bool goes_before_equals)
 
 void scheduler_make_ready(struct task *task)
 {
+    if (task->process && task->process->clocks.resting.first)
+        clocks_end_rest(task->process);
     place(task, false);
 }
 

@@ -24,6 +24,9 @@ struct posix_process *posix_current(void);
 uint64_t posix_now(void);
 uint64_t posix_date(void);
 
+/* When a call's timeout ends: that long from now, unless the platform is making the call again. */
+uint64_t posix_timeout_ends(uint64_t span);
+
 /* What the date was at boot, if it can be set; or else 0. */
 uint64_t posix_settable_date(void);
 

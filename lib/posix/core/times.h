@@ -39,7 +39,7 @@ static inline struct timespec posix_timespec(uint64_t nanoseconds)
 /* No span gives 0, the deadline of a call that must not wait. */
 static inline uint64_t posix_deadline_after(uint64_t span)
 {
-    return span == 0 || span == POSIX_FOREVER ? span : posix_add_times(posix_now(), span);
+    return span == 0 || span == POSIX_FOREVER ? span : posix_timeout_ends(span);
 }
 
 static inline uint64_t posix_deadline_in_milliseconds(int span)

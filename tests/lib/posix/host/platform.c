@@ -79,6 +79,11 @@ void host_skip_time(uint64_t nanoseconds)
     pthread_mutex_unlock(&lock);
 }
 
+uint64_t posix_timeout_ends(uint64_t span)
+{
+    return posix_add_times(posix_now(), span);
+}
+
 uint64_t posix_date(void)
 {
     return read_clock(CLOCK_REALTIME);
