@@ -32,7 +32,7 @@
     X(inotify_add_watch) X(inotify_init) X(inotify_init1) X(inotify_rm_watch)
 
 /* Pipes, sockets and terminals. */
-#define LINUX_STREAM_CALLS(X)
+#define LINUX_STREAM_CALLS(X) X(epoll_pwait2) X(splice) X(tee) X(vmsplice)
 
 #define LINUX_CALLS(X) \
     LINUX_SCHEDULING_CALLS(X) LINUX_MEMORY_CALLS(X) LINUX_PROCESS_CALLS(X) LINUX_SIGNAL_CALLS(X) \

@@ -42,3 +42,6 @@ void terminals_resize(struct description *side, const struct winsize *size);
 /* For /proc. */
 dev_t terminals_device(const struct terminal *terminal);
 pid_t terminals_foreground(const struct terminal *terminal);
+
+/* NULL unless the description is a slave of one. */
+const struct terminal *terminals_of(struct description *description);

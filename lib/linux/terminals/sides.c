@@ -275,3 +275,8 @@ struct description *terminal_new_side(struct terminal *terminal, struct inode *n
     }
     return &side->description;
 }
+
+const struct terminal *terminals_of(struct description *description)
+{
+    return description->kind == &SLAVE ? side_of(description)->terminal : NULL;
+}

@@ -2,12 +2,25 @@
 #include <sys/ioctl.h>
 
 #include "calls.h"
+#include "extensions.h"
 #include "platform.h"
 #include "process.h"
 
 enum {
     CHANGEABLE_FLAGS = O_APPEND | O_NONBLOCK | O_NOATIME | O_DIRECT,
 };
+
+POSIX_FALLBACK long posix_toggle_async(struct description *description, int descriptor)
+{
+    (void)description, (void)descriptor;
+    return -EINVAL;
+}
+
+POSIX_FALLBACK long posix_control_owner(struct description *description, int command, long argument)
+{
+    (void)description, (void)command, (void)argument;
+    return -EINVAL;
+}
 
 static long describe(struct description *description, struct stat *callers)
 {
@@ -17,11 +30,17 @@ static long describe(struct description *description, struct stat *callers)
     return posix_copy_out(callers, &status, sizeof status);
 }
 
-/* Nothing sends SIGIO, and no pipe has packets. On files, these flags change nothing. */
-static long set_flags(struct description *description, int flags)
+/* No pipe has packets. On files, O_DIRECT and O_ASYNC change nothing. */
+static long set_flags(struct description *description, int descriptor, int flags)
 {
-    if (flags & (O_ASYNC | O_DIRECT) && description->kind->poll)
+    if (flags & O_DIRECT && description->kind->poll)
         return -EINVAL;
+    if ((flags ^ description->flags) & O_ASYNC && description->kind->poll) {
+        const long status = posix_toggle_async(description, descriptor);
+
+        if (status < 0)
+            return status;
+    }
     description->flags = (description->flags & ~CHANGEABLE_FLAGS) | (flags & CHANGEABLE_FLAGS);
     return 0;
 }
@@ -48,19 +67,23 @@ static long control(struct description *description, int descriptor, int command
     if (description->flags & O_PATH)
         return -EBADF;
     if (command == F_SETFL)
-        return set_flags(description, (int)argument);
+        return set_flags(description, descriptor, (int)argument);
+    if ((command >= F_SETOWN && command <= F_GETSIG) || command == F_SETOWN_EX ||
+        command == F_GETOWN_EX)
+        return posix_control_owner(description, command, argument);
     if (description->kind->fcntl)
         return description->kind->fcntl(description, command, argument);
     return command == F_GETPIPE_SZ || command == F_SETPIPE_SZ ? -EBADF : -EINVAL;
 }
 
-static long set_flag(struct description *description, int flag, const int *callers)
+static long set_flag(struct description *description, int descriptor, int flag, const int *callers)
 {
     int is_on;
 
     if (posix_copy_in(&is_on, callers, sizeof is_on) < 0)
         return -EFAULT;
-    return set_flags(description, is_on ? description->flags | flag : description->flags & ~flag);
+    return set_flags(description, descriptor,
+                     is_on ? description->flags | flag : description->flags & ~flag);
 }
 
 static long request(struct description *description, int descriptor, unsigned code, void *callers)
@@ -71,9 +94,9 @@ static long request(struct description *description, int descriptor, unsigned co
         posix_set_close_on_exec(descriptor, code == FIOCLEX);
         return 0;
     case FIONBIO:
-        return set_flag(description, O_NONBLOCK, callers);
+        return set_flag(description, descriptor, O_NONBLOCK, callers);
     case FIOASYNC:
-        return set_flag(description, O_ASYNC, callers);
+        return set_flag(description, descriptor, O_ASYNC, callers);
     default:
         return description->kind->ioctl ? description->kind->ioctl(description, code, callers)
                                         : -ENOTTY;

@@ -42,7 +42,12 @@ static inline uint64_t posix_deadline_after(uint64_t span)
     return span == 0 || span == POSIX_FOREVER ? span : posix_timeout_ends(span);
 }
 
+static inline uint64_t posix_span_of(int milliseconds)
+{
+    return milliseconds < 0 ? POSIX_FOREVER : (uint64_t)milliseconds * POSIX_MILLISECOND;
+}
+
 static inline uint64_t posix_deadline_in_milliseconds(int span)
 {
-    return posix_deadline_after(span < 0 ? POSIX_FOREVER : (uint64_t)span * POSIX_MILLISECOND);
+    return posix_deadline_after(posix_span_of(span));
 }

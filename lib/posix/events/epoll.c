@@ -241,7 +241,7 @@ static long harvest(struct set *set, struct epoll_event *callers, int most)
 }
 
 static long await_events(struct description *description, struct epoll_event *callers, int most,
-                         int milliseconds)
+                         uint64_t span)
 {
     if (description->kind != &SET)
         return -EINVAL;
@@ -249,11 +249,11 @@ static long await_events(struct description *description, struct epoll_event *ca
 
     if (count != 0)
         return count;
-    if (milliseconds == 0) {
+    if (span == 0) {
         posix_look_outside();
         return harvest(set_of(description), callers, most);
     }
-    for (uint64_t deadline = posix_deadline_in_milliseconds(milliseconds); count == 0;) {
+    for (uint64_t deadline = posix_deadline_after(span); count == 0;) {
         long status = posix_await(description, POLLIN, deadline);
 
         if (status < 0)
@@ -263,24 +263,39 @@ static long await_events(struct description *description, struct epoll_event *ca
     return count;
 }
 
-static long wait_on(int set, struct epoll_event *callers, int most, int milliseconds)
+static long wait_on(int set, struct epoll_event *callers, int most, uint64_t span)
 {
     if (most <= 0 || (size_t)most > INT_MAX / sizeof *callers)
         return -EINVAL;
-    return POSIX_WITH(posix_get(set), await_events(it, callers, most, milliseconds));
+    return POSIX_WITH(posix_get(set), await_events(it, callers, most, span));
 }
 
-static long wait_masked(int set, struct epoll_event *callers, int most, int milliseconds, long mask,
+static long wait_masked(int set, struct epoll_event *callers, int most, uint64_t span, long mask,
                         size_t mask_bytes)
 {
     struct masked_wait wait;
     long status = posix_begin_masked(&wait, mask, mask_bytes);
 
-    return status < 0 ? status : posix_end_masked(&wait, wait_on(set, callers, most, milliseconds));
+    return status < 0 ? status : posix_end_masked(&wait, wait_on(set, callers, most, span));
+}
+
+static long wait_finely(int set, struct epoll_event *callers, int most,
+                        const struct timespec *callers_span, long mask, size_t mask_bytes)
+{
+    struct timespec span = {0};
+
+    if (callers_span && posix_copy_in(&span, callers_span, sizeof span) < 0)
+        return -EFAULT;
+    if (!posix_is_valid_time(&span))
+        return -EINVAL;
+    return wait_masked(set, callers, most, callers_span ? posix_nanoseconds(&span) : POSIX_FOREVER,
+                       mask, mask_bytes);
 }
 
 POSIX_CALL(epoll_create, (int)a <= 0 ? -EINVAL : make_set(0));
 POSIX_CALL(epoll_create1, make_set((int)a));
 POSIX_CALL(epoll_ctl, control((int)a, (int)b, (int)c, (struct epoll_event *)d));
-POSIX_CALL(epoll_wait, wait_on((int)a, (struct epoll_event *)b, (int)c, (int)d));
-POSIX_CALL(epoll_pwait, wait_masked((int)a, (struct epoll_event *)b, (int)c, (int)d, e, f));
+POSIX_CALL(epoll_wait, wait_on((int)a, (struct epoll_event *)b, (int)c, posix_span_of((int)d)));
+POSIX_CALL(epoll_pwait,
+           wait_masked((int)a, (struct epoll_event *)b, (int)c, posix_span_of((int)d), e, f));
+POSIX_CALL(epoll_pwait2, wait_finely((int)a, (struct epoll_event *)b, (int)c, (void *)d, e, f));

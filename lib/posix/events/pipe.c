@@ -6,64 +6,23 @@
 #include "lib/posix/core/calls.h"
 #include "lib/posix/core/process.h"
 #include "lib/posix/core/waits.h"
+#include "pipe_pages.h"
 
 enum {
     DEFAULT_PAGES = 16,
     MAX_PIPE_BYTES = 1 << 20,
 };
 
-struct page {
-    struct page *next;
-    uint32_t start, end;
-    char bytes[POSIX_PAGE_BYTES];
-};
-
-struct pipe {
-    struct page *first, *last, *spare;
-    uint32_t pages, most_pages;
-    uint32_t readers, writers;
-    uint32_t readers_ever, writers_ever;
-    uint64_t identity;
-    struct list ends;
-    struct list openers; /* of a named one, who wait for the other end */
-};
-
-struct end {
-    struct description description;
-    struct pipe *pipe;
-    struct fifo *fifo;
-    struct list_node node;
-    uint32_t writers_before; /* it is not hung up on until there has been another */
-};
-
-static struct end *end_of(struct description *description)
+void posix_tell_pipe(struct pipe *pipe, uint32_t events)
 {
-    return CONTAINER_OF(description, struct end, description);
-}
+    bool (*is_concerned)(int flags) = events & (POLLIN | POLLHUP) ? reads : writes;
 
-static bool reads(int flags)
-{
-    return (flags & (O_WRONLY | O_RDWR)) != O_WRONLY;
-}
-
-static bool writes(int flags)
-{
-    return (flags & (O_WRONLY | O_RDWR)) != O_RDONLY;
-}
-
-static void tell(struct pipe *pipe, bool (*does)(int flags), uint32_t events)
-{
     for (struct list_node *each = pipe->ends.first; each; each = each->next) {
         struct description *end = &CONTAINER_OF(each, struct end, node)->description;
 
-        if (does(end->flags))
+        if (is_concerned(end->flags))
             posix_notify(end, events);
     }
-}
-
-static bool is_full(const struct pipe *pipe)
-{
-    return pipe->pages >= pipe->most_pages;
 }
 
 static void drop_first_page(struct pipe *pipe)
@@ -82,7 +41,7 @@ static long read_pipe(struct description *self, struct transfer *into, int64_t *
     long status = 0, done = 0;
 
     (void)position;
-    while (status == 0 && into->left && !pipe->first && pipe->writers)
+    while (status == 0 && into->left && !pipe->first && (pipe->writers || pipe->pages))
         status = posix_await(self, POLLIN, posix_patience(self));
     bool was_full = is_full(pipe);
 
@@ -97,7 +56,7 @@ static long read_pipe(struct description *self, struct transfer *into, int64_t *
             drop_first_page(pipe);
     }
     if (was_full && !is_full(pipe))
-        tell(pipe, writes, POLLOUT);
+        posix_tell_pipe(pipe, POLLOUT);
     return done ? done : status;
 }
 
@@ -149,13 +108,13 @@ static long write_pipe(struct description *self, struct transfer *from, int64_t 
             done += status > 0 ? status : 0;
         } else {
             if (announced < done)
-                tell(pipe, reads, POLLIN);
+                posix_tell_pipe(pipe, POLLIN);
             announced = done;
             status = posix_await(self, POLLOUT, posix_patience(self));
         }
     }
     if (announced < done)
-        tell(pipe, reads, POLLIN);
+        posix_tell_pipe(pipe, POLLIN);
     return done ? done : status;
 }
 
@@ -204,7 +163,7 @@ static long resize(struct pipe *pipe, unsigned bytes)
     if (pages < pipe->pages)
         return -EBUSY;
     pipe->most_pages = pages;
-    tell(pipe, writes, POLLOUT);
+    posix_tell_pipe(pipe, POLLOUT);
     return (long)pages * POSIX_PAGE_BYTES;
 }
 
@@ -224,9 +183,9 @@ static void release_end(struct description *self)
 
     list_remove(&end->node);
     if (reads(self->flags) && --pipe->readers == 0)
-        tell(pipe, writes, POLLERR);
+        posix_tell_pipe(pipe, POLLERR);
     if (writes(self->flags) && --pipe->writers == 0)
-        tell(pipe, reads, POLLHUP);
+        posix_tell_pipe(pipe, POLLHUP);
     if (!pipe->ends.first) {
         while (pipe->first)
             drop_first_page(pipe);
@@ -240,7 +199,7 @@ static void release_end(struct description *self)
     posix_free(end);
 }
 
-static const struct description_kind PIPE = {
+const struct description_kind posix_pipe_kind = {
     .read = read_pipe,
     .write = write_pipe,
     .poll = poll_pipe,
@@ -263,7 +222,7 @@ static struct end *add_end(struct pipe **home, int flags)
     }
     struct pipe *pipe = end->pipe = *home;
 
-    end->description = posix_description(&PIPE, flags);
+    end->description = posix_description(&posix_pipe_kind, flags);
     end->writers_before = pipe->writers ? 0 : pipe->writers_ever;
     list_append(&pipe->ends, &end->node);
     pipe->readers += reads(flags);

@@ -3,6 +3,7 @@
 
 #include "common.h"
 #include "lib/posix/core/calls.h"
+#include "lib/posix/core/extensions.h"
 #include "lib/posix/core/process.h"
 #include "lib/posix/core/times.h"
 #include "lib/posix/core/waits.h"
@@ -14,6 +15,19 @@ enum {
     MAX_BACKLOG = 65535,
     DEFAULT_BUFFER = 212992,
 };
+
+POSIX_FALLBACK long posix_create_other_socket(int domain, int type, int protocol,
+                                              struct socket **created)
+{
+    (void)domain, (void)type, (void)protocol, (void)created;
+    return -EAFNOSUPPORT;
+}
+
+POSIX_FALLBACK long posix_control_any_socket(struct socket *socket, unsigned request, void *callers)
+{
+    (void)socket, (void)request, (void)callers;
+    return -ENOTTY;
+}
 
 static long read_socket(struct description *self, struct transfer *into, int64_t *position)
 {
@@ -39,7 +53,9 @@ static void describe_socket(struct description *self, struct stat *status)
 
 static long control_socket(struct description *self, unsigned request, void *callers)
 {
-    return socket_of(self)->kind->ioctl(socket_of(self), request, callers);
+    const long status = socket_of(self)->kind->ioctl(socket_of(self), request, callers);
+
+    return status == -ENOTTY ? posix_control_any_socket(socket_of(self), request, callers) : status;
 }
 
 static void linger(struct description *self)
@@ -105,6 +121,7 @@ long posix_await_socket(struct socket *socket, uint32_t events, struct patience 
         events & POLLIN ? socket->options.receive_timeout : socket->options.send_timeout;
 
     patience->has_begun = true;
+    socket->has_lacked_room |= events == POLLOUT;
     if (!(patience->flags & MSG_DONTWAIT) && !(socket->description.flags & O_NONBLOCK))
         patience->deadline = posix_deadline_after(timeout);
     if (patience->deadline != 0)
@@ -140,7 +157,7 @@ long posix_write_address(const struct address *address, void *callers, int *call
 
 static long make_socket(int domain, int flags, int protocol)
 {
-    long type = posix_check_socket_type(domain, flags), status = -EAFNOSUPPORT;
+    long type = posix_check_socket_type(domain, flags), status;
     struct socket *socket = NULL;
 
     if (type < 0)
@@ -149,6 +166,8 @@ static long make_socket(int domain, int flags, int protocol)
         status = posix_unix_create((int)type, protocol, &socket);
     else if (domain == AF_INET || domain == AF_INET6)
         status = posix_inet_create(domain, (int)type, protocol, &socket);
+    else
+        status = posix_create_other_socket(domain, (int)type, protocol, &socket);
     if (status < 0)
         return status;
     socket->description.flags |= flags & SOCK_NONBLOCK;

@@ -45,6 +45,12 @@ struct rights {
     struct description *descriptions[];
 };
 
+/* What goes with a message's bytes. */
+struct enclosures {
+    struct ucred credentials;
+    struct rights *rights; /* or NULL */
+};
+
 struct packet {
     struct list_node node;
     struct unix_socket *sender;
@@ -91,8 +97,8 @@ void posix_unix_let_go(struct unix_socket *self);
 void posix_unix_change_peer(struct unix_socket *self, struct unix_socket *peer);
 
 /* unix_rights.c */
-/* Checks a message's control data. `*rights` is NULL if it passes no descriptors. */
-long posix_take_rights(const struct message *message, struct rights **rights);
+/* Checks a message's control data. */
+long posix_take_enclosures(const struct message *message, struct enclosures *enclosures);
 /* Gives the running process descriptors for them, as far as the message has room. */
 void posix_give_rights(struct message *message, const struct rights *rights);
 void posix_drop_rights(struct rights *rights);

@@ -1,5 +1,6 @@
 /* What Unix sockets send one another. */
 #include <errno.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 #include "lib/posix/core/waits.h"
@@ -60,7 +61,7 @@ void posix_unix_change_peer(struct unix_socket *self, struct unix_socket *peer)
 }
 
 static long deliver(struct unix_socket *self, struct unix_socket *to, struct message *message,
-                    size_t bytes, struct rights **rights)
+                    size_t bytes, struct enclosures *enclosures)
 {
     if (self->charged >= (size_t)self->socket.options.send_buffer)
         return -EAGAIN;
@@ -72,10 +73,10 @@ static long deliver(struct unix_socket *self, struct unix_socket *to, struct mes
         /* Reading frees memory, and says so. */
         return status == -ENOBUFS && self->charged ? -EAGAIN : status;
     }
-    packet->rights = *rights;
-    *rights = NULL;
+    packet->rights = enclosures->rights;
+    enclosures->rights = NULL;
     packet->sender = self;
-    packet->credentials = own_credentials();
+    packet->credentials = enclosures->credentials;
     packet->end = bytes;
     self->holds++;
     self->charged += bytes + PACKET_CHARGE;
@@ -84,7 +85,8 @@ static long deliver(struct unix_socket *self, struct unix_socket *to, struct mes
     return (long)bytes;
 }
 
-static long send_stream(struct unix_socket *self, struct message *message, struct rights **rights)
+static long send_stream(struct unix_socket *self, struct message *message,
+                        struct enclosures *enclosures)
 {
     size_t most = self->socket.options.send_buffer / 2;
 
@@ -96,10 +98,11 @@ static long send_stream(struct unix_socket *self, struct message *message, struc
         return -EPIPE;
     most = most < LONGEST_PIECE ? most : LONGEST_PIECE;
     most = most < message->data.left ? most : message->data.left;
-    return most ? deliver(self, self->peer, message, most, rights) : 0;
+    return most ? deliver(self, self->peer, message, most, enclosures) : 0;
 }
 
-static long send_record(struct unix_socket *self, struct message *message, struct rights **rights)
+static long send_record(struct unix_socket *self, struct message *message,
+                        struct enclosures *enclosures)
 {
     bool is_addressed = self->socket.type == SOCK_DGRAM && message->peer && message->peer->length;
     struct unix_socket *to = self->peer;
@@ -127,21 +130,21 @@ static long send_record(struct unix_socket *self, struct message *message, struc
     if (to->peer && to->peer != self)
         return -EPERM;
     return to->shut & SHUT_RECEIVING ? -EPIPE
-                                     : deliver(self, to, message, message->data.left, rights);
+                                     : deliver(self, to, message, message->data.left, enclosures);
 }
 
 long posix_unix_send(struct socket *socket, struct message *message)
 {
-    struct rights *rights;
-    long status = posix_take_rights(message, &rights);
+    struct enclosures enclosures;
+    long status = posix_take_enclosures(message, &enclosures);
 
     if (status == 0 && message->flags & MSG_OOB)
         status = -EOPNOTSUPP;
     if (status == 0 && socket->type == SOCK_STREAM)
-        status = send_stream(unix_of(socket), message, &rights);
+        status = send_stream(unix_of(socket), message, &enclosures);
     else if (status == 0)
-        status = send_record(unix_of(socket), message, &rights);
-    posix_drop_rights(rights);
+        status = send_record(unix_of(socket), message, &enclosures);
+    posix_drop_rights(enclosures.rights);
     return status;
 }
 
@@ -169,7 +172,7 @@ static void hand_over_rights(struct message *message, struct packet *packet)
     }
 }
 
-/* It stops after a packet that has descriptors. */
+/* It stops after a packet that has descriptors, and where the credentials that it tells change. */
 static long receive_stream(struct unix_socket *self, struct message *message)
 {
     struct list_node *node = self->packets.first;
@@ -192,6 +195,9 @@ static long receive_stream(struct unix_socket *self, struct message *message)
         done += (long)step;
         hand_over_rights(message, packet);
         node = node->next;
+        if (node && self->socket.options.passes_credentials &&
+            memcmp(&packet->credentials, &packet_at(node)->credentials, sizeof(struct ucred)) != 0)
+            message->has_ended = true;
         if (!(message->flags & MSG_PEEK) && (packet->start += step) == packet->end)
             drop_packet(packet);
     } while (node && message->data.left && !message->has_ended);

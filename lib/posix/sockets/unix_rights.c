@@ -25,13 +25,25 @@ static struct unix_socket *flight_at(struct list_node *node)
     return CONTAINER_OF(node, struct unix_socket, in_flights);
 }
 
-static long check_credentials(const struct control_header *header)
+static bool may_claim(const struct ucred *claim)
 {
-    struct ucred own = own_credentials();
+    const struct posix_process *own = posix_current();
 
-    if (header->length != sizeof *header + sizeof own)
+    return posix_is_privileged() || (claim->pid == own->id &&
+                                     (claim->uid == own->user || claim->uid == own->real_user ||
+                                      claim->uid == own->saved_user) &&
+                                     (claim->gid == own->group || claim->gid == own->real_group ||
+                                      claim->gid == own->saved_group));
+}
+
+static long take_credentials(const struct control_header *header, struct ucred *credentials)
+{
+    if (header->length != sizeof *header + sizeof *credentials)
         return -EINVAL;
-    return memcmp(header + 1, &own, sizeof own) == 0 ? 0 : -EPERM;
+    memcpy(credentials, header + 1, sizeof *credentials);
+    if (credentials->uid == (uid_t)-1 || credentials->gid == (gid_t)-1)
+        return -EINVAL;
+    return may_claim(credentials) ? 0 : -EPERM;
 }
 
 static size_t descriptors_in(const struct control_header *header)
@@ -41,13 +53,13 @@ static size_t descriptors_in(const struct control_header *header)
     return has_any ? (header->length - sizeof *header) / sizeof(int) : 0;
 }
 
-static long count_rights(const struct message *message)
+static long count_rights(const struct message *message, struct ucred *credentials)
 {
     size_t count = 0;
 
     for (const struct control_header *each = NULL; (each = posix_next_control(message, each));) {
         long status = each->level != SOL_SOCKET || each->type == SCM_RIGHTS ? 0
-                      : each->type == SCM_CREDENTIALS ? check_credentials(each)
+                      : each->type == SCM_CREDENTIALS ? take_credentials(each, credentials)
                                                       : -EINVAL;
 
         if (status < 0)
@@ -69,11 +81,13 @@ static long add_right(struct rights *rights, int descriptor)
     return 0;
 }
 
-long posix_take_rights(const struct message *message, struct rights **rights)
+long posix_take_enclosures(const struct message *message, struct enclosures *enclosures)
 {
-    long count = count_rights(message);
+    const struct posix_process *own = posix_current();
 
-    *rights = NULL;
+    *enclosures = (struct enclosures){.credentials = {own->id, own->real_user, own->real_group}};
+    long count = count_rights(message, &enclosures->credentials);
+
     if (count <= 0)
         return count;
     struct rights *taken = posix_allocate(sizeof *taken + count * sizeof(struct description *));
@@ -88,7 +102,7 @@ long posix_take_rights(const struct message *message, struct rights **rights)
             }
         }
     }
-    *rights = taken;
+    enclosures->rights = taken;
     return 0;
 }
 
