@@ -12,8 +12,16 @@
 /* Memory. */
 #define LINUX_MEMORY_CALLS(X)
 
-/* Processes. */
-#define LINUX_PROCESS_CALLS(X)
+/* Processes and futexes. */
+#define LINUX_PROCESS_CALLS(X) \
+    X(arch_prctl) X(capget) X(capset) X(clone) X(clone3) X(execve) X(execveat) X(exit) \
+    X(exit_group) X(fork) X(futex) X(get_robust_list) X(getegid) X(geteuid) X(getgid) X(getgroups) \
+    X(getpgid) X(getpgrp) X(getpid) X(getppid) X(getpriority) X(getresgid) X(getresuid) \
+    X(getrlimit) X(getrusage) X(getsid) X(gettid) X(getuid) X(personality) X(pidfd_open) \
+    X(pidfd_send_signal) X(prctl) X(prlimit64) X(ptrace) X(set_robust_list) X(set_tid_address) \
+    X(setfsgid) X(setfsuid) X(setgid) X(setgroups) X(setns) X(setpgid) X(setpriority) X(setregid) \
+    X(setresgid) X(setresuid) X(setreuid) X(setrlimit) X(setsid) X(setuid) X(times) X(unshare) \
+    X(vfork) X(wait4) X(waitid)
 
 /* Signals and time. */
 #define LINUX_SIGNAL_CALLS(X) \
@@ -24,7 +32,7 @@
     X(signalfd) X(signalfd4) X(tgkill) X(time) X(timer_create) X(timer_delete) \
     X(timer_getoverrun) X(timer_gettime) X(timer_settime) X(tkill)
 
-/* Futexes, and System V's and POSIX's ways between processes. */
+/* System V's and POSIX's ways between processes. */
 #define LINUX_EXCHANGE_CALLS(X)
 
 /* Files. */

@@ -12,6 +12,46 @@ struct terminal;
 
 enum {
     TASK_NAME_BYTES = 16,
+    MAX_TASKS = 1 << 15, /* with zombies */
+    ID_LIMIT = 1 << 22,
+    CLOCK_TICKS_PER_SECOND = 100,
+    AUXILIARY_ENTRIES = 21,
+    LAST_CAPABILITY = 40,
+};
+
+/* Those that the library OS asks for, with Linux's numbers. */
+enum capability {
+    CAP_KILL = 5,
+    CAP_SETGID = 6,
+    CAP_SETUID = 7,
+    CAP_SETPCAP = 8,
+    CAP_IPC_OWNER = 15,
+    CAP_SYS_PTRACE = 19,
+    CAP_SYS_ADMIN = 21,
+    CAP_SYS_NICE = 23,
+    CAP_SYS_RESOURCE = 24,
+};
+
+/* Of users, or of groups. */
+struct id_set {
+    uint32_t real, effective, saved, for_files;
+};
+
+/*
+ * Each task has its own, since libc changes them in one thread after another. The process's `posix`
+ * has those of the task that changed them last.
+ */
+struct credentials {
+    struct id_set users, groups;
+    uint64_t effective, permitted, inheritable, ambient, bounding; /* capabilities */
+    uint8_t secure_bits;
+    bool gains_nothing; /* by execve */
+};
+
+/* What getrusage tells, besides time. */
+struct tally {
+    uint64_t faults, sleeps, preemptions;
+    uint64_t most_resident; /* bytes */
 };
 
 struct session {
@@ -46,6 +86,20 @@ struct process {
     uint64_t started_at;     /* by posix_now */
     uint64_t ended_cpu_time; /* of the tasks that it no longer has */
     uint64_t children_cpu_time;
+    struct tally ended_tally, children_tally;
+    uint64_t auxiliary[AUXILIARY_ENTRIES][2];
+    uint32_t task_count;
+    struct task *executor; /* the task that waits in execve for its siblings' ends, or NULL */
+    /* Its children that have something for wait to report, and its tasks that wait for that. */
+    struct list changed_children, waiters;
+    struct list_node in_changed;
+    int change; /* the status of a stop or a continuation that is yet to be reported, or 0 */
+    struct list handles; /* its pidfds */
+    uid_t user_at_end;
+    uint32_t personality;
+    uint8_t end_signal, orphan_signal; /* for its parent, and for itself when that ends */
+    bool is_adopted_by_first;          /* which then does not keep its group from being orphaned */
+    bool has_executed, is_subreaper, is_dumpable, spurns_huge_pages;
     struct process_signals signals;
     struct process_clocks clocks;
 };
@@ -53,6 +107,10 @@ struct process {
 struct task_family {
     struct list_node in_process;
     char name[TASK_NAME_BYTES];
+    struct credentials credentials;
+    struct task *vfork_parent, *vfork_child;
+    uint64_t id_address; /* for CLONE_CHILD_SETTID */
+    uint64_t timer_slack;
 };
 
 /* In the order of their starts, with zombies. */
@@ -62,6 +120,16 @@ extern struct list linux_processes;
 struct process *process_find(pid_t id);
 struct task *process_find_task(pid_t id);
 struct group *process_find_group(pid_t id);
+
+/* The process of a pidfd. 0; -EBADF; or -ESRCH once it has been waited for. */
+long process_of_descriptor(int descriptor, struct process **found);
+
+/* With zombies. */
+uint32_t process_count_tasks(void);
+pid_t process_last_id(void);
+
+/* Whether the running task has it in its effective set. */
+bool process_is_capable(enum capability capability);
 
 /* No member has a parent in another group of its session. */
 bool process_group_is_orphaned(const struct group *group);

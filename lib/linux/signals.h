@@ -13,6 +13,8 @@ struct task;
 
 enum {
     SIGNAL_COUNT = 64,
+    /* As POSIX_RESTART, whatever flags the handler has. */
+    LINUX_RESTART_ALWAYS = -513,
 };
 
 /* The kernel's struct sigaction. In all sets, signal n is bit n - 1. */

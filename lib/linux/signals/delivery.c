@@ -34,14 +34,16 @@ static bool is_call_interrupted(const struct task *task)
 {
     const long result = (long)task->state.registers.rax;
 
-    return task->call != NO_CALL && (result == POSIX_RESTART || result == -EINTR);
+    return task->call != NO_CALL &&
+           (result == POSIX_RESTART || result == LINUX_RESTART_ALWAYS || result == -EINTR);
 }
 
 static void settle_call(struct task *self, bool may_restart)
 {
     struct registers *registers = &self->state.registers;
 
-    if (self->call != NO_CALL && (long)registers->rax == POSIX_RESTART) {
+    if (is_call_interrupted(self) && (long)registers->rax != -EINTR) {
+        may_restart |= (long)registers->rax == LINUX_RESTART_ALWAYS;
         registers->rax = may_restart ? self->call : -EINTR;
         registers->rip -= may_restart ? SYSCALL_BYTES : 0;
     }

@@ -1,0 +1,55 @@
+/*
+ * The tasks that wait on one word form a ring, by priority and then by arrival. Only the first is
+ * in the table, so a crowd on one word costs other words nothing, and a wait needs no memory.
+ */
+#pragma once
+
+#include "lib/linux/memory.h"
+#include "lib/linux/task.h"
+#include "lib/posix/inet/table.h"
+
+/* The bits of a word that is a robust or a PI lock. */
+#define HAS_WAITERS (1U << 31)
+#define OWNER_DIED (1U << 30)
+#define OWNER_BITS (OWNER_DIED - 1)
+
+#define ANY_BITS UINT32_MAX
+
+struct word {
+    uint64_t address;
+    struct word_key key;
+};
+
+/* It lives on its task's stack. */
+struct waiter {
+    struct waiter *next, *previous; /* NULL once it has been woken */
+    struct table_node node;
+    struct word_key key;
+    struct task *task;
+    uint32_t bits;
+    int priority;
+    /* For a PI lock. Only its first waiter has an owner, and is among that one's claimants. */
+    const struct word *lock;
+    struct task *owner;
+    struct list_node claim;
+    pid_t dead_owner;
+};
+
+static inline bool is_same_key(struct word_key a, struct word_key b)
+{
+    return a.object == b.object && a.offset == b.offset;
+}
+
+/* 0, -EINVAL or -EFAULT. */
+long word_at(uint64_t address, bool is_private, struct word *word);
+
+struct waiter *queue_first(struct word_key key);
+void queue_add(struct waiter *waiter, struct word_key key);
+void queue_remove(struct waiter *waiter);
+void queue_wake(struct waiter *waiter);
+
+/* Wakes at least one, if any has one of these bits. Returns how many, or -EINVAL. */
+long queue_wake_some(struct word_key key, int most, uint32_t bits);
+
+/* 0 once it has been woken. After -ETIMEDOUT or -EINTR it is still queued. */
+long queue_sleep(struct waiter *waiter, uint64_t deadline);
