@@ -32,8 +32,7 @@ static bool user_has_too_many(const struct process *self)
     if (process_count_tasks() < most || self->posix.real_user == 0 ||
         process_is_capable(CAP_SYS_RESOURCE))
         return false;
-    FOR_EACH(process, each, &linux_processes, in_instance)
-    {
+    FOR_EACH (process, each, &linux_processes, in_instance) {
         if (is_zombie(each))
             count += each->user_at_end == self->posix.real_user;
         else if (each->posix.real_user == self->posix.real_user)

@@ -21,8 +21,7 @@ bool process_dooms(const struct task *task)
 /* The wake is for one that waits in vfork. */
 static void alert_tasks(struct process *process)
 {
-    FOR_EACH(task, each, &process->tasks, family.in_process)
-    {
+    FOR_EACH (task, each, &process->tasks, family.in_process) {
         task_alert(each);
         task_wake(each);
     }
@@ -70,8 +69,7 @@ static void give_children_away(struct process *process)
 {
     struct process *adopter = process->children.first ? adopter_for(process) : NULL;
 
-    FOR_EACH(process, child, &process->children, in_parent)
-    {
+    FOR_EACH (process, child, &process->children, in_parent) {
         child->parent = adopter;
         child->end_signal = SIGCHLD;
         child->is_adopted_by_first = !adopter->parent;
@@ -96,9 +94,9 @@ static void give_children_away(struct process *process)
 
 static bool others_live(void)
 {
-    FOR_EACH(process, each, &linux_processes, in_instance)
-    if (each->parent && !is_zombie(each))
-        return true;
+    FOR_EACH (process, each, &linux_processes, in_instance)
+        if (each->parent && !is_zombie(each))
+            return true;
     return false;
 }
 
@@ -106,8 +104,8 @@ static bool others_live(void)
 static _Noreturn void end_instance(int status)
 {
     last_task = current_task();
-    FOR_EACH(process, each, &linux_processes, in_instance)
-    process_end(each, SIGKILL);
+    FOR_EACH (process, each, &linux_processes, in_instance)
+        process_end(each, SIGKILL);
     while (others_live())
         task_wait(POSIX_FOREVER);
     last_task = NULL;

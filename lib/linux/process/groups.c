@@ -108,17 +108,17 @@ static bool is_tie(const struct process *member, const struct process *parent)
 
 bool process_group_is_orphaned(const struct group *group)
 {
-    FOR_EACH(process, each, &group->processes, in_group)
-    if (!is_zombie(each) && !each->is_adopted_by_first && is_tie(each, each->parent))
-        return false;
+    FOR_EACH (process, each, &group->processes, in_group)
+        if (!is_zombie(each) && !each->is_adopted_by_first && is_tie(each, each->parent))
+            return false;
     return true;
 }
 
 static bool has_stopped_member(const struct group *group)
 {
-    FOR_EACH(process, each, &group->processes, in_group)
-    if (each->signals.is_stopped && !each->is_ending)
-        return true;
+    FOR_EACH (process, each, &group->processes, in_group)
+        if (each->signals.is_stopped && !each->is_ending)
+            return true;
     return false;
 }
 

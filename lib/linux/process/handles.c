@@ -47,14 +47,13 @@ void handle_attach(struct description *handle, struct process *process)
 
 void handles_notify(struct process *process)
 {
-    FOR_EACH(handle, each, &process->handles, in_process)
-    posix_notify(&each->description, POLLIN);
+    FOR_EACH (handle, each, &process->handles, in_process)
+        posix_notify(&each->description, POLLIN);
 }
 
 void handles_detach(struct process *process)
 {
-    FOR_EACH(handle, each, &process->handles, in_process)
-    {
+    FOR_EACH (handle, each, &process->handles, in_process) {
         list_remove(&each->in_process);
         each->process = NULL;
         posix_notify(&each->description, POLLIN | POLLHUP);

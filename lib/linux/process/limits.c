@@ -110,8 +110,7 @@ static long for_tasks(unsigned which, id_t who, int nice, nice_step *step)
     if (!who)
         who =
             which == PRIO_PGRP ? (id_t)current_process()->group->id : own_credentials()->users.real;
-    FOR_EACH(process, process, &linux_processes, in_instance)
-    {
+    FOR_EACH (process, process, &linux_processes, in_instance) {
         if (who != (which == PRIO_PGRP ? (id_t)process->group->id : process->posix.real_user))
             continue;
         for (struct list_node *each = process->tasks.first; each; each = each->next)

@@ -14,8 +14,8 @@ uint64_t process_cpu_time(const struct process *process)
 {
     uint64_t time = process->ended_cpu_time;
 
-    FOR_EACH(task, each, &process->tasks, family.in_process)
-    time += task_cpu_time(each);
+    FOR_EACH (task, each, &process->tasks, family.in_process)
+        time += task_cpu_time(each);
     return time;
 }
 
@@ -46,8 +46,8 @@ static struct tally of_process(const struct process *process)
     struct tally sum = process->ended_tally;
 
     add(&sum, of_space(process->space));
-    FOR_EACH(task, each, &process->tasks, family.in_process)
-    add(&sum, of_task(each));
+    FOR_EACH (task, each, &process->tasks, family.in_process)
+        add(&sum, of_task(each));
     return sum;
 }
 

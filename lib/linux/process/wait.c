@@ -104,16 +104,15 @@ static long look(const struct search *search, struct process **found)
         *found = has_news(child, search) ? child : NULL;
         return 0;
     }
-    FOR_EACH(process, child, &self->changed_children, in_changed)
-    {
+    FOR_EACH (process, child, &self->changed_children, in_changed) {
         if (is_sought(child, search) && has_news(child, search)) {
             *found = child;
             return 0;
         }
     }
-    FOR_EACH(process, child, &self->children, in_parent)
-    if (is_sought(child, search))
-        return 0;
+    FOR_EACH (process, child, &self->children, in_parent)
+        if (is_sought(child, search))
+            return 0;
     return -ECHILD;
 }
 
