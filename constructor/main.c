@@ -1,6 +1,7 @@
 /* Boot: builds the system in the composer's plan, and starts it. */
 #include <interfaces/sched_admin.h>
 
+#include "constructor/build/files.h"
 #include "constructor/build/links.h"
 #include "constructor/build/loader.h"
 #include "constructor/build/scheduling.h"
@@ -47,6 +48,7 @@ static void require(long status, const char *what)
 static long reserve(const struct component *component)
 {
     TRY(stacks_reserve(component, component->first_thread, component->template->thread_limit));
+    TRY(files_reserve(component));
     return regions_reserve(component);
 }
 

@@ -44,7 +44,7 @@ long sys_core_set_scheduler(const struct request *request)
 {
     struct capability *thread = request_capability(request, 1, CAPABILITY_THREAD);
 
-    if (!request_capability(request, 0, CAPABILITY_CORE) || !thread)
+    if (!thread)
         return KERNEL_BAD_CAPABILITY;
     struct core *core = thread->thread->core;
     struct component *scheduler = component_alive(thread->thread->home);
@@ -89,15 +89,11 @@ long sys_core_halt(const struct request *request)
 {
     const uint64_t *words = request->arguments;
 
-    if (!request_capability(request, 0, CAPABILITY_CORE))
-        return KERNEL_BAD_CAPABILITY;
     halt(words[1], (struct farewell){words[2], {words[3], words[4], words[5]}});
 }
 
 long sys_timer_set(const struct request *request)
 {
-    if (!request_capability(request, 0, CAPABILITY_TIMER))
-        return KERNEL_BAD_CAPABILITY;
     apic_set_timer(request->arguments[1]);
     return 0;
 }
@@ -106,7 +102,7 @@ long sys_timer_idle(const struct request *request)
 {
     const struct events *events = request->core->events;
 
-    if (!request_capability(request, 0, CAPABILITY_TIMER) || !events)
+    if (!events)
         return KERNEL_BAD_CAPABILITY;
     if (!events->pending)
         core_idle(request->core);
@@ -118,8 +114,6 @@ long sys_timer_notify(const struct request *request)
 {
     uint64_t number = request->arguments[1];
 
-    if (!request_capability(request, 0, CAPABILITY_TIMER))
-        return KERNEL_BAD_CAPABILITY;
     if (number >= core_count)
         return KERNEL_BAD_ARGUMENT;
     apic_interrupt_core(cores[number]->apic_id, VECTOR_FIRST_LINE + LINE_NOTIFIED);
@@ -130,7 +124,5 @@ long sys_counter_read(const struct request *request)
 {
     uint64_t counter = request->arguments[1];
 
-    if (!request_capability(request, 0, CAPABILITY_COUNTERS))
-        return KERNEL_BAD_CAPABILITY;
     return counter < COUNTER_COUNT ? (long)request->core->counters[counter] : KERNEL_BAD_ARGUMENT;
 }

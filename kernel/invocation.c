@@ -103,7 +103,7 @@ long sys_core_set_fault_handler(const struct request *request)
 {
     struct capability *handler = request_capability(request, 1, CAPABILITY_ENDPOINT);
 
-    if (!request_capability(request, 0, CAPABILITY_CORE) || !handler)
+    if (!handler)
         return KERNEL_BAD_CAPABILITY;
     fault_handler = handler->endpoint;
     return 0;

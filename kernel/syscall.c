@@ -14,7 +14,11 @@ static long sys_set_fs_base(const struct request *request)
     return 0;
 }
 
-const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
+static const struct system_call_entry {
+    system_call *handle;
+    enum capability_type subject; /* what that argument must name, if anything */
+    int argument;
+} system_calls[SYS_END - SYS_FIRST] = {
     [SYS_SET_FS_BASE - SYS_FIRST] = {.handle = sys_set_fs_base},
     [SYS_UPCALLS_SET - SYS_FIRST] = {.handle = sys_upcalls_set},
     [SYS_MEMORY_CREATE - SYS_FIRST] = {sys_memory_create, CAPABILITY_MEMORY, 0},
@@ -24,8 +28,8 @@ const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
     [SYS_PAGE_TABLE_EXTEND - SYS_FIRST] = {sys_page_table_extend, CAPABILITY_MEMORY, 0},
     [SYS_PAGE_TABLE_LINK - SYS_FIRST] = {sys_page_table_link, CAPABILITY_PAGE_TABLE, 0},
     [SYS_PAGE_TABLE_MAP - SYS_FIRST] = {sys_page_table_map, CAPABILITY_PAGE_TABLE, 0},
-    [SYS_PAGE_TABLE_UNMAP - SYS_FIRST] = {sys_page_table_unmap, CAPABILITY_PAGE_TABLE, 0},
-    [SYS_PAGE_TABLE_PROTECT - SYS_FIRST] = {sys_page_table_protect, CAPABILITY_PAGE_TABLE, 0},
+    [SYS_PAGE_TABLE_UNMAP - SYS_FIRST] = {sys_page_table_change, CAPABILITY_PAGE_TABLE, 0},
+    [SYS_PAGE_TABLE_PROTECT - SYS_FIRST] = {sys_page_table_change, CAPABILITY_PAGE_TABLE, 0},
     [SYS_PAGE_TABLE_ADDRESS - SYS_FIRST] = {sys_page_table_address, CAPABILITY_PAGE_TABLE, 0},
     [SYS_PAGE_TABLE_COPY - SYS_FIRST] = {sys_page_table_copy, CAPABILITY_PAGE_TABLE, 0},
     [SYS_PAGE_TABLE_WIPE - SYS_FIRST] = {sys_page_table_wipe, CAPABILITY_PAGE_TABLE, 0},
@@ -41,56 +45,58 @@ const struct system_call_entry system_calls[SYS_END - SYS_FIRST] = {
     [SYS_COMPONENT_DESTROY - SYS_FIRST] = {sys_component_destroy, CAPABILITY_COMPONENT, 0},
     [SYS_ENDPOINT_CREATE - SYS_FIRST] = {sys_endpoint_create, CAPABILITY_COMPONENT, 0},
     [SYS_THREAD_CREATE - SYS_FIRST] = {sys_thread_create, CAPABILITY_MEMORY, 0},
-    [SYS_THREAD_CALLS_FOR - SYS_FIRST] = {.handle = sys_thread_calls_for},
-    [SYS_THREAD_INTERRUPT - SYS_FIRST] = {.handle = sys_thread_interrupt},
     [SYS_THREAD_DISMISS - SYS_FIRST] = {sys_thread_dismiss, CAPABILITY_CORE, 1},
     [SYS_THREAD_DESTROY - SYS_FIRST] = {sys_thread_destroy, CAPABILITY_THREAD, 0},
-    [SYS_FLAT_SET_ASIDE - SYS_FIRST] = {sys_flat_set_aside, CAPABILITY_MEMORY, 1},
-    [SYS_FLAT_CLEAR - SYS_FIRST] = {sys_flat_clear, CAPABILITY_PAGE_TABLE, 0},
+    [SYS_FLAT_SET_ASIDE - SYS_FIRST] = {sys_flat, CAPABILITY_PAGE_TABLE, 0},
+    [SYS_FLAT_CLEAR - SYS_FIRST] = {sys_flat, CAPABILITY_PAGE_TABLE, 0},
     [SYS_CORE_SET_FAULT_HANDLER - SYS_FIRST] = {sys_core_set_fault_handler, CAPABILITY_CORE, 0},
     [SYS_CORE_SET_SCHEDULER - SYS_FIRST] = {sys_core_set_scheduler, CAPABILITY_CORE, 0},
-    [SYS_CORE_HALT - SYS_FIRST] = {.handle = sys_core_halt},
-    [SYS_TIMER_SET - SYS_FIRST] = {.handle = sys_timer_set},
-    [SYS_TIMER_IDLE - SYS_FIRST] = {.handle = sys_timer_idle},
-    [SYS_TIMER_NOTIFY - SYS_FIRST] = {.handle = sys_timer_notify},
-    [SYS_COUNTER_READ - SYS_FIRST] = {.handle = sys_counter_read},
+    [SYS_CORE_HALT - SYS_FIRST] = {sys_core_halt, CAPABILITY_CORE, 0},
+    [SYS_TIMER_SET - SYS_FIRST] = {sys_timer_set, CAPABILITY_TIMER, 0},
+    [SYS_TIMER_IDLE - SYS_FIRST] = {sys_timer_idle, CAPABILITY_TIMER, 0},
+    [SYS_TIMER_NOTIFY - SYS_FIRST] = {sys_timer_notify, CAPABILITY_TIMER, 0},
+    [SYS_COUNTER_READ - SYS_FIRST] = {sys_counter_read, CAPABILITY_COUNTERS, 0},
+    [SYS_THREAD_CALLS_FOR - SYS_FIRST] = {sys_thread_calls_for, CAPABILITY_THREAD, 0},
+    [SYS_THREAD_INTERRUPT - SYS_FIRST] = {sys_thread_interrupt, CAPABILITY_THREAD, 0},
     [SYS_FLAT_FREE - SYS_FIRST] = {.handle = sys_flat_free},
-    [SYS_FLAT_ADD_ROOT - SYS_FIRST... SYS_FLAT_LOOK - SYS_FIRST] = {.handle = sys_flat_page},
-    [SYS_PORT_READ - SYS_FIRST] = {.handle = sys_port_read},
-    [SYS_PORT_WRITE - SYS_FIRST] = {.handle = sys_port_write},
-    [SYS_INTERRUPT_ADDRESS - SYS_FIRST] = {.handle = sys_interrupt_address},
-    [SYS_INTERRUPT_DATA - SYS_FIRST] = {.handle = sys_interrupt_data},
+    [SYS_FLAT_ADD_ROOT - SYS_FIRST... SYS_FLAT_LOOK - SYS_FIRST] = {.handle = sys_flat},
+    [SYS_PORT_READ - SYS_FIRST] = {sys_port, CAPABILITY_PORTS, 0},
+    [SYS_PORT_WRITE - SYS_FIRST] = {sys_port, CAPABILITY_PORTS, 0},
+    [SYS_INTERRUPT_ADDRESS - SYS_FIRST] = {sys_interrupt, CAPABILITY_INTERRUPTS, 0},
+    [SYS_INTERRUPT_DATA - SYS_FIRST] = {sys_interrupt, CAPABILITY_INTERRUPTS, 0},
 };
+
+static bool find_subject(struct request *request, const struct system_call_entry *call)
+{
+    return call->subject == CAPABILITY_EMPTY ||
+           (request->subject = request_capability(request, call->argument, call->subject));
+}
+
+static long run(struct core *core, const struct registers *registers)
+{
+    const struct system_call_entry *call = &system_calls[registers->rax - SYS_FIRST];
+    struct request request = {.core = core,
+                              .arguments = {registers->rdi, registers->rsi, registers->rdx,
+                                            registers->r10, registers->r8, registers->r9},
+                              .number = registers->rax};
+
+    /* Without it the caller may not even wait for the lock. Its slot can change during the wait. */
+    if (!find_subject(&request, call))
+        return KERNEL_BAD_CAPABILITY;
+    if (request.number < SYS_MEMORY_CREATE || request.number > SYS_CORE_SET_SCHEDULER)
+        return call->handle(&request);
+    cores_lock(core);
+    sync_component(core);
+    const long result = core->component && find_subject(&request, call) ? call->handle(&request)
+                                                                        : KERNEL_BAD_CAPABILITY;
+    cores_unlock();
+    return result;
+}
 
 static void finish_change(struct core *core)
 {
     mapping_finish(core);
     sync_component(core);
-}
-
-static void run(struct core *core, struct registers *registers)
-{
-    const struct system_call_entry *call = &system_calls[registers->rax - SYS_FIRST];
-    bool needs_lock = call->admits_to_lock != CAPABILITY_EMPTY;
-    struct request request = {core,
-                              {registers->rdi, registers->rsi, registers->rdx, registers->r10,
-                               registers->r8, registers->r9},
-                              registers->rax};
-
-    if (needs_lock && !request_capability(&request, call->argument, call->admits_to_lock)) {
-        registers->rax = KERNEL_BAD_CAPABILITY;
-        return;
-    }
-    if (needs_lock) {
-        cores_lock(core);
-        sync_component(core);
-    }
-    if (core->component)
-        registers->rax = call->handle(&request);
-    if (needs_lock)
-        cores_unlock();
-    if (core->change.pages)
-        finish_change(core);
 }
 
 /* Not ours: the component serves it itself, and finds the way back in rcx. */
@@ -125,7 +131,9 @@ static __attribute__((noinline, flatten)) void handle_other(struct core *core,
     } else if (number == SYS_CORE_START_SCHEDULER) {
         core_start_scheduler(core, registers);
     } else if (number >= SYS_FIRST && number < SYS_END && system_calls[number - SYS_FIRST].handle) {
-        run(core, registers);
+        registers->rax = run(core, registers);
+        if (core->change.pages)
+            finish_change(core);
     } else {
         reflect(core, registers);
     }

@@ -7,6 +7,7 @@ struct request {
     struct core *core;
     uint64_t arguments[6];
     uint64_t number;
+    struct capability *subject; /* the one that the call's row in kernel/syscall.c asks for */
 };
 
 /* The caller's capability in the slot that an argument names; NULL unless it has that type. */
@@ -21,27 +22,14 @@ struct retype {
     struct capability *to;
 };
 
-/* For a request that starts "memory, to": checks both, and that so many pages are free. */
+/* For a request that starts "memory, to": checks the second, and that so many pages are free. */
 long retype_check(const struct request *request, uint64_t pages, struct retype *retype);
 
 typedef long system_call(const struct request *request);
 
-struct system_call_entry {
-    system_call *handle;
-    /*
-     * For a call that takes the kernel's lock: what that argument must name before the caller may
-     * even wait for it. The slot can change during the wait, so the handler looks again.
-     */
-    enum capability_type admits_to_lock;
-    int argument;
-};
-
-extern const struct system_call_entry system_calls[SYS_END - SYS_FIRST];
-
 system_call sys_memory_create, sys_memory_give, sys_memory_free;
 system_call sys_page_table_create, sys_page_table_extend, sys_page_table_link, sys_page_table_map,
-    sys_page_table_unmap, sys_page_table_protect, sys_page_table_address, sys_page_table_copy,
-    sys_page_table_wipe;
+    sys_page_table_change, sys_page_table_address, sys_page_table_copy, sys_page_table_wipe;
 system_call sys_capability_table_create, sys_capability_table_grow, sys_capability_table_destroy,
     sys_capability_copy, sys_capability_delete;
 system_call sys_component_create, sys_component_configure, sys_component_stop, sys_endpoint_create;
@@ -50,8 +38,8 @@ system_call sys_thread_create, sys_thread_calls_for, sys_thread_dismiss, sys_thr
 system_call sys_upcalls_set, sys_thread_interrupt;
 system_call sys_core_set_fault_handler, sys_core_set_scheduler, sys_core_halt;
 system_call sys_timer_set, sys_timer_idle, sys_timer_notify, sys_counter_read;
-system_call sys_flat_set_aside, sys_flat_clear, sys_flat_free, sys_flat_page;
-system_call sys_port_read, sys_port_write, sys_interrupt_address, sys_interrupt_data;
+system_call sys_flat, sys_flat_free;
+system_call sys_port, sys_interrupt;
 
 /* Called by the entry code, which resumes user mode with whatever the registers then hold. */
 void syscall_handle(struct registers *registers);

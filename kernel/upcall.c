@@ -256,11 +256,9 @@ long sys_upcalls_set(const struct request *request)
 
 long sys_thread_interrupt(const struct request *request)
 {
-    struct capability *capability = request_capability(request, 0, CAPABILITY_THREAD);
-
     /* On another core, a gate could be halfway through a look at the frame. */
-    if (!capability || capability->thread->core != request->core)
+    if (request->subject->thread->core != request->core)
         return KERNEL_BAD_CAPABILITY;
-    await_return(request->core, capability->thread);
+    await_return(request->core, request->subject->thread);
     return 0;
 }

@@ -7,3 +7,6 @@
 uint64_t files_node_pages(const struct component *component);
 
 long files_load(const struct component *component);
+
+/* At boot, in the order of ids. A flat component's area lasts, and its replicas share its nodes. */
+long files_reserve(const struct component *component);

@@ -8,10 +8,10 @@
 
 uint64_t flat_free_pages(const struct component *component)
 {
-    const bool is_flat = component_has(component, PLAN_IS_FLAT);
-
-    return pool_free_pages(component) +
-           (is_flat ? kernel_call(SYS_FLAT_FREE, component->page_table) : 0);
+    /* Until it has set any aside, the kernel does not know its pool. */
+    if (!component->instance.has_set_aside)
+        return pool_free_pages(component);
+    return kernel_call(SYS_FLAT_FREE, component->page_table);
 }
 
 /* Fails only while the component is paging, on another core. */
@@ -35,9 +35,11 @@ long serve_system_set_aside(uint64_t pages)
 {
     if (!component_has(calling_component(), PLAN_IS_FLAT))
         return -EPERM;
-    const struct component *caller = lock_pool_of_caller();
+    struct component *caller = lock_pool_of_caller();
     if (!caller)
         return -ESRCH;
     const long free = set_aside(caller, pages);
+
+    caller->instance.has_set_aside |= free >= 0;
     return unlock_pool_with(free < 0 ? -EAGAIN : free);
 }

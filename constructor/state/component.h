@@ -38,6 +38,7 @@ struct instance {
     uint32_t region_count;  /* with those that it has given back */
     uint32_t free_region;   /* the last of those, or 0 */
     bool has_image_in_heap; /* or has had: an alias of its file area */
+    bool has_set_aside;     /* as a flat component */
     bool was_ready;
     bool was_reconnected; /* after that: its clients' calls lead to it */
 

@@ -19,8 +19,10 @@ enum {
     FLAT_WERE_MAPPED = 1ULL << 62,
 };
 
-/* Offsets from the component's base, past the view of the SCBs. */
+/* Offsets from the component's base. The view of the SCBs is at KEY_BYTES. */
 enum {
+    FLAT_FILE_AREA =
+        REGION_AREA - ROOT_ENTRY_BYTES,            /* in place of FILE_AREA; spaces can share it */
     FLAT_ROOT_AREA = KEY_BYTES + ROOT_ENTRY_BYTES, /* root n is page n, which allows nothing */
     FLAT_OWN_AREA = FLAT_ROOT_AREA + 1ULL * FLAT_MAX_ROOTS * PAGE_BYTES, /* the same in all roots */
     FLAT_OWN_AREA_END = FLAT_ROOT_AREA + ROOT_ENTRY_BYTES,

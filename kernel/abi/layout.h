@@ -26,7 +26,7 @@ enum {
     MAX_STACK_BYTES = STACK_STRIDE / 2,
 };
 
-_Static_assert(STACK_AREA_END < REGION_AREA, "stacks fit");
+_Static_assert(STACK_AREA_END < REGION_AREA - ROOT_ENTRY_BYTES, "stacks fit, and flat files");
 _Static_assert(REGION_AREA + 1ULL * MAX_REGIONS * REGION_STRIDE <= KEY_BYTES, "regions fit");
 
 /* Capability slots that a component may find filled. */

@@ -74,7 +74,7 @@ enum {
     SYS_THREAD_CALLS_FOR,
     SYS_THREAD_INTERRUPT, /* thread of this core: it takes an upcall once it is back at depth 0 */
 
-    /* flat page table -> its free pages. A flat caller names none, and its pool's count too. */
+    /* flat page table, or none for the caller's -> its free pages, with those of that memory */
     SYS_FLAT_FREE,
     /* These act on the caller's own flat space, and start with the number of a root. */
     SYS_FLAT_ADD_ROOT,

@@ -124,7 +124,7 @@ static long share(struct core *core, struct flat *flat, struct span span, const 
     if (!source.page_table || offset % PAGE_BYTES)
         return KERNEL_BAD_ARGUMENT;
     /* Only there does the constructor unmap nothing while the component lives. */
-    if (offset < HEAP_AREA || (offset >= FILE_AREA && offset < FILE_AREA_END))
+    if (offset < HEAP_AREA || offset - FLAT_FILE_AREA < ROOT_ENTRY_BYTES)
         source.attributes |= PAGE_IS_BORROWED;
     else if (!flat_holds(base, source.address, source.address + span.pages * PAGE_BYTES))
         return KERNEL_BAD_ARGUMENT;
@@ -134,7 +134,7 @@ static long share(struct core *core, struct flat *flat, struct span span, const 
     return pages > 0 && is_mapped ? pages + (long)FLAT_WERE_MAPPED : pages;
 }
 
-static long act(const struct request *request, struct flat *flat)
+static long page(const struct request *request, struct flat *flat)
 {
     struct core *core = request->core;
     const uint64_t *arguments = request->arguments;
@@ -165,50 +165,12 @@ static long act(const struct request *request, struct flat *flat)
            (request->number == SYS_FLAT_UNMAP ? mapping_remove(core, span) : mapping_look(span));
 }
 
-static long unlock_with(struct flat *flat, long result)
-{
-    atomic_flag_clear(&flat->is_locked);
-    return result;
-}
-
-long sys_flat_page(const struct request *request)
-{
-    struct flat *flat = flat_of(request->core->component->page_table);
-
-    if (!flat)
-        return KERNEL_BAD_CAPABILITY;
-    if (atomic_flag_test_and_set(&flat->is_locked))
-        return KERNEL_BUSY;
-    return unlock_with(flat, act(request, flat));
-}
-
-static struct flat *requested_flat(const struct request *request)
-{
-    const struct capability *table = request_capability(request, 0, CAPABILITY_PAGE_TABLE);
-
-    return table ? flat_of(table->page_table) : NULL;
-}
-
-long sys_flat_free(const struct request *request)
-{
-    const struct flat *own = flat_of(request->core->component->page_table);
-    const struct flat *flat = own ? own : requested_flat(request);
-
-    if (!flat)
-        return KERNEL_BAD_CAPABILITY;
-    return (long)(memory_free_pages(&flat->memory) +
-                  (own && flat->source ? memory_free_pages(flat->source) : 0));
-}
-
-long sys_flat_set_aside(const struct request *request)
+static long set_aside(const struct request *request, struct flat *flat)
 {
     struct capability *pool = request_capability(request, 1, CAPABILITY_MEMORY);
-    struct flat *flat = requested_flat(request);
 
-    if (!flat || !pool)
+    if (!pool)
         return KERNEL_BAD_CAPABILITY;
-    if (atomic_flag_test_and_set(&flat->is_locked))
-        return KERNEL_BUSY;
     const uint64_t before = memory_free_pages(&flat->memory);
     const uint64_t after =
         smaller(request->arguments[2], before + memory_spare_pages(&pool->memory));
@@ -216,7 +178,7 @@ long sys_flat_set_aside(const struct request *request)
     flat->source = &pool->memory;
     flat->memory.quota += after - before;
     pool->memory.quota -= after - before;
-    return unlock_with(flat, (long)after);
+    return (long)after;
 }
 
 /* Goes through the roots from the last down, and through what each may page from the bottom up. */
@@ -248,13 +210,32 @@ static long clear(struct core *core, struct flat *flat)
     return 1;
 }
 
-long sys_flat_clear(const struct request *request)
+/* Only the two calls for the constructor have a subject. */
+long sys_flat(const struct request *request)
 {
-    struct flat *flat = requested_flat(request);
+    struct flat *flat = flat_of(request->subject ? request->subject->page_table
+                                                 : request->core->component->page_table);
 
     if (!flat)
         return KERNEL_BAD_CAPABILITY;
     if (atomic_flag_test_and_set(&flat->is_locked))
         return KERNEL_BUSY;
-    return unlock_with(flat, clear(request->core, flat));
+    const long result = request->number == SYS_FLAT_SET_ASIDE ? set_aside(request, flat)
+                        : request->number == SYS_FLAT_CLEAR   ? clear(request->core, flat)
+                                                              : page(request, flat);
+
+    atomic_flag_clear(&flat->is_locked);
+    return result;
+}
+
+long sys_flat_free(const struct request *request)
+{
+    const struct capability *table = request_capability(request, 0, CAPABILITY_PAGE_TABLE);
+    const struct flat *flat =
+        flat_of(table ? table->page_table : request->core->component->page_table);
+
+    if (!flat)
+        return KERNEL_BAD_CAPABILITY;
+    return (long)(memory_free_pages(&flat->memory) +
+                  (flat->source ? memory_free_pages(flat->source) : 0));
 }

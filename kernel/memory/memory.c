@@ -136,12 +136,10 @@ void memory_release_as(uint64_t physical, bool is_blank)
 
 long retype_check(const struct request *request, uint64_t pages, struct retype *retype)
 {
-    struct capability *memory = request_capability(request, 0, CAPABILITY_MEMORY);
-
+    retype->memory = &request->subject->memory;
     retype->to = request_capability(request, 1, CAPABILITY_EMPTY);
-    if (!memory || !retype->to)
+    if (!retype->to)
         return KERNEL_BAD_CAPABILITY;
-    retype->memory = &memory->memory;
     return pages <= memory_free_pages(retype->memory) ? 0 : KERNEL_OUT_OF_MEMORY;
 }
 
@@ -173,11 +171,11 @@ long sys_memory_create(const struct request *request)
 
 long sys_memory_give(const struct request *request)
 {
-    struct capability *from = request_capability(request, 0, CAPABILITY_MEMORY);
+    struct capability *from = request->subject;
     struct capability *to = request_capability(request, 1, CAPABILITY_MEMORY);
     const uint64_t pages = request->arguments[2];
 
-    if (!from || !to)
+    if (!to)
         return KERNEL_BAD_CAPABILITY;
     if (pages > memory_spare_pages(&from->memory))
         return KERNEL_OUT_OF_MEMORY;
@@ -188,7 +186,5 @@ long sys_memory_give(const struct request *request)
 
 long sys_memory_free(const struct request *request)
 {
-    struct capability *memory = request_capability(request, 0, CAPABILITY_MEMORY);
-
-    return memory ? (long)memory_free_pages(&memory->memory) : KERNEL_BAD_CAPABILITY;
+    return (long)memory_free_pages(&request->subject->memory);
 }

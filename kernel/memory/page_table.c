@@ -51,37 +51,39 @@ static bool is_native_address(const struct capability *table, uint64_t address)
 
 long sys_page_table_extend(const struct request *request)
 {
-    struct capability *memory = request_capability(request, 0, CAPABILITY_MEMORY);
     struct capability *table = request_capability(request, 1, CAPABILITY_PAGE_TABLE);
     uint64_t address = request->arguments[2];
     uint64_t level = request->arguments[3];
 
-    if (!memory || !table)
+    if (!table)
         return KERNEL_BAD_CAPABILITY;
     if (!is_native_address(table, address) || level < 1 || level >= ROOT_LEVEL)
         return KERNEL_BAD_ARGUMENT;
-    return mapping_extend(table->page_table, address, level, &memory->memory);
+    return mapping_extend(table->page_table, address, level, &request->subject->memory);
 }
 
+/* Flat spaces share only their file area. */
 long sys_page_table_link(const struct request *request)
 {
-    struct capability *child = request_capability(request, 0, CAPABILITY_PAGE_TABLE);
+    const uint64_t child = request->subject->page_table, key = request->arguments[2];
     struct capability *parent = request_capability(request, 1, CAPABILITY_PAGE_TABLE);
-    uint64_t key = request->arguments[2];
 
-    if (!child || !parent)
+    if (!parent)
         return KERNEL_BAD_CAPABILITY;
-    if (!is_component_key(key) || flat_of(child->page_table) || flat_of(parent->page_table))
+    if (!is_component_key(key) || !flat_of(child) != !flat_of(parent->page_table) ||
+        !flat_admits(child, key) || !flat_admits(parent->page_table, key))
         return KERNEL_BAD_ARGUMENT;
-    uint64_t *shared = paging_key_entries(parent->page_table, key);
-    uint64_t *entries = paging_key_entries(child->page_table, key);
+    const uint64_t first = flat_of(child) ? FLAT_FILE_AREA / ROOT_ENTRY_BYTES : 0;
+    const uint64_t count = flat_of(child) ? 1 : KEY_BYTES / ROOT_ENTRY_BYTES;
+    uint64_t *shared = paging_key_entries(parent->page_table, key) + first;
+    uint64_t *entries = paging_key_entries(child, key) + first;
     if (!shared[0])
         return KERNEL_NOT_MAPPED;
-    for (uint64_t i = 0; i < KEY_BYTES / ROOT_ENTRY_BYTES; i++) {
+    for (uint64_t i = 0; i < count; i++) {
         if (entries[i])
             return KERNEL_IN_USE;
     }
-    for (uint64_t i = 0; i < KEY_BYTES / ROOT_ENTRY_BYTES; i++) {
+    for (uint64_t i = 0; i < count; i++) {
         if (shared[i])
             shared[i] |= NODE_IS_LASTING | NODE_IS_SHARED;
         entries[i] = shared[i];
@@ -98,11 +100,9 @@ static bool is_within_one_key(const struct capability *table, uint64_t address, 
 /* For a request that starts "page table, address | flags, pages". Returns the flags. */
 static long find_span(const struct request *request, struct span *span)
 {
-    struct capability *table = request_capability(request, 0, CAPABILITY_PAGE_TABLE);
+    struct capability *table = request->subject;
     const uint64_t flags = request->arguments[1] % PAGE_BYTES;
 
-    if (!table)
-        return KERNEL_BAD_CAPABILITY;
     *span = (struct span){table->page_table, request->arguments[1] - flags, request->arguments[2]};
     if (!is_within_one_key(table, span->address, span->pages) ||
         (flags & MAP_WRITABLE && flags & MAP_EXECUTABLE))
@@ -148,22 +148,17 @@ long sys_page_table_map(const struct request *request)
     return error ? error : mapping_add(request->core, span, &memory->memory, &source);
 }
 
-long sys_page_table_unmap(const struct request *request)
+long sys_page_table_change(const struct request *request)
 {
     struct span span;
     const long flags = find_span(request, &span);
 
-    return flags < 0 ? flags : mapping_remove(request->core, span);
-}
-
-long sys_page_table_protect(const struct request *request)
-{
-    struct span span;
-    const long flags = find_span(request, &span);
-
-    return flags < 0 ? flags
-                     : mapping_protect(request->core, span,
-                                       page_table_attributes(span.address, flags), PAGE_ACCESS);
+    if (flags < 0)
+        return flags;
+    if (request->number == SYS_PAGE_TABLE_UNMAP)
+        return mapping_remove(request->core, span);
+    return mapping_protect(request->core, span, page_table_attributes(span.address, flags),
+                           PAGE_ACCESS);
 }
 
 long page_table_find_ram(const struct request *request, int argument, uint64_t bits)

@@ -55,21 +55,15 @@ long sys_capability_table_create(const struct request *request)
 
 long sys_capability_table_grow(const struct request *request)
 {
-    struct capability *capability = request_capability(request, 0, CAPABILITY_TABLE);
+    struct capability_table *table = request->subject->table;
 
-    if (!capability)
-        return KERNEL_BAD_CAPABILITY;
-    struct capability_table *table = capability->table;
     return grow(table, capability_table_pages(table->size), table->full_size);
 }
 
 long sys_capability_table_destroy(const struct request *request)
 {
-    struct capability *capability = request_capability(request, 0, CAPABILITY_TABLE);
+    struct capability_table *table = request->subject->table;
 
-    if (!capability)
-        return KERNEL_BAD_CAPABILITY;
-    struct capability_table *table = capability->table;
     if (table->owner)
         return KERNEL_IN_USE;
     uint64_t pages = capability_table_pages(table->full_size);
@@ -79,7 +73,7 @@ long sys_capability_table_destroy(const struct request *request)
     if (left)
         table->size = smaller(table->size, table->full_size = slots_in(left));
     else
-        capability->type = CAPABILITY_EMPTY;
+        request->subject->type = CAPABILITY_EMPTY;
     while (pages-- > left)
         memory_release(kernel_to_physical(table) + pages * PAGE_BYTES);
     return (long)left;
@@ -193,24 +187,24 @@ long sys_capability_copy(const struct request *request)
 
 long sys_endpoint_create(const struct request *request)
 {
-    const struct capability *server = request_capability(request, 0, CAPABILITY_COMPONENT);
+    const struct component *server = request->subject->component;
 
-    if (!server || !server->component->live_identity)
+    if (!server->live_identity)
         return KERNEL_BAD_CAPABILITY;
     return grant(request,
-                 (struct capability){CAPABILITY_ENDPOINT, .endpoint = {server->component->identity,
-                                                                       request->arguments[4]}});
+                 (struct capability){CAPABILITY_ENDPOINT,
+                                     .endpoint = {server->identity, request->arguments[4]}});
 }
 
 long sys_capability_delete(const struct request *request)
 {
-    struct capability *target = request_capability(request, 0, CAPABILITY_TABLE);
+    struct capability_table *table = request->subject->table;
     uint64_t slot = request->arguments[1];
 
-    if (!target || slot >= target->table->size)
+    if (slot >= table->size)
         return KERNEL_BAD_CAPABILITY;
-    if (target->table->slots[slot].type == CAPABILITY_MEMORY)
+    if (table->slots[slot].type == CAPABILITY_MEMORY)
         return KERNEL_IN_USE;
-    empty_slot(request->core, target->table, slot);
+    empty_slot(request->core, table, slot);
     return 0;
 }

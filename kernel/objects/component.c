@@ -62,14 +62,6 @@ void component_stop(struct component *component)
     *(volatile uint64_t *)&records[component->id].identity = 0;
 }
 
-/* The live component that the request's first argument names, or NULL. */
-static struct component *requested_component(const struct request *request)
-{
-    struct capability *capability = request_capability(request, 0, CAPABILITY_COMPONENT);
-
-    return capability && capability->component->live_identity ? capability->component : NULL;
-}
-
 long sys_component_create(const struct request *request)
 {
     uint64_t id = request->arguments[2];
@@ -98,10 +90,10 @@ long sys_component_create(const struct request *request)
 
 long sys_component_configure(const struct request *request)
 {
-    struct component *component = requested_component(request);
+    struct component *component = request->subject->component;
     const uint64_t *arguments = request->arguments;
 
-    if (!component)
+    if (!component->live_identity)
         return KERNEL_BAD_CAPABILITY;
     for (int i = 1; i <= 4; i++) {
         if (arguments[i] >> KEY_SHIFT != component->key)
@@ -123,24 +115,17 @@ long sys_component_configure(const struct request *request)
 
 long sys_component_stop(const struct request *request)
 {
-    struct capability *capability = request_capability(request, 0, CAPABILITY_COMPONENT);
-
-    if (!capability)
-        return KERNEL_BAD_CAPABILITY;
-    if (capability->component == request->core->component)
+    if (request->subject->component == request->core->component)
         return KERNEL_IN_USE;
-    component_stop(capability->component);
+    component_stop(request->subject->component);
     cores_settle(request->core);
     return 0;
 }
 
 long sys_component_destroy(const struct request *request)
 {
-    struct capability *capability = request_capability(request, 0, CAPABILITY_COMPONENT);
+    const struct component *component = request->subject->component;
 
-    if (!capability)
-        return KERNEL_BAD_CAPABILITY;
-    const struct component *component = capability->component;
     if (component->live_identity)
         return KERNEL_IN_USE;
     for (uint32_t i = 0; i < core_count; i++) {
@@ -150,7 +135,7 @@ long sys_component_destroy(const struct request *request)
 
     system_domain_unmap_gate_table(component->id);
     components[component->id] = NULL;
-    capability->type = CAPABILITY_EMPTY;
+    request->subject->type = CAPABILITY_EMPTY;
     cores_settle(request->core);
     component->table->owner = NULL;
     if (component->gate_table)

@@ -120,15 +120,13 @@ long sys_thread_create(const struct request *request)
 
 long sys_thread_calls_for(const struct request *request)
 {
-    struct capability *capability = request_capability(request, 0, CAPABILITY_THREAD);
-
-    if (!capability)
-        return KERNEL_BAD_CAPABILITY;
-    const struct dcb *dcb = capability->thread->dcb;
+    const struct thread *thread = request->subject->thread;
+    const struct dcb *dcb = thread->dcb;
     uint32_t frames =
         *(const volatile uint32_t *)&dcb->top / sizeof(struct frame) + !!request->arguments[2];
+
     for (uint32_t depth = 0; depth < frames && depth < FRAME_COUNT; depth++) {
-        uint64_t component = depth ? dcb->frames[depth].component : capability->thread->home;
+        uint64_t component = depth ? dcb->frames[depth].component : thread->home;
 
         if (component == request->arguments[1])
             return true;
@@ -140,7 +138,7 @@ long sys_thread_dismiss(const struct request *request)
 {
     struct capability *capability = request_capability(request, 0, CAPABILITY_THREAD);
 
-    if (!request_capability(request, 1, CAPABILITY_CORE) || !capability)
+    if (!capability)
         return KERNEL_BAD_CAPABILITY;
     capability->thread->is_dismissed = true;
     return 0;
@@ -148,18 +146,15 @@ long sys_thread_dismiss(const struct request *request)
 
 long sys_thread_destroy(const struct request *request)
 {
-    struct capability *capability = request_capability(request, 0, CAPABILITY_THREAD);
+    const struct thread *thread = request->subject->thread;
 
-    if (!capability)
-        return KERNEL_BAD_CAPABILITY;
-    const struct thread *thread = capability->thread;
     if (thread->state != THREAD_ENDED || thread->dcb->core_tag)
         return KERNEL_IN_USE;
 
     threads[thread->id] = NULL;
     cores_settle(request->core);
     *thread->dcb = (struct dcb){0};
-    capability->type = CAPABILITY_EMPTY;
+    request->subject->type = CAPABILITY_EMPTY;
     memory_release(thread->held_root);
     memory_release(kernel_to_physical(thread));
     return 0;

@@ -118,16 +118,37 @@ def test_the_system_calls_are_the_headers_in_its_order():
     assert set(defined) - quoted(CALLS) <= {"SYS_END", "COUNTER_COUNT"}
 
 
+def handler_of(name):
+    """With the type of the capability that the kernel's table asks for, if any."""
+    if name in HANDLERS:
+        return HANDLERS[name], []
+    names = list(ROWS)
+    rows = re.findall(
+        r"\[(\w+) - SYS_FIRST(?: ?\.\.\. (\w+) - SYS_FIRST)?\] =\s*\{(?:\.handle = )?(\w+)(.*?)\}",
+        " ".join(code_of(ROOT / "kernel/syscall.c").split()),
+    )
+    return next(
+        (handler, re.findall(r"CAPABILITY_(\w+)", rest))
+        for first, last, handler, rest in rows
+        if names.index(first) <= names.index(name) <= names.index(last or first)
+    )
+
+
 def test_each_system_calls_capabilities_and_errors_are_those_in_the_kernel():
+    """Calls that share a handler are compared together."""
     documented, found = {}, {}
     for name, (arguments, *_, errors) in ROWS.items():
-        code = reachable_code(HANDLERS.get(name, name.lower()))
-        asked = re.findall(
+        handler, asked = handler_of(name)
+        code = reachable_code(handler)
+        found.setdefault(handler, set()).update(
+            ["BAD_CAPABILITY"] if asked else [],
+            re.findall(r"\b(?:KERNEL_|(?=JANUS_))((?:BAD|OUT|IN|NOT|JANUS)_\w+|BUSY)", code),
+        )
+        asked += re.findall(
             r"(?:request_capability|capability_find)\([^;]*?CAPABILITY_(\w+)\)", code
         )
-        found[name] = (
-            {each.lower().replace("_", " ") for each in asked},
-            set(re.findall(r"\b(?:KERNEL_|(?=JANUS_))((?:BAD|OUT|IN|NOT|JANUS)_\w+|BUSY)", code)),
+        found[handler].update(each.lower().replace("_", " ") for each in asked)
+        documented.setdefault(handler, set()).update(
+            re.findall(r"\*\*(.*?)\*\*", arguments), quoted(errors)
         )
-        documented[name] = (set(re.findall(r"\*\*(.*?)\*\*", arguments)), quoted(errors))
     assert documented == found

@@ -16,6 +16,9 @@ _NODES = "an_idle_core_is_woken_before_its_nodes_are_freed"
 _LEAVING = "nodes_are_not_freed_under_a_core_that_is_leaving_their_table"
 _REUSE = "a_new_page_table_at_an_old_address_inherits_nothing"
 _GATE_TABLE = "a_destroyed_components_gate_table_is_gone_from_every_space"
+_HELD = "a_root_stays_while_it_has_pages_or_threads"
+_LEFT = "a_core_has_left_its_root_before_that_can_be_dropped"
+_SHOWN = "all_roots_show_what_lasts_under_the_key"
 
 STEPS = [
     ("x86/tlb.h", "tlb_switch", "cpu->pcid_owners[serial % PCID_COUNT] = serial", _KEEP),
@@ -70,6 +73,9 @@ STEPS = [
     ("cores.c", "core_idle", "core_settle", _IDLE),
     ("cores.c", "cores_lock", "core_settle", _LOCK),
     ("core.c", "sys_timer_idle", "sync_component", _WAKE),
+    ("memory/flat.c", "enter_root", "thread_hold_root", _HELD),
+    ("memory/flat.c", "enter_root", "tlb_switch", _LEFT),
+    ("memory/mapping.c", "mapping_extend", "*path.entries[ROOT_LEVEL] |=", _SHOWN),
     ("syscall.c", "run", "cores_lock", _LOCK),
     ("syscall.c", "run", "sync_component", _LOCK),
     ("x86/trap.c", "handle_interrupt", "core_settle", _DELETE),

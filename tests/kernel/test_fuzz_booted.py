@@ -1,4 +1,4 @@
-"""Random system calls from an ordinary component, a flat one and a pager, in a booted system.
+"""Random system calls from an ordinary component and from a flat one, in a booted system.
 
 Its status says that the bystander kept its canary and its turns, and that no memory leaked.
 """
@@ -22,24 +22,16 @@ name = "apart"
 components = ["referee"]
 """
 AS_FLAT = {'/fuzzer"': '/flat_fuzzer"'}
-AS_PAGER = {
-    '/fuzzer"': '/pager_fuzzer"',
-    '/referee"': '/flat_referee"',
-    '"fuzzer"]': '{srv = "fuzzer", interface = "fuzzer"}]',
-}
 PLACEMENTS = {
     "gates": (True, "", {}),
     "mixed": (True, APART, {}),
     "no-mpk": (False, "", {}),
     "flat": (True, "", AS_FLAT),
-    "pager": (True, "", AS_PAGER),
     "flat-no-mpk": (False, "", AS_FLAT),
-    "pager-no-mpk": (False, "", AS_PAGER),
 }
 CASES = [
     *((placement, cores, 30_000) for placement in ("gates", "mixed", "no-mpk") for cores in (1, 2)),
     ("flat", 2, 30_000),
-    ("pager", 1, 30_000),
     *(
         pytest.param(placement, cores, 400_000, marks=pytest.mark.long)
         for placement in PLACEMENTS
@@ -84,6 +76,5 @@ def test_the_kernel_and_a_bystander_outlast_the_fuzzer(tmp_path, placement, core
     # Only a call that came through the kernel can be answered with its return.
     assert (int(summary[3]) > 0) == (placement != "gates")
     assert set(re.findall(r"^janus: (\S+): fault: ", result.console, re.M)) == {"fuzzer"}
-    assert ("all of its pages have come back" in result.console) == (role is AS_PAGER)
     assert "fault: abort" in result.console
     assert "fault: a return that answers no call" in result.console

@@ -1,8 +1,6 @@
-/* The fuzzer as a flat component: it also makes calls as a Linux program, and asks its pager. */
+/* The fuzzer as a flat component: it also makes calls as a Linux program, and pages itself. */
 #include "role.h"
 
-#include <errno.h>
-#include <interfaces/flat_pager.h>
 #include <interfaces/system.h>
 #include <janus/self.h>
 #include <stdlib.h>
@@ -12,6 +10,7 @@
 
 enum {
     CODE = 0x7000000000,
+    ROOTS = 4, /* it means to enter only the first two */
 };
 
 /* In place of the library OS's entry: it answers with the number's complement. */
@@ -23,8 +22,8 @@ void janus_init(void)
     /* mov rax, rdi; syscall; ret */
     static const unsigned char code[] = {0x48, 0x89, 0xf8, 0x0f, 0x05, 0xc3};
 
-    if (system_set_aside(64) != 64 ||
-        flat_pager_supply(CODE, CODE + PAGE_BYTES, 0, FLAT_READ | FLAT_WRITE | FLAT_EXECUTE) != 0)
+    if (system_set_aside(64) != 64 || kernel_call(SYS_FLAT_FILL, 0, CODE, CODE + PAGE_BYTES,
+                                                  FLAT_READ | FLAT_WRITE | FLAT_EXECUTE) != 1)
         exit(EXIT_FAILURE);
     memcpy((void *)CODE, code, sizeof code);
 }
@@ -51,28 +50,42 @@ static bool is_reflected(uint64_t *dice)
     return ((uint64_t(*)(uint64_t, uint64_t, uint64_t))CODE)(number, slot, word) == ~number;
 }
 
-static long ask_pager(uint64_t *dice)
+bool role_has(uint64_t number)
 {
+    return number >= SYS_FLAT_FREE && number <= SYS_FLAT_LOOK;
+}
+
+static void enter(uint64_t root)
+{
+    const long shown =
+        kernel_call(SYS_FLAT_SHARE, root, CODE, CODE + PAGE_BYTES, FLAT_SAME_ACCESS, 0, CODE);
+
+    if (shown > 0 || shown == KERNEL_IN_USE)
+        kernel_call(SYS_FLAT_ENTER, root);
+}
+
+static bool pages_itself(uint64_t *dice)
+{
+    const long number = SYS_FLAT_ADD_ROOT + below(dice, SYS_FLAT_LOOK + 1 - SYS_FLAT_ADD_ROOT);
     const uint64_t start = choose_flat_address(dice);
     const uint64_t end = start + below(dice, 40) * PAGE_BYTES;
-    const uint64_t other = choose_flat_address(dice);
 
-    switch (below(dice, 4)) {
-    case 0:
-        return flat_pager_protect(start, end, roll(dice));
-    case 1:
-        return flat_pager_discard(start, end);
-    case 2:
-        return flat_pager_move(start, end, other);
-    default:
-        return flat_pager_supply(start, end, below(dice, 4) ? 0 : other, roll(dice));
+    if (number == SYS_FLAT_ENTER) {
+        enter(below(dice, 2));
+        return true;
     }
+    const long result = kernel_call(number, below(dice, ROOTS), start, end, roll(dice),
+                                    below(dice, ROOTS), choose_flat_address(dice));
+
+    if (result == KERNEL_BUSY || number < SYS_FLAT_FILL)
+        return result != KERNEL_BAD_CAPABILITY;
+    if (!flat_holds(janus_self.base, start, end))
+        return result == KERNEL_BAD_ARGUMENT;
+    return result < 0 ? result != KERNEL_BAD_CAPABILITY
+                      : (result & ~FLAT_WERE_MAPPED) - 1 < (end - start) / PAGE_BYTES;
 }
 
 bool role_step(uint64_t *dice)
 {
-    const long status = ask_pager(dice);
-
-    return is_reflected(dice) &&
-           (status == 0 || status == -EINVAL || status == -ENOMEM || status == -EEXIST);
+    return pages_itself(dice) && is_reflected(dice);
 }

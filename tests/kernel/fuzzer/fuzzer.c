@@ -28,9 +28,9 @@ __attribute__((weak)) bool role_step(uint64_t *dice)
     return true;
 }
 
-__attribute__((weak)) bool role_has(uint64_t number, uint64_t slot)
+__attribute__((weak)) bool role_has(uint64_t number)
 {
-    (void)number, (void)slot;
+    (void)number;
     return false;
 }
 
@@ -126,7 +126,7 @@ static _Noreturn void *fuzz(void *seed)
 
         if (!role_step(&dice))
             bystander_complain(BYSTANDER_PASSWORD, 0, 0);
-        if (!role_has(number, a[0]) && !is_right(number, a, result))
+        if (!role_has(number) && !is_right(number, a, result))
             bystander_complain(BYSTANDER_PASSWORD, number, result);
         /* An interruption meets whatever the calls so far have made of its upcalls. */
         if (below(&dice, CALLS_PER_NUDGE) == 0)

@@ -6,7 +6,7 @@
 #include "ledger.h"
 
 /* A letter for each capability type, in the order of enum capability_type. */
-static const char capability_letters[] = "_MPTCEHKZNGOID";
+static const char capability_letters[] = "_MPTCEHKZNOID";
 _Static_assert(sizeof capability_letters == CAPABILITY_DEVICE_MEMORY + 2, "one for each type");
 
 /* Capitals and _ are slots that hold that type; for the other letters see choose. */
@@ -46,6 +46,7 @@ static const char *const signatures[SYS_END] = {
     [SYS_THREAD_DISMISS] = "HK",
     [SYS_THREAD_DESTROY] = "H",
     [SYS_FLAT_SET_ASIDE] = "FMp",
+    [SYS_FLAT_CLEAR] = "F",
     [SYS_CORE_SET_FAULT_HANDLER] = "KE",
     [SYS_CORE_SET_SCHEDULER] = "KHPa",
     [SYS_CORE_START_SCHEDULER] = "K",
@@ -54,11 +55,15 @@ static const char *const signatures[SYS_END] = {
     [SYS_TIMER_IDLE] = "Z",
     [SYS_TIMER_NOTIFY] = "Zu",
     [SYS_COUNTER_READ] = "Nl",
-    [SYS_FLAT_FILL] = "qv+l",
-    [SYS_FLAT_BORROW] = "qv+lw",
-    [SYS_FLAT_PROTECT] = "qv+l",
-    [SYS_FLAT_UNMAP] = "qv+",
-    [SYS_FLAT_MOVE] = "qv+v",
+    [SYS_FLAT_FREE] = "F",
+    [SYS_FLAT_ADD_ROOT] = "r",
+    [SYS_FLAT_DROP_ROOT] = "r",
+    [SYS_FLAT_ENTER] = "r",
+    [SYS_FLAT_FILL] = "rv+x",
+    [SYS_FLAT_SHARE] = "rv+xrw",
+    [SYS_FLAT_PROTECT] = "rv+x",
+    [SYS_FLAT_UNMAP] = "rv+",
+    [SYS_FLAT_LOOK] = "rv+",
     [SYS_PORT_READ] = "Osn",
     [SYS_PORT_WRITE] = "Osn",
     [SYS_INTERRUPT_ADDRESS] = "In",
@@ -129,19 +134,23 @@ static uint64_t choose(uint64_t *dice, char kind, uint64_t previous)
                (uint64_t)ONE_OF(dice, core.thread->id, THREAD_ID) * STACK_STRIDE;
     case 'p':
         return ONE_OF(dice, 1, below(dice, 5), below(dice, 600), 1 << 20);
-    case 'q':
-        return ONE_OF(dice, PAGER, choose(dice, 'F', 0));
+    case 'r':
+        return ONE_OF(dice, 0, 1, below(dice, 4), FLAT_MAX_ROOTS - below(dice, 2));
     case 's':
         return ONE_OF(dice, EMPTY + below(dice, 16), THREAD_SLOTS - 1 + below(dice, 8),
                       THREAD_SLOTS + THREAD_ID, below(dice, TABLE_SLOTS + 2));
     case 'u':
         return ONE_OF(dice, 0, 0, 0, 1, core_count);
     case 'v':
-        return ONE_OF(dice, FLAT_START, IN_PROGRAM, IN_PROGRAM, IN_PROGRAM, FLAT_BASE,
+        return ONE_OF(dice, FLAT_START, IN_PROGRAM, IN_PROGRAM, IN_PROGRAM, FLAT_BASE, FLAT_OWN,
                       FLAT_BASE + key_base(1), FLAT_END) +
                (below(dice, 5) - 2) * PAGE_BYTES;
     case 'w':
-        return FLAT_FILE + (below(dice, FILE_PAGES + 2) - 1) * PAGE_BYTES;
+        return ONE_OF(dice, FLAT_FILE + (below(dice, FILE_PAGES + 2) - 1) * PAGE_BYTES,
+                      choose(dice, 'v', 0), choose(dice, 'v', 0), choose(dice, 'a', 0),
+                      FLAT_BASE + FLAT_ROOT_AREA + PAGE_BYTES);
+    case 'x':
+        return below(dice, 2ULL * FLAT_BORROWED);
     case 'z':
         return below(dice, 2) ? choose_key(dice) : 0;
     case 'y':

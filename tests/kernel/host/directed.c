@@ -3,18 +3,7 @@
 
 #include <string.h>
 
-#include "kernel/syscall.h"
-
 static const char *chosen;
-
-bool is_refused_under_lock(long error, uint64_t number, const uint64_t arguments[6])
-{
-    const struct system_call_entry *call = &system_calls[number - SYS_FIRST];
-    struct request request = {.core = &core};
-
-    memcpy(request.arguments, arguments, sizeof request.arguments);
-    return call->admits_to_lock == CAPABILITY_EMPTY || call->handle(&request) == error;
-}
 
 bool is_chosen(const char *test)
 {
@@ -36,6 +25,8 @@ int main(int count, char **words)
     test_upcalls();
     test_interruptions();
     test_flat();
+    test_flat_pages();
+    test_flat_roots();
     test_settling();
     test_tlb();
     test_store_order();

@@ -4,10 +4,9 @@
 #include "ledger.h"
 #include "other_core.h"
 
-/* The call gives that error and changes nothing, also if it has been admitted to the lock. */
+/* The call gives that error and changes nothing. */
 #define REFUSED(error, number, ...)                                                                \
     (world_remember(), CHECK(CALL(number, __VA_ARGS__) == KERNEL_##error),                         \
-     CHECK(is_refused_under_lock(KERNEL_##error, number, (const uint64_t[6]){__VA_ARGS__})),       \
      CHECK(world_is_unchanged()))
 #define DONE(...) CHECK(CALL(__VA_ARGS__) >= 0)
 #define TEST(test) (is_chosen(#test) ? (world_start(true), RUN(test), ledger_check()) : (void)0)
@@ -40,7 +39,6 @@ static inline uint64_t page_at(uint64_t base, uint64_t index)
 #define FROM_FRAME(index) MEMORY, ROOT_SPACE, page_at(FRAMES_BASE, index)
 
 bool is_chosen(const char *test);
-bool is_refused_under_lock(long error, uint64_t number, const uint64_t arguments[6]);
 
 void test_memory(void);
 void test_page_tables(void);
@@ -57,3 +55,5 @@ void test_sync(void);
 void test_upcalls(void);
 void test_interruptions(void);
 void test_flat(void);
+void test_flat_pages(void);
+void test_flat_roots(void);

@@ -51,6 +51,8 @@ static uint64_t choose_number(void)
         bool is_drastic = number == SYS_ABORT || number == SYS_CORE_HALT ||
                           number == SYS_COMPONENT_STOP || (number == SYS_RETURN && !core.depth);
 
+        if (component_is_flat(core.component) && below(&dice, 16))
+            return SYS_FLAT_ADD_ROOT + below(&dice, SYS_FLAT_LOOK + 1 - SYS_FLAT_ADD_ROOT);
         if (core.depth && below(&dice, 8) == 0)
             return SYS_RETURN;
         if (core.events && below(&dice, 8) == 0)
@@ -58,6 +60,16 @@ static uint64_t choose_number(void)
         if (!is_drastic || below(&dice, 16) == 0)
             return number == SYS_END ? ONE_OF(&dice, SYS_END, SYS_FIRST - 1, ~roll(&dice)) : number;
     }
+}
+
+/* As its program would, so that a page that is wrongly taken for blank shows. */
+static void write_to_page(const uint64_t arguments[6])
+{
+    const uint64_t root = flat_root(flat_of(core.component->page_table), arguments[0]);
+    const uint64_t page = paging_find_ram(root, arguments[1], PAGE_PRESENT | PAGE_WRITABLE);
+
+    if (page)
+        memset(physical_to_kernel(page), 0x5a, PAGE_BYTES);
 }
 
 static bool call_succeeds(uint64_t number, const uint64_t arguments[6])
@@ -74,6 +86,8 @@ static bool call_succeeds(uint64_t number, const uint64_t arguments[6])
         scheduler_lost_its_place = !arguments[1] || arguments[1] >= key_base(KEY_COUNT);
 
     long result = world_call(number, arguments);
+    if (number == SYS_FLAT_FILL && result > 0 && core.thread == before.thread)
+        write_to_page(arguments);
     if (number == SYS_CORE_SET_FAULT_HANDLER && result == 0)
         fault_handler = held(arguments[1])->endpoint.server;
     if (number == SYS_THREAD_INTERRUPT)
@@ -181,8 +195,10 @@ static void run_world(void)
     }
     if (below(&dice, 2)) {
         flat_start();
-        flat_enter();
-        flat_call_pager();
+        if (core.events)
+            flat_dispatch(&core, ROOT_TABLE);
+        else
+            flat_enter();
     }
     if (setjmp(on_halt)) {
         check_ending();

@@ -113,19 +113,39 @@ static void check_page(uint64_t entry, uint64_t key)
 /* Its own, or one that it cannot write. */
 static void check_programs_page(uint64_t entry, const struct flat *flat)
 {
-    const struct page_record *record = memory_record(entry & PAGE_ADDRESS);
-
-    find(entry & PAGE_ADDRESS, FRAME);
     CHECK((entry >> 59 & 15) == PUBLIC_KEY);
-    CHECK(entry & PAGE_ACCESSED || is_blank(entry & PAGE_ADDRESS));
     if (entry & PAGE_IS_BORROWED)
-        CHECK(!(entry & PAGE_WRITABLE) && record->payer != &flat->memory);
+        CHECK(!(entry & PAGE_WRITABLE));
     else
-        CHECK(record->payer == &flat->memory && record->references == 1);
+        CHECK(memory_record(entry & PAGE_ADDRESS)->payer == &flat->memory);
+    if (entry & PAGE_UNCACHED) {
+        CHECK(entry & PAGE_NO_EXECUTE);
+    } else {
+        find(entry & PAGE_ADDRESS, FRAME);
+        CHECK(entry & PAGE_ACCESSED || is_blank(entry & PAGE_ADDRESS));
+    }
 }
 
-/* `flat` is NULL unless the node has a program's addresses. */
-static void check_node(uint64_t entry, int level, uint64_t key, const struct flat *flat)
+static void check_further_root(uint64_t entry, const struct flat *flat);
+
+static void check_leaf(uint64_t entry, uint64_t address, const struct flat *flat)
+{
+    if (flat && flat_holds(key_base(flat->key), address, address + PAGE_BYTES)) {
+        check_programs_page(entry, flat);
+    } else if (is_component_address(address)) {
+        CHECK(!flat || address >> KEY_SHIFT == flat->key);
+        check_page(entry, address >> KEY_SHIFT);
+    } else {
+        CHECK(flat);
+        const uint64_t number = (address - key_base(flat->key) - FLAT_ROOT_AREA) / PAGE_BYTES;
+
+        CHECK(number && number <= flat->last_root && number < FLAT_MAX_ROOTS);
+        check_further_root(entry, flat);
+    }
+}
+
+/* `flat` is NULL in a native space. */
+static void check_node(uint64_t entry, int level, uint64_t address, const struct flat *flat)
 {
     const uint64_t *node = physical_to_kernel(entry & PAGE_ADDRESS);
     uint64_t *references = &found[(entry & PAGE_ADDRESS) / PAGE_BYTES].references;
@@ -135,37 +155,64 @@ static void check_node(uint64_t entry, int level, uint64_t key, const struct fla
         CHECK(entry & NODE_IS_SHARED);
         return;
     }
-    for (int i = 0; i < NODE_ENTRIES; i++) {
+    for (uint64_t i = 0; i < NODE_ENTRIES; i++) {
         *references += node[i] != 0;
-        if (node[i] && level == 1 && flat)
-            check_programs_page(node[i], flat);
-        else if (node[i] && level == 1)
-            check_page(node[i], key);
+        if (node[i] && level == 1)
+            check_leaf(node[i], address + i * PAGE_BYTES, flat);
         else if (node[i])
-            check_node(node[i], level - 1, key, flat);
+            check_node(node[i], level - 1, address + (i << (3 + 9 * level)), flat);
     }
     CHECK(*references > 1 || entry & NODE_IS_LASTING);
 }
 
-static void check_space(uint64_t space)
+/* Returns how many nodes it has outside a flat space's key. */
+static uint64_t check_root(uint64_t root, const struct flat *flat)
 {
-    const struct flat *flat = flat_of(space);
-    const uint64_t scb_view = flat ? flat->key * 16 + 12 : 0;
+    const uint64_t scb_view = flat ? flat_scb_offset(flat->key) : 0;
+    uint64_t nodes = 0;
 
-    find(space, OBJECT);
-    find_object(flat, 1);
+    find(root, OBJECT);
     for (uint64_t index = 0; index < NODE_ENTRIES; index++) {
-        const uint64_t entry = paging_root(space)[index];
+        const uint64_t entry = paging_root(root)[index], address = index * ROOT_ENTRY_BYTES;
 
         if (index >= NODE_ENTRIES / 2) {
             CHECK(!(entry & PAGE_PRESENT));
-        } else if (entry && flat && index / 16 != flat->key) {
-            check_node(entry, ROOT_LEVEL - 1, 0, flat);
-        } else if (entry && index != scb_view) {
-            CHECK(index / 16 >= 2 && index % 16 < 12);
-            check_node(entry, ROOT_LEVEL - 1, index / 16, NULL);
+        } else if (entry && address != scb_view) {
+            CHECK(flat || is_component_address(address));
+            check_node(entry, ROOT_LEVEL - 1, address, flat);
+            nodes += !flat || address >> KEY_SHIFT != flat->key;
         }
     }
+    return nodes;
+}
+
+/* No program can reach it, it has only lasting nodes under the key, and all its users count. */
+static void check_further_root(uint64_t entry, const struct flat *flat)
+{
+    const uint64_t root = entry & PAGE_ADDRESS;
+    uint64_t references = 1 + check_root(root, flat);
+
+    CHECK((entry & ~PAGE_ADDRESS) == PAGE_ACCESSED && flat_of(root) == flat);
+    for (uint64_t i = 0; i < key_base(1) / ROOT_ENTRY_BYTES; i++) {
+        const uint64_t shown = paging_key_entries(root, flat->key)[i];
+
+        CHECK(!shown || shown == paging_key_entries(flat->first_root, flat->key)[i]);
+        CHECK(!shown || shown & NODE_IS_LASTING || i == KEY_BYTES / ROOT_ENTRY_BYTES);
+    }
+    for (uint32_t id = 0; id < ids.threads; id++) {
+        const struct thread *thread = threads[id];
+
+        references += thread && thread->held_root == root;
+        CHECK(!thread || thread->page_table != root || thread->held_root == root);
+    }
+    CHECK(memory_record(root)->references == references);
+    CHECK(memory_record(root)->payer == &flat->memory);
+}
+
+static void check_space(uint64_t space)
+{
+    find_object(flat_of(space), 1);
+    check_root(space, flat_of(space));
 }
 
 static void check_gates(const struct component *client)
@@ -277,6 +324,8 @@ void ledger_check(void)
                 check_thread(table->slots[slot].thread);
         }
     }
+    for (uint32_t id = 0; id < ids.threads; id++)
+        CHECK(!threads[id] || found[threads[id]->page_table / PAGE_BYTES].use == OBJECT);
     check_memory();
 }
 

@@ -93,16 +93,46 @@ static void a_caller_without_the_capability_never_waits_for_the_lock(void)
     }
 }
 
+static void take_capability_and_unlock(void)
+{
+    components[CLIENT_ID]->table->slots[ROOT_TABLE].type = CAPABILITY_EMPTY;
+    cores_unlock();
+}
+
+static void a_capability_that_goes_during_the_wait_for_the_lock_is_not_used(void)
+{
+    other_core_start();
+    DONE(SYS_CAPABILITY_COPY, ROOT_TABLE, CLIENT_TABLE, ROOT_TABLE);
+    cores_lock(&core);
+    meanwhile = take_capability_and_unlock;
+    CHECK(OTHER_CALL(SYS_CAPABILITY_DELETE, ROOT_TABLE, TIMER) == KERNEL_BAD_CAPABILITY);
+    CHECK(!meanwhile && held(TIMER)->type == CAPABILITY_TIMER);
+}
+
 static void only_calls_that_change_shared_state_take_the_lock(void)
 {
-    for (uint64_t number = SYS_SET_FS_BASE; number < SYS_END; number++) {
-        bool is_shared = number >= SYS_MEMORY_CREATE && number <= SYS_CORE_SET_SCHEDULER;
+    const uint64_t kinds[] = {CORE, TIMER, PORTS, INTERRUPTS, SPACE, SERVER_TABLE, SERVER, THREAD};
 
-        CHECK((system_calls[number - SYS_FIRST].admits_to_lock != CAPABILITY_EMPTY) == is_shared);
+    for (uint64_t number = SYS_MEMORY_CREATE; number < SYS_END; number++) {
+        bool has_waited = false;
+
+        if (number == SYS_CORE_HALT || number == SYS_CORE_START_SCHEDULER)
+            continue;
+        for (size_t i = 0; i <= COUNT(kinds) && !has_waited; i++) {
+            const uint64_t slot = i < COUNT(kinds) ? kinds[i] : UNUSED;
+
+            world_start(true);
+            cores_lock(&other_core);
+            meanwhile = cores_unlock;
+            CALL(number, slot, slot, FAR);
+            has_waited = !meanwhile;
+            if (!has_waited)
+                cores_unlock();
+        }
+        CHECK(has_waited == (number <= SYS_CORE_SET_SCHEDULER));
     }
+    world_start(true);
     other_core_start();
-    DONE(SYS_CAPABILITY_COPY, SPACE, CLIENT_TABLE, SPACE);
-    CHECK(waits_for_lock(SYS_PAGE_TABLE_ADDRESS, SPACE));
     cores_lock(&core);
     OTHER_CALL(SYS_CALL, 0, 0, 0, ENDPOINT);
     CHECK(other_core.component == components[SERVER_ID]);
@@ -143,6 +173,7 @@ void test_cores(void)
     TEST(a_core_does_not_wait_for_itself);
     TEST(a_core_that_waits_for_the_lock_settles_and_looks_again);
     TEST(a_caller_without_the_capability_never_waits_for_the_lock);
+    TEST(a_capability_that_goes_during_the_wait_for_the_lock_is_not_used);
     TEST(only_calls_that_change_shared_state_take_the_lock);
     TEST(a_notification_preempts_the_other_core);
     TEST(the_end_of_the_system_stops_every_core);
