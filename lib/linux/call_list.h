@@ -10,7 +10,10 @@
     X(setdomainname) X(sethostname) X(sysinfo) X(uname)
 
 /* Memory. */
-#define LINUX_MEMORY_CALLS(X)
+#define LINUX_MEMORY_CALLS(X) \
+    X(brk) X(get_mempolicy) X(madvise) X(mbind) X(membarrier) X(migrate_pages) X(mincore) X(mlock) \
+    X(mlock2) X(mlockall) X(mmap) X(move_pages) X(mprotect) X(mremap) X(msync) X(munlock) \
+    X(munlockall) X(munmap) X(pkey_alloc) X(pkey_free) X(pkey_mprotect) X(set_mempolicy)
 
 /* Processes and futexes. */
 #define LINUX_PROCESS_CALLS(X) \

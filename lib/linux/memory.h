@@ -34,6 +34,9 @@ void memory_give_stack(void *stack);
 /* Before a call that makes the constructor take from the instance's pool: a thread, or a region. */
 void memory_spare_for_constructor(void);
 
+/* A file of zeros that is only there to be mapped, with a reference; or NULL. */
+struct inode *memory_nameless_file(uint64_t bytes);
+
 /* These give a reference, or NULL without memory. The second copies on write. */
 struct space *space_create(void);
 struct space *space_fork(struct space *original);

@@ -25,6 +25,7 @@ enum capability {
     CAP_SETGID = 6,
     CAP_SETUID = 7,
     CAP_SETPCAP = 8,
+    CAP_IPC_LOCK = 14,
     CAP_IPC_OWNER = 15,
     CAP_SYS_PTRACE = 19,
     CAP_SYS_ADMIN = 21,

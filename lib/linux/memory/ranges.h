@@ -1,50 +1,114 @@
-/* What is mapped where in the flat space. Each operation takes time in the log of their number. */
+/* What is mapped where in a space. Each operation takes time in the log of their number. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/mman.h>
+
+#include "lib/containers/list.h"
+
+struct inode;
 
 enum {
     MAX_RANGES = 65530, /* as Linux has it */
 };
 
+enum range_flag {
+    RANGE_SHARED = 1 << 0,
+    RANGE_NEVER_WRITABLE = 1 << 1, /* a shared one, whose file was not opened for that */
+    RANGE_NAMELESS = 1 << 2,       /* its file is only there to be mapped */
+    RANGE_OF_LIBRARY = 1 << 3,     /* `offset` is an address in the library OS */
+    RANGE_GROWS_DOWN = 1 << 4,
+    RANGE_LOCKED = 1 << 5,
+    RANGE_NOT_FORKED = 1 << 6,
+    RANGE_WIPED_BY_FORK = 1 << 7,
+    RANGE_UNRESERVED = 1 << 8, /* by MAP_NORESERVE */
+    /* It may have pages that no fault could bring back. This alone keeps no neighbours apart. */
+    RANGE_WRITTEN = 1 << 9,
+};
+
 struct range {
-    uint64_t start;
-    uint64_t end;
-    uint64_t file;  /* where the contents of `start` lie in the file area, or 0 for zeros */
-    int protection; /* PROT_ flags */
+    uint64_t start, end;
+    struct inode *file; /* or NULL */
+    uint64_t offset;    /* of `start` */
+    const char *name;   /* or NULL */
+    uint16_t flags;
+    uint8_t protection;
+};
+
+/* All zeros is empty. It holds a reference to the file of each range. */
+struct ranges {
+    struct range_node *root;
+    uint32_t count;
+    uint64_t bytes, data_bytes, locked_bytes;
 };
 
 /* The first range that ends above the address, or NULL. It lasts until the next change. */
-const struct range *ranges_from(uint64_t address);
+struct range *ranges_from(const struct ranges *ranges, uint64_t address);
 
 /* The range that holds the address, or NULL. */
-static inline const struct range *ranges_at(uint64_t address)
+static inline struct range *ranges_at(const struct ranges *ranges, uint64_t address)
 {
-    const struct range *range = ranges_from(address);
+    struct range *range = ranges_from(ranges, address);
 
     return range && range->start <= address ? range : NULL;
 }
 
-static inline bool ranges_are_free(uint64_t start, uint64_t end)
+static inline bool ranges_are_free(const struct ranges *ranges, uint64_t start, uint64_t end)
 {
-    const struct range *range = ranges_from(start);
+    const struct range *range = ranges_from(ranges, start);
 
     return !range || range->start >= end;
 }
 
-/* The part of a range between two addresses in it. */
-static inline struct range range_part(const struct range *range, uint64_t start, uint64_t end)
+static inline uint64_t range_bytes(const struct range *range)
 {
-    uint64_t file = range->file ? range->file + (start - range->start) : 0;
-
-    return (struct range){start, end, file, range->protection};
+    return range->end - range->start;
 }
 
-/* The highest place between the two addresses with so many free bytes, or 0. */
-uint64_t ranges_find_room(uint64_t bytes, uint64_t lowest, uint64_t highest);
+/* What RLIMIT_DATA counts. */
+static inline bool range_is_data(const struct range *range)
+{
+    return range->protection & PROT_WRITE && !(range->flags & (RANGE_SHARED | RANGE_GROWS_DOWN));
+}
 
-/* Both replace what was there. False, with nothing changed, without memory or past MAX_RANGES. */
-bool ranges_put(struct range range);
-bool ranges_clear(uint64_t start, uint64_t end);
+static inline bool range_is_anonymous(const struct range *range)
+{
+    return !range->file && !(range->flags & RANGE_OF_LIBRARY);
+}
+
+/* What the range would be between those addresses. */
+static inline struct range range_part(const struct range *range, uint64_t start, uint64_t end)
+{
+    struct range part = *range;
+
+    part.start = start;
+    part.end = end;
+    part.offset += range_is_anonymous(range) ? 0 : start - range->start;
+    return part;
+}
+
+/* Gives the first mapped piece between the two addresses. False if there is none. */
+bool ranges_piece(const struct ranges *ranges, uint64_t start, uint64_t end, struct range *piece);
+
+/* Each is a copy, so the body may change the ranges. */
+#define FOR_EACH_PIECE(piece, ranges, from, to)                                                    \
+    for (struct range piece = {.end = (from)}; ranges_piece(ranges, (piece).end, to, &(piece));)
+
+/* The highest place between the two addresses with so many free bytes, or 0. */
+uint64_t ranges_find_room(const struct ranges *ranges, uint64_t bytes, uint64_t lowest,
+                          uint64_t highest);
+
+/*
+ * Both replace what was there. False, with nothing changed, without memory or past MAX_RANGES. A
+ * change that leaves no more ranges than there were cannot fail.
+ */
+bool ranges_put(struct ranges *ranges, struct range range);
+bool ranges_clear(struct ranges *ranges, uint64_t start, uint64_t end);
+
+/* Into an empty one, which is still empty after a failure. */
+bool ranges_copy(struct ranges *copy, const struct ranges *original);
+
+/* For a member of a file's list of mappings. */
+const struct range *ranges_in_file(const struct list_node *member, struct ranges **owner);

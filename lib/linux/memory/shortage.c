@@ -1,0 +1,91 @@
+/* What happens when a program needs a page, and there is none. */
+#include "lib/linux/instance.h"
+#include "lib/linux/reports.h"
+#include "lib/posix/files/store/page_list.h"
+#include "reserves.h"
+#include "space.h"
+
+struct candidate {
+    struct process *process;
+    uint64_t bytes;
+};
+
+#define FOR_EACH_PROCESS(each)                                                                     \
+    for (struct list_node *node = linux_processes.first; node; node = node->next)                  \
+        for (struct process *each = CONTAINER_OF(node, struct process, in_instance); each;         \
+             (each) = NULL)
+
+/*
+ * One that is ending anyway, or else the one that has the most. The first process takes the whole
+ * instance with it, so it has to have more than all the others together.
+ */
+static struct candidate choose(void)
+{
+    struct candidate first = {0}, most = {0};
+    const struct space *firsts = NULL;
+    uint64_t others = 0;
+
+    FOR_EACH_PROCESS(each)
+    {
+        if (!each->space || each->space->is_forfeit || each->space == firsts)
+            continue;
+        const struct candidate candidate = {each, space_usage(each->space).own};
+
+        if (each->is_ending && each->space->references == 1)
+            return candidate;
+        if (!each->parent) {
+            first = candidate;
+            firsts = each->space;
+            continue;
+        }
+        others += candidate.bytes;
+        if (candidate.bytes >= most.bytes)
+            most = candidate;
+    }
+    return first.process && first.bytes >= others ? first : most;
+}
+
+/* Files with names keep their ranges, since the call that faulted may be in the midst of them. */
+static void take_pages(struct space *space)
+{
+    space->is_forfeit = true;
+    space_discard(space, 0, FLAT_END);
+    FOR_EACH_PIECE (piece, &space->ranges, 0, FLAT_END) {
+        if (piece.flags & RANGE_NAMELESS)
+            ranges_clear(&space->ranges, piece.start, piece.end);
+    }
+    posix_free_abandoned_pages();
+}
+
+static void end(struct process *process, uint64_t bytes)
+{
+    report(
+        "out of memory: %s (process %d) is ended; it has %luK of the instance's \"memory\" of %luK",
+        process->name, process->posix.id, bytes >> 10, pages_total() * PAGE_BYTES >> 10);
+    linux_first_is_starved |= !process->parent;
+    process_end(process, SIGKILL);
+}
+
+bool shortage_relieve(void)
+{
+    const struct process *running = current_process();
+
+    posix_free_abandoned_pages();
+    reserves_recount();
+    if (reserves_leave(FOR_PROGRAMS, 4 * PAGE_WITH_NODES))
+        return true;
+    const struct candidate victim =
+        running && !running->is_ending ? choose() : (struct candidate){0};
+
+    if (!victim.process)
+        return false;
+    struct space *space = victim.process->space;
+
+    FOR_EACH_PROCESS(each)
+    {
+        if (each->space == space && !each->is_ending)
+            end(each, victim.bytes);
+    }
+    take_pages(space);
+    return !running->is_ending;
+}
