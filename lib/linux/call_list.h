@@ -40,7 +40,11 @@
 
 /* Files. */
 #define LINUX_FILE_CALLS(X) \
-    X(inotify_add_watch) X(inotify_init) X(inotify_init1) X(inotify_rm_watch)
+    X(chroot) X(fgetxattr) X(flistxattr) X(fremovexattr) X(fsetxattr) X(getxattr) \
+    X(inotify_add_watch) X(inotify_init) X(inotify_init1) X(inotify_rm_watch) X(lgetxattr) \
+    X(listxattr) X(llistxattr) X(lremovexattr) X(lsetxattr) X(mount) X(name_to_handle_at) \
+    X(open_by_handle_at) X(pivot_root) X(readahead) X(removexattr) X(setxattr) X(swapoff) X(swapon) \
+    X(sync_file_range) X(umount2)
 
 /* Pipes, sockets and terminals. */
 #define LINUX_STREAM_CALLS(X) X(epoll_pwait2) X(splice) X(tee) X(vmsplice)

@@ -81,7 +81,7 @@ struct process {
     int status;          /* as wait gives it, once it is ending */
     bool has_left_terminal; /* by TIOCNOTTY; fork copies it, and setsid clears it */
     struct inode *program;  /* with a reference */
-    uint64_t arguments_start, arguments_end, environment_start, environment_end;
+    uint64_t stack_start, arguments_start, arguments_end, environment_start, environment_end;
     char name[TASK_NAME_BYTES]; /* of its first task */
     struct rlimit limits[RLIMIT_NLIMITS];
     uint64_t started_at;     /* by posix_now */
@@ -98,6 +98,7 @@ struct process {
     struct list handles; /* its pidfds */
     uid_t user_at_end;
     uint32_t personality;
+    int16_t starvation_bias;           /* oom_score_adj: thousandths of the instance's memory */
     uint8_t end_signal, orphan_signal; /* for its parent, and for itself when that ends */
     bool is_adopted_by_first;          /* which then does not keep its group from being orphaned */
     bool has_executed, is_subreaper, is_dumpable, spurns_huge_pages;

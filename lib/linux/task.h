@@ -123,7 +123,7 @@ uint64_t task_cpu_time(const struct task *task);
 
 /* Programs know the instance's cores by their indexes, from 0. */
 uint32_t linux_core_count(void);
-/* The nanoseconds for which that core has had no task. */
-uint64_t linux_idle_time(uint32_t core);
+/* The nanoseconds for which that core has had a task. */
+uint64_t linux_busy_time(uint32_t core);
 /* How many tasks run or are ready to. */
 uint32_t linux_busy_tasks(void);

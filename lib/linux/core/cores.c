@@ -28,7 +28,7 @@ static void become(struct core *core, struct task *self)
     self->schedule.affinity = all_cores();
     core->running = core->idle = self;
     core->sleeper = (struct sleeper){.thread = (uintptr_t)self};
-    core->switched_at = __builtin_ia32_rdtsc();
+    core->began_at = core->switched_at = __builtin_ia32_rdtsc();
 }
 
 /* Without a task it waits as any thread of the POSIX layer does, and so takes in the packets. */

@@ -9,9 +9,9 @@ struct core {
     struct task *running;
     struct task *idle; /* the thread itself, on its own stack */
     struct sleeper sleeper;
-    struct list queue;    /* of ready tasks, by priority and then by arrival */
-    uint64_t switched_at; /* by the time stamp counter */
-    bool must_choose;     /* its task has used up its slice, or a more urgent one is ready */
+    struct list queue;              /* of ready tasks, by priority and then by arrival */
+    uint64_t began_at, switched_at; /* by the time stamp counter */
+    bool must_choose; /* its task has used up its slice, or a more urgent one is ready */
     bool slice_is_over;
     bool is_to_wake, is_to_interrupt; /* once the lock is free */
     struct core *next_to_tell;

@@ -257,9 +257,16 @@ uint64_t task_cpu_time(const struct task *task)
     return janus_nanoseconds_in(task->schedule.cpu_ticks + present);
 }
 
-uint64_t linux_idle_time(uint32_t core)
+uint64_t linux_busy_time(uint32_t index)
 {
-    return cores[core].idle ? task_cpu_time(cores[core].idle) : 0;
+    const struct core *core = &cores[index];
+
+    if (!core->idle)
+        return 0;
+    const uint64_t until = core->running == core->idle ? core->switched_at : __builtin_ia32_rdtsc();
+
+    return janus_nanoseconds_in(until -
+                                MIN(until, core->began_at + core->idle->schedule.cpu_ticks));
 }
 
 uint32_t linux_busy_tasks(void)

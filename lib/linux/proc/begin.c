@@ -16,10 +16,12 @@ void linux_add_driver(struct driver *driver)
     drivers = driver;
 }
 
-static long open_device(struct inode *node, int flags, struct description **opened)
+static long open_special(struct inode *node, int flags, struct description **opened)
 {
     const struct driver *driver = drivers;
 
+    if (posix_is_foreign(node))
+        return posix_reopen_pipe(node->foreign, flags & POSIX_LASTING_FLAGS, opened);
     while (driver && (node->device < driver->first || node->device > driver->last))
         driver = driver->next;
     return driver ? driver->open(node, flags, opened) : -ENODEV;
@@ -40,7 +42,7 @@ static void exceed_size_limit(void)
     signals_send_to_task(current_task(), &info);
 }
 
-static const struct file_extension EXTENSION = {open_device, size_limit, exceed_size_limit,
+static const struct file_extension EXTENSION = {open_special, size_limit, exceed_size_limit,
                                                 watches_notice, watches_notice_name};
 
 void proc_begin(void)

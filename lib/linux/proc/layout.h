@@ -23,15 +23,25 @@ enum multitude {
     EACH_CORE,
 };
 
+enum source {
+    FROM_FUNCTION,
+    FROM_CONSTANT,
+    FROM_NUMBER,
+};
+
 /* What a folder has follows it, with a greater depth. One with a multitude comes last there. */
 struct node {
     const char *name;
     uint8_t depth;
     uint8_t multitude;
     uint16_t mode;
-    /* A file's contents, or a link's text. A link without either has its target's path. */
-    const char *constant;
-    void (*write)(struct text *text, const struct subject *subject);
+    uint8_t source;
+    /* A file's contents, or a link's text. A link with `follow` has its target's path instead. */
+    union {
+        void (*write)(struct text *text, const struct subject *subject);
+        const char *constant;
+        int64_t number;
+    };
     union {
         /* Takes what a program writes to the file, as a C string. */
         long (*change)(const struct subject *subject, const char *text);

@@ -198,8 +198,10 @@ long proc_write(const struct inode *inode, struct text *text)
 
     if (!proc_find_subject(inode, &subject))
         return -ESRCH;
-    if (node->constant)
-        text_print(text, S_ISLNK(node->mode) || !*node->constant ? "%s" : "%s\n", node->constant);
+    if (node->source == FROM_CONSTANT)
+        text_print(text, "%s", node->constant);
+    else if (node->source == FROM_NUMBER)
+        text_print(text, "%ld\n", node->number);
     else
         node->write(text, &subject);
     return text->lacks_memory ? -ENOMEM : 0;

@@ -64,6 +64,8 @@ static long check(const struct request *request)
 static void inherit(struct process *child, const struct process *self)
 {
     child->program = posix_hold_inode(self->program);
+    child->stack_start = self->stack_start;
+    child->starvation_bias = self->starvation_bias;
     child->arguments_start = self->arguments_start;
     child->arguments_end = self->arguments_end;
     child->environment_start = self->environment_start;

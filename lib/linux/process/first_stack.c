@@ -103,6 +103,7 @@ long fill_first_stack(const struct launch *launch, uint64_t top, uint64_t vdso)
         (texts - sizeof process->auxiliary - pointer_bytes) & -(uint64_t)STACK_ALIGNMENT;
     uint64_t table = bottom;
 
+    process->stack_start = bottom;
     posix_random(extras.random, sizeof extras.random);
     note_auxiliary(launch, process->environment_end, texts, vdso);
     return store(&texts, &extras, sizeof extras) &&

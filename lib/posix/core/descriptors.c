@@ -179,9 +179,14 @@ struct description *posix_get(int descriptor)
     return description;
 }
 
+bool posix_is_marked(const struct descriptor_table *table, int descriptor)
+{
+    return table->slots[descriptor] & CLOSES_ON_EXEC;
+}
+
 bool posix_closes_on_exec(int descriptor)
 {
-    return own_table()->slots[descriptor] & CLOSES_ON_EXEC;
+    return posix_is_marked(own_table(), descriptor);
 }
 
 void posix_set_close_on_exec(int descriptor, bool closes)

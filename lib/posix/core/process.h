@@ -78,6 +78,7 @@ static inline long posix_install(struct description *description, int flags)
 }
 
 /* For a descriptor that is open. */
+bool posix_is_marked(const struct descriptor_table *table, int descriptor);
 bool posix_closes_on_exec(int descriptor);
 void posix_set_close_on_exec(int descriptor, bool closes);
 

@@ -267,6 +267,21 @@ long posix_open_fifo(struct fifo *fifo, int flags, struct description **opened)
     return status;
 }
 
+long posix_reopen_pipe(struct description *other, int flags, struct description **opened)
+{
+    if (other->kind != &posix_pipe_kind)
+        return -ENODEV;
+    if ((flags & (O_WRONLY | O_RDWR)) == (O_WRONLY | O_RDWR))
+        return -EINVAL;
+    struct end *end = add_end(&end_of(other)->pipe, flags);
+
+    if (!end)
+        return -ENOMEM;
+    end->writers_before = 0; /* or it would miss that they have all gone */
+    *opened = &end->description;
+    return 0;
+}
+
 static long make_pipe(int *callers, int flags)
 {
     struct pipe *pipe = NULL;

@@ -15,3 +15,6 @@ struct fifo {
  * this open, which happens exactly once, and at once if it fails.
  */
 long posix_open_fifo(struct fifo *fifo, int flags, struct description **opened);
+
+/* One more end of a pipe without a name, for /proc. -ENODEV if `other` is no end of a pipe. */
+long posix_reopen_pipe(struct description *other, int flags, struct description **opened);

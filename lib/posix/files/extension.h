@@ -6,8 +6,8 @@
 #include "store/folder.h"
 
 struct file_extension {
-    /* -ENODEV leaves it to the layer. */
-    long (*open_device)(struct inode *node, int flags, struct description **opened);
+    /* For a device or a foreign inode. -ENODEV leaves it to the layer. */
+    long (*open_special)(struct inode *node, int flags, struct description **opened);
     /* The size that the running process may give a file, and what happens if it goes beyond. */
     uint64_t (*size_limit)(void);
     void (*exceed_size_limit)(void);

@@ -72,14 +72,16 @@ static long open_foreign(struct opening *opening, struct description *foreign)
     return 0;
 }
 
-static long open_device(struct opening *opening, struct inode *node)
+static long open_special(struct opening *opening, struct inode *node)
 {
     const long status = posix_extension
-                            ? posix_extension->open_device(node, opening->flags, &opening->opened)
+                            ? posix_extension->open_special(node, opening->flags, &opening->opened)
                             : -ENODEV;
 
     if (status != -ENODEV)
         return status;
+    if (posix_is_foreign(node))
+        return open_foreign(opening, node->foreign);
     return node->device == DEVICE_TTY || node->device == DEVICE_CONSOLE
                ? open_console(opening)
                : open_as(opening, &posix_device_kind, node);
@@ -115,10 +117,7 @@ static long open_existing(struct opening *opening, struct inode *inode)
         return -EINVAL;
     if (S_ISDIR(inode->mode))
         return open_as(opening, &posix_folder_kind, inode);
-    if (S_ISFIFO(inode->mode))
-        return open_fifo(opening, inode);
-    return posix_is_foreign(inode) ? open_foreign(opening, inode->foreign)
-                                   : open_device(opening, inode);
+    return S_ISFIFO(inode->mode) ? open_fifo(opening, inode) : open_special(opening, inode);
 }
 
 static long open_or_create(struct opening *opening, struct place *place, mode_t mode)
