@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +17,7 @@ _PER_PROJECT = (
     "generated/project-*",
 )
 # A checkout's build/ may hold a user's files too: only names that builds give go.
-_OUR_NAME = re.compile(r".+-[0-9a-f]{10}(\.(a|archive|elf[.a-z]*|flat|json|img|iso))?")
+_OUR_NAME = re.compile(r".+-[0-9a-f]{10}(\.(a|archive|elf[.a-z]*|flat|json|img|iso|tar))?")
 
 
 def tidy(cache: Path, image: Path) -> None:
@@ -29,13 +30,19 @@ def tidy(cache: Path, image: Path) -> None:
     if stamp.exists() and not _is_older(stamp, 1):
         return
     stamp.touch()
-    for path in (path for pattern in _PER_PROJECT for path in cache.glob(pattern)):
-        is_unused = path != image and path.name.partition(".")[0] not in steps
-        if is_unused and _OUR_NAME.fullmatch(path.name) and _is_older(path, KEPT_DAYS):
-            _remove(path)
+    paths = (path for pattern in _PER_PROJECT for path in cache.glob(pattern))
+    remove_unused(
+        path for path in paths if path != image and path.name.partition(".")[0] not in steps
+    )
     if _is_an_installations(cache):
         for other in filter(_is_an_installations, cache.parent.iterdir()):
             _remove_if_idle(other)
+
+
+def remove_unused(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if _OUR_NAME.fullmatch(path.name) and _is_older(path, KEPT_DAYS):
+            _remove(path)
 
 
 def _is_an_installations(folder: Path) -> bool:

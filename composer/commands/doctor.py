@@ -18,6 +18,7 @@ EXAMPLES = ("janus doctor",)
 
 REQUIRED = {"build": "Building", "fetch": "Fetching sources", "run": "Booting"}
 OPTIONAL = {
+    "linux": "Only for packages and oci",
     "gdb": "Only for --gdb",
     "iso": "Only for ISO images",
     "bench": "Only for benchmarks",

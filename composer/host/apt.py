@@ -1,10 +1,12 @@
 """Downloads from Debian's archive, without root and without touching the host's own apt state."""
 
 import re
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 from composer.errors import JanusError
+from composer.files import write_if_changed
 from composer.host import toolchain
 from composer.host.release import RELEASE
 
@@ -15,7 +17,13 @@ class PrivateApt:
     """An apt whose lists and downloads go to `folder`. `kind` is "deb" or "deb-src"."""
 
     def __init__(
-        self, folder: Path, kind: str, architecture: str = "amd64", release: str = RELEASE
+        self,
+        folder: Path,
+        kind: str,
+        architecture: str = "amd64",
+        release: str = RELEASE,
+        *,
+        updates: bool = True,
     ) -> None:
         toolchain.require("apt-get")
         if not _KEYRING.exists():
@@ -24,38 +32,51 @@ class PrivateApt:
         if not targets.strip():
             targets = toolchain.run(["apt-get", "indextargets", "--no-release-info"]).stdout
         # Only what Debian signed is accepted, whichever repositories were picked.
-        (folder / "sources.list").write_text(
+        write_if_changed(
+            folder / "sources.list",
             "".join(
                 f"{kind} [signed-by={_KEYRING}] {address} {suite} main\n"
                 for address, suite in debian_archives(targets, release)
-            )
+            ),
         )
         for name in ("parts", "lists/partial", "cache/archives/partial"):
-            (folder / name).mkdir(parents=True)
-        (folder / "status").touch()
+            (folder / name).mkdir(parents=True, exist_ok=True)
+        write_if_changed(folder / "status", "")
         self._folder = folder
-        self._command = [
-            "apt-get",
+        self._options = [
             *("-o", f"Dir::Etc::SourceList={folder}/sources.list"),
             *("-o", f"Dir::Etc::SourceParts={folder}/parts"),
             *("-o", f"Dir::State::Lists={folder}/lists"),
             *("-o", f"Dir::State::status={folder}/status"),
             *("-o", f"Dir::Cache={folder}/cache"),
+            *("-o", "Dir::Cache::pkgcache=pkgcache.bin", "-o", "Dir::Cache::archives=archives"),
+            *("-o", f"Dir::State::extended_states={folder}/extended_states"),
+            *("-o", "Dir::Log::Planner=/dev/null"),
+            *("-o", "pkgCacheGen::ForceEssential=,"),  # apt would count itself as essential
             *("-o", f"APT::Architecture={architecture}"),
             *("-o", f"APT::Architectures={architecture}"),
             *("-o", "Acquire::Retries=2", "-o", "Acquire::http::Timeout=30"),
         ]
         # One archive may fail while another has the package, so only a download decides.
-        self._update_errors = toolchain.run([*self._command, "update"], folder).stderr
+        said = self.run(["update"]).stderr if updates else ""
+        self.update_errors: list[str] = re.findall(r"(?m)^(?:E: |W: (?!Download is perf)).*", said)
+
+    def run(
+        self, arguments: Sequence[str], program: str = "apt-get"
+    ) -> subprocess.CompletedProcess[str]:
+        return toolchain.run([program, *self._options, *arguments], self._folder)
 
     def get(self, arguments: Sequence[str], what: str) -> str:
         """Runs apt-get and returns its output. `what` names the goal in an error."""
-        result = toolchain.run([*self._command, *arguments], self._folder)
+        result = self.run(arguments)
         if result.returncode:
-            complaints = re.findall(r"(?m)^[EW]: .*", self._update_errors + result.stderr)
-            heading = f"cannot fetch {what}; is the network up? apt says:"
-            raise JanusError("\n".join([heading, *complaints[:6]]))
+            raise self.failure(what, result.stderr)
         return result.stdout
+
+    def failure(self, what: str, errors: str = "") -> JanusError:
+        complaints = self.update_errors + re.findall(r"(?m)^[EW]: .*", errors)
+        heading = f"cannot fetch {what}; is the network up? apt says:"
+        return JanusError("\n".join([heading, *complaints[:6]]))
 
 
 def debian_archives(targets: str, release: str) -> list[tuple[str, str]]:

@@ -3,10 +3,12 @@
 import functools
 import hashlib
 import io
+import mmap
 import os
-import shutil
+import stat
+import struct
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,11 +18,17 @@ from composer.paths import SOURCE_ROOT
 from composer.spec.tree import Node, list_tree, version_of
 
 _LATEST = (1 << 63) - 1
+_COPY_BYTES = 1 << 20
 
 
 @functools.cache
 def _layout() -> Layout:
     return read_layout(["lib/posix/files/archive.h"], [SOURCE_ROOT])
+
+
+def archive_format() -> str:
+    """Differs between any two layouts."""
+    return ascii(sorted(_layout().fields.items()))
 
 
 def pack_source(source: Path) -> bytes:
@@ -40,10 +48,43 @@ def pack_mounts(mounts: Sequence[tuple[bytes, int]]) -> bytes:
     return b"".join([*parts, *(path + b"\0" for path, _ in mounts)]).ljust(size, b"\0")
 
 
+def list_archive(file: Path) -> Node:
+    """The tree of one that Archive has written, without times. The contents stay in the file."""
+    layout, path = _layout(), bytes(file)
+    with file.open("rb") as opened, mmap.mmap(opened.fileno(), 0, prot=mmap.PROT_READ) as raw:
+
+        def table(structure: str, at: int, count: int, *names: str) -> Iterator[tuple[int, ...]]:
+            return _reader(structure, names).iter_unpack(
+                raw[at : at + count * layout.sizes[structure]]
+            )
+
+        [(count,)] = table("archive", 0, 1, "node_count")
+        rows = table("archive_node", layout.sizes["archive"], count, "content", "size", "mode")
+        nodes = [Node(mode, 0, size, path, at) for at, size, mode in rows]
+        for node in nodes:
+            if node.is_folder:
+                entries = table("archive_entry", node.offset, node.size, "name", "node")
+                node.entries = {
+                    raw[at : raw.find(b"\0", at)]: nodes[index] for at, index in entries
+                }
+            elif stat.S_ISLNK(node.mode):
+                node.content = raw[node.offset : node.offset + node.size]
+    return nodes[layout["ARCHIVE_ROOT"]]
+
+
+@functools.cache
+def _reader(structure: str, names: tuple[str, ...]) -> struct.Struct:
+    """For these fields, in their order, which are unsigned."""
+    codes, end = "<", 0
+    for offset, size in map(_layout().fields[structure].__getitem__, names):
+        codes, end = f"{codes}{offset - end}x{'Q' if size == 8 else 'I'}", offset + size
+    return struct.Struct(f"{codes}{_layout().sizes[structure] - end}x")
+
+
 class Archive:
     """Laid out from a listing alone: the tables, the names, the small files, the large ones."""
 
-    def __init__(self, root: Node) -> None:
+    def __init__(self, root: Node, *, keeps_times: bool = False) -> None:
         layout = _layout()
         nodes, numbers, links = [root], {root: layout["ARCHIVE_ROOT"]}, Counter([root])
         for folder in nodes:
@@ -66,7 +107,7 @@ class Archive:
 
         header = {"magic": layout["ARCHIVE_MAGIC"], "node_count": len(nodes), "bytes": self.size}
         parts = [layout.pack("archive", {**header, "nodes": b""})]
-        latest = _latest_time()
+        latest = _LATEST if keeps_times else _latest_time()
         for node in nodes:
             fields = {
                 "content": self._places[node],
@@ -123,11 +164,14 @@ class Archive:
 
 
 def _copy(node: Node, output: BinaryIO) -> None:
-    start = output.tell()
+    left = node.size
     with open(node.host_path, "rb") as file:
-        shutil.copyfileobj(file, output)
+        file.seek(node.offset)
+        while part := file.read(min(left, _COPY_BYTES)):
+            left -= output.write(part)
+        is_longer = not node.offset and file.read(1)
         is_same = version_of(os.fstat(file.fileno())) == node.version
-    if not is_same or output.tell() - start != node.size:
+    if not is_same or left or is_longer:
         raise JanusError(f"{os.fsdecode(node.host_path)}: it changed while it was being read")
 
 

@@ -56,7 +56,7 @@ def build_image(
             check_output(output, spec)
         if written := output or medium:
             check_outside_sources(written, system.mounts)
-        system = with_instances(system)
+        system, roots = with_instances(system)
         with locked(cache_dir()):
             compiler = Compiler()
             files = _add_programs(compiler, system, system.components)
@@ -64,7 +64,7 @@ def build_image(
             compile_database.refresh(spec, compiler.commands)
             programs = _run(compiler, system, files)
             links = resolve_links(system, programs)
-            areas = FileAreas(system, programs)
+            areas = FileAreas(system, programs, roots)
             head = flat_kernel.read_bytes()
             head += bytes(-len(head) % system.layout["PAGE_BYTES"])
             image = [head, *pack_payload(system, files, programs, areas)]

@@ -2,14 +2,16 @@
 
 import functools
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from composer.build.program import Program
 from composer.image.archive import Archive, pack_mounts
 from composer.image.pieces import Piece, size_of
+from composer.image.roots.cache import Root
 from composer.image.stored import store
 from composer.plan.names import name_files
+from composer.plan.overlay import Overlay
 from composer.plan.system import System
 from composer.spec.entries import Component
 from composer.spec.mounts import Mount, has_room_for
@@ -33,12 +35,14 @@ class Extent:
 class FileAreas:
     """No two extents share a page, since a component sees all of each page."""
 
-    def __init__(self, system: System, programs: Mapping[str, Program]) -> None:
+    def __init__(
+        self, system: System, programs: Mapping[str, Program], roots: Sequence[Root] = ()
+    ) -> None:
         self._page = system.layout["PAGE_BYTES"]
         self.pieces: list[Piece] = []
         self.end = self._page  # they follow the payload's header
         self._by_digest: dict[str, Extent] = {}
-        self._by_root: dict[Node, Extent] = {}
+        self._by_root = {root.tree: self._add(root.archive) for root in roots}
         self.by_entry = {
             entry: self._area(_mounts(system, component, programs))
             for entry, component in {e.entry: e for e in system.components.values()}.items()
@@ -79,8 +83,21 @@ def _mounts(system: System, component: Component, programs: Mapping[str, Program
     if not component.is_template and FILES_CALL not in programs[component.name].imports:
         # Only a later program can read them. Without its own name, it shares the others' files.
         component = replace(component, entry="")
-    defaults = (name_files(system, component) | _ACCOUNTS).items()
-    return own + [Mount(path, _made(text)) for path, text in defaults if has_room_for(path, own)]
+    defaults = name_files(system, component) | _ACCOUNTS
+    if component.linux:
+        files = Overlay(own)
+        # A root's own accounts stay, but it cannot know its names and addresses.
+        defaults = {
+            path: defaults[path]
+            for path in defaults
+            if path not in _ACCOUNTS or not files.find(path)
+        }
+        if component.name == component.entry:
+            defaults["/etc/hostname"] = f"{component.name}\n"
+    given = [mount for mount in own if mount.source]
+    return own + [
+        Mount(path, _made(text)) for path, text in defaults.items() if has_room_for(path, given)
+    ]
 
 
 @functools.lru_cache

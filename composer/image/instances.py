@@ -1,33 +1,88 @@
-"""Completes Linux instances with what their first program is started with."""
+"""Completes Linux instances with their roots, and with how their first programs start."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
+from composer.errors import JanusError
+from composer.image.accounts import find_account
+from composer.image.roots.cache import Root
+from composer.image.roots.debian import installed_root
+from composer.image.roots.oci import unpacked_root
+from composer.plan.executable import DEFAULT_PATH, command_flaw
+from composer.plan.overlay import Overlay
 from composer.plan.pools import thread_bytes
 from composer.plan.system import System
 from composer.spec.entries import Component
+from composer.spec.mounts import Mount, normal
+from composer.spec.oci import Start
+from composer.spec.problems import quoted
+from composer.spec.tree import made_folder
 
-_DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-
-def with_instances(system: System) -> System:
+def with_instances(
+    system: System, settings: Mapping[str, str] | None = None
+) -> tuple[System, list[Root]]:
+    """Also gives the roots that its mounts now name. `settings` are for every instance."""
+    instances = [each for each in system.components.values() if each.linux]
+    mounts, params = dict(system.mounts), {}
+    roots: dict[Root, Root] = {}
+    for entry, component in {each.entry: each for each in instances}.items():
+        if root := _root(component):
+            mounts[entry] = [Mount("/", roots.setdefault(root, root).tree), *mounts[entry]]
+        with _blamed(component, "command"):
+            params[entry] = _start(component, mounts[entry]) | dict(settings or {})
     components = dict(system.components)
-    instances = [each for each in components.values() if each.linux]
     costs = thread_bytes(system) if instances else {}
     for each in instances:
+        assert each.linux
         memory = each.settings.memory + (each.settings.threads or 0) * costs[each.name]
         components[each.name] = replace(
-            _with_start(each), settings=replace(each.settings, memory=memory)
+            each,
+            command=each.linux.command,
+            params={"HOSTNAME": each.name} | params[each.entry],
+            settings=replace(each.settings, memory=memory),
         )
-    return replace(system, components=components)
+    return replace(system, components=components, mounts=mounts), list(roots)
 
 
-def _with_start(component: Component) -> Component:
+@contextmanager
+def _blamed(component: Component, key: str, prefix: str = "") -> Iterator[None]:
+    try:
+        yield
+    except JanusError as error:
+        component.table.complain(key, f"{prefix}{error}")
+        component.table.problems.raise_if_any()
+
+
+def _root(component: Component) -> Root | None:
     assert component.linux
-    defaults = {"PATH": _DEFAULT_PATH, "HOME": "/root", "HOSTNAME": component.name}
-    cores = sorted(set(component.scheduling.cores))
-    settings = {
-        "janus.memory": str(component.settings.memory),
-        "janus.cores": ",".join(map(str, cores)),
-    }
-    params = defaults | component.params | settings
-    return replace(component, command=component.linux.command, params=params)
+    if image := component.linux.image:
+        with _blamed(component, "oci", f"cannot use the image {quoted(image.name)}: "):
+            return unpacked_root(image)
+    if component.linux.packages is None:
+        return None
+    with _blamed(component, "packages"):
+        return installed_root(component.linux.packages)
+
+
+def _start(component: Component, mounts: list[Mount]) -> dict[str, str]:
+    """Its params. Adds the working folder to `mounts`, if they lack it."""
+    assert component.linux
+    start = component.linux.image.start if component.linux.image else Start()
+    files = Overlay(mounts)
+    account, folder = find_account(files, start.user), normal(start.folder)
+    if not (node := files.find(folder)):
+        mounts.append(Mount(folder, made_folder()))
+    elif not node.is_folder:
+        raise JanusError(f"the image's working folder {quoted(folder)} is no folder")
+    params = {"PATH": DEFAULT_PATH, "HOME": account.home, **start.variables, **component.params}
+    if flaw := command_flaw(files, component.linux.command[0], params["PATH"], folder):
+        raise JanusError(flaw)
+    params["janus.memory"] = str(component.settings.memory)
+    params["janus.cores"] = ",".join(map(str, sorted(set(component.scheduling.cores))))
+    if start.user:
+        params["janus.user"] = str(account)
+    if folder != "/":
+        params["janus.folder"] = folder
+    return params

@@ -7,7 +7,14 @@ from composer.spec.command import read_native_command
 from composer.spec.document.table import Table
 from composer.spec.forwards import MAX_PORT
 from composer.spec.img import find_recipe
-from composer.spec.linux import Instance, is_flat, is_instance, read_instance, refuse_keys
+from composer.spec.linux import (
+    ROOT_KEYS,
+    Instance,
+    is_flat,
+    is_instance,
+    read_instance,
+    refuse_keys,
+)
 from composer.spec.network import Destination, Port, read_connect, read_ports
 from composer.spec.params import check_scheduler_params, check_shipped_params, read_params
 from composer.spec.problems import near_miss, quoted
@@ -47,12 +54,15 @@ _COMPOSITE_KEYS = ("constructor", "baseaddr")
 COMPONENT_KEYS = (
     *("name", "img", "deps", "params", "ports", "grants", "count", "on_fault", "start", "scan"),
     *("connect", "keyspace", "creates", "files", "command"),
+    *ROOT_KEYS,
     *SETTING_KEYS,
     *SCHEDULING_KEYS,
     *_COMPOSITE_KEYS,
 )
 TEMPLATE_KEYS = tuple(
-    key for key in COMPONENT_KEYS if key not in ("img", "start", "creates", *_COMPOSITE_KEYS)
+    key
+    for key in COMPONENT_KEYS
+    if key not in ("img", "start", "creates", *ROOT_KEYS, *_COMPOSITE_KEYS)
 )
 
 

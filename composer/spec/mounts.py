@@ -23,6 +23,14 @@ def normal(path: str) -> str:
     return posixpath.normpath("/" + path.lstrip("/"))
 
 
+def path_flaw(path: str, subject: str) -> str:
+    if not path.startswith("/") or "\0" in path or len(path.encode()) > MAX_PATH_BYTES:
+        return f'{subject} must be a whole path, such as "/bin/hello"'
+    if any(len(part) > MAX_NAME_BYTES for part in path.encode().split(b"/")):
+        return f"{subject} has a name of more than {MAX_NAME_BYTES} bytes"
+    return ""
+
+
 def complain_of(table: Table, path: str, message: str) -> None:
     """At the line of that path."""
     replace(table, address=(*table.address, "files")).complain(path, message)
@@ -34,10 +42,8 @@ def read_names(table: Table) -> dict[str, str]:
     names: dict[str, str] = {}
     taken = set()
     for path, name in (table.get("files", dict) or {}).items():
-        if not path.startswith("/") or "\0" in path or len(path.encode()) > MAX_PATH_BYTES:
-            problem = f'{quoted(path)} in "files" must be a whole path, such as "/bin/hello"'
-        elif any(len(part) > MAX_NAME_BYTES for part in path.encode().split(b"/")):
-            problem = f'{quoted(path)} in "files" has a name of more than {MAX_NAME_BYTES} bytes'
+        if problem := path_flaw(path, f'{quoted(path)} in "files"'):
+            pass
         elif not isinstance(name, str):
             problem = f'each of "files" must be a string, not {kind_of(name)}'
         elif normal(path) in taken:
@@ -63,10 +69,10 @@ def _why_missing(name: str, beside: Path) -> str:
     return ""
 
 
-def read_mounts(table: Table, trees: dict[Path, Node]) -> list[Mount]:
+def read_mounts(table: Table, trees: dict[Path, Node], *, may_nest: bool = False) -> list[Mount]:
     """`trees` has the sources that have been listed, and gets this entry's."""
     names = read_names(table)
-    paths = set(map(normal, names))
+    paths = set() if may_nest else set(map(normal, names))
     mounts = []
     for given, name in names.items():
         path, source = normal(given), real_path(table.path.parent / name)
@@ -82,7 +88,7 @@ def read_mounts(table: Table, trees: dict[Path, Node]) -> list[Mount]:
             mounts.append(Mount(path, trees[source], source))
             continue
         complain_of(table, given, problem)
-    return mounts
+    return sorted(mounts, key=lambda each: len(_parents(each.path))) if may_nest else mounts
 
 
 def _list(source: Path, name: str, trees: dict[Path, Node]) -> str:
@@ -111,7 +117,8 @@ def has_room_for(path: str, mounts: list[Mount]) -> bool:
                 if not node.is_folder:
                     return False
                 if name not in node.entries:
-                    return True
+                    break
                 node = node.entries[name]
-            return False
+            else:
+                return False
     return True

@@ -31,6 +31,7 @@ class Node:
     modified: int  # nanoseconds since 1970
     size: int = 0
     host_path: bytes = b""  # empty if the content is at hand
+    offset: int = 0  # of the content, in a host file that holds more
     content: bytes = b""  # a symbolic link's text, or a file that the composer made
     version: tuple[int, int] = (0, 0)  # differs after a write, even if the time was set back
     entries: dict[bytes, "Node"] = field(default_factory=dict)  # sorted
@@ -45,6 +46,19 @@ class Node:
 
 def made_file(content: bytes) -> Node:
     return Node(stat.S_IFREG | 0o644, 0, len(content), content=content)
+
+
+def made_folder() -> Node:
+    return Node(stat.S_IFDIR | 0o755, 0)
+
+
+def read_part(node: Node, start: int, size: int) -> bytes:
+    """Of a file's content."""
+    if not node.host_path:
+        return node.content[start : start + size]
+    with open(node.host_path, "rb") as file:
+        file.seek(node.offset + min(start, node.size))
+        return file.read(max(min(size, node.size - start), 0))
 
 
 def version_of(status: os.stat_result) -> tuple[int, int]:
