@@ -22,6 +22,8 @@ _PORTED = {
     "sqlite3": {"bookworm": "3.40", "trixie": "3.46"},
     "posixtestsuite": {"bookworm": "1.5", "trixie": "1.5"},
     "mbedtls": {"bookworm": "2.28", "trixie": "3.6"},
+    "redis": {"bookworm": "7.0", "trixie": "8.0"},
+    "busybox": {"bookworm": "1.35", "trixie": "1.37"},
 }
 _RELEASES = {
     name: RELEASE if RELEASE in each else next(iter(each)) for name, each in _PORTED.items()
