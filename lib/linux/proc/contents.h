@@ -31,6 +31,10 @@ writer write_mounts, write_mountinfo, write_filesystems, write_meminfo, write_vm
     write_machine_stat, write_uptime, write_loadavg, write_version, write_release, write_hostname,
     write_domainname, write_uuid, write_boot_id;
 
+/* network.c and sockets.c */
+writer write_net_devices, write_net_ipv6_addresses, write_net_routes, write_net_tcp, write_net_tcp6,
+    write_net_udp, write_net_udp6, write_net_unix;
+
 /* cores.c */
 writer write_cpuinfo, write_core_list, write_core_mask, write_own_core, write_own_core_mask;
 /* A line, as "0-2,5" or as "27". */

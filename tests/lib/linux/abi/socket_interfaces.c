@@ -1,4 +1,4 @@
-/* The loopback interface, as netlink and the ioctls show it. */
+/* The loopback interface, as netlink, the ioctls and /proc/net show it. */
 /* Also built with: musl */
 #include <ifaddrs.h>
 #include <net/if.h>
@@ -121,10 +121,39 @@ static void ask_by_netlink(void)
     SHOW(socket(AF_NETLINK, SOCK_STREAM, 0));
 }
 
+/* The first fields of the lines that have that text. */
+static void show_rows(const char *path, const char *text, int start, int length)
+{
+    FILE *table = fopen(path, "r");
+    char line[300];
+
+    while (fgets(line, sizeof line, table))
+        if (strstr(line, text))
+            printf("%s: %.*s\n", path, length, line + start);
+    fclose(table);
+}
+
+static void read_tables(void)
+{
+    const int tcp = socket(AF_INET, SOCK_STREAM, 0), udp = socket(AF_INET6, SOCK_DGRAM, 0);
+    const int local = socket(AF_UNIX, SOCK_STREAM, 0);
+    const struct sockaddr_in6 any = {AF_INET6, htons(0x1234)};
+
+    SHOW(bind_to(tcp, 0x1234) | listen(tcp, 1) | (dup(tcp) < 0));
+    SHOW(bind(udp, (const struct sockaddr *)&any, sizeof any));
+    SHOW(bind(local, &(struct sockaddr){AF_UNIX, "\0name"}, 7) | listen(local, 1));
+    show_rows("/proc/net/tcp", ":1234 ", 6, 30);
+    show_rows("/proc/net/udp6", ":1234 ", 0, 0);
+    show_rows("/proc/net/unix", " @name\n", 36, 16);
+    show_rows("/proc/net/if_inet6", "lo", 0, 53);
+    show_rows("/proc/net/dev", "lo:", 0, 7);
+}
+
 int main(void)
 {
     list_addresses();
     ask_by_ioctl();
     ask_by_netlink();
+    read_tables();
     return 0;
 }

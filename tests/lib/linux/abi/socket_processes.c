@@ -21,9 +21,9 @@ static long send_with(int socket, int type, const void *data, size_t bytes)
     union control control = {{CMSG_LEN(bytes), SOL_SOCKET, type}};
 
     memcpy(CMSG_DATA(&control.header), data, bytes);
-    return sendmsg(socket,
-                   &(struct msghdr){NULL, 0, &(struct iovec){"m", 1}, 1, &control, CMSG_SPACE(bytes)},
-                   0);
+    return sendmsg(
+        socket, &(struct msghdr){NULL, 0, &(struct iovec){"m", 1}, 1, &control, CMSG_SPACE(bytes)},
+        0);
 }
 
 static long receive_with(int socket, void *data, size_t bytes)
@@ -31,7 +31,8 @@ static long receive_with(int socket, void *data, size_t bytes)
     union control control = {0};
     const long count = recvmsg(
         socket,
-        &(struct msghdr){NULL, 0, &(struct iovec){(char[9]){0}, 9}, 1, &control, sizeof control}, 0);
+        &(struct msghdr){NULL, 0, &(struct iovec){(char[9]){0}, 9}, 1, &control, sizeof control},
+        0);
 
     memcpy(data, CMSG_DATA(&control.header), bytes);
     return count;

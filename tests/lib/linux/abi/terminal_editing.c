@@ -181,7 +181,9 @@ static void read_in_parts(void)
 /* Far more than any buffer holds, so each side has to wait for the other. */
 static void pour(int from, int to)
 {
-    enum { BYTES = 300000 };
+    enum {
+        BYTES = 300000
+    };
     static unsigned char bytes[BYTES];
     long got = 0, wrong = 0;
 
