@@ -70,7 +70,8 @@ long space_unmap(uint64_t address, uint64_t bytes);
 /* The same for whole pages of the library OS's own constants or data, privately, anywhere. */
 long space_map_own(const void *pages, uint64_t bytes, int protection, const char *name);
 
-/* For a new program: a stack that can grow to that size, below which mmap then works. Gives its top. */
+/* For a new program: a stack that can grow to that size, below which mmap then works. Gives its
+ * top. */
 long space_make_stack(uint64_t most_bytes, int protection);
 void space_start_heap(uint64_t address);
 
@@ -101,6 +102,8 @@ struct space_usage {
 };
 
 struct space_usage space_usage(struct space *space);
+/* How many pages of any span are there. */
+uint64_t space_count(struct space *space, uint64_t start, uint64_t end);
 
 /* From any space. Returns how many bytes could be read. */
 size_t space_read(struct space *space, void *to, uint64_t address, size_t bytes);

@@ -8,12 +8,22 @@
 struct candidate {
     struct process *process;
     uint64_t bytes;
+    uint64_t weight; /* those, with its oom_score_adj */
 };
 
 #define FOR_EACH_PROCESS(each)                                                                     \
     for (struct list_node *node = linux_processes.first; node; node = node->next)                  \
         for (struct process *each = CONTAINER_OF(node, struct process, in_instance); each;         \
              (each) = NULL)
+
+static struct candidate weigh(struct process *process)
+{
+    const uint64_t bytes = space_usage(process->space).own;
+    const int64_t weight =
+        (int64_t)bytes + process->starvation_bias * (int64_t)(pages_total() * PAGE_BYTES / 1000);
+
+    return (struct candidate){process, bytes, weight > 0 ? weight : 0};
+}
 
 /*
  * One that is ending anyway, or else the one that has the most. The first process takes the whole
@@ -29,7 +39,7 @@ static struct candidate choose(void)
     {
         if (!each->space || each->space->is_forfeit || each->space == firsts)
             continue;
-        const struct candidate candidate = {each, space_usage(each->space).own};
+        const struct candidate candidate = weigh(each);
 
         if (each->is_ending && each->space->references == 1)
             return candidate;
@@ -38,11 +48,11 @@ static struct candidate choose(void)
             firsts = each->space;
             continue;
         }
-        others += candidate.bytes;
-        if (candidate.bytes >= most.bytes)
+        others += candidate.weight;
+        if (candidate.weight >= most.weight)
             most = candidate;
     }
-    return first.process && first.bytes >= others ? first : most;
+    return first.process && (!most.process || first.weight > others) ? first : most;
 }
 
 /* Files with names keep their ranges, since the call that faulted may be in the midst of them. */

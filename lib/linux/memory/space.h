@@ -67,9 +67,8 @@ static inline uint32_t access_for(int protection)
            (protection & PROT_EXEC ? FLAT_EXECUTE : 0);
 }
 
-/* Of any span. They keep the ranges, and return how many pages there were. */
+/* Of any span. It keeps the ranges, and returns how many pages there were. */
 uint64_t space_discard(struct space *space, uint64_t start, uint64_t end);
-uint64_t space_count(struct space *space, uint64_t start, uint64_t end);
 
 /* Whether RLIMIT_AS and RLIMIT_DATA allow so many more bytes like those of the range. */
 bool space_may_grow(const struct space *space, const struct range *like, uint64_t bytes);

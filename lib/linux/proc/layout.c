@@ -114,6 +114,7 @@ const struct node proc_layout[] = {
                 WRITTEN(3, "unix", write_net_unix),
             CHANGEABLE(2, "oom_score_adj", starvation_bias),
             LINK(2, "root", .follow = follow_root),
+            SECRET(2, "smaps", write_smaps),
             WRITTEN(2, "stat", write_stat),
             WRITTEN(2, "statm", write_statm),
             WRITTEN(2, "status", write_status),
