@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "lib/linux/calls.h"
-#include "lib/posix/core/process.h"
+#include "lib/linux/process.h"
 #include "lib/posix/files/open_file.h"
 #include "lib/posix/files/walk.h"
 
@@ -18,7 +18,7 @@ static long change_root(struct inode *folder)
         return -ENOTDIR;
     if (posix_may(folder, X_OK) < 0)
         return -EACCES;
-    if (!posix_is_privileged())
+    if (!process_is_capable(CAP_SYS_CHROOT))
         return -EPERM;
     posix_current()->root = posix_hold_inode(folder);
     posix_put_inode(former);

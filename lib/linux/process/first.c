@@ -160,6 +160,7 @@ static void first_step(void)
 {
     const char *user = linux_setting("user"), *folder = linux_setting("folder");
 
+    credentials_publish();
     proc_begin();
     terminals_begin();
     host_begin();

@@ -46,6 +46,8 @@ void credentials_publish(void)
     posix->group = own->groups.for_files;
     posix->real_group = own->groups.real;
     posix->saved_group = own->groups.saved;
+    posix->powers = (uint8_t)own->effective;
+    posix->real_powers = own->users.real == 0 ? (uint8_t)own->permitted : 0;
 }
 
 static uint32_t either(uint32_t wanted, uint32_t present)

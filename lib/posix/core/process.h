@@ -11,6 +11,15 @@ enum {
     POSIX_FIRST_DESCRIPTORS = 64,
 };
 
+/* Linux's capabilities that concern files, with their bits. */
+enum file_power {
+    POWER_TO_GIVE_AWAY = 1 << 0,
+    POWER_TO_USE_ANY = 1 << 1,
+    POWER_TO_READ_ANY = 1 << 2,
+    POWER_OF_ANY_OWNER = 1 << 3,
+    POWER_TO_KEEP_SETUID = 1 << 4,
+};
+
 struct descriptor_table {
     uintptr_t *slots; /* a description, with the lowest bit for close-on-exec */
     uint64_t *taken;  /* a bit for each slot, and then one for each of those words that is full */
@@ -30,6 +39,8 @@ struct posix_process {
     gid_t group;
     uid_t real_user, saved_user;
     gid_t real_group, saved_group;
+    /* enum file_power: those that it has, and those that count with the real ids */
+    uint8_t powers, real_powers;
     uint32_t other_group_count;
     gid_t *other_groups; /* from posix_allocate, or NULL */
 };
@@ -37,6 +48,11 @@ struct posix_process {
 static inline bool posix_is_privileged(void)
 {
     return posix_current()->user == 0;
+}
+
+static inline bool posix_has_power(enum file_power power)
+{
+    return posix_current()->powers & power;
 }
 
 bool posix_is_in_group(gid_t group);

@@ -37,9 +37,9 @@ static long set_mode(struct inode *file, mode_t mode)
 
 static bool may_give_away(const struct inode *file, uid_t user, gid_t group)
 {
-    if (posix_is_privileged())
+    if (posix_has_power(POWER_TO_GIVE_AWAY))
         return true;
-    if (!posix_owns(file))
+    if (file->user != posix_current()->user)
         return user == (uid_t)-1 && group == (gid_t)-1 &&
                (S_ISDIR(file->mode) || !(file->mode & (S_ISUID | S_ISGID)));
     return (user == (uid_t)-1 || user == file->user) &&

@@ -26,7 +26,7 @@ static int rights_to(const struct inode *inode)
 {
     if (posix_is_foreign(inode))
         return R_OK | W_OK;
-    if (posix_is_privileged())
+    if (posix_has_power(POWER_TO_USE_ANY))
         return R_OK | W_OK | (S_ISDIR(inode->mode) || inode->mode & ANYONE_RUNS ? X_OK : 0);
     return (int)inode->mode >> (inode->user == posix_current()->user ? OWNER_SHIFT
                                 : posix_is_in_group(inode->group)    ? GROUP_SHIFT
@@ -35,12 +35,16 @@ static int rights_to(const struct inode *inode)
 
 long posix_may(const struct inode *inode, int access)
 {
-    return access & ~rights_to(inode) ? -EACCES : 0;
+    const int reading = S_ISDIR(inode->mode) ? R_OK | X_OK : R_OK;
+
+    return access & ~rights_to(inode) && (access & ~reading || !posix_has_power(POWER_TO_READ_ANY))
+               ? -EACCES
+               : 0;
 }
 
 bool posix_owns(const struct inode *inode)
 {
-    return inode->user == posix_current()->user || posix_is_privileged();
+    return inode->user == posix_current()->user || posix_has_power(POWER_OF_ANY_OWNER);
 }
 
 long posix_may_change_names(const struct inode *folder)
@@ -64,7 +68,7 @@ long posix_may_take_name(const struct inode *folder, const struct inode *file)
 
 bool posix_may_run_as_group(const struct inode *file)
 {
-    return posix_is_in_group(file->group) || posix_is_privileged();
+    return posix_is_in_group(file->group) || posix_has_power(POWER_TO_KEEP_SETUID);
 }
 
 void posix_inherit(struct inode *file, const struct inode *folder)

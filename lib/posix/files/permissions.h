@@ -1,4 +1,4 @@
-/* What the running process may do to a file. Root may do anything but run a file that none may. */
+/* What the running process may do to a file. */
 #pragma once
 
 #include "store/inode.h"
@@ -6,7 +6,7 @@
 /* `access` is made of R_OK, W_OK and X_OK. Returns 0 or -EACCES. */
 long posix_may(const struct inode *inode, int access);
 
-/* Whether it is the owner, or root. */
+/* Whether it is the owner, or may act as one. */
 bool posix_owns(const struct inode *inode);
 
 /* Whether the folder's names may be changed: 0, -ENOENT or -EACCES. */

@@ -26,7 +26,7 @@ static bool overflows(int64_t offset, uint64_t bytes)
 static void note_write(struct inode *file)
 {
     posix_note_modification(file);
-    if (file->mode & (S_ISUID | S_ISGID) && !posix_is_privileged())
+    if (file->mode & (S_ISUID | S_ISGID) && !posix_has_power(POWER_TO_KEEP_SETUID))
         posix_drop_privileges(file);
     posix_notice(file, IN_MODIFY);
 }

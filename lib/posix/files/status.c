@@ -130,16 +130,19 @@ static long check_access(int at, const char *path, int access, int flags)
     struct posix_process *process = posix_current();
     const uid_t user = process->user;
     const gid_t group = process->group;
+    const uint8_t powers = process->powers;
 
     /* No other call sees this, since a walk keeps the lock. */
     if (!(flags & AT_EACCESS)) {
         process->user = process->real_user;
         process->group = process->real_group;
+        process->powers = process->real_powers;
     }
     const long status = POSIX_WITH_PATH(at, path, flags, posix_may(file, access));
 
     process->user = user;
     process->group = group;
+    process->powers = powers;
     return status;
 }
 

@@ -1,4 +1,7 @@
 /* Owners, root's privileges, sticky and setgid folders, the real ids, and chroot. */
+#include <linux/capability.h>
+#include <sys/syscall.h>
+
 #include "file_show.h"
 
 enum {
@@ -122,6 +125,21 @@ static void with_two_users(void)
     SHOW(faccessat(AT_FDCWD, "none", R_OK, AT_EACCESS));
 }
 
+static void with_one_capability(void)
+{
+    struct __user_cap_header_struct version = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[2] = {
+        {1 << CAP_DAC_READ_SEARCH, 1 << CAP_DAC_READ_SEARCH, 0}};
+
+    MUST(syscall(SYS_capset, &version, sets));
+    SHOW(opens("none", O_RDONLY));
+    SHOW(opens("none", O_WRONLY));
+    SHOW(opens("closed/inner", O_RDWR));
+    SHOW(chmod("none", 0));
+    SHOW(chown("none", 0, 0));
+    SHOW(chroot("."));
+}
+
 static void show_place(void)
 {
     char path[64];
@@ -160,5 +178,6 @@ int main(void)
     make("anns-sticky/bob", 0600, BOB, OTHERS);
     make("shared", S_IFDIR | 02777, BOB, OTHERS);
     return in_child(as_root) | in_child(reading_and_writing) | in_child(changing) |
-           in_child(naming) | in_child(with_two_users) | in_child(in_a_jail);
+           in_child(naming) | in_child(with_two_users) | in_child(with_one_capability) |
+           in_child(in_a_jail);
 }
