@@ -19,6 +19,8 @@ enum {
     THREAD_RECORD_WORDS = 32,
 };
 
+int main(void);
+
 static enum param_kind kind_of(const char *param)
 {
     if (*param == '=')
@@ -89,6 +91,12 @@ static void begin(void)
 void linux_start(void)
 {
     cores_start(begin);
+}
+
+void janus_libc_start(void)
+{
+    main();
+    janus_abort();
 }
 
 /* musl's pure functions need a thread only as a place for errno, which nobody reads. */
