@@ -10,8 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 KEPT_DAYS = 30
+KEPT_IMAGE_BYTES = 2 << 30
 
 _DAY = 24 * 3600
+_BOOTING_SECONDS = 600  # another command may be about to boot an image that it has just built
 _PER_PROJECT = (
     *("objects/*", "libraries/*", "programs/*", "archives/*", "images/*"),
     "generated/project-*",
@@ -26,6 +28,7 @@ def tidy(cache: Path, image: Path) -> None:
     # Ninja goes by files' times, and not by folders': those are free to record use.
     for group in set(re.findall(r"(?m)^build (objects/[\w-]+)/", steps)):
         os.utime(cache / group)
+    _limit_images(cache / "images", image)
     stamp = cache / "tidied"
     if stamp.exists() and not _is_older(stamp, 1):
         return
@@ -37,6 +40,19 @@ def tidy(cache: Path, image: Path) -> None:
     if _is_an_installations(cache):
         for other in filter(_is_an_installations, cache.parent.iterdir()):
             _remove_if_idle(other)
+
+
+def _limit_images(folder: Path, latest: Path) -> None:
+    """Each holds a copy of its instances' roots. Those that were used longest ago go first."""
+    paths = [path for path in folder.glob("*.img") if _OUR_NAME.fullmatch(path.name)]
+    if latest in paths:
+        os.utime(latest, ns=(time.time_ns(), latest.stat().st_mtime_ns))
+    images = [(path.stat(), path) for path in paths]
+    total = 0
+    for status, path in sorted(images, key=lambda each: -each[0].st_atime):
+        total += status.st_size
+        if total > KEPT_IMAGE_BYTES and time.time() - status.st_atime > _BOOTING_SECONDS:
+            path.unlink()
 
 
 def remove_unused(paths: Iterable[Path]) -> None:

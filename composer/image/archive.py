@@ -59,8 +59,13 @@ def list_archive(file: Path) -> Node:
             )
 
         [(count,)] = table("archive", 0, 1, "node_count")
-        rows = table("archive_node", layout.sizes["archive"], count, "content", "size", "mode")
-        nodes = [Node(mode, 0, size, path, at) for at, size, mode in rows]
+        fields = ("content", "size", "mode", "user", "group")
+        nodes = [
+            Node(mode, 0, size, path, at, user=user, group=group)
+            for at, size, mode, user, group in table(
+                "archive_node", layout.sizes["archive"], count, *fields
+            )
+        ]
         for node in nodes:
             if node.is_folder:
                 entries = table("archive_entry", node.offset, node.size, "name", "node")

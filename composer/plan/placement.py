@@ -108,7 +108,7 @@ def place_as_listed(
             )
         numbers[name] = placement.add(name, parent, inside[:room])
     if first_root not in spaces:
-        left = members[first_root]
+        left = members.get(first_root, [])
         if len(left) > len(keys):
             problem = f'no address space can take those listed nowhere, like "{left[-1]}"'
             tables[0].complain("components", problem)

@@ -109,10 +109,13 @@ class _Allowance:
         if not os.fstat(plain.fileno()).st_size:
             return
         with tarfile.open(fileobj=plain, mode="r:") as tar:
+            before: list[str] = []
             for member in tar:
                 # A sparse file is larger than its layer.
                 self._file_bytes += max(member.size, 0)
-                self._names += 1
+                names = member.name.split("/")  # it may imply folders that no member names
+                self._names += max(len(names) - len(os.path.commonprefix([before, names])), 1)
+                before = names
                 self._check()
 
     def _check(self) -> None:

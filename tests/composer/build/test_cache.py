@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 
-from composer.build.cache import KEPT_DAYS, tidy
+from composer.build.cache import KEPT_DAYS, KEPT_IMAGE_BYTES, tidy
 from composer.build.objects import Compiler
 from composer.files import locked
 from composer.paths import cache_dir
@@ -39,6 +39,17 @@ def test_only_what_is_old_and_unused_goes(tmp_path):
         tidy(tmp_path / mine, tmp_path / mine / f"images/mine-{ONE}.img")
     assert [name for name in kept + gone + new if (tmp_path / name).exists()] == kept + new
     assert (tmp_path / mine / "objects/libc").stat().st_mtime > OLD + 1
+
+
+def test_large_images_go_sooner(tmp_path):
+    hours_unused = {"latest": 9, "booting": 0, "recent": 1, "older": 2, "oldest": 3}
+    (tmp_path / "build.ninja").touch()
+    for name, hours in hours_unused.items():
+        make(tmp_path, [f"images/{name}-{ONE}.img"], time.time() - hours * 3600)
+        os.truncate(tmp_path / f"images/{name}-{ONE}.img", KEPT_IMAGE_BYTES // 3)
+    tidy(tmp_path, tmp_path / f"images/latest-{ONE}.img")
+    kept = {path.name.partition("-")[0] for path in tmp_path.glob("images/*")}
+    assert kept == {"latest", "booting", "recent"}
 
 
 def test_a_users_files_in_the_cache_stay(tmp_path):

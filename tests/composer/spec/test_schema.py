@@ -31,7 +31,8 @@ VALUES += ["{a = 1}", "{a = [1]}", '[{key = "a", value = 1}]', '[{key = "a"}]']
 ELSEWHERE = re.compile(
     "there is no|cannot connect|no component|is taken|already granted|implements no|form a cycle"
     "|add up to|too many components|needs a (component|memcached)|only the component"
-    '|"(memory|stack)" must be from 4K|takes no "command"'
+    '|"(memory|stack)" must be from 4K|takes no "command"|must start with a program'
+    "|is for an entry with img"
 )
 
 
