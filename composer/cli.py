@@ -21,23 +21,31 @@ from composer.commands import (
     status,
     update,
 )
+from composer.commands import exec as exec_command
 from composer.errors import JanusError
 from composer.spec.problems import BadFiles
 from composer.terminal import ERROR_STATUS, complain, remark
 
-COMMANDS = (new, check, graph, build, link, run, status, update, bench, scan, doctor)
+COMMANDS = (new, check, graph, build, link, run, exec_command, status, update, bench, scan, doctor)
 
 _CLOSED_OUTPUT_STATUS = 128 + signal.SIGPIPE
 _EXAMPLES = (
     "janus doctor",
     "janus new demo && janus run demo",
     "janus run memcached",
+    "janus exec -- uname -a",
     "janus run --help",
 )
 
 
 def main() -> int:
-    options = make_parser().parse_args()
+    failure = exec_command.FAILURE_STATUS if sys.argv[1:2] == ["exec"] else ERROR_STATUS
+    try:
+        options = make_parser().parse_args()
+    except SystemExit as end:
+        if end.code == ERROR_STATUS:
+            return failure
+        raise
     try:
         if sys.stdout is None:
             raise JanusError("standard output is closed")
@@ -55,7 +63,7 @@ def main() -> int:
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else error)
         _discard_output()
-    return ERROR_STATUS
+    return failure
 
 
 def make_parser() -> argparse.ArgumentParser:

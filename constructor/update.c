@@ -84,6 +84,21 @@ static long replace(struct component *component, struct update_mailbox *mail)
     return status;
 }
 
+/* Without a pause, in which it could restart. This ends only the blocks that ask for our wakes. */
+static long wake(const struct component *component, uint64_t flag)
+{
+    static const uint32_t set = 1;
+
+    if (component->state != COMPONENT_STARTING && component->state != COMPONENT_READY)
+        return -ESRCH;
+    if (flag)
+        kernel_call(SYS_PAGE_TABLE_COPY, component->page_table, component->base + flag,
+                    BOOT_SLOT_PAGE_TABLE, (uint64_t)&set, sizeof set);
+    for (uint32_t i = 0; i < component->instance.thread_count; i++)
+        sched_wake(component->first_thread + i);
+    return 0;
+}
+
 /* The host can change any byte of the machine, so its requests are taken as they come. */
 static long answer(struct update_mailbox *mail)
 {
@@ -95,6 +110,8 @@ static long answer(struct update_mailbox *mail)
         return load(component, mail);
     if (mail->request == UPDATE_REPLACE)
         return replace(component, mail);
+    if (mail->request == UPDATE_WAKE)
+        return wake(component, mail->argument);
     programs_close(mail->argument);
     return 0;
 }
@@ -113,7 +130,8 @@ void update_serve(void)
         if (__atomic_load_n(&mail->request, __ATOMIC_ACQUIRE) == UPDATE_NONE)
             continue;
         /* Like a restart, this delays only those whom the component itself could delay. */
-        sched_set_priority(janus_thread(), components[mail->component].template->priority);
+        if (mail->request != UPDATE_WAKE)
+            sched_set_priority(janus_thread(), components[mail->component].template->priority);
         lock_for_request();
         mail->status = unlock_with(answer(mail));
         __atomic_store_n(&mail->request, UPDATE_NONE, __ATOMIC_RELEASE);

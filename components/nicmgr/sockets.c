@@ -145,5 +145,6 @@ long serve_nic_sockets_doze(uint64_t manager, uint64_t deadline)
 {
     if (manager != identity)
         return JANUS_SERVER_DIED;
-    return sched_wait_block_for(janus_context()->caller, 0, deadline);
+    /* The constructor wakes a Linux instance for the host. */
+    return sched_wait_block_for(janus_context()->caller, 1ULL << 32 | CONSTRUCTOR_ID, deadline);
 }

@@ -10,6 +10,7 @@ from composer.errors import JanusError
 from composer.paths import PROJECT_SPEC, SOURCE_ROOT
 from composer.spec.problems import near_miss, near_path, quoted
 
+_MAX_CORES = 64
 _MAX_TIMEOUT_SECONDS = 10**8
 
 
@@ -41,6 +42,12 @@ def find_spec(name: str) -> Path:
 
 def _shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SOURCE_ROOT.glob("composer-specs/*.toml"))}
+
+
+def cores(text: str) -> int:
+    if re.fullmatch(r"[0-9]{1,9}", text) and 1 <= int(text) <= _MAX_CORES:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to {_MAX_CORES}")
 
 
 def seconds(text: str) -> float:

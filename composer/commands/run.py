@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from composer.commands.common import add_spec, find_spec, seconds
+from composer.commands.common import add_spec, cores, find_spec, seconds
 from composer.commands.running import run_spec
 from composer.debug.gdb.port import DEFAULT_PORT
 from composer.errors import JanusError
@@ -20,13 +20,11 @@ EXAMPLES = (
     "janus run hello --gdb",
 )
 
-_MAX_CORES = 64
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_spec(parser)
     parser.add_argument(
-        "--cores", metavar="N", type=_cores, help="the machine's cores (default: the spec's)"
+        "--cores", metavar="N", type=cores, help="the machine's cores (default: the spec's)"
     )
     parser.add_argument(
         "--no-mpk", action="store_true", help="isolate with page tables, and call by the kernel"
@@ -62,6 +60,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--trace", metavar="FILE", type=Path, help="write switches, wake-ups and calls for Perfetto"
     )
     parser.add_argument(
+        "--strace", action="store_true", help="show the system calls of Linux instances"
+    )
+    parser.add_argument(
         "--gdb", action="store_true", help="wait for gdb, and print the command that attaches it"
     )
     parser.add_argument(
@@ -82,15 +83,10 @@ def run(options: argparse.Namespace) -> int:
         trace=options.trace,
         nic=options.nic,
         iommu=options.iommu,
+        strace=options.strace,
         icount=options.icount,
         gdb_port=DEFAULT_PORT if options.gdb and options.gdb_port is None else options.gdb_port,
     )
-
-
-def _cores(text: str) -> int:
-    if re.fullmatch(r"[0-9]{1,9}", text) and 1 <= int(text) <= _MAX_CORES:
-        return int(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to {_MAX_CORES}")
 
 
 def _forwards(text: str) -> list[Forward]:

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from composer.debug.gdb.port import listen
-from composer.debug.start import start_observed
+from composer.debug.instances import ending_gently
+from composer.debug.start import Observed, start_observed
 from composer.errors import JanusError
 from composer.files import check_output
 from composer.image.assemble import BuiltSystem, build_image
@@ -38,14 +39,14 @@ from composer.spec.forwards import Forward
 from composer.trace.buffers import Buffers
 from composer.trace.output import Stopwatch, write_trace
 
-_TIMEOUT_STATUS = 124
+TIMEOUT_STATUS = 124
 _ACCELERATOR_TITLES = {"kvm": "KVM", "tcg": "TCG (QEMU's emulator)"}
 
 
-_Start = Callable[[qemu.Machine], AbstractContextManager[qemu.Guest]]
+_Start = Callable[[qemu.Machine], AbstractContextManager[Observed]]
 
 
-class _TimeIsUp(BaseException):
+class TimeIsUp(BaseException):
     pass
 
 
@@ -61,6 +62,7 @@ def run_spec(
     iommu: bool = False,
     icount: bool = False,
     gdb_port: int | None = None,
+    strace: bool = False,
 ) -> int:
     """Returns the system's status. `publish`, unless empty, replaces the spec's forwards."""
     # What can be refused without building is refused first: a first build takes minutes.
@@ -69,11 +71,13 @@ def run_spec(
     forwards = _choose_forwards(spec, system, publish)
     allow_descriptors(forwards)
     require_free_ports(forwards)
+    if strace and not any(each.linux for each in system.components.values()):
+        raise JanusError(f'--strace is for Linux instances, and {spec} has no img = "linux"')
     if trace:
         check_output(trace, spec)
     with ExitStack() as stack:
         gdb = None if gdb_port is None else stack.enter_context(listen(gdb_port))
-        built = build_image(spec, traced=trace is not None)
+        built = build_image(spec, traced=trace is not None, adjust=_with_strace if strace else None)
         require_free_ports(forwards)
         accelerator = COUNTING_EMULATOR if icount else choose_accelerator()
         device = nic_device(nic, iommu)
@@ -90,12 +94,25 @@ def run_spec(
         if trace:
             start = partial(_start_traced, start, built, trace)
         try:
-            with start(machine) as guest, _time_limit(timeout):
-                _show(guest.console, ConsoleFilter(programs.first, programs.arrivals))
-                return guest.wait()
-        except _TimeIsUp:
+            with (
+                start(machine) as observed,
+                time_limit(timeout),
+                ending_gently(system, programs.current, observed.door, _remark) as ending,
+            ):
+                _show(observed.guest.console, ConsoleFilter(programs.first, programs.arrivals))
+                return 128 + ending.signal if ending.signal else observed.guest.wait()
+        except TimeIsUp:
             _remark(f"timeout: stopped the system after {timeout:g} s")
-            return _TIMEOUT_STATUS
+            return TIMEOUT_STATUS
+
+
+def _with_strace(system: System) -> System:
+    traced = {
+        name: replace(each, params=each.params | {"janus.strace": "1"})
+        for name, each in system.components.items()
+        if each.linux
+    }
+    return replace(system, components=system.components | traced)
 
 
 def _machine(
@@ -118,25 +135,25 @@ def _machine(
 @contextmanager
 def _start_lending(
     start: _Start, forwards: Sequence[Forward], machine: qemu.Machine
-) -> Iterator[qemu.Guest]:
+) -> Iterator[Observed]:
     # Imported late: its libraries would slow every run's start.
     from composer.run.qemu.lending import lending
 
-    with lending(machine, forwards) as borrowing, start(borrowing) as guest:
-        yield guest
+    with lending(machine, forwards) as borrowing, start(borrowing) as observed:
+        yield observed
 
 
 @contextmanager
 def _start_traced(
     start: _Start, system: BuiltSystem, path: Path, machine: qemu.Machine
-) -> Iterator[qemu.Guest]:
+) -> Iterator[Observed]:
     """As `start`, and writes the trace however the block is left."""
     assert system.legend
     with closing(Buffers(system.legend)) as buffers:
         stopwatch = Stopwatch(buffers)
         try:
-            with start(buffers.attached_to(machine)) as guest, stopwatch.running():
-                yield guest
+            with start(buffers.attached_to(machine)) as observed, stopwatch.running():
+                yield observed
         finally:
             # After SIGHUP there may be no terminal to tell.
             with suppress(OSError):
@@ -156,11 +173,11 @@ def _choose_forwards(path: Path, system: System, publish: Sequence[Forward]) -> 
 
 
 @contextmanager
-def _time_limit(seconds: float | None) -> Iterator[None]:
+def time_limit(seconds: float | None) -> Iterator[None]:
     """A signal rather than a deadline, so that it also ends a write that nobody is reading."""
 
     def expire(*_: object) -> None:
-        raise _TimeIsUp
+        raise TimeIsUp
 
     previous = signal.signal(signal.SIGALRM, expire)
     signal.setitimer(signal.ITIMER_REAL, seconds or 0)

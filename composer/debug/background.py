@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
-@contextmanager
-def beside(work: Callable[[], None], stop: Callable[[], None]) -> Iterator[None]:
-    """Runs `work` during the block. `stop` must make it return."""
+def start_beside(work: Callable[[], None]) -> threading.Thread:
     # Python handles signals only in the main thread, which would sleep on if another took one.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     try:
@@ -17,6 +15,13 @@ def beside(work: Callable[[], None], stop: Callable[[], None]) -> Iterator[None]
         thread.start()
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    return thread
+
+
+@contextmanager
+def beside(work: Callable[[], None], stop: Callable[[], None]) -> Iterator[None]:
+    """Runs `work` during the block. `stop` must make it return."""
+    thread = start_beside(work)
     try:
         yield
     finally:

@@ -2,6 +2,8 @@
 
 import mmap
 import os
+import struct
+from collections.abc import Iterable
 
 from composer.run.qemu import Machine
 
@@ -14,10 +16,14 @@ _UPPER_START = 4 << 30
 
 # x86-64's four-level page tables.
 _PRESENT = 1 << 0
+_USER = 1 << 2
 _ACCESSED = 1 << 5
 _LARGE = 1 << 7
 _FRAME = 0x000FFFFFFFFFF000
 _LEVEL_SHIFTS = (39, 30, 21, 12)
+_USER_END = 1 << 47
+_NODE = struct.Struct("<512Q")
+_ODD_BYTES = bytes(range(1, 256, 2))
 
 
 class Unmapped(Exception):
@@ -67,6 +73,43 @@ class Ram:
         if is_for_write and not entry & _ACCESSED:
             self.write(place, bytes([entry & 0xFF | _ACCESSED]))
         return node + address % (1 << shift)
+
+    def translate_for_user(self, page_table: int, address: int) -> int:
+        """For an address that a component has chosen: only if it could read there itself."""
+        entry = self._leaf(page_table, address)
+        if ~entry & (_PRESENT | _USER):
+            raise Unmapped
+        return entry & _FRAME | address % PAGE_BYTES
+
+    def frame_at(self, page_table: int, address: int) -> int:
+        """Even if it allows nothing."""
+        if not (frame := self._leaf(page_table, address) & _FRAME):
+            raise Unmapped
+        return frame
+
+    def count_user_pages(self, page_table: int, but_for: range) -> int:
+        """That range must be of whole entries of the root."""
+
+        def below(entries: Iterable[int]) -> set[int]:
+            return {each & _FRAME for each in entries if each & (_PRESENT | _LARGE) == _PRESENT}
+
+        root = _NODE.unpack(self.read(page_table, PAGE_BYTES))
+        starts = range(0, _USER_END, 1 << _LEVEL_SHIFTS[0])
+        nodes = below(each for each, at in zip(root, starts, strict=False) if at not in but_for)
+        for _ in _LEVEL_SHIFTS[1:-1]:
+            nodes = below(each for at in nodes for each in _NODE.unpack(self.read(at, PAGE_BYTES)))
+        low_bytes = b"".join(self.read(at, PAGE_BYTES)[::8] for at in nodes)
+        return len(low_bytes) - len(low_bytes.translate(None, _ODD_BYTES))
+
+    def _leaf(self, page_table: int, address: int) -> int:
+        if not 0 <= address < _USER_END:
+            raise Unmapped
+        entry = page_table | _PRESENT
+        for shift in _LEVEL_SHIFTS:
+            if entry & (_PRESENT | _LARGE) != _PRESENT:
+                raise Unmapped
+            entry = self.number((entry & _FRAME) + (address >> shift) % 512 * 8, 8)
+        return entry
 
     def _offset(self, physical: int, size: int) -> int:
         if physical >= 0 and physical + size <= self._lower:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from composer.debug.kernel import Kernel
+from composer.debug.processes import Processes, declare_instance
 from composer.debug.ram import PAGE_BYTES, Unmapped
 from composer.debug.sampler import Usage
 from composer.debug.structures import POINTER_BYTES, Declarations, Structure
@@ -103,6 +104,10 @@ class Observer:
         self._drivers = {
             name: ids[name] for name in programs if "nic" in system.components[name].grants
         }
+        declare = cache(declare_instance)
+        self._instances = {
+            ids[name]: declare(programs[name]) for name in programs if system.components[name].linux
+        }
         self.follow(programs)
 
     def follow(self, programs: Mapping[str, Path]) -> None:
@@ -133,6 +138,7 @@ class Observer:
             row: Row = {"name": name, "state": "stopped", "threads": thread_counts[name]}
             row |= usage.of(("component", id))
             row |= {"memory_used": 0, "memory_limit": 0, "restarts": 0, "packets": None}
+            row["processes"] = [] if id in self._instances else None
             with suppress(Unmapped):
                 member = members.element(id)
                 if member["template"] and not member["program"]:
@@ -142,6 +148,8 @@ class Observer:
                 generation = member.inner("instance", "instance")["identity"] >> _GENERATION_SHIFT
                 row["restarts"] = max(generation - member["others_generations"] - 1, 0)
                 row |= self._pool(id)
+                if id in self._instances and row["state"] == "running":
+                    row["processes"] = Processes(self._kernel, id, self._instances[id]).rows()
             # One that the spec gives no part in the network can still be refused.
             if packets and (
                 id in self._tenants or _counted(packets.element(id), ("refused",))["refused"]

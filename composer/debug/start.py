@@ -4,6 +4,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from composer.debug.kernel import Kernel
@@ -21,6 +22,13 @@ from composer.run.qemu.network import LOOPBACK
 from composer.spec.entries import CONSTRUCTOR
 
 
+@dataclass(frozen=True)
+class Observed:
+    guest: qemu.Guest
+    kernel: Kernel
+    door: Door
+
+
 @contextmanager
 def start_observed(
     spec: Path,
@@ -30,7 +38,7 @@ def start_observed(
     gdb_listener: socket.socket | None,
     remark: Callable[[str], None],
     machine: qemu.Machine,
-) -> Iterator[qemu.Guest]:
+) -> Iterator[Observed]:
     """As qemu.start."""
     with ExitStack() as stack:
         machine = with_room_for_updates(machine)
@@ -61,9 +69,9 @@ def start_observed(
             if gdb_listener:
                 server.follow(programs.current)
 
+        door = Door(kernel, bell, programs.current[CONSTRUCTOR])
         try:
             observer = Observer(kernel, system, programs.current)
-            door = Door(kernel, bell, programs.current[CONSTRUCTOR])
             updater = Updater(spec, system, programs, door, obstacle, changed)
             stack.enter_context(live_view(spec, kernel, observer, updater, machine.cores, paused))
         except (JanusError, OSError) as error:
@@ -71,4 +79,4 @@ def start_observed(
         if gdb_listener:
             remark(f"waiting for gdb on {LOOPBACK}:{server.port}; in another terminal, run")
             remark(f"  {server.command}")
-        yield guest
+        yield Observed(guest, kernel, door)

@@ -12,7 +12,8 @@ _PACKET_COLUMNS = {
     "TX-DROP": "dropped_outbound",
     "REFUSED": "refused",
 }
-_TEXT_COLUMNS = {"COMPONENT", "STATE", "CALLS"}
+_TEXT_COLUMNS = {"COMPONENT", "STATE", "CALLS", "INSTANCE", "COMMAND"}
+_COMMAND_COLUMNS = 100
 
 
 def as_text(snapshot: Row, with_threads: bool, height: int | None = None) -> str:
@@ -27,6 +28,13 @@ def as_text(snapshot: Row, with_threads: bool, height: int | None = None) -> str
     has_packets = any(each["packets"] for each in snapshot["components"])
     tables: list[tuple[list[Row], Callable[[Row], Row]]]
     tables = [(snapshot["components"], lambda each: _component(each, has_packets))]
+    processes = [
+        each | {"instance": component["name"]}
+        for component in snapshot["components"]
+        for each in component["processes"] or ()
+    ]
+    if processes:
+        tables.append((processes, _process))
     if with_threads:
         tables.append((snapshot["threads"], _thread))
     for rows, cells in tables:
@@ -40,6 +48,8 @@ def as_text(snapshot: Row, with_threads: bool, height: int | None = None) -> str
 
 
 def _business(row: Row) -> tuple[float, float]:
+    if "pid" in row:
+        return row["state"] == "running", row["memory"]
     return row["cpu_percent"], row["cpu_seconds"]
 
 
@@ -54,6 +64,21 @@ def _component(row: Row, has_packets: bool) -> Row:
         "LIMIT": _size(row["memory_limit"]),
         "RESTARTS": row["restarts"],
         **{title: packets.get(key, "-") for title, key in _PACKET_COLUMNS.items() if has_packets},
+    }
+
+
+def _process(row: Row) -> Row:
+    command = " ".join(row["command"]).strip() or f"[{row['name']}]"
+    is_cut = len(command) > _COMMAND_COLUMNS
+    shown = "".join(each if each.isprintable() else "?" for each in command[:_COMMAND_COLUMNS])
+    return {
+        "INSTANCE": row["instance"],
+        "PID": row["pid"],
+        "PARENT": row["parent"],
+        "STATE": row["state"],
+        "THREADS": row["threads"],
+        "MEMORY": _size(row["memory"]),
+        "COMMAND": shown + "..." * is_cut,
     }
 
 

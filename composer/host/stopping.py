@@ -18,7 +18,7 @@ from collections.abc import Callable
 _REMINDER = signal.SIGURG  # nothing else here uses it, and by default it does nothing
 _REMINDER_SECONDS = 0.05
 # `timeout` and `make` repeat a signal at once. One that comes later abandons the cleaning up.
-_ECHO_SECONDS = 0.25
+ECHO_SECONDS = 0.25
 
 
 class _Stop(SystemExit):
@@ -60,7 +60,7 @@ class _Signals:
             _hush()
             # Unlike threading's, this takes no lock that the interrupted code may hold.
             _thread.start_new_thread(_remind, (_thread.get_ident(),))
-        elif time.monotonic() - self._first_at < _ECHO_SECONDS:
+        elif time.monotonic() - self._first_at < ECHO_SECONDS:
             return
         raise _Stop(self.status)
 

@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,11 +44,17 @@ class BuiltSystem:
 
 
 def build_image(
-    spec: Path, output: Path | None = None, *, traced: bool = False, medium: Path | None = None
+    spec: Path,
+    output: Path | None = None,
+    *,
+    traced: bool = False,
+    medium: Path | None = None,
+    adjust: Callable[[System], System] | None = None,
 ) -> BuiltSystem:
     """Builds what changed, and writes the image to `output` or into the cache.
 
-    `medium` is a file that the caller will make of the image.
+    `medium` is a file that the caller will make of the image. `adjust` has the last word on the
+    system, and gives it an image of its own in the cache.
     """
     with _explained():
         system = with_tracing(_read(spec)) if traced else _read(spec)
@@ -57,6 +63,7 @@ def build_image(
         if written := output or medium:
             check_outside_sources(written, system.mounts)
         system, roots = with_instances(system)
+        system = adjust(system) if adjust else system
         with locked(cache_dir()):
             compiler = Compiler()
             files = _add_programs(compiler, system, system.components)
@@ -71,7 +78,8 @@ def build_image(
             if output:
                 write_pieces(output.resolve(), image)
             else:
-                name = unique_name(spec.stem, spec.resolve(), *system.runtime.variant)
+                variant = (*system.runtime.variant, *(["adjusted"] if adjust else []))
+                name = unique_name(spec.stem, spec.resolve(), *variant)
                 output = cache_dir() / "images" / f"{name}.img"
                 output.parent.mkdir(exist_ok=True)
                 if not holds_pieces(output, image):

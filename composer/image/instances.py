@@ -1,6 +1,6 @@
 """Completes Linux instances with their roots, and with how their first programs start."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -20,10 +20,8 @@ from composer.spec.problems import quoted
 from composer.spec.tree import made_folder
 
 
-def with_instances(
-    system: System, settings: Mapping[str, str] | None = None
-) -> tuple[System, list[Root]]:
-    """Also gives the roots that its mounts now name. `settings` are for every instance."""
+def with_instances(system: System) -> tuple[System, list[Root]]:
+    """Also gives the roots that its mounts now name."""
     instances = [each for each in system.components.values() if each.linux]
     mounts, params = dict(system.mounts), {}
     roots: dict[Root, Root] = {}
@@ -31,7 +29,7 @@ def with_instances(
         if root := _root(component):
             mounts[entry] = [Mount("/", roots.setdefault(root, root).tree), *mounts[entry]]
         with _blamed(component, "command"):
-            params[entry] = _start(component, mounts[entry]) | dict(settings or {})
+            params[entry] = _start(component, mounts[entry])
     components = dict(system.components)
     costs = thread_bytes(system) if instances else {}
     for each in instances:

@@ -14,7 +14,11 @@ from composer.spec.problems import near_miss, quoted
 from composer.spec.tree import MAX_PATH_BYTES, Node, read_part
 
 DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-NO_PROGRAM = "the instance has no program"
+# In the place of a command that `janus exec` hands to its instance, which then judges it.
+COMMAND_TO_COME = "(the command of janus exec)"
+
+_NO_PROGRAM = "the instance has no program"
+_NO_INTERPRETER = "the instance lacks its interpreter"
 
 _HEADER = struct.Struct("<4sB11xHH12xQ14xHH6x")
 _SEGMENT = struct.Struct("<I4xQ16xQ16x")
@@ -27,6 +31,8 @@ _MAX_INTERPRETERS = 5
 
 def command_flaw(files: Overlay, name: str, path: str, folder: str = "/") -> str:
     """Empty if there is none. `path` is the variable, and `folder` the working one."""
+    if name == COMMAND_TO_COME:
+        return ""
     folders = [posixpath.join(folder, each) for each in ([""] if "/" in name else path.split(":"))]
     places = [posixpath.join(each, name) for each in folders]
     found = [(place, node) for place in places if (node := files.find(place))]
@@ -36,10 +42,16 @@ def command_flaw(files: Overlay, name: str, path: str, folder: str = "/") -> str
         )
         hint = near_miss(name, {os.fsdecode(each) for names in listed for each in names})
         where = "" if "/" in name else " on its PATH"
-        return f"{NO_PROGRAM} {quoted(name)}{where}{hint if '?' in hint else ''}"
+        return f"{_NO_PROGRAM} {quoted(name)}{where}{hint if '?' in hint else ''}"
     place, node = next((each for each in found if not _why_closed(each[1])), found[0])
     flaw = _flaw(files, node, folder, _MAX_INTERPRETERS)
     return flaw and f"cannot run {quoted(place)}: {flaw}"
+
+
+def is_whole(files: Overlay, name: str, path: str, folder: str) -> bool:
+    """Whether the files hold the program and its interpreters, fit to run or not."""
+    flaw = command_flaw(files, name, path, folder)
+    return _NO_PROGRAM not in flaw and _NO_INTERPRETER not in flaw
 
 
 def _why_closed(node: Node) -> str:
@@ -63,7 +75,7 @@ def _flaw(files: Overlay, node: Node, folder: str, interpreters: int) -> str:
         if name.endswith("\r"):
             return "its first line ends with a carriage return: save it with Unix's line ends"
         advice = '"packages"' if script else '"packages", or link it with -static'
-        return f"the instance lacks its interpreter {quoted(name)}: give it {advice}"
+        return f"{_NO_INTERPRETER} {quoted(name)}: give it {advice}"
     if not interpreters:
         return "its interpreters nest too deeply"
     flaw = _flaw(files, interpreter, folder, interpreters - 1)

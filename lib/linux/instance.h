@@ -16,12 +16,20 @@ const char *linux_setting(const char *name);
 char **linux_command(void);
 char **linux_environment(void);
 
+/* The first step of all. */
+void host_prepare(void);
+
+/* The constructor passes the host's requests on, with a wake that the timers' thread must accept.
+ */
+#define HOST_WAKER (1ULL << 32 | CONSTRUCTOR_ID)
+
 /* These run in the first task, in this order, before its program is loaded. */
 void proc_begin(void);      /* /proc, /sys and /dev */
 void terminals_begin(void); /* /dev/tty, /dev/ptmx and /dev/pts */
 void host_begin(void);      /* descriptors 0 to 2 */
 
-/* The first process has ended with that status, as wait gives it. Sees off what is still to be sent. */
+/* The first process has ended with that status, as wait gives it. Sees off what is still to be
+ * sent. */
 _Noreturn void host_end(int status);
 /* Whoever ends the first process for lack of memory sets this, which makes the end a fault. */
 extern bool linux_first_is_starved;

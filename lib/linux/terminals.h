@@ -39,6 +39,12 @@ long terminals_open_first(const struct terminal_modes *modes, struct description
 /* By either side. A change sends SIGWINCH. It needs no process. */
 void terminals_resize(struct description *side, const struct winsize *size);
 
+/* As a key does, for the foreground group. It needs no process. */
+void terminals_signal(struct description *side, int signal);
+
+/* Has that function called whenever a slave is read or polled, or the modes are changed. */
+void terminals_on_demand(struct description *side, void (*function)(void));
+
 /* For /proc. */
 dev_t terminals_device(const struct terminal *terminal);
 pid_t terminals_foreground(const struct terminal *terminal);

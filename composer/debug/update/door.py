@@ -2,6 +2,7 @@
 
 import errno
 import socket
+import threading
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -49,6 +50,7 @@ class Door:
     def __init__(self, kernel: Kernel, bell: Bell, constructor: Path) -> None:
         self._kernel = kernel
         self._bell = bell
+        self._turn = threading.Lock()
         declared = Declarations(constructor, ["constructor/update.h"])
         self._layout = declared.layout
         self._mailbox = declared.variable(_MAILBOX, self._layout.sizes[_MAILBOX])
@@ -78,6 +80,10 @@ class Door:
 
     def close(self, id: int, handle: int) -> None:
         self._ask("UPDATE_CLOSE", id, argument=handle)
+
+    def wake(self, id: int, flag: int = 0) -> bool:
+        """Of a Linux instance, after setting the word at that offset. False unless it runs."""
+        return self._ask("UPDATE_WAKE", id, argument=flag)[0] == 0
 
     def is_open(self) -> bool:
         try:
@@ -114,12 +120,13 @@ class Door:
 
     def _ask(self, request: str, id: int, **numbers: int) -> tuple[int, int]:
         # The request goes last: the constructor may look before the bell rings.
-        for field, number in (
-            numbers | {"component": id, "request": self._layout[request]}
-        ).items():
-            self._set(field, number.to_bytes(self._layout.fields[_MAILBOX][field][1], "little"))
-        self._bell.ring()
-        status, result = self._get("status"), self._get("result")
+        numbers |= {"component": id, "request": self._layout[request]}
+        sizes = {field: size for field, (_, size) in self._layout.fields[_MAILBOX].items()}
+        with self._turn:
+            for field, number in numbers.items():
+                self._set(field, number.to_bytes(sizes[field], "little"))
+            self._bell.ring()
+            status, result = self._get("status"), self._get("result")
         return int.from_bytes(status, "little", signed=True), int.from_bytes(result, "little")
 
     def _address(self, field: str) -> int:

@@ -5,6 +5,7 @@
 
 #include "lib/libc/linux.h"
 #include "lib/linux/calls.h"
+#include "lib/linux/instance.h"
 #include "lib/linux/memory.h"
 #include "lock.h"
 #include "scheduler.h"
@@ -76,8 +77,10 @@ long posix_sleep(uint64_t deadline, uint64_t waker)
 {
     if (!posix_may_block_core())
         return task_sleep(deadline);
+    const bool keeps_time = posix_thread() == posix_timer_thread();
+
     janus_unlock_posix();
-    const long status = waker ? sched_wait_block_for(waker, 0, deadline) : sched_block(deadline);
+    const long status = sched_wait_block_for(waker, keeps_time ? HOST_WAKER : 0, deadline);
 
     janus_lock_posix();
     return status == -ETIMEDOUT ? status : 0;

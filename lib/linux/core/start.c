@@ -90,6 +90,7 @@ static void begin(void)
 
 void linux_start(void)
 {
+    host_prepare();
     cores_start(begin);
 }
 

@@ -5,6 +5,7 @@
 #include "lib/linux/instance.h"
 #include "lib/linux/task.h"
 #include "lib/posix/core/waits.h"
+#include "relay.h"
 #include "trace/lines.h"
 
 enum {
@@ -13,10 +14,32 @@ enum {
 
 bool linux_first_is_starved;
 
+/* The constructor sets it for the host, which finds it by its name. */
+__attribute__((used)) _Atomic uint32_t host_asks_to_end;
+
+void host_prepare(void)
+{
+    if (relay_prepare)
+        relay_prepare();
+}
+
 void host_begin(void)
 {
     linux_is_traced = linux_setting("strace") != NULL;
-    posix_open_console();
+    if (relay_begin)
+        relay_begin();
+    else
+        posix_open_console();
+}
+
+void posix_timer_thread_woke(void)
+{
+    if (host_asks_to_end && process_find(1)) {
+        host_asks_to_end = false;
+        signals_send(process_find(1), &(siginfo_t){.si_signo = SIGTERM, .si_code = SI_USER});
+    }
+    if (relay_attend)
+        relay_attend();
 }
 
 static bool is_fault(int signal)
@@ -38,6 +61,8 @@ static bool is_fault(int signal)
 void host_end(int status)
 {
     trace_break_line();
+    if (relay_end)
+        relay_end(status);
     if (posix_outside)
         posix_outside->drain();
     if (WIFEXITED(status))

@@ -85,6 +85,7 @@ static long set_modes(struct terminal *terminal, const void *callers, size_t byt
     terminal->input_speed = wanted.input_speed;
     terminal->output_speed = wanted.output_speed;
     change_modes(terminal, &wanted.modes);
+    note_demand(terminal);
     return 0;
 }
 
@@ -93,6 +94,16 @@ static long get_modes(const struct terminal *terminal, void *callers, size_t byt
     const struct modes_with_speeds modes = with_speeds(terminal);
 
     return posix_copy_out(callers, &modes, bytes);
+}
+
+void terminals_signal(struct description *side, int signal)
+{
+    terminal_signal_foreground(side_of(side)->terminal, signal);
+}
+
+void terminals_on_demand(struct description *side, void (*function)(void))
+{
+    side_of(side)->terminal->on_demand = function;
 }
 
 void terminals_resize(struct description *side, const struct winsize *size)

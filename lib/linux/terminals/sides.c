@@ -167,6 +167,7 @@ static long read_slave(struct description *self, struct transfer *into, int64_t 
     uint64_t deadline = least ? POSIX_FOREVER : posix_deadline_after(span);
 
     (void)position;
+    note_demand(terminal);
     while (status >= 0 && into->left && (status = await_input(self, deadline)) == 0) {
         status = give_input(terminal, into);
         done += status > 0 ? status : 0;
@@ -208,6 +209,7 @@ static uint32_t poll_slave(struct description *self)
     const uint8_t *characters = terminal->modes.characters;
     const bool wants_several = !edits_lines(terminal) && characters[VMIN] && !characters[VTIME];
 
+    note_demand(terminal);
     if (!terminal->master)
         return POLLIN | POLLOUT | POLLERR | POLLHUP;
     return (queue_readable(&terminal->input) >= (wants_several ? characters[VMIN] : 1) ? POLLIN

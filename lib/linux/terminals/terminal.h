@@ -34,6 +34,8 @@ struct terminal {
     struct session *session; /* that it controls, or NULL */
     pid_t foreground;
 
+    void (*on_demand)(void); /* or NULL */
+
     bool has_packets;
     uint8_t news; /* TIOCPKT_ bits that the master has yet to read */
 
@@ -99,6 +101,12 @@ static inline bool continues_character(const struct terminal *terminal, uint8_t 
 static inline bool edits_lines(const struct terminal *terminal)
 {
     return (terminal->modes.local & (ICANON | EXTPROC)) == ICANON;
+}
+
+static inline void note_demand(const struct terminal *terminal)
+{
+    if (terminal->on_demand)
+        terminal->on_demand();
 }
 
 /* input.c: from the master to the slaves. */

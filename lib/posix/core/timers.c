@@ -10,10 +10,15 @@ static struct sleeper keeper;
 static bool is_started;
 static uint64_t keeper_looks_at; /* 0 while it is awake */
 
+__attribute__((weak)) void posix_timer_thread_woke(void)
+{
+}
+
 static void keep_time(void)
 {
     keeper = posix_sleeper();
     for (;;) {
+        posix_timer_thread_woke();
         uint64_t now = posix_now();
 
         while (heap_least_key(&timers) <= now) {
@@ -23,7 +28,11 @@ static void keep_time(void)
             due->expire(due);
         }
         keeper_looks_at = heap_least_key(&timers);
-        posix_pause(&keeper, keeper_looks_at);
+        if (posix_outside)
+            posix_outside->sleep(&keeper, keeper_looks_at);
+        else
+            posix_sleep(keeper_looks_at, 0);
+        keeper.is_woken = false;
         keeper_looks_at = 0;
     }
 }

@@ -21,3 +21,6 @@ void posix_set_timer(struct posix_timer *timer, uint64_t expiry);
 
 /* The thread that runs them, or 0. */
 uintptr_t posix_timer_thread(void);
+
+/* The platform may define it. That thread calls it after every wake, and it must not wait. */
+void posix_timer_thread_woke(void);

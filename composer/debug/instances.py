@@ -1,0 +1,88 @@
+"""The host's way to a running system's Linux instances."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from composer.debug.background import start_beside
+from composer.debug.ram import Unmapped
+from composer.debug.structures import Declarations
+from composer.debug.update.door import Door
+from composer.host.stopping import ECHO_SECONDS
+from composer.plan.system import System
+
+GRACE_SECONDS = 10
+
+_LOOK_SECONDS = 0.02
+_FLAG_BYTES = 4
+
+
+@dataclass
+class Ending:
+    signal: int = 0  # the one that has asked us to end
+
+
+@contextmanager
+def ending_gently(
+    system: System, programs: Mapping[str, Path], door: Door, remark: Callable[[str], None]
+) -> Iterator[Ending]:
+    """Holds Ctrl-C and SIGTERM back while the instances act on a SIGTERM of their own."""
+    ids = system.ids()
+    instances = {ids[name]: programs[name] for name in programs if system.components[name].linux}
+    ending, is_over, has_left = Ending(), threading.Event(), threading.Event()
+    main_thread, first_at = threading.get_ident(), 0.0
+
+    def see_off() -> None:
+        with suppress(EOFError, Unmapped, ValueError):  # the machine has gone
+            _ask_to_end(instances, door, has_left)
+        is_over.set()
+
+    def keep_time() -> None:
+        with suppress(OSError):
+            remark(f"sent SIGTERM; waiting up to {GRACE_SECONDS} s (Ctrl-C again ends at once)")
+        if not is_over.wait(GRACE_SECONDS):
+            with suppress(OSError):
+                remark(f"still running {GRACE_SECONDS} s after SIGTERM: stopping the machine")
+        # The console's last lines are on their way.
+        if not has_left.wait(ECHO_SECONDS):
+            signal.pthread_kill(main_thread, ending.signal)
+
+    def take(number: int, _frame: object) -> None:
+        nonlocal first_at
+        if not ending.signal and door.is_open():
+            ending.signal, first_at = number, time.monotonic()
+            start_beside(see_off)
+            start_beside(keep_time)
+        elif time.monotonic() - first_at >= ECHO_SECONDS:
+            restore()
+            signal.raise_signal(ending.signal or number)
+
+    def restore() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+    held = (signal.SIGINT, signal.SIGTERM) if instances else ()
+    before = {number: signal.signal(number, take) for number in held}
+    try:
+        yield ending
+    finally:
+        has_left.set()
+        is_over.set()
+        restore()
+
+
+def _ask_to_end(instances: Mapping[int, Path], door: Door, has_left: threading.Event) -> None:
+    flags = {
+        program: Declarations(program, ["kernel/abi/layout.h"]).variable(
+            "host_asks_to_end", _FLAG_BYTES
+        )
+        for program in set(instances.values())
+    }
+    running = [id for id, program in instances.items() if door.wake(id, flags[program])]
+    for id in running:
+        while door.wake(id) and not has_left.wait(_LOOK_SECONDS):
+            pass

@@ -1,0 +1,1 @@
+"""Joins the standard streams and the terminal of `janus exec` to those of its instance."""

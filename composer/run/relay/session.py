@@ -1,0 +1,196 @@
+"""One command's life: its start, its streams, the signals for it, and its status."""
+
+import os
+import select
+import signal
+import struct
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+
+from composer.debug.background import start_beside
+from composer.debug.ram import Unmapped
+from composer.debug.start import Observed
+from composer.errors import JanusError
+from composer.run.console import ConsoleFilter
+from composer.run.relay.remarks import Remarks
+from composer.run.relay.room import Ring, Room, declare_room
+from composer.run.relay.streams import is_pipe, is_same_file, pass_in, pass_out, write_all
+from composer.run.relay.terminal import Terminal
+
+_PIPES = ("RELAY_INPUT", "RELAY_OUTPUT", "RELAY_ERRORS")
+_SCREEN, _CLOSED = "RELAY_SCREEN", "RELAY_CLOSED"
+_QUIET_MILLISECONDS = 100
+_KEY_SIGNALS = {signal.SIGINT: "interrupts", signal.SIGQUIT: "quits"}
+
+
+def choose_streams() -> list[str]:
+    """What each of the command's standard descriptors leads to."""
+    is_open = [each is not None for each in (sys.__stdin__, sys.__stdout__, sys.__stderr__)]
+    terminals = [each for each in range(3) if is_open[each] and os.isatty(each)]
+    streams = [_PIPES[each] if is_open[each] else _CLOSED for each in range(3)]
+    for each in terminals:
+        if is_same_file(each, terminals[0]):
+            streams[each] = _SCREEN
+    # One pipe keeps the order of what is written to both.
+    if streams[1:] == list(_PIPES[1:]) and is_same_file(1, 2):
+        streams[2] = streams[1]
+    return streams
+
+
+class Session:
+    def __init__(
+        self, observed: Observed, name: str, id: int, program: Path, streams: Sequence[str]
+    ) -> None:
+        self._observed, self._name, self._id = observed, name, id
+        self._declared = declare_room(program)
+        self._streams = streams
+        on_terminal = [number for number, each in enumerate(streams) if each == _SCREEN]
+        self._terminal = Terminal(on_terminal) if on_terminal else None
+        self._outputs: dict[str, Ring] = {}
+        self._failures: list[JanusError] = []
+        self._events = select.poll()
+        self._readers: dict[int, Ring] = {}  # pipes whose readers may go away
+
+    def run(self, params: bytes, console_filter: ConsoleFilter, is_traced: bool) -> int:
+        """Returns the status as wait gives it."""
+        console = self._observed.guest.console
+        remarks = Remarks(self._name, is_traced or self._streams[2] == _SCREEN)
+        room: Room | None = None
+        with ExitStack() as stack:
+            self._alarm = os.eventfd(0)  # never closed, since a thread may outlive us
+            for each in (console.fileno(), self._alarm):
+                self._events.register(each, select.POLLIN)
+            while not (room and self._is_over(room)):
+                ready = dict(
+                    self._events.poll(_QUIET_MILLISECONDS if remarks.is_amid_line else None)
+                )
+                if not ready:
+                    self.tell(remarks.flush())
+                if self._alarm in ready:
+                    os.eventfd_read(self._alarm)
+                for gone in ready.keys() & self._readers.keys():
+                    self._events.unregister(gone)
+                    self._work(partial(self._readers.pop(gone).mark, "has_no_taker"))
+                if console.fileno() in ready:
+                    if not (data := console.read(1 << 16)):
+                        raise self._why_ended(remarks)
+                    text = remarks.feed(console_filter.feed(data))
+                    if not room and remarks.has_heard_instance:
+                        room = self._start(stack, params)
+                    if room:
+                        room.hear_bell()
+                    self.tell(text)
+            while select.select([console], [], [], 0)[0] and (data := console.read(1 << 16)):
+                self.tell(remarks.feed(console_filter.feed(data)))
+            return room.word(room.place("status"))
+
+    def remark(self, text: str) -> None:
+        if self._streams[2] == _SCREEN:
+            self.tell(f"janus: {text}\n".encode())
+
+    def tell(self, text: bytes) -> None:
+        if self._streams[2] == _SCREEN and self._terminal:
+            text = self._terminal.for_remark(text)
+        if text and self._streams[2] != _CLOSED:
+            with suppress(OSError):
+                write_all(2, text)
+
+    def _is_over(self, room: Room) -> bool:
+        if self._failures:
+            raise self._failures[0]
+        return not self._outputs and room.word(room.place("has_ended")) != 0
+
+    def _why_ended(self, remarks: Remarks) -> JanusError:
+        self.tell(remarks.flush() + b"".join(line + b"\n" for line in remarks.kept))
+        status = self._observed.guest.wait()
+        return JanusError(
+            f"the machine stopped, with status {status}, before the command had ended"
+        )
+
+    def _start(self, stack: ExitStack, params: bytes) -> Room:
+        wake = partial(self._observed.door.wake, self._id)
+        room = Room(self._observed.kernel, self._id, self._declared, wake)
+        if len(params) > (limit := room.layout["RELAY_PARAMS_BYTES"]):
+            raise JanusError(f"the command and its variables take more than {limit >> 10}K")
+        room.write(room.place("params"), params)
+        room.set_word(room.place("params_bytes"), len(params))
+        numbers = (room.layout[each] for each in self._streams)
+        room.write(room.place("descriptors"), struct.pack("<3I", *numbers))
+        if self._terminal:
+            self._join_terminal(stack, room, self._terminal)
+        if self._streams[0] == _PIPES[0]:
+            self._work(partial(pass_in, room, Ring(room, _PIPES[0]), 0))
+        for number in (1, 2):
+            if self._streams[number] == _PIPES[number]:
+                self._add_output(room, _PIPES[number], number)
+        room.set_word(room.place("may_start"), True)
+        self._work(wake)
+        return room
+
+    def _join_terminal(self, stack: ExitStack, room: Room, terminal: Terminal) -> None:
+        def resize() -> None:
+            with suppress(OSError):
+                room.write(room.place("window"), terminal.window())
+            self._work(room.wake)
+
+        def forward(field: str) -> None:
+            room.set_word(room.place(field), room.word(room.place(field)) + 1)
+            self._work(room.wake)
+
+        def suspend() -> None:
+            terminal.lend()
+            os.kill(self._observed.guest.pid, signal.SIGSTOP)
+            handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+            signal.raise_signal(signal.SIGTSTP)
+            signal.signal(signal.SIGTSTP, handler)
+            os.kill(self._observed.guest.pid, signal.SIGCONT)
+            terminal.take_back()
+            resize()
+
+        def handle(number: int, action: Callable[[], None]) -> None:
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: action()))
+
+        stack.callback(terminal.close)
+        room.write(room.place("modes"), terminal.usual_modes())
+        resize()
+        handle(signal.SIGWINCH, resize)
+        handle(signal.SIGTSTP, suspend)
+        for number, field in _KEY_SIGNALS.items():
+            handle(number, partial(forward, field))
+        keys = Ring(room, "RELAY_KEYS")
+        self._work(partial(pass_in, room, keys, terminal.keys, terminal.take_over))
+        self._add_output(room, _SCREEN, terminal.screen, terminal.for_screen)
+
+    def _add_output(
+        self, room: Room, stream: str, descriptor: int, convert: Callable[[bytes], bytes] = bytes
+    ) -> None:
+        ring = self._outputs[stream] = Ring(room, stream)
+
+        def work() -> None:
+            is_closed = pass_out(room, ring, descriptor, convert)
+            # Its reader sees the end now. Standard error stays open, for errors of ours.
+            if is_closed and stream == _PIPES[1]:
+                with open(os.devnull, "wb") as nowhere:
+                    os.dup2(nowhere.fileno(), descriptor)
+            del self._outputs[stream]
+
+        if is_pipe(descriptor):
+            self._readers[descriptor] = ring
+            self._events.register(descriptor, 0)
+        self._work(work)
+
+    def _work(self, work: Callable[[], object]) -> None:
+        """The main thread must never wait for the machine, which may be waiting for its console."""
+
+        def guarded() -> None:
+            try:
+                with suppress(EOFError, Unmapped, ValueError):  # the machine has gone
+                    work()
+            except JanusError as error:
+                self._failures.append(error)
+            os.eventfd_write(self._alarm, 1)
+
+        start_beside(guarded)
