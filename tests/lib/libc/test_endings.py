@@ -23,6 +23,11 @@ def run_alone(ending, tmp_path, mpk):
     return run_system(spec, mpk=mpk)
 
 
+def text_of(name, console):
+    """What was buffered and libc's reason are two writes, so another's line may come between."""
+    return "".join(re.findall(rf"(?m)^\[{name}\] (.*)$", console))
+
+
 def has_fault(name, cause, console):
     return re.search(rf"^janus: .*\b{name}\b.*{cause}", console, re.MULTILINE)
 
@@ -51,7 +56,7 @@ def test_abort_flushes_but_runs_no_handlers(console, ending):
     [("raise", "15 (SIGTERM)"), ("alarm", "14 (SIGALRM)"), ("pthread_kill", "1 (SIGHUP)")],
 )
 def test_fatal_signal_is_named_and_waits_for_no_call(console, ending, signal):
-    assert f"[{ending}] buffered, libc: ended by signal {signal}\n" in console
+    assert text_of(ending, console) == f"buffered, libc: ended by signal {signal}"
     assert has_fault(ending, "abort", console)
 
 
@@ -60,7 +65,7 @@ def test_real_time_signal_is_named(tmp_path, mpk):
 
 
 def test_alarm_without_a_thread_says_so(console):
-    assert "[threadless] buffered, libc: alarm needs a thread: raise `threads`" in console
+    assert "buffered, libc: alarm needs a thread: raise `threads`" in text_of("threadless", console)
 
 
 def test_failed_assert_names_its_condition(console):
