@@ -10,11 +10,12 @@ enum {
 static bool may_signal(const struct process *target, int signal)
 {
     const struct process *self = current_process();
-    const struct posix_process *from = &self->posix, *to = &target->posix;
+    const struct id_set *from = &current_task()->family.credentials.users;
+    const struct posix_process *to = &target->posix;
 
-    return self == target || from->user == 0 || from->user == to->real_user ||
-           from->user == to->saved_user || from->real_user == to->real_user ||
-           from->real_user == to->saved_user ||
+    return self == target || process_is_capable(CAP_KILL) || from->effective == to->real_user ||
+           from->effective == to->saved_user || from->real == to->real_user ||
+           from->real == to->saved_user ||
            (signal == SIGCONT && self->group->session == target->group->session);
 }
 
