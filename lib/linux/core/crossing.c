@@ -62,6 +62,7 @@ void linux_serve_call(struct task *task)
 
     janus_lock_posix();
     task->call = number;
+    task->signals.call_deadline = 0;
     if (linux_is_traced)
         trace_call();
     const long result = linux_call(number, (long)r->rdi, (long)r->rsi, (long)r->rdx, (long)r->r10,

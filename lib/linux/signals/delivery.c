@@ -122,7 +122,7 @@ uint64_t posix_timeout_ends(uint64_t span)
 {
     struct task_signals *own = &current_task()->signals;
 
-    if (!own->repeats_call)
+    if (!own->repeats_call || !own->call_deadline)
         own->call_deadline = posix_add_times(posix_now(), span);
     own->repeats_call = false;
     return own->call_deadline;

@@ -6,8 +6,9 @@ void stops_begin(int signal)
 {
     struct process *process = current_process();
 
-    /* No shell would let it go on. */
-    if (signal != SIGSTOP && process_group_is_orphaned(process->group))
+    /* No shell would let an orphan go on. */
+    if (process->signals.stop_signal ||
+        (signal != SIGSTOP && process_group_is_orphaned(process->group)))
         return;
     process->signals.stop_signal = signal;
     FOR_EACH_TASK (task, process) {

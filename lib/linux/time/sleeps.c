@@ -49,7 +49,7 @@ static uint64_t sleep_for(const struct clock *clock, uint64_t span)
 
     if (clock->kind == SINCE_BOOT || clock->kind == DATE)
         return sleep_until(posix_deadline_after(span));
-    if (!own->repeats_call)
+    if (!own->call_deadline)
         own->call_deadline = posix_add_times(clock_read(clock), span);
     return sleep_on_other_clock(clock, own->call_deadline);
 }
