@@ -79,7 +79,8 @@ static void change_everything(int signal, siginfo_t *info, void *argument)
     const bool has_xsave = context->uc_flags & 1;
 
     printf("signal %d: info %ld past the context, which is at %lu mod 16, vectors at %lu mod 64\n",
-           signal, (char *)info - (char *)context, (uintptr_t)context % 16, (uintptr_t)vectors % 64);
+           signal, (char *)info - (char *)context, (uintptr_t)context % 16,
+           (uintptr_t)vectors % 64);
     printf("flags %#lx, segments %#llx, red zone kept %d\n", context->uc_flags & ~1UL,
            saved[REG_CSGSFS], vectors + 512 <= (char *)saved[REG_RSP] - 128);
     printf("magic is right: %d\n", !has_xsave || (note[0] == 0x46505853 && note[1] == note[4] + 4 &&
@@ -105,7 +106,7 @@ static void return_with_changes(void)
     handle(SIGILL, change_everything, SA_RESTART);
     __builtin_ia32_ldmxcsr(0x7f80);
     __asm__ volatile("pxor %%xmm3, %%xmm3; mov $11, %%r11; std; clc; ud2;"
-"movq %%xmm3, %4; mov %%r11, %2;"
+                     "movq %%xmm3, %4; mov %%r11, %2;"
                      "lea -128(%%rsp), %%rsp; pushfq; pop %3; lea 128(%%rsp), %%rsp; cld"
                      : "+a"(rax), "+c"(rcx), "=S"(r11), "=b"(flags), "=d"(vector)
                      :
