@@ -199,7 +199,7 @@ static void return_to_spoiled(void)
     raise(SIGUSR1);
 }
 
-#define SPOILED(how) (spoil = (how), printf(#how ", "), fflush(stdout), IN_CHILD(return_to_spoiled))
+#define SPOILED(how) (spoil = (how), puts(#how), IN_CHILD(return_to_spoiled))
 
 static void wild_handler(void)
 {
@@ -253,16 +253,16 @@ static void tell_stack(int signal, siginfo_t *info, void *context)
         siglongjmp(back, 1);
 }
 
-static void raise_again(int signal, siginfo_t *info, void *context)
-{
-    (void)info, (void)context;
-    raise(signal);
-}
-
+/* Too little of it is left for a frame. */
 static void overflow_alternate(void)
 {
-    handle(SIGUSR1, raise_again, SA_ONSTACK | SA_NODEFER);
-    raise(SIGUSR1);
+    long number = SYS_kill;
+
+    handle(SIGUSR1, do_nothing, SA_ONSTACK);
+    __asm__ volatile("xchg %%rbx, %%rsp; syscall; xchg %%rbx, %%rsp"
+                     : "+a"(number)
+                     : "b"(alternate + 400), "D"(getpid()), "S"(SIGUSR1)
+                     : "rcx", "r11", "memory");
 }
 
 static void use_alternate_stack(void)
