@@ -49,8 +49,13 @@ TWO_CORES = {
 
 
 @pytest.mark.parametrize(("placement", "cores", "calls"), CASES)
-def test_the_kernel_and_a_bystander_outlast_the_fuzzer(tmp_path, placement, cores, calls, capsys):
+def test_the_kernel_and_a_bystander_outlast_the_fuzzer(
+    tmp_path, placement, cores, calls, capsys, monkeypatch
+):
     mpk, spaces, role = PLACEMENTS[placement]
+    if role is AS_FLAT:
+        # It gets a flat space without the library OS, whose place it takes.
+        monkeypatch.setattr("composer.spec.linux._LIBRARY_OS", HERE / "fuzzer")
     seed = calls + list(PLACEMENTS).index(placement)
     text = (HERE / "fuzz.toml").read_text().replace('"./', f'"{HERE}/')
     for old, new in role.items():

@@ -110,23 +110,24 @@ SHOOTDOWN_STEPS = {
     "loading_before_upcall": ("shootdown", "kernel_writes_no_freed_page"),
 }
 
-# In pager.pml.
-PAGER_STEPS = {
-    "checking_floor": ("pager", "acts_for_its_caller"),
-    "checking_depth": ("pager", "acts_for_its_caller"),
-    "checking_flatness": ("pager", "acts_for_its_caller"),
-    "checking_range": ("pager", "library_os_is_untouched"),
-    "checking_move_target": ("pager", "library_os_is_untouched"),
-    "checking_source": ("pager", "borrows_only_from_file"),
-    "marking_borrowed": ("pager", "file_is_never_writable"),
-    "moving_mark": ("pager", "file_is_never_writable"),
-    "locking_space": ("pager", "stop_leaves_nothing"),
-    "forgetting_before_freeing": ("pager", "no_free_frame_is_reachable"),
-    "holding_shared_frame": ("pager", "stop_leaves_nothing"),
-    "awaiting_pagers": ("pager", "stop_leaves_nothing"),
+# In flat.pml.
+FLAT_STEPS = {
+    "checking_range": ("flat", "library_os_is_untouched"),
+    "checking_source": ("flat", "borrows_only_what_lasts"),
+    "marking_borrowed": ("flat", "file_is_never_writable"),
+    "passing_mark_on": ("flat", "file_is_never_writable"),
+    "checking_payer": ("flat", "file_is_never_writable"),
+    "locking_space": ("flat", "stop_leaves_nothing"),
+    "forgetting_before_freeing": ("flat", "no_free_frame_is_reachable"),
+    "forgetting_in_all_roots": ("flat", "no_free_frame_is_reachable"),
+    "holding_shared_frame": ("flat", "stop_leaves_nothing"),
+    "holding_root": ("flat", "no_dropped_root_is_loaded"),
+    "counting_roots_pages": ("flat", "stop_leaves_nothing"),
+    "leaving_root_under_lock": ("flat", "no_dropped_root_is_loaded"),
+    "awaiting_threads": ("flat", "stop_leaves_nothing"),
 }
 
-SAFEGUARDS = [GATE_CHECKS, KERNEL_STEPS, UPCALL_STEPS, CORE_STEPS, SHOOTDOWN_STEPS, PAGER_STEPS]
+SAFEGUARDS = [GATE_CHECKS, KERNEL_STEPS, UPCALL_STEPS, CORE_STEPS, SHOOTDOWN_STEPS, FLAT_STEPS]
 MUTANTS = [
     (safeguard, scenario, rule)
     for group in (*SAFEGUARDS, NO_RESTART_ON_SETTLING)

@@ -9,7 +9,7 @@ from tests.support import ROOT
 
 MODEL = ROOT / "tests/model"
 # Each has a file of its own. The other scenarios are those of janus.pml.
-SMALL_MODELS = ["shootdown", "pager"]
+SMALL_MODELS = ["shootdown", "flat"]
 MAX_DEPTH = 200_000
 MAX_MEGABYTES = 2048
 
