@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.kernel.test_flat_booted import make_flat
 from tests.support import run_system
 
 HERE = Path(__file__).parent
@@ -54,8 +55,7 @@ def test_the_kernel_and_a_bystander_outlast_the_fuzzer(
 ):
     mpk, spaces, role = PLACEMENTS[placement]
     if role is AS_FLAT:
-        # It gets a flat space without the library OS, whose place it takes.
-        monkeypatch.setattr("composer.spec.linux._LIBRARY_OS", HERE / "fuzzer")
+        make_flat(monkeypatch)
     seed = calls + list(PLACEMENTS).index(placement)
     text = (HERE / "fuzz.toml").read_text().replace('"./', f'"{HERE}/')
     for old, new in role.items():

@@ -1,0 +1,1 @@
+#include "lib/linux/memory/pages.c" /* NOLINT(bugprone-suspicious-include) */
