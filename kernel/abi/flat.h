@@ -35,6 +35,7 @@ enum flat_access {
     FLAT_EXECUTE = 1 << 2,
     FLAT_SAME_ACCESS = 1 << 3, /* in place of those three: as each page has it */
     FLAT_BORROWED = 1 << 4,    /* it cannot be written until it is filled, nor can its aliases */
+    FLAT_ONLY_NEW = 1 << 5,    /* for a fill: it leaves a page that is there alone, and fails */
 };
 
 /* Whether these are one or more whole pages that a flat component with that base may page. */

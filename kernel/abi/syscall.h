@@ -81,7 +81,7 @@ enum {
     SYS_FLAT_DROP_ROOT, /* one without pages or threads */
     SYS_FLAT_ENTER,     /* for the calling thread, at depth 0 */
     /* These go on "start, end", and take one short step -> the pages that it has passed. */
-    SYS_FLAT_FILL,    /* ..., access: one page that is not borrowed; zeros if there was none */
+    SYS_FLAT_FILL,    /* ..., access: zeros, or else its first page, no longer borrowed */
     SYS_FLAT_SHARE,   /* ..., access, the source's root and address */
     SYS_FLAT_PROTECT, /* ..., access */
     SYS_FLAT_UNMAP,

@@ -97,21 +97,30 @@ static uint64_t attributes_for(uint64_t access)
            (access & FLAT_BORROWED ? PAGE_IS_BORROWED : 0);
 }
 
+static long as_mapped(long pages, bool were_mapped)
+{
+    return pages >= 1 && were_mapped ? pages + (long)FLAT_WERE_MAPPED : pages;
+}
+
 static long fill(struct core *core, struct flat *flat, struct span span, uint64_t access)
 {
     const uint64_t old = first_entry(span);
+    const uint64_t attributes = attributes_for(access & ~FLAT_BORROWED);
+
+    if (!old || access & FLAT_ONLY_NEW)
+        return mapping_add(core, span, &flat->memory, &(struct source){.attributes = attributes});
     const struct page_record *frame = memory_record(old & PAGE_ADDRESS);
-    const struct source source = {old ? SOURCE_COPY : SOURCE_ZEROS, span.page_table, span.address,
-                                  attributes_for(access & ~FLAT_BORROWED), MAP_REPLACE};
+    const struct source copy = {SOURCE_COPY, span.page_table, span.address, attributes,
+                                MAP_REPLACE};
 
     span.pages = 1;
-    if (!old || (old & PAGE_IS_BORROWED &&
-                 !(frame && frame->payer == &flat->memory && frame->references == 1)))
-        return mapping_add(core, span, &flat->memory, &source);
+    if (old & PAGE_IS_BORROWED &&
+        !(frame && frame->payer == &flat->memory && frame->references == 1))
+        return as_mapped(mapping_add(core, span, &flat->memory, &copy), true);
     /* The frame stays, so a TLB that keeps the old entry can only cause another fault. */
     *paging_entry(span.page_table, span.address, 1, NULL) =
-        (old & PAGE_ADDRESS) | source.attributes | PAGE_ACCESSED;
-    return 1;
+        (old & PAGE_ADDRESS) | attributes | PAGE_ACCESSED;
+    return as_mapped(1, true);
 }
 
 static long share(struct core *core, struct flat *flat, struct span span, const uint64_t *arguments)
@@ -129,9 +138,8 @@ static long share(struct core *core, struct flat *flat, struct span span, const 
     else if (!flat_holds(base, source.address, source.address + span.pages * PAGE_BYTES))
         return KERNEL_BAD_ARGUMENT;
     const bool is_mapped = first_entry((struct span){source.page_table, source.address, 1});
-    const long pages = mapping_add(core, span, &flat->memory, &source);
 
-    return pages > 0 && is_mapped ? pages + (long)FLAT_WERE_MAPPED : pages;
+    return as_mapped(mapping_add(core, span, &flat->memory, &source), is_mapped);
 }
 
 static long page(const struct request *request, struct flat *flat)

@@ -58,7 +58,9 @@ static bool can_write_file(const struct range *range)
 static long make_private(const struct fault *fault, uint64_t page)
 {
     fault->range->flags |= RANGE_WRITTEN;
-    return pages_fill(fault->space->root, page, full_access(fault));
+    const long added = pages_fill(fault->space->root, page, full_access(fault));
+
+    return added < 0 ? added : 0;
 }
 
 /* Notes the fault, and gives the pages after it that are likely to be wanted too. */

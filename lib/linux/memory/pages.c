@@ -7,8 +7,8 @@
 #include "kernel/abi/syscall.h"
 
 enum {
-    /* The most that one step takes: a page and its nodes. */
-    STEP_PAGES = 4,
+    /* No step takes more. */
+    STEP_PAGES = 2 * MAX_PAGES_PER_CALL,
     /* What the constructor keeps of the pool until the rest is used up. */
     CONSTRUCTORS_PAGES = 512,
     /* What it does not get when it may need much. */
@@ -66,13 +66,13 @@ void pages_spare_for_constructor(void)
     set_aside(smaller(pages_left() / 8, KEPT_PAGES));
 }
 
+/* Returns whether the constructor still has any. */
 static bool set_more_aside(void)
 {
     const uint64_t left = pages_left();
+    const uint64_t kept = left < 2ULL * STEP_PAGES ? 0 : smaller(left / 2, CONSTRUCTORS_PAGES);
 
-    if (left < STEP_PAGES)
-        return false;
-    return set_aside(left - smaller((left - STEP_PAGES) / 2, CONSTRUCTORS_PAGES)) >= STEP_PAGES;
+    return set_aside(left - kept) >= STEP_PAGES && kept;
 }
 
 /* What one step has passed. */
@@ -85,7 +85,7 @@ struct step {
 static struct step step(long number, root_id root, uint64_t start, uint64_t end, uint32_t access,
                         root_id source_root, uint64_t source)
 {
-    for (;;) {
+    for (bool may_get_more = true;;) {
         const long result = kernel_call(number, root, start, end, access, source_root, source);
 
         if (result >= 0)
@@ -97,7 +97,9 @@ static struct step step(long number, root_id root, uint64_t start, uint64_t end,
             __builtin_ia32_pause();
         else if (result != KERNEL_OUT_OF_MEMORY)
             janus_abort();
-        else if (!set_more_aside())
+        else if (may_get_more)
+            may_get_more = set_more_aside();
+        else
             return (struct step){.error = -ENOMEM};
     }
 }
@@ -139,23 +141,41 @@ void pages_enter(root_id root)
 
 long pages_fill(root_id root, uint64_t address, uint32_t access)
 {
-    return step(SYS_FLAT_FILL, root, address, address + PAGE_BYTES, access, 0, 0).error;
+    const struct step filled =
+        step(SYS_FLAT_FILL, root, address, address + PAGE_BYTES, access, 0, 0);
+
+    return filled.error ? filled.error : !filled.were_mapped;
+}
+
+/* One step that adds pages, up to the first that is there. */
+static struct step add(long number, root_id root, uint64_t start, uint64_t end, uint32_t access,
+                       uint64_t source)
+{
+    const struct step added = step(number, root, start, end, access, root, source);
+
+    if (added.error != -EEXIST)
+        return added;
+    const struct step first = step(SYS_FLAT_LOOK, root, start, end, 0, 0, 0);
+
+    if (first.were_mapped)
+        return (struct step){0};
+    return step(number, root, start, start + first.bytes, access, root, source);
+}
+
+long pages_fill_absent(root_id root, uint64_t start, uint64_t end, uint32_t access)
+{
+    struct step added = add(SYS_FLAT_FILL, root, start, end, access | FLAT_ONLY_NEW, 0);
+
+    if (added.error)
+        added = add(SYS_FLAT_FILL, root, start, start + PAGE_BYTES, access | FLAT_ONLY_NEW, 0);
+    return added.error ? added.error : (long)(added.bytes / PAGE_BYTES);
 }
 
 long pages_borrow(root_id root, uint64_t start, uint64_t end, uint64_t source, uint32_t access)
 {
-    for (;;) {
-        const struct step shown =
-            step(SYS_FLAT_SHARE, root, start, end, access | FLAT_BORROWED, root, source);
+    const struct step added = add(SYS_FLAT_SHARE, root, start, end, access | FLAT_BORROWED, source);
 
-        if (shown.error != -EEXIST)
-            return shown.were_mapped ? (long)(shown.bytes / PAGE_BYTES) : shown.error;
-        const struct step first = step(SYS_FLAT_LOOK, root, start, end, 0, 0, 0);
-
-        if (first.were_mapped)
-            return 0;
-        end = start + first.bytes;
-    }
+    return added.were_mapped ? (long)(added.bytes / PAGE_BYTES) : added.error;
 }
 
 long pages_share(root_id root, uint64_t address, uint64_t source, uint32_t access)

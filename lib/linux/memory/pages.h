@@ -30,9 +30,12 @@ void pages_enter(root_id root);
 /*
  * Gives that address a page with that access: zeros if it had none. A borrowed one is copied, or
  * taken over if nothing else maps it. Any other keeps its contents. To take access away, protect
- * it.
+ * it. Returns 1 if it had none.
  */
 long pages_fill(root_id root, uint64_t address, uint32_t access);
+
+/* Adds zeros. It may stop after any page, stops before one that is there, and returns how many. */
+long pages_fill_absent(root_id root, uint64_t start, uint64_t end, uint32_t access);
 
 /*
  * Shows pages of the library OS's from `source` on: of the file area, its constants, or its own

@@ -63,7 +63,7 @@ static uint64_t bit_of(uint64_t index)
 
 static bool fill(const void *page)
 {
-    return pages_fill(FIRST_ROOT, (uint64_t)page, FLAT_READ | FLAT_WRITE) == 0;
+    return pages_fill(FIRST_ROOT, (uint64_t)page, FLAT_READ | FLAT_WRITE) >= 0;
 }
 
 static bool mark_up_to(uint64_t end)

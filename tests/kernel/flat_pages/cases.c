@@ -30,7 +30,7 @@ static root_id new_root(void)
 
 static void write_fresh_page(root_id root, uint64_t address, uint64_t value)
 {
-    CHECK(pages_fill(root, address, READ_WRITE) == 0 && WORD(address) == 0);
+    CHECK(pages_fill(root, address, READ_WRITE) == 1 && WORD(address) == 0);
     WORD(address) = value;
 }
 
@@ -74,14 +74,17 @@ static void borrowing_stops_at_a_page_that_is_there_or_has_no_source(void)
     CHECK(pages_borrow(FIRST_ROOT, NEAR, FAR, own, FLAT_READ) == 0);
     CHECK(pages_borrow(FIRST_ROOT, NEAR + 8 * PAGE_BYTES, FAR, own, FLAT_READ) == 4);
     CHECK(pages_borrow(FIRST_ROOT, GIB, FAR, own + 4ULL * PAGE_BYTES, FLAT_READ) == 0);
+    CHECK(pages_fill_absent(FIRST_ROOT, NEAR + 6 * PAGE_BYTES, FAR, FLAT_READ) == 2);
+    CHECK(pages_fill_absent(FIRST_ROOT, NEAR, FAR, FLAT_READ) == 0 && !WORD(NEAR + 7 * PAGE_BYTES));
     WORD(NEAR + 2 * PAGE_BYTES) = 9;
-    CHECK(WORD(own) == 9 && discard_all(FIRST_ROOT) == 8);
+    CHECK(WORD(own) == 9 && discard_all(FIRST_ROOT) == 10);
     CHECK(pages_discard(FIRST_ROOT, own, pages_own_end()) == 4 && pages_left() == left);
 }
 
 static void all_memory_can_be_had_and_a_move_without_any_changes_nothing(void)
 {
     const uint64_t left = pages_left();
+    uint64_t next = NEAR + PAGE_BYTES;
     root_id count = 0, root = 0;
 
     write_fresh_page(FIRST_ROOT, NEAR, 1);
@@ -90,8 +93,9 @@ static void all_memory_can_be_had_and_a_move_without_any_changes_nothing(void)
     while (pages_make_root(&root) == 0)
         CHECK(root == ++count);
     CHECK(count > 3000 && pages_left() < 4);
-    for (uint64_t page = 1; pages_fill(FIRST_ROOT, NEAR + page * PAGE_BYTES, 0) == 0;)
-        page++;
+    while (pages_fill_absent(FIRST_ROOT, next, FAR, 0) > 0)
+        next = NEAR + pages_count(FIRST_ROOT, NEAR, GIB) * PAGE_BYTES;
+    CHECK(pages_left() == 0);
     pages_drop_root(count--);
     pages_drop_root(count--);
     /* Those two pages pay for the nodes of the first place, but not of the second. */

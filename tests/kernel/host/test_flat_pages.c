@@ -36,7 +36,7 @@ static void pages_are_zeros_from_its_own_memory_and_come_back(void)
     static const char zeros[PAGE_BYTES];
 
     become_flat();
-    CHECK(CALL(SYS_FLAT_FILL, 0, SPAN(IN_PROGRAM, 3), READ_WRITE | FLAT_EXECUTE) == 1);
+    CHECK(CALL(SYS_FLAT_FILL, 0, SPAN(IN_PROGRAM, 1), READ_WRITE | FLAT_EXECUTE) == 1);
     CHECK((entry_at(0, IN_PROGRAM) & ~PAGE_ADDRESS) == (PAGE_PRESENT | PAGE_USER | PAGE_WRITABLE));
     CHECK(memcmp(frame_at(0, IN_PROGRAM), zeros, PAGE_BYTES) == 0 && free_pages() == SET_ASIDE - 4);
 
@@ -109,7 +109,7 @@ static void check_it_is_copied(uint64_t address)
 {
     const char *original = frame_at(0, address);
 
-    DONE(SYS_FLAT_FILL, 0, SPAN(address, 1), READ_WRITE);
+    CHECK(CALL(SYS_FLAT_FILL, 0, SPAN(address, 2), READ_WRITE) == MAPPED(1));
     CHECK(frame_at(0, address) != original);
 }
 
@@ -146,7 +146,8 @@ static void after_a_fork_the_first_writer_copies_and_the_last_takes_over(void)
     check_it_is_copied(IN_PROGRAM);
     const uint64_t free = free_pages();
 
-    DONE(SYS_FLAT_FILL, 1, SPAN(IN_PROGRAM, 1), READ_WRITE);
+    REFUSED(IN_USE, SYS_FLAT_FILL, 1, SPAN(IN_PROGRAM, 1), READ_WRITE | FLAT_ONLY_NEW);
+    CHECK(CALL(SYS_FLAT_FILL, 1, SPAN(IN_PROGRAM, 2), READ_WRITE) == MAPPED(1));
     CHECK(frame_at(1, IN_PROGRAM) == original && entry_at(1, IN_PROGRAM) & PAGE_WRITABLE);
     CHECK(*frame_at(0, IN_PROGRAM) == 7 && free_pages() == free);
 }
