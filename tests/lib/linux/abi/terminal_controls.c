@@ -100,10 +100,10 @@ static void control_flow(void)
     put(slave, "data");
     show_read("packet", master, 10);
     put(master, "\023");
-    await_events(master, POLLPRI);
+    await_events(master, POLLIN);
     show_read("stop", master, 10);
     put(master, "\021");
-    await_events(master, POLLPRI);
+    await_events(master, POLLIN);
     SHOW(tcflush(slave, TCIOFLUSH));
     show_read("start and flush", master, 10);
     SHOW(ioctl(master, TIOCPKT, &(int){0}));
