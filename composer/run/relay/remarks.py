@@ -6,7 +6,9 @@ from collections import deque
 _KEPT_LINES = 40
 _LONGEST_LINE = 1 << 16
 _REPORT = b"linux: "
-_MERE_REMARK = re.compile(rb"linux: the system call .* gets ENOSYS")
+_MERE_REMARK = re.compile(rb"linux: (the system call .* gets ENOSYS|port .* is out of reach: .*)")
+# A command has no spec, and its loopback is meant to be private.
+_NO_NEWS = re.compile(rb"linux: port \d+ works on loopback, .*")
 
 
 class Remarks:
@@ -43,6 +45,8 @@ class Remarks:
             return text + b"\n"
         if not text or (_MERE_REMARK.fullmatch(text) and not self._is_talkative):
             return b""  # an empty line is the bell
+        if _NO_NEWS.fullmatch(text):
+            return b""
         return (
             b"janus: " + text.removeprefix(_REPORT) if text.startswith(_REPORT) else text
         ) + b"\n"

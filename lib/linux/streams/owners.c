@@ -1,4 +1,4 @@
-/* O_ASYNC: a description's owner gets SIGIO when it becomes ready. */
+/* A description's owner gets SIGURG for urgent data, and with O_ASYNC, SIGIO when it is ready. */
 #include "lib/linux/calls.h"
 #include "lib/linux/task.h"
 #include "lib/linux/terminals.h"
@@ -102,6 +102,11 @@ static void hear(struct watcher *watcher, uint32_t events)
 
     if (events == 0) {
         posix_free(owner);
+        return;
+    }
+    if (events == POLLPRI) {
+        if (owner->who.pid)
+            send_to_owner(owner, &(siginfo_t){.si_signo = SIGURG, .si_code = SI_KERNEL});
         return;
     }
     const int reason = owner->description->flags & O_ASYNC ? reason_for(owner, events) : 0;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "ip/host.h"
+#include "lib/posix/core/extensions.h"
 #include "lib/posix/core/platform.h"
 
 enum {
@@ -29,6 +30,11 @@ static bool may_name(const struct subjects *subjects, struct subject new)
     return subjects->count < MAX_REMARKS;
 }
 
+POSIX_FALLBACK void posix_remark(const char *line, int bytes)
+{
+    posix_write_console(&(struct iovec){(void *)line, bytes}, 1);
+}
+
 __attribute__((format(printf, 1, 2))) static void say(const char *format, ...)
 {
     char line[LINE_BYTES];
@@ -37,7 +43,7 @@ __attribute__((format(printf, 1, 2))) static void say(const char *format, ...)
     va_start(arguments, format);
     int length = vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    posix_write_console(&(struct iovec){line, length}, 1);
+    posix_remark(line, length);
 }
 
 void posix_remark_if_private(uint16_t port)

@@ -67,9 +67,10 @@ struct tcp_socket {
 
     uint8_t phase, soft_error, last_error;
     bool is_local, is_orphan, has_peers_end;
-    bool is_waiting; /* for the peer to take something */
-    bool wants_room; /* someone found it not writable */
-    bool is_starved; /* of memory, until the next tick */
+    bool is_waiting;              /* for the peer to take something */
+    bool wants_room;              /* someone found it not writable */
+    bool is_starved;              /* of memory, until the next tick */
+    uint8_t urgency, urgent_byte; /* for urgent.c */
 };
 
 static inline struct tcp_socket *tcp_socket_of(struct socket *socket)
@@ -161,6 +162,7 @@ bool posix_tcp_is_writable(const struct tcp_socket *self);
 uint32_t posix_tcp_poll(struct socket *socket);
 err_t posix_tcp_keep_input(void *socket, struct tcp_pcb *pcb, struct pbuf *chain, err_t error);
 void posix_tcp_drop_input(struct tcp_socket *self);
+void posix_tcp_drop_byte(struct tcp_socket *self);
 
 /* For one that is taken: offers the room that its buffer has. True if that took a segment. */
 bool posix_tcp_open_window(struct tcp_socket *self);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "connection.h"
+#include "lib/posix/core/extensions.h"
 #include "lib/posix/inet/memory.h"
 
 enum {
@@ -242,6 +243,11 @@ static bool may_end_handshake(struct tcp_socket *self, const struct segment *seg
     return posix_tcp_has_room_to_accept(self->parent);
 }
 
+POSIX_FALLBACK void posix_hear_urgency(struct socket *socket, uint32_t sequence)
+{
+    (void)socket, (void)sequence;
+}
+
 static void take_for_connection(struct tcp_socket *self, struct segment *segment)
 {
     struct tcp_pcb *pcb = self->pcb;
@@ -254,6 +260,9 @@ static void take_for_connection(struct tcp_socket *self, struct segment *segment
         cut(segment, 0);
         run_lwip(self, segment, 0);
     } else if (segment->flags & TCP_ACK && fits(self, segment)) {
+        if (segment->flags & TCP_URG)
+            posix_hear_urgency(&self->inet.socket,
+                               segment->sequence + lwip_ntohs(segment->header->urgp) - 1);
         if (is_unwanted(self, segment))
             posix_tcp_abort(self, ECONNRESET, true);
         else if (pcb->state != SYN_RCVD || may_end_handshake(self, segment))

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "connection.h"
+#include "lib/posix/core/extensions.h"
 #include "lib/posix/inet/memory.h"
 
 enum {
@@ -115,12 +116,18 @@ static void send_full_segments(struct tcp_pcb *pcb)
     tcp_set_flags(pcb, no_delay);
 }
 
+POSIX_FALLBACK long posix_send_urgently(struct socket *socket, struct message *message)
+{
+    (void)socket, (void)message;
+    return -EOPNOTSUPP;
+}
+
 long posix_tcp_send(struct socket *socket, struct message *message)
 {
     struct tcp_socket *self = tcp_socket_of(socket);
 
     if (message->flags & (MSG_OOB | MSG_FASTOPEN))
-        return -EOPNOTSUPP;
+        return message->flags & MSG_FASTOPEN ? -EOPNOTSUPP : posix_send_urgently(socket, message);
     if (socket->error)
         return posix_take_error(socket);
     if (!self->pcb || self->inet.shut & SHUT_OUTPUT)
@@ -203,6 +210,12 @@ static void consume(struct tcp_socket *self, size_t bytes)
 void posix_tcp_drop_input(struct tcp_socket *self)
 {
     consume(self, self->unread_bytes);
+    self->urgency = 0;
+}
+
+void posix_tcp_drop_byte(struct tcp_socket *self)
+{
+    consume(self, 1);
 }
 
 /* As on Linux, the peer hears of it at once only if that doubles a window that is half shut. */
