@@ -5,7 +5,7 @@
 #include "family.h"
 #include "lib/linux/calls.h"
 #include "lib/linux/memory.h"
-#include "lib/posix/files/store/inode.h"
+#include "loader.h"
 
 #define CLONE_CLEAR_SIGHAND (1ULL << 32)
 #define CLONE_INTO_CGROUP (1ULL << 33)
@@ -63,7 +63,7 @@ static long check(const struct request *request)
 
 static void inherit(struct process *child, const struct process *self)
 {
-    child->program = posix_hold_inode(self->program);
+    child->program = hold_program(self->program);
     child->stack_start = self->stack_start;
     child->starvation_bias = self->starvation_bias;
     child->arguments_start = self->arguments_start;

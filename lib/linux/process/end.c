@@ -6,7 +6,7 @@
 #include "lib/linux/instance.h"
 #include "lib/linux/memory.h"
 #include "lib/linux/terminals.h"
-#include "lib/posix/files/store/inode.h"
+#include "loader.h"
 
 /* The first process's last task, while it waits for all other processes to end. */
 static struct task *last_task;
@@ -133,7 +133,7 @@ static void end_process(struct task *self, struct process *process)
     signals_end_process(process);
     space_put(process->space);
     self->space = process->space = NULL;
-    posix_put_inode(process->program);
+    put_program(process->program);
     process->program = NULL;
     posix_end_call();
     give_children_away(process);

@@ -27,16 +27,24 @@ enum {
 
 static const char BLANKS[] = " \t";
 
+static long take_program(struct inode *file, struct elf *elf)
+{
+    if (S_ISLNK(file->mode))
+        return -ELOOP;
+    if (!S_ISREG(file->mode) || file->generator || posix_may(file, X_OK) < 0)
+        return -EACCES;
+    if (file->content.writers > 0)
+        return -ETXTBSY;
+    elf->file = hold_program(file);
+    return 0;
+}
+
 static long open_program(int at, const char *path, int flags, struct elf *elf, char *head)
 {
-    const long status = posix_find(at, path, flags, &elf->file);
+    const long status = POSIX_WITH_PATH(at, path, flags, take_program(file, elf));
 
     if (status < 0)
         return status;
-    if (S_ISLNK(elf->file->mode))
-        return -ELOOP;
-    if (!S_ISREG(elf->file->mode) || posix_may(elf->file, X_OK) < 0)
-        return -EACCES;
     memset(head, 0, FILE_HEAD_BYTES);
     read_file_part(elf->file, 0, head, FILE_HEAD_BYTES);
     return 0;
@@ -81,7 +89,7 @@ static long follow_script(struct launch *launch)
     if (status < 0 || (status = words_prepend(arguments, name, &launch->allowed)) < 0)
         return status;
     launch->interpreter = name;
-    posix_put_inode(launch->program.file);
+    put_program(launch->program.file);
     launch->program.file = NULL;
     return open_program(AT_FDCWD, name, 0, &launch->program, launch->head);
 }
@@ -181,12 +189,17 @@ static void take_on_program(struct launch *launch)
     struct task *self = current_task();
     struct process *process = self->process;
     const char *slash = strrchr(launch->path, '/');
+    const char *name = launch->is_by_descriptor ? launch->program.file->name : NULL;
 
-    posix_put_inode(process->program);
-    process->program = posix_hold_inode(launch->program.file);
+    put_program(process->program);
+    process->program = hold_program(launch->program.file);
     process->has_executed = true;
     process->end_signal = SIGCHLD;
-    strncpy(process->name, slash ? slash + 1 : launch->path, sizeof process->name - 1);
+    strncpy(process->name,
+            name    ? name
+            : slash ? slash + 1
+                    : launch->path,
+            sizeof process->name - 1);
     memcpy(self->family.name, process->name, sizeof process->name);
     launch->is_secure = credentials_exec(launch->program.file);
     signals_exec();
@@ -228,7 +241,8 @@ static long load_path(struct launch *launch, int at, const char *callers, const 
     const long length = posix_copy_string_in(path + prefix, callers, POSIX_MAX_PATH);
 
     *given = path + prefix;
-    if (prefix && length == 0)
+    launch->is_by_descriptor = prefix && length == 0;
+    if (launch->is_by_descriptor)
         path[prefix - 1] = '\0';
     else if (length > 0 && **given == '/')
         *given = memmove(path, *given, length + 1);

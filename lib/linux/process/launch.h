@@ -14,7 +14,8 @@ struct launch {
     /* The path of the interpreter that it has come to, if any, for the words about a failure. */
     const char *interpreter;
     char script_line[FILE_HEAD_BYTES];
-    bool is_secure; /* it has privileges that its caller had not */
+    bool is_by_descriptor; /* so its path ends in a number */
+    bool is_secure;        /* it has privileges that its caller had not */
 };
 
 /* exec.c. As execveat. After a 0 the running task goes to the program, unless it is doomed. */

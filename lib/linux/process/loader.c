@@ -16,6 +16,19 @@ enum {
 static const char DAMAGED[] = "its program headers are damaged";
 static const char CUT_SHORT[] = "it is cut short";
 
+struct inode *hold_program(struct inode *file)
+{
+    file->content.writers--;
+    return posix_hold_inode(file);
+}
+
+void put_program(struct inode *file)
+{
+    if (file)
+        file->content.writers++;
+    posix_put_inode(file);
+}
+
 size_t read_file_part(struct inode *file, uint64_t offset, void *to, size_t bytes)
 {
     struct transfer into = posix_own_transfer(to, bytes);
@@ -172,7 +185,7 @@ long elf_map(struct elf *elf, uint64_t wish)
 
 void elf_forget(struct elf *elf)
 {
-    posix_put_inode(elf->file);
+    put_program(elf->file);
     posix_free(elf->segments);
     posix_free(elf->interpreter);
 }

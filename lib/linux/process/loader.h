@@ -13,7 +13,7 @@ enum {
 
 /* All zeros is none. */
 struct elf {
-    struct inode *file; /* with a reference */
+    struct inode *file; /* from hold_program */
     Elf64_Ehdr header;
     Elf64_Phdr *segments;
     char *interpreter;   /* its path, or NULL */
@@ -24,6 +24,10 @@ struct elf {
     /* Once it is mapped. */
     uint64_t shift, headers_address;
 };
+
+/* These take and give up a reference to a file that nobody may write meanwhile. NULL is none. */
+struct inode *hold_program(struct inode *file);
+void put_program(struct inode *file);
 
 /* Returns how many bytes the file had there. */
 size_t read_file_part(struct inode *file, uint64_t offset, void *to, size_t bytes);

@@ -17,14 +17,21 @@ struct opening {
     int flags;
     struct open_file *file; /* NULL once it is used */
     struct description *opened;
+    bool leaves_runnable; /* as memfd_create does */
 };
 
 static long open_as(struct opening *opening, const struct description_kind *kind,
                     struct inode *inode)
 {
-    *opening->file = (struct open_file){
-        posix_description(kind, opening->flags & POSIX_LASTING_FLAGS), posix_hold_inode(inode)};
-    opening->opened = &opening->file->description;
+    struct open_file *file = opening->file;
+
+    file->description = posix_description(kind, opening->flags & POSIX_LASTING_FLAGS);
+    file->inode = posix_hold_inode(inode);
+    opening->opened = &file->description;
+    file->is_writer = kind == &posix_regular_kind && posix_is_for_writing(opening->opened) &&
+                      !opening->leaves_runnable;
+    if (file->is_writer)
+        inode->content.writers++;
     opening->file = NULL;
     if (kind != &posix_path_kind)
         posix_notice(inode, IN_OPEN);
@@ -109,8 +116,10 @@ static long open_existing(struct opening *opening, struct inode *inode)
     if (S_ISREG(inode->mode) && inode->generator)
         return inode->generator->open(inode, flags & POSIX_LASTING_FLAGS, &opening->opened);
     if (S_ISREG(inode->mode)) {
-        const long status = flags & O_TRUNC ? posix_truncate(inode, 0) : 0;
+        long status = flags & O_TRUNC ? posix_truncate(inode, 0) : 0;
 
+        if (access & W_OK && inode->content.writers < 0)
+            status = -ETXTBSY;
         return status < 0 ? status : open_as(opening, &posix_regular_kind, inode);
     }
     if (flags & O_DIRECT)
@@ -158,6 +167,7 @@ static long open_nameless(struct opening *opening, struct inode *folder, const c
     if (folder)
         posix_inherit(file, folder);
     file->content.seals = seals;
+    opening->leaves_runnable = !folder;
     file->is_linkable = folder && !(opening->flags & O_EXCL);
     open_as(opening, &posix_regular_kind, file);
     if (posix_extension) {

@@ -81,6 +81,8 @@ void posix_release_file(struct description *self)
     if (!(self->flags & O_PATH))
         posix_notice(posix_opened(self),
                      posix_is_for_writing(self) ? IN_CLOSE_WRITE : IN_CLOSE_NOWRITE);
+    if (CONTAINER_OF(self, struct open_file, description)->is_writer)
+        posix_opened(self)->content.writers--;
     posix_put_inode(posix_opened(self));
     posix_free(CONTAINER_OF(self, struct open_file, description));
 }

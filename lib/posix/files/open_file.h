@@ -18,6 +18,7 @@ enum {
 struct open_file {
     struct description description;
     struct inode *inode; /* with a reference */
+    bool is_writer;      /* it keeps the file from being run */
 };
 
 extern const struct description_kind posix_regular_kind, posix_folder_kind, posix_device_kind,

@@ -134,6 +134,8 @@ const struct description_kind posix_regular_kind = {
 
 static long truncate_latched(struct inode *file, int64_t size)
 {
+    if (file->content.writers < 0)
+        return -ETXTBSY;
     if (size != file->size &&
         file->content.seals & (size < file->size ? F_SEAL_SHRINK : F_SEAL_GROW))
         return -EPERM;

@@ -36,6 +36,7 @@ struct content {
     int64_t extra_pages;  /* how many more it takes than the image does */
     struct list mappings; /* the mapper's */
     struct posix_latch latch;
+    int32_t writers; /* descriptions; or, below 0, the processes that run it */
     uint8_t seals;
     bool image_is_padded; /* with zeros, to the end of a page */
 };
