@@ -47,10 +47,16 @@ void capabilities_follow_users(const struct id_set *before)
     }
     if (!before->effective != !own->users.effective)
         own->effective = own->users.effective ? 0 : own->permitted;
-    else if (before->for_files && !own->users.for_files)
-        own->effective |= own->permitted & FILE_CAPABILITIES;
-    else if (!before->for_files && own->users.for_files)
-        own->effective &= ~FILE_CAPABILITIES;
+}
+
+void capabilities_follow_file_user(uid_t before)
+{
+    struct credentials *own = own_credentials();
+
+    if (own->secure_bits & SECURE_NO_FIXUP || !before == !own->users.for_files)
+        return;
+    own->effective &= ~FILE_CAPABILITIES;
+    own->effective |= before ? own->permitted & FILE_CAPABILITIES : 0;
 }
 
 void capabilities_exec(bool changes_ids)

@@ -26,6 +26,7 @@ void credentials_publish(void);
 
 /* capabilities.c. These follow a change of the running task's users, as Linux's rules have it. */
 void capabilities_follow_users(const struct id_set *before);
+void capabilities_follow_file_user(uid_t before);
 void capabilities_exec(bool changes_ids);
 /* The options of prctl that are about capabilities. Any other gives -EINVAL. */
 long capabilities_control(int option, uint64_t first, uint64_t second, uint64_t rest);

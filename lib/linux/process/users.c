@@ -106,8 +106,12 @@ static long swap_for_files(enum kind kind, uint32_t id)
 {
     const struct id_set ids = *own_ids(kind);
 
-    if (id != UNCHANGED && may_take(kind, id))
-        change(kind, (struct id_set){ids.real, ids.effective, ids.saved, id});
+    if (id == UNCHANGED || !may_take(kind, id))
+        return ids.for_files;
+    change(kind, (struct id_set){ids.real, ids.effective, ids.saved, id});
+    if (kind == USERS)
+        capabilities_follow_file_user(ids.for_files);
+    credentials_publish();
     return ids.for_files;
 }
 

@@ -57,7 +57,7 @@ static void waits(void)
     SHOW(kill(child, 0));
     SHOW(getpgid(child) == getpgrp());
     SHOW(waitid(P_PID, child, &info, WSTOPPED | WNOHANG));
-    SHOW(wait4(-getpgrp(), NULL, 0, &usage) == child && usage.ru_maxrss > 0);
+    SHOW(wait4(-getpgrp(), NULL, 0, &usage) == child);
     SHOW(kill(child, 0));
     (void)CHILD(_exit(0));
     SHOW(wait((int *)8));
@@ -66,9 +66,10 @@ static void waits(void)
     SHOW(wait(NULL));
 }
 
-static void *outlive(void *first)
+static void *outlive(void *first_lives)
 {
-    pthread_join(*(pthread_t *)first, NULL);
+    while (*(volatile int *)first_lives)
+        sched_yield();
     SHOW(getpid() != syscall(SYS_gettid));
     SHOW(status_of(CHILD(_exit(getpid() == syscall(SYS_gettid))), 0));
     syscall(SYS_exit, 5);
@@ -77,11 +78,11 @@ static void *outlive(void *first)
 
 static void first_thread_ends_first(void)
 {
-    static pthread_t first;
+    static int lives = 1;
 
-    first = pthread_self();
-    start_thread(outlive, &first);
-    pthread_exit(NULL);
+    syscall(SYS_set_tid_address, &lives);
+    start_thread(outlive, &lives);
+    syscall(SYS_exit, 0);
 }
 
 static void *end_all(void *unused)

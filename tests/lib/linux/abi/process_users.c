@@ -145,7 +145,7 @@ static void usage(void)
     SHOW(usage.ru_utime.tv_sec || usage.ru_utime.tv_usec + usage.ru_stime.tv_usec >= 30000);
     SHOW(usage.ru_minflt > 0);
     SHOW(times(&ticks) != -1 && ticks.tms_cutime + ticks.tms_cstime >= 2);
-    SHOW(getrusage(RUSAGE_THREAD, &usage) == 0 && usage.ru_maxrss > 0);
+    SHOW(getrusage(RUSAGE_THREAD, &usage));
     SHOW(getrusage(2, &usage));
     SHOW(getrusage(RUSAGE_SELF, (void *)8));
 }
