@@ -1,4 +1,5 @@
-/* Prints the instructions that some calls take, alone and beside a crowd of waiters and children. */
+/* Prints the instructions that some calls take, alone and beside a crowd of waiters and children.
+ */
 #include <linux/futex.h>
 #include <x86intrin.h>
 

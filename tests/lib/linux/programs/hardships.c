@@ -3,7 +3,6 @@
 #include <stddef.h>
 #include <sys/sysinfo.h>
 
-
 #include "tests/lib/linux/abi/processes.h"
 
 enum {
@@ -31,8 +30,9 @@ static const struct tiny GOOD = {
 
 static void damage(struct tiny *file, unsigned seed)
 {
-    static const uint64_t edges[] = {0,          1,          4095,  1ULL << 31, 1ULL << 39, 1ULL << 44,
-                                     1ULL << 47, 1ULL << 63, -4096, -1,         BASE,       0x7fffffffe000};
+    static const uint64_t edges[] = {0,          1,          4095,       1ULL << 31,
+                                     1ULL << 39, 1ULL << 44, 1ULL << 47, 1ULL << 63,
+                                     -4096,      -1,         BASE,       0x7fffffffe000};
     uint64_t *words = (uint64_t *)file;
 
     file->header.e_type = seed % 2 ? ET_DYN : ET_EXEC;
