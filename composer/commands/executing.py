@@ -18,11 +18,12 @@ from pathlib import Path
 from composer.build.progress import StepFailed
 from composer.commands.running import TIMEOUT_STATUS, TimeIsUp, time_limit
 from composer.debug.instances import ending_gently
+from composer.debug.relay.session import Session, choose_streams
 from composer.debug.start import start_observed
 from composer.errors import JanusError
 from composer.files import unique_name, write_if_changed
 from composer.image.assemble import BuiltSystem, build_image
-from composer.paths import SOURCE_ROOT, cache_dir
+from composer.paths import cache_dir
 from composer.plan.executable import COMMAND_TO_COME, DEFAULT_PATH, is_whole
 from composer.plan.overlay import Overlay
 from composer.plan.pools import host_bytes
@@ -31,13 +32,11 @@ from composer.run import qemu
 from composer.run.console import ConsoleFilter
 from composer.run.programs import RunningPrograms
 from composer.run.qemu.accelerator import choose_accelerator
-from composer.run.relay.session import Session, choose_streams
 from composer.spec.mounts import normal
 from composer.spec.problems import BadFiles, near_path, quoted
 from composer.terminal import remark
 
 _NAME = "janus"  # the instance's, and so its host name
-_RELAY = SOURCE_ROOT / "components/linux/relay/relay.c"
 _USUAL_MIB = 4096
 _FLAGS_BY_KEY = {
     '"packages"': "--package",
@@ -91,7 +90,7 @@ def execute(order: Order) -> int:
             remark(f"janus: timeout: stopped the command after {order.timeout:g} s")
             return TIMEOUT_STATUS
     if fatal := status & 0x7F:
-        return 128 + (fatal == signal.SIGTERM and ending.signal or fatal)
+        return 128 + (ending.signal if ending.signal and fatal == signal.SIGTERM else fatal)
     return status >> 8 & 0xFF
 
 
@@ -173,7 +172,7 @@ def _build(spec: Path) -> tuple[System, BuiltSystem]:
     def add_relay(system: System) -> System:
         instance = system.components[_NAME]
         assert instance.recipe
-        recipe = replace(instance.recipe, sources=(*instance.recipe.sources, _RELAY))
+        recipe = replace(instance.recipe, ldflags=("-Wl,-u,relay_room",), variant=("relay",))
         components = system.components | {_NAME: replace(instance, recipe=recipe)}
         systems.append(replace(system, components=components))
         return systems[0]

@@ -1,4 +1,4 @@
-/* Under `janus exec`, the instance is linked with components/linux/relay. Otherwise these are NULL.
+/* Under `janus exec`, the instance is linked with lib/relay. Otherwise these are NULL.
  */
 #pragma once
 

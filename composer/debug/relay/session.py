@@ -12,13 +12,13 @@ from pathlib import Path
 
 from composer.debug.background import start_beside
 from composer.debug.ram import Unmapped
+from composer.debug.relay.remarks import Remarks
+from composer.debug.relay.room import Ring, Room, declare_room
+from composer.debug.relay.streams import is_pipe, is_same_file, pass_in, pass_out, write_all
+from composer.debug.relay.terminal import Terminal
 from composer.debug.start import Observed
 from composer.errors import JanusError
 from composer.run.console import ConsoleFilter
-from composer.run.relay.remarks import Remarks
-from composer.run.relay.room import Ring, Room, declare_room
-from composer.run.relay.streams import is_pipe, is_same_file, pass_in, pass_out, write_all
-from composer.run.relay.terminal import Terminal
 
 _PIPES = ("RELAY_INPUT", "RELAY_OUTPUT", "RELAY_ERRORS")
 _SCREEN, _CLOSED = "RELAY_SCREEN", "RELAY_CLOSED"

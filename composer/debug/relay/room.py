@@ -1,4 +1,4 @@
-"""The host's side of components/linux/relay/room.h. Nothing that is read there is believed."""
+"""The host's side of lib/relay/room.h. Nothing that is read there is believed."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ _WORD_BYTES = 4
 
 
 def declare_room(program: Path) -> Declarations:
-    return Declarations(program, ["components/linux/relay/room.h"])
+    return Declarations(program, ["lib/relay/room.h"])
 
 
 class Room:

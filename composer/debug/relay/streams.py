@@ -9,8 +9,8 @@ import stat
 from collections.abc import Callable
 from contextlib import suppress
 
+from composer.debug.relay.room import Ring, Room
 from composer.errors import JanusError
-from composer.run.relay.room import Ring, Room
 
 _NAMES = ("standard input", "standard output", "standard error")
 

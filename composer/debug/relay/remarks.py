@@ -1,4 +1,4 @@
-"""Sorts the console's lines: the instance's go to standard error, and the system's are kept back."""
+"""Sorts the console's lines: the instance's go to standard error, and the others are kept."""
 
 import re
 from collections import deque
