@@ -21,7 +21,7 @@ _DEFAULT = "client-server"
 _SCHEMA_COPY = ".spec.schema.json"
 _KEPT_IF_THERE = ("README.md", ".gitignore")
 # An example that was tried in place may hold images, traces and drawings too.
-_COPIED_SUFFIXES = (*SOURCE_SUFFIXES, ".md")
+_COPIED_SUFFIXES = (*SOURCE_SUFFIXES, ".md", ".py")
 # Janus does not build these programs, and the spec cannot be read until they are there.
 _LINUX_PROGRAMS = {"linux-program": "hello"}
 

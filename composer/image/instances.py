@@ -19,6 +19,9 @@ from composer.spec.oci import Start
 from composer.spec.problems import quoted
 from composer.spec.tree import made_folder
 
+# The boot image is loaded in one piece, and a large machine has only 2G of RAM below its devices.
+MAX_TOTAL_BYTES = 1536 << 20
+
 
 def with_instances(system: System) -> tuple[System, list[Root]]:
     """Also gives the roots that its mounts now name."""
@@ -28,6 +31,7 @@ def with_instances(system: System) -> tuple[System, list[Root]]:
     for entry, component in {each.entry: each for each in instances}.items():
         if root := _root(component):
             mounts[entry] = [Mount("/", roots.setdefault(root, root).tree), *mounts[entry]]
+            _check_total(component, roots, system)
         with _blamed(component, "command"):
             params[entry] = _start(component, mounts[entry])
     components = dict(system.components)
@@ -62,6 +66,15 @@ def _root(component: Component) -> Root | None:
         return None
     with _blamed(component, "packages"):
         return installed_root(component.linux.packages)
+
+
+def _check_total(latest: Component, roots: Iterable[Root], system: System) -> None:
+    sources = {mount.root for mounts in system.mounts.values() for mount in mounts}
+    total = sum(root.archive.size for root in roots) + sum(each.tree_bytes for each in sources)
+    if total > MAX_TOTAL_BYTES:
+        with _blamed(latest, "oci" if "oci" in latest.table.values else "packages"):
+            limit = f"the limit of {MAX_TOTAL_BYTES >> 20}M"
+            raise JanusError(f'the roots and "files" take {total >> 20}M, which is more than {limit}')
 
 
 def _start(component: Component, mounts: list[Mount]) -> dict[str, str]:

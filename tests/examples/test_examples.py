@@ -11,6 +11,7 @@ SERVING = ROOT / "examples/network-tenant"
 PORTED = (ROOT / "examples/lua", ROOT / "examples/sqlite")
 # test_network.py has these.
 ON_SOCKETS = [ROOT / "examples" / name for name in ("echo-server", "http-client", "https-server")]
+WITH_PACKAGES = ROOT / "examples/linux-cache"  # tests/composer/image/test_booted_roots.py has it
 
 
 def steps_of(example):
@@ -19,7 +20,7 @@ def steps_of(example):
 
 @pytest.mark.parametrize(
     "example",
-    sorted(set(ROOT.glob("examples/*")) - {SERVING, *PORTED, *ON_SOCKETS}),
+    sorted(set(ROOT.glob("examples/*")) - {SERVING, WITH_PACKAGES, *PORTED, *ON_SOCKETS}),
     ids=lambda path: path.name,
 )
 def test_example(example):

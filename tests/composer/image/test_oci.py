@@ -9,6 +9,7 @@ import tarfile
 import pytest
 
 from composer.errors import JanusError
+from composer.image import instances
 from composer.image.roots import cache, oci
 from composer.plan.system import read_system
 from tests.composer.layouts import (
@@ -161,6 +162,7 @@ def test_sizes_are_limited(tmp_path, monkeypatch):
         (oci, "MAX_UNPACKED_BYTES", 1 << 20, "its layers hold more than the limit"),
         (oci, "MAX_TREE_NAMES", 7, "more names than the limit of 7"),
         (cache, "MAX_TREE_BYTES", 8192, "which is more than the limit"),
+        (instances, "MAX_TOTAL_BYTES", 8192, ':4: the roots and "files" take'),
     ]:
         with monkeypatch.context() as patch, pytest.raises(JanusError, match=message):
             patch.setattr(module, limit, value)
