@@ -1,6 +1,6 @@
 """Completes Linux instances with their roots, and with how their first programs start."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
