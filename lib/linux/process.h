@@ -102,6 +102,7 @@ struct process {
     int16_t starvation_bias;           /* oom_score_adj: thousandths of the instance's memory */
     uint8_t end_signal, orphan_signal; /* for its parent, and for itself when that ends */
     bool is_adopted_by_first;          /* which then does not keep its group from being orphaned */
+    bool may_share_space;              /* with another process, by CLONE_VM */
     bool has_executed, is_subreaper, is_dumpable, spurns_huge_pages;
     struct process_signals signals;
     struct process_clocks clocks;

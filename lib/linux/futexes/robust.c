@@ -66,11 +66,13 @@ static void serve_robust_list(uint64_t address)
 void futexes_leave_space(void)
 {
     struct task_futexes *own = &current_task()->futexes;
+    const struct process *process = current_process();
 
     if (own->robust_list)
         serve_robust_list(own->robust_list);
     locks_abandon();
-    if (own->cleared_at_end &&
+    /* With nobody to see it, the store would only copy a page that fork has shared. */
+    if (own->cleared_at_end && (process->task_count > 1 || process->may_share_space) &&
         posix_copy_out((void *)own->cleared_at_end, &(uint32_t){0}, sizeof(uint32_t)) == 0)
         wake_one(own->cleared_at_end);
     own->robust_list = own->cleared_at_end = 0;

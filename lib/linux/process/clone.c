@@ -105,6 +105,8 @@ static struct process *make_process(const struct request *request, struct id *id
     }
     add_process(child, id);
     inherit(child, self);
+    child->may_share_space = request->flags & CLONE_VM;
+    self->may_share_space |= (request->flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM;
     child->parent = request->flags & CLONE_PARENT ? self->parent : self;
     child->end_signal = request->flags & CLONE_PARENT ? self->end_signal : request->end_signal;
     list_append(&child->parent->children, &child->in_parent);
@@ -278,10 +280,12 @@ static long create_by_request(const char *callers, size_t bytes)
 /* Only what is not shared already can be unshared. */
 static long unshare_parts(uint64_t flags)
 {
+    const bool has_siblings = current_process()->task_count > 1;
+
     if (flags & ~(uint64_t)(NAMESPACES | PROCESS_PARTS | CLONE_VM | CLONE_SYSVSEM) ||
-        (flags & (PROCESS_PARTS | CLONE_VM | CLONE_NEWUSER) && current_process()->task_count > 1))
+        (flags & (CLONE_THREAD | CLONE_SIGHAND | CLONE_VM | CLONE_NEWUSER) && has_siblings))
         return -EINVAL;
-    return flags & NAMESPACES ? -EPERM : 0;
+    return flags & NAMESPACES || (flags & PROCESS_PARTS && has_siblings) ? -EPERM : 0;
 }
 
 POSIX_CALL(fork, create_by_words(SIGCHLD, 0, 0, 0, 0));

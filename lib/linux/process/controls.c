@@ -1,5 +1,6 @@
 /* prctl and its kin: the small settings of a task or a process. */
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 
 #include "credentials.h"
@@ -111,8 +112,11 @@ static long swap_personality(uint32_t wanted)
 {
     const uint32_t before = current_process()->personality;
 
-    if (wanted != UINT32_MAX)
-        current_process()->personality = wanted;
+    if (wanted == UINT32_MAX)
+        return before;
+    if (wanted & ~ADDR_NO_RANDOMIZE)
+        return -EINVAL;
+    current_process()->personality = wanted;
     return before;
 }
 

@@ -50,6 +50,8 @@ void end_siblings(void)
             task_wait(POSIX_FOREVER);
         process->executor = NULL;
     }
+    /* Its locks bear the id that it has had until now. */
+    futexes_leave_space();
     if (self->id != process->posix.id) {
         remove_task(self);
         add_task(process, self, id_find(process->posix.id));
@@ -135,7 +137,6 @@ static void end_process(struct task *self, struct process *process)
     self->space = process->space = NULL;
     put_program(process->program);
     process->program = NULL;
-    posix_end_call();
     give_children_away(process);
     if (!process->is_adopted_by_first)
         hang_up_if_orphaned(process, process->parent);

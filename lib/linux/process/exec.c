@@ -22,6 +22,7 @@ enum {
     MOVABLE_BASE = 0x555555554000,
     RANDOM_PAGES = 1 << 28,
     FIRST_FLAGS = 0x202,
+    SHORT_PATH_BYTES = 200,
     DESCRIPTOR_PATH_BYTES = sizeof "/dev/fd/2147483647/",
 };
 
@@ -176,8 +177,8 @@ static void replace_space(struct space *space)
     struct process *process = current_process();
     struct space *former = process->space;
 
-    futexes_leave_space();
     tally_space();
+    process->may_share_space = false;
     current_task()->space = process->space = space;
     space_enter(space);
     space_put(former);
@@ -189,17 +190,15 @@ static void take_on_program(struct launch *launch)
     struct task *self = current_task();
     struct process *process = self->process;
     const char *slash = strrchr(launch->path, '/');
-    const char *name = launch->is_by_descriptor ? launch->program.file->name : NULL;
+    const char *name = slash ? slash + 1 : launch->path;
 
+    if (launch->is_by_descriptor && launch->program.file->name)
+        name = launch->program.file->name;
     put_program(process->program);
     process->program = hold_program(launch->program.file);
     process->has_executed = true;
     process->end_signal = SIGCHLD;
-    strncpy(process->name,
-            name    ? name
-            : slash ? slash + 1
-                    : launch->path,
-            sizeof process->name - 1);
+    strncpy(process->name, name, sizeof process->name - 1);
     memcpy(self->family.name, process->name, sizeof process->name);
     launch->is_secure = credentials_exec(launch->program.file);
     signals_exec();
@@ -229,16 +228,18 @@ static long become(struct launch *launch)
 }
 
 /* The path is looked up in this copy too, so that no sibling can make the two differ. */
-static long load_path(struct launch *launch, int at, const char *callers, const char **given)
+static long load_path(struct launch *launch, int at, const char *callers, size_t room,
+                      const char **given)
 {
-    char *path = launch->path = posix_allocate(DESCRIPTOR_PATH_BYTES + POSIX_MAX_PATH);
+    posix_free(launch->path);
+    char *path = launch->path = posix_allocate(DESCRIPTOR_PATH_BYTES + room);
 
     if (!path)
         return -ENOMEM;
     const int prefix = at == AT_FDCWD ? 0
                                       : snprintf(path, DESCRIPTOR_PATH_BYTES, "/dev/fd/%u/",
                                                  (unsigned)at & INT32_MAX);
-    const long length = posix_copy_string_in(path + prefix, callers, POSIX_MAX_PATH);
+    const long length = posix_copy_string_in(path + prefix, callers, room);
 
     *given = path + prefix;
     launch->is_by_descriptor = prefix && length == 0;
@@ -249,13 +250,16 @@ static long load_path(struct launch *launch, int at, const char *callers, const 
     return length < 0 ? length : 0;
 }
 
-long launch_program(struct launch *launch, int at, const char *path, char *const *arguments,
+long launch_program(struct launch *launch, int at, const char *callers, char *const *arguments,
                     char *const *environment, int flags)
 {
+    const char *path = NULL;
     long status = flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)
                       ? -EINVAL
-                      : load_path(launch, at, path, &path);
+                      : load_path(launch, at, callers, SHORT_PATH_BYTES, &path);
 
+    if (status == -ENAMETOOLONG)
+        status = load_path(launch, at, callers, POSIX_MAX_PATH, &path);
     if (status < 0 || (status = open_program(at, path, flags, &launch->program, launch->head)) < 0)
         return status;
     /* A script's interpreter has to open it again by that path. */

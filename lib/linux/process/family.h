@@ -42,7 +42,8 @@ void remove_process(struct process *process);
 /* clone.c. The running task no longer needs the space of a parent that waits in vfork. */
 void release_vfork_parent(void);
 
-/* end.c. Ends the running task's siblings, and waits for that. It then has its process's id. */
+/* end.c. For execve: ends the running task's siblings, releases its futexes, and gives it its
+ * process's id. */
 void end_siblings(void);
 
 /* groups.c */

@@ -19,7 +19,7 @@ struct launch {
 };
 
 /* exec.c. As execveat. After a 0 the running task goes to the program, unless it is doomed. */
-long launch_program(struct launch *launch, int at, const char *path, char *const *arguments,
+long launch_program(struct launch *launch, int at, const char *callers, char *const *arguments,
                     char *const *environment, int flags);
 void launch_forget(struct launch *launch);
 

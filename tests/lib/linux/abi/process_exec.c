@@ -111,7 +111,7 @@ static void descriptors(void)
 
 static void refusals(void)
 {
-    static char word[(128 << 10) + 1], *many[20];
+    static char word[(128 << 10) + 1], *many[20], path[400];
     const int writer = open("it", O_WRONLY);
 
     run("it", WORDS("x"));
@@ -129,6 +129,11 @@ static void refusals(void)
     memset(word, 'w', sizeof word - 1);
     run("it", WORDS("x", word));
     run("it", WORDS("x", word + 1));
+    memset(path, '/', sizeof path - 1);
+    path[0] = '.';
+    memcpy(path + 300, "it", 3);
+    run(path, WORDS("kept"));
+    run(word, NULL);
     for (int i = 0; i < 16; i++)
         many[i] = word + 1;
     setrlimit(RLIMIT_STACK, &(struct rlimit){8 << 20, RLIM_INFINITY});
