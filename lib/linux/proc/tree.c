@@ -127,6 +127,12 @@ static int64_t match(const struct node *node, const struct subject *subject, str
     return number_from(node, subject, number) == number ? number : -1;
 }
 
+static mode_t mode_of_link(const struct description *description)
+{
+    return S_IFLNK | S_IXUSR | (posix_is_for_reading(description) ? S_IRUSR : 0) |
+           (posix_is_for_writing(description) ? S_IWUSR : 0);
+}
+
 static long generate(struct slot *slot, const struct node *node, union key key)
 {
     struct subject subject;
@@ -136,6 +142,9 @@ static long generate(struct slot *slot, const struct node *node, union key key)
     find_subject(key, &subject);
     slot->inode->user = subject.process ? subject.process->posix.user : 0;
     slot->inode->group = subject.process ? subject.process->posix.group : 0;
+    if (node->multitude == EACH_DESCRIPTOR && S_ISLNK(node->mode))
+        slot->inode->mode =
+            mode_of_link(posix_description_at(&subject.process->posix.descriptors, subject.number));
     /* Some programs count a process's threads by the links of this folder. */
     if (node[1].multitude == EACH_TASK) {
         slot->inode->links = 2;

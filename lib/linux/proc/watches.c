@@ -38,9 +38,16 @@ struct watch {
     uint32_t mask;
 };
 
+/* struct inotify_event, without its name. */
+struct event_head {
+    int watch;
+    uint32_t mask, cookie, name_bytes;
+};
+
 struct event {
     struct list_node node;
-    struct inotify_event head; /* the name follows, with zeros up to a multiple of its size */
+    struct event_head head;
+    char name[]; /* with zeros up to a multiple of the head's size */
 };
 
 static struct tree_node *all_watched;
@@ -58,29 +65,29 @@ static struct event *event_at(struct list_node *node)
 
 static size_t bytes_of(const struct event *event)
 {
-    return sizeof(event->head) + event->head.len;
+    return sizeof(event->head) + event->head.name_bytes;
 }
 
-static bool repeats(const struct event *last, const struct inotify_event *head, struct name name)
+static bool repeats(const struct event *last, const struct event_head *head, struct name name)
 {
     return last && !memcmp(&last->head, head, sizeof(*head)) &&
            (!name.length ||
-            (!strncmp(last->head.name, name.bytes, name.length) && !last->head.name[name.length]));
+            (!strncmp(last->name, name.bytes, name.length) && !last->name[name.length]));
 }
 
-static void enqueue(struct observer *self, struct inotify_event head, struct name name)
+static void enqueue(struct observer *self, struct event_head head, struct name name)
 {
-    const struct inotify_event overflow = {.wd = -1, .mask = IN_Q_OVERFLOW};
+    const struct event_head overflow = {.watch = -1, .mask = IN_Q_OVERFLOW};
     struct event *last = event_at(self->events.last);
 
     if (self->event_count >= MAX_QUEUED_EVENTS) {
         head = overflow;
         name.length = 0;
     }
-    head.len = name.length ? (name.length / sizeof(head) + 1) * sizeof(head) : 0;
+    head.name_bytes = name.length ? (name.length / sizeof(head) + 1) * sizeof(head) : 0;
     if (repeats(last, &head, name))
         return;
-    struct event *event = posix_allocate(sizeof(*event) + head.len);
+    struct event *event = posix_allocate(sizeof(*event) + head.name_bytes);
 
     /* Without memory, the last event gives up its place to say that some are lost. */
     if (!event && last)
@@ -89,7 +96,7 @@ static void enqueue(struct observer *self, struct inotify_event head, struct nam
         return;
     event->head = head;
     if (name.length)
-        memcpy(event->head.name, name.bytes, name.length);
+        memcpy(event->name, name.bytes, name.length);
     list_append(&self->events, &event->node);
     self->event_count++;
     posix_notify(&self->description, POLLIN);
@@ -114,7 +121,7 @@ static void forget_if_unwatched(struct watched *watched)
 static void remove_watch(struct watch *watch, bool tells)
 {
     if (tells)
-        enqueue(watch->observer, (struct inotify_event){(int)watch->id.number, IN_IGNORED, 0, 0},
+        enqueue(watch->observer, (struct event_head){(int)watch->id.number, IN_IGNORED, 0, 0},
                 (struct name){0});
     posix_numbered_remove(&watch->observer->watches, &watch->id);
     list_remove(&watch->in_watched);
@@ -135,7 +142,7 @@ static void tell(const struct inode *file, uint32_t mask, uint32_t cookie, struc
 
         next = node->next;
         if (is_wanted)
-            enqueue(watch->observer, (struct inotify_event){(int)watch->id.number, mask, cookie, 0},
+            enqueue(watch->observer, (struct event_head){(int)watch->id.number, mask, cookie, 0},
                     name);
         if (mask == IN_DELETE_SELF || (is_wanted && watch->mask & IN_ONESHOT))
             remove_watch(watch, true);

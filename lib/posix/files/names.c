@@ -8,13 +8,18 @@
 #include "socket_files.h"
 #include "walk.h"
 
+static bool is_device(mode_t mode)
+{
+    return S_ISCHR(mode) || S_ISBLK(mode);
+}
+
 long posix_create(struct slot *slot, mode_t mode, const char *target)
 {
     const long status = posix_may_change_names(slot->folder);
 
     if (status < 0)
         return status;
-    if (S_ISCHR(mode) || S_ISBLK(mode))
+    if (is_device(mode) && !posix_is_privileged())
         return -EPERM;
     if (posix_prepare_to_fill(slot) < 0)
         return -ENOSPC;
@@ -47,28 +52,30 @@ static long create_at(struct place *place, mode_t mode, const char *target)
     return status < 0 ? status : posix_create(&place->slot, mode, target);
 }
 
-static long make(int at, const char *callers, mode_t mode, const char *target)
+static long make(int at, const char *callers, mode_t mode, const char *target, uint32_t device)
 {
     struct place place = {0};
     long status = posix_reach_folder(&place, at, callers);
 
     if (status == 0)
         status = create_at(&place, mode, target);
+    if (status == 0 && is_device(mode))
+        place.slot.inode->device = device;
     posix_leave(&place);
     return status;
 }
 
 static long make_folder(int at, const char *callers, mode_t mode)
 {
-    return make(at, callers, S_IFDIR | (mode & (S_ISVTX | 0777)), NULL);
+    return make(at, callers, S_IFDIR | (mode & (S_ISVTX | 0777)), NULL, 0);
 }
 
-static long make_node(int at, const char *callers, uint16_t mode)
+static long make_node(int at, const char *callers, uint16_t mode, uint32_t device)
 {
     if (!(mode & S_IFMT))
         mode |= S_IFREG;
-    if (S_ISREG(mode) || S_ISFIFO(mode) || S_ISSOCK(mode) || S_ISCHR(mode) || S_ISBLK(mode))
-        return make(at, callers, mode, NULL);
+    if (S_ISREG(mode) || S_ISFIFO(mode) || S_ISSOCK(mode) || is_device(mode))
+        return make(at, callers, mode, NULL, device);
     return S_ISDIR(mode) ? -EPERM : -EINVAL;
 }
 
@@ -78,7 +85,7 @@ static long make_symbolic_link(const char *callers_target, int at, const char *c
     long status = posix_load_path(&target, callers_target, 0);
 
     if (status == 0)
-        status = make(at, callers, S_IFLNK | 0777, target.path);
+        status = make(at, callers, S_IFLNK | 0777, target.path, 0);
     posix_leave(&target);
     return status;
 }
@@ -201,8 +208,8 @@ long posix_find_socket_file(const char *path, uint64_t *identity)
 
 POSIX_CALL(mkdir, make_folder(AT_FDCWD, (char *)a, b));
 POSIX_CALL(mkdirat, make_folder((int)a, (char *)b, c));
-POSIX_CALL(mknod, make_node(AT_FDCWD, (char *)a, b));
-POSIX_CALL(mknodat, make_node((int)a, (char *)b, c));
+POSIX_CALL(mknod, make_node(AT_FDCWD, (char *)a, b, c));
+POSIX_CALL(mknodat, make_node((int)a, (char *)b, c, d));
 POSIX_CALL(symlink, make_symbolic_link((char *)a, AT_FDCWD, (char *)b));
 POSIX_CALL(symlinkat, make_symbolic_link((char *)a, (int)b, (char *)c));
 POSIX_CALL(link, make_link(AT_FDCWD, (char *)a, AT_FDCWD, (char *)b, 0));

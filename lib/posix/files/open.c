@@ -89,9 +89,19 @@ static long open_special(struct opening *opening, struct inode *node)
         return status;
     if (posix_is_foreign(node))
         return open_foreign(opening, node->foreign);
-    return node->device == DEVICE_TTY || node->device == DEVICE_CONSOLE
-               ? open_console(opening)
-               : open_as(opening, &posix_device_kind, node);
+    switch (node->device) {
+    case DEVICE_TTY:
+    case DEVICE_CONSOLE:
+        return open_console(opening);
+    case DEVICE_NULL:
+    case DEVICE_ZERO:
+    case DEVICE_FULL:
+    case DEVICE_RANDOM:
+    case DEVICE_URANDOM:
+        return open_as(opening, &posix_device_kind, node);
+    default:
+        return -ENXIO;
+    }
 }
 
 static long open_existing(struct opening *opening, struct inode *inode)
@@ -111,7 +121,7 @@ static long open_existing(struct opening *opening, struct inode *inode)
         return -EACCES;
     if (flags & O_NOATIME && !posix_owns(inode))
         return -EPERM;
-    if (S_ISSOCK(inode->mode))
+    if (S_ISSOCK(inode->mode) || S_ISBLK(inode->mode))
         return -ENXIO;
     if (S_ISREG(inode->mode) && inode->generator)
         return inode->generator->open(inode, flags & POSIX_LASTING_FLAGS, &opening->opened);

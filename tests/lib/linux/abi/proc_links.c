@@ -71,6 +71,7 @@ static void names(void)
 
 static void streams(void)
 {
+    struct stat status;
     int ends[2];
     char byte;
 
@@ -78,6 +79,7 @@ static void streams(void)
     SHOW(is_named_by_inode(ends[0], "pipe"));
     SHOW(is_named_by_inode(socket(AF_UNIX, SOCK_STREAM, 0), "socket"));
     SHOW(open(link_to(socket(AF_UNIX, SOCK_STREAM, 0)), O_RDWR));
+    SHOW(lstat(link_to(ends[1]), &status) ?: status.st_mode);
     const int again = open(link_to(ends[0]), O_RDONLY | O_NONBLOCK);
 
     SHOW(read(again, &byte, 1));
