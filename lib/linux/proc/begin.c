@@ -1,6 +1,7 @@
 /* What makes the layer's file system an instance's. */
 #include <errno.h>
 
+#include "attributes.h"
 #include "layout.h"
 #include "lib/linux/files.h"
 #include "lib/linux/instance.h"
@@ -42,8 +43,9 @@ static void exceed_size_limit(void)
     signals_send_to_task(current_task(), &info);
 }
 
-static const struct file_extension EXTENSION = {open_special, size_limit, exceed_size_limit,
-                                                watches_notice, watches_notice_name};
+static const struct file_extension EXTENSION = {open_special,      size_limit,
+                                                exceed_size_limit, attributes_forget,
+                                                watches_notice,    watches_notice_name};
 
 void proc_begin(void)
 {

@@ -1,4 +1,4 @@
-/* The calls on files that only instances have, but for inotify's. */
+/* The calls on files that only instances have, but for those on watches and attributes. */
 #include <unistd.h>
 
 #include "lib/linux/calls.h"
@@ -46,17 +46,6 @@ static long read_ahead(struct description *description)
 POSIX_CALL(chroot, POSIX_WITH_PATH(AT_FDCWD, a, 0, change_root(file)));
 POSIX_CALL(sync_file_range, POSIX_WITH(posix_get((int)a), synchronize_range(it, b, c, d)));
 POSIX_CALL(readahead, POSIX_WITH(posix_get((int)a), read_ahead(it)));
-
-/* No file has extended attributes, and none can get any. */
-#define ATTRIBUTE_CALLS(name, result)                                                              \
-    POSIX_CALL(name, POSIX_WITH_PATH(AT_FDCWD, a, 0, result));                                     \
-    POSIX_CALL(l##name, POSIX_WITH_PATH(AT_FDCWD, a, AT_SYMLINK_NOFOLLOW, result));                \
-    POSIX_CALL(f##name, POSIX_WITH(posix_get((int)a), result))
-
-ATTRIBUTE_CALLS(getxattr, -EOPNOTSUPP);
-ATTRIBUTE_CALLS(setxattr, -EOPNOTSUPP);
-ATTRIBUTE_CALLS(removexattr, -EOPNOTSUPP);
-ATTRIBUTE_CALLS(listxattr, 0);
 
 /* As in a container, root has no say over mounts. */
 POSIX_CALL(mount, -EPERM);

@@ -11,6 +11,8 @@ struct file_extension {
     /* The size that the running process may give a file, and what happens if it goes beyond. */
     uint64_t (*size_limit)(void);
     void (*exceed_size_limit)(void);
+    /* A kept inode is about to be freed. */
+    void (*forget)(const struct inode *file);
     /* inotify's events: for a file, and for a name that it has got or lost. 0 is for a rename over
      * it. */
     void (*notice)(struct inode *file, uint32_t events);

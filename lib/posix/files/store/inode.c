@@ -189,6 +189,8 @@ static void destroy(struct inode *inode)
         posix_put(inode->foreign);
     if (inode->is_kept)
         posix_return_record();
+    if (inode->is_kept && posix_extension)
+        posix_extension->forget(inode);
     drop_name(inode);
     posix_free(inode->locks);
     posix_free(inode);

@@ -1,0 +1,7 @@
+/* Extended attributes. */
+#pragma once
+
+struct inode;
+
+/* As struct file_extension has it. */
+void attributes_forget(const struct inode *file);
