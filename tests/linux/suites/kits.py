@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import zipfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ _GO_PACKAGES = ("os", "os/exec", "os/signal", "net", "sync", "time", "syscall", 
 _PYTHON_MODULES = ("os", "posix", "io", "mmap", "select", "epoll", "socket", "threading", "signal")
 _PYTHON_MODULES += ("subprocess", "asyncio")
 _REDIS_UNITS = ("expire", "scripting", "pubsub", "pubsubshard")
+_NO_UNITS = ("list-common", "list-2")  # a library, and tests that are all slow
 _OWN_MARK = r"(?m)@@ pass (.+)$"
 
 
@@ -51,7 +53,6 @@ def _source(package):
 
 
 def _fill_go(folder):
-    """Without the toolchain, which some of runtime's tests need."""
     root = unpacked_packages((f"golang-{_GO}-go", f"golang-{_GO}-src")) / f"usr/lib/go-{_GO}"
     settings = {"GOROOT": str(root), "CGO_ENABLED": "0", "GOCACHE": str(folder / "cache")}
     for name in _GO_PACKAGES:
@@ -60,10 +61,22 @@ def _fill_go(folder):
         command = [root / "bin/go", "test", "-c", "-vet=off", "-o", home / "it.test", name]
         subprocess.run(command, env=os.environ | settings, cwd=folder, check=True)
     shutil.rmtree(folder / "cache")
+    _add_go_data(root, folder)
+
+
+def _add_go_data(root, folder):
+    shutil.copytree(root / "src/testdata", folder / "src/testdata")
+    (folder / "lib/time").mkdir(parents=True)
+    zones = unpacked_packages(("tzdata",)) / "usr/share/zoneinfo"
+    with zipfile.ZipFile(folder / "lib/time/zoneinfo.zip", "w") as packed:
+        for zone in sorted(zones.rglob("*")):
+            if zone.is_file():
+                packed.write(zone, zone.relative_to(zones))
 
 
 def _go_parts(_):
-    run = "GOROOT=/suite ./it.test -test.short -test.v -test.timeout 20m"
+    """Any GO_GCFLAGS leaves out the tests that run the compiler, which is slow in an emulator."""
+    run = "GOROOT=/suite GO_GCFLAGS=-N ./it.test -test.short -test.v -test.timeout 20m"
     return {name: f"cd /suite/src/{name} && {run}" for name in _GO_PACKAGES}
 
 
@@ -84,7 +97,7 @@ def _fill_redis(folder):
 
 def _redis_parts(folder):
     types = sorted(path.stem for path in folder.glob("tests/unit/type/*.tcl"))
-    units = [*(f"type/{name}" for name in types if name != "list-common"), *_REDIS_UNITS]
+    units = [*(f"type/{name}" for name in types if name not in _NO_UNITS), *_REDIS_UNITS]
     run = "tclsh tests/test_helper.tcl --clients 1 --durable --tags -slow --single unit/"
     return {unit: f"cp -a /suite/. . && mkdir -p tests/tmp && {run}{unit}" for unit in units}
 
@@ -96,7 +109,7 @@ def _fill_busybox(folder):
 
 
 def _busybox_parts(_):
-    return {"all": "cp -a /suite/. . && cd testsuite && ./runtest"}
+    return {"all": "cp -a /suite/. . && cd testsuite && ECHO=/bin/echo ./runtest"}
 
 
 def _fill_posix(folder):
