@@ -1,8 +1,8 @@
 /* Directed and seeded random uses of brk, mmap and their friends. */
-#include <stdlib.h>
+/* Also built with: musl glibc-pie */
 
-#include "raw.h"
 #include "tests/kernel/dice.h"
+#include "tests/lib/linux/programs/raw.h"
 
 enum {
     ARENA_PAGES = 96,
@@ -168,16 +168,15 @@ static void show_random_steps(uint64_t dice)
     }
 }
 
-int main(int count, char **arguments)
+int main(void)
 {
     (void)setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
-    puts("mappings");
     show_heap();
     show_places();
     show_refusals();
     show_own_file();
     show_generated_code();
     show_large_ones();
-    show_random_steps(count > 1 ? strtoul(arguments[1], NULL, 10) : 0);
+    show_random_steps(1);
     return 0;
 }
