@@ -133,3 +133,14 @@ long posix_pages_changed(struct inode *file, uint64_t first, uint64_t count)
     }
     return status;
 }
+
+bool posix_pages_are_writable(struct inode *file)
+{
+    for (struct list_node *node = posix_pages_mappings(file)->first; node; node = node->next) {
+        const struct view *view = CONTAINER_OF(node, struct view, node);
+
+        if (view->is_shared && view->may_write)
+            return true;
+    }
+    return false;
+}

@@ -313,3 +313,14 @@ long posix_pages_changed(struct inode *file, uint64_t first, uint64_t count)
     }
     return 0;
 }
+
+bool posix_pages_are_writable(struct inode *file)
+{
+    struct ranges *owner;
+
+    for (struct list_node *each = posix_pages_mappings(file)->first; each; each = each->next) {
+        if (can_write_file(ranges_in_file(each, &owner)))
+            return true;
+    }
+    return false;
+}

@@ -5,6 +5,7 @@
 #include "extension.h"
 #include "lib/posix/core/platform.h"
 #include "locks.h"
+#include "pages.h"
 
 enum {
     ALL_SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE | F_SEAL_FUTURE_WRITE,
@@ -26,11 +27,14 @@ void posix_describe_file(struct description *self, struct stat *status)
     posix_describe_inode(posix_opened(self), status);
 }
 
-static long seal(struct content *content, unsigned seals)
+static long seal(struct inode *file, unsigned seals)
 {
+    struct content *content = &file->content;
+
     if (content->seals & F_SEAL_SEAL)
         return -EPERM;
-    if (seals & ~content->seals & F_SEAL_WRITE && content->mappings.first)
+    if (seals & ~content->seals & F_SEAL_WRITE && content->mappings.first &&
+        posix_pages_are_writable(file))
         return -EBUSY;
     content->seals |= seals;
     return 0;
@@ -44,7 +48,7 @@ static long add_seals(struct description *self, unsigned seals)
         return -EPERM;
     if (seals & ~ALL_SEALS || !S_ISREG(file->mode))
         return -EINVAL;
-    return POSIX_LATCHED(file, seal(&file->content, seals));
+    return POSIX_LATCHED(file, seal(file, seals));
 }
 
 long posix_control_file(struct description *self, int command, long argument)

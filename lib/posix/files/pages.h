@@ -32,7 +32,10 @@ struct list *posix_pages_mappings(struct inode *file);
  */
 long posix_pages_find(struct inode *file, uint64_t index, bool to_write, const void **page);
 
-/* The mapper provides this. */
+/* The mapper provides these. */
+
+/* Whether a mapping can write to the file, or could after mprotect. */
+bool posix_pages_are_writable(struct inode *file);
 
 /*
  * To be called for a file that has such references, once posix_pages_find would give other answers

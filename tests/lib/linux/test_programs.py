@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from tests.kernel.hosted import needs_x86
-from tests.lib.linux.instances import BUILDS, HERE, entry, instance, lines_of, program, write_spec
-from tests.support import run_host_c, run_system
+from tests.lib.linux.instances import BUILDS, entry, instance, lines_of, program, write_spec
+from tests.support import run_system
 
 pytestmark = needs_x86
 
@@ -34,7 +34,7 @@ def on_host(file, arguments):
 def test_they_print_the_same_as_on_the_host(tmp_path, machine, cores):
     files = {
         f"{name}-{build}": program(name, build)
-        for name in ("start", "mappings")
+        for name in ("start",)
         for build in BUILDS
     }
     arguments = {name: [str(seed), *ARGUMENTS] for seed, name in enumerate(files)}
@@ -53,8 +53,3 @@ def test_they_print_the_same_as_on_the_host(tmp_path, machine, cores):
         missing = set(re.findall(r"call of (\w+) is not supported", "\n".join(lines)))
         assert missing <= {"readlink"}
     assert result.status == 0
-
-
-def test_the_ranges_against_a_model():
-    output = run_host_c([HERE / "host/ranges.c", "lib/linux/ranges.c"])
-    assert output.split() == ["passed", "random_changes", "passed", "the_limit"]

@@ -48,3 +48,9 @@ long posix_pages_changed(struct inode *file, uint64_t first, uint64_t count)
     (void)file, (void)first, (void)count;
     abort();
 }
+
+bool posix_pages_are_writable(struct inode *file)
+{
+    (void)file;
+    abort();
+}
