@@ -36,7 +36,10 @@
     X(timer_getoverrun) X(timer_gettime) X(timer_settime) X(tkill)
 
 /* System V's and POSIX's ways between processes. */
-#define LINUX_EXCHANGE_CALLS(X)
+#define LINUX_EXCHANGE_CALLS(X) \
+    X(mq_getsetattr) X(mq_notify) X(mq_open) X(mq_timedreceive) X(mq_timedsend) X(mq_unlink) \
+    X(msgctl) X(msgget) X(msgrcv) X(msgsnd) X(semctl) X(semget) X(semop) X(semtimedop) X(shmat) \
+    X(shmctl) X(shmdt) X(shmget)
 
 /* Files. */
 #define LINUX_FILE_CALLS(X) \

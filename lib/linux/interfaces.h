@@ -37,3 +37,9 @@ struct interfaces linux_interfaces(void);
 /* By its name, or with NULL by its index. NULL if there is none. */
 const struct interface *linux_find_interface(const struct interfaces *all, const char *name,
                                              int index);
+
+struct description;
+
+bool linux_is_netlink(struct description *description);
+/* Gives such a socket a short datagram. Without memory it gets ENOBUFS instead. */
+void linux_tell_netlink(struct description *socket, const void *bytes, size_t length);

@@ -34,8 +34,11 @@ void memory_give_stack(void *stack);
 /* Before a call that makes the constructor take from the instance's pool: a thread, or a region. */
 void memory_spare_for_constructor(void);
 
-/* A file of zeros that is only there to be mapped, with a reference; or NULL. */
-struct inode *memory_nameless_file(uint64_t bytes);
+/*
+ * A file of zeros that is only there to be mapped, with a reference. NULL without memory, or if it is
+ * far larger than that and not meant to be sparse.
+ */
+struct inode *memory_nameless_file(uint64_t bytes, bool is_sparse);
 
 /* These give a reference, or NULL without memory. The second copies on write. */
 struct space *space_create(void);
@@ -67,7 +70,11 @@ struct refusal space_fault(uint64_t address, enum flat_access access);
 long space_map(uint64_t address, uint64_t bytes, int protection, int flags, struct inode *file,
                uint64_t offset);
 long space_unmap(uint64_t address, uint64_t bytes);
-/* The same for whole pages of the library OS's own constants or data, privately, anywhere. */
+/* As shmat, for all of a nameless file. Of mmap's flags it takes those about the place. */
+long space_attach(uint64_t address, int protection, int flags, struct inode *file);
+/* As shmdt. Gives that file's number, or 0 if none is attached there. */
+uint64_t space_detach(uint64_t address);
+/* As space_map, for whole pages of the library OS's own constants or data, privately, anywhere. */
 long space_map_own(const void *pages, uint64_t bytes, int protection, const char *name);
 
 /* For a new program: a stack that can grow to that size, below which mmap then works. Gives its

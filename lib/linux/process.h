@@ -104,6 +104,7 @@ struct process {
     bool is_adopted_by_first;          /* which then does not keep its group from being orphaned */
     bool may_share_space;              /* with another process, by CLONE_VM */
     bool has_executed, is_subreaper, is_dumpable, spurns_huge_pages;
+    struct list semaphore_undos;
     struct process_signals signals;
     struct process_clocks clocks;
 };

@@ -33,11 +33,14 @@ bool space_may_grow(const struct space *space, const struct range *like, uint64_
            (!range_is_data(like) || space->ranges.data_bytes + bytes <= limit_on(RLIMIT_DATA));
 }
 
+static bool is_plausible(uint64_t bytes)
+{
+    return bytes <= pages_total() * PAGE_BYTES + MOST_OVERCOMMITTED;
+}
+
 bool space_could_fill(const struct range *like, uint64_t bytes)
 {
-    return !(range_is_data(like) || like->flags & RANGE_NAMELESS) ||
-           like->flags & RANGE_UNRESERVED ||
-           bytes <= pages_total() * PAGE_BYTES + MOST_OVERCOMMITTED;
+    return !range_is_data(like) || like->flags & RANGE_UNRESERVED || is_plausible(bytes);
 }
 
 long space_put_range(struct space *space, struct range range)
@@ -134,9 +137,9 @@ static long map(uint64_t address, uint64_t bytes, int flags, struct range range)
     return start;
 }
 
-struct inode *memory_nameless_file(uint64_t bytes)
+struct inode *memory_nameless_file(uint64_t bytes, bool is_sparse)
 {
-    struct inode *file = posix_new_inode(S_IFREG | S_IRUSR | S_IWUSR, NULL);
+    struct inode *file = is_sparse || is_plausible(bytes) ? posix_new_inode(S_IFREG | S_IRUSR | S_IWUSR, NULL) : NULL;
 
     if (file)
         file->size = (int64_t)bytes;
@@ -145,7 +148,7 @@ struct inode *memory_nameless_file(uint64_t bytes)
 
 static long map_shared_zeros(uint64_t address, uint64_t bytes, int flags, struct range range)
 {
-    range.file = memory_nameless_file(bytes);
+    range.file = memory_nameless_file(bytes, flags & MAP_NORESERVE);
     range.flags |= RANGE_NAMELESS;
     range.name = "/dev/zero (deleted)";
     const long result = range.file ? map(address, bytes, flags, range) : -ENOMEM;
@@ -208,6 +211,36 @@ static long map_descriptor(uint64_t address, uint64_t length, int protection, in
     result = map_checked(address, length, protection, flags, file, offset, refusal);
     posix_put_inode(file);
     return result;
+}
+
+static const char SEGMENT_NAME[] = "/SYSV (deleted)";
+
+long space_attach(uint64_t address, int protection, int flags, struct inode *file)
+{
+    const int writing = protection & PROT_WRITE ? 0 : RANGE_NEVER_WRITABLE;
+
+    return map(address, page_ceiling(file->size), flags,
+               (struct range){.file = file,
+                              .name = SEGMENT_NAME,
+                              .flags = RANGE_SHARED | RANGE_NAMELESS | writing,
+                              .protection = protection});
+}
+
+/* The program may have cut it into pieces, and unmapped some. */
+uint64_t space_detach(uint64_t address)
+{
+    struct space *space = current_space();
+    uint64_t number = 0, end = FLAT_END;
+
+    FOR_EACH_PIECE(piece, &space->ranges, address, end) {
+        if (piece.name != SEGMENT_NAME || piece.start - piece.offset != address ||
+            (number && piece.file->identity.number != number))
+            continue;
+        number = piece.file->identity.number;
+        end = address + page_ceiling(piece.file->size);
+        space_clear(space, piece.start, piece.end);
+    }
+    return number;
 }
 
 long space_map_own(const void *pages, uint64_t bytes, int protection, const char *name)

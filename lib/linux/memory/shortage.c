@@ -1,5 +1,6 @@
 /* What happens when a program needs a page, and there is none. */
 #include "lib/linux/instance.h"
+#include "lib/linux/lists.h"
 #include "lib/linux/reports.h"
 #include "lib/posix/files/store/page_list.h"
 #include "reserves.h"
@@ -10,11 +11,6 @@ struct candidate {
     uint64_t bytes;
     uint64_t weight; /* those, with its oom_score_adj */
 };
-
-#define FOR_EACH_PROCESS(each)                                                                     \
-    for (struct list_node *node = linux_processes.first; node; node = node->next)                  \
-        for (struct process *each = CONTAINER_OF(node, struct process, in_instance); each;         \
-             (each) = NULL)
 
 static struct candidate weigh(struct process *process)
 {
@@ -35,7 +31,7 @@ static struct candidate choose(void)
     const struct space *firsts = NULL;
     uint64_t others = 0;
 
-    FOR_EACH_PROCESS(each)
+    FOR_EACH(process, each, &linux_processes, in_instance)
     {
         if (!each->space || each->space->is_forfeit || each->space == firsts)
             continue;
@@ -91,7 +87,7 @@ bool shortage_relieve(void)
         return false;
     struct space *space = victim.process->space;
 
-    FOR_EACH_PROCESS(each)
+    FOR_EACH(process, each, &linux_processes, in_instance)
     {
         if (each->space == space && !each->is_ending)
             end(each, victim.bytes);

@@ -4,6 +4,7 @@
 #include "family.h"
 #include "lib/linux/calls.h"
 #include "lib/linux/instance.h"
+#include "lib/linux/ipc.h"
 #include "lib/linux/memory.h"
 #include "lib/linux/terminals.h"
 #include "loader.h"
@@ -127,6 +128,7 @@ static void end_process(struct task *self, struct process *process)
     process->user_at_end = process->posix.real_user;
     posix_leave_process();
     terminals_end_process(process);
+    ipc_end_process(process);
     if (!process->parent)
         end_instance(process->status);
     tally_space();

@@ -2,13 +2,8 @@
 #pragma once
 
 #include "ids.h"
+#include "lib/linux/lists.h"
 #include "lib/linux/task.h"
-
-/* The body may take `each` off the list, and no other. */
-#define FOR_EACH(type, each, list, field)                                                          \
-    for (struct type * each, *next_ = MEMBER_AT(type, (list)->first, field);                       \
-         (each = next_) && (next_ = MEMBER_AT(type, each->field.next, field), true);)
-#define MEMBER_AT(type, node, field) ((node) ? CONTAINER_OF(node, struct type, field) : NULL)
 
 enum {
     USUAL_TIMER_SLACK = 50000,

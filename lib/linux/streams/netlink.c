@@ -5,10 +5,11 @@
 #include <sys/param.h>
 
 #include "lib/linux/calls.h"
+#include "lib/linux/interfaces.h"
 #include "lib/posix/core/extensions.h"
 #include "lib/posix/core/process.h"
 #include "lib/posix/core/waits.h"
-#include "lib/posix/sockets/socket.h"
+#include "lib/posix/sockets/common.h"
 
 enum {
     NETLINK_ROUTE = 0,
@@ -127,6 +128,25 @@ static void serve(struct netlink_socket *self, const struct netlink_header *requ
         self->socket.error = ENOBUFS;
     enqueue(self, content);
     enqueue(self, ending);
+}
+
+bool linux_is_netlink(struct description *description)
+{
+    return description->kind == &posix_socket_description &&
+           CONTAINER_OF(description, struct socket, description)->domain == AF_NETLINK;
+}
+
+void linux_tell_netlink(struct description *socket, const void *bytes, size_t length)
+{
+    struct netlink_socket *self = CONTAINER_OF(socket, struct netlink_socket, socket.description);
+    struct netlink_answer *answer = posix_allocate(sizeof *answer);
+
+    if (answer)
+        memcpy(answer->bytes, bytes, answer->length = length);
+    else
+        self->socket.error = ENOBUFS;
+    enqueue(self, answer);
+    posix_notify(socket, answer ? POLLIN : POLLERR);
 }
 
 static uint32_t poll_netlink(struct socket *socket)
