@@ -35,8 +35,8 @@ void memory_give_stack(void *stack);
 void memory_spare_for_constructor(void);
 
 /*
- * A file of zeros that is only there to be mapped, with a reference. NULL without memory, or if it is
- * far larger than that and not meant to be sparse.
+ * A file of zeros that is only there to be mapped, with a reference. NULL without memory, or if it
+ * is far larger than that and not meant to be sparse.
  */
 struct inode *memory_nameless_file(uint64_t bytes, bool is_sparse);
 
@@ -61,10 +61,11 @@ struct refusal {
 };
 
 /*
- * It keeps the lock throughout, since any copy in a call may lead here. Short of memory it ends the
- * process that has the most, in words, and gives SIGKILL if that is the running one.
+ * Unless it may wait it keeps the lock throughout, since any copy in a call may lead here. Short of
+ * memory it ends the process that has the most, in words, and gives SIGKILL if that is the running
+ * one.
  */
-struct refusal space_fault(uint64_t address, enum flat_access access);
+struct refusal space_fault(uint64_t address, enum flat_access access, bool may_wait);
 
 /* As mmap, with a regular file in place of a descriptor, or NULL. It takes its own reference. */
 long space_map(uint64_t address, uint64_t bytes, int protection, int flags, struct inode *file,
@@ -104,11 +105,13 @@ struct mapping_facts {
 bool space_mapping_from(struct space *space, uint64_t address, struct mapping_facts *facts);
 
 struct space_usage {
-    uint64_t mapped, resident, own; /* bytes; `own` leaves out the pages of files */
+    uint64_t mapped, resident, most_resident, locked; /* bytes */
     uint64_t faults;
 };
 
 struct space_usage space_usage(struct space *space);
+/* What is resident, without the pages of files. It walks the page table. */
+uint64_t space_own_bytes(struct space *space);
 /* How many pages of any span are there. */
 uint64_t space_count(struct space *space, uint64_t start, uint64_t end);
 

@@ -79,13 +79,15 @@ void linux_serve_call(struct task *task)
     linux_leave(task);
 }
 
-static struct refusal supply(uint64_t address, uint64_t error)
+static struct refusal supply(uint64_t address, uint64_t error, bool may_wait)
 {
     if (error & PAGE_FAULT_KEY)
         return (struct refusal){SIGSEGV, SEGV_PKUERR};
-    return space_fault(address, error & PAGE_FAULT_FETCH   ? FLAT_EXECUTE
-                                : error & PAGE_FAULT_WRITE ? FLAT_WRITE
-                                                           : FLAT_READ);
+    return space_fault(address,
+                       error & PAGE_FAULT_FETCH   ? FLAT_EXECUTE
+                       : error & PAGE_FAULT_WRITE ? FLAT_WRITE
+                                                  : FLAT_READ,
+                       may_wait);
 }
 
 void linux_serve_upcall(struct task *task, uint64_t address)
@@ -94,7 +96,7 @@ void linux_serve_upcall(struct task *task, uint64_t address)
 
     janus_lock_posix();
     if (registers->vector == FAULT_PAGE) {
-        const struct refusal refusal = supply(address, registers->error);
+        const struct refusal refusal = supply(address, registers->error, true);
 
         if (refusal.signal)
             signals_fault(address, refusal.signal, refusal.code);
@@ -113,5 +115,5 @@ void linux_serve_alert(struct task *task)
 
 bool linux_serve_copy_fault(uint64_t address, uint64_t error)
 {
-    return current_task()->space && !supply(address, error).signal;
+    return current_task()->space && !supply(address, error, false).signal;
 }

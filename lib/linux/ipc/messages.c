@@ -87,7 +87,7 @@ static void deliver(struct queue *queue, struct message *message)
 {
     queue->facts.msg_stime = ipc_seconds();
     queue->facts.msg_lspid = posix_current()->id;
-    FOR_EACH(receiver, each, &queue->receivers, waiter.node) {
+    FOR_EACH (receiver, each, &queue->receivers, waiter.node) {
         if (!suits(message, each))
             continue;
         finish(&each->waiter, is_too_long(message, each) ? -E2BIG : 0);
@@ -114,9 +114,9 @@ static long await_room(int id, size_t bytes, int flags, struct queue **found)
         if (queue->facts.msg_cbytes + bytes <= queue->facts.msg_qbytes &&
             queue->facts.msg_qnum < queue->facts.msg_qbytes)
             return 0;
-        const long status = flags & IPC_NOWAIT
-                                ? -EAGAIN
-                                : wait_in(&queue->senders, &(struct waiter){0}, NULL, POSIX_FOREVER);
+        const long status =
+            flags & IPC_NOWAIT ? -EAGAIN
+                               : wait_in(&queue->senders, &(struct waiter){0}, NULL, POSIX_FOREVER);
 
         if (status < 0)
             return status;
@@ -149,7 +149,7 @@ static struct message *choose(const struct queue *queue, const struct receiver *
 {
     struct message *best = NULL;
 
-    FOR_EACH(message, each, &queue->messages, node) {
+    FOR_EACH (message, each, &queue->messages, node) {
         if (suits(each, receiver) && (!best || each->content.type < best->content.type))
             best = each;
         if (best && receiver->type >= 0)
@@ -236,7 +236,7 @@ static long remove_queue(struct queue *queue)
 {
     finish_all(&queue->receivers, -EIDRM);
     finish_all(&queue->senders, -EIDRM);
-    FOR_EACH(message, each, &queue->messages, node)
+    FOR_EACH (message, each, &queue->messages, node)
         posix_free(each);
     ipc_free(&queues, &queue->object);
     return 0;

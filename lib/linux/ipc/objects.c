@@ -61,9 +61,10 @@ static bool is_owner(const struct ipc_perm *permissions)
 long ipc_may(const struct object *object, int access)
 {
     const struct ipc_perm *permissions = &object->permissions;
-    const int shift = is_owner(permissions)                                                        ? 6
-                      : posix_is_in_group(permissions->gid) || posix_is_in_group(permissions->cgid) ? 3
-                                                                                                    : 0;
+    const int shift = is_owner(permissions) ? 6
+                      : posix_is_in_group(permissions->gid) || posix_is_in_group(permissions->cgid)
+                          ? 3
+                          : 0;
 
     return (access >> 6 | access >> 3 | access) & ~(permissions->mode >> shift) & 7 &&
                    !process_is_capable(CAP_IPC_OWNER)

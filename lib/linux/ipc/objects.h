@@ -42,7 +42,8 @@ long ipc_may(const struct object *object, int access);
 /* 0 or -EPERM. */
 long ipc_may_control(const struct object *object);
 
-/* For shmget and its kin: gives what has the key, or NULL if one is to be made. Access is not checked. */
+/* For shmget and its kin: gives what has the key, or NULL if one is to be made. Access is not
+ * checked. */
 long ipc_find_key(const struct objects *objects, key_t key, int flags, struct object **found);
 /* A zeroed one with an id. NULL without memory. */
 struct object *ipc_add(struct objects *objects, key_t key, int flags, size_t bytes);

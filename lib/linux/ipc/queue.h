@@ -1,4 +1,5 @@
-/* A POSIX message queue. queue_names.c opens it, queue_traffic.c fills it, queue_notices.c tells of it. */
+/* A POSIX message queue. queue_names.c opens it, queue_traffic.c fills it, queue_notices.c tells of
+ * it. */
 #pragma once
 
 #include <mqueue.h>

@@ -125,7 +125,7 @@ static long check_room(long capacity, long message_room)
     const bool is_privileged = process_is_capable(CAP_SYS_RESOURCE);
     uint64_t charge = (uint64_t)capacity * ((uint64_t)message_room + MESSAGE_CHARGE), count = 0;
 
-    FOR_EACH(queue, each, &all, in_all) {
+    FOR_EACH (queue, each, &all, in_all) {
         count++;
         if (each->payer == posix_current()->real_user)
             charge += each->capacity * (each->message_room + MESSAGE_CHARGE);

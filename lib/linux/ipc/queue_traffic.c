@@ -24,7 +24,7 @@ struct party {
 
 void queue_free_messages(struct queue *queue)
 {
-    FOR_EACH(message, each, &queue->messages, node)
+    FOR_EACH (message, each, &queue->messages, node)
         posix_free(each);
 }
 
@@ -69,7 +69,7 @@ static struct party *first_of(const struct list *parties)
 
 static void notify(struct queue *queue, uint32_t events)
 {
-    FOR_EACH(opening, each, &queue->openings, in_queue)
+    FOR_EACH (opening, each, &queue->openings, in_queue)
         posix_notify(&each->description, events);
 }
 
@@ -197,7 +197,7 @@ static long exchange_attributes(struct description *description, const void *new
                                 .mq_curmsgs = queue->count};
     struct mq_attr wanted = had;
 
-    if (new && posix_copy_in(&wanted, new, sizeof wanted) < 0)
+    if (new &&posix_copy_in(&wanted, new, sizeof wanted) < 0)
         return -EFAULT;
     if (wanted.mq_flags & ~O_NONBLOCK)
         return -EINVAL;

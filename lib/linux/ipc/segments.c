@@ -109,9 +109,12 @@ static long attach(int id, uint64_t address, int flags)
         return -EINVAL;
     if (ipc_may(&segment->object, TO_READ | (writes ? TO_WRITE : 0) | (runs ? TO_RUN : 0)) < 0)
         return -EACCES;
-    const long result = space_attach(
-        start, PROT_READ | (writes ? PROT_WRITE : 0) | (runs ? PROT_EXEC : 0),
-        !address ? 0 : flags & SHM_REMAP ? MAP_FIXED : MAP_FIXED_NOREPLACE, file_of(segment));
+    const long result =
+        space_attach(start, PROT_READ | (writes ? PROT_WRITE : 0) | (runs ? PROT_EXEC : 0),
+                     !address            ? 0
+                     : flags & SHM_REMAP ? MAP_FIXED
+                                         : MAP_FIXED_NOREPLACE,
+                     file_of(segment));
 
     /* Making its pages may have given way. */
     if (result >= 0 && (segment = find(id))) {
@@ -164,7 +167,7 @@ static long describe_all(int command, void *callers)
     struct shm_info usage = {0};
 
     free_those_gone();
-    FOR_EACH_OBJECT(each, &segments) {
+    FOR_EACH_OBJECT (each, &segments) {
         usage.used_ids++;
         usage.shm_tot += page_ceiling(segment_of(each)->facts.shm_segsz) / PAGE_BYTES;
         usage.shm_rss += posix_count_pages(file_of(segment_of(each)));

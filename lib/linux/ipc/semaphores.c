@@ -121,7 +121,7 @@ static long try(struct set *set, struct request *request)
 /* Those that only wait for zeros see each change, before a request that would alter it again. */
 static bool serve(struct set *set, bool those_that_alter)
 {
-    FOR_EACH(request, each, &set->requests, waiter.node) {
+    FOR_EACH (request, each, &set->requests, waiter.node) {
         const long status = each->alters == those_that_alter ? try(set, each) : MUST_WAIT;
 
         if (status != MUST_WAIT)
@@ -143,7 +143,7 @@ static struct undo *undo_for(struct set *set)
 {
     struct list *undos = &current_process()->semaphore_undos;
 
-    FOR_EACH(undo, each, undos, in_process) {
+    FOR_EACH (undo, each, undos, in_process) {
         if (each->set == set)
             return each;
     }
@@ -166,7 +166,7 @@ static void free_undo(struct undo *undo)
 
 void ipc_end_process(struct process *process)
 {
-    FOR_EACH(undo, each, &process->semaphore_undos, in_process) {
+    FOR_EACH (undo, each, &process->semaphore_undos, in_process) {
         struct set *set = each->set;
 
         for (uint32_t i = 0; i < set->size; i++) {
@@ -225,9 +225,10 @@ static long operate(int id, const struct sembuf *callers, unsigned count, const 
                       : -ENOMEM;
 
     if (status == 0)
-        status = set ? submit(set, &request,
-                              posix_deadline_after(timeout ? posix_nanoseconds(&span) : POSIX_FOREVER))
-                     : -EINVAL;
+        status =
+            set ? submit(set, &request,
+                         posix_deadline_after(timeout ? posix_nanoseconds(&span) : POSIX_FOREVER))
+                : -EINVAL;
     if (request.operations != few)
         posix_free(request.operations);
     return status;
@@ -237,7 +238,7 @@ static void set_value(struct set *set, uint32_t number, int value)
 {
     set->semaphores[number] = (struct semaphore){value, posix_current()->id};
     set->object.changed = ipc_seconds();
-    FOR_EACH(undo, each, &set->undos, in_set)
+    FOR_EACH (undo, each, &set->undos, in_set)
         each->adjustments[number] = 0;
 }
 
@@ -262,7 +263,7 @@ static long control_all(struct set *set, int command, void *callers)
         return -ENOMEM;
     for (uint32_t i = 0; i < set->size; i++)
         values[i] = set->semaphores[i].value;
-    const long status = command == GETALL                           ? posix_copy_out(callers, values, bytes)
+    const long status = command == GETALL ? posix_copy_out(callers, values, bytes)
                         : posix_copy_in(values, callers, bytes) < 0 ? -EFAULT
                                                                     : set_all(set, values);
 
@@ -284,8 +285,9 @@ static long control_one(struct set *set, uint32_t number, int command, int value
         after_change(set);
         return 0;
     }
-    FOR_EACH(request, each, &set->requests, waiter.node)
-        waiting += each->blocked->sem_num == number && !each->blocked->sem_op == (command == GETZCNT);
+    FOR_EACH (request, each, &set->requests, waiter.node)
+        waiting +=
+            each->blocked->sem_num == number && !each->blocked->sem_op == (command == GETZCNT);
     return waiting;
 }
 
@@ -317,7 +319,7 @@ static long describe_all(int command, void *callers)
     if (command == SEM_INFO) {
         facts.semusz = (int)sets.count;
         facts.semaem = 0;
-        FOR_EACH_OBJECT(each, &sets)
+        FOR_EACH_OBJECT (each, &sets)
             facts.semaem += (int)set_of(each)->size;
     }
     return posix_copy_out(callers, &facts, sizeof facts) < 0 ? -EFAULT : ipc_highest_index(&sets);
@@ -326,7 +328,7 @@ static long describe_all(int command, void *callers)
 static long remove_set(struct set *set)
 {
     finish_all(&set->requests, -EIDRM);
-    FOR_EACH(undo, each, &set->undos, in_set)
+    FOR_EACH (undo, each, &set->undos, in_set)
         free_undo(each);
     ipc_free(&sets, &set->object);
     return 0;
@@ -356,8 +358,9 @@ static long control(int id, int number, int command, long argument)
         return -EINVAL;
     if (ipc_may(&set->object, command >= SETVAL ? TO_WRITE : TO_READ) < 0)
         return -EACCES;
-    return command == GETALL || command == SETALL ? control_all(set, command, callers)
-                                                  : control_one(set, number, command, (int)argument);
+    return command == GETALL || command == SETALL
+               ? control_all(set, command, callers)
+               : control_one(set, number, command, (int)argument);
 }
 
 POSIX_CALL(semget, get((key_t)a, b, (int)c));

@@ -11,8 +11,8 @@ struct waiter {
 };
 
 /*
- * Goes before `next` in the queue, or last. Gives the result that it is finished with, -ETIMEDOUT or
- * -EINTR. The queue may be gone by then.
+ * Goes before `next` in the queue, or last. Gives the result that it is finished with, -ETIMEDOUT
+ * or -EINTR. The queue may be gone by then.
  */
 static inline long wait_in(struct list *queue, struct waiter *self, struct list_node *next,
                            uint64_t deadline)

@@ -76,7 +76,7 @@ static long advise_piece(struct space *space, const struct range *piece, int adv
     case DISCARD_EVEN_IF_LOCKED:
         if (piece->flags & RANGE_LOCKED && advice != DISCARD_EVEN_IF_LOCKED)
             return -EINVAL;
-        pages_discard(space->root, piece->start, piece->end);
+        space_discard(space, piece->start, piece->end);
         return 0;
     case MADV_REMOVE:
         return remove_from_file(piece);

@@ -37,7 +37,8 @@ static uint32_t full_access(const struct fault *fault)
 
 static long borrow(const struct fault *fault, uint64_t start, uint64_t end, const void *source)
 {
-    return pages_borrow(fault->space->root, start, end, (uint64_t)source, full_access(fault));
+    return space_gain(fault->space, pages_borrow(fault->space->root, start, end, (uint64_t)source,
+                                                 full_access(fault)));
 }
 
 static uint64_t offset_of(const struct range *range, uint64_t page)
@@ -58,9 +59,7 @@ static bool can_write_file(const struct range *range)
 static long make_private(const struct fault *fault, uint64_t page)
 {
     fault->range->flags |= RANGE_WRITTEN;
-    const long added = pages_fill(fault->space->root, page, full_access(fault));
-
-    return added < 0 ? added : 0;
+    return space_gain(fault->space, pages_fill(fault->space->root, page, full_access(fault)));
 }
 
 /* Notes the fault, and gives the pages after it that are likely to be wanted too. */
@@ -83,34 +82,51 @@ static struct streak look_ahead(const struct fault *fault)
     return (struct streak){0};
 }
 
-/* For that page, and then for those ahead if there is plenty of memory. */
-static long supply_in_streak(const struct fault *fault,
-                             long (*supply)(const struct fault *fault, uint64_t page))
-{
-    const long status = supply(fault, fault->page);
-    const struct streak ahead = status < 0 ? (struct streak){0} : look_ahead(fault);
+/* Serves one or more pages from `start` on, and gives how many it has added. */
+typedef long supplier(const struct fault *fault, uint64_t start, uint64_t end);
 
-    if (ahead.start < ahead.end &&
-        reserves_allow(FOR_FILES, (ahead.end - ahead.start) / PAGE_BYTES + PAGE_WITH_NODES)) {
-        for (uint64_t page = ahead.start; page < ahead.end && supply(fault, page) >= 0;)
-            page += PAGE_BYTES;
-    }
-    return status;
+/* If there is plenty of memory. */
+static void supply_ahead(const struct fault *fault, supplier *supply)
+{
+    const struct streak ahead = look_ahead(fault);
+    long added;
+
+    if (ahead.start == ahead.end ||
+        !reserves_allow(FOR_FILES, (ahead.end - ahead.start) / PAGE_BYTES + PAGE_WITH_NODES))
+        return;
+    for (uint64_t at = ahead.start; at < ahead.end && (added = supply(fault, at, ahead.end)) >= 0;)
+        at += MAX(added, 1) * PAGE_BYTES;
 }
 
-static long show_zeros(const struct fault *fault, uint64_t page)
+static long add_blanks(const struct fault *fault, uint64_t start, uint64_t end)
 {
-    return borrow(fault, page, page + PAGE_BYTES, zeros);
+    return space_gain(fault->space,
+                      pages_fill_absent(fault->space->root, start, end, full_access(fault)));
+}
+
+static long copy_page(const struct fault *fault, uint64_t start, uint64_t end)
+{
+    (void)end;
+    return make_private(fault, start);
+}
+
+static long show_zeros(const struct fault *fault, uint64_t start, uint64_t end)
+{
+    (void)end;
+    return borrow(fault, start, start + PAGE_BYTES, zeros);
 }
 
 static long supply_anonymous(const struct fault *fault)
 {
     const struct range *range = fault->range;
+    const bool is_for_writing = fault->writes || (range->protection & PROT_WRITE &&
+                                                  range_bytes(range) <= SMALL_RANGE_BYTES);
+    const long added =
+        is_for_writing ? make_private(fault, fault->page) : show_zeros(fault, fault->page, 0);
 
-    if (fault->writes ||
-        (range->protection & PROT_WRITE && range_bytes(range) <= SMALL_RANGE_BYTES))
-        return supply_in_streak(fault, make_private);
-    return supply_in_streak(fault, show_zeros);
+    if (added >= 0)
+        supply_ahead(fault, !is_for_writing ? show_zeros : added ? add_blanks : copy_page);
+    return added;
 }
 
 /* Only a write changes the file's times. */
@@ -179,15 +195,17 @@ static void show_around(const struct fault *fault)
     }
 }
 
-static long share_page(const struct fault *fault, uint64_t page)
+static long share_page(const struct fault *fault, uint64_t page, uint64_t end)
 {
     const void *source;
     long status = find_to_read(fault->range, page, &source);
 
+    (void)end;
     if (status == 0)
         status = find_to_write(fault, offset_of(fault->range, page) / PAGE_BYTES, &source);
     return status < 0 ? status
-                      : pages_share(fault->space->root, page, (uint64_t)source, full_access(fault));
+                      : space_gain(fault->space, pages_share(fault->space->root, page,
+                                                             (uint64_t)source, full_access(fault)));
 }
 
 /* A page of an archive is borrowed until it is written. */
@@ -199,9 +217,11 @@ static long supply_file(const struct fault *fault)
 
     if (status < 0)
         return status;
-    if (can_write_file(range) && (fault->writes || !source || is_own_page(source)))
-        return range->flags & RANGE_NAMELESS ? supply_in_streak(fault, share_page)
-                                             : share_page(fault, fault->page);
+    if (can_write_file(range) && (fault->writes || !source || is_own_page(source))) {
+        if ((status = share_page(fault, fault->page, 0)) >= 0 && range->flags & RANGE_NAMELESS)
+            supply_ahead(fault, share_page);
+        return status;
+    }
     if (range->file && source && !fault->writes)
         show_around(fault);
     if (source || !fault->writes)
@@ -228,7 +248,7 @@ static struct range *grow_stack(struct space *space, uint64_t page)
                : NULL;
 }
 
-static struct refusal supply(struct space *space, uint64_t page, uint32_t access)
+static struct refusal supply(struct space *space, uint64_t page, uint32_t access, bool may_wait)
 {
     while (!space->is_forfeit) {
         struct fault fault = {space, ranges_at(&space->ranges, page), page, access == FLAT_WRITE};
@@ -245,18 +265,18 @@ static struct refusal supply(struct space *space, uint64_t page, uint32_t access
             return (struct refusal){0};
         if (status != -ENOMEM)
             return (struct refusal){SIGBUS, BUS_ADRERR};
-        if (!shortage_relieve())
+        if (!shortage_relieve(may_wait))
             break;
     }
     return (struct refusal){SIGKILL, SI_KERNEL};
 }
 
-struct refusal space_fault(uint64_t address, enum flat_access access)
+struct refusal space_fault(uint64_t address, enum flat_access access, bool may_wait)
 {
     struct space *space = current_space();
 
     space->faults++;
-    return supply(space, page_floor(address), access);
+    return supply(space, page_floor(address), access, may_wait);
 }
 
 long space_populate(uint64_t start, uint64_t end, uint32_t access)
@@ -279,7 +299,8 @@ long space_populate(uint64_t start, uint64_t end, uint32_t access)
         const int signal = supply(space, page,
                                   access           ? access
                                   : will_be_copied ? FLAT_WRITE
-                                                   : FLAT_READ)
+                                                   : FLAT_READ,
+                                  true)
                                .signal;
 
         if (signal)
@@ -307,7 +328,7 @@ long posix_pages_changed(struct inode *file, uint64_t first, uint64_t count)
         const uint64_t end = MIN((first + count) * PAGE_BYTES, offset_of(range, range->end));
 
         if (start < end && !(is_filling_hole && can_write_file(range)))
-            pages_discard(CONTAINER_OF(owner, struct space, ranges)->root,
+            space_discard(CONTAINER_OF(owner, struct space, ranges),
                           range->start + (start - range->offset),
                           range->start + (end - range->offset));
     }

@@ -6,6 +6,7 @@
 #include "lib/posix/core/process.h"
 #include "lib/posix/files/open_file.h"
 #include "lib/posix/files/pages.h"
+#include "reserves.h"
 #include "space.h"
 
 enum {
@@ -50,7 +51,7 @@ long space_put_range(struct space *space, struct range range)
     if (!ranges_put(&space->ranges, range))
         return -ENOMEM;
     if (!was_free)
-        pages_discard(space->root, range.start, range.end);
+        space_discard(space, range.start, range.end);
     return 0;
 }
 
@@ -139,8 +140,12 @@ static long map(uint64_t address, uint64_t bytes, int flags, struct range range)
 
 struct inode *memory_nameless_file(uint64_t bytes, bool is_sparse)
 {
-    struct inode *file = is_sparse || is_plausible(bytes) ? posix_new_inode(S_IFREG | S_IRUSR | S_IWUSR, NULL) : NULL;
+    if (!is_sparse && !is_plausible(bytes))
+        return NULL;
+    reserves_file_claimant = FOR_PROGRAMS;
+    struct inode *file = posix_new_inode(S_IFREG | S_IRUSR | S_IWUSR, NULL);
 
+    reserves_file_claimant = FOR_FILES;
     if (file)
         file->size = (int64_t)bytes;
     return file;
@@ -232,7 +237,7 @@ uint64_t space_detach(uint64_t address)
     struct space *space = current_space();
     uint64_t number = 0, end = FLAT_END;
 
-    FOR_EACH_PIECE(piece, &space->ranges, address, end) {
+    FOR_EACH_PIECE (piece, &space->ranges, address, end) {
         if (piece.name != SEGMENT_NAME || piece.start - piece.offset != address ||
             (number && piece.file->identity.number != number))
             continue;

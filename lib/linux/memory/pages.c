@@ -183,7 +183,7 @@ long pages_share(root_id root, uint64_t address, uint64_t source, uint32_t acces
     const long error =
         step(SYS_FLAT_SHARE, root, address, address + PAGE_BYTES, access, root, source).error;
 
-    return error == -EEXIST ? 0 : error;
+    return error == -EEXIST ? 0 : error ? error : 1;
 }
 
 /* For the calls that cannot fail. Returns how many pages were there. */
@@ -234,9 +234,10 @@ static long alias(root_id root, uint64_t to, root_id from, uint64_t start, uint6
 
 long pages_fork(root_id to, root_id from, uint64_t start, uint64_t end)
 {
-    if (!step_through(SYS_FLAT_PROTECT, from, start, end, FLAT_SAME_ACCESS | FLAT_BORROWED))
-        return 0;
-    return alias(to, start, from, start, end);
+    const uint64_t pages =
+        step_through(SYS_FLAT_PROTECT, from, start, end, FLAT_SAME_ACCESS | FLAT_BORROWED);
+
+    return pages && alias(to, start, from, start, end) < 0 ? -ENOMEM : (long)pages;
 }
 
 long pages_move(root_id root, uint64_t start, uint64_t end, uint64_t to)

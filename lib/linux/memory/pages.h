@@ -44,13 +44,16 @@ long pages_fill_absent(root_id root, uint64_t start, uint64_t end, uint32_t acce
  */
 long pages_borrow(root_id root, uint64_t start, uint64_t end, uint64_t source, uint32_t access);
 
-/* Shows one of its own pages where there is none, so that writes show in both places. */
+/* Shows one of its own pages, so that writes show in both places. Returns 1, or 0 if one is there.
+ */
 long pages_share(root_id root, uint64_t address, uint64_t source, uint32_t access);
 
 /* The rest pass over pages that are not there. */
 
-/* Both roots then borrow these pages. `to` must have none of them, and after -ENOMEM still has
- * none. */
+/*
+ * Both roots then borrow these pages, and it returns how many. `to` must have none of them, and
+ * after -ENOMEM still has none.
+ */
 long pages_fork(root_id to, root_id from, uint64_t start, uint64_t end);
 void pages_protect(root_id root, uint64_t start, uint64_t end, uint32_t access);
 /* Returns how many were there. */

@@ -20,6 +20,8 @@ struct range_node {
     uint32_t rank;
 };
 
+_Static_assert(sizeof(struct range_node) <= RANGE_COST, "as a shortage counts it");
+
 static void tally(struct ranges *ranges, const struct range *range, int sign)
 {
     const uint64_t bytes = sign * range_bytes(range);

@@ -12,6 +12,7 @@ struct inode;
 
 enum {
     MAX_RANGES = 65530, /* as Linux has it */
+    RANGE_COST = 128,   /* bytes of the library OS's */
 };
 
 enum range_flag {

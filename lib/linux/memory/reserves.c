@@ -65,10 +65,10 @@ bool reserves_allow(enum claimant claimant, uint64_t pages)
 struct room posix_room(void)
 {
     struct room room = {.total = pages_total() * PAGE_BYTES};
-    const uint64_t hidden = kept_from(FOR_FILES) * PAGE_BYTES - posix_reserve_of(room);
-    const uint64_t left = (surely_left = pages_left()) * PAGE_BYTES;
+    const uint64_t kept = kept_from(reserves_file_claimant) * PAGE_BYTES;
+    const uint64_t left = (surely_left = pages_left()) * PAGE_BYTES + posix_reserve_of(room);
 
-    room.left = left > hidden ? left - hidden : 0;
+    room.left = left > kept ? left - kept : 0;
     return room;
 }
 

@@ -28,5 +28,5 @@ bool reserves_leave(enum claimant claimant, uint64_t pages);
 /* After taking an unknown number. */
 void reserves_recount(void);
 
-/* Whose reserve the pages of files come out of: a fault may make one for a program. */
+/* Whose reserve files come out of. Those that are only there to be mapped count as programs'. */
 extern enum claimant reserves_file_claimant;

@@ -2,9 +2,15 @@
 #include "lib/linux/instance.h"
 #include "lib/linux/lists.h"
 #include "lib/linux/reports.h"
+#include "lib/posix/core/times.h"
 #include "lib/posix/files/store/page_list.h"
 #include "reserves.h"
 #include "space.h"
+
+enum {
+    /* How long one that has been ended gets to close its descriptors and free its tasks. */
+    GRACE = POSIX_SECOND,
+};
 
 struct candidate {
     struct process *process;
@@ -14,7 +20,9 @@ struct candidate {
 
 static struct candidate weigh(struct process *process)
 {
-    const uint64_t bytes = space_usage(process->space).own;
+    const uint64_t bytes = space_own_bytes(process->space) +
+                           (uint64_t)process->space->ranges.count * RANGE_COST +
+                           (uint64_t)process->task_count * TASK_PAGES * PAGE_BYTES;
     const int64_t weight =
         (int64_t)bytes + process->starvation_bias * (int64_t)(pages_total() * PAGE_BYTES / 1000);
 
@@ -31,8 +39,7 @@ static struct candidate choose(void)
     const struct space *firsts = NULL;
     uint64_t others = 0;
 
-    FOR_EACH(process, each, &linux_processes, in_instance)
-    {
+    FOR_EACH (process, each, &linux_processes, in_instance) {
         if (!each->space || each->space->is_forfeit || each->space == firsts)
             continue;
         const struct candidate candidate = weigh(each);
@@ -57,7 +64,7 @@ static void take_pages(struct space *space)
     space->is_forfeit = true;
     space_discard(space, 0, FLAT_END);
     FOR_EACH_PIECE (piece, &space->ranges, 0, FLAT_END) {
-        if (piece.flags & RANGE_NAMELESS)
+        if (!piece.file || piece.flags & RANGE_NAMELESS)
             ranges_clear(&space->ranges, piece.start, piece.end);
     }
     posix_free_abandoned_pages();
@@ -72,26 +79,41 @@ static void end(struct process *process, uint64_t bytes)
     process_end(process, SIGKILL);
 }
 
-bool shortage_relieve(void)
+static bool is_any_ending(void)
 {
+    FOR_EACH (process, each, &linux_processes, in_instance) {
+        if (each->is_ending && each->space)
+            return true;
+    }
+    return false;
+}
+
+bool shortage_relieve(bool may_wait)
+{
+    static uint64_t grace_ends;
     const struct process *running = current_process();
 
     posix_free_abandoned_pages();
     reserves_recount();
     if (reserves_leave(FOR_PROGRAMS, 4 * PAGE_WITH_NODES))
         return true;
-    const struct candidate victim =
-        running && !running->is_ending ? choose() : (struct candidate){0};
+    if (!running || running->is_ending)
+        return false;
+    if (may_wait && posix_now() < grace_ends && is_any_ending()) {
+        task_wait(posix_now() + POSIX_MILLISECOND);
+        return true;
+    }
+    const struct candidate victim = choose();
 
     if (!victim.process)
         return false;
     struct space *space = victim.process->space;
 
-    FOR_EACH(process, each, &linux_processes, in_instance)
-    {
+    FOR_EACH (process, each, &linux_processes, in_instance) {
         if (each->space == space && !each->is_ending)
             end(each, victim.bytes);
     }
     take_pages(space);
+    grace_ends = posix_now() + GRACE;
     return !running->is_ending;
 }

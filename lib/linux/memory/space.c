@@ -55,9 +55,9 @@ static uint64_t around_library(uint64_t (*act)(root_id, uint64_t, uint64_t), roo
            act(root, MAX(start, library_end()), MIN(end, FLAT_END));
 }
 
-uint64_t space_discard(struct space *space, uint64_t start, uint64_t end)
+void space_discard(struct space *space, uint64_t start, uint64_t end)
 {
-    return around_library(pages_discard, space->root, start, end);
+    space->resident -= around_library(pages_discard, space->root, start, end);
 }
 
 uint64_t space_count(struct space *space, uint64_t start, uint64_t end)
@@ -127,7 +127,7 @@ static bool inherit(struct space *copy, struct space *original)
         if (!space_mark(copy, piece, 0, RANGE_LOCKED))
             return false;
         if ((piece.flags & (RANGE_WRITTEN | RANGE_WIPED_BY_FORK)) == RANGE_WRITTEN &&
-            pages_fork(copy->root, original->root, piece.start, piece.end) < 0)
+            space_gain(copy, pages_fork(copy->root, original->root, piece.start, piece.end)) < 0)
             return false;
     }
     return true;
@@ -185,15 +185,22 @@ bool space_mapping_from(struct space *space, uint64_t address, struct mapping_fa
 
 struct space_usage space_usage(struct space *space)
 {
-    struct space_usage usage = {.mapped = space->ranges.bytes, .faults = space->faults};
+    return (struct space_usage){.mapped = space->ranges.bytes,
+                                .resident = space->resident * PAGE_BYTES,
+                                .most_resident = space->most_resident * PAGE_BYTES,
+                                .locked = space->ranges.locked_bytes,
+                                .faults = space->faults};
+}
+
+uint64_t space_own_bytes(struct space *space)
+{
+    uint64_t pages = 0;
 
     FOR_EACH_PIECE (piece, &space->ranges, 0, FLAT_END) {
-        const uint64_t bytes = pages_count(space->root, piece.start, piece.end) * PAGE_BYTES;
-
-        usage.resident += bytes;
-        usage.own += piece.flags & (RANGE_WRITTEN | RANGE_NAMELESS) ? bytes : 0;
+        if (piece.flags & (RANGE_WRITTEN | RANGE_NAMELESS))
+            pages += pages_count(space->root, piece.start, piece.end);
     }
-    return usage;
+    return pages * PAGE_BYTES;
 }
 
 /* The running task visits that space, where its copies fault as they would for the owner. */

@@ -27,6 +27,7 @@ struct space {
     uint64_t mappings_end; /* mmap chooses places below this */
     uint64_t heap_start, heap_end;
     uint64_t faults;
+    uint64_t resident, most_resident; /* pages */
     struct streak streak;
     bool is_forfeit; /* its pages were taken for lack of memory */
     bool locks_new_ranges, locks_on_fault;
@@ -67,8 +68,16 @@ static inline uint32_t access_for(int protection)
            (protection & PROT_EXEC ? FLAT_EXECUTE : 0);
 }
 
-/* Of any span. It keeps the ranges, and returns how many pages there were. */
-uint64_t space_discard(struct space *space, uint64_t start, uint64_t end);
+/* Takes the result of a call that adds pages, and gives it back. */
+static inline long space_gain(struct space *space, long pages)
+{
+    if (pages > 0 && (space->resident += pages) > space->most_resident)
+        space->most_resident = space->resident;
+    return pages;
+}
+
+/* The pages of any span. It keeps the ranges. */
+void space_discard(struct space *space, uint64_t start, uint64_t end);
 
 /* Whether RLIMIT_AS and RLIMIT_DATA allow so many more bytes like those of the range. */
 bool space_may_grow(const struct space *space, const struct range *like, uint64_t bytes);
@@ -93,5 +102,8 @@ bool space_mark(struct space *space, struct range piece, unsigned set, unsigned 
  */
 long space_populate(uint64_t start, uint64_t end, uint32_t access);
 
-/* Ends a process and takes its pages. False if the running one has to end, for this or before. */
-bool shortage_relieve(void);
+/*
+ * Ends a process and takes its pages, or waits a little for one that it has ended. False if the
+ * running one has to end, for this or before.
+ */
+bool shortage_relieve(bool may_wait);

@@ -61,16 +61,22 @@ static uint64_t bit_of(uint64_t index)
     return 1ULL << index % 64;
 }
 
-static bool fill(const void *page)
+static bool fill(const char *first, uint64_t pages)
 {
-    return pages_fill(FIRST_ROOT, (uint64_t)page, FLAT_READ | FLAT_WRITE) >= 0;
+    const uint64_t end = (uint64_t)first + pages * PAGE_BYTES;
+    long added;
+
+    while (pages && (added = pages_fill_absent(FIRST_ROOT, end - pages * PAGE_BYTES, end,
+                                               FLAT_READ | FLAT_WRITE)) > 0)
+        pages -= added;
+    return !pages;
 }
 
 static bool mark_up_to(uint64_t end)
 {
     for (; marked < end; marked += MARKED_BY_A_PAGE) {
         reserves_recount();
-        if (end > MAX_PAGES || !fill((void *)page_floor((uint64_t)marks_of(marked))))
+        if (end > MAX_PAGES || !fill((void *)page_floor((uint64_t)marks_of(marked)), 1))
             return false;
     }
     return true;
@@ -126,12 +132,11 @@ static char *take_new(uint64_t pages, uint64_t guards, enum claimant claimant)
     for (uint64_t index = start; index < end; index++) {
         marks_of(index)->taken |= bit_of(index);
         marks_of(index)->continued |= index + 1 < end ? bit_of(index) : 0;
-        if (index >= start + guards && !fill(page_at(index))) {
-            window_discard(page_at(start), index + 1 - start);
-            return NULL;
-        }
     }
-    return page_at(start);
+    if (fill(page_at(start + guards), pages - guards))
+        return page_at(start);
+    window_discard(page_at(start), pages);
+    return NULL;
 }
 
 void *window_take_fresh(enum claimant claimant)

@@ -38,7 +38,7 @@ static struct tally of_space(struct space *space)
 {
     const struct space_usage usage = space ? space_usage(space) : (struct space_usage){0};
 
-    return (struct tally){.faults = usage.faults, .most_resident = usage.resident};
+    return (struct tally){.faults = usage.faults, .most_resident = usage.most_resident};
 }
 
 static struct tally of_process(const struct process *process)

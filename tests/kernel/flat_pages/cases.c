@@ -47,7 +47,7 @@ static void a_fork_copies_on_write_and_costs_only_what_is_mapped(void)
     write_fresh_page(FIRST_ROOT, NEAR, 1);
     write_fresh_page(FIRST_ROOT, FAR, 2);
     const long before = kernel_call(SYS_COUNTER_READ, SLOT_COUNTERS, COUNTER_SYSTEM_CALLS);
-    CHECK(pages_fork(child, FIRST_ROOT, FLAT_START, janus_self.base) == 0);
+    CHECK(pages_fork(child, FIRST_ROOT, FLAT_START, janus_self.base) > 0);
     CHECK(kernel_call(SYS_COUNTER_READ, SLOT_COUNTERS, COUNTER_SYSTEM_CALLS) - before < 100);
 
     CHECK(pages_fill(FIRST_ROOT, NEAR, READ_WRITE) == 0 && ++WORD(NEAR) == 2);
@@ -69,7 +69,7 @@ static void borrowing_stops_at_a_page_that_is_there_or_has_no_source(void)
 
     for (uint64_t page = 0; page < 4; page++)
         write_fresh_page(FIRST_ROOT, own + page * PAGE_BYTES, page);
-    CHECK(pages_share(FIRST_ROOT, NEAR + 2 * PAGE_BYTES, own, READ_WRITE) == 0);
+    CHECK(pages_share(FIRST_ROOT, NEAR + 2 * PAGE_BYTES, own, READ_WRITE) == 1);
     CHECK(pages_borrow(FIRST_ROOT, NEAR, FAR, own, FLAT_READ) == 2 && WORD(NEAR + PAGE_BYTES) == 1);
     CHECK(pages_borrow(FIRST_ROOT, NEAR, FAR, own, FLAT_READ) == 0);
     CHECK(pages_borrow(FIRST_ROOT, NEAR + 8 * PAGE_BYTES, FAR, own, FLAT_READ) == 4);
@@ -143,8 +143,8 @@ static void changes_are_seen_in_another_root_on_another_core(void)
         write_fresh_page(FIRST_ROOT, fresh, round);
         pages_discard(FIRST_ROOT, own, own + PAGE_BYTES);
         pages_discard(root, NEAR, NEAR + PAGE_BYTES);
-        CHECK(pages_share(FIRST_ROOT, own, fresh, FLAT_READ) == 0);
-        CHECK(pages_share(root, NEAR, fresh, FLAT_READ) == 0);
+        CHECK(pages_share(FIRST_ROOT, own, fresh, FLAT_READ) == 1);
+        CHECK(pages_share(root, NEAR, fresh, FLAT_READ) == 1);
         for (moved = round; seen != round;)
             __builtin_ia32_pause();
     }

@@ -26,10 +26,11 @@ def test_the_allocator_keeps_blocks_apart_and_gives_pages_back():
     assert passed(output.splitlines()) == ["random_blocks", "each_stops_at_its_reserve"]
 
 
-@pytest.mark.parametrize("cores", [[0], pytest.param([0, 1, 2, 3], marks=pytest.mark.long)], ids=len)
+@pytest.mark.parametrize(
+    "cores", [[0], pytest.param([0, 1, 2, 3], marks=pytest.mark.long)], ids=len
+)
 def test_a_shortage_ends_the_largest_process_and_memory_comes_back(tmp_path, cores):
-    entry = instance("short", program("shortage"), memory="8M", cores=cores)
-    entry = entry.replace('["it"]', '["/bin/it"]')
+    entry = instance("short", program("shortage"), command=["/bin/it"], memory="8M", cores=cores)
     result = run_system(write_spec(tmp_path, entry))
     lines = lines_of(result.console, "short")
     source = (HERE / "programs/shortage.c").read_text()
@@ -37,6 +38,7 @@ def test_a_shortage_ends_the_largest_process_and_memory_comes_back(tmp_path, cor
 
     said = r'out of memory: (\w+) \(process \d+\) is ended; it has (\d+)K of .*"memory" of \d+K'
     ended = {name: int(size) for name, size in re.findall(said, "\n".join(lines))}
-    assert set(ended) - {"splitter", "bomb"} == {"toucher", "sharer", "reader", "hoarder", "it"}
-    assert all(6500 < ended[name] < 8192 for name in ("toucher", "sharer", "reader", "it"))
-    assert result.status != 0
+    gluttons = {"toucher", "sharer", "reader", "it"}
+    assert set(ended) - {"splitter", "bomb"} == gluttons | {"hoarder", "plumber"}
+    assert all(7000 < ended[name] < 9000 for name in gluttons)
+    assert result.status == 70

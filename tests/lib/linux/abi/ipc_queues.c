@@ -49,7 +49,8 @@ static void show_names(void)
     SHOW(RAW(SYS_mq_open, memset((char[300]){0}, 'x', 256), O_CREAT, 0600));
     SHOW(RAW(SYS_mq_open, "other", O_CREAT, 0600, &(struct mq_attr){0}));
     IN_CHILD({
-        SHOW(setrlimit(RLIMIT_MSGQUEUE, &(struct rlimit){1000, 1000}) | setgid(1000) | setuid(1000));
+        SHOW(setrlimit(RLIMIT_MSGQUEUE, &(struct rlimit){1000, 1000}) | setgid(1000) |
+             setuid(1000));
         SHOW(RAW(SYS_mq_open, "janus", O_WRONLY));
         SHOW(RAW(SYS_mq_timedsend, mq_open("/janus", O_RDONLY), "a", 1));
         SHOW(RAW(SYS_mq_unlink, "janus"));

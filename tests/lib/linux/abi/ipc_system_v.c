@@ -19,11 +19,11 @@ static void show_segment(int id)
     struct shmid_ds facts = {0};
     const long status = RAW(SYS_shmctl, id, IPC_STAT, &facts);
 
-    printf("%ld: key %x, mode %o, user %d of %d, %zu bytes, %lu attached, times %d%d%d, mine %d%d\n",
-           status, facts.shm_perm.__key, facts.shm_perm.mode, facts.shm_perm.uid,
-           facts.shm_perm.cuid, facts.shm_segsz, facts.shm_nattch, !!facts.shm_atime,
-           !!facts.shm_dtime, !!facts.shm_ctime, facts.shm_cpid == getpid(),
-           facts.shm_lpid == getpid());
+    printf(
+        "%ld: key %x, mode %o, user %d of %d, %zu bytes, %lu attached, times %d%d%d, mine %d%d\n",
+        status, facts.shm_perm.__key, facts.shm_perm.mode, facts.shm_perm.uid, facts.shm_perm.cuid,
+        facts.shm_segsz, facts.shm_nattch, !!facts.shm_atime, !!facts.shm_dtime, !!facts.shm_ctime,
+        facts.shm_cpid == getpid(), facts.shm_lpid == getpid());
 }
 
 static void show_keys(void)
@@ -194,8 +194,9 @@ static void show_messages(void)
     pid_t child = fork();
 
     if (child == 0)
-        _exit(post(queue, 1, 8192, 0) || post(queue, 1, 8192, 0) || post(queue, 1, 1, IPC_NOWAIT) != -EAGAIN ||
-              raise(SIGSTOP) || post(queue, 7, 8192, 0));
+        _exit(post(queue, 1, 8192, 0) || post(queue, 1, 8192, 0) ||
+              post(queue, 1, 1, IPC_NOWAIT) != -EAGAIN || raise(SIGSTOP) ||
+              post(queue, 7, 8192, 0));
     SHOW(waitpid(child, NULL, WUNTRACED) == child && kill(child, SIGCONT) == 0);
     fetch(queue, 1, 8192, 0);
     fetch(queue, 7, 8192, 0);

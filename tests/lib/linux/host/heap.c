@@ -42,7 +42,7 @@ void pages_spare_for_constructor(void)
 {
 }
 
-long pages_fill(root_id root, uint64_t address, uint32_t access)
+long pages_fill_absent(root_id root, uint64_t address, uint64_t end, uint32_t access)
 {
     const uint64_t index = (address - (uint64_t)window) / PAGE_BYTES;
 
@@ -72,7 +72,11 @@ uint64_t pages_discard(root_id root, uint64_t start, uint64_t end)
 }
 
 static struct block {
-    enum kind { HEAP, FILE_PAGE, STACK } kind;
+    enum kind {
+        HEAP,
+        FILE_PAGE,
+        STACK
+    } kind;
     unsigned char *start, mark;
     size_t bytes;
 } blocks[BLOCKS];
@@ -86,9 +90,10 @@ static bool holds_only(const struct block *block, unsigned char value)
 static void take(struct block *block)
 {
     block->kind = ONE_OF(&dice, HEAP, HEAP, HEAP, HEAP, HEAP, HEAP, FILE_PAGE, STACK);
-    block->bytes = block->kind == STACK       ? STACK_BYTES
-                   : block->kind == FILE_PAGE ? PAGE_BYTES
-                                              : below(&dice, ONE_OF(&dice, 100, 100, 2100, 2100, 9000, 120000));
+    block->bytes = block->kind == STACK ? STACK_BYTES
+                   : block->kind == FILE_PAGE
+                       ? PAGE_BYTES
+                       : below(&dice, ONE_OF(&dice, 100, 100, 2100, 2100, 9000, 120000));
     block->start = block->kind == STACK       ? memory_take_stack()
                    : block->kind == FILE_PAGE ? posix_allocate_page()
                                               : posix_allocate(block->bytes);

@@ -101,7 +101,7 @@ static void check_files(void)
 {
     uint32_t unlisted = 0;
 
-    FOR_EACH_PIECE(piece, &ranges, 0, UNITS)
+    FOR_EACH_PIECE (piece, &ranges, 0, UNITS)
         unlisted += piece.file != NULL;
     for (struct inode *file = files; file < files + COUNT(files); file++) {
         uint32_t listed = 0;
@@ -110,7 +110,8 @@ static void check_files(void)
             struct ranges *owner;
             const struct range *range = ranges_in_file(each, &owner);
 
-            CHECK(owner == &ranges && range == ranges_at(owner, range->start) && range->file == file);
+            CHECK(owner == &ranges && range == ranges_at(owner, range->start) &&
+                  range->file == file);
             listed++;
         }
         CHECK(listed == file->references);

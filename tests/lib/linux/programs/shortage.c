@@ -1,4 +1,5 @@
-/* Uses an instance's memory up in several ways, as its first process, and checks that it recovers. */
+/* Uses an instance's memory up in several ways, as its first process, and checks that it recovers.
+ */
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -219,6 +220,28 @@ static void many_ranges(void)
     CHECK(status == 0 || status == SIGKILL);
 }
 
+static void fill_pipes(void)
+{
+    static char block[16 * PAGE];
+    int ends[2];
+
+    /* So that it has more than the first process. */
+    touch((void *)64);
+    while (pipe2(ends, O_NONBLOCK) == 0 && write(ends[1], block, sizeof block) > 0)
+        continue;
+    (void)raise(SIGSTOP);
+}
+
+/* The few pages that are taken from it at once are not enough. */
+static void full_pipes(void)
+{
+    const pid_t plumber = start("plumber", fill_pipes);
+
+    CHECK(waitpid(plumber, NULL, WUNTRACED) == plumber);
+    munmap(touch((void *)256), 256 * PAGE);
+    CHECK(kill(plumber, 0) < 0 || status_of(plumber) == SIGKILL);
+}
+
 #define LEVEL(test) (RUN(test), CHECK(free_bytes() > level - SLACK))
 
 int main(int count, char **words)
@@ -239,6 +262,7 @@ int main(int count, char **words)
     LEVEL(fork_bomb);
     LEVEL(thread_bomb);
     LEVEL(many_ranges);
+    LEVEL(full_pipes);
     touch_all();
     return 1;
 }
