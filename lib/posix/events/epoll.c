@@ -13,6 +13,8 @@
 
 enum {
     MAX_NESTING = 5, /* sets in a chain, as on Linux */
+    /* Its latest notice has woken a thread, by this exclusive item or by an earlier one. */
+    WAS_ANSWERED = 1,
 };
 
 struct set {
@@ -26,7 +28,7 @@ struct item {
     struct set *set;
     struct description *target;
     int descriptor;
-    uint32_t modes;
+    uint32_t modes; /* and WAS_ANSWERED */
     uint64_t data;
     struct list_node in_set, in_ready;
 };
@@ -46,16 +48,41 @@ static void remove_item(struct item *item)
     posix_free(item);
 }
 
+static struct item *item_at(struct list_node *node);
+
+/* A notice reaches the items in their order, so the nearest that it has reached knows. */
+static bool is_spared(struct item *item, uint32_t events)
+{
+    const struct item *before = NULL;
+
+    for (struct list_node *each = item->watcher.node.previous; each && !before;
+         each = each->previous)
+        if (item_at(each) && item_at(each)->modes & EPOLLEXCLUSIVE &&
+            item_at(each)->watcher.interest & events)
+            before = item_at(each);
+    const uint32_t news = events & (POLLIN | POLLOUT | POLLERR | POLLHUP);
+    const bool is_answered =
+        before && before->modes & WAS_ANSWERED && (news == POLLIN || news == POLLOUT);
+
+    item->modes &= ~WAS_ANSWERED;
+    item->modes |= is_answered || item->set->description.turns.first ? WAS_ANSWERED : 0;
+    return is_answered;
+}
+
+static void make_ready(struct item *item)
+{
+    list_append(&item->set->ready, &item->in_ready);
+    posix_notify(&item->set->description, POLLIN);
+}
+
 static void hear(struct watcher *watcher, uint32_t events)
 {
     struct item *item = CONTAINER_OF(watcher, struct item, watcher);
 
-    if (events == 0) {
+    if (events == 0)
         remove_item(item);
-    } else if (watcher->interest) {
-        list_append(&item->set->ready, &item->in_ready);
-        posix_notify(&item->set->description, POLLIN);
-    }
+    else if (watcher->interest && !(item->modes & EPOLLEXCLUSIVE && is_spared(item, events)))
+        make_ready(item);
 }
 
 /* NULL for a watcher of another sort. */
@@ -151,10 +178,8 @@ static long arm(struct item *item, const struct epoll_event *event)
     item->watcher.interest = (event->events & ~MODES) | EPOLLERR | EPOLLHUP;
     item->modes = event->events & MODES;
     item->data = event->data.u64;
-    uint32_t events = events_of(item);
-
-    if (events)
-        hear(&item->watcher, events);
+    if (events_of(item))
+        make_ready(item);
     return 0;
 }
 

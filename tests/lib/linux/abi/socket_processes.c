@@ -1,4 +1,5 @@
 /* What processes share through sockets: credentials, descriptors, ports and epoll sets. */
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -135,6 +136,44 @@ static void share_set(void)
     SHOW(epoll_wait(set, &event, 1, 0));
 }
 
+static int is_asleep(pid_t process)
+{
+    char path[32], text[200] = "";
+
+    snprintf(path, sizeof path, "/proc/%d/stat", process);
+    const int file = open(path, O_RDONLY);
+    const long bytes = read(file, text, sizeof text - 1);
+
+    close(file);
+    return bytes > 0 && strstr(text, ") S ") != NULL;
+}
+
+static void wake_one_set(void)
+{
+    struct epoll_event event = {EPOLLIN | EPOLLEXCLUSIVE};
+    pid_t waiters[WORKERS];
+    int ends[2], asleep = 0;
+
+    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    for (int i = 0; i < WORKERS; i++) {
+        const int set = epoll_create1(0);
+
+        epoll_ctl(set, EPOLL_CTL_ADD, ends[0], &event);
+        waiters[i] = IN_CHILD(epoll_wait(set, &event, 1, -1));
+        while (!is_asleep(waiters[i]))
+            sched_yield();
+    }
+    for (int round = 0; round < WORKERS; round++, asleep = 0) {
+        put(ends[1], "x");
+        wait(NULL);
+        for (int i = 0; i < WORKERS; i++)
+            asleep += is_asleep(waiters[i]);
+        SHOW(asleep);
+        if (asleep == 0)
+            break;
+    }
+}
+
 static void work(int listener, char name)
 {
     const int set = epoll_create1(0);
@@ -192,6 +231,7 @@ int main(void)
     pass_credentials();
     meet_by_name();
     share_set();
+    wake_one_set();
     share_port();
     return 0;
 }
