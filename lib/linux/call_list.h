@@ -20,11 +20,11 @@
     X(arch_prctl) X(capget) X(capset) X(clone) X(clone3) X(execve) X(execveat) X(exit) \
     X(exit_group) X(fork) X(futex) X(get_robust_list) X(getegid) X(geteuid) X(getgid) X(getgroups) \
     X(getpgid) X(getpgrp) X(getpid) X(getppid) X(getpriority) X(getresgid) X(getresuid) \
-    X(getrlimit) X(getrusage) X(getsid) X(gettid) X(getuid) X(personality) X(pidfd_open) \
-    X(pidfd_send_signal) X(prctl) X(prlimit64) X(ptrace) X(set_robust_list) X(set_tid_address) \
-    X(setfsgid) X(setfsuid) X(setgid) X(setgroups) X(setns) X(setpgid) X(setpriority) X(setregid) \
-    X(setresgid) X(setresuid) X(setreuid) X(setrlimit) X(setsid) X(setuid) X(times) X(unshare) \
-    X(vfork) X(wait4) X(waitid)
+    X(getrlimit) X(getrusage) X(getsid) X(gettid) X(getuid) X(ioprio_get) X(ioprio_set) \
+    X(personality) X(pidfd_open) X(pidfd_send_signal) X(prctl) X(prlimit64) X(ptrace) \
+    X(set_robust_list) X(set_tid_address) X(setfsgid) X(setfsuid) X(setgid) X(setgroups) X(setns) \
+    X(setpgid) X(setpriority) X(setregid) X(setresgid) X(setresuid) X(setreuid) X(setrlimit) \
+    X(setsid) X(setuid) X(times) X(unshare) X(vfork) X(wait4) X(waitid)
 
 /* Signals and time. */
 #define LINUX_SIGNAL_CALLS(X) \

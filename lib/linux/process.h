@@ -116,6 +116,7 @@ struct task_family {
     struct task *vfork_parent, *vfork_child;
     uint64_t id_address; /* for CLONE_CHILD_SETTID */
     uint64_t timer_slack;
+    uint16_t disk_priority;
 };
 
 /* In the order of their starts, with zombies. */

@@ -138,6 +138,7 @@ static void start(struct task *task, const struct request *request)
     memcpy(task->family.name, self->family.name, sizeof task->family.name);
     task->family.credentials = self->family.credentials;
     task->family.timer_slack = self->family.timer_slack;
+    task->family.disk_priority = self->family.disk_priority;
     task->family.id_address = request->child_id_address;
     if (flags & CLONE_CHILD_CLEARTID)
         task->futexes.cleared_at_end = request->child_id_address;

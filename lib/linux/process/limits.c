@@ -1,14 +1,7 @@
-/* A process's limits, and its tasks' nice values. */
+/* A process's limits. */
 #include "credentials.h"
 #include "family.h"
 #include "lib/linux/calls.h"
-
-enum {
-    LEAST_NICE = -20,
-    MOST_NICE = 19,
-    /* getpriority and RLIMIT_NICE count down from this. */
-    NICE_BASE = 20,
-};
 
 void set_first_limits(struct process *process)
 {
@@ -70,57 +63,6 @@ static long swap_limit(pid_t id, unsigned resource, const void *callers_new, voi
                                       : status;
 }
 
-/* The result so far is -ESRCH at first. */
-typedef long nice_step(struct task *task, int nice, long result);
-
-static long most_favoured(struct task *task, int nice, long result)
-{
-    nice = NICE_BASE - task->schedule.nice;
-    return nice > result ? nice : result;
-}
-
-static long set_nice(struct task *task, int nice, long result)
-{
-    const struct id_set *its = &task->family.credentials.users;
-    const uid_t user = own_credentials()->users.effective;
-
-    nice = nice < LEAST_NICE ? LEAST_NICE : nice > MOST_NICE ? MOST_NICE : nice;
-    if (!process_is_capable(CAP_SYS_NICE)) {
-        if (its->real != user && its->effective != user)
-            return -EPERM;
-        if (nice < task->schedule.nice &&
-            (rlim_t)(NICE_BASE - nice) > task->process->limits[RLIMIT_NICE].rlim_cur)
-            return -EACCES;
-    }
-    task->schedule.nice = nice;
-    return result == -ESRCH ? 0 : result;
-}
-
-static long for_tasks(unsigned which, id_t who, int nice, nice_step *step)
-{
-    long result = -ESRCH;
-
-    if (which > PRIO_USER)
-        return -EINVAL;
-    if (which == PRIO_PROCESS) {
-        struct task *task = who ? process_find_task((pid_t)who) : current_task();
-
-        return task ? step(task, nice, result) : result;
-    }
-    if (!who)
-        who =
-            which == PRIO_PGRP ? (id_t)current_process()->group->id : own_credentials()->users.real;
-    FOR_EACH (process, process, &linux_processes, in_instance) {
-        if (who != (which == PRIO_PGRP ? (id_t)process->group->id : process->posix.real_user))
-            continue;
-        for (struct list_node *each = process->tasks.first; each; each = each->next)
-            result = step(CONTAINER_OF(each, struct task, family.in_process), nice, result);
-    }
-    return result;
-}
-
 POSIX_CALL(getrlimit, b ? swap_limit(0, a, NULL, (void *)b) : -EFAULT);
 POSIX_CALL(setrlimit, b ? swap_limit(0, a, (void *)b, NULL) : -EFAULT);
 POSIX_CALL(prlimit64, swap_limit((pid_t)a, b, (void *)c, (void *)d));
-POSIX_CALL(getpriority, for_tasks(a, b, 0, most_favoured));
-POSIX_CALL(setpriority, for_tasks(a, b, (int)c, set_nice));

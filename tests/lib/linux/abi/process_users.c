@@ -125,6 +125,10 @@ static void limits(void)
     SHOW(setpriority(PRIO_PROCESS, 0, 4));
     SHOW(setpriority(PRIO_PROCESS, getppid(), 19));
     SHOW(setpriority(3, 0, 0));
+    SHOW(syscall(SYS_ioprio_set, 1, 0, 1 << 13));
+    SHOW(syscall(SYS_ioprio_set, 1, 0, 4 << 13));
+    SHOW(syscall(SYS_ioprio_set, 1, 0, 2 << 13 | 5));
+    SHOW(status_of(CHILD(SHOW(syscall(SYS_ioprio_get, 1, 0))), 0));
     SHOW(setrlimit(RLIMIT_NOFILE, &(struct rlimit){10, 21}));
     SHOW(prlimit(getppid(), RLIMIT_NOFILE, NULL, &limit));
     SHOW(setrlimit(RLIMIT_NPROC, &(struct rlimit){2, 2}));
