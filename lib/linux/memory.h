@@ -13,6 +13,10 @@
 struct inode;
 struct space;
 
+enum {
+    MAX_RANGES = 65530, /* in a space, as Linux has it */
+};
+
 static inline uint64_t page_floor(uint64_t address)
 {
     return address & -(uint64_t)PAGE_BYTES;
@@ -30,6 +34,9 @@ void memory_begin(void);
 /* Adjacent pages above one that faults, with any contents; or NULL. */
 void *memory_take_stack(void);
 void memory_give_stack(void *stack);
+
+/* How much the contents of files take, with shared memory. */
+uint64_t memory_in_files(void);
 
 /* Before a call that makes the constructor take from the instance's pool: a thread, or a region. */
 void memory_spare_for_constructor(void);

@@ -15,6 +15,7 @@ say lsof "lsof -a -p $! -d txt -Fn | grep ^n"
 say fuser "fuser /usr/bin/cat 2>/dev/null | wc -w"
 exec 7>&-
 say free "free -m | awk '/Mem:/ { print \$2 }'"
+say shared "head -c 8M /dev/zero >big && free -m | awk '/Mem:/ { print \$5 }' && rm big"
 say df "df -m --output=fstype,target /tmp /proc | tail -n +2"
 say cores "nproc; getconf _NPROCESSORS_CONF; lscpu -p | grep -vc '#'"
 say sysctl "sysctl -n net.core.somaxconn"

@@ -14,6 +14,7 @@ ANSWERS = [
     "lsof: n/usr/bin/cat",
     "fuser: 1",
     "free: 256",
+    "shared: 8",
     "df: tmpfs / proc /proc",
     "cores: 2 2 2",
     "sysctl: 4096",

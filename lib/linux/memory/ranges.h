@@ -7,11 +7,11 @@
 #include <sys/mman.h>
 
 #include "lib/containers/list.h"
+#include "lib/linux/memory.h"
 
 struct inode;
 
 enum {
-    MAX_RANGES = 65530, /* as Linux has it */
     RANGE_COST = 128,   /* bytes of the library OS's */
 };
 

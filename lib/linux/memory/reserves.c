@@ -77,13 +77,24 @@ void posix_tidy_room(void)
     window_trim();
 }
 
+static uint64_t file_pages;
+
+uint64_t memory_in_files(void)
+{
+    return file_pages * PAGE_BYTES;
+}
+
 void *posix_allocate_page(void)
 {
-    return window_take_fresh(reserves_file_claimant);
+    void *page = window_take_fresh(reserves_file_claimant);
+
+    file_pages += page != NULL;
+    return page;
 }
 
 /* A private mapping may still show them, so they are never given out again. */
 void posix_free_pages(char *first, uint64_t count)
 {
+    file_pages -= count;
     window_discard(first, count);
 }

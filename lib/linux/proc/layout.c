@@ -1,4 +1,5 @@
 #include "contents.h"
+#include "lib/linux/memory.h"
 #include "watches.h"
 
 #define FOLDER(depth, name)                                                                        \
@@ -39,11 +40,13 @@ const struct node proc_layout[] = {
     FOLDER(0, "proc"),
         CONSTANT(1, "cmdline", "\n"),
         WRITTEN(1, "cpuinfo", write_cpuinfo),
+        CONSTANT(1, "diskstats", ""),
         WRITTEN(1, "filesystems", write_filesystems),
         WRITTEN(1, "loadavg", write_loadavg),
         WRITTEN(1, "meminfo", write_meminfo),
         LINK(1, "mounts", .source = FROM_CONSTANT, .constant = "self/mounts"),
         LINK(1, "net", .source = FROM_CONSTANT, .constant = "self/net"),
+        CONSTANT(1, "partitions", "major minor  #blocks  name\n\n"),
         LINK(1, "self", .write = write_self),
         WRITTEN(1, "stat", write_machine_stat),
         CONSTANT(1, "swaps", "Filename\t\t\t\tType\t\tSize\t\tUsed\t\tPriority\n"),
@@ -85,6 +88,7 @@ const struct node proc_layout[] = {
                 FOLDER(3, "ipv6"),
                     NUMBER(4, "bindv6only", 0),
             FOLDER(2, "vm"),
+                NUMBER(3, "max_map_count", MAX_RANGES),
                 NUMBER(3, "overcommit_memory", 1), /* always */
         FOLDERS(1, "", EACH_PROCESS),
             SECRET(2, "auxv", write_auxiliary),

@@ -4,7 +4,7 @@
 #include "contents.h"
 #include "lib/linux/files.h"
 #include "lib/linux/instance.h"
-#include "lib/posix/core/times.h"
+#include "lib/linux/memory.h"
 
 enum {
     LOAD_ONE = 1 << 20, /* in fixed point */
@@ -47,18 +47,26 @@ void write_filesystems(struct text *text, const struct subject *subject)
         text_print(text, "nodev\t%s\n", MOUNTS[system].type);
 }
 
+/* Nothing can be swapped out or reclaimed. The image's files take none of the instance's memory. */
 void write_meminfo(struct text *text, const struct subject *subject)
 {
-    /* An instance has none of these. The image's files take nothing of its memory. */
-    static const char NONE[][16] = {"Buffers:",  "Cached:", "SwapCached:", "SwapTotal:",
-                                    "SwapFree:", "Dirty:",  "Writeback:",  "SReclaimable:"};
     const struct room room = posix_room();
 
     (void)subject;
-    text_print(text, "MemTotal:       %8lu kB\nMemFree:        %8lu kB\nMemAvailable:   %8lu kB\n",
-               room.total / KIB, room.left / KIB, room.left / KIB);
-    for (size_t i = 0; i < sizeof(NONE) / sizeof(*NONE); i++)
-        text_print(text, "%-16s%8d kB\n", NONE[i], 0);
+    text_add_size(text, "MemTotal:", room.total);
+    text_add_size(text, "MemFree:", room.left);
+    text_add_size(text, "MemAvailable:", room.left);
+    text_add_size(text, "Buffers:", 0);
+    text_add_size(text, "Cached:", memory_in_files());
+    text_add_size(text, "SwapCached:", 0);
+    text_add_size(text, "Active:", room.total - room.left);
+    text_add_size(text, "Inactive:", 0);
+    text_add_size(text, "SwapTotal:", 0);
+    text_add_size(text, "SwapFree:", 0);
+    text_add_size(text, "Dirty:", 0);
+    text_add_size(text, "Writeback:", 0);
+    text_add_size(text, "Shmem:", memory_in_files());
+    text_add_size(text, "SReclaimable:", 0);
 }
 
 void write_vmstat(struct text *text, const struct subject *subject)

@@ -61,21 +61,16 @@ void write_maps(struct text *text, const struct subject *subject)
         add_mapping(text, &each);
 }
 
-static void add_size(struct text *text, const char *name, uint64_t bytes)
-{
-    text_print(text, "%-16s%8lu kB\n", name, bytes / KIB);
-}
-
 void write_smaps(struct text *text, const struct subject *subject)
 {
     FOR_EACH_MAPPING (each, subject->process) {
         add_mapping(text, &each);
-        add_size(text, "Size:", each.end - each.start);
-        add_size(text, "KernelPageSize:", PAGE_BYTES);
-        add_size(text,
-                 "Rss:", space_count(subject->process->space, each.start, each.end) * PAGE_BYTES);
-        add_size(text, "AnonHugePages:", 0);
-        add_size(text, "Swap:", 0);
+        text_add_size(text, "Size:", each.end - each.start);
+        text_add_size(text, "KernelPageSize:", PAGE_BYTES);
+        text_add_size(
+            text, "Rss:", space_count(subject->process->space, each.start, each.end) * PAGE_BYTES);
+        text_add_size(text, "AnonHugePages:", 0);
+        text_add_size(text, "Swap:", 0);
     }
 }
 

@@ -49,6 +49,11 @@ void text_print(struct text *text, const char *format, ...)
     }
 }
 
+void text_add_size(struct text *text, const char *name, uint64_t bytes)
+{
+    text_print(text, "%-16s%8lu kB\n", name, bytes >> 10);
+}
+
 static void add_foreign_name(struct text *text, const struct inode *file)
 {
     struct stat status;

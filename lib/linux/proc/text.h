@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct inode;
 
@@ -17,6 +18,9 @@ __attribute__((format(printf, 2, 3))) void text_print(struct text *text, const c
 
 /* Makes it longer, and gives the new part, which has a byte to spare; or NULL. */
 char *text_extend(struct text *text, size_t bytes);
+
+/* A line such as "Rss:  12 kB". */
+void text_add_size(struct text *text, const char *name, uint64_t bytes);
 
 /* A file's path, or what stands for it, such as "pipe:[7]". */
 void text_add_path(struct text *text, struct inode *file);

@@ -61,38 +61,57 @@ static const struct node *next_in(const struct node *folder, const struct node *
     return NULL;
 }
 
-/* The lowest number from `least` on that such a node has, or -1. */
-static int64_t number_from(const struct node *node, const struct subject *subject, int64_t least)
+static bool has_number(const struct node *node, const struct subject *subject, int number)
 {
     const struct process *process = subject->process;
-    int64_t best = INT64_MAX;
+    const struct task *task;
 
     switch (node->multitude) {
     case EACH_PROCESS:
-        if (least <= INT32_MAX && process_find((pid_t)least))
-            return least;
-        for (struct list_node *each = linux_processes.first; each; each = each->next) {
-            const pid_t id = CONTAINER_OF(each, struct process, in_instance)->posix.id;
-
-            best = id >= least && id < best ? id : best;
-        }
-        break;
+        return process_find(number);
     case EACH_TASK:
-        best = process->posix.id >= least ? process->posix.id : best;
-        for (struct list_node *each = process->tasks.first; each; each = each->next)
-            best =
-                task_at(each)->id >= least && task_at(each)->id < best ? task_at(each)->id : best;
-        break;
+        task = process_find_task(number);
+        return number == process->posix.id || (task && task->process == process);
     case EACH_DESCRIPTOR:
-        for (; least < process->posix.descriptors.capacity; least++) {
-            if (posix_description_at(&process->posix.descriptors, least))
-                return least;
-        }
-        break;
+        return posix_description_at(&process->posix.descriptors, number);
     default:
-        best = least < linux_core_count() ? least : best;
+        return (uint32_t)number < linux_core_count();
     }
-    return best == INT64_MAX ? -1 : best;
+}
+
+static int lower_from(int least, int best, int other)
+{
+    return other >= least && (best < 0 || other < best) ? other : best;
+}
+
+/*
+ * The lowest number from `least` on that such a node has, or -1. It first tries one after another,
+ * for as many steps as a look at all would take. So a listing's cost is not the square of its
+ * length.
+ */
+static int number_from(const struct node *node, const struct subject *subject, int least)
+{
+    const struct process *process = subject->process;
+    const int end = node->multitude == EACH_PROCESS      ? least + process_count_tasks()
+                    : node->multitude == EACH_TASK       ? least + process->task_count
+                    : node->multitude == EACH_DESCRIPTOR ? process->posix.descriptors.capacity
+                                                         : linux_core_count();
+    int best = -1;
+
+    for (int number = least; number < end; number++) {
+        if (has_number(node, subject, number))
+            return number;
+    }
+    if (node->multitude == EACH_PROCESS) {
+        for (struct list_node *each = linux_processes.first; each; each = each->next)
+            best =
+                lower_from(least, best, CONTAINER_OF(each, struct process, in_instance)->posix.id);
+    } else if (node->multitude == EACH_TASK) {
+        best = lower_from(least, best, process->posix.id);
+        for (struct list_node *each = process->tasks.first; each; each = each->next)
+            best = lower_from(least, best, task_at(each)->id);
+    }
+    return best;
 }
 
 static union key key_in(union key key, const struct node *node, int64_t number)
@@ -124,7 +143,7 @@ static int64_t match(const struct node *node, const struct subject *subject, str
     /* As on Linux, a task has a folder beside the processes' that is not listed. */
     if (node->multitude == EACH_PROCESS && process_find_task(number))
         return number;
-    return number_from(node, subject, number) == number ? number : -1;
+    return has_number(node, subject, number) ? number : -1;
 }
 
 static mode_t mode_of_link(const struct description *description)
@@ -146,11 +165,8 @@ static long generate(struct slot *slot, const struct node *node, union key key)
         slot->inode->mode =
             mode_of_link(posix_description_at(&subject.process->posix.descriptors, subject.number));
     /* Some programs count a process's threads by the links of this folder. */
-    if (node[1].multitude == EACH_TASK) {
-        slot->inode->links = 2;
-        for (struct list_node *each = subject.process->tasks.first; each; each = each->next)
-            slot->inode->links++;
-    }
+    if (node[1].multitude == EACH_TASK)
+        slot->inode->links = 2 + subject.process->task_count;
     return 0;
 }
 
@@ -176,7 +192,7 @@ static bool list(const struct inode *inode, uint64_t position, struct listed *li
     struct subject subject;
     int64_t number = 0;
 
-    if (!proc_find_subject(inode, &subject))
+    if (position > FIRST_NUMBERED_POSITION + ID_LIMIT || !proc_find_subject(inode, &subject))
         return false;
     do
         node = next_in(folder, node, subject.is_task);

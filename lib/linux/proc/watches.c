@@ -283,7 +283,8 @@ static long watch_file(struct observer *self, struct inode *file, uint32_t mask)
 {
     if (mask & IN_ONLYDIR && !S_ISDIR(file->mode))
         return -ENOTDIR;
-    if (posix_may(file, R_OK) < 0)
+    /* A watch on a description without a name could keep that from ever being closed. */
+    if (posix_is_foreign(file) || posix_may(file, R_OK) < 0)
         return -EACCES;
     struct watched *watched = find_watched(file);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/posix/core/calls.h"
+#include "store/root.h"
 #include "walk.h"
 
 static long enter(struct inode *folder)
@@ -21,9 +22,10 @@ static long enter(struct inode *folder)
 
 static long give_working_folder(char *callers, size_t room)
 {
-    const struct inode *folder = posix_current()->folder;
+    const struct inode *folder = posix_current()->folder, *root = posix_current()->root;
 
-    if (folder && !posix_has_name(folder))
+    if ((folder && !posix_has_name(folder)) ||
+        (root && !posix_lies_in(folder ? folder : posix_root(), root)))
         return -ENOENT;
     const size_t bytes = posix_path_bytes(folder);
 

@@ -10,15 +10,6 @@ enum {
     EXCHANGING = 2,
 };
 
-static bool lies_in(const struct inode *folder, const struct inode *ancestor)
-{
-    if (!ancestor || !S_ISDIR(ancestor->mode))
-        return false;
-    while (folder && folder != ancestor)
-        folder = folder->parent;
-    return folder;
-}
-
 static long find_both(struct place *from, struct place *to, unsigned flags)
 {
     if (from->slot.folder->system != to->slot.folder->system)
@@ -44,9 +35,9 @@ static long find_both(struct place *from, struct place *to, unsigned flags)
         return -ENOTDIR;
     if (from->slot.folder == to->slot.folder)
         return 0;
-    if (lies_in(to->slot.folder, source))
+    if (posix_lies_in(to->slot.folder, source))
         return -EINVAL;
-    if (lies_in(from->slot.folder, target))
+    if (posix_lies_in(from->slot.folder, target))
         return flags == EXCHANGING ? -EINVAL : -ENOTEMPTY;
     return 0;
 }

@@ -209,6 +209,15 @@ bool posix_list_from(const struct inode *folder, uint64_t position, struct liste
     return true;
 }
 
+bool posix_lies_in(const struct inode *folder, const struct inode *ancestor)
+{
+    if (!ancestor || !S_ISDIR(ancestor->mode))
+        return false;
+    while (folder && folder != ancestor)
+        folder = folder->parent;
+    return folder;
+}
+
 static bool lies_below_root(const struct inode *inode)
 {
     return inode && inode->parent && inode != posix_current()->root;

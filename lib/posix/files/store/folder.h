@@ -46,6 +46,9 @@ struct listed {
  */
 bool posix_list_from(const struct inode *folder, uint64_t position, struct listed *listed);
 
+/* Also true if they are the same. `ancestor` may be any file, or NULL. */
+bool posix_lies_in(const struct inode *folder, const struct inode *ancestor);
+
 /* From the running process's root, with its final zero. NULL stands for the root. */
 size_t posix_path_bytes(const struct inode *inode);
 

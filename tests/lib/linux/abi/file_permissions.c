@@ -151,7 +151,9 @@ static void in_a_jail(void)
 {
     MUST(symlink("/inner", "closed/absolute"));
     SHOW(chroot("none"));
-    SHOW(chroot("closed") || chdir("/"));
+    SHOW(chroot("closed"));
+    SHOW(getcwd((char[4096]){0}, 4096) ? 0 : -1);
+    MUST(chdir("/"));
     SHOW(access("/inner", F_OK));
     SHOW(access("/../../inner", F_OK));
     SHOW(access("absolute", F_OK));

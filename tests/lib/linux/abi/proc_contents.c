@@ -76,6 +76,10 @@ static void *rest(void *unused)
     return pause(), unused;
 }
 
+static void do_nothing(void)
+{
+}
+
 static void own_state(void)
 {
     char name[16];
@@ -88,6 +92,9 @@ static void own_state(void)
     sigemptyset(&set);
     sigaddset(&set, SIGUSR2);
     sigprocmask(SIG_SETMASK, &set, NULL);
+    /* So that the ids have a gap. */
+    for (int i = 0; i < 8; i++)
+        in_child(do_nothing);
     pthread_create(&thread, NULL, rest, NULL);
     SHOW(pthread_setname_np(thread, "resting") ?: pthread_getname_np(thread, name, sizeof name));
     puts(name);
