@@ -12,7 +12,7 @@
 struct inode;
 
 enum {
-    RANGE_COST = 128,   /* bytes of the library OS's */
+    RANGE_COST = 128, /* bytes of the library OS's */
 };
 
 enum range_flag {

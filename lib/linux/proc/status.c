@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "contents.h"
+#include "lib/linux/lists.h"
 #include "lib/linux/memory.h"
 #include "lib/linux/terminals.h"
 #include "lib/posix/files/walk.h"
@@ -215,8 +216,8 @@ void write_children(struct text *text, const struct subject *subject)
     /* Children are their parent process's here, so its first task has them all. */
     if (id_of(subject) != subject->process->posix.id)
         return;
-    for (struct list_node *each = subject->process->children.first; each; each = each->next)
-        text_print(text, "%d ", CONTAINER_OF(each, struct process, in_parent)->posix.id);
+    FOR_EACH (process, each, &subject->process->children, in_parent)
+        text_print(text, "%d ", each->posix.id);
 }
 
 void write_descriptor(struct text *text, const struct subject *subject)

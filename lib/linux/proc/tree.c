@@ -4,6 +4,7 @@
 
 #include "layout.h"
 #include "lib/linux/files.h"
+#include "lib/linux/lists.h"
 #include "lib/posix/files/walk.h"
 
 /* All that tells one inode from another. */
@@ -29,11 +30,6 @@ const struct node *proc_node_of(const struct inode *inode)
     return &proc_layout[key_of(inode).node];
 }
 
-static struct task *task_at(const struct list_node *node)
-{
-    return node ? CONTAINER_OF(node, struct task, family.in_process) : NULL;
-}
-
 static bool find_subject(union key key, struct subject *subject)
 {
     *subject = (struct subject){.is_task = key.is_task, .number = key.number};
@@ -42,7 +38,7 @@ static bool find_subject(union key key, struct subject *subject)
     subject->task = process_find_task(key.id);
     subject->process = subject->task ? subject->task->process : process_find(key.id);
     if (subject->process && !subject->task)
-        subject->task = task_at(subject->process->tasks.first);
+        subject->task = MEMBER_AT(task, subject->process->tasks.first, family.in_process);
     return subject->process;
 }
 
@@ -103,13 +99,12 @@ static int number_from(const struct node *node, const struct subject *subject, i
             return number;
     }
     if (node->multitude == EACH_PROCESS) {
-        for (struct list_node *each = linux_processes.first; each; each = each->next)
-            best =
-                lower_from(least, best, CONTAINER_OF(each, struct process, in_instance)->posix.id);
+        FOR_EACH (process, each, &linux_processes, in_instance)
+            best = lower_from(least, best, each->posix.id);
     } else if (node->multitude == EACH_TASK) {
         best = lower_from(least, best, process->posix.id);
-        for (struct list_node *each = process->tasks.first; each; each = each->next)
-            best = lower_from(least, best, task_at(each)->id);
+        FOR_EACH (task, each, &process->tasks, family.in_process)
+            best = lower_from(least, best, each->id);
     }
     return best;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/linux/calls.h"
+#include "lib/linux/lists.h"
 #include "lib/posix/core/process.h"
 #include "lib/posix/core/waits.h"
 #include "lib/posix/files/walk.h"
@@ -58,11 +59,6 @@ static struct observer *observer_of(struct description *description)
     return CONTAINER_OF(description, struct observer, description);
 }
 
-static struct event *event_at(struct list_node *node)
-{
-    return node ? CONTAINER_OF(node, struct event, node) : NULL;
-}
-
 static size_t bytes_of(const struct event *event)
 {
     return sizeof(event->head) + event->head.name_bytes;
@@ -78,7 +74,7 @@ static bool repeats(const struct event *last, const struct event_head *head, str
 static void enqueue(struct observer *self, struct event_head head, struct name name)
 {
     const struct event_head overflow = {.watch = -1, .mask = IN_Q_OVERFLOW};
-    struct event *last = event_at(self->events.last);
+    struct event *last = MEMBER_AT(event, self->events.last, node);
 
     if (self->event_count >= MAX_QUEUED_EVENTS) {
         head = overflow;
@@ -134,13 +130,12 @@ static void tell(const struct inode *file, uint32_t mask, uint32_t cookie, struc
 {
     const struct watched *watched = find_watched(file);
 
-    for (struct list_node *node = watched ? watched->watches.first : NULL, *next; node;
-         node = next) {
-        struct watch *watch = CONTAINER_OF(node, struct watch, in_watched);
+    if (!watched)
+        return;
+    FOR_EACH (watch, watch, &watched->watches, in_watched) {
         const bool is_wanted =
             watch->mask & mask & IN_ALL_EVENTS && !(is_unlinked && watch->mask & IN_EXCL_UNLINK);
 
-        next = node->next;
         if (is_wanted)
             enqueue(watch->observer, (struct event_head){(int)watch->id.number, mask, cookie, 0},
                     name);
@@ -194,7 +189,7 @@ void watches_notice_name(const struct slot *slot, struct inode *file, uint32_t e
 
 static void drop_first_event(struct observer *self)
 {
-    struct event *event = event_at(self->events.first);
+    struct event *event = MEMBER_AT(event, self->events.first, node);
 
     list_remove(&event->node);
     self->event_count--;
@@ -209,7 +204,8 @@ static long read_events(struct description *description, struct transfer *into, 
     (void)position;
     while (status == 0 && !self->events.first)
         status = posix_await(description, POLLIN, posix_patience(description));
-    for (struct event *event; status == 0 && (event = event_at(self->events.first));) {
+    for (struct event *event;
+         status == 0 && (event = MEMBER_AT(event, self->events.first, node));) {
         status = bytes_of(event) > into->left ? -EINVAL
                                               : posix_give(into, &event->head, bytes_of(event));
         if (status == 0) {
@@ -231,8 +227,8 @@ static long count_unread(struct description *self, unsigned request, void *calle
 
     if (request != FIONREAD)
         return -ENOTTY;
-    for (struct list_node *node = observer_of(self)->events.first; node; node = node->next)
-        bytes += (int)bytes_of(event_at(node));
+    FOR_EACH (event, each, &observer_of(self)->events, node)
+        bytes += (int)bytes_of(each);
     return posix_copy_out(callers, &bytes, sizeof(bytes));
 }
 
@@ -279,6 +275,15 @@ static struct watched *begin_watching(struct inode *file)
     return watched;
 }
 
+static struct watch *find_watch(const struct watched *watched, const struct observer *observer)
+{
+    FOR_EACH (watch, each, &watched->watches, in_watched) {
+        if (each->observer == observer)
+            return each;
+    }
+    return NULL;
+}
+
 static long watch_file(struct observer *self, struct inode *file, uint32_t mask)
 {
     if (mask & IN_ONLYDIR && !S_ISDIR(file->mode))
@@ -287,19 +292,15 @@ static long watch_file(struct observer *self, struct inode *file, uint32_t mask)
     if (posix_is_foreign(file) || posix_may(file, R_OK) < 0)
         return -EACCES;
     struct watched *watched = find_watched(file);
+    struct watch *watch = watched ? find_watch(watched, self) : NULL;
 
-    for (struct list_node *node = watched ? watched->watches.first : NULL; node;
-         node = node->next) {
-        struct watch *watch = CONTAINER_OF(node, struct watch, in_watched);
-
-        if (watch->observer != self)
-            continue;
-        if (mask & IN_MASK_CREATE)
-            return -EEXIST;
+    if (watch && mask & IN_MASK_CREATE)
+        return -EEXIST;
+    if (watch) {
         watch->mask = mask & IN_MASK_ADD ? watch->mask | mask : mask;
         return (long)watch->id.number;
     }
-    struct watch *watch = self->last_id < INT32_MAX ? posix_allocate(sizeof(*watch)) : NULL;
+    watch = self->last_id < INT32_MAX ? posix_allocate(sizeof(*watch)) : NULL;
 
     if (!watch || (!watched && !(watched = begin_watching(file)))) {
         posix_free(watch);
