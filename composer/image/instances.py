@@ -74,7 +74,9 @@ def _check_total(latest: Component, roots: Iterable[Root], system: System) -> No
     if total > MAX_TOTAL_BYTES:
         with _blamed(latest, "oci" if "oci" in latest.table.values else "packages"):
             limit = f"the limit of {MAX_TOTAL_BYTES >> 20}M"
-            raise JanusError(f'the roots and "files" take {total >> 20}M, which is more than {limit}')
+            raise JanusError(
+                f'the roots and "files" take {total >> 20}M, which is more than {limit}'
+            )
 
 
 def _start(component: Component, mounts: list[Mount]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from composer.spec.tree import MAX_TREE_BYTES, Node
 def read_all_mounts(components: dict[str, Component]) -> dict[str, list[Mount]]:
     """By entry. A source is listed once, however many name it."""
     trees: dict[Path, Node] = {}
-    mounts = {}
+    mounts: dict[str, list[Mount]] = {}
     counted: set[Node] = set()
     total = 0
     for entry, component in {each.entry: each for each in components.values()}.items():

@@ -1,13 +1,14 @@
 """Finds an image in an OCI layout, and reads its manifest and configuration."""
 
 import hashlib
+import io
 import json
 import os
 import re
 import stat
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 
 from composer.errors import JanusError
 from composer.spec.mounts import normal, path_flaw
@@ -29,7 +30,7 @@ class Blob:
     file: Path
     digest: str
 
-    def open(self) -> BinaryIO:
+    def open(self) -> io.BufferedReader:
         return _open(self.file)
 
     def check(self, found: str) -> None:
@@ -146,7 +147,7 @@ def _document(blob: Blob) -> dict[str, Any]:
     return _parse(raw)
 
 
-def _open(file: Path) -> BinaryIO:
+def _open(file: Path) -> io.BufferedReader:
     try:
         if not stat.S_ISREG(file.stat().st_mode):  # opening a pipe could wait for ever
             raise JanusError(f"its {file.name} is not a regular file")

@@ -112,7 +112,7 @@ def _run(command: Sequence[str], variables: dict[str, str], output: Path, steps:
             errors="replace",
             umask=0o022,
             start_new_session=True,
-            preexec_fn=dying_with_us(),
+            preexec_fn=dying_with_us(signal.SIGTERM),  # a kill would orphan its children
         ) as child,
     ):
         assert child.stderr

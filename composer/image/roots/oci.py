@@ -4,10 +4,13 @@ import gzip
 import hashlib
 import json
 import os
+import re
 import stat
 import subprocess
 import tarfile
 import zlib
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import BinaryIO
 
@@ -85,11 +88,14 @@ class _Allowance:
     def copy(self, layer: Blob, to: Path) -> str:
         """Gives the digest of the copy."""
         with layer.open() as packed, to.open("w+b") as plain:
-            layer.check(hashlib.file_digest(packed, "sha256").hexdigest())  # type: ignore[arg-type]
+            layer.check(hashlib.file_digest(packed, "sha256").hexdigest())
             try:
                 self._expand(packed, plain)
+                size = plain.tell()
+                plain.write(bytes(tarfile.RECORDSIZE))  # `umoci insert` leaves out a tar file's end
                 plain.seek(0)
                 self._count(plain)
+                plain.truncate(size)
             except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
                 raise JanusError(f"its layer {layer.digest} is no tar file: {error}") from error
             plain.seek(0)
@@ -106,15 +112,13 @@ class _Allowance:
             self._check()
 
     def _count(self, plain: BinaryIO) -> None:
-        if not os.fstat(plain.fileno()).st_size:
-            return
         with tarfile.open(fileobj=plain, mode="r:") as tar:
             before: list[str] = []
             for member in tar:
                 # A sparse file is larger than its layer.
                 self._file_bytes += max(member.size, 0)
                 names = member.name.split("/")  # it may imply folders that no member names
-                self._names += max(len(names) - len(os.path.commonprefix([before, names])), 1)
+                self._names += max(len(names) - sum(takewhile(bool, map(eq, before, names))), 1)
                 before = names
                 self._check()
 
@@ -137,8 +141,8 @@ def _unpack(scratch: Path) -> None:
     )
     if result.returncode:
         said = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        shown = "".join(filter(str.isprintable, said.replace(f"{scratch}/", "")))
-        raise JanusError(f"umoci cannot unpack it: {shown.lstrip('⨯ ')[:400]}")
+        shown = re.sub(r"^\W+|[^ -~]", "", said.replace(f"{scratch}/", ""))
+        raise JanusError(f"umoci cannot unpack it: {shown[:400]}")
 
 
 def _list(top: bytes) -> Node:

@@ -36,7 +36,9 @@ int main(int count, char **words)
 
 def test_an_image_runs_as_its_configuration_says(tmp_path):
     program = tmp_path / "reporter"
-    subprocess.run([GCC, "-static", "-w", "-xc", "-", "-o", program], input=REPORTER, text=True, check=True)
+    subprocess.run(
+        [GCC, "-static", "-w", "-xc", "-", "-o", program], input=REPORTER, text=True, check=True
+    )
     members = [
         *(member("usr/bin/it", program.read_bytes()), symlink("conf", "etc/app")),
         member("etc/passwd", b"web:x:33:44::/home/web:/bin/sh\n"),

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import stat
+import subprocess
 import tarfile
 
 import pytest
@@ -100,6 +101,15 @@ def test_files_lie_over_it(tmp_path):
     given = 'files = {"/etc/app/new" = "script", "/etc/app" = "conf", "/sbin/mine" = "script"}'
     _, files = completed(tmp_path, IMAGE, given, 'command = ["/bin/mine"]')
     assert list(files.find("/etc/app").entries) == [b"new"] and files.find("/etc/kept")
+
+
+def test_a_layer_may_lack_its_end(tmp_path):
+    image(tmp_path, [], [])
+    (tmp_path / "file").write_text("odd")
+    subprocess.run(
+        ["umoci", "insert", "--image", "my layout:v1", "file", "/f"], cwd=tmp_path, check=True
+    )
+    assert content(completed(tmp_path, IMAGE)[1], "/f") == b"odd"
 
 
 def test_a_second_build_needs_neither_the_layers_nor_umoci(tmp_path, monkeypatch, roots):

@@ -20,7 +20,7 @@ INSTALL = "from composer.image.roots.debian import installed_root; installed_roo
 
 def test_a_root_is_as_an_installation_leaves_it(tmp_path):
     _, files = completed(tmp_path, *NGINX)
-    assert b"\nwww-data:x:33:33:" in content(files, "/etc/passwd")
+    assert b":33:33:www-data:" in content(files, "/etc/passwd")
     assert files.find("/bin/awk") is files.find("/usr/bin/mawk") is not None
     assert b"libssl.so.3" in content(files, "/etc/ld.so.cache")
     assert files.find("/etc/nginx/sites-enabled/default").size
@@ -43,7 +43,7 @@ def test_a_set_is_installed_once_in_any_order(tmp_path, monkeypatch):
     ("packages", "command", "message"),
     [
         ('"ngnix"', "nginx", ':4: Debian .* has no package "ngnix"; did you mean "nginx"'),
-        ('"bas."', "bash", 'no name of a package'),
+        ('"bas."', "bash", "no name of a package"),
         ('"ba.h"', "bash", 'has no package "ba.h"'),
         ('"mail-transport-agent"', "sh", "(?s)is a virtual package.*postfix"),
         ('"postfix", "nullmailer"', "sh", "Conflicts: mail-transport-agent"),
