@@ -19,3 +19,6 @@ struct driver {
 
 /* It goes before the layer's own, which are in `enum device`. Nodes come from posix_plant. */
 void linux_add_driver(struct driver *driver);
+
+/* The PID of a description of the folder /proc/PID, or else 0. */
+pid_t proc_id_behind(struct description *description);

@@ -30,6 +30,15 @@ const struct node *proc_node_of(const struct inode *inode)
     return &proc_layout[key_of(inode).node];
 }
 
+pid_t proc_id_behind(struct description *description)
+{
+    const struct inode *inode = posix_inode_of(description);
+
+    return inode && inode->system == SYSTEM_PROC && proc_node_of(inode)->multitude == EACH_PROCESS
+               ? (pid_t)key_of(inode).id
+               : 0;
+}
+
 static bool find_subject(union key key, struct subject *subject)
 {
     *subject = (struct subject){.is_task = key.is_task, .number = key.number};

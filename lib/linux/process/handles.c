@@ -1,6 +1,7 @@
 /* Descriptors that stand for processes: pidfds. */
 #include "family.h"
 #include "lib/linux/calls.h"
+#include "lib/linux/files.h"
 #include "lib/posix/core/waits.h"
 
 struct handle {
@@ -92,8 +93,12 @@ static long open_handle(pid_t number, unsigned flags)
 static long signal_by_handle(int descriptor, int signal, const siginfo_t *callers, unsigned flags)
 {
     struct process *process;
-    const long status = flags ? -EINVAL : process_of_descriptor(descriptor, &process);
+    long status = flags ? -EINVAL : process_of_descriptor(descriptor, &process);
+    const long by_folder =
+        status == -EBADF ? POSIX_WITH(posix_get(descriptor), proc_id_behind(it)) : 0;
 
+    if (by_folder > 0)
+        status = (process = process_find((pid_t)by_folder)) ? 0 : -ESRCH;
     return status < 0 ? status : signals_send_as_caller(process, signal, callers);
 }
 

@@ -234,6 +234,13 @@ static void write_to_nobody(void)
     SHOW(write(ends[1], "", 1));
 }
 
+static void send_through_proc(void)
+{
+    handle(SIGUSR1, tell, 0);
+    SHOW(syscall(SYS_pidfd_send_signal, open("/proc/self", O_DIRECTORY), SIGUSR1, NULL, 0));
+    SHOW(syscall(SYS_pidfd_send_signal, open("/proc/self/fd", O_DIRECTORY), SIGUSR1, NULL, 0));
+}
+
 static void run_anew(void)
 {
     static char room[1 << 16];
@@ -288,6 +295,7 @@ int main(int count, char **words)
     IN_CHILD(wait_under_masks);
     IN_CHILD(read_from_descriptor);
     IN_CHILD(write_to_nobody);
+    IN_CHILD(send_through_proc);
     IN_CHILD(run_anew);
     try_default_actions();
     return 0;
