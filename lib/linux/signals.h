@@ -23,12 +23,14 @@ struct signal_action {
 };
 
 struct pending_signals {
-    uint64_t set; /* it may have some that there was no room to queue */
-    struct list queue;
+    uint64_t set;       /* it may have some that there was no room to queue */
+    struct list oldest; /* of each number */
 };
 
 struct queued_signal {
-    struct list_node node;
+    struct pending_signals *queue;       /* or NULL */
+    struct queued_signal *newer, *older; /* a ring of those with its number */
+    struct list_node among_oldest;
     siginfo_t info;
     /* For one that lies in a timer: it has left its queue. It may still change `info`. */
     void (*leave)(struct queued_signal *self, bool is_taken);

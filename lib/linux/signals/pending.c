@@ -19,21 +19,28 @@ void signals_unreserve(void)
     reserved--;
 }
 
-static struct queued_signal *queued_at(struct list_node *node)
+static struct queued_signal *find_oldest(const struct pending_signals *pending, int signal)
 {
-    return CONTAINER_OF(node, struct queued_signal, node);
-}
+    for (struct list_node *each = pending->oldest.first; each; each = each->next) {
+        struct queued_signal *queued = CONTAINER_OF(each, struct queued_signal, among_oldest);
 
-static struct queued_signal *find_from(struct list_node *node, int signal)
-{
-    while (node && queued_at(node)->info.si_signo != signal)
-        node = node->next;
-    return node ? queued_at(node) : NULL;
+        if (queued->info.si_signo == signal)
+            return queued;
+    }
+    return NULL;
 }
 
 void pending_link(struct pending_signals *pending, struct queued_signal *signal)
 {
-    list_append(&pending->queue, &signal->node);
+    struct queued_signal *oldest = find_oldest(pending, signal->info.si_signo);
+
+    signal->queue = pending;
+    signal->newer = oldest ?: signal;
+    signal->older = oldest ? oldest->older : signal;
+    signal->older->newer = signal;
+    signal->newer->older = signal;
+    if (!oldest)
+        list_append(&pending->oldest, &signal->among_oldest);
     pending->set |= SIGNAL_BIT(signal->info.si_signo);
 }
 
@@ -61,19 +68,22 @@ long pending_add(struct pending_signals *pending, const struct process *receiver
 
 void signals_withdraw(struct queued_signal *signal)
 {
-    if (!signal->node.list)
+    if (!signal->queue)
         return;
-    struct pending_signals *pending =
-        CONTAINER_OF(signal->node.list, struct pending_signals, queue);
-
-    list_remove(&signal->node);
-    if (!find_from(pending->queue.first, signal->info.si_signo))
-        pending->set &= ~SIGNAL_BIT(signal->info.si_signo);
+    if (signal->newer == signal)
+        signal->queue->set &= ~SIGNAL_BIT(signal->info.si_signo);
+    else if (signal->among_oldest.list)
+        list_append(&signal->queue->oldest, &signal->newer->among_oldest);
+    list_remove(&signal->among_oldest);
+    signal->newer->older = signal->older;
+    signal->older->newer = signal->newer;
+    signal->queue = NULL;
 }
 
-/* For one that has left its queue. Without `info` nobody has taken it. */
+/* Without `info` nobody has taken it. */
 static void see_off(struct queued_signal *signal, siginfo_t *info)
 {
+    signals_withdraw(signal);
     if (signal->leave)
         signal->leave(signal, info != NULL);
     if (info)
@@ -91,10 +101,9 @@ bool pending_take(struct pending_signals *pending, uint64_t wanted, siginfo_t *i
     if (!ready)
         return false;
     const int signal = __builtin_ctzll(ready & FAULTS ?: ready) + 1;
-    struct queued_signal *queued = find_from(pending->queue.first, signal);
+    struct queued_signal *queued = find_oldest(pending, signal);
 
     if (queued) {
-        signals_withdraw(queued);
         see_off(queued, info);
     } else {
         pending->set &= ~SIGNAL_BIT(signal);
@@ -105,16 +114,11 @@ bool pending_take(struct pending_signals *pending, uint64_t wanted, siginfo_t *i
 
 void pending_discard(struct pending_signals *pending, uint64_t unwanted)
 {
-    if (!(pending->set & unwanted))
-        return;
-    pending->set &= ~unwanted;
-    for (struct list_node *each = pending->queue.first, *next; each; each = next) {
-        next = each->next;
-        if (SIGNAL_BIT(queued_at(each)->info.si_signo) & unwanted) {
-            list_remove(each);
-            see_off(queued_at(each), NULL);
-        }
+    for (uint64_t left = pending->set & unwanted; left; left &= left - 1) {
+        for (struct queued_signal *queued; (queued = find_oldest(pending, __builtin_ctzll(left) + 1));)
+            see_off(queued, NULL);
     }
+    pending->set &= ~unwanted;
 }
 
 void pending_discard_everywhere(struct process *process, uint64_t unwanted)

@@ -51,7 +51,7 @@ static void ring(struct countdown *countdown)
 
     alarm->next = countdown->due;
     countdown->due = POSIX_FOREVER;
-    if (alarm->signal.node.list || (alarm->thread && (!task || task->process != alarm->owner)))
+    if (alarm->signal.queue || (alarm->thread && (!task || task->process != alarm->owner)))
         return;
     /* A profiler wants the task that has used the time. */
     struct task *likeliest =
