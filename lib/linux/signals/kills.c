@@ -57,9 +57,7 @@ static long kill_all(const siginfo_t *info)
 {
     long result = -ESRCH;
 
-    for (struct list_node *each = linux_processes.first; each; each = each->next) {
-        struct process *process = CONTAINER_OF(each, struct process, in_instance);
-
+    FOR_EACH (process, process, &linux_processes, in_instance) {
         if (process->parent && process != current_process())
             result = send_checked(process, NULL, info) == -EINVAL ? -EINVAL : 0;
     }

@@ -115,7 +115,8 @@ bool pending_take(struct pending_signals *pending, uint64_t wanted, siginfo_t *i
 void pending_discard(struct pending_signals *pending, uint64_t unwanted)
 {
     for (uint64_t left = pending->set & unwanted; left; left &= left - 1) {
-        for (struct queued_signal *queued; (queued = find_oldest(pending, __builtin_ctzll(left) + 1));)
+        for (struct queued_signal *queued;
+             (queued = find_oldest(pending, __builtin_ctzll(left) + 1));)
             see_off(queued, NULL);
     }
     pending->set &= ~unwanted;
@@ -124,7 +125,7 @@ void pending_discard(struct pending_signals *pending, uint64_t unwanted)
 void pending_discard_everywhere(struct process *process, uint64_t unwanted)
 {
     pending_discard(&process->signals.pending, unwanted);
-    FOR_EACH_TASK (task, process)
+    FOR_EACH (task, task, &process->tasks, family.in_process)
         pending_discard(&task->signals.pending, unwanted);
 }
 

@@ -16,7 +16,7 @@ static bool accepts(const struct task *task, int signal)
  */
 static struct task *choose(struct process *process, int signal)
 {
-    FOR_EACH_TASK (task, process) {
+    FOR_EACH (task, task, &process->tasks, family.in_process) {
         if (accepts(task, signal))
             return task;
     }
@@ -111,8 +111,8 @@ void signals_send_to_group(struct group *group, int signal)
 {
     const siginfo_t info = {.si_signo = signal, .si_code = SI_KERNEL};
 
-    for (struct list_node *each = group->processes.first; each; each = each->next)
-        send(CONTAINER_OF(each, struct process, in_group), NULL, &info);
+    FOR_EACH (process, each, &group->processes, in_group)
+        send(each, NULL, &info);
 }
 
 bool signals_post(struct queued_signal *signal, struct process *process, struct task *task,

@@ -1,6 +1,7 @@
 /* Sets of signals, and what each does by default. */
 #pragma once
 
+#include "lib/linux/lists.h"
 #include "lib/linux/task.h"
 
 #define SIGNAL_BIT(signal) (1ULL << ((signal)-1))
@@ -39,8 +40,3 @@ static inline bool is_ignored(struct process *process, int signal)
     return handler == IGNORING_HANDLER ||
            (handler == DEFAULT_HANDLER && SIGNAL_BIT(signal) & HARMLESS);
 }
-
-#define FOR_EACH_TASK(task, process)                                                               \
-    for (struct list_node *node_ = (process)->tasks.first; node_; node_ = node_->next)             \
-        for (struct task *task = CONTAINER_OF(node_, struct task, family.in_process); task;        \
-             task = NULL)

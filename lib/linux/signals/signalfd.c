@@ -31,9 +31,7 @@ static void stir(struct tap *tap)
 
 void signalfd_announce(int signal)
 {
-    for (struct list_node *each = taps.first; each; each = each->next) {
-        struct tap *tap = CONTAINER_OF(each, struct tap, in_instance);
-
+    FOR_EACH (tap, tap, &taps, in_instance) {
         if (tap->wanted & SIGNAL_BIT(signal))
             stir(tap);
     }

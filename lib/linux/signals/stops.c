@@ -11,7 +11,7 @@ void stops_begin(int signal)
         (signal != SIGSTOP && process_group_is_orphaned(process->group)))
         return;
     process->signals.stop_signal = signal;
-    FOR_EACH_TASK (task, process) {
+    FOR_EACH (task, task, &process->tasks, family.in_process) {
         task->signals.has_yet_to_stop = true;
         process->signals.tasks_to_stop++;
         task_alert(task);
@@ -50,7 +50,7 @@ void stops_continue(struct process *process)
     process->signals.stop_signal = 0;
     process->signals.tasks_to_stop = 0;
     process->signals.is_stopped = false;
-    FOR_EACH_TASK (task, process) {
+    FOR_EACH (task, task, &process->tasks, family.in_process) {
         task->signals.has_yet_to_stop = false;
         if (task->signals.is_stopped)
             task_wake(task);

@@ -1,5 +1,6 @@
 #include "countdowns.h"
 
+#include "lib/linux/lists.h"
 #include "lib/posix/core/times.h"
 
 enum {
@@ -26,9 +27,7 @@ struct task *countdown_busy_task(const struct countdown *countdown)
         return is_busy(countdown->clock.task) ? countdown->clock.task : NULL;
     if (countdown->clock.kind != PROCESS_TIME)
         return NULL;
-    for (struct list_node *each = countdown->clock.process->tasks.first; each; each = each->next) {
-        struct task *task = CONTAINER_OF(each, struct task, family.in_process);
-
+    FOR_EACH (task, task, &countdown->clock.process->tasks, family.in_process) {
         if (task->schedule.activity == TASK_RUNNING)
             return task;
         busiest = is_busy(task) ? task : busiest;
