@@ -24,7 +24,7 @@ def test_optional_tools_are_told_apart(tmp_path):
     assert re.search(r"Only for --gdb +lacks gdb\n +(sudo )?apt-get install gdb\n", done.stdout)
     assert re.search(r"Only for ISO images +lacks xorriso\n", done.stdout)
     assert "in-debian" not in done.stdout
-    assert done.stdout.count(" ok\n") == 5, (
+    assert done.stdout.count(" ok\n") == 6, (
         "after `make setup`, every other probe finds its package"
     )
 
