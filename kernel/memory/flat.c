@@ -71,8 +71,8 @@ static long add_root(struct core *core, struct flat *flat, uint64_t number)
 
 static long drop_root(struct core *core, const struct flat *flat, uint64_t number, uint64_t root)
 {
-    /* Besides its place, each of its nodes and each thread in it counts. */
-    if (!number || memory_record(root)->references > 1)
+    /* Besides its place, each of its nodes and each thread in it counts. Root 0 has nodes. */
+    if (memory_record(root)->references > 1)
         return KERNEL_IN_USE;
     return mapping_remove(core, place_of_root(flat, number));
 }

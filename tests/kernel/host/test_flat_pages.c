@@ -157,6 +157,7 @@ static void a_shared_page_stays_shared_when_it_is_filled(void)
     become_flat();
     DONE(SYS_FLAT_FILL, 0, SPAN(FLAT_OWN, 1), READ_WRITE);
     DONE(SYS_FLAT_SHARE, 0, SPAN(IN_PROGRAM, 1), FLAT_READ, 0, FLAT_OWN);
+    CHECK(!(entry_at(0, IN_PROGRAM) & PAGE_WRITABLE));
     DONE(SYS_FLAT_FILL, 0, SPAN(IN_PROGRAM, 1), READ_WRITE);
     CHECK(entry_at(0, IN_PROGRAM) == entry_at(0, FLAT_OWN));
     CHECK(entry_at(0, IN_PROGRAM) & PAGE_WRITABLE);

@@ -94,6 +94,7 @@ static void all_roots_show_what_lasts_under_the_key(void)
     CHECK(entry_at(1, FLAT_BASE + STACK_AREA) && entry_at(1, FLAT_OWN) && entry_at(0, FLAT_OWN));
     /* Its nodes go with the page, and the root would keep the way to them. */
     CHECK(!entry_at(2, FLAT_BASE + REGION_AREA));
+    CHECK(!(*paging_key_entries(held(SPACE)->page_table, CLIENT_KEY) & NODE_IS_SHARED));
 
     DONE(SYS_PAGE_TABLE_UNMAP, FLAT_SPACE, FLAT_BASE + STACK_AREA, 1);
     CHECK(other_hardware.forgotten_page == FLAT_BASE + STACK_AREA);
@@ -144,7 +145,9 @@ static void clearing_takes_back_every_root_and_page_once_the_threads_have_gone(v
     CHECK(OTHER_CALL(SYS_FLAT_ADD_ROOT, 5) > 0 && OTHER_CALL(SYS_FLAT_ADD_ROOT, 3) > 0);
     for (size_t i = 0; i < COUNT(places); i++)
         CHECK(OTHER_CALL(SYS_FLAT_FILL, places[i][0], SPAN(places[i][1], 1), 0) == 1);
+    paging_root(0)[0] = FAR; /* a number without a root leads to no page table */
     CHECK(clear_all() == KERNEL_IN_USE && root(1));
+    paging_root(0)[0] = 0;
 
     DONE(SYS_COMPONENT_STOP, FLAT);
     DONE(SYS_CAPABILITY_DELETE, OTHER_SCHEDULER_TABLE, THREAD_SLOTS + FLAT_THREAD_ID);

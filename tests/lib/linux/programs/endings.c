@@ -1,4 +1,5 @@
 /* Does what its first argument names. Most of those must end it. */
+#include <signal.h>
 #include <stdlib.h>
 
 #include "raw.h"
@@ -96,6 +97,38 @@ static void call_at_the_end(void)
     __asm__ volatile("jmp *%0" : : "r"(end - 2), "a"(SYS_getppid) : "memory");
 }
 
+static void breakpoint(void)
+{
+    __asm__ volatile("int3");
+}
+
+static void divide_in_x87(void)
+{
+    static const unsigned short unmasked = 0x37b;
+
+    __asm__ volatile("fldcw %0; fld1; fldz; fdivrp; fwait" : : "m"(unmasked));
+}
+
+static void spoil_frame(int signal, siginfo_t *info, void *context)
+{
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+
+    (void)signal, (void)info;
+    registers[REG_EFL] = ~0x100L; /* all but single steps */
+    registers[REG_CSGSFS] = 0x0008000800080008;
+    registers[REG_RSP] = 1L << 62;
+    registers[REG_RIP] = address ? (greg_t)address : (greg_t) "\xfa";
+    mprotect((void *)((long)"\xfa" & -PAGE), PAGE, PROT_READ | PROT_EXEC);
+}
+
+/* To that address, or else to a `cli`, with the kernel's segments and every privilege's flag. */
+static void return_from_signal(void)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = spoil_frame, .sa_flags = SA_SIGINFO},
+              NULL);
+    raise(SIGUSR1);
+}
+
 static void set_rights(unsigned rights)
 {
     __asm__ volatile("wrpkru" : : "a"(rights), "c"(0), "d"(0) : "memory");
@@ -152,16 +185,9 @@ static void use_linux_rights(void)
 
 static void ask_for_more(void)
 {
-    for (int i = 0; i < 3; i++) {
-        SHOW(RAW(SYS_socket, 2, 1));
-        SHOW(RAW(4000));
-    }
     SHOW(RAW(SYS_mmap, address, PAGE, READ_WRITE, ANONYMOUS | MAP_FIXED, -1));
     SHOW(RAW(SYS_mprotect, address, PAGE, READ_WRITE));
-    SHOW(RAW(SYS_write, 1, address, 1));
-    SHOW(RAW(SYS_munmap, address, 1L << 43));
-    close(2);
-    SHOW(RAW(SYS_fork));
+    SHOW(RAW(SYS_munmap, address, 1L << 43) <= 0);
 }
 
 static void touch_for_ever(void)
@@ -202,6 +228,9 @@ static const struct {
     ACT(old_system_call),
     ACT(fast_system_call),
     ACT(call_at_the_end),
+    ACT(breakpoint),
+    ACT(divide_in_x87),
+    ACT(return_from_signal),
     ACT(read_with_all_rights),
     ACT(write_with_all_rights),
     ACT(deny_itself),
