@@ -8,7 +8,7 @@
 #include "space.h"
 
 enum {
-    /* How long one that has been ended gets to close its descriptors and free its tasks. */
+    /* How long one that has been ended gets to do so by itself. */
     GRACE = POSIX_SECOND,
 };
 
@@ -108,12 +108,15 @@ bool shortage_relieve(bool may_wait)
     if (!victim.process)
         return false;
     struct space *space = victim.process->space;
+    const bool was_ending = victim.process->is_ending;
 
     FOR_EACH (process, each, &linux_processes, in_instance) {
         if (each->space == space && !each->is_ending)
             end(each, victim.bytes);
     }
-    take_pages(space);
+    /* One that ends with its pages can still release its robust futexes. */
+    if (was_ending || !(may_wait || running->is_ending))
+        take_pages(space);
     grace_ends = posix_now() + GRACE;
     return !running->is_ending;
 }

@@ -103,7 +103,7 @@ bool space_mark(struct space *space, struct range piece, unsigned set, unsigned 
 long space_populate(uint64_t start, uint64_t end, uint32_t access);
 
 /*
- * Ends a process and takes its pages, or waits a little for one that it has ended. False if the
- * running one has to end, for this or before.
+ * Ends a process, and then waits a little or takes its pages. False if the running one has to end,
+ * for this or before.
  */
 bool shortage_relieve(bool may_wait);

@@ -99,9 +99,11 @@ static void gluttons(void)
 }
 
 static long most_pages;
+static pthread_mutex_t *mutex;
 
 static void hoard(void)
 {
+    CHECK(pthread_mutex_lock(mutex) == 0);
     touch((void *)(most_pages * 3 / 4));
     (void)raise(SIGSTOP);
 }
@@ -113,11 +115,37 @@ static void need_half(void)
 
 static void the_largest_goes(void)
 {
+    pthread_mutexattr_t robust;
+
+    pthread_mutexattr_init(&robust);
+    pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+    pthread_mutexattr_setpshared(&robust, PTHREAD_PROCESS_SHARED);
+    mutex = mmap(NULL, PAGE, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_mutex_init(mutex, &robust);
     most_pages = free_bytes() / PAGE;
     const pid_t hoarder = start("hoarder", hoard);
 
     CHECK(waitpid(hoarder, NULL, WUNTRACED) == hoarder);
     CHECK(status_of(start("modest", need_half)) == 0);
+    CHECK(status_of(hoarder) == SIGKILL);
+    CHECK(pthread_mutex_trylock(mutex) == EOWNERDEAD);
+    CHECK(pthread_mutex_consistent(mutex) == 0 && pthread_mutex_unlock(mutex) == 0);
+}
+
+static void read_half(void)
+{
+    const long bytes = most_pages / 2 * PAGE;
+
+    CHECK(read(open("/dev/zero", O_RDONLY), map(most_pages, READ_WRITE), bytes) == bytes);
+}
+
+/* A copy cannot wait for it to end. */
+static void the_largest_goes_in_a_call(void)
+{
+    const pid_t hoarder = start("hoarder", hoard);
+
+    CHECK(waitpid(hoarder, NULL, WUNTRACED) == hoarder);
+    CHECK(status_of(start("modest", read_half)) == 0);
     CHECK(status_of(hoarder) == SIGKILL);
 }
 
@@ -257,6 +285,7 @@ int main(int count, char **words)
     LEVEL(forks_and_programs);
     LEVEL(gluttons);
     LEVEL(the_largest_goes);
+    LEVEL(the_largest_goes_in_a_call);
     LEVEL(zeros_are_free);
     LEVEL(full_files);
     LEVEL(fork_bomb);
