@@ -84,7 +84,7 @@ static void ask(int link, int type, int flags, const void *body, size_t bytes)
     struct {
         struct header header;
         char body[8192];
-    } message = {{sizeof(struct header) + bytes, type, REQUEST | flags, 77, 0}};
+    } message = {.header = {sizeof(struct header) + bytes, type, REQUEST | flags, 77, 0}};
 
     memcpy(message.body, body, bytes);
     send(link, &message, message.header.length, 0);
@@ -137,7 +137,7 @@ static void read_tables(void)
 {
     const int tcp = socket(AF_INET, SOCK_STREAM, 0), udp = socket(AF_INET6, SOCK_DGRAM, 0);
     const int local = socket(AF_UNIX, SOCK_STREAM, 0);
-    const struct sockaddr_in6 any = {AF_INET6, htons(0x1234)};
+    const struct sockaddr_in6 any = {.sin6_family = AF_INET6, .sin6_port = htons(0x1234)};
 
     SHOW(bind_to(tcp, 0x1234) | listen(tcp, 1) | (dup(tcp) < 0));
     SHOW(bind(udp, (const struct sockaddr *)&any, sizeof any));

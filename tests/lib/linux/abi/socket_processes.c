@@ -23,7 +23,7 @@ static long send_with(int socket, int type, const void *data, size_t bytes)
 
     memcpy(CMSG_DATA(&control.header), data, bytes);
     return sendmsg(
-        socket, &(struct msghdr){NULL, 0, &(struct iovec){"m", 1}, 1, &control, CMSG_SPACE(bytes)},
+        socket, &(struct msghdr){NULL, 0, &(struct iovec){"m", 1}, 1, &control, CMSG_SPACE(bytes), 0},
         0);
 }
 
@@ -32,7 +32,7 @@ static long receive_with(int socket, void *data, size_t bytes)
     union control control = {0};
     const long count = recvmsg(
         socket,
-        &(struct msghdr){NULL, 0, &(struct iovec){(char[9]){0}, 9}, 1, &control, sizeof control},
+        &(struct msghdr){NULL, 0, &(struct iovec){(char[9]){0}, 9}, 1, &control, sizeof control, 0},
         0);
 
     memcpy(data, CMSG_DATA(&control.header), bytes);
@@ -150,7 +150,7 @@ static int is_asleep(pid_t process)
 
 static void wake_one_set(void)
 {
-    struct epoll_event event = {EPOLLIN | EPOLLEXCLUSIVE};
+    struct epoll_event event = {.events = EPOLLIN | EPOLLEXCLUSIVE};
     pid_t waiters[WORKERS];
     int ends[2], asleep = 0;
 
@@ -177,7 +177,7 @@ static void wake_one_set(void)
 static void work(int listener, char name)
 {
     const int set = epoll_create1(0);
-    struct epoll_event event = {EPOLLIN | EPOLLEXCLUSIVE};
+    struct epoll_event event = {.events = EPOLLIN | EPOLLEXCLUSIVE};
 
     fcntl(listener, F_SETFL, O_NONBLOCK);
     epoll_ctl(set, EPOLL_CTL_ADD, listener, &event);
