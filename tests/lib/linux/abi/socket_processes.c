@@ -23,8 +23,8 @@ static long send_with(int socket, int type, const void *data, size_t bytes)
 
     memcpy(CMSG_DATA(&control.header), data, bytes);
     return sendmsg(
-        socket, &(struct msghdr){NULL, 0, &(struct iovec){"m", 1}, 1, &control, CMSG_SPACE(bytes), 0},
-        0);
+        socket,
+        &(struct msghdr){NULL, 0, &(struct iovec){"m", 1}, 1, &control, CMSG_SPACE(bytes), 0}, 0);
 }
 
 static long receive_with(int socket, void *data, size_t bytes)

@@ -1,5 +1,6 @@
 /* The line discipline: what each key does in each mode, and what output becomes. */
 #include <pty.h>
+#include <stdint.h>
 #include <termios.h>
 
 #include "streams.h"
@@ -99,6 +100,32 @@ static void type(const struct typing *typing)
     put(master, typing->keys);
     show_input(!(typing->local & ICANON));
     show_shown();
+}
+
+static uint32_t draw(void)
+{
+    static uint64_t state = 1;
+
+    state = state * 6364136223846793005 + 1442695040888963407;
+    return state >> 32;
+}
+
+/* With NOFLSH, since what a flush takes of the echo depends on Linux's timing. */
+static void type_at_random(void)
+{
+    static const char KEYS[] = "aB_ .;|\t\t\r\n\b\001\003\004\022\025\026\027\177\177\303\251";
+    char name[80], keys[24] = "";
+    struct typing typing = {name, keys, .input = draw() & (IUTF8 | ICRNL | INLCR | IGNCR)};
+
+    typing.output = draw() & (OLCUC | ONLCR | OCRNL | ONOCR | ONLRET);
+    typing.output |= draw() % 2 ? XTABS : draw() % 4 ? 0 : OPOST;
+    typing.local = draw() & (ECHOE | ECHOK | ECHOKE | ECHOCTL | ECHONL | ISIG);
+    typing.local |= NOFLSH | (draw() % 4 ? 0 : draw() & (ECHO | IEXTEN | ICANON));
+    for (size_t i = 0; i < sizeof keys - 1; i++)
+        keys[i] = KEYS[draw() % (sizeof KEYS - 1)];
+    snprintf(name, sizeof name, "flipped %#o %#o %#o", typing.input, typing.output, typing.local);
+    show_bytes("keys", keys, sizeof keys - 1);
+    type(&typing);
 }
 
 static void write_output(tcflag_t flipped)
@@ -208,6 +235,8 @@ int main(void)
     master = slave = -1;
     for (size_t i = 0; i < sizeof TYPINGS / sizeof *TYPINGS; i++)
         type(&TYPINGS[i]);
+    for (int i = 0; i < 200; i++)
+        type_at_random();
     write_output(0);
     write_output(ONLCR | OCRNL | XTABS);
     write_output(ONLCR | ONOCR | ONLRET | XTABS);
