@@ -100,8 +100,6 @@ static long give_usage_of(int who, struct rusage *callers)
     struct process *self = current_process();
     struct tally tally = of_space(self->space);
 
-    /* What it has once been told must not fall. */
-    add(&self->ended_tally, (struct tally){.most_resident = tally.most_resident});
     switch (who) {
     case RUSAGE_SELF:
         return give(process_cpu_time(self), of_process(self), callers);
