@@ -163,7 +163,7 @@ static void keeps(void)
     dup2(1, 20);
     dup3(1, 21, O_CLOEXEC);
     (void)signal(SIGUSR1, SIG_IGN);
-    (void)signal(SIGUSR2, exit);
+    (void)signal(SIGUSR2, _exit);
     execv("it", WORDS("kept"));
 }
 
