@@ -1,14 +1,17 @@
-"""What the comparisons with Linux cannot show: refusals in words, hardships, and costs."""
+"""Beyond the ABI programs: refusals in words, dynamic linkers, hardships, and costs."""
 
 import re
 import struct
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from composer.build.check.findings import check_spec
 from composer.errors import JanusError
+from composer.host.toolchain import GCC
 from tests.kernel.hosted import needs_x86
-from tests.lib.linux.instances import instance, lines_of, program, write_spec
+from tests.lib.linux.instances import HERE, instance, lines_of, program, write_spec
 from tests.support import run_system
 
 pytestmark = needs_x86
@@ -62,6 +65,31 @@ def test_a_command_that_cannot_be_run_says_why(tmp_path, monkeypatch):
         assert re.match(f"linux: cannot run /bin/it.*{reason}", line)
         assert re.search(rf"janus: case-{number}\b.*\b{status}\b", console)
     assert ": fault: " not in console
+
+
+def test_dynamic_programs_start_as_on_linux(tmp_path):
+    glibc = ["/lib64/ld-linux-x86-64.so.2", "/lib/x86_64-linux-gnu/libc.so.6"]
+    builds = {
+        "glibc": ([GCC, "-fPIE", "-pie"], glibc),
+        "glibc-fixed": ([GCC, "-no-pie", "-Wl,-z,max-page-size=0x200000"], glibc),
+        "musl": (["musl-gcc"], ["/lib/ld-musl-x86_64.so.1"]),
+    }
+    instances = []
+    for name, (compiler, libraries) in builds.items():
+        source = HERE / "abi/process_exec.c"
+        subprocess.run([*compiler, "-D_GNU_SOURCE", source, "-o", tmp_path / name], check=True)
+        files = {"/bin/vector": tmp_path / name} | {it: Path(it).resolve() for it in libraries}
+        instances.append(instance(name, None, files=files, command=["vector"], memory="4M"))
+    result = run_system(write_spec(tmp_path, *instances))
+
+    def without_base(lines):
+        return [re.sub(r"(AT_BASE\) =) [1-9]\d*", r"\1", line) for line in lines]
+
+    for name in builds:
+        on_linux = subprocess.check_output(["vector"], executable=tmp_path / name, text=True)
+        assert "getauxval(AT_BASE) =" in without_base(on_linux.splitlines())
+        assert without_base(lines_of(result.console, name)) == without_base(on_linux.splitlines())
+    assert result.status == 0
 
 
 @pytest.mark.long
