@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <interfaces/system.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <termios.h>
@@ -73,10 +74,10 @@ long posix_control_console(struct description *self, unsigned request, void *cal
 
 void host_report(const char *line, size_t bytes)
 {
-    static const char prefix[] = "linux: ";
+    /* In one write, or another component's line could come between its parts. */
+    char text[PIECE_BYTES];
+    const int length = snprintf(text, sizeof text, "linux: %.*s\n", (int)bytes, line);
 
     trace_break_line();
-    console_print(prefix, sizeof prefix - 1);
-    console_print(line, bytes);
-    console_print("\n", 1);
+    console_print(text, MIN((size_t)length, sizeof text - 1));
 }

@@ -3,6 +3,7 @@
 import re
 import struct
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,9 @@ import pytest
 from composer.build.check.findings import check_spec
 from composer.errors import JanusError
 from composer.host.toolchain import GCC
+from composer.image.assemble import build_image
 from tests.kernel.hosted import needs_x86
-from tests.lib.linux.instances import HERE, instance, lines_of, program, write_spec
+from tests.lib.linux.instances import BUILDS, HERE, instance, lines_of, program, write_spec
 from tests.support import run_system
 
 pytestmark = needs_x86
@@ -92,6 +94,34 @@ def test_dynamic_programs_start_as_on_linux(tmp_path):
     assert result.status == 0
 
 
+def test_the_command_runs_as_an_images_user_in_its_folder(tmp_path):
+    source = tmp_path / "who.c"
+    source.write_text(
+        "#include <stdio.h>\n#include <unistd.h>\n"
+        "int main(void) { gid_t more[2] = {0}; int count = getgroups(2, more);"
+        'printf("%d %d %d %d %d %s %d\\n", getuid(), getegid(), count, more[0], more[1],'
+        "getcwd(NULL, 0), setuid(0)); }"
+    )
+    subprocess.run([*BUILDS["musl"], source, "-o", tmp_path / "who"], check=True)
+    settings = {
+        "good": {"janus.user": "101:102:9,7", "janus.folder": "/tmp"},
+        "lost": {"janus.folder": "/absent"},
+    }
+    spec = write_spec(tmp_path, *(instance(name, tmp_path / "who") for name in settings))
+
+    def with_settings(system):
+        components = {
+            name: replace(each, params={**each.params, **settings.get(name, {})})
+            for name, each in system.components.items()
+        }
+        return replace(system, components=components)
+
+    result = run_system(spec, built=build_image(spec, adjust=with_settings))
+    assert lines_of(result.console, "good") == ["101 102 2 7 9 /tmp -1"]
+    assert lines_of(result.console, "lost") == ["linux: the working folder /absent does not exist"]
+    assert result.status == 126
+
+
 @pytest.mark.long
 def test_damaged_programs_and_bombs_leave_nothing_behind(tmp_path):
     spec = write_spec(tmp_path, instance("it", program("hardships", "musl"), memory="8M"))
@@ -108,7 +138,7 @@ def test_damaged_programs_and_bombs_leave_nothing_behind(tmp_path):
 
 
 @pytest.mark.long
-def test_a_crowd_of_waiters_and_children_slows_nothing_down(tmp_path):
+def test_a_crowd_of_waiters_and_children_slows_nothing_down_and_has_a_limit(tmp_path):
     spec = write_spec(tmp_path, instance("it", program("crowds"), memory="256M"))
     console = run_system(spec, icount=True, timeout=300).console
     counts = {name: int(n) for name, n in re.findall(r"((?:few|many) \w+) (\d+)", console)}
@@ -116,3 +146,7 @@ def test_a_crowd_of_waiters_and_children_slows_nothing_down(tmp_path):
     print(counts)
     for name in ("wake", "find", "wait", "thread"):
         assert counts[f"many {name}"] <= 1.2 * counts[f"few {name}"]
+    assert lines_of(console, "it")[-2:] == [
+        "refused at 32768: Resource temporarily unavailable",
+        "room again: 0x100",
+    ]

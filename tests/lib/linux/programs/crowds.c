@@ -69,6 +69,20 @@ static void count_all(const char *company)
     count(company, "thread", make_a_thread);
 }
 
+static void fill_with_zombies(void)
+{
+    static int tasks = 2 + 3 * CROWD;
+    pid_t child;
+
+    while ((child = vfork()) > 0)
+        tasks++;
+    if (child == 0)
+        _exit(0);
+    dprintf(1, "refused at %d: %s\n", tasks, strerror(errno));
+    wait(NULL);
+    dprintf(1, "room again: %#x\n", status_of(CHILD(_exit(1)), 0));
+}
+
 int main(int argument_count, char **arguments)
 {
     (void)arguments;
@@ -86,5 +100,6 @@ int main(int argument_count, char **arguments)
     while (syscall(SYS_futex, &crowded, FUTEX_REQUEUE_PRIVATE, 0, CROWD, &crowded) < CROWD)
         sched_yield();
     count_all("many");
+    fill_with_zombies();
     return 0;
 }
