@@ -9,6 +9,8 @@ struct process;
 
 enum {
     INTERVAL_TIMERS = 3,
+    /* Nanoseconds. Nothing announces that the date has been set. */
+    MOST_BETWEEN_DATE_LOOKS = 1000000000,
 };
 
 /* All zeros is right for a new one. */

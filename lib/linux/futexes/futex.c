@@ -39,7 +39,7 @@ struct recipe {
 };
 
 static long load_deadline(enum operation operation, bool is_by_date, const void *callers,
-                          uint64_t *deadline)
+                          struct deadline *deadline)
 {
     struct timespec time;
 
@@ -47,14 +47,9 @@ static long load_deadline(enum operation operation, bool is_by_date, const void 
         return -EFAULT;
     if (!posix_is_valid_time(&time))
         return -EINVAL;
-    *deadline = posix_nanoseconds(&time);
-    if (is_by_date) {
-        const uint64_t date = posix_date();
-
-        *deadline = *deadline > date ? posix_add_times(posix_now(), *deadline - date) : 0;
-    } else if (operation == WAIT) {
-        *deadline = posix_deadline_after(*deadline);
-    }
+    *deadline = (struct deadline){posix_nanoseconds(&time), is_by_date};
+    if (operation == WAIT)
+        deadline->time = posix_deadline_after(deadline->time);
     return 0;
 }
 
@@ -66,7 +61,8 @@ static long expect(const struct word *word, uint32_t expected)
     return status == 0 && value != expected ? -EAGAIN : status;
 }
 
-static long wait_on(const struct word *word, uint32_t expected, uint32_t bits, uint64_t deadline)
+static long wait_on(const struct word *word, uint32_t expected, uint32_t bits,
+                    struct deadline deadline)
 {
     struct waiter waiter = {.task = current_task(), .bits = bits};
     long status = bits ? expect(word, expected) : -EINVAL;
@@ -76,11 +72,11 @@ static long wait_on(const struct word *word, uint32_t expected, uint32_t bits, u
     queue_add(&waiter, word->key);
     if ((status = queue_sleep(&waiter, deadline)) < 0)
         queue_remove(&waiter);
-    return status == -EINTR && deadline == POSIX_FOREVER ? POSIX_RESTART : status;
+    return status == -EINTR && deadline.time == POSIX_FOREVER ? POSIX_RESTART : status;
 }
 
 static long wait_for_requeue(const struct word *word, uint32_t expected, const struct word *lock,
-                             uint64_t deadline)
+                             struct deadline deadline)
 {
     struct waiter waiter = {.task = current_task(), .lock = lock};
     const long status = is_same_key(word->key, lock->key) ? -EINVAL : expect(word, expected);
@@ -169,7 +165,7 @@ static long serve(uint64_t address, uint32_t command, uint32_t value, uint64_t e
 {
     const enum operation operation = command & ~(IS_PRIVATE | IS_BY_DATE);
     const unsigned kind = operation <= LOCK_PI2 ? 1 << operation : 0;
-    uint64_t deadline = POSIX_FOREVER;
+    struct deadline deadline = {.time = POSIX_FOREVER};
     struct word word, second = {0};
     long status = 0;
 

@@ -120,7 +120,7 @@ static long acquire(const struct word *lock, const struct waiter *waiter, struct
     return status;
 }
 
-static long await_lock(struct waiter *waiter, uint64_t deadline)
+static long await_lock(struct waiter *waiter, struct deadline deadline)
 {
     for (;;) {
         struct task *owner = NULL;
@@ -139,7 +139,7 @@ static long await_lock(struct waiter *waiter, uint64_t deadline)
     }
 }
 
-long lock_take(const struct word *lock, uint64_t deadline)
+long lock_take(const struct word *lock, struct deadline deadline)
 {
     struct waiter waiter = {.task = current_task(), .lock = lock};
     struct task *owner = NULL;
@@ -151,7 +151,7 @@ long lock_take(const struct word *lock, uint64_t deadline)
     return await_lock(&waiter, deadline);
 }
 
-long lock_await_requeue(struct waiter *waiter, uint64_t deadline)
+long lock_await_requeue(struct waiter *waiter, struct deadline deadline)
 {
     const long status = await_lock(waiter, deadline);
 

@@ -4,9 +4,9 @@
 #include "queues.h"
 
 /* These return -EINTR for a signal. */
-long lock_take(const struct word *lock, uint64_t deadline);
+long lock_take(const struct word *lock, struct deadline deadline);
 /* For a waiter that has been queued on another word, from which lock_requeue moves it. */
-long lock_await_requeue(struct waiter *waiter, uint64_t deadline);
+long lock_await_requeue(struct waiter *waiter, struct deadline deadline);
 
 long lock_try(const struct word *lock);
 long lock_release(const struct word *lock);

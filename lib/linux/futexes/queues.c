@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "lib/posix/core/times.h"
+
 static struct table firsts;
 
 long word_at(uint64_t address, bool is_private, struct word *word)
@@ -96,11 +98,23 @@ long queue_wake_some(struct word_key key, int most, uint32_t bits)
     return woken;
 }
 
-long queue_sleep(struct waiter *waiter, uint64_t deadline)
+static long sleep_towards(uint64_t date)
+{
+    const uint64_t today = posix_date();
+
+    if (today >= date)
+        return -ETIMEDOUT;
+    const bool must_look = posix_settable_date() && date - today > MOST_BETWEEN_DATE_LOOKS;
+    const uint64_t span = must_look ? MOST_BETWEEN_DATE_LOOKS : date - today;
+
+    return task_sleep(posix_add_times(posix_now(), span)) == -EINTR ? -EINTR : 0;
+}
+
+long queue_sleep(struct waiter *waiter, struct deadline deadline)
 {
     long status = 0;
 
     while (status == 0 && waiter->next)
-        status = task_sleep(deadline);
+        status = deadline.is_by_date ? sleep_towards(deadline.time) : task_sleep(deadline.time);
     return waiter->next ? status : 0;
 }

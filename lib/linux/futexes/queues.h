@@ -20,6 +20,11 @@ struct word {
     struct word_key key;
 };
 
+struct deadline {
+    uint64_t time; /* by posix_now, or else by posix_date; or POSIX_FOREVER */
+    bool is_by_date;
+};
+
 /* It lives on its task's stack. */
 struct waiter {
     struct waiter *next, *previous; /* NULL once it has been woken */
@@ -52,4 +57,4 @@ void queue_wake(struct waiter *waiter);
 long queue_wake_some(struct word_key key, int most, uint32_t bits);
 
 /* 0 once it has been woken. After -ETIMEDOUT or -EINTR it is still queued. */
-long queue_sleep(struct waiter *waiter, uint64_t deadline);
+long queue_sleep(struct waiter *waiter, struct deadline deadline);

@@ -5,8 +5,6 @@
 
 enum {
     LEAST_BETWEEN_CPU_LOOKS = POSIX_MILLISECOND,
-    /* Nothing announces that the date has been set. */
-    MOST_BETWEEN_DATE_LOOKS = POSIX_SECOND,
 };
 
 static bool counts_cpu_time(const struct countdown *countdown)
