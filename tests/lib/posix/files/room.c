@@ -27,7 +27,8 @@ static void contents_run_out_and_come_back(void)
     const long promised = free_pages();
     int file = open("large", O_CREAT | O_RDWR, 0600);
 
-    CHECK_FAILS(fallocate(file, 0, 0, (promised + 1) * PAGE), ENOSPC);
+    /* statvfs leaves out the 8 spare pages that files may have taken already. */
+    CHECK_FAILS(fallocate(file, 0, 0, (promised + 8 + 1) * PAGE), ENOSPC);
     CHECK(status_of("large").st_blocks == 0);
     const long pages = fill(file);
 
