@@ -4,7 +4,6 @@
 #include "lib/linux/reports.h"
 #include "lib/posix/core/times.h"
 #include "lib/posix/files/store/page_list.h"
-#include "reserves.h"
 #include "space.h"
 
 enum {
@@ -92,10 +91,10 @@ bool shortage_relieve(bool may_wait)
 {
     static uint64_t grace_ends;
     const struct process *running = current_process();
+    const uint64_t left = pages_left();
 
     posix_free_abandoned_pages();
-    reserves_recount();
-    if (reserves_leave(FOR_PROGRAMS, 4 * PAGE_WITH_NODES))
+    if (pages_left() > left)
         return true;
     if (!running || running->is_ending)
         return false;

@@ -1,4 +1,6 @@
 /* Prints ticks of the time stamp counter for each operation, among few mappings and among many. */
+#include <sys/wait.h>
+
 #include "raw.h"
 
 enum {
@@ -32,13 +34,31 @@ static void measure(const char *among)
     madvise((char *)pages, ROUNDS * PAGE, MADV_DONTNEED);
     MEASURE("getppid", cheapest_call());
     MEASURE("touch", pages[i * PAGE] = 1);
+    madvise((char *)pages, ROUNDS * PAGE, MADV_DONTNEED);
+    MEASURE("scattered", pages[i * 7 % ROUNDS * PAGE] = 1);
     MEASURE("mapping", munmap(map(2, PROT_READ), 2 * PAGE));
     munmap((char *)pages, ROUNDS * PAGE);
 }
 
-int main(void)
+static void run_child(const char *program)
 {
-    measure("few");
+    if (fork() == 0)
+        _exit(program && execl(program, program, "return", NULL));
+    int status;
+
+    if (wait(&status) < 0 || status)
+        _exit(1);
+}
+
+int main(int count, char **words)
+{
+    const char *among = "few";
+
+    if (count > 1 && !strcmp(words[1], "return"))
+        return 0;
+    MEASURE("fork", run_child(NULL));
+    MEASURE("exec", run_child(words[0]));
+    measure(among);
     /* Each leaves a gap that is too small for those above. */
     char *area = map(2L * MANY, PROT_NONE);
     for (long i = 0; i < MANY; i++) {
