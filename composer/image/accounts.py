@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from composer.errors import JanusError
 from composer.plan.overlay import Overlay
+from composer.spec.params import MAX_PARAMS_BYTES
 from composer.spec.problems import quoted
 from composer.spec.tree import read_part
 
@@ -27,6 +28,15 @@ class Account:
 
 def find_account(files: Overlay, wanted: str) -> Account:
     """`wanted` is "USER" or "USER:GROUP", by name or number, or empty for root."""
+    account = _find(files, wanted)
+    # Both become params, which take pages on top of the instance's "memory".
+    if len(f"{account}{account.home}".encode()) > MAX_PARAMS_BYTES:
+        limit = f"the limit of {MAX_PARAMS_BYTES >> 10}K"
+        raise JanusError(f"its user's home folder and groups take more than {limit}")
+    return account
+
+
+def _find(files: Overlay, wanted: str) -> Account:
     user, _, group = wanted.partition(":")
     users = [row for row in _rows(files, "/etc/passwd", 6) if _id(row[3]) is not None]
     groups = _rows(files, "/etc/group", 4)

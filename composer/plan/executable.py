@@ -42,7 +42,8 @@ def command_flaw(files: Overlay, name: str, path: str, folder: str = "/") -> str
         )
         hint = near_miss(name, {os.fsdecode(each) for names in listed for each in names})
         where = "" if "/" in name else " on its PATH"
-        return f"{_NO_PROGRAM} {quoted(name)}{where}{hint if '?' in hint else ''}"
+        # A list of all names would show an image's own text unquoted.
+        return f"{_NO_PROGRAM} {quoted(name)}{where}{hint if hint.startswith(';') else ''}"
     place, node = next((each for each in found if not _why_closed(each[1])), found[0])
     flaw = _flaw(files, node, folder, _MAX_INTERPRETERS)
     return flaw and f"cannot run {quoted(place)}: {flaw}"

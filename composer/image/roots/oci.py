@@ -30,6 +30,8 @@ _TYPE = "application/vnd.oci.image.{}"
 _OWNERS = "user.rootlesscontainers"
 _UNCHANGED_ID = (1 << 32) - 1
 _KINDS = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
+# tarfile recurses for each header that extends the next one.
+_DAMAGE = (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, RecursionError)
 
 
 def unpacked_root(image: Image) -> Root:
@@ -39,9 +41,15 @@ def unpacked_root(image: Image) -> Root:
         _check_attributes(scratch)
         _write_layout(image, scratch / "layout")
         _unpack(scratch)
-        return _list(bytes(scratch / "root"))
+        try:
+            return _list(bytes(scratch / "root"))
+        except OSError as error:
+            name = os.fsdecode(error.filename or "").removeprefix(f"{scratch}/root")
+            raise JanusError(f"its {quoted(name)} cannot be read: {error.strerror}") from error
 
-    return cached_root("image", [layer.digest for layer in image.layers], make)
+    # An image's maker chooses these, and could match the short digest of a plain name.
+    digests = " ".join(layer.digest for layer in image.layers)
+    return cached_root(f"image-{hashlib.sha256(digests.encode()).hexdigest()}", digests, make)
 
 
 def _check_attributes(folder: Path) -> None:
@@ -96,7 +104,7 @@ class _Allowance:
                 plain.seek(0)
                 self._count(plain)
                 plain.truncate(size)
-            except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
+            except _DAMAGE as error:
                 raise JanusError(f"its layer {layer.digest} is no tar file: {error}") from error
             plain.seek(0)
             return hashlib.file_digest(plain, "sha256").hexdigest()

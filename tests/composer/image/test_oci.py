@@ -10,6 +10,7 @@ import tarfile
 import pytest
 
 from composer.errors import JanusError
+from composer.files import unique_name
 from composer.image import instances
 from composer.image.roots import cache, oci
 from composer.plan.system import read_system
@@ -150,6 +151,37 @@ def test_no_entry_leaves_the_root(tmp_path, roots):
         assert (outside / "mine").stat() == before, way
         assert not any(b"the host's" in each.read_bytes() for each in roots.glob("*/archive")), way
     assert not (roots / "unfinished").exists()
+
+
+def test_an_image_cannot_take_anothers_place_in_the_cache(tmp_path, monkeypatch):
+    # The digest in such a name is short enough for an image's maker to match another's.
+    monkeypatch.setattr(cache, "unique_name", lambda label, *_: unique_name(label))
+    for text in (b"a stranger's", b"trusted"):
+        image(tmp_path, [member("file", text)])
+        assert content(completed(tmp_path, IMAGE)[1], "/file") == text
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ([member("bin/\x1b[2J?")], 'no program "other" on its PATH$'),
+        ([member("\x1b[2J/" + ("d" * 200 + "/") * 20 + "f" * 30)], "File name too long"),
+        ([member("etc/passwd", b"root:x:0:0::/" + b"h" * 70_000)], "limit of 64K"),
+    ],
+    ids=["hint", "long path", "long home"],
+)
+def test_an_images_own_text_is_bounded_and_cannot_steer_the_terminal(tmp_path, members, message):
+    image(tmp_path, members, options=["--config.cmd=other"])
+    with pytest.raises(JanusError, match=message) as error:
+        completed(tmp_path, IMAGE)
+    assert str(error.value).isprintable()
+
+
+@pytest.mark.parametrize("kind", [tarfile.GNUTYPE_LONGNAME, tarfile.XHDTYPE])
+def test_headers_that_only_announce_more_headers_are_an_error(tmp_path, kind):
+    image(tmp_path, [member("next", type=kind)] * 2000 + [member("last")])
+    with pytest.raises(JanusError, match="is no tar file"):
+        completed(tmp_path, IMAGE)
 
 
 @pytest.mark.parametrize("part", ["layers", "config"])
