@@ -12,6 +12,7 @@ from composer.debug.ram import PAGE_BYTES, Unmapped
 from composer.debug.structures import POINTER_BYTES, Declarations
 
 MAX_PROCESSES = 4096
+MAX_TASKS = 1 << 15  # of all processes: an instance has no more, unless its lists are forged
 _MAX_COMMAND_BYTES = 1024
 _TASKS_LOOKED_AT = 256
 _NAME_BYTES = 16
@@ -32,6 +33,7 @@ class Processes:
         self._base = component["key"] << kernel.layout["KEY_SHIFT"]
         self._physical = cache(self._ram.translate_for_user)
         self._resident = cache(self._count_resident)
+        self._tasks_left = MAX_TASKS
         self._list = self._base + declared.variable("linux_processes", _LIST_BYTES)
         guide = self._base + declared.variable("host_guide", declared.layout.sizes["host_guide"])
         fields = declared.layout.fields["host_guide"].items()
@@ -62,10 +64,12 @@ class Processes:
         if self._field(process, "process_is_stopped", 1):
             return "stopped"
         tasks = self._members(process + self._guide["process_tasks"], "task_node")
-        activities = (self._field(each, "task_activity", 4) for each in tasks)
-        busy = (self._guide["ready"], self._guide["running"])
-        is_busy = any(each in busy for each in islice(activities, _TASKS_LOOKED_AT))
-        return "running" if is_busy else "sleeping"
+        for task in islice(tasks, min(_TASKS_LOOKED_AT, self._tasks_left)):
+            self._tasks_left -= 1
+            activity = self._field(task, "task_activity", 4)
+            if activity in (self._guide["ready"], self._guide["running"]):
+                return "running"
+        return "sleeping"
 
     def _command(self, process: int, root: int) -> list[str]:
         start = self._field(process, "process_arguments_start")

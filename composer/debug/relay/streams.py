@@ -38,12 +38,16 @@ def pass_in(
     """Reads nothing until a program asks. `take_over` is for a terminal."""
     room.wait_for(lambda: ring.has("is_wanted"))
     try:
-        if ahead := take_over and take_over():
-            ring.give(ahead)
+        ahead = take_over() if take_over else b""
         while True:
             room.wait_for(lambda: ring.room() or ring.has("has_no_taker"))
             if ring.has("has_no_taker"):
                 return
+            if ahead:
+                size = ring.room()
+                ring.give(ahead[:size])
+                ahead = ahead[size:]
+                continue
             select.select([descriptor], [], [])
             with suppress(BlockingIOError):
                 if not (data := os.read(descriptor, ring.room())):
