@@ -113,6 +113,15 @@ static void check_it_is_copied(uint64_t address)
     CHECK(frame_at(0, address) != original);
 }
 
+static void a_fill_copies_only_its_first_page(void)
+{
+    become_flat();
+    for (uint64_t page = 0; page < 2; page++)
+        DONE(SYS_FLAT_SHARE, 0, SPAN(page_at(IN_PROGRAM, page), 1), FLAT_READ, 0, FLAT_FILE);
+    check_it_is_copied(IN_PROGRAM);
+    CHECK(entry_at(0, page_at(IN_PROGRAM, 1)) & PAGE_IS_BORROWED);
+}
+
 static void a_strangers_frame_is_never_taken_over(void)
 {
     flat_start();
@@ -169,6 +178,7 @@ void test_flat_pages(void)
     TEST(pages_are_zeros_from_its_own_memory_and_come_back);
     TEST(of_the_library_os_only_the_program_and_the_files_can_be_borrowed);
     TEST(a_borrowed_page_is_never_writable_but_its_copy_is);
+    TEST(a_fill_copies_only_its_first_page);
     TEST(a_strangers_frame_is_never_taken_over);
     TEST(after_a_fork_the_first_writer_copies_and_the_last_takes_over);
     TEST(a_shared_page_stays_shared_when_it_is_filled);
