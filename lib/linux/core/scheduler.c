@@ -74,6 +74,12 @@ static struct task *first_for(const struct list *queue, const struct core *core)
     return NULL;
 }
 
+/* Those that queue behind such a task may never get that core. */
+static bool runs_real_time(const struct core *core)
+{
+    return core->running && task_priority(core->running);
+}
+
 /* The most urgent. Among equals it is the core's own, or else the one that has waited longest. */
 static struct task *choose(const struct core *core, bool prefers_own)
 {
@@ -86,7 +92,7 @@ static struct task *choose(const struct core *core, bool prefers_own)
             continue;
         if (!best || task_priority(task) > task_priority(best) ||
             (task->schedule.arrival < best->schedule.arrival &&
-             !(prefers_own && core_of(best) == core)))
+             !(prefers_own && core_of(best) == core && !runs_real_time(other))))
             best = task;
     }
     return best;
@@ -238,13 +244,14 @@ void task_yield(void)
     give_up_core(true);
 }
 
-void scheduler_reconsider(struct task *task)
+void scheduler_reconsider(struct task *task, int former_priority)
 {
     if (task->schedule.activity == TASK_RUNNING) {
         ask_to_choose(core_of(task));
     } else if (task->schedule.activity == TASK_READY) {
         dequeue(task);
-        place(task, false);
+        /* As on Linux, a real-time one that has been lowered goes before its new equals. */
+        place(task, task_priority(task) && task_priority(task) < former_priority);
     }
 }
 

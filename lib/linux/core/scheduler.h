@@ -16,7 +16,7 @@ void scheduler_block(void);
 void scheduler_preempt(void);
 
 /* After a change to a task's priority or affinity. */
-void scheduler_reconsider(struct task *task);
+void scheduler_reconsider(struct task *task, int former_priority);
 
 /* Nanoseconds for which it may keep a core from its equals. */
 uint64_t scheduler_slice(const struct task *task);

@@ -58,10 +58,12 @@ static long set_policy(struct task *task, int policy, unsigned priority, bool re
 
     if (!may_change(task) || (gains && posix_current()->user))
         return -EPERM;
+    const int before = task_priority(task);
+
     task->schedule.policy = policy;
     task->schedule.priority = priority;
     task->schedule.resets_on_fork = resets_on_fork;
-    scheduler_reconsider(task);
+    scheduler_reconsider(task, before);
     return 0;
 }
 

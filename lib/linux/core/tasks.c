@@ -157,7 +157,7 @@ void task_alert(struct task *task)
 void task_set_affinity(struct task *task, uint64_t affinity)
 {
     task->schedule.affinity = affinity;
-    scheduler_reconsider(task);
+    scheduler_reconsider(task, task_priority(task));
 }
 
 void task_inherit_priority(struct task *task, int priority)
@@ -166,5 +166,5 @@ void task_inherit_priority(struct task *task, int priority)
 
     task->schedule.inherited = priority;
     if (task_priority(task) != before)
-        scheduler_reconsider(task);
+        scheduler_reconsider(task, before);
 }
