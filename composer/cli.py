@@ -5,28 +5,18 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
-from composer.commands import (
-    bench,
-    build,
-    check,
-    doctor,
-    graph,
-    link,
-    new,
-    run,
-    scan,
-    status,
-    update,
-)
-from composer.commands import exec as exec_command
 from composer.errors import JanusError
 from composer.spec.problems import BadFiles
 from composer.terminal import ERROR_STATUS, complain, remark
 
-COMMANDS = (new, check, graph, build, link, run, exec_command, status, update, bench, scan, doctor)
+COMMANDS = (
+    *("new", "check", "graph", "build", "link", "run", "exec"),
+    *("status", "update", "bench", "scan", "doctor"),
+)
 
 _CLOSED_OUTPUT_STATUS = 128 + signal.SIGPIPE
 _EXAMPLES = (
@@ -39,9 +29,11 @@ _EXAMPLES = (
 
 
 def main() -> int:
-    failure = exec_command.FAILURE_STATUS if sys.argv[1:2] == ["exec"] else ERROR_STATUS
+    # Importing the other commands would slow this one's start.
+    named = [name for name in sys.argv[1:2] if name in COMMANDS]
+    failure = command_module("exec").FAILURE_STATUS if named == ["exec"] else ERROR_STATUS
     try:
-        options = make_parser().parse_args()
+        options = make_parser(named or COMMANDS).parse_args()
     except SystemExit as end:
         if end.code == ERROR_STATUS:
             return failure
@@ -66,12 +58,18 @@ def main() -> int:
     return failure
 
 
-def make_parser() -> argparse.ArgumentParser:
+def command_module(name: str) -> ModuleType:
+    return import_module(f"composer.commands.{name}")
+
+
+def make_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("janus", **_help("Builds and boots Janus systems.", _EXAMPLES))
-    parser.add_argument("--version", action="version", version=f"janus {version('janus')}")
+    if names == COMMANDS:
+        version = import_module("importlib.metadata").version("janus")
+        parser.add_argument("--version", action="version", version=f"janus {version}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in COMMANDS:
-        name = module.__name__.rpartition(".")[2]
+    for name in names:
+        module = command_module(name)
         details = _help(module.SUMMARY, module.EXAMPLES)
         command = commands.add_parser(name, help=module.SUMMARY, **details)
         command.set_defaults(command=module.run)

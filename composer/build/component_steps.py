@@ -131,8 +131,9 @@ class ComponentSteps:
 
     @functools.cached_property
     def _libc_archives(self) -> list[Path]:
-        ours = [path for path in self._libc.sources if self._compiler.cache not in path.parents]
-        upstream = [path for path in self._libc.sources if path not in ours]
+        cached = f"{self._compiler.cache}/"
+        ours = [path for path in self._libc.sources if not str(path).startswith(cached)]
+        upstream = [path for path in self._libc.sources if str(path).startswith(cached)]
         flags = [*_FLAGS, *self._libc.cflags, *self._include([self._shipped_stubs]), *_LAST_FLAGS]
 
         def add(sources: Sequence[Path], more: Sequence[str], group: str) -> list[Path]:

@@ -77,7 +77,9 @@ def execute(order: Order) -> int:
     with ExitStack() as stack:
         programs = stack.enter_context(closing(RunningPrograms(built.programs)))
         observed = stack.enter_context(
-            start_observed(spec, system, built, programs, None, lambda _: None, machine)
+            start_observed(
+                spec, system, built, programs, None, lambda _: None, machine, is_updatable=False
+            )
         )
         session = Session(observed, _NAME, system.ids()[_NAME], programs.first[_NAME], streams)
         try:

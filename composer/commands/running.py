@@ -17,6 +17,7 @@ from composer.debug.instances import ending_gently
 from composer.debug.start import Observed, start_observed
 from composer.errors import JanusError
 from composer.files import check_output
+from composer.host.stopping import alarm_pipe
 from composer.image.assemble import BuiltSystem, build_image
 from composer.plan.system import System, read_system
 from composer.run import qemu
@@ -193,9 +194,14 @@ def _show(console: BinaryIO, console_filter: ConsoleFilter) -> None:
     events = select.poll()
     events.register(console, select.POLLIN)
     events.register(output, 0)  # reports only that the reader has gone, even if the guest is quiet
+    events.register(alarm := alarm_pipe()[0], select.POLLIN)
     while True:
-        if output in dict(events.poll()):
+        ready = dict(events.poll())
+        if output in ready:
             raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE))
+        if alarm in ready:
+            os.read(alarm, 1 << 16)
+            continue
         data = console.read(1 << 16)
         if not data:
             return

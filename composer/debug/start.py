@@ -12,6 +12,7 @@ from composer.debug.live import live_view
 from composer.debug.ram import Ram
 from composer.debug.snapshot import Observer
 from composer.debug.update.door import Bell, Door, with_room_for_updates
+from composer.debug.update.fingerprint import fingerprint
 from composer.debug.update.serving import Updater
 from composer.errors import JanusError
 from composer.image.assemble import BuiltSystem
@@ -38,6 +39,8 @@ def start_observed(
     gdb_listener: socket.socket | None,
     remark: Callable[[str], None],
     machine: qemu.Machine,
+    *,
+    is_updatable: bool = True,
 ) -> Iterator[Observed]:
     """As qemu.start."""
     with ExitStack() as stack:
@@ -58,6 +61,8 @@ def start_observed(
         bell.qemus.close()
 
         def obstacle() -> str | None:
+            if not is_updatable:
+                return "the instance of `janus exec` cannot be updated"
             if built.legend:
                 return (
                     "a system that is traced cannot be updated: its trace names the old functions"
@@ -72,7 +77,8 @@ def start_observed(
         door = Door(kernel, bell, programs.current[CONSTRUCTOR])
         try:
             observer = Observer(kernel, system, programs.current)
-            updater = Updater(spec, system, programs, door, obstacle, changed)
+            facts = fingerprint(system) if is_updatable else {}
+            updater = Updater(spec, system, facts, programs, door, obstacle, changed)
             stack.enter_context(live_view(spec, kernel, observer, updater, machine.cores, paused))
         except (JanusError, OSError) as error:
             remark(f"`janus status` will not find this system: {error}")

@@ -14,6 +14,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
+from functools import cache
 
 _REMINDER = signal.SIGURG  # nothing else here uses it, and by default it does nothing
 _REMINDER_SECONDS = 0.05
@@ -37,6 +38,14 @@ def run_stoppably(command: Callable[[], int]) -> int:
     finally:
         if signals.status:
             os._exit(signals.status)
+
+
+@cache
+def alarm_pipe() -> tuple[int, int]:
+    """For the main thread to poll: a signal that comes just before a wait does not interrupt it."""
+    ends = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.set_wakeup_fd(ends[1], warn_on_full_buffer=False)
+    return ends
 
 
 class _Signals:

@@ -12,11 +12,17 @@
 #include "lib/linux/reports.h"
 #include "lib/linux/task.h"
 #include "lib/linux/terminals.h"
+#include "lib/posix/core/times.h"
 #include "lib/posix/core/waits.h"
+#include "lib/posix/events/pipe_pages.h"
 #include "room.h"
 
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_SEQ_CST)
 #define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_SEQ_CST)
+
+enum {
+    GATHERING_TIME = 2 * POSIX_MILLISECOND,
+};
 
 /* Our end of a pipe, or the terminal's master. */
 struct stream {
@@ -29,6 +35,7 @@ __attribute__((used)) struct relay_room relay_room;
 _Static_assert(sizeof relay_room.modes == sizeof(struct terminal_modes), "as the host has them");
 
 static struct stream streams[RELAY_STREAMS];
+static uint64_t last_news_at;
 static struct task *last_task; /* while it waits for the rest of the output to be passed on */
 
 static void ring_host(void)
@@ -126,8 +133,10 @@ void relay_attend(void)
 
         has_news |= (leads_in ? pass_in : pass_out)(&streams[each], &relay_room.rings[each]);
     }
-    if (has_news)
+    if (has_news) {
+        last_news_at = posix_now();
         ring_host();
+    }
     if (last_task)
         task_wake(last_task);
 }
@@ -138,13 +147,19 @@ static void attend_on_time(struct posix_timer *timer)
     relay_attend();
 }
 
+/* Writes that follow closely on others are passed on together, unless the writer has to wait. */
 static void attend_soon(struct watcher *watcher, uint32_t events)
 {
     static struct posix_timer soon = {.expire = attend_on_time};
+    static uint64_t due_at;
+    struct description *end = CONTAINER_OF(watcher, struct stream, watcher)->end;
+    const bool is_pipe = end->kind == &posix_pipe_kind;
+    const bool can_wait = watcher->interest == POLLIN && !(events & POLLHUP) && !linux_is_traced &&
+                          !(is_pipe && is_full(end_of(end)->pipe));
+    const uint64_t wanted = can_wait ? last_news_at + GATHERING_TIME : 1;
 
-    (void)watcher, (void)events;
-    if (!heap_holds(&soon.node))
-        posix_set_timer(&soon, 1);
+    if (!heap_holds(&soon.node) || wanted < due_at)
+        posix_set_timer(&soon, due_at = wanted);
 }
 
 static void open_stream(enum relay_stream which, struct description *end, uint32_t interest)
@@ -166,30 +181,9 @@ static void want(enum relay_stream which)
     ring_host();
 }
 
-static const struct description_kind *pipe_kind;
-
-static uint32_t poll_first(struct description *input)
+static void want_input(void)
 {
-    input->kind = pipe_kind;
     want(RELAY_INPUT);
-    return pipe_kind->poll(input);
-}
-
-static long read_first(struct description *input, struct transfer *into, int64_t *position)
-{
-    poll_first(input);
-    return pipe_kind->read(input, into, position);
-}
-
-static void watch_for_demand(struct description *input)
-{
-    static struct description_kind untouched;
-
-    pipe_kind = input->kind;
-    untouched = *pipe_kind;
-    untouched.read = read_first;
-    untouched.poll = poll_first;
-    input->kind = &untouched;
 }
 
 static void want_keys(void)
@@ -218,7 +212,7 @@ static struct description *open_pipe(enum relay_stream which)
     }
     open_stream(which, ends[leads_in], leads_in ? POLLOUT : POLLIN);
     if (leads_in)
-        watch_for_demand(ends[0]);
+        end_of(ends[0])->pipe->on_demand = want_input;
     return ends[!leads_in];
 }
 

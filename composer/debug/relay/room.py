@@ -103,6 +103,10 @@ class Ring:
     def waiting(self) -> int:
         return self._checked(self._room.word(self._at["given"]) - self._count)
 
+    def is_empty(self) -> bool:
+        """For any thread."""
+        return self._room.word(self._at["given"]) == self._room.word(self._at["taken"])
+
     def peek(self) -> bytes:
         start = self._count % self._size
         return self._room.read(self._at["bytes"] + start, min(self.waiting(), self._size - start))

@@ -5,6 +5,7 @@ import select
 import signal
 import struct
 import sys
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -18,11 +19,14 @@ from composer.debug.relay.streams import is_pipe, is_same_file, pass_in, pass_ou
 from composer.debug.relay.terminal import Terminal
 from composer.debug.start import Observed
 from composer.errors import JanusError
+from composer.host.stopping import alarm_pipe
 from composer.run.console import ConsoleFilter
 
 _PIPES = ("RELAY_INPUT", "RELAY_OUTPUT", "RELAY_ERRORS")
 _SCREEN, _CLOSED = "RELAY_SCREEN", "RELAY_CLOSED"
 _QUIET_MILLISECONDS = 100
+_TURN_SECONDS = 0.2
+_GATHERING_SECONDS = 0.01  # the instance holds output back for less
 _KEY_SIGNALS = {signal.SIGINT: "interrupts", signal.SIGQUIT: "quits"}
 
 
@@ -51,6 +55,7 @@ class Session:
         self._terminal = Terminal(on_terminal) if on_terminal else None
         self._outputs: dict[str, Ring] = {}
         self._failures: list[JanusError] = []
+        self._alarm, self._alarm_input = alarm_pipe()
         self._events = select.poll()
         self._readers: dict[int, Ring] = {}  # pipes whose readers may go away
 
@@ -60,7 +65,6 @@ class Session:
         remarks = Remarks(self._name, is_traced or self._streams[2] == _SCREEN)
         room: Room | None = None
         with ExitStack() as stack:
-            self._alarm = os.eventfd(0)  # never closed, since a thread may outlive us
             for each in (console.fileno(), self._alarm):
                 self._events.register(each, select.POLLIN)
             while not (room and self._is_over(room)):
@@ -70,7 +74,7 @@ class Session:
                 if not ready:
                     self.tell(remarks.flush())
                 if self._alarm in ready:
-                    os.eventfd_read(self._alarm)
+                    os.read(self._alarm, 1 << 16)
                 for gone in ready.keys() & self._readers.keys():
                     self._events.unregister(gone)
                     self._work(partial(self._readers.pop(gone).mark, "has_no_taker"))
@@ -82,6 +86,8 @@ class Session:
                         room = self._start(stack, params)
                     if room:
                         room.hear_bell()
+                        if text:
+                            self._let_errors_pass(room, 0 if is_traced else _GATHERING_SECONDS)
                     self.tell(text)
             while select.select([console], [], [], 0)[0] and (data := console.read(1 << 16)):
                 self.tell(remarks.feed(console_filter.feed(data)))
@@ -97,6 +103,14 @@ class Session:
         if text and self._streams[2] != _CLOSED:
             with suppress(OSError):
                 write_all(2, text)
+
+    def _let_errors_pass(self, room: Room, at_least: float) -> None:
+        """What the command wrote before a line of ours goes first, unless it keeps writing."""
+        ring, deadline = self._outputs.get(self._streams[2]), time.monotonic() + _TURN_SECONDS
+        time.sleep(at_least)
+        while ring and not ring.is_empty() and time.monotonic() < deadline:
+            room.hear_bell()
+            time.sleep(_TURN_SECONDS / 100)
 
     def _is_over(self, room: Room) -> bool:
         if self._failures:
@@ -191,6 +205,7 @@ class Session:
                     work()
             except JanusError as error:
                 self._failures.append(error)
-            os.eventfd_write(self._alarm, 1)
+            with suppress(BlockingIOError):
+                os.write(self._alarm_input, b"!")
 
         start_beside(guarded)

@@ -14,7 +14,7 @@ from typing import Any
 from composer.build.program import flat_file, read_program
 from composer.debug.ram import Unmapped
 from composer.debug.update.door import Door
-from composer.debug.update.fingerprint import fingerprint, first_change
+from composer.debug.update.fingerprint import first_change
 from composer.errors import JanusError
 from composer.plan.system import System
 from composer.run.programs import RunningPrograms
@@ -31,6 +31,7 @@ class Updater:
         self,
         spec: Path,
         system: System,
+        fingerprint: dict[str, str],
         programs: RunningPrograms,
         door: Door,
         obstacle: Callable[[], str | None],
@@ -43,7 +44,7 @@ class Updater:
         self._obstacle = obstacle
         self._changed = changed
         self._busy = threading.Lock()
-        self._fingerprint = fingerprint(system)
+        self._fingerprint = fingerprint
         self._spec = str(spec.absolute())
 
     def about(self) -> dict[str, object]:

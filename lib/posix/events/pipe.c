@@ -41,6 +41,7 @@ static long read_pipe(struct description *self, struct transfer *into, int64_t *
     long status = 0, done = 0;
 
     (void)position;
+    note_demand(self);
     while (status == 0 && into->left && !pipe->first && (pipe->writers || pipe->pages))
         status = posix_await(self, POLLIN, posix_patience(self));
     bool was_full = is_full(pipe);
@@ -124,6 +125,7 @@ static uint32_t poll_pipe(struct description *self)
     bool is_hung_up = !pipe->writers && pipe->writers_ever != end_of(self)->writers_before;
     uint32_t events = 0;
 
+    note_demand(self);
     if (reads(self->flags))
         events |= (pipe->first ? POLLIN : 0) | (is_hung_up ? POLLHUP : 0);
     if (writes(self->flags))

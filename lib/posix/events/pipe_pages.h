@@ -18,6 +18,8 @@ struct pipe {
     uint64_t identity;
     struct list ends;
     struct list openers; /* of a named one, who wait for the other end */
+    void (*on_demand)(
+        void); /* or NULL: it hears of each attempt to read, splice or poll its bytes */
 };
 
 struct end {
@@ -46,6 +48,12 @@ static inline bool writes(int flags)
 static inline bool is_full(const struct pipe *pipe)
 {
     return pipe->pages >= pipe->most_pages;
+}
+
+static inline void note_demand(struct description *end)
+{
+    if (end_of(end)->pipe->on_demand && reads(end->flags))
+        end_of(end)->pipe->on_demand();
 }
 
 extern const struct description_kind posix_pipe_kind;

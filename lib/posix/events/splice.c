@@ -21,7 +21,10 @@ struct splice {
 
 static struct pipe *pipe_of(struct description *description)
 {
-    return description->kind == &posix_pipe_kind ? end_of(description)->pipe : NULL;
+    if (description->kind != &posix_pipe_kind)
+        return NULL;
+    note_demand(description);
+    return end_of(description)->pipe;
 }
 
 /* As on Linux, O_NONBLOCK on either pipe counts for both. */

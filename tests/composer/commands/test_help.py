@@ -14,9 +14,9 @@ from tests.support import ROOT
 MANUAL = (ROOT / "docs/reference/commands.md").read_text()
 
 
-@pytest.mark.parametrize("module", cli.COMMANDS, ids=lambda module: module.__name__)
-def test_help(module, capsys):
-    name = module.__name__.rpartition(".")[2]
+@pytest.mark.parametrize("name", cli.COMMANDS)
+def test_help(name, capsys):
+    module = cli.command_module(name)
     with pytest.raises(SystemExit, match="0"):
         cli.make_parser().parse_args([name, "--help"])
     examples = capsys.readouterr().out.partition("examples:\n")[2]
