@@ -203,7 +203,7 @@ def test_a_rings_counts_are_not_believed(count):
     layout = read_layout(["lib/relay/room.h"], OUR_INCLUDE)
     room = SimpleNamespace(layout=layout, place=lambda _: 0, word=lambda _: count)
     with pytest.raises(JanusError, match="overwritten"):
-        Ring(room, "RELAY_OUTPUT").peek()
+        Ring(room, "RELAY_OUTPUT").waiting()
 
 
 class Terminal:
