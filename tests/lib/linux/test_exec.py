@@ -206,6 +206,14 @@ def test_a_rings_counts_are_not_believed(count):
         Ring(room, "RELAY_OUTPUT").waiting()
 
 
+def until(condition):
+    """For what no event tells of."""
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
 class Terminal:
     def __init__(self):
         self.master, self.slave = os.openpty()
@@ -234,11 +242,7 @@ class Terminal:
         return before
 
     def until_modes(self, are_usual):
-        """No event tells of a change."""
-        deadline = time.monotonic() + PATIENCE
-        while (self.modes() == self.usual) != are_usual:
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
+        until(lambda: (self.modes() == self.usual) == are_usual)
 
     @contextmanager
     def running(self, words, **streams):
@@ -327,13 +331,13 @@ def test_it_is_a_job_of_the_hosts_shell(terminal):
     def line(*steps):
         return shlex.join(map(str, command(*steps))).encode()
 
-    with terminal.running(["bash", "--norc", "--noediting", "-b"]):
+    with terminal.running(["bash", "--norc", "--noediting", "-b"]) as shell:
         terminal.type(line("await=2") + b"\r")
         terminal.expect(b"waiting for 2")
         terminal.type(b"\x1a")
         terminal.expect(b"Stopped")
         terminal.type(b"fg\r")
-        terminal.expect(b"await=2")
+        until(lambda: os.tcgetpgrp(terminal.master) != shell.pid)
         terminal.type(b"\x03")
         terminal.expect(b"got 2")
 
