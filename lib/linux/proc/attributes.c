@@ -192,10 +192,12 @@ static long set(struct inode *file, struct request *request)
 static long discard(struct inode *file, struct request *request)
 {
     const long status = admit(file, request, W_OK);
+    struct attributes *attributes = status == 0 ? attributes_of(file) : NULL;
+    struct attribute **link = attributes ? place_of(attributes, request->name) : NULL;
 
-    if (status < 0 || !find(file, request->name))
+    if (!link || !*link)
         return status < 0 ? status : -ENODATA;
-    take_out(attributes_of(file), place_of(attributes_of(file), request->name));
+    take_out(attributes, link);
     return note_change(file);
 }
 

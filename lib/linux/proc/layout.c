@@ -12,11 +12,11 @@
     }
 #define WRITTEN(depth, name, function)                                                             \
     {                                                                                              \
-        name, depth, .mode = S_IFREG | 0444, .write = function                                     \
+        name, depth, .mode = S_IFREG | 0444, .write = (function)                                   \
     }
 #define SECRET(depth, name, function)                                                              \
     {                                                                                              \
-        name, depth, .mode = S_IFREG | 0400, .write = function                                     \
+        name, depth, .mode = S_IFREG | 0400, .write = (function)                                   \
     }
 #define CHANGEABLE(depth, name, what)                                                              \
     {                                                                                              \
@@ -24,11 +24,11 @@
     }
 #define CONSTANT(depth, name, text)                                                                \
     {                                                                                              \
-        name, depth, .mode = S_IFREG | 0444, .source = FROM_CONSTANT, .constant = text             \
+        name, depth, .mode = S_IFREG | 0444, .source = FROM_CONSTANT, .constant = (text)           \
     }
 #define NUMBER(depth, name, value)                                                                 \
     {                                                                                              \
-        name, depth, .mode = S_IFREG | 0444, .source = FROM_NUMBER, .number = value                \
+        name, depth, .mode = S_IFREG | 0444, .source = FROM_NUMBER, .number = (value)              \
     }
 #define LINK(depth, name, ...)                                                                     \
     {                                                                                              \

@@ -14,7 +14,7 @@ enum {
 
 #define FOR_EACH_MAPPING(facts, process)                                                           \
     for (struct mapping_facts facts = {0};                                                         \
-         (process)->space && space_mapping_from((process)->space, facts.end, &facts);)
+         (process)->space && space_mapping_from((process)->space, (facts).end, &(facts));)
 
 struct address_counts count_addresses(const struct process *process)
 {

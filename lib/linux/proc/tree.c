@@ -69,19 +69,15 @@ static const struct node *next_in(const struct node *folder, const struct node *
 static bool has_number(const struct node *node, const struct subject *subject, int number)
 {
     const struct process *process = subject->process;
-    const struct task *task;
 
-    switch (node->multitude) {
-    case EACH_PROCESS:
-        return process_find(number);
-    case EACH_TASK:
-        task = process_find_task(number);
-        return number == process->posix.id || (task && task->process == process);
-    case EACH_DESCRIPTOR:
+    if (!process)
+        return node->multitude == EACH_PROCESS ? process_find(number) != NULL
+                                               : (uint32_t)number < linux_core_count();
+    if (node->multitude == EACH_DESCRIPTOR)
         return posix_description_at(&process->posix.descriptors, number);
-    default:
-        return (uint32_t)number < linux_core_count();
-    }
+    const struct task *task = process_find_task(number);
+
+    return number == process->posix.id || (task && task->process == process);
 }
 
 static int lower_from(int least, int best, int other)
@@ -97,10 +93,11 @@ static int lower_from(int least, int best, int other)
 static int number_from(const struct node *node, const struct subject *subject, int least)
 {
     const struct process *process = subject->process;
-    const int end = node->multitude == EACH_PROCESS      ? least + process_count_tasks()
-                    : node->multitude == EACH_TASK       ? least + process->task_count
-                    : node->multitude == EACH_DESCRIPTOR ? process->posix.descriptors.capacity
-                                                         : linux_core_count();
+    const bool lists_tasks = process && node->multitude == EACH_TASK;
+    const int64_t end = node->multitude == EACH_PROCESS ? least + process_count_tasks()
+                        : lists_tasks                   ? least + process->task_count
+                        : process                       ? process->posix.descriptors.capacity
+                                                        : linux_core_count();
     int best = -1;
 
     for (int number = least; number < end; number++) {
@@ -110,7 +107,7 @@ static int number_from(const struct node *node, const struct subject *subject, i
     if (node->multitude == EACH_PROCESS) {
         FOR_EACH (process, each, &linux_processes, in_instance)
             best = lower_from(least, best, each->posix.id);
-    } else if (node->multitude == EACH_TASK) {
+    } else if (lists_tasks) {
         best = lower_from(least, best, process->posix.id);
         FOR_EACH (task, each, &process->tasks, family.in_process)
             best = lower_from(least, best, each->id);
@@ -165,6 +162,8 @@ static long generate(struct slot *slot, const struct node *node, union key key)
     find_subject(key, &subject);
     slot->inode->user = subject.process ? subject.process->posix.user : 0;
     slot->inode->group = subject.process ? subject.process->posix.group : 0;
+    if (!subject.process)
+        return 0;
     if (node->multitude == EACH_DESCRIPTOR && S_ISLNK(node->mode))
         slot->inode->mode =
             mode_of_link(posix_description_at(&subject.process->posix.descriptors, subject.number));
@@ -273,7 +272,7 @@ static long read_link(struct inode *link, char *room)
         result = text.lacks_memory               ? -ENOMEM
                  : text.length >= POSIX_MAX_PATH ? -ENAMETOOLONG
                                                  : (long)text.length;
-    if (result > 0)
+    if (result > 0 && text.bytes)
         memcpy(room, text.bytes, result);
     posix_put_inode(target);
     posix_free(text.bytes);

@@ -32,6 +32,11 @@ static inline long show_result(const char *call, long result)
         must_;                                                                                     \
     })
 
+static inline long number_in(const char *text)
+{
+    return strtol(text, NULL, 10);
+}
+
 static inline int make_file(const char *path, mode_t mode)
 {
     const int file = MUST(open(path, O_RDWR | O_CREAT | O_EXCL, 0600));

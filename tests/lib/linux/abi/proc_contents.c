@@ -49,7 +49,7 @@ static void show_line(const char *from, const char *start)
 
 static long number_after(const char *from, const char *label)
 {
-    return atol(strstr(from, label) + strlen(label));
+    return number_in(strstr(from, label) + strlen(label));
 }
 
 /* Counted from 1, as proc(5) does. */
@@ -66,7 +66,7 @@ static int count_names(const char *path)
     int count = 0;
 
     for (struct dirent *each; (each = readdir(folder));)
-        count += atoi(each->d_name) > 0;
+        count += number_in(each->d_name) > 0;
     closedir(folder);
     return count;
 }
@@ -101,8 +101,8 @@ static void own_state(void)
     MUST(kill(getpid(), SIGUSR2));
     SHOW(count_names("/proc/self/task"));
     printf("%.8s\n", strchr(load("/proc/self/stat"), '('));
-    SHOW(atoi(text) == getpid() && atoi(field(text, 4)) == getppid());
-    SHOW(atoi(field(text, 5)) == getpgrp() && atoi(field(text, 6)) == getsid(0));
+    SHOW(number_in(text) == getpid() && number_in(field(text, 4)) == getppid());
+    SHOW(number_in(field(text, 5)) == getpgrp() && number_in(field(text, 6)) == getsid(0));
     printf("%.4s %.7s\n", field(text, 7), field(text, 18));
     SHOW(strtoul(field(text, 28), NULL, 10) - (unsigned long)&set < 65536);
     SHOW(field(text, 52) && !field(text, 53));
@@ -114,7 +114,7 @@ static void own_state(void)
     show_line(load("/proc/self/limits"), "Max open files");
     SHOW(dprintf(open("/proc/self/oom_score_adj", O_WRONLY | O_TRUNC), "1000\n"));
     SHOW(write(open("/proc/self/oom_score_adj", O_WRONLY), "1001", 4));
-    SHOW(atoi(load("/proc/self/oom_score_adj")));
+    SHOW(number_in(load("/proc/self/oom_score_adj")));
 }
 
 static void others(void)
@@ -144,11 +144,10 @@ static void others(void)
 
 static const char *line_for(const char *file, const void *address)
 {
-    unsigned long start, end;
+    for (char *line = load(file), *rest; *line; line = strchr(line, '\n') + 1) {
+        const unsigned long start = strtoul(line, &rest, 16);
 
-    for (char *line = load(file); *line; line = strchr(line, '\n') + 1) {
-        if (sscanf(line, "%lx-%lx", &start, &end) == 2 &&
-            (unsigned long)address - start < end - start)
+        if (*rest == '-' && (unsigned long)address - start < strtoul(rest + 1, NULL, 16) - start)
             return line;
     }
     return "";
@@ -172,7 +171,7 @@ static void memory(void)
     show_line(line, "rw");
     show_line(line, "Size:");
     show_line(line, "Rss:");
-    SHOW(atol(load("/proc/self/statm")) > 12);
+    SHOW(number_in(load("/proc/self/statm")) > 12);
     MUST(lseek(file, 77, SEEK_SET) | fcntl(file, F_SETFD, FD_CLOEXEC));
     show_line(load("/proc/self/fdinfo/%d", file), "pos:");
     show_line(text, "flags:");
@@ -186,18 +185,18 @@ static void machine(void)
 
     MUST(sysinfo(&facts) | uname(&names));
     SHOW(number_after(load("/proc/meminfo"), "MemTotal:") == (long)(facts.totalram / 1024));
-    SHOW(labs(atol(load("/proc/uptime")) - facts.uptime) < 30);
+    SHOW(labs(number_in(load("/proc/uptime")) - facts.uptime) < 30);
     SHOW(labs(number_after(load("/proc/stat"), "btime") + facts.uptime - time(NULL)) < 30);
     for (char *at = load("/proc/cpuinfo"); (at = strstr(at, "processor\t:")); at++)
         processors++;
     SHOW(strstr(text, " sse2 ") != NULL);
     SHOW(processors == get_nprocs() && processors <= get_nprocs_conf());
     SHOW(getloadavg((double[3]){0}, 3));
-    SHOW(sscanf(load("/proc/loadavg"), "%*f %*f %*f %*d/%*d %d", &processors));
+    SHOW(number_in(strrchr(load("/proc/loadavg"), ' ')) >= getpid());
     SHOW(!strncmp(load("/proc/sys/kernel/osrelease"), names.release, strlen(names.release)));
     SHOW(strstr(load("/proc/version"), names.release) != NULL);
     SHOW(strlen(load("/proc/sys/kernel/random/uuid")));
-    SHOW(atoi(load("/proc/sys/kernel/ngroups_max")));
+    SHOW(number_in(load("/proc/sys/kernel/ngroups_max")));
     SHOW(strstr(load("/proc/mounts"), "proc /proc proc rw,") != NULL);
     SHOW(strstr(load("/proc/self/mountinfo"), " / /proc rw,") != NULL);
     show_line(load("/proc/filesystems"), "nodev\tproc");

@@ -79,7 +79,7 @@ static void streams(void)
     SHOW(is_named_by_inode(ends[0], "pipe"));
     SHOW(is_named_by_inode(socket(AF_UNIX, SOCK_STREAM, 0), "socket"));
     SHOW(open(link_to(socket(AF_UNIX, SOCK_STREAM, 0)), O_RDWR));
-    SHOW(lstat(link_to(ends[1]), &status) ?: status.st_mode);
+    SHOW(lstat(link_to(ends[1]), &status) ?: (int)status.st_mode);
     const int again = open(link_to(ends[0]), O_RDONLY | O_NONBLOCK);
 
     SHOW(read(again, &byte, 1));
@@ -125,7 +125,7 @@ int main(int count, char **words)
     (void)count;
     MUST(getcwd(here, sizeof here) ? 0 : -1);
     SHOW(!strcmp(text_of("/proc/self/exe"), words[0]));
-    SHOW(atoi(text_of("/proc/self")) == getpid());
+    SHOW(number_in(text_of("/proc/self")) == getpid());
     snprintf(expected, sizeof expected, "%d/task/%d", getpid(), gettid());
     SHOW(!strcmp(text_of("/proc/thread-self"), expected));
     SHOW(access("/proc/thread-self/../../status", R_OK));
