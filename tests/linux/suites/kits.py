@@ -109,7 +109,10 @@ def _fill_busybox(folder):
 
 
 def _busybox_parts(_):
-    return {"all": "cp -a /suite/. . && cd testsuite && ECHO=/bin/echo ./runtest"}
+    """factor's tests only compute, which takes minutes on Linux and hours in the emulator."""
+    return {
+        "all": "cp -a /suite/. . && cd testsuite && rm factor.tests && ECHO=/bin/echo ./runtest"
+    }
 
 
 def _fill_posix(folder):
@@ -130,7 +133,9 @@ def _fill_posix(folder):
 
 def _posix_parts(folder):
     """`timeout` would pass on the signals that some cases send to their own group."""
-    each = 'ln -s /suite/conformance .; for t in conformance/interfaces/{}/*.test; do n="${{t##*/}}"; '
+    each = (
+        'ln -s /suite/conformance .; for t in conformance/interfaces/{}/*.test; do n="${{t##*/}}"; '
+    )
     each += 'timeout -s KILL 200 setsid -w $t >log 2>&1 && echo "@@ pass ${{n%.test}}" || '
     each += '{{ echo "$n: $?"; tail -n 3 log; }}; done'
     names = sorted({path.parent.name for path in folder.glob("conformance/interfaces/*/*.test")})
