@@ -170,6 +170,7 @@ static void fetch(int queue, long type, size_t room, int flags)
 
 static void interrupt(int signal)
 {
+    (void)signal;
 }
 
 static void show_messages(void)

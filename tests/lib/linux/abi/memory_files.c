@@ -101,7 +101,9 @@ static void show_times_and_holes(void)
 static void show_seals(void)
 {
     const int file = memfd_create("sealed", MFD_ALLOW_SEALING);
-    char *writer = ftruncate(file, PAGE) ? NULL : map_file(1, PROT_READ, MAP_SHARED, file, 0);
+
+    SHOW(ftruncate(file, PAGE));
+    char *writer = map_file(1, PROT_READ, MAP_SHARED, file, 0);
     char *private = map_file(1, READ_WRITE, MAP_PRIVATE, file, 0);
 
     SHOW(RAW(SYS_fcntl, file, F_ADD_SEALS, F_SEAL_WRITE));

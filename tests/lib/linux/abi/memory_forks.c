@@ -76,7 +76,7 @@ static void *count_in_order(void *unused)
             ++*counters[i * 7 % COUNTERS];
         sched_yield();
     }
-    return NULL;
+    return unused;
 }
 
 static bool is_one_moment(void)

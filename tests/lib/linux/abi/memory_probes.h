@@ -16,6 +16,7 @@ static _Thread_local volatile int fault;
 
 static void note_fault(int signal, siginfo_t *info, void *context)
 {
+    (void)context;
     fault = -(100 * signal + info->si_code);
     siglongjmp(way_back, 1);
 }

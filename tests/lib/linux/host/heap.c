@@ -46,6 +46,7 @@ long pages_fill_absent(root_id root, uint64_t address, uint64_t end, uint32_t ac
 {
     const uint64_t index = (address - (uint64_t)window) / PAGE_BYTES;
 
+    CHECK(root == FIRST_ROOT && address < end && access == (FLAT_READ | FLAT_WRITE));
     CHECK(address % PAGE_BYTES == 0 && index < WINDOW_PAGES && !is_filled[index]);
     if (!pages_left() || (fails_at_random && below(&dice, 50) == 0))
         return -ENOMEM;
@@ -60,6 +61,7 @@ uint64_t pages_discard(root_id root, uint64_t start, uint64_t end)
 {
     const uint64_t before = filled;
 
+    CHECK(root == FIRST_ROOT);
     CHECK(mmap((void *)start, end - start, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
                0) != MAP_FAILED);
     for (; start < end; start += PAGE_BYTES) {

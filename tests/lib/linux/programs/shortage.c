@@ -40,7 +40,7 @@ static pid_t start(const char *name, void (*body)(void))
 
 static int status_of(pid_t child)
 {
-    int status;
+    int status = -1;
 
     CHECK(child > 0 && waitpid(child, &status, 0) == child);
     return status;
