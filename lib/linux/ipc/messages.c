@@ -137,10 +137,10 @@ static long send_message(int id, const void *callers, size_t bytes, int flags)
 
     if (status == 0)
         status = message->content.type < 1 ? -EINVAL : await_room(id, bytes, flags, &queue);
-    if (status < 0)
-        posix_free(message);
-    else
+    if (queue && status == 0)
         deliver(queue, message);
+    else
+        posix_free(message);
     return status;
 }
 

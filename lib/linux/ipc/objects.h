@@ -34,7 +34,7 @@ struct object *ipc_from(const struct objects *objects, uint64_t index);
 int ipc_highest_index(const struct objects *objects);
 
 #define FOR_EACH_OBJECT(each, objects)                                                             \
-    for (struct object *each = ipc_from(objects, 0); each;                                         \
+    for (struct object * (each) = ipc_from(objects, 0); each;                                      \
          (each) = ipc_from(objects, (each)->index.number + 1))
 
 /* 0 or -EACCES. */

@@ -1,4 +1,4 @@
-"""Counts the instructions of a Linux program's calls, first touches and forks, and prints Linux's too."""
+"""Counts the instructions of calls, first touches and forks, and prints those on Linux too."""
 
 import re
 
@@ -19,7 +19,9 @@ def counts_in(console):
 
 @pytest.mark.long
 def test_many_mappings_cost_little_more_than_few(tmp_path, capsys):
-    spec = write_spec(tmp_path, instance("costs", program("costs"), command=["/bin/it"], memory="8M"))
+    spec = write_spec(
+        tmp_path, instance("costs", program("costs"), command=["/bin/it"], memory="8M")
+    )
     ours = counts_in(run_system(spec, icount=True).console)
     with booted("Linux", counting_machine(program("costs"), tmp_path)) as console:
         console.wait_for(r"many mapping \d+\n")

@@ -54,7 +54,8 @@ static void show_names(void)
         SHOW(RAW(SYS_mq_open, "janus", O_WRONLY));
         SHOW(RAW(SYS_mq_timedsend, mq_open("/janus", O_RDONLY), "a", 1));
         SHOW(RAW(SYS_mq_unlink, "janus"));
-        SHOW(RAW(SYS_mq_open, "other", O_CREAT, 0600, (&(struct mq_attr){0, 11, 1})));
+        SHOW(RAW(SYS_mq_open, "other", O_CREAT, 0600,
+                 (&(struct mq_attr){.mq_maxmsg = 11, .mq_msgsize = 1})));
         SHOW(RAW(SYS_mq_open, "other", O_CREAT, 0600));
     });
     SHOW(mq_send(queue, "a", 1, 0) | mq_unlink("/janus"));
@@ -84,9 +85,10 @@ static void show_traffic(mqd_t queue)
 
     const pid_t child = fork();
 
-    for (int i = 0; child == 0; i++) {
-        if (i == 8 || mq_send(queue, &"01234567"[i], 1, 0))
-            _exit(i);
+    if (child == 0) {
+        for (int i = 0; i < 8; i++)
+            mq_send(queue, &"01234567"[i], 1, 0);
+        _exit(0);
     }
     for (int i = 0; i < 11; i++) {
         if (i % 2)

@@ -117,35 +117,36 @@ static void show_semaphores(void)
     SHOW(RAW(SYS_semctl, set, 0, SETALL, ((unsigned short[]){1, 2, 3})));
     SHOW(RAW(SYS_semctl, set, 3, SETVAL, 1));
     SHOW(RAW(SYS_semctl, set, 0, SETVAL, -1));
-    SHOW(OPERATE(set, {0, -1}, {1, -3, IPC_NOWAIT}));
-    SHOW(OPERATE(set, {0, -1}, {1, 32766}));
-    SHOW(OPERATE(set, {3, 1}));
+    SHOW(OPERATE(set, {0, -1, 0}, {1, -3, IPC_NOWAIT}));
+    SHOW(OPERATE(set, {0, -1, 0}, {1, 32766, 0}));
+    SHOW(OPERATE(set, {3, 1, 0}));
     SHOW(RAW(SYS_semop, set, 8, 1));
     SHOW(RAW(SYS_semop, set, &facts, 501));
-    SHOW(RAW(SYS_semtimedop, set, (&(struct sembuf){0, 0}), 1, (&(struct timespec){0, 1000000})));
-    SHOW(OPERATE(set, {0, -1}, {0, 0}, {0, 5}));
+    SHOW(
+        RAW(SYS_semtimedop, set, (&(struct sembuf){0, 0, 0}), 1, (&(struct timespec){0, 1000000})));
+    SHOW(OPERATE(set, {0, -1, 0}, {0, 0, 0}, {0, 5, 0}));
     show_values(set);
     IN_CHILD({
-        SHOW(OPERATE(set, {0, -2, SEM_UNDO}, {1, 4, SEM_UNDO}, {2, 1, SEM_UNDO}, {1, -5}));
+        SHOW(OPERATE(set, {0, -2, SEM_UNDO}, {1, 4, SEM_UNDO}, {2, 1, SEM_UNDO}, {1, -5, 0}));
         IN_CHILD(SHOW(semctl(set, 2, SETVAL, 9)));
         show_values(set);
         SHOW(setgid(1000) | setuid(1000));
-        SHOW(OPERATE(set, {0, 1}));
+        SHOW(OPERATE(set, {0, 1, 0}));
         (void)raise(SIGKILL);
     });
     show_values(set);
 
-    const pid_t first = start_waiter(set, GETNCNT, (struct sembuf){1, -1});
-    const pid_t second = start_waiter(set, GETNCNT, (struct sembuf){1, -1});
-    const pid_t for_zero = start_waiter(set, GETZCNT, (struct sembuf){0, 0});
+    const pid_t first = start_waiter(set, GETNCNT, (struct sembuf){1, -1, 0});
+    const pid_t second = start_waiter(set, GETNCNT, (struct sembuf){1, -1, 0});
+    const pid_t for_zero = start_waiter(set, GETZCNT, (struct sembuf){0, 0, 0});
 
-    SHOW(OPERATE(set, {1, 1}, {0, -5}) | OPERATE(set, {0, 1}));
+    SHOW(OPERATE(set, {1, 1, 0}, {0, -5, 0}) | OPERATE(set, {0, 1, 0}));
     SHOW(OPERATE(set, {1, -1, IPC_NOWAIT}));
     SHOW(status_of(first) | status_of(for_zero));
     SHOW(semctl(set, 1, GETPID) == first);
     SHOW(semctl(set, 0, IPC_RMID));
     SHOW(WEXITSTATUS(status_of(second)));
-    SHOW(OPERATE(set, {0, 1}));
+    SHOW(OPERATE(set, {0, 1, 0}));
 }
 
 static struct {
@@ -195,7 +196,7 @@ static void show_messages(void)
     pid_t child = fork();
 
     if (child == 0)
-        _exit(post(queue, 1, 8192, 0) || post(queue, 1, 8192, 0) ||
+        _exit(post(queue, 1, 8192, 0) || post(queue, 2, 8192, 0) ||
               post(queue, 1, 1, IPC_NOWAIT) != -EAGAIN || raise(SIGSTOP) ||
               post(queue, 7, 8192, 0));
     SHOW(waitpid(child, NULL, WUNTRACED) == child && kill(child, SIGCONT) == 0);

@@ -88,7 +88,7 @@ static void show_times_and_holes(void)
     const int file = memfd_create("holes", 0);
     struct stat status;
 
-    SHOW(fallocate(file, 0, 0, 3 * PAGE) | futimens(file, (struct timespec[2]){{1}, {1}}));
+    SHOW(fallocate(file, 0, 0, 3 * PAGE) | futimens(file, (struct timespec[2]){{1, 0}, {1, 0}}));
     char *pages = map_file(3, READ_WRITE, MAP_SHARED, file, 0);
 
     SHOW(poke(pages + PAGE, 1) | msync(pages, 3 * PAGE, MS_SYNC) | fstat(file, &status));
@@ -195,6 +195,7 @@ static void show_random_steps(uint64_t dice)
 
 int main(int count, char **words)
 {
+    (void)count;
     show_sharing();
     show_refusals();
     show_times_and_holes();
