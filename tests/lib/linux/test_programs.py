@@ -32,7 +32,7 @@ def on_host(file, arguments):
     ids=["gates", "no-mpk", "old-cpu"],
 )
 def test_they_print_the_same_as_on_the_host(tmp_path, machine, cores):
-    files = {f"{name}-{build}": program(name, build) for name in ("start",) for build in BUILDS}
+    files = {f"start-{build}": program("start", build) for build in BUILDS}
     arguments = {name: [str(seed), *ARGUMENTS] for seed, name in enumerate(files)}
     instances = [
         instance(name, file, *arguments[name], params=ENVIRONMENT, cores=[cores[i % len(cores)]])
