@@ -3,7 +3,6 @@
 #include <interfaces/sched_admin.h>
 #include <interfaces/system_status.h>
 
-#include "constructor/build/flat.h"
 #include "constructor/build/scheduling.h"
 #include "constructor/memory/mappings.h"
 #include "constructor/memory/pool.h"
@@ -31,7 +30,7 @@ static void describe(const struct component *component, struct component_report 
     /* The boot thread is the kernel's work. */
     report->threads = component->living_threads + (component_id(component) == CONSTRUCTOR_ID);
     report->memory_limit = component->pool_quota * PAGE_BYTES;
-    report->memory_used = report->memory_limit - flat_free_pages(component) * PAGE_BYTES;
+    report->memory_used = report->memory_limit - pool_unused_pages(component) * PAGE_BYTES;
     report->restarts = component->instance.identity && loads ? loads - 1 : 0;
 }
 

@@ -3,16 +3,8 @@
 #include <errno.h>
 #include <interfaces/system.h>
 
-#include "constructor/memory/pool.h"
+#include "constructor/state/slots.h"
 #include "kernel/abi/syscall.h"
-
-uint64_t flat_free_pages(const struct component *component)
-{
-    /* Until it has set any aside, the kernel does not know its pool. */
-    if (!component->instance.has_set_aside)
-        return pool_free_pages(component);
-    return kernel_call(SYS_FLAT_FREE, component->page_table);
-}
 
 /* Fails only while the component is paging, on another core. */
 static long set_aside(const struct component *component, uint64_t pages)

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <interfaces/system.h>
 
-#include "constructor/build/flat.h"
 #include "constructor/memory/mappings.h"
 #include "constructor/memory/pool.h"
 #include "constructor/state/image.h"
@@ -183,6 +182,6 @@ long serve_system_memory(uint64_t *total, uint64_t *left)
     if (!caller)
         return -ESRCH;
     *total = (uint64_t)caller->template->memory_pages * PAGE_BYTES;
-    *left = flat_free_pages(caller) * PAGE_BYTES;
+    *left = pool_unused_pages(caller) * PAGE_BYTES;
     return unlock_with(0);
 }

@@ -40,6 +40,14 @@ uint64_t pool_free_pages(const struct component *component)
     return kernel_call(SYS_MEMORY_FREE, pool_slot(component));
 }
 
+uint64_t pool_unused_pages(const struct component *component)
+{
+    /* Until it has set any aside, the kernel does not know its pool. */
+    if (!component->instance.has_set_aside)
+        return pool_free_pages(component);
+    return kernel_call(SYS_FLAT_FREE, component->page_table);
+}
+
 uint64_t free_memory_pages(void)
 {
     return kernel_call(SYS_MEMORY_FREE, BOOT_SLOT_MEMORY);

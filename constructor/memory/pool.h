@@ -22,5 +22,8 @@ long pool_grow(const struct component *component, uint64_t pages);
 long pool_shrink(const struct component *component, uint64_t pages);
 uint64_t pool_free_pages(const struct component *component);
 
+/* With those that a flat component has set aside, which the constructor cannot take. */
+uint64_t pool_unused_pages(const struct component *component);
+
 /* What is in no pool. */
 uint64_t free_memory_pages(void);

@@ -20,7 +20,7 @@ static uint64_t free_memory;
 
 static struct component_report report_of(uint32_t instance)
 {
-    struct component_report report;
+    struct component_report report = {0};
 
     CHECK(system_status_component(instance, (uint64_t)&report) == 0);
     CHECK(report.memory_used <= report.memory_limit);

@@ -270,7 +270,7 @@ static void call_at_random(void)
     sigprocmask(SIG_SETMASK, &all, NULL);
     sigemptyset(&ended);
     sigaddset(&ended, SIGCHLD);
-    while (*count < atol(getenv("calls"))) {
+    while (*count < strtol(getenv("calls"), NULL, 0)) {
         dice = seed = seed * 31 + 1;
         if (fork() == 0) {
             setsid();
