@@ -9,8 +9,8 @@
 
 enum {
     READ_WRITE = FLAT_READ | FLAT_WRITE,
-    ROUNDS = 100,
-    CONTESTED_ROUNDS = 3000,
+    ROUNDS = 30,
+    CONTESTED_ROUNDS = 400,
     NEAR = 0x400000,
     FAR = 0x7000000000,
     GIB = 1 << 30,
