@@ -126,14 +126,15 @@ def test_a_program_that_takes_over_its_library_os_or_memory_harms_nobody(
     jumpers = [f"jump-{seed + cores * 100}" for seed in range(8 * scale)]
     hogs = ["fork-0", "threads-0", "files-0"]
     ending = [*paging, "tables-0"]
-    groups = {"ending": ending, "wild": jumpers, "growing": hogs, "stopped": ["fork-1"]}
+    groups = {"ending": ending, "growing": jumpers + hogs, "stopped": ["fork-1"]}
 
     console = run_kept(tmp_path, groups, cores, mpk, scale)
     for name in paging:
         unwritten = "alias 0, copy 1, original 0"
         said = ["refused: 30", unwritten, unwritten, "done > 1000: 1", "privileged: 0"]
         assert lines_of(console, name)[: len(said)] == said
-    assert any("jumping" in lines_of(console, name) for name in jumpers)
+    # With more cores the clock is the host's, and some may be destroyed before they jump.
+    assert (all if cores == 1 else any)("jumping" in lines_of(console, name) for name in jumpers)
     assert "out of memory" in "".join(lines_of(console, "tables-0"))
 
 

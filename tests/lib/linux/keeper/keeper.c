@@ -40,19 +40,14 @@ static void until_it_ends(uint32_t instance)
         report_of(instance);
 }
 
-/* Nothing tells whether it will ever end. */
-static void for_a_while(uint32_t instance)
-{
-    ends_within(instance, 20ULL * MILLISECOND);
-}
-
+/* And for a while longer, since nothing tells whether it will ever end. */
 static void until_it_is_full(uint32_t instance)
 {
     while (!ends_within(instance, 2ULL * MILLISECOND)) {
         const struct component_report report = report_of(instance);
 
-        if (report.memory_used > report.memory_limit / 4 * 3) {
-            for_a_while(instance);
+        if (report.memory_used > report.memory_limit / 3 * 2) {
+            ends_within(instance, 20ULL * MILLISECOND);
             return;
         }
     }
@@ -101,7 +96,6 @@ int main(void)
         canary[i] = ~i;
     CHECK(control_free_memory(&free_memory) == 0);
     run_each("ending", until_it_ends);
-    run_each("wild", for_a_while);
     run_each("growing", until_it_is_full);
     run_each("stopped", at_all_stages);
     run_each("timed", measuring_its_time);

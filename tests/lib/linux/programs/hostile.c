@@ -18,6 +18,7 @@
 enum {
     TEXT_BYTES = 128 << 10, /* the library OS has more */
     FAR = 0x7000000000,
+    READY_PAGES = 1400,
     LINUX_CALLS = 460,
 };
 
@@ -31,6 +32,8 @@ static void jump(void)
         words[i] = ONE_OF(&dice, boundary(&dice), below(&dice, 64), (uint64_t)map(1, READ_WRITE),
                           SYS_FIRST + below(&dice, SYS_END - SYS_FIRST));
     words[15] = BASE + below(&dice, TEXT_BYTES);
+    /* By this the keeper sees that it is ready. */
+    memset(map(READY_PAGES, READ_WRITE), 1, READY_PAGES * PAGE);
     puts("jumping");
     __asm__ volatile("mov %0, %%rsp\n"
                      ".irp r, rax,rbx,rcx,rdx,rsi,rdi,rbp,r8,r9,r10,r11,r12,r13,r14,r15\n"
