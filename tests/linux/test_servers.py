@@ -60,7 +60,8 @@ SERVERS = {
     "bash": Server("bash /servers/pipelines.sh"),
     "python": Server("python3 /servers/server.py", (8001,), mebibytes=96),
     "node": Server("node /servers/server.js", (8002,), mebibytes=192),
-    "java": Server("java -cp /built Server", (8003,), mebibytes=256, source="Server.java"),
+    # With this much and several cores, the JVM chooses its parallel collector, G1.
+    "java": Server("java -cp /built Server", (8003,), mebibytes=2048, source="Server.java"),
     "go": Server("/built/server", (8004,), mebibytes=80, source="server.go"),
     "rust": Server("/built/server", (8005,), mebibytes=48, source="server.rs"),
 }

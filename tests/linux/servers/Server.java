@@ -11,6 +11,7 @@ import java.util.concurrent.Executors;
 public class Server {
     static byte[] sort(byte[] body) {
         String[] lines = new String(body).split("\n");
+        System.gc(); // which stops the other clients' threads, and moves the lines
         Arrays.sort(lines);
         return String.join("\n", lines).getBytes();
     }
