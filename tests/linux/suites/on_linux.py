@@ -31,7 +31,8 @@ def unpack_root(packages, folder):
                 unpack(node, path / os.fsdecode(archive[name : archive.index(0, name)]))
         else:
             path.write_bytes(archive[start : start + size])
-        os.chown(path, user, group)
+        if os.geteuid() == 0:
+            os.chown(path, user, group)
         path.chmod(stat.S_IMODE(mode))
         os.utime(path, ns=(modified, modified))
 
