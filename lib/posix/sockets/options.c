@@ -88,7 +88,11 @@ static long get_common(struct socket *socket, struct option *option)
     case SO_PRIORITY:
         return answer_number(option, options->priority);
     case SO_DEBUG:
+    case SO_MARK:
+    case SO_BINDTOIFINDEX:
         return answer_number(option, 0);
+    case SO_BINDTODEVICE:
+        return answer(option, "", 0);
     case SO_LINGER:
         return answer(option, &(struct linger){options->lingers, options->linger_seconds},
                       sizeof(struct linger));
