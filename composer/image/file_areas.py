@@ -15,7 +15,7 @@ from composer.plan.overlay import Overlay
 from composer.plan.system import System
 from composer.spec.entries import Component
 from composer.spec.mounts import Mount, has_room_for
-from composer.spec.tree import Node, made_file
+from composer.spec.tree import Node, made_file, made_link
 
 FILES_CALL = "system_mounts"  # a native program gets its area only if it imports this
 
@@ -24,6 +24,8 @@ _ACCOUNTS = {
     "/etc/passwd": "root:x:0:0:root:/:/bin/false\nnobody:x:65534:65534:nobody:/:/bin/false\n",
     "/etc/group": "root:x:0:\nnogroup:x:65534:\n",
 }
+# Programs look there by the C library's _PATH_MOUNTED. On Linux, the boot makes the link.
+_MOUNT_TABLE = made_link(b"/proc/mounts")
 
 
 @dataclass(frozen=True)
@@ -95,9 +97,10 @@ def _mounts(system: System, component: Component, programs: Mapping[str, Program
         if component.name == component.entry:
             defaults["/etc/hostname"] = f"{component.name}\n"
     given = [mount for mount in own if mount.source]
-    return own + [
-        Mount(path, _made(text)) for path, text in defaults.items() if has_room_for(path, given)
-    ]
+    made = {path: _made(text) for path, text in defaults.items()}
+    if component.linux and (component.linux.image or component.linux.packages is not None):
+        made["/etc/mtab"] = _MOUNT_TABLE
+    return own + [Mount(path, node) for path, node in made.items() if has_room_for(path, given)]
 
 
 @functools.lru_cache

@@ -24,6 +24,10 @@ _REFUSED = {
     "scan": "its code is never scanned",
     **dict.fromkeys(("implements", "ipc", "keyspace", "regions", "creates"), _ONLY_SOCKETS),
     **dict.fromkeys(("stack", "threads"), _OWN_THREADS),
+    # Whoever knows containers looks for these.
+    "user": 'start its "command" with "setpriv", "--reuid=USER", "--regid=GROUP", "--init-groups"',
+    **dict.fromkeys(("workdir", "working_dir"), 'start its "command" with "env", "--chdir=FOLDER"'),
+    "image": 'name the folder of a container image in "oci"',
 }
 
 

@@ -84,6 +84,10 @@ def read_mounts(table: Table, trees: dict[Path, Node], *, may_nest: bool = False
             pass
         elif path == "/" and not trees[source].is_folder:
             problem = f'{quoted(name)} is no folder, so it cannot be "/"'
+        elif may_nest and given.endswith("/") and not trees[source].is_folder:
+            # As `cp` would have it, the file goes into that folder. Here it would replace it.
+            whole = quoted(posixpath.join(path, Path(name).name))
+            problem = f"{quoted(name)} is no folder, so give its whole path, such as {whole}"
         else:
             mounts.append(Mount(path, trees[source], source))
             continue

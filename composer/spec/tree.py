@@ -48,6 +48,10 @@ def made_file(content: bytes) -> Node:
     return Node(stat.S_IFREG | 0o644, 0, len(content), content=content)
 
 
+def made_link(target: bytes) -> Node:
+    return Node(stat.S_IFLNK | 0o777, 0, len(target), content=target)
+
+
 def made_folder() -> Node:
     return Node(stat.S_IFDIR | 0o755, 0)
 

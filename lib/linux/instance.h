@@ -28,6 +28,9 @@ void proc_begin(void);      /* /proc, /sys and /dev */
 void terminals_begin(void); /* /dev/tty, /dev/ptmx and /dev/pts */
 void host_begin(void);      /* descriptors 0 to 2 */
 
+/* The first process has succeeded, but left that one running, as a server does that detaches. */
+struct process;
+void host_tell_of_survivor(const struct process *survivor);
 /* The first process has ended with that status, as wait gives it. Sees off what is still to be
  * sent. */
 _Noreturn void host_end(int status);

@@ -6,7 +6,9 @@ from collections import deque
 _KEPT_LINES = 40
 _LONGEST_LINE = 1 << 16
 _REPORT = b"linux: "
-_MERE_REMARK = re.compile(rb"linux: (the system call .* gets ENOSYS|port .* is out of reach: .*)")
+_MERE_REMARK = re.compile(
+    rb"linux: (the system call .* gets ENOSYS|port .* is out of reach: .*|a name is not in .*)"
+)
 # A command has no spec, and its loopback is meant to be private.
 _NO_NEWS = re.compile(rb"linux: port \d+ works on loopback, .*")
 

@@ -19,6 +19,14 @@ T = TypeVar("T")
 _KNOWN_ELSEWHERE_AS = {
     **dict.fromkeys(("args", "arguments", "argv", "cmd"), "command"),
     **dict.fromkeys(("env", "environment"), "params"),
+    **dict.fromkeys(("volume", "volumes", "mounts"), "files"),
+    **dict.fromkeys(("depends_on", "links", "networks"), "connect"),
+    "entrypoint": "command",
+    "restart": "on_fault",
+    "cpus": "cores",
+    "mem_limit": "memory",
+    "replicas": "count",
+    "services": "components",
 }
 _KINDS: dict[type, str] = {
     str: "a string",

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "lib/linux/instance.h"
+#include "lib/linux/reports.h"
 #include "lib/linux/task.h"
 #include "lib/posix/core/waits.h"
 #include "relay.h"
@@ -56,6 +57,15 @@ static bool is_fault(int signal)
     default:
         return linux_first_is_starved;
     }
+}
+
+/* Whoever waits for `janus exec` sees it end. On a console, nothing else would show. */
+void host_tell_of_survivor(const struct process *survivor)
+{
+    if (!relay_end)
+        report("the command has ended, so %s (process %d) is ended too; a server must stay in the "
+               "foreground",
+               survivor->name, survivor->posix.id);
 }
 
 void host_end(int status)

@@ -95,21 +95,25 @@ static void give_children_away(struct process *process)
     }
 }
 
-static bool others_live(void)
+static struct process *find_survivor(void)
 {
     FOR_EACH (process, each, &linux_processes, in_instance)
         if (each->parent && !is_zombie(each))
-            return true;
-    return false;
+            return each;
+    return NULL;
 }
 
 /* The others close their descriptors first, so that what they have written is seen off too. */
 static _Noreturn void end_instance(int status)
 {
+    const struct process *survivor = find_survivor();
+
+    if (status == 0 && survivor && !survivor->is_ending)
+        host_tell_of_survivor(survivor);
     last_task = current_task();
     FOR_EACH (process, each, &linux_processes, in_instance)
         process_end(each, SIGKILL);
-    while (others_live())
+    while (find_survivor())
         task_wait(POSIX_FOREVER);
     last_task = NULL;
     host_end(status);

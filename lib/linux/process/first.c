@@ -84,6 +84,18 @@ static void enter_folder(const char *folder)
     }
 }
 
+/* Execution is refused alike for several reasons. */
+static const char *reason_not_to_run(const char *path, long error)
+{
+    struct stat status;
+
+    if (error != -EACCES || LINUX_CALL(SYS_stat, path, &status) < 0)
+        return reason_for(error);
+    if (S_ISDIR(status.st_mode))
+        return "is a folder";
+    return status.st_mode & 0111 ? reason_for(error) : "is not executable; `chmod +x` makes it so";
+}
+
 static void explain(const struct launch *launch, const char *path, long error)
 {
     const char *flaw = launch->program.flaw ? launch->program.flaw : launch->linker.flaw;
@@ -98,11 +110,12 @@ static void explain(const struct launch *launch, const char *path, long error)
     else if (interpreter && flaw)
         report("cannot run %s by its interpreter %s: %s", path, interpreter, flaw);
     else if (interpreter)
-        report("cannot run %s: its interpreter %s %s", path, interpreter, reason_for(error));
+        report("cannot run %s: its interpreter %s %s", path, interpreter,
+               reason_not_to_run(interpreter, error));
     else if (flaw)
         report("cannot run %s: %s", path, flaw);
     else
-        report("cannot run %s: it %s", path, reason_for(error));
+        report("cannot run %s: it %s", path, reason_not_to_run(path, error));
 }
 
 static void run_file(const char *path)
@@ -151,7 +164,8 @@ static void run_command(const char *name)
     } else if (look_for(name, true, path) || look_for(name, false, path)) {
         run_file(path);
     } else {
-        report("cannot run %s: there is no such command in %s", name, search_path());
+        report("cannot run %s: there is no such command in %s%s", name, search_path(),
+               strchr(name, ' ') ? "; only a shell splits words, as in sh -c '...'" : "");
         give_up(NOT_FOUND);
     }
 }

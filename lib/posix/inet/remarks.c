@@ -12,6 +12,7 @@
 enum {
     MAX_REMARKS = 16,
     LINE_BYTES = 200,
+    NAME_SERVER = 0xf0010035, /* 240.1.0.53, as in composer/plan/names.py */
 };
 
 struct subjects {
@@ -70,6 +71,13 @@ long posix_remark_if_refused(long status, struct ip to, uint16_t port)
         ip_is_broadcast(to) || posix_host_owns(to) || !may_name(&destinations, subject))
         return status;
     destinations.named[destinations.count++] = subject;
+    if (ip_is_v4(to) && v4 == htonl(NAME_SERVER)) {
+        say("a name is not in /etc/hosts, and %s\n",
+            posix_host.has_link
+                ? "the spec lists neither it nor \"dns\" under this component's `connect`"
+                : "there is no network to look it up: that needs the NIC manager under `deps`");
+        return status;
+    }
     if (ip_is_v4(to))
         inet_ntop(AF_INET, &v4, address, sizeof address);
     else

@@ -110,6 +110,11 @@ def test_a_check_fetches_nothing(tmp_path, monkeypatch):
             for name in ("-oDir=x", "--help", "bash-", "?essential", "a,b", "./x.deb", "a b", "")
         ),
         ({"threads": "4"}, 'a Linux instance cannot have "threads"'),
+        ({"files": '{"/bin/" = "my program"}'}, 'give its whole path, such as "/bin/my program"'),
+        ({"user": '"web"'}, 'cannot have "user": start its "command" with "setpriv"'),
+        ({"image": '"nginx:latest"'}, 'container image in "oci"'),
+        ({"volumes": '["a:/b"]'}, 'unknown key "volumes"; did you mean "files"'),
+        ({"depends_on": '["db"]'}, 'unknown key "depends_on"; did you mean "connect"'),
         ({"img": '"hello"', "command": "", "oci": '"x"'}, '"oci" is for an entry with img'),
         ({"img": '"hello"', "files": ""}, 'hello is shipped, and takes no "command"'),
         (
