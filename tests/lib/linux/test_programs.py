@@ -12,7 +12,8 @@ from tests.support import run_system
 pytestmark = needs_x86
 
 ARGUMENTS = ["12", "", "two words", '3:é"\\']
-ENVIRONMENT = {"A": "1", "EMPTY": "", "NAME": "a=b c"}
+# The first three replace those that an instance has by default.
+ENVIRONMENT = {"HOSTNAME": "h", "PATH": "/bin", "HOME": "/", "A": "1", "EMPTY": "", "NAME": "a=b c"}
 
 
 def on_host(file, arguments):
