@@ -118,6 +118,7 @@ def _busybox_parts(_):
 def _fill_posix(folder):
     """The cases that compile, in the places where some of them look for themselves."""
     root = _source("posixtestsuite")
+    shutil.copy(HERE / "posix_runner.sh", folder)
 
     def compile_case(source):
         program = folder / source.relative_to(root).with_suffix(".test")
@@ -132,14 +133,8 @@ def _fill_posix(folder):
 
 
 def _posix_parts(folder):
-    """`timeout` would pass on the signals that some cases send to their own group."""
-    each = (
-        'ln -s /suite/conformance .; for t in conformance/interfaces/{}/*.test; do n="${{t##*/}}"; '
-    )
-    each += 'timeout -s KILL 200 setsid -w $t >log 2>&1 && echo "@@ pass ${{n%.test}}" || '
-    each += '{{ echo "$n: $?"; tail -n 3 log; }}; done'
     names = sorted({path.parent.name for path in folder.glob("conformance/interfaces/*/*.test")})
-    return {name: each.format(name) for name in names}
+    return {name: f"sh /suite/posix_runner.sh {name}" for name in names}
 
 
 SUITES = {

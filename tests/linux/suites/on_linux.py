@@ -48,7 +48,9 @@ def run_on_linux(root, kit, script, environment):
     command += [word for each in environment.items() for word in ("--setenv", *each)]
     command += ["--hostname", "suite", "--ro-bind", root, "/", "--ro-bind", kit, "/suite"]
     command += ["--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm"]
-    command += [word for each in ("/tmp", "/var/tmp") for word in ("--perms", "1777", "--tmpfs", each)]
+    command += [
+        word for each in ("/tmp", "/var/tmp") for word in ("--perms", "1777", "--tmpfs", each)
+    ]
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     done = subprocess.run([*command, "sh", "-c", script], check=False, **options)
     return done.stdout.decode(errors="replace")

@@ -1,4 +1,4 @@
-"""Runs one of CPython's test modules, and names each test as it passes, so that a crash loses none."""
+"""Runs a test module of CPython. Each test is named as it passes, so that a crash loses none."""
 
 import sys
 import unittest
@@ -10,18 +10,18 @@ class Result(unittest.TestResult):
     def say(self, text):
         print(f"\n@@ {text}", file=sys.__stdout__, flush=True)
 
-    def addSuccess(self, test):  # noqa: N802
+    def addSuccess(self, test):
         self.say(f"pass {test.id().split('.', 2)[2]}")
 
-    def addSkip(self, test, reason):  # noqa: N802
+    def addSkip(self, test, reason):
         self.say(f"skip {test.id()}: {reason}")
 
-    def addError(self, test, error):  # noqa: N802
+    def addError(self, test, error):
         self.say(f"fail {test.id()}\n{self._exc_info_to_string(error, test)}")
 
-    addFailure = addError  # noqa: N815
+    addFailure = addError
 
-    def addSubTest(self, test, subtest, error):  # noqa: N802
+    def addSubTest(self, test, subtest, error):
         if error:
             self.addError(subtest, error)
 

@@ -22,6 +22,8 @@ from tests.linux.suites.on_linux import run_on_linux, unpack_root
 from tests.support import booted
 
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root", "LANG": "C.UTF-8"}
+# Cases of posixtestsuite that would only use up their time. They count as failures.
+_OUTLAST_THE_EMULATOR = ("pthread_cond_broadcast/1-2", "pthread_create/1-6", "shm_open/23-1")
 _PART_SECONDS = 3600  # of the system's own clock
 _BOOT_SECONDS = 7200
 _SLEEPERS = 24  # posixtestsuite's parts mostly sleep
@@ -68,12 +70,14 @@ def outputs_on_janus(suite, names, folder, cores=1):
             packages=list(suite.packages),
             files={"/suite": suite.folder(), "/parts": folder / "parts"},
             command=["sh", "/parts"],
-            params=ENVIRONMENT,
+            params=ENVIRONMENT | {"LEFT_OUT": " ".join(_OUTLAST_THE_EMULATOR)},
             memory="2G",
             cores=list(range(cores)),
         )
         options = {"cpu": "max", "extra_arguments": counting_arguments(shift=suite.shift)}
-        with booted(write_spec(folder, instance), mpk=False, timeout=_BOOT_SECONDS, **options) as system:
+        with booted(
+            write_spec(folder, instance), mpk=False, timeout=_BOOT_SECONDS, **options
+        ) as system:
             console = system.wait().console
         text = "\n".join(lines_of(console, "suite"))
         begun = dict(re.findall(r"(?ms)^@@ part (\S+)$(.*?)(?=^@@ part |\Z)", text))
