@@ -29,7 +29,7 @@ static struct block *spares[SIZES];
 static int surplus[SIZES];
 static bool has_reserve, owes_reserve;
 
-static uint64_t held_bytes;
+static uint64_t held_bytes, total_bytes;
 static int64_t credit; /* bytes that may be taken before the next look at what is left */
 
 /* They may always try for one part, since the allocator may have it although none seems left. */
@@ -39,9 +39,15 @@ static bool may_grow(void)
         const struct room room = posix_room();
         const uint64_t part = room.total / PARTS;
 
+        total_bytes = room.total;
         credit = room.left > part || held_bytes < part ? (int64_t)(part / LOOKS_IN_A_PART) : 0;
     }
     return credit > 0;
+}
+
+bool posix_inet_is_tight(void)
+{
+    return total_bytes && held_bytes > total_bytes / 2;
 }
 
 static void *take_spare(uint32_t size)

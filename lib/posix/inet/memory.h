@@ -18,5 +18,8 @@ size_t posix_inet_block_bytes(const void *block);
  */
 bool posix_inet_keep_reserve(void);
 
+/* Whether the queues hold more than half of the component's memory. */
+bool posix_inet_is_tight(void);
+
 /* For what moves data on. It draws on the reserve if it must. */
 void *posix_inet_allocate_urgently(size_t bytes);

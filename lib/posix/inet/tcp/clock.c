@@ -5,6 +5,7 @@
  */
 #include "connection.h"
 #include "lib/posix/inet/ip/host.h"
+#include "lib/posix/inet/memory.h"
 
 #define TICK (40 * TCP_MILLISECOND) /* also the longest delay of an acknowledgement */
 #define LEAST_TIMEOUT (200 * TCP_MILLISECOND)
@@ -17,11 +18,14 @@ enum {
     ORPHAN_RETRIES = 10,
     SYN_ACK_RETRIES = 5,
     MOST_BACKOFF = 10,
+    FED_IN_A_TICK = 16,
 };
 
 static void tick(struct posix_timer *timer);
 
 static struct list restless;
+/* Starved ones that have something to send. To wake their writers in vain would take a core. */
+static struct list hungry;
 static struct posix_timer ticker = {.expire = tick};
 static bool was_busy; /* since the last tick */
 
@@ -147,7 +151,7 @@ static void attend(struct tcp_socket *self)
     struct tcp_pcb *pcb = self->pcb;
 
     posix_tcp_take(self);
-    self->is_starved = false;
+    self->is_starved &= tcp_has_output(pcb);
     if (pcb->flags & TF_ACK_DELAY) {
         self->options.acks_quickly = true;
         tcp_send_empty_ack(pcb);
@@ -158,8 +162,11 @@ static void attend(struct tcp_socket *self)
         act_on_deadline(self, pcb);
     if (!posix_tcp_put(self) || !self->pcb)
         return;
-    if (!(pcb->flags & (TF_ACK_DELAY | TF_CLOSEPEND)))
+    if (!(pcb->flags & (TF_ACK_DELAY | TF_CLOSEPEND))) {
         list_remove(&self->restless);
+        if (self->is_starved)
+            list_append(&hungry, &self->restless);
+    }
     posix_set_timer(&self->timer, next_deadline(self));
 }
 
@@ -169,16 +176,28 @@ void posix_tcp_expire(struct posix_timer *timer)
     posix_inet_flush();
 }
 
+static void feed_hungry(void)
+{
+    for (int fed = 0; hungry.first && fed < FED_IN_A_TICK && posix_inet_keep_reserve(); fed++) {
+        struct tcp_socket *self = CONTAINER_OF(hungry.first, struct tcp_socket, restless);
+
+        self->is_starved = false;
+        list_append(&restless, &self->restless);
+    }
+}
+
 /* While there is traffic it goes on by itself, which spares a request the wake of this thread. */
 static void tick(struct posix_timer *timer)
 {
     bool goes_on = was_busy;
 
+    feed_hungry();
     for (struct list_node *each = restless.first, *next; each; each = next) {
         next = each->next;
         attend(CONTAINER_OF(each, struct tcp_socket, restless));
     }
     was_busy = false;
-    posix_set_timer(timer, goes_on || restless.first ? posix_now() + TICK : POSIX_FOREVER);
+    posix_set_timer(timer,
+                    goes_on || restless.first || hungry.first ? posix_now() + TICK : POSIX_FOREVER);
     posix_inet_flush();
 }

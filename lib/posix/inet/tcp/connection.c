@@ -143,6 +143,7 @@ static void note_progress(struct tcp_socket *self, struct tcp_pcb *pcb)
         self->waits_since = posix_tcp_now;
     }
     self->is_waiting = tcp_has_output(pcb);
+    self->is_starved &= self->is_waiting;
 }
 
 bool posix_tcp_put(struct tcp_socket *self)

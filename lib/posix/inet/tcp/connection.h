@@ -69,7 +69,7 @@ struct tcp_socket {
     bool is_local, is_orphan, has_peers_end;
     bool is_waiting;              /* for the peer to take something */
     bool wants_room;              /* someone found it not writable */
-    bool is_starved;              /* of memory, until the next tick */
+    bool is_starved;              /* of memory, until there is some or all has been sent */
     uint8_t urgency, urgent_byte; /* for urgent.c */
 };
 

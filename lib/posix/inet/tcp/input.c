@@ -199,6 +199,10 @@ static void run_lwip(struct tcp_socket *self, struct segment *segment, uint32_t 
     self->unanswered = self->soft_error = 0;
     if (reopens)
         self->backoff = 0;
+    /* lwIP would miss that a window has shut, and so that it opens again. */
+    if (segment->header->wnd == 0 && segment->sequence == pcb->snd_wl1 &&
+        segment->acknowledged == pcb->lastack)
+        pcb->snd_wl1--;
     give_to_lwip(self, segment);
     if (!self->pcb || pcb->state == TIME_WAIT)
         return;

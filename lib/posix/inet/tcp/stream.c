@@ -22,6 +22,9 @@ static uint32_t room_to_send(const struct tcp_socket *self)
 {
     uint32_t limit = self->inet.socket.options.send_buffer, queued = queued_bytes(self->pcb);
 
+    /* Peers that do not read must leave some memory for those that do. */
+    if (posix_inet_is_tight())
+        limit = MIN(limit, MAX(self->pcb->snd_wnd, 2U * self->pcb->mss));
     if (queued >= limit || self->is_starved ||
         self->pcb->snd_queuelen >= limit / BYTES_PER_PIECE + SPARE_PIECES)
         return 0;

@@ -4,6 +4,8 @@ enum {
     CONNECTIONS = 16,
     PIECE = 4096,
     OWN_PIECES = 40,
+    QUIET_MILLISECONDS = 200,
+    MOST_VAIN_WAKES = 3 * CONNECTIONS,
 };
 
 static struct connection {
@@ -25,26 +27,74 @@ static uint64_t fill(struct connection *connection)
     return connection->sent;
 }
 
+/* A writer that is woken only to be refused again would keep its core busy. */
+static void fill_until_all_rest(void)
+{
+    struct pollfd senders[CONNECTIONS];
+    int vain_wakes = 0;
+
+    for (int i = 0; i < CONNECTIONS; i++)
+        senders[i] = (struct pollfd){connections[i].sender, POLLOUT, 0};
+    while (poll(senders, CONNECTIONS, QUIET_MILLISECONDS) > 0) {
+        for (int i = 0; i < CONNECTIONS; i++) {
+            const uint64_t before = connections[i].sent;
+
+            vain_wakes += senders[i].revents && fill(&connections[i]) == before;
+        }
+        CHECK(vain_wakes <= MOST_VAIN_WAKES);
+    }
+}
+
+static void drain(const struct connection *connection)
+{
+    CHECK(close(connection->sender) == 0);
+    CHECK(receive_stream(connection->receiver) == connection->sent);
+}
+
+static void open_to(int listener, struct connection *connection)
+{
+    *connection = (struct connection){.sender = open_for("127.0.0.1", SOCK_STREAM)};
+    CHECK(connect_to(connection->sender, "127.0.0.1", port_of(listener)) == 0);
+    CHECK((connection->receiver = accept(listener, NULL, NULL)) >= 0);
+}
+
+static void stalled_peers_leave_room_for_another(int listener)
+{
+    const int narrow = bound_at("127.0.0.1", SOCK_STREAM, 0);
+    struct connection other;
+
+    set(narrow, SOL_SOCKET, SO_RCVBUF, PIECE);
+    for (int i = 0; i < CONNECTIONS; i++) {
+        open_to(narrow, &connections[i]);
+        fill(&connections[i]);
+    }
+    open_to(listener, &other);
+    CHECK(fill(&other) > 128 << 10);
+    drain(&other);
+    for (int i = 0; i < CONNECTIONS; i++)
+        CHECK(close(connections[i].receiver) == 0 && close(connections[i].sender) == 0);
+}
+
 int main(void)
 {
     const int listener = bound_at("127.0.0.1", SOCK_STREAM, 0);
     static void *volatile own[OWN_PIECES];
     uint64_t buffered = 0;
 
-    CHECK(listen(listener, CONNECTIONS) == 0);
-    for (struct connection *each = connections; each < connections + CONNECTIONS; each++) {
-        each->sender = open_for("127.0.0.1", SOCK_STREAM);
-        CHECK(connect_to(each->sender, "127.0.0.1", port_of(listener)) == 0);
-        CHECK((each->receiver = accept(listener, NULL, NULL)) >= 0);
-    }
+    stalled_peers_leave_room_for_another(listener);
+    for (int i = 0; i < CONNECTIONS; i++)
+        open_to(listener, &connections[i]);
     for (int i = 0; i < CONNECTIONS; i++)
         buffered += fill(&connections[i]);
     CHECK(buffered > 1 << 20);
+    fill_until_all_rest();
     for (int i = 0; i < OWN_PIECES; i++)
         CHECK((own[i] = malloc(PIECE)));
-    for (int i = CONNECTIONS - 1; i >= 0; i--) {
-        CHECK(close(connections[i].sender) == 0);
-        CHECK(receive_stream(connections[i].receiver) == connections[i].sent);
-    }
+    drain(&connections[CONNECTIONS - 1]);
+    for (int i = 0; i < CONNECTIONS - 2; i++)
+        drain(&connections[i]);
+    /* There is memory again, although its own peer has read nothing. */
+    CHECK(events_of(connections[CONNECTIONS - 2].sender, POLLOUT) & POLLOUT);
+    drain(&connections[CONNECTIONS - 2]);
     puts("all passed");
 }
