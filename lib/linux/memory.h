@@ -11,6 +11,7 @@
 #include "kernel/abi/flat.h"
 
 struct inode;
+struct process;
 struct space;
 
 enum {
@@ -117,8 +118,15 @@ struct space_usage {
 };
 
 struct space_usage space_usage(struct space *space);
-/* What is resident, without the pages of files. It walks the page table. */
-uint64_t space_own_bytes(struct space *space);
+
+struct space_survey {
+    uint64_t own;                             /* resident bytes, without the pages of files */
+    uint64_t program, libraries, data, stack; /* mapped bytes */
+};
+
+/* All zeros for a zombie. It walks the page table, unless nothing has changed since the last time.
+ */
+struct space_survey space_survey(const struct process *process);
 /* How many pages of any span are there. */
 uint64_t space_count(struct space *space, uint64_t start, uint64_t end);
 

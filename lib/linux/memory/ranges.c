@@ -26,6 +26,7 @@ static void tally(struct ranges *ranges, const struct range *range, int sign)
 {
     const uint64_t bytes = sign * range_bytes(range);
 
+    ranges->is_surveyed = false;
     ranges->count += sign;
     ranges->bytes += bytes;
     ranges->data_bytes += range_is_data(range) ? bytes : 0;

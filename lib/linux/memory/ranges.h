@@ -42,6 +42,7 @@ struct range {
 struct ranges {
     struct range_node *root;
     uint32_t count;
+    bool is_surveyed; /* its owner's mark, which any change clears */
     uint64_t bytes, data_bytes, locked_bytes;
 };
 

@@ -19,7 +19,7 @@ struct candidate {
 
 static struct candidate weigh(struct process *process)
 {
-    const uint64_t bytes = space_own_bytes(process->space) +
+    const uint64_t bytes = space_survey(process).own +
                            (uint64_t)process->space->ranges.count * RANGE_COST +
                            (uint64_t)process->task_count * TASK_PAGES * PAGE_BYTES;
     const int64_t weight =

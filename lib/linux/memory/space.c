@@ -57,6 +57,7 @@ static uint64_t around_library(uint64_t (*act)(root_id, uint64_t, uint64_t), roo
 
 void space_discard(struct space *space, uint64_t start, uint64_t end)
 {
+    space->ranges.is_surveyed = false;
     space->resident -= around_library(pages_discard, space->root, start, end);
 }
 
@@ -192,15 +193,28 @@ struct space_usage space_usage(struct space *space)
                                 .faults = space->faults};
 }
 
-uint64_t space_own_bytes(struct space *space)
+struct space_survey space_survey(const struct process *process)
 {
-    uint64_t pages = 0;
+    struct space *space = process->space;
+    struct space_survey survey = {0};
 
+    if (!space)
+        return survey;
+    if (space->ranges.is_surveyed)
+        return space->survey;
     FOR_EACH_PIECE (piece, &space->ranges, 0, FLAT_END) {
         if (piece.flags & (RANGE_WRITTEN | RANGE_NAMELESS))
-            pages += pages_count(space->root, piece.start, piece.end);
+            survey.own += pages_count(space->root, piece.start, piece.end) * PAGE_BYTES;
+        if (piece.flags & RANGE_GROWS_DOWN)
+            survey.stack += range_bytes(&piece);
+        else if (range_is_data(&piece))
+            survey.data += range_bytes(&piece);
+        else if ((piece.protection & (PROT_WRITE | PROT_EXEC)) == PROT_EXEC)
+            *(piece.file == process->program ? &survey.program : &survey.libraries) +=
+                range_bytes(&piece);
     }
-    return pages * PAGE_BYTES;
+    space->ranges.is_surveyed = true;
+    return space->survey = survey;
 }
 
 /* The running task visits that space, where its copies fault as they would for the owner. */

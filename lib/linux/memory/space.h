@@ -28,6 +28,7 @@ struct space {
     uint64_t heap_start, heap_end;
     uint64_t faults;
     uint64_t resident, most_resident; /* pages */
+    struct space_survey survey;       /* while `ranges.is_surveyed` */
     struct streak streak;
     bool is_forfeit; /* its pages were taken for lack of memory */
     bool locks_new_ranges, locks_on_fault;
@@ -71,6 +72,7 @@ static inline uint32_t access_for(int protection)
 /* Takes the result of a call that adds pages, and gives it back. */
 static inline long space_gain(struct space *space, long pages)
 {
+    space->ranges.is_surveyed = false;
     if (pages > 0 && (space->resident += pages) > space->most_resident)
         space->most_resident = space->resident;
     return pages;

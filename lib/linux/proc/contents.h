@@ -50,9 +50,3 @@ changer change_name;
 writer write_maps, write_smaps, write_arguments, write_environment, write_auxiliary,
     write_starvation_bias;
 changer change_starvation_bias;
-
-struct address_counts {
-    uint64_t program, libraries, data, stack; /* bytes */
-};
-
-struct address_counts count_addresses(const struct process *process);

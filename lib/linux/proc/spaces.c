@@ -16,23 +16,6 @@ enum {
     for (struct mapping_facts facts = {0};                                                         \
          (process)->space && space_mapping_from((process)->space, (facts).end, &(facts));)
 
-struct address_counts count_addresses(const struct process *process)
-{
-    struct address_counts counts = {0};
-
-    FOR_EACH_MAPPING (each, process) {
-        const uint64_t bytes = each.end - each.start;
-
-        if (each.name && !strcmp(each.name, "[stack]"))
-            counts.stack += bytes;
-        else if (each.protection & PROT_WRITE)
-            counts.data += each.is_shared ? 0 : bytes;
-        else if (each.protection & PROT_EXEC)
-            *(each.file == process->program ? &counts.program : &counts.libraries) += bytes;
-    }
-    return counts;
-}
-
 static void add_mapping(struct text *text, const struct mapping_facts *mapping)
 {
     const size_t line = text->length;

@@ -34,11 +34,6 @@ static const char *state_of(const struct task *task)
                                                      : "R (running)";
 }
 
-static uint64_t own_bytes_of(const struct process *process)
-{
-    return process->space ? space_own_bytes(process->space) : 0;
-}
-
 static struct space_usage usage_of(const struct process *process)
 {
     return process->space ? space_usage(process->space) : (struct space_usage){0};
@@ -84,12 +79,11 @@ void write_stat(struct text *text, const struct subject *subject)
 void write_statm(struct text *text, const struct subject *subject)
 {
     const struct space_usage usage = usage_of(subject->process);
-    const struct address_counts counts = count_addresses(subject->process);
+    const struct space_survey survey = space_survey(subject->process);
 
     text_print(text, "%lu %lu %lu %lu 0 %lu 0\n", usage.mapped / PAGE_BYTES,
-               usage.resident / PAGE_BYTES,
-               (usage.resident - own_bytes_of(subject->process)) / PAGE_BYTES,
-               counts.program / PAGE_BYTES, (counts.data + counts.stack) / PAGE_BYTES);
+               usage.resident / PAGE_BYTES, (usage.resident - survey.own) / PAGE_BYTES,
+               survey.program / PAGE_BYTES, (survey.data + survey.stack) / PAGE_BYTES);
 }
 
 static void add_ids(struct text *text, const struct subject *subject)
@@ -115,8 +109,7 @@ static void add_ids(struct text *text, const struct subject *subject)
 static void add_memory(struct text *text, const struct process *process)
 {
     const struct space_usage usage = usage_of(process);
-    const struct address_counts counts = count_addresses(process);
-    const uint64_t own = own_bytes_of(process);
+    const struct space_survey survey = space_survey(process);
 
     text_print(text,
                "VmSize:\t%8lu kB\nVmLck:\t%8lu kB\nVmHWM:\t%8lu kB\n"
@@ -124,8 +117,8 @@ static void add_memory(struct text *text, const struct process *process)
                "VmData:\t%8lu kB\nVmStk:\t%8lu kB\nVmExe:\t%8lu kB\nVmLib:\t%8lu kB\n"
                "VmSwap:\t       0 kB\n",
                usage.mapped / KIB, usage.locked / KIB, usage.most_resident / KIB,
-               usage.resident / KIB, own / KIB, (usage.resident - own) / KIB, counts.data / KIB,
-               counts.stack / KIB, counts.program / KIB, counts.libraries / KIB);
+               usage.resident / KIB, survey.own / KIB, (usage.resident - survey.own) / KIB,
+               survey.data / KIB, survey.stack / KIB, survey.program / KIB, survey.libraries / KIB);
 }
 
 static void add_task(struct text *text, const struct task *task)
