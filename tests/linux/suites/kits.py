@@ -109,10 +109,9 @@ def _fill_busybox(folder):
 
 
 def _busybox_parts(_):
-    """factor's tests only compute, which takes minutes on Linux and hours in the emulator."""
-    return {
-        "all": "cp -a /suite/. . && cd testsuite && rm factor.tests && ECHO=/bin/echo ./runtest"
-    }
+    """factor's tests and two of bc's only compute and would take hours in the emulator."""
+    trim = r"""rm factor.tests && sed -i "/^testing .bc p.* of numbers/,/^}'$/d" bc.tests"""
+    return {"all": f"cp -a /suite/. . && cd testsuite && {trim} && ECHO=/bin/echo ./runtest"}
 
 
 def _fill_posix(folder):
