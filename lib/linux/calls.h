@@ -1,4 +1,4 @@
-/* What a system call of the library OS needs. It is defined by POSIX_CALL, and named in call_list.h. */
+/* What a system call needs. It is defined by POSIX_CALL, and named in call_list.h. */
 #pragma once
 
 #include "lib/posix/core/calls.h"
@@ -9,7 +9,7 @@
  * program would get a signal. Nothing else may touch a program's memory. So do these two.
  */
 long linux_load_word(uint64_t address, uint32_t *value);
-/* Stores `wanted` if the word is `*expected`, in one step; else -EAGAIN, with what it is in there. */
+/* Stores `wanted` if the word is `*expected`, in one step. Else -EAGAIN, with the word there. */
 long linux_exchange_word(uint64_t address, uint32_t *expected, uint32_t wanted);
 
 /* Makes a call for the running task. */

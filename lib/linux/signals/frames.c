@@ -32,8 +32,8 @@ enum {
     X(r8)                                                                                          \
     X(r9)                                                                                          \
     X(r10)                                                                                         \
-    X(r11) X(r12) X(r13) X(r14) X(r15) X(rdi) X(rsi) X(rbp) X(rbx) X(rdx) X(rax) X(rcx) X(rsp)     \
-        X(rip)
+    X(r11)                                                                                         \
+    X(r12) X(r13) X(r14) X(r15) X(rdi) X(rsi) X(rbp) X(rbx) X(rdx) X(rax) X(rcx) X(rsp) X(rip)
 
 struct machine_context {
 #define DECLARE(name) uint64_t name;

@@ -108,7 +108,7 @@ struct socket {
     int domain, type, protocol;
     int error; /* SO_ERROR: positive, and the kind takes it where Linux does */
     bool is_listening;
-    bool has_lacked_room; /* since SIGIO last told of room */
+    bool has_lacked_room;  /* since SIGIO last told of room */
     uint32_t last_listing; /* so that /proc/net shows it once */
     uint64_t identity;
     struct socket_options options;

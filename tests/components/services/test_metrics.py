@@ -90,7 +90,8 @@ def expected_of(row):
     label = f'{{component="{row["name"]}"}}'
     names = {"threads": "threads", "restarts": "restarts_total"}
     names |= {key: f"{key}_bytes" for key in ("memory_used", "memory_limit")}
-    assert set(row) == {*names, "name", "state", "packets", "cpu_seconds", "cpu_percent"}
+    names_of_no_figure = ("name", "state", "processes")
+    assert set(row) == {*names, *names_of_no_figure, "packets", "cpu_seconds", "cpu_percent"}
     expected = {f"component_{name}{label}": row[key] for key, name in names.items()}
     for key, count in (row["packets"] or {}).items():
         expected[f"tenant_{key}{'' if key == 'buffers' else '_total'}{label}"] = count

@@ -22,10 +22,18 @@ PROCESSES, TASKS, NODE_BYTES = PAGE_BYTES, 32 * PAGE_BYTES, 128
 RING_BYTES = 64
 PLACES = {
     **dict.fromkeys(("list_first", "node_next", "process_node", "task_node", "space_root"), 0),
-    **{"process_id": 8, "process_parent": 16, "process_space": 24, "process_tasks": 32},
-    **{"process_task_count": 40, "process_is_stopped": 44, "process_name": 48},
-    **{"process_arguments_start": 64, "process_arguments_end": 72, "task_activity": 8},
-    **{"ready": 1, "running": 2},
+    "process_id": 8,
+    "process_parent": 16,
+    "process_space": 24,
+    "process_tasks": 32,
+    "process_task_count": 40,
+    "process_is_stopped": 44,
+    "process_name": 48,
+    "process_arguments_start": 64,
+    "process_arguments_end": 72,
+    "task_activity": 8,
+    "ready": 1,
+    "running": 2,
 }
 
 

@@ -37,8 +37,19 @@ def test_many_mappings_cost_little_more_than_few(tmp_path, capsys):
     [
         (["thread_listing"], 4),
         pytest.param(
-            "pipeline programs listing threads thread_listing mappings heap files connections "
-            "timers words".split(),
+            [
+                "pipeline",
+                "programs",
+                "listing",
+                "threads",
+                "thread_listing",
+                "mappings",
+                "heap",
+                "files",
+                "connections",
+                "timers",
+                "words",
+            ],
             20,
             marks=pytest.mark.long,
         ),

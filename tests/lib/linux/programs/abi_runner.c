@@ -75,6 +75,9 @@ int main(int count, char **words)
     if (getpid() != 1 || chdir(words[1]))
         return 1;
     umask(022);
+    /* A shell starts its background jobs with some of them ignored. */
+    for (int each = 1; each < NSIG; each++)
+        (void)signal(each, SIG_DFL);
     if (getenv("ON_HOST"))
         raise_loopback();
     for (int i = 2; i < count; i++)
