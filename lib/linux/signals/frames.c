@@ -28,12 +28,11 @@ enum {
 };
 
 /* In the order of Linux's struct sigcontext. */
-#define EACH_SAVED(X)                                                                              \
-    X(r8)                                                                                          \
-    X(r9)                                                                                          \
-    X(r10)                                                                                         \
-    X(r11)                                                                                         \
-    X(r12) X(r13) X(r14) X(r15) X(rdi) X(rsi) X(rbp) X(rbx) X(rdx) X(rax) X(rcx) X(rsp) X(rip)
+/* clang-format off */
+#define EACH_SAVED(X) \
+    X(r8) X(r9) X(r10) X(r11) X(r12) X(r13) X(r14) X(r15) X(rdi) X(rsi) X(rbp) X(rbx) X(rdx) \
+    X(rax) X(rcx) X(rsp) X(rip)
+/* clang-format on */
 
 struct machine_context {
 #define DECLARE(name) uint64_t name;
