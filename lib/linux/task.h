@@ -47,7 +47,7 @@ struct task_schedule {
     uint8_t policy;
     uint8_t priority; /* 0 unless that is SCHED_FIFO or SCHED_RR */
     uint8_t inherited;
-    int8_t nice; /* sets the length of its slices; anyone may change it */
+    int16_t nice; /* sets the length of its slices; anyone may change it */
     bool resets_on_fork;
 };
 

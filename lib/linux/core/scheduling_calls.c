@@ -107,7 +107,7 @@ static long set_attributes(struct task *task, const struct attributes *callers)
     const long status = set_policy(task, (int)wanted.policy, wanted.priority, wanted.flags);
 
     if (status == 0)
-        task->schedule.nice = (int8_t)nice;
+        task->schedule.nice = (int16_t)nice;
     return status;
 }
 
