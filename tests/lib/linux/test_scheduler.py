@@ -8,5 +8,4 @@ HERE = Path(__file__).parent
 
 
 def test_a_task_behind_a_real_time_one_gets_a_turn_on_a_core_that_never_idles():
-    flags = ["-D_GNU_SOURCE", "-Wno-unused-parameter"]
-    assert run_host_c([HERE / "host/scheduler.c"], ["lib/include"], flags) == "turns: 1\n"
+    assert run_host_c([HERE / "host/scheduler.c"], ["lib/include"]) == "turns: 1\n"

@@ -1,4 +1,5 @@
 /* The library OS's scheduler on two pretended cores, whose tasks have no code. */
+#define _GNU_SOURCE
 #include <assert.h>
 #include <stdio.h>
 
@@ -17,26 +18,32 @@ uint32_t core_count = 2;
 
 void linux_switch(uint64_t *saved, uint64_t stack_pointer)
 {
+    (void)saved, (void)stack_pointer;
 }
 
 void space_enter(struct space *space)
 {
+    (void)space;
 }
 
 void clocks_end_rest(struct process *process)
 {
+    (void)process;
 }
 
 void lock_interrupt_later(struct core *core)
 {
+    (void)core;
 }
 
 void posix_rouse(struct sleeper *sleeper)
 {
+    (void)sleeper;
 }
 
 void posix_set_timer(struct posix_timer *timer, uint64_t expiry)
 {
+    (void)timer, (void)expiry;
 }
 
 uint64_t posix_now(void)
@@ -46,6 +53,7 @@ uint64_t posix_now(void)
 
 uint64_t janus_nanoseconds_in(uint64_t ticks)
 {
+    (void)ticks;
     return 0;
 }
 
@@ -53,6 +61,7 @@ static void start_on(struct core *core, struct task *task)
 {
     task->schedule.affinity = 1ULL << (core - cores);
     scheduler_make_ready(task);
+    assert(core->running);
     context.linux_task = core->running;
     if (core->running == core->idle)
         switch_to(core, choose(core, true));

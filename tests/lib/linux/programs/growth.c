@@ -197,6 +197,7 @@ static void heap(long count)
     TIMES(count)
     ((volatile char *)pages)[i * PAGE] = 2;
     reap(child != 0);
+    free(pages);
 }
 
 static void files(long count)
@@ -222,7 +223,7 @@ static void files(long count)
 
 static void connections(long count)
 {
-    struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     const int listener = socket(AF_INET, SOCK_STREAM, 0), set = epoll_create1(0);
     struct epoll_event event;
     char byte;
@@ -248,7 +249,7 @@ static void timers(long count)
     TIMES(count)
     {
         MUST(timer_create(CLOCK_MONOTONIC, NULL, &timer) == 0);
-        MUST(timer_settime(timer, 0, &(struct itimerspec){.it_value = {1000}}, NULL) == 0);
+        MUST(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 1000}, NULL) == 0);
     }
 }
 
@@ -259,6 +260,7 @@ static void words(long count)
     TIMES(count + 2)
     list[i] = "return";
     MUST(execv("/proc/self/exe", list) == 0);
+    free((void *)list);
 }
 
 static const struct job {
