@@ -146,7 +146,7 @@ def test_a_crowd_of_waiters_and_children_slows_nothing_down_and_has_a_limit(tmp_
     print(counts)
     for name in ("wake", "find", "wait", "thread"):
         assert counts[f"many {name}"] <= 1.2 * counts[f"few {name}"]
-    assert lines_of(console, "it")[-2:] == [
+    assert [line for line in lines_of(console, "it") if not line.startswith("linux: ")][-2:] == [
         "refused at 32768: Resource temporarily unavailable",
         "room again: 0x100",
     ]
