@@ -17,6 +17,7 @@ bool linux_first_is_starved;
 
 /* The constructor sets it for the host, which finds it by its name. */
 __attribute__((used)) _Atomic uint32_t host_asks_to_end;
+static bool was_asked_to_end;
 
 void host_prepare(void)
 {
@@ -37,6 +38,7 @@ void posix_timer_thread_woke(void)
 {
     if (host_asks_to_end && process_find(1)) {
         host_asks_to_end = false;
+        was_asked_to_end = true;
         signals_send(process_find(1), &(siginfo_t){.si_signo = SIGTERM, .si_code = SI_USER});
     }
     if (relay_attend)
@@ -62,7 +64,7 @@ static bool is_fault(int signal)
 /* Whoever waits for `janus exec` sees it end. On a console, nothing else would show. */
 void host_tell_of_survivor(const struct process *survivor)
 {
-    if (!relay_end)
+    if (!relay_end && !was_asked_to_end)
         report("the command has ended, so %s (process %d) is ended too; a server must stay in the "
                "foreground",
                survivor->name, survivor->posix.id);

@@ -12,6 +12,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -75,9 +76,9 @@ int main(int count, char **words)
     if (getpid() != 1 || chdir(words[1]))
         return 1;
     umask(022);
-    /* A shell starts its background jobs with some of them ignored. */
+    /* Shells and make leave some of them ignored, even those that glibc keeps for itself. */
     for (int each = 1; each < NSIG; each++)
-        (void)signal(each, SIG_DFL);
+        syscall(SYS_rt_sigaction, each, (long[4]){(long)SIG_DFL}, NULL, sizeof(long));
     if (getenv("ON_HOST"))
         raise_loopback();
     for (int i = 2; i < count; i++)
