@@ -7,7 +7,7 @@
     X(getcpu) X(getrandom) X(sched_get_priority_max) X(sched_get_priority_min) X(sched_getaffinity) \
     X(sched_getattr) X(sched_getparam) X(sched_getscheduler) X(sched_rr_get_interval) \
     X(sched_setaffinity) X(sched_setattr) X(sched_setparam) X(sched_setscheduler) X(sched_yield) \
-    X(setdomainname) X(sethostname) X(sysinfo) X(uname)
+    X(setdomainname) X(sethostname) X(sysinfo) X(uname) X(rseq)
 
 /* Memory. */
 #define LINUX_MEMORY_CALLS(X) \

@@ -51,6 +51,13 @@ struct task_schedule {
     bool resets_on_fork;
 };
 
+/* As rseq gives them. */
+struct task_sequences {
+    uint64_t area; /* or 0 */
+    uint32_t signature;
+    uint32_t told_core;
+};
+
 struct task {
     struct program_state state;
     /* It has to pass through signals_deliver, or give up its core, before the program goes on. */
@@ -64,6 +71,7 @@ struct task {
     struct task_signals signals;
     struct task_futexes futexes;
     struct task_clocks clocks;
+    struct task_sequences sequences;
 };
 
 static inline struct task *current_task(void)

@@ -8,6 +8,7 @@
 #include "lib/linux/reports.h"
 #include "lock.h"
 #include "scheduler.h"
+#include "sequences.h"
 
 enum {
     DEFAULT_X87_CONTROL = 0x37f,
@@ -33,6 +34,8 @@ static __attribute__((noinline)) void attend(struct task *task)
     while (task->is_alerted) {
         task->is_alerted = false;
         scheduler_preempt();
+        if (task->sequences.area)
+            sequences_interrupt(task);
         signals_deliver();
         task->call = NO_CALL;
         if (task->state.registers.rip > FLAT_END)

@@ -64,8 +64,7 @@ static bool is_new(uint64_t number)
 
 void report_missing(long number)
 {
-    /* glibc asks for this in every program, and does without. */
-    if (number == SYS_rseq || !is_new(number))
+    if (!is_new(number))
         return;
     if (linux_call_name(number))
         report("the system call %s is not supported, and gets ENOSYS", linux_call_name(number));

@@ -190,6 +190,10 @@ static void switch_to(struct core *core, struct task *next)
         next->schedule.core = core - cores;
         if (next->space)
             space_enter(next->space);
+        /* A sequence makes no calls, so a task that is in one needs only to hear of a move. */
+        if (next->sequences.area &&
+            (next->call == NO_CALL || next->sequences.told_core != next->schedule.core))
+            next->is_alerted = true;
     }
     self->schedule.cpu_ticks += ticks - core->switched_at;
     core->switched_at = ticks;

@@ -144,6 +144,8 @@ static void start(struct task *task, const struct request *request)
         task->futexes.cleared_at_end = request->child_id_address;
     if (flags & CLONE_PARENT_SETTID)
         store_id(request->parent_id_address, task);
+    if (!(flags & CLONE_VM))
+        task->sequences = self->sequences;
     signals_begin_task(task, self, (flags & (CLONE_VM | CLONE_VFORK)) != CLONE_VM);
     if (!(flags & CLONE_THREAD) && clocks_follow_cpu_limit(task->process) < 0)
         process_end(task->process, SIGKILL); /* it must not run without its limit */

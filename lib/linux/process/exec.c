@@ -150,6 +150,7 @@ static void set_registers(const struct elf *first, uint64_t stack_pointer)
                                           .rsp = stack_pointer,
                                           .ss = state->registers.ss};
     state->fs_base = 0;
+    current_task()->sequences.area = 0;
     linux_reset_vectors(&state->vectors);
 }
 
