@@ -17,6 +17,7 @@ from composer.host.sources import unpacked_source
 from composer.host.toolchain import GCC, gcc_include
 from composer.paths import PACKAGE, SOURCE_ROOT
 from composer.plan.system import System
+from composer.spec.linux import LIBRARY_OS
 from composer.spec.recipe import Recipe, Upstream
 
 _FLAGS = (
@@ -35,7 +36,6 @@ _LINK_FLAGS = (
     *("-Wl,-z,text,-z,max-page-size=4096,-z,noexecstack,-z,norelro", "-u", "janus_libc_start"),
 )
 _SCRIPT = SOURCE_ROOT / "lib/runtime/component.ld"
-_LIBRARY_OS = SOURCE_ROOT / "lib/linux"
 _POSTLINK_FILES = (PACKAGE / "build/postlink.py", PACKAGE / "build/program.py")
 _PREBUILT_FILES = [
     PACKAGE / f"{name}.py"
@@ -72,7 +72,7 @@ class ComponentSteps:
         exports = [path for name in implements for path in self._exports(name, recipe)]
         objects = [*self._folder(self._system.runtime), *self._folder(recipe), *exports]
         # As an archive, the library OS would lose to libc wherever both define a function.
-        whole = [each for each in recipe.libraries if each.folder == _LIBRARY_OS]
+        whole = [each for each in recipe.libraries if each.folder == LIBRARY_OS]
         objects += [path for each in whole for path in self._folder(each)]
         libraries = [self._library(each) for each in recipe.libraries if each not in whole]
         libraries += recipe.archives

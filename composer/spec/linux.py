@@ -17,7 +17,7 @@ MAX_PACKAGES = 1000
 # To apt, a last "-" would mean "remove it".
 _PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]{0,126}[a-z0-9+]")
 _INSTANCE = SOURCE_ROOT / "components/linux"
-_LIBRARY_OS = SOURCE_ROOT / "lib/linux"
+LIBRARY_OS = SOURCE_ROOT / "lib/linux"
 _ONLY_SOCKETS = "its programs reach other components by sockets"
 _OWN_THREADS = 'it makes its programs\' threads and stacks out of its "memory"'
 _REFUSED = {
@@ -39,7 +39,7 @@ class Instance:
 
 
 def is_flat(recipe: Recipe | None) -> bool:
-    return recipe is not None and any(each.folder == _LIBRARY_OS for each in recipe.libraries)
+    return recipe is not None and any(each.folder == LIBRARY_OS for each in recipe.libraries)
 
 
 def is_instance(recipe: Recipe | None) -> bool:
