@@ -11,7 +11,7 @@ HERE = Path(__file__).parent
 
 
 def make_flat(monkeypatch):
-    monkeypatch.setattr("composer.spec.linux._LIBRARY_OS", HERE / "bare_flat")
+    monkeypatch.setattr("composer.spec.linux.LIBRARY_OS", HERE / "bare_flat")
 
 
 @pytest.mark.parametrize("mpk", [True, False], ids=["gates", "no-mpk"])
